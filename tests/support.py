@@ -64,10 +64,16 @@ def run(program, *args, stdin=None, status=0, **options):
     return done
 
 
-def run_natively(text, result="i32", prefix=()):
+def run_natively(text, result="i32", prefix=(), status=0):
     """Lower a buffer program with mlir-opt-22, run its @main, and return the finished process."""
+    first = ["-one-shot-bufferize=bufferize-function-boundaries"] * ("tensor<" in text)
+    if "async." in text:
+        first += (
+            "-async-to-async-runtime -async-runtime-ref-counting -convert-async-to-llvm".split()
+        )
     lowered = run(
         llvm("mlir-opt"),
+        *first,
         *"""-convert-bufferization-to-memref -convert-linalg-to-loops -expand-strided-metadata
         -lower-affine -convert-vector-to-scf -convert-scf-to-cf -convert-vector-to-llvm
         -convert-to-llvm -reconcile-unrealized-casts""".split(),
@@ -75,6 +81,9 @@ def run_natively(text, result="i32", prefix=()):
     ).stdout
     runner = llvm("mlir-runner")
     lib = runner.resolve().parent.parent / "lib"
-    libs = f"{lib}/libmlir_runner_utils.so.22.1,{lib}/libmlir_c_runner_utils.so.22.1"
+    names = ["runner_utils", "c_runner_utils", *["async_runtime"] * ("async." in text)]
+    libs = ",".join(f"{lib}/libmlir_{name}.so.22.1" for name in names)
     command = [*prefix, runner, "-e", "main", f"-entry-point-result={result}"]
-    return run(*command, f"-shared-libs={libs}", stdin=lowered)
+    command += ["-O0"] * ("async." in text)  # Which lowers the coroutines.
+    quick = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"}
+    return run(*command, f"-shared-libs={libs}", stdin=lowered, status=status, env=quick)

@@ -1,12 +1,13 @@
 """`copy-cleanup` under mlir-runner. `make fuzz-native` runs thousands of programs."""
 
 import re
+import signal
 
 import pytest
 
 import xdsl_kernelgen as kg
 from tests.generators.tensor_programs import PIPELINES
-from tests.support import llvm, run, run_natively, shared_files
+from tests.support import ROOT, llvm, run, run_natively, shared_files
 from tests.transforms import native_buffers
 from tests.transforms.native_buffers import BATCH
 from tests.transforms.test_copy_cleanup import CHUNKS, cleaned
@@ -18,6 +19,30 @@ pytestmark = pytest.mark.native
 def test_a_case_keeps_its_value(path):
     right = re.search(r"RIGHT: (\d+)", path.read_text())[1]
     assert run_natively(cleaned(path.read_text())[0]).stdout.strip() == right
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "output"),
+    [
+        ("affine", 0, "1 2 1 2"),
+        ("alignment_lowered", 0, f"( {'1, ' * 15}1 )"),
+        ("atomic", 0, "1"),
+        ("expand", 0, "4"),
+        ("guard", -signal.SIGABRT, ""),
+        ("guard_in_caller", 7, ""),
+        ("index_from_tensor", 0, "7"),
+        ("past_the_view", 0, "3"),
+        ("rankreduce", 0, "5"),
+        ("tensor", 0, "1 2"),
+        ("tensor_argument", 0, "1"),
+        ("vecalign", 0, f"( {'0, ' * 7}0 )"),
+        ("vector_rows", 0, "( 1, 2, 5, 6 )"),
+    ],
+)
+def test_a_hazard_behaves_as_its_input_does(name, status, output):
+    text = (ROOT / f"tests/transforms/hazards/{name}.mlir").read_text()
+    for version in text, cleaned(text)[0]:
+        assert run_natively(version, "void", status=status).stdout.split() == output.split()
 
 
 def with_main(text):
@@ -104,6 +129,12 @@ def test_mlir_accepts_what_the_lit_tests_become():
 def test_random_buffer_programs(batch):
     texts = native_buffers.buffer_programs(range(batch * BATCH, (batch + 1) * BATCH))
     assert native_buffers.compare(texts, under_valgrind=batch == 0) > BATCH / 2
+
+
+@pytest.mark.parametrize("batch", range(8))
+def test_random_shaped_programs(batch):
+    texts = native_buffers.shaped_programs(range(batch * BATCH, (batch + 1) * BATCH))
+    assert native_buffers.compare(texts) > BATCH / 4
 
 
 @pytest.mark.parametrize("batch", range(len(PIPELINES)))

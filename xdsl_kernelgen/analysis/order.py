@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from fractions import Fraction
 
 from xdsl.ir import Block, Operation, Region
@@ -19,6 +20,8 @@ _RUN_ONCE = frozenset(
 )
 """Every other op with regions is taken to be a loop."""
 
+_PARALLEL = ("scf.parallel", "scf.forall", "affine.parallel")
+
 
 class Order:
     """Ops are numbered as in the text, but the blocks of a region in reverse postorder."""
@@ -33,6 +36,9 @@ class Order:
         """For a block on a cycle of branches, the last block of that cycle."""
         self._dominated: dict[Block, range] = {}
         self._count = 0
+        self._parallel_ends: list[int] = []
+        self._parallel_loops: list[Operation | None] = [None]
+        """The innermost parallel loop of each stretch of places, up to the end of that stretch."""
         for region in function.regions:
             self._number(region)
 
@@ -51,10 +57,22 @@ class Order:
                 self.ops.append(op)
                 self.start[op] = self._count = self._count + 1
                 if op.regions:
-                    for inner in op.regions:
-                        self._number(inner)
-                    self._end[op] = self._count
+                    self._number_inside(op)
             self._spans[block] = (first, self._count)
+
+    def _number_inside(self, op: Operation) -> None:
+        outer = self._parallel_loops[-1]
+        if op.name in _PARALLEL:
+            self._start_stretch(op)
+        for region in op.regions:
+            self._number(region)
+        self._end[op] = self._count
+        if op.name in _PARALLEL:
+            self._start_stretch(outer)
+
+    def _start_stretch(self, loop: Operation | None) -> None:
+        self._parallel_ends.append(self._count)
+        self._parallel_loops.append(loop)
 
     def _find_cycles(self, blocks: list[Block]) -> None:
         number = {block: i for i, block in enumerate(blocks)}
@@ -80,6 +98,14 @@ class Order:
     def end(self, op: Operation) -> Place:
         """The place of the last op inside `op`."""
         return self._end.get(op) or self.start[op]
+
+    def parallel_loop_at(self, place: Place) -> Operation | None:
+        """The innermost loop around `place` whose iterations may run at the same time."""
+        return self._parallel_loops[bisect_left(self._parallel_ends, place)]
+
+    def has_cycle(self, block: Block | None) -> bool:
+        """Whether branches can lead from `block` back to it."""
+        return block in self._cycle_end
 
     def is_in(self, op: Operation, block: Block | None) -> bool:
         first, last = self._spans[block] if block else (0, 0)

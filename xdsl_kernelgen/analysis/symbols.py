@@ -30,6 +30,12 @@ def is_function(op: Operation) -> bool:
     return len(op.regions) == 1 and op.get_attr_or_prop("function_type") is not None
 
 
+def has_argument_attribute(function: Operation, index: int, name: str) -> bool:
+    listed = function.get_attr_or_prop("arg_attrs")
+    attributes = listed.data[index : index + 1] if isinstance(listed, ArrayAttr) else ()
+    return any(isinstance(each, DictionaryAttr) and name in each.data for each in attributes)
+
+
 @cache
 def _is_table(cls: type[Operation]) -> bool:
     row = registry.row_of(cls.name)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import combinations, islice, pairwise
 from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import (
@@ -26,11 +27,18 @@ from xdsl.utils.exceptions import VerifyException
 
 Size = int | None
 
+_MAX_CHOICES = 64
+"""How many ways to drop dimensions of size 1 from a subview are tried."""
+
 
 class Layout(NamedTuple):
     sizes: tuple[Size, ...]
     strides: tuple[Size, ...]
     offset: Size
+
+    def select(self, dimensions: Sequence[int]) -> Layout:
+        sizes = tuple(self.sizes[i] for i in dimensions)
+        return Layout(sizes, tuple(self.strides[i] for i in dimensions), self.offset)
 
 
 def known(numbers: Sequence[int]) -> tuple[Size, ...]:
@@ -130,6 +138,64 @@ def kept_dimensions(full: Layout, reduced: Layout) -> list[int] | None:
     return kept if len(kept) == len(reduced.sizes) else None
 
 
+def rank_reduced(source: Layout, full: Layout, shape: Sequence[int]) -> Layout | None:
+    """`full`, a subview of `source`, with dimensions of size 1 dropped to leave `shape`.
+
+    The op does not record which are dropped. MLIR works that out from the strides, of `full`
+    when it verifies and of `source` when it lowers, so the result must lead both to the shape.
+    """
+    units = [i for i, size in enumerate(full.sizes) if size == 1]
+    choices = combinations(units, max(len(full.sizes) - len(shape), 0))
+    for dropped in islice(choices, _MAX_CHOICES):
+        reduced = full.select([i for i in range(len(full.sizes)) if i not in dropped])
+        verified = full.select(_kept_by_mlir(full.strides, units, reduced))
+        lowered = full.select(_kept_by_mlir(source.strides, units, reduced))
+        if reduced.sizes == known(shape) and verified == lowered == reduced:
+            return reduced
+    return None
+
+
+def _kept_by_mlir(strides: Sequence[Size], units: Sequence[int], reduced: Layout) -> list[int]:
+    """It drops each unit dimension whose stride occurs more often than in `reduced`."""
+    dimensions = range(len(strides))
+    if len(strides) == len(reduced.strides):
+        return list(dimensions)
+    if len(strides) - len(units) == len(reduced.strides):
+        return [i for i in dimensions if i not in units]
+    spare = Counter(strides)
+    spare.subtract(reduced.strides)
+    dropped = set()
+    for i in units:
+        if spare[strides[i]] < 0:
+            return list(dimensions)  # It gives up, and this matches no reduced layout.
+        if spare[strides[i]] > 0:
+            spare[strides[i]] -= 1
+            dropped.add(i)
+    return [i for i in dimensions if i not in dropped]
+
+
+def same_strides(a: Attribute, b: Attribute) -> bool:
+    """Whether two types of one shape are known to put their elements equally far apart."""
+    first, second = layout_of(a), layout_of(b)
+    if first is None or second is None:
+        return False
+    dimensions = zip(first.sizes, first.strides, second.strides, strict=True)
+    return all(size == 1 or (s is not None and s == t) for size, s, t in dimensions)
+
+
+def has_negative_offset(type: Attribute) -> bool:
+    """MLIR accepts such a view, but cannot lower it."""
+    layout = layout_of(type)
+    return layout is not None and (layout.offset or 0) < 0
+
+
+def _has_identity_map(type: MemRefType) -> bool:
+    """MLIR's own test, which `strided<[1]>` passes and `strided<[4, 1]>` does not."""
+    layout = layout_of(type)
+    is_plain_row = layout is not None and layout.strides == (1,) and layout.offset == 0
+    return isinstance(type.layout, NoneAttr) or is_plain_row
+
+
 def can_cast(source: Attribute, target: Attribute) -> bool:
     """Whether MLIR accepts a `memref.cast` between the two."""
     memrefs = MemRefType | UnrankedMemRefType
@@ -200,7 +266,7 @@ def collapsed(source: Attribute, op: Operation) -> Attribute | None:
     layout = layout_of(source)
     if layout is None or not isinstance(source, MemRefType):
         return None
-    if isinstance(source.layout, NoneAttr):
+    if _has_identity_map(source):
         return MemRefType(result.element_type, result.shape, memory_space=result.memory_space)
     strides: list[Size] = []
     for group in reassociation(op):
@@ -218,7 +284,7 @@ def collapsed(source: Attribute, op: Operation) -> Attribute | None:
 def expanded(source: MemRefType, op: Operation) -> Attribute | None:
     """The type of the `expand_shape` `op` over `source`."""
     result: Any = op.results[0].type
-    if isinstance(source.layout, NoneAttr):
+    if _has_identity_map(source):
         return MemRefType(result.element_type, result.shape, memory_space=result.memory_space)
     layout, sizes = layout_of(source), known(result.get_shape())
     if layout is None:

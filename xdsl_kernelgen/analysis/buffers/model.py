@@ -32,6 +32,8 @@ class Usage(IntFlag):
     SEES_LAYOUT = 16
     """Depends on strides or an offset that the buffer's type does not state."""
     NEEDS_ALIGNMENT = 32
+    CROSSES_ROWS = 64
+    """Reaches elements by their addresses, and may run past the end of a row or of the view."""
 
 
 @dataclass(eq=False, slots=True)
@@ -65,6 +67,7 @@ class Root:
     returned_by: Operation | None = None
     escape: Operation | None = None
     escaped_from: Place = NEVER
+    freed_from: Place = NEVER
 
     @property
     def is_private(self) -> bool:
@@ -88,3 +91,5 @@ class Summary(NamedTuple):
     results: dict[int, list[int | Operation | Origin]]
     """What each result may be: an argument, a global, a fresh buffer or anything."""
     may_stop: bool
+    """Whether the call may end the program, or never return."""
+    prints: bool

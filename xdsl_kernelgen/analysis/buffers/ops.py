@@ -78,6 +78,10 @@ def is_structured(op: Operation) -> bool:
     return op.name.startswith("linalg.") and bool(op.regions) and bool(registry.row_of(op.name))
 
 
+def is_atomic(op: Operation) -> bool:
+    return op.name in ("memref.atomic_rmw", "memref.generic_atomic_rmw")
+
+
 def is_view(value: SSAValue) -> bool:
     """Whether `value` is always a part or the whole of its op's first operand."""
     if not isinstance(value, OpResult) or value.index:

@@ -9,14 +9,15 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field
 
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from xdsl_kernelgen.analysis.buffers.model import Origin, Root
 from xdsl_kernelgen.analysis.buffers.ops import is_copy
 from xdsl_kernelgen.analysis.buffers.roots import MAX_ROOTS, Buffers
 from xdsl_kernelgen.analysis.buffers.summaries import CallGraph
-from xdsl_kernelgen.analysis.order import Place
-from xdsl_kernelgen.analysis.symbols import is_private
+from xdsl_kernelgen.analysis.buffers.views import Views
+from xdsl_kernelgen.analysis.order import NEVER, Place
+from xdsl_kernelgen.analysis.symbols import has_argument_attribute, is_private
 
 UNKNOWN = "what unknown code does"
 REACHABLE = "what is done to memory that unknown code can reach"
@@ -35,6 +36,8 @@ class _Argument:
     """`None` for any global."""
     reachable: bool = False
     assumed: bool = False
+    write_only: bool = False
+    may_be_invalid: bool = False
 
     def may_be(self, globals: Collection[Operation] | None) -> None:
         if globals is None or self.globals is None or len({*self.globals, *globals}) > MAX_ROOTS:
@@ -46,9 +49,11 @@ class _Argument:
 class Overlap:
     """The lines of the roots of one function."""
 
-    def __init__(self, buffers: Buffers) -> None:
-        self.buffers = buffers
+    def __init__(self, buffers: Buffers, views: Views) -> None:
+        self.buffers, self.views = buffers, views
         self._arguments = {index: _Argument() for index in buffers.arguments}
+        for index, passed in self._arguments.items():
+            passed.write_only = has_argument_attribute(buffers.function, index, "llvm.writeonly")
 
     def posts(self, root: Root, at: Place) -> list[Hashable]:
         lines: list[Hashable] = [root]
@@ -81,12 +86,35 @@ class Overlap:
         return lines
 
     def is_reachable(self, root: Root, at: Place) -> bool:
-        """Whether unknown code can change `root`, or see it change, at the place `at`."""
+        """Whether unknown code or another thread can touch `root` at the place `at`."""
         if root.origin is Origin.GLOBAL:
             return not root.is_constant
         if root.origin is Origin.ARGUMENT and self._arguments[root.index].reachable:
             return True
+        order = self.buffers.order
+        loop = order.parallel_loop_at(at)
+        if loop is not None and (root.op is None or not order.contains(loop, root.op)):
+            return True
         return root.origin is Origin.UNKNOWN or root.escaped_from <= at
+
+    def is_always_valid(self, value: SSAValue, at: Operation) -> bool:
+        """Whether `value` is in bounds and alive up to `at`, whatever a guard there would say.
+
+        Callers outside the module are taken to pass buffers that are what their types state.
+        """
+        root, *others = self.buffers.roots_of(value)
+        if others or not self.views.is_within_bounds(value) or root.merged:
+            return False
+        gone_from = min(root.freed_from, root.escaped_from)
+        if root.origin is Origin.TEMPORARY and root.op is not None:
+            return gone_from > self.buffers.order.horizon(at, root.op)
+        if root.origin is Origin.ARGUMENT:
+            return gone_from == NEVER and not self._arguments[root.index].may_be_invalid
+        return root.origin is Origin.GLOBAL
+
+    def is_write_only(self, root: Root) -> bool:
+        """Whether this function, or a caller, has promised not to read `root`."""
+        return root.origin is Origin.ARGUMENT and self._arguments[root.index].write_only
 
     def is_assumed(self, root: Root) -> bool:
         return root.origin is Origin.ARGUMENT and self._arguments[root.index].assumed
@@ -107,9 +135,11 @@ class Overlap:
         posters: dict[Hashable, set[int]] = {}
         watchers: dict[Hashable, set[int]] = {}
         for index, passed in self._arguments.items():
+            passed.may_be_invalid |= not caller.is_always_valid(call.operands[index], call)
             for root in caller.buffers.roots_of(call.operands[index]):
                 passed.reachable |= caller.is_reachable(root, at)
                 passed.assumed |= caller.is_assumed(root)
+                passed.write_only |= caller.is_write_only(root)
                 passed.may_be(caller._globals_in(root))
                 for line in caller.posts(root, at):
                     posters.setdefault(line, set()).add(index)
@@ -152,9 +182,10 @@ def overlaps(
     graph: CallGraph,
     functions: Mapping[Operation, Buffers],
     exclusive: Mapping[Operation, Collection[int]],
+    views: Views,
 ) -> dict[Operation, Overlap]:
     """`exclusive` has the arguments that callers outside the module are assumed not to alias."""
-    found = {function: Overlap(buffers) for function, buffers in functions.items()}
+    found = {function: Overlap(buffers, views) for function, buffers in functions.items()}
     called = set(graph.callee.values())
     for function in reversed(graph.callees_first):
         if function in graph.used_unseen:

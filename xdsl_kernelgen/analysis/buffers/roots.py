@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from xdsl_kernelgen.analysis.buffers.model import Access, Origin, Root, Summary, Usage
-from xdsl_kernelgen.analysis.buffers.ops import defining_place, flows, is_view, roles_of
+from xdsl_kernelgen.analysis.buffers.ops import defining_place, flows, is_atomic, is_view, roles_of
+from xdsl_kernelgen.analysis.buffers.vectors import may_cross_rows
+from xdsl_kernelgen.analysis.constants import is_constant
 from xdsl_kernelgen.analysis.effects import effects_of, is_buffer
 from xdsl_kernelgen.analysis.order import Order, Place
 from xdsl_kernelgen.analysis.symbols import Symbols
@@ -18,10 +20,10 @@ from xdsl_kernelgen.dialects.syntax.parts import TENSORS
 MAX_ROOTS = 8
 """A value that may be more buffers than this may be any, and those escape."""
 
-_ONLY_STOPS = ("cf.assert", "vector.print", "bufferization.to_buffer", "bufferization.to_memref")
-"""Stateful ops that touch no buffer."""
+_SEQUENTIAL = ("affine.", "linalg.", "lmhlo.", "mhlo.", "memref.", "scf.", "tensor.", "vector.")
+"""The dialects whose ops run their regions where they stand, one region at a time."""
 
-_BRIDGES = ("bufferization.to_tensor", "bufferization.to_buffer", "bufferization.to_memref")
+_TO_BUFFER = ("bufferization.to_buffer", "bufferization.to_memref")
 _BY_ROLE = {
     effects.READ: Usage.READS,
     effects.WRITE: Usage.WRITES,
@@ -50,13 +52,14 @@ class Buffers:
         self.returned: dict[int, list[SSAValue]] = {}
         self.accesses: dict[Operation, list[Access]] = {}
         self.stops: list[Operation] = []
-        """The ops, in order, at which the program may end or say something."""
+        """The ops, in order, that may end the program or never finish. They may be guards."""
+        self.prints: list[Operation] = []
         self.opaque_around: dict[Block | None, Operation] = {}
         """For a block, the innermost op around it that may run it at any time."""
         self._symbols = symbols
         self._edges: dict[SSAValue, list[SSAValue]] = {}
         self._uses: list[tuple[Operation, int | Root, Usage]] = []
-        self._has_bridges = any(op.name in _BRIDGES for op in self.order.ops)
+        self._atomics: list[Operation] = []
         for argument in function.regions[0].blocks[0].args:
             if is_buffer(argument):
                 self.arguments[argument.index] = Root(Origin.ARGUMENT, index=argument.index)
@@ -68,6 +71,14 @@ class Buffers:
             self._record(*use)
         for value, roots in self.roots.items() if self.opaque_around else ():
             self._escape_captured(value, roots)
+        for op in filter(self._may_synchronise, self._atomics):
+            self._record(op, self.unknown, _EVERYTHING)
+
+    def _may_synchronise(self, atomic: Operation) -> bool:
+        """Whether another thread may take `atomic` as its cue to touch what it can reach."""
+        roots = self.roots_of(next(filter(is_buffer, atomic.operands)))
+        in_parallel = self.order.parallel_loop_at(self.order.start[atomic]) is not None
+        return in_parallel or not all(root.is_private for root in roots)
 
     def _seed(self, value: SSAValue, root: Root) -> None:
         self.roots[value] = (*self.roots.get(value, ()), root)
@@ -86,11 +97,16 @@ class Buffers:
     def _visit(self, op: Operation) -> None:
         known = effects_of(op)
         is_opaque = known is None or known.kind is Kind.STATEFUL or bool(known.calls)
+        is_opaque |= bool(op.regions) and not op.name.startswith(_SEQUENTIAL)
         around = op if is_opaque else self.opaque_around.get(op.parent)
         if around and op.regions:
             self.opaque_around.update((b, around) for r in op.regions for b in r.blocks)
-        if self._has_bridges and _uses_tensors(op):  # They may be buffers in disguise.
-            self._uses.append((op, self.unknown, _EVERYTHING))
+        if usage := _usage_through_tensors(op):
+            self._uses.append((op, self.unknown, usage))
+        if op.name == "scf.while" or (op.successors and self.order.has_cycle(op.parent)):
+            self.stops.append(op)
+        if is_atomic(op):
+            self._atomics.append(op)
         if op.name == "func.call" and (summary := self.summary_of(op)) is not None:
             return self._visit_call(op, summary)
         if op.name.endswith(".return") and op.parent_op() is self.function:
@@ -99,14 +115,17 @@ class Buffers:
             for sources, targets in passed:
                 self._flow(sources, targets)
             return None
-        if is_opaque:
+        if op.name == "vector.print":
+            self.prints.append(op)
+        elif is_opaque and op.name not in _TO_BUFFER:
             self.stops.append(op)
-            if op.name not in _ONLY_STOPS:
+            if op.name != "cf.assert":
                 self._uses.append((op, self.unknown, _EVERYTHING))
         if any(map(is_buffer, op.operands)):
+            reach = Usage.CROSSES_ROWS if may_cross_rows(op) else Usage.NONE
             for index, (value, role) in enumerate(zip(op.operands, roles_of(op), strict=True)):
                 if role in _BY_ROLE and is_buffer(value):
-                    self._uses.append((op, index, _BY_ROLE[role]))
+                    self._uses.append((op, index, _BY_ROLE[role] | reach))
         for value in filter(is_buffer, _defined_by(op)):
             if op.name in ("memref.alloc", "memref.alloca"):
                 self._seed(value, Root(Origin.TEMPORARY, op))
@@ -131,6 +150,8 @@ class Buffers:
             self._uses.append((op, self.unknown, summary.elsewhere))
         if summary.may_stop:
             self.stops.append(op)
+        if summary.prints:
+            self.prints.append(op)
         fresh = Root(Origin.FRESH, op)
         for index, origins in summary.results.items():
             for origin in origins:
@@ -200,18 +221,26 @@ class Buffers:
             self.accesses.setdefault(op, []).append(access)
             for root in roots:
                 root.accesses[access] = None
+                if frees:
+                    root.freed_from = min(root.freed_from, access.at)
 
 
 _READS, _FREES, _KEEPS = int(Usage.READS), int(Usage.FREES), int(Usage.KEEPS)
 _CHANGES = int(Usage.WRITES | Usage.FREES)
 _TOUCHES = _READS | _CHANGES
-_WHOLE = int(Usage.FREES | Usage.SEES_LAYOUT)
+_WHOLE = int(Usage.FREES | Usage.SEES_LAYOUT | Usage.CROSSES_ROWS)
 """These reach beyond the view through which they are done."""
 
 
-def _uses_tensors(op: Operation) -> bool:
-    harmless = op.name in _BRIDGES or op.name in ("tensor.dim", "func.return")
-    return not harmless and any(isinstance(value.type, TENSORS) for value in op.operands)
+def _usage_through_tensors(op: Operation) -> Usage:
+    """Any tensor but a constant may be a buffer in disguise, made here or in another function."""
+    tensors = (value for value in op.operands if isinstance(value.type, TENSORS))
+    if all(isinstance(value, OpResult) and is_constant(value.op) for value in tensors):
+        return Usage.NONE
+    if op.name in ("tensor.dim", "tensor.rank"):
+        return Usage.NONE
+    only_reads = op.name in (*_TO_BUFFER, "tensor.extract", "func.return")
+    return Usage.READS if only_reads else _EVERYTHING
 
 
 def _defined_by(op: Operation) -> Iterator[SSAValue]:

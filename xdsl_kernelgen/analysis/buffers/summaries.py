@@ -9,7 +9,8 @@ from xdsl.ir import Operation, SSAValue
 from xdsl_kernelgen.analysis.buffers.model import Origin, Root, Summary, Usage
 from xdsl_kernelgen.analysis.buffers.ops import needs_alignment, sees_layout
 from xdsl_kernelgen.analysis.buffers.roots import Buffers
-from xdsl_kernelgen.analysis.symbols import Symbols, is_function
+from xdsl_kernelgen.analysis.buffers.vectors import may_cross_rows
+from xdsl_kernelgen.analysis.symbols import Symbols, has_argument_attribute, is_function
 from xdsl_kernelgen.analysis.walk import block_ops, child_blocks
 
 _MAX_GLOBALS = 16
@@ -82,15 +83,16 @@ def demands(buffers: Buffers, op: Operation, index: int) -> Usage:
     """What `op` assumes of its operand `index`, beyond what the type says."""
     if op.name == "func.call" and (summary := buffers.summary_of(op)) is not None:
         return summary.arguments.get(index, Usage.NONE) & _DEMANDS
-    return _DEMANDED[sees_layout(op), needs_alignment(op)]
+    demanded = _DEMANDED[sees_layout(op), needs_alignment(op)]
+    return demanded | Usage.CROSSES_ROWS if may_cross_rows(op) else demanded
 
 
-_DEMANDS = Usage.SEES_LAYOUT | Usage.NEEDS_ALIGNMENT
+_DEMANDS = Usage.SEES_LAYOUT | Usage.NEEDS_ALIGNMENT | Usage.CROSSES_ROWS
 _DEMANDED = {
     (False, False): Usage.NONE,
     (True, False): Usage.SEES_LAYOUT,
     (False, True): Usage.NEEDS_ALIGNMENT,
-    (True, True): _DEMANDS,
+    (True, True): Usage.SEES_LAYOUT | Usage.NEEDS_ALIGNMENT,
 }
 
 
@@ -110,6 +112,8 @@ def _summarise(buffers: Buffers) -> Summary:
         uses = (use for value in root.values for use in value.uses)
         for demand in {demands(buffers, use.operation, use.index) for use in uses}:
             arguments[index] |= demand
+        if has_argument_attribute(buffers.function, index, "llvm.align"):
+            arguments[index] |= Usage.NEEDS_ALIGNMENT
     mutable = (root for root in buffers.globals.values() if not root.is_constant)
     touched = {root.op: usage for root in mutable if root.op and (usage := _usage(root))}
     elsewhere = _usage(buffers.unknown)
@@ -118,7 +122,9 @@ def _summarise(buffers: Buffers) -> Summary:
             elsewhere |= usage
         touched = {}
     results = {index: _origins(buffers, values) for index, values in buffers.returned.items()}
-    return Summary(arguments, touched, elsewhere, results, bool(buffers.stops))
+    return Summary(
+        arguments, touched, elsewhere, results, bool(buffers.stops), bool(buffers.prints)
+    )
 
 
 def _origins(buffers: Buffers, values: Iterable[SSAValue]) -> list[int | Operation | Origin]:

@@ -10,7 +10,6 @@ from xdsl.ir import Operation, SSAValue
 
 from xdsl_kernelgen.analysis.buffers.model import Access, Root
 from xdsl_kernelgen.analysis.buffers.overlap import ASSUMED, REACHABLE, UNKNOWN, Overlap
-from xdsl_kernelgen.analysis.buffers.views import Views
 from xdsl_kernelgen.analysis.order import Place
 
 MAX_COMPARISONS = 256
@@ -26,14 +25,13 @@ class TooManyAccessesError(Exception):
 
 
 class Timeline:
-    def __init__(self, overlap: Overlap, views: Views) -> None:
-        self.overlap, self.views = overlap, views
+    def __init__(self, overlap: Overlap) -> None:
+        self.overlap, self.views = overlap, overlap.views
         self.buffers = overlap.buffers
         self.order = self.buffers.order
         self._reads: dict[Hashable, list[Access]] = {}
         self._writes: dict[Hashable, list[Access]] = {}
         self._frees: dict[Hashable, list[Access]] = {}
-        self._stops = [self.order.start[op] for op in self.buffers.stops]
         for accesses in self.buffers.accesses.values():
             for access in accesses:
                 self._post(access)
@@ -80,9 +78,15 @@ class Timeline:
         return writes[index] if index < len(writes) else None
 
     def stop_between(self, low: Place, high: Place) -> Operation | None:
-        index = bisect_left(self._stops, low)
-        found = index < len(self._stops) and self._stops[index] <= high
-        return self.buffers.stops[index] if found else None
+        """An op that may keep the program from getting to `high`."""
+        return self._first_between(self.buffers.stops, low, high)
+
+    def print_between(self, low: Place, high: Place) -> Operation | None:
+        return self._first_between(self.buffers.prints, low, high)
+
+    def _first_between(self, ops: list[Operation], low: Place, high: Place) -> Operation | None:
+        index = bisect_left(ops, low, key=self.order.start.__getitem__)
+        return ops[index] if index < len(ops) and self.order.start[ops[index]] <= high else None
 
     def _between(
         self, lines: Iterable[tuple[Hashable, Place]], high: Place, reads: bool, writes: bool

@@ -9,9 +9,11 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import MemRefType, NoneAttr
 from xdsl.ir import Operation, OpResult, SSAValue
 
+from xdsl_kernelgen.analysis.buffers.alignment import has_aligned_elements
 from xdsl_kernelgen.analysis.buffers.ops import is_view
 from xdsl_kernelgen.analysis.effects import constant_int
 from xdsl_kernelgen.dialects import layouts
+from xdsl_kernelgen.dialects.elements import element_count
 from xdsl_kernelgen.dialects.layouts import Size, plus, times
 from xdsl_kernelgen.dialects.standard.memref import SUBVIEW, full_subview
 
@@ -44,6 +46,10 @@ class _View(NamedTuple):
     dimensions: tuple[int, ...]
     """For each of the view's dimensions, that of the base."""
     injective: bool
+    aligned: bool
+    """Whether each element has the alignment that its type implies."""
+    static: bool
+    """Whether every size and offset, back to the buffer itself, is a verified constant."""
 
 
 def without_casts(value: SSAValue) -> SSAValue:
@@ -87,6 +93,13 @@ class Views:
     def is_injective(self, value: SSAValue) -> bool:
         return self._of(value).injective
 
+    def is_aligned(self, value: SSAValue) -> bool:
+        return self._of(value).aligned
+
+    def is_within_bounds(self, value: SSAValue) -> bool:
+        """Whether `value` lies inside its buffer, whatever happens at run time."""
+        return self._of(value).static
+
     def are_apart(self, a: SSAValue, b: SSAValue) -> bool:
         x, y = self._of(a), self._of(b)
         if x.base != y.base or x.box is None or y.box is None:
@@ -114,23 +127,27 @@ class Views:
     def _describe(self, value: SSAValue) -> _View:
         by_type = _injective_by_type(value)
         op = value.op if isinstance(value, OpResult) else None
+        static = element_count(value.type) is not None
         if op is None or not is_view(value):
             is_global = op is not None and op.name == "memref.get_global"
             identity = self._identity(op.properties["name"] if op and is_global else value)
+            injective = self._trusted if by_type is None else by_type
             return _View(
-                identity, identity, None, (), self._trusted if by_type is None else by_type
+                identity, identity, None, (), injective, has_aligned_elements(value), static
             )
         source = self._views[op.operands[0]]
+        static &= source.static and len(op.operands) == 1 and op.name in _KEEP_ELEMENTS_APART
         if op.name == "memref.cast":
-            return source
+            return source._replace(static=static)
+        aligned = has_aligned_elements(value) if op.name == "memref.view" else source.aligned
         operands = [v if (n := constant_int(v)) is None else n for v in op.operands[1:]]
         key = (op.name, source.identity, *operands, *sorted(op.properties.items()), value.type)
         identity = self._identity(value if op.name == "memref.reshape" else key)
         inherits = source.injective and op.name in _KEEP_ELEMENTS_APART
         injective = inherits if by_type is None else by_type
         if op.name == "memref.subview" and source.injective and (box := _box(op, source)):
-            return _View(identity, source.base, *box, injective)
-        return _View(identity, identity, None, (), injective)
+            return _View(identity, source.base, *box, injective, aligned, static)
+        return _View(identity, identity, None, (), injective, aligned, static)
 
 
 def _box(op: Operation, source: _View) -> tuple[tuple[_Range, ...], tuple[int, ...]] | None:

@@ -35,7 +35,8 @@ OPS = OpTable(
             ),
         ),
         "materialize_in_destination": Row(
-            memory("-w"),
+            # `restrict` lets the bufferizer compute the tensor in the buffer, at any earlier time.
+            memory(lambda op: "-e" if "restrict" in op.properties else "-w"),
             Form(
                 " $source in[? $restrict.flag?][? $writable.flag?] $dest$attrs : $signature",
                 "source dest",

@@ -41,7 +41,6 @@ class Cleanup:
         self._left: dict[Operation, list[RefusalError]] = {}
         """The copies that are still there, with the latest reasons."""
         self._exclusive: dict[Operation, set[int]] = {}
-        self._strides_are_trusted = True
         counters = ("copies_removed", "bytes_removed", "allocations_removed", "copies_kept")
         report.summary.update(dict.fromkeys(counters, 0))
 
@@ -59,8 +58,8 @@ class Cleanup:
             if before is None and self._assume:
                 self._find_exclusive_arguments(functions)
             before = len(self._left)
-            self._strides_are_trusted = not any(map(may_fold_elements, walk(self._module)))
-            for facts in overlap.overlaps(graph, functions, self._exclusive).values():
+            views = Views(not any(map(may_fold_elements, walk(self._module))))
+            for facts in overlap.overlaps(graph, functions, self._exclusive, views).values():
                 self._sweep(facts)
         for copy, refusals in self._left.items():
             blocker = next((each.blocker for each in refusals if each.blocker), None)
@@ -79,7 +78,7 @@ class Cleanup:
         copies = [op for op in facts.buffers.order.ops if op in self._left]
         if not copies:
             return
-        rules = Rules(Timeline(facts, Views(self._strides_are_trusted)))
+        rules = Rules(Timeline(facts))
         rewriter = CopyRewriter(rules)
         with_temporary = {c for c in copies if _involves_temporary(c, facts.buffers)}
         for copy in copies:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from xdsl_kernelgen.analysis.buffers.ops import is_structured, overwrites
+from xdsl_kernelgen.analysis.buffers.ops import is_structured, is_view, overwrites
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline
 from xdsl_kernelgen.analysis.effects import Purity, constant_int, is_buffer, own_purity
 from xdsl_kernelgen.analysis.walk import Captures, walk
@@ -65,15 +65,19 @@ def plan_moves(
 
 
 def _can_move(timeline: Timeline, op: Operation, anchor: Operation) -> bool:
-    if op.regions or op.name == "func.call":
+    if op.regions or op.name == "func.call" or op in timeline.buffers.accesses:
         return False
     purity = own_purity(op)
     if purity is Purity.EFFECTFUL and op.name not in ("memref.alloc", "memref.alloca"):
         return False
+    window = timeline.order.start[anchor], timeline.order.start[op]
+    is_unchecked = is_view(op.results[0]) and not timeline.views.is_within_bounds(op.results[0])
+    if is_unchecked and timeline.stop_between(*window):
+        return False  # To MLIR, a view that is out of bounds is an error in itself.
     if purity is Purity.PURE or not op.operands:
         return True
     # It would have run anyway, unless the program ended first.
-    return not timeline.stop_between(timeline.order.start[anchor], timeline.order.start[op])
+    return not (timeline.stop_between(*window) or timeline.print_between(*window))
 
 
 def _allocated_size(op: Operation, temporary: Temporary) -> SSAValue | None:

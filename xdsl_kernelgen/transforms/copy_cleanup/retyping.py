@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from xdsl.dialects.builtin import MemRefType, NoneAttr
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
+from xdsl_kernelgen.analysis.buffers.alignment import HEAP, allocation_alignment
 from xdsl_kernelgen.analysis.buffers.ops import is_view, sees_layout, takes_any_layout
-from xdsl_kernelgen.analysis.buffers.views import without_casts
+from xdsl_kernelgen.analysis.buffers.views import Views, without_casts
 from xdsl_kernelgen.dialects import layouts
 from xdsl_kernelgen.dialects.base import int_attr
 from xdsl_kernelgen.dialects.standard.memref import full_subview
@@ -31,7 +32,9 @@ class Fit(NamedTuple):
     """The allocation that takes over the temporary's alignment."""
 
 
-def fit(temporary: Temporary, value: SSAValue, side: str, reshapes: bool = False) -> Fit:
+def fit(
+    temporary: Temporary, value: SSAValue, side: str, views: Views, reshapes: bool = False
+) -> Fit:
     """`side` names `value` in a refusal."""
     old: Any = temporary.value.type
     plain = without_casts(value)
@@ -42,6 +45,8 @@ def fit(temporary: Temporary, value: SSAValue, side: str, reshapes: bool = False
         raise RefusalError(f"its {side} is unranked")
     if new.memory_space != old.memory_space:
         raise RefusalError("it moves data between memory spaces")
+    if not views.is_aligned(value):
+        raise RefusalError(f"its {side} may lack the alignment that {new.element_type} implies")
     realigned = _realigned(temporary, value, side)
     if reshapes:
         if not layouts.is_identity(new) or not isinstance(old.layout, NoneAttr):
@@ -53,6 +58,9 @@ def fit(temporary: Temporary, value: SSAValue, side: str, reshapes: bool = False
     same_strides = isinstance(old.layout, NoneAttr) and layouts.is_identity(sized)
     if same_strides and layouts.can_cast(new, old):
         return Fit(value, old, False, [], realigned)
+    if temporary.row_crosser is not None and not layouts.same_strides(old, sized):
+        reason = f"{{op}} at {{at}} may run past a row's end, and its {side} has other strides"
+        raise RefusalError(reason, temporary.row_crosser)
     if sized not in temporary.unfit:
         try:
             return Fit(value, sized, False, _retyped_views(temporary, sized, side), realigned)
@@ -65,9 +73,9 @@ def _realigned(temporary: Temporary, value: SSAValue, side: str) -> Operation | 
     whole = without_casts(value)
     wanted = int_attr(temporary.alloc, "alignment") or 0
     if isinstance(whole, OpResult) and whole.op.name in _ALLOCATIONS:
-        weaker = whole.op.name != temporary.alloc.name and not wanted  # The heap's own is larger.
-        if not (weaker and temporary.alignment_user):
-            return whole.op if wanted > (int_attr(whole.op, "alignment") or 0) else None
+        leaves_heap = (temporary.alloc.name, whole.op.name) == _ALLOCATIONS
+        if not (leaves_heap and wanted < HEAP and temporary.alignment_user):
+            return whole.op if wanted > allocation_alignment(whole.op) else None
     if temporary.alignment_user is not None:
         raise RefusalError(
             f"{{op}} at {{at}} relies on an alignment that its {side} may lack",
@@ -89,7 +97,7 @@ def _retyped_views(
                 continue
             viewed = user.results and is_view(user.results[0]) and user.operands[0] is value
             result = _view_type(user, new) if viewed else None
-            if result is None:
+            if result is None or layouts.has_negative_offset(result):
                 raise RefusalError(reason, user)
             changes.append((user.results[0], result))
     return [(value, new) for value, new in changes[1:] if new != value.type]
@@ -113,19 +121,12 @@ def _view_type(view: Operation, source: Any) -> Attribute | None:
             return view.results[0].type
         return MemRefType(old.element_type, old.shape, source.layout, old.memory_space)
     if view.name == "memref.subview":
-        before, after = layouts.layout_of(view.operands[0].type), layouts.layout_of(old)
-        kept = (
-            layouts.kept_dimensions(full_subview(view, before), after) if before and after else None
-        )
-        return None if kept is None else _select(source, full_subview(view, layout), kept)
+        reduced = layouts.rank_reduced(layout, full_subview(view, layout), old.get_shape())
+        return None if reduced is None else layouts.strided_type(source, reduced)
     if view.name == "memref.transpose":
         permutation: Any = view.properties["permutation"]
-        return _select(source, layout, [dim.position for dim in permutation.data.results])
+        order = [dim.position for dim in permutation.data.results]
+        return layouts.strided_type(source, layout.select(order))
     if view.name == "memref.collapse_shape":
         return layouts.collapsed(source, view)
     return layouts.expanded(source, view) if view.name == "memref.expand_shape" else None
-
-
-def _select(like: MemRefType, layout: layouts.Layout, dimensions: list[int]) -> Attribute:
-    sizes, strides = (tuple(numbers[i] for i in dimensions) for numbers in layout[:2])
-    return layouts.strided_type(like, layouts.Layout(sizes, strides, layout.offset))

@@ -18,6 +18,7 @@ from xdsl_kernelgen.analysis.buffers.views import without_casts
 from xdsl_kernelgen.analysis.order import Place
 from xdsl_kernelgen.diagnostics import position_of
 from xdsl_kernelgen.dialects.elements import element_count
+from xdsl_kernelgen.transforms.copy_cleanup.affine_symbols import AffineSymbols
 from xdsl_kernelgen.transforms.copy_cleanup.hoisting import Moves, is_initialiser, plan_moves
 from xdsl_kernelgen.transforms.copy_cleanup.refusal import RefusalError
 from xdsl_kernelgen.transforms.copy_cleanup.retyping import Fit, fit
@@ -41,6 +42,7 @@ class Rules:
         self.buffers, self.order = timeline.buffers, timeline.order
         self.temporaries: dict[Root, Temporary] = {}
         """A cache. Whoever changes the uses of a root drops its entry."""
+        self._affine_symbols = AffineSymbols(self.buffers)
 
     def _temporary(self, root: Root, side: str) -> Temporary:
         if root not in self.temporaries:
@@ -149,7 +151,7 @@ class Rules:
         for access in self._touching(*window, reads=False):
             if access.op is not copy:
                 raise self._conflict("source", source, access, "before the last read")
-        fitted = fit(temporary, source, "source")
+        fitted = fit(temporary, source, "source", self.views)
         moves = self._moves(copy, temporary, fitted, "source")
         what = "its readers use the source" if write is None else "its dead source is used in place"
         assumes = timeline.relies_on_assumption(*window, reads=False)
@@ -174,6 +176,7 @@ class Rules:
         stop = self.timeline.stop_between(self.order.start[anchor], self.order.start[copy])
         if stop is not None and not static:
             raise RefusalError("the sizes may differ until {op} at {at} has passed", stop)
+        self._affine_symbols.require_kept(temporary, anchor, side)
         return plan_moves(self.timeline, temporary, anchor, fitted.value, side, fills)
 
     # Compute straight into the target
@@ -204,6 +207,10 @@ class Rules:
         if not self.views.is_injective(temporary.value):
             raise RefusalError("elements of its source may overlap each other")
         self._require_confined(copy, temporary)
+        if any(map(timeline.overlap.is_write_only, self.buffers.roots_of(target))):
+            for read in timeline.reads(root):
+                if read.op is not copy:
+                    raise RefusalError("its target is write-only, but {op} at {at} reads", read.op)
         first = timeline.first_access(root)
         assert first is not None
         before = (target, order.start[order.ancestors(first.op, copy)[-1]], order.start[copy])
@@ -212,11 +219,13 @@ class Rules:
         for access in self._touching(*after, reads=False):
             if access.op is not copy:
                 raise self._conflict("target", target, access, "while the source is still read")
-        fitted = fit(temporary, target, "target", reshaped)
+        fitted = fit(temporary, target, "target", self.views, reshaped)
         moves = self._moves(copy, temporary, fitted, "target", fills)
+        self._require_unguarded(target, first.op, copy)
         assumes = timeline.relies_on_assumption(*before)
         assumes |= timeline.relies_on_assumption(*after, reads=False)
         for fill in fills:
+            self._require_unguarded(fill.operands[-1], moves.anchor, fill)
             window = (fill.operands[-1], order.start[moves.anchor], order.start[fill])
             for access in self._touching(*window, reads=True):
                 if access.op not in fills:
@@ -224,6 +233,13 @@ class Rules:
             assumes |= timeline.relies_on_assumption(*window)
         what = "its source is computed straight into the target"
         return Plan(what, assumes, (temporary, fitted, moves))
+
+    def _require_unguarded(self, target: SSAValue, early: Operation, write: Operation) -> None:
+        """`write` is to write `target` as soon as `early` runs."""
+        low = self.order.start[self.order.ancestors(early, write)[-1]]
+        stop = self.timeline.stop_between(low, self.order.start[write])
+        if stop is not None and not self.timeline.overlap.is_always_valid(target, write):
+            raise RefusalError("its target may not be valid until {op} at {at} has passed", stop)
 
     def _require_confined(self, copy: Operation, temporary: Temporary) -> None:
         """The temporary's contents must be made and used within one run of the copy's block."""

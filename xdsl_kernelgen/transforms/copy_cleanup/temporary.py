@@ -22,6 +22,7 @@ class Temporary:
         """An op that may free it, and that cannot simply go."""
         self.layout_user: Operation | None = None
         self.alignment_user: Operation | None = None
+        self.row_crosser: Operation | None = None
         self.unfit: dict[Attribute, RefusalError] = {}
         """The types that its users have been found not to take."""
         for access in root.accesses:
@@ -55,6 +56,8 @@ class Temporary:
                 self.layout_user = user
             if Usage.NEEDS_ALIGNMENT in demand:
                 self.alignment_user = user
+            if Usage.CROSSES_ROWS in demand:
+                self.row_crosser = user
 
     def merge_places(self) -> list[Operation]:
         return [defining_place(value) for value in self.merges]

@@ -201,7 +201,7 @@ func.func @f(%where: memref<index>, %i: index, %k: i32, %p: i1) {
 func.func @f(%big: memref<8xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
-  cf.assert %p, "i is 0"
+  vector.print %k : i32
   %n = arith.divui %i, %i : index
   %out = memref.subview %big[%n] [4] [1] : memref<8xi32> to memref<4xi32, strided<[1], offset: ?>>
   // expected-remark @+1 {{its target needs 'arith.divui'}}

@@ -273,3 +273,103 @@ func.func @main(%a: memref<4xi32>, %k: i32) -> memref<4xi32> {
   call @callers_are_analysed(%a, %b, %k) : (memref<4xi32>, memref<4xi32>, i32) -> ()
   return %b : memref<4xi32>
 }
+
+// -----
+
+// CHECK-LABEL: @whole_argument_past_a_guard
+// CHECK: linalg.fill {{.*}} outs(%arg0
+func.func @whole_argument_past_a_guard(%out: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  cf.assert %p, "checked"
+  // expected-remark @+1 {{computed straight into}}
+  memref.copy %t, %out : memref<4xi32> to memref<4xi32>
+  return
+}
+
+// -----
+
+// CHECK-LABEL: @view_past_a_print
+// CHECK: linalg.fill {{.*}} outs(%subview
+func.func @view_past_a_print(%big: memref<8xi32>, %k: i32) {
+  %i = arith.constant 2 : index
+  %t = memref.alloc() : memref<4xi32>
+  linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  vector.print %k : i32
+  %w = memref.subview %big[%i] [4] [1] : memref<8xi32> to memref<4xi32, strided<[1], offset: ?>>
+  // expected-remark @+1 {{computed straight into}}
+  memref.copy %t, %w : memref<4xi32> to memref<4xi32, strided<[1], offset: ?>>
+  return
+}
+
+// -----
+
+// CHECK-LABEL: @private_atomic
+// CHECK: memref.atomic_rmw addi %arg1, %arg0
+func.func @private_atomic(%out: memref<4xi32>, %k: i32) {
+  %i = arith.constant 2 : index
+  %t = memref.alloc() : memref<4xi32>
+  linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  %old = memref.atomic_rmw addi %k, %t[%i] : (i32, memref<4xi32>) -> i32
+  // expected-remark @+1 {{computed straight into}}
+  memref.copy %t, %out : memref<4xi32> to memref<4xi32>
+  return
+}
+
+// -----
+
+// CHECK-LABEL: @vectors_within_rows
+// CHECK: vector.load %arg0
+func.func @vectors_within_rows(%s: memref<2x2xi32, strided<[4, 1]>>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %t = memref.alloc() : memref<2x2xi32>
+  // expected-remark @+1 {{its readers use the source}}
+  memref.copy %s, %t : memref<2x2xi32, strided<[4, 1]>> to memref<2x2xi32>
+  scf.for %j = %c0 to %c2 step %c1 {
+    %x = vector.load %t[%c1, %j] : memref<2x2xi32>, vector<1xi32>
+  }
+  return
+}
+
+// -----
+
+// CHECK-LABEL: @vectors_in_contiguous_rows
+// CHECK: vector.load %arg0
+func.func @vectors_in_contiguous_rows(%s: memref<4xi32, strided<[1], offset: ?>>, %i: index) {
+  %t = memref.alloc() : memref<4xi32>
+  // expected-remark @+1 {{its readers use the source}}
+  memref.copy %s, %t : memref<4xi32, strided<[1], offset: ?>> to memref<4xi32>
+  %x = vector.load %t[%i] : memref<4xi32>, vector<1xi32>
+  return
+}
+
+// -----
+
+// CHECK-LABEL: @a_plain_row_expands_to_a_plain_type
+// CHECK: memref<4xi32, strided<[1]>> into memref<2x2xi32>
+func.func @a_plain_row_expands_to_a_plain_type(%big: memref<1x4xi32, strided<[8, 1]>>) {
+  %i = arith.constant 1 : index
+  %t = memref.alloc() : memref<1x4xi32>
+  // expected-remark @+1 {{its readers use the source}}
+  memref.copy %big, %t : memref<1x4xi32, strided<[8, 1]>> to memref<1x4xi32>
+  %flat = memref.collapse_shape %t [[0, 1]] : memref<1x4xi32> into memref<4xi32>
+  %square = memref.expand_shape %flat [[0, 1]] output_shape [2, 2] : memref<4xi32> into memref<2x2xi32>
+  %x = memref.load %square[%i, %i] : memref<2x2xi32>
+  return
+}
+
+// -----
+
+// CHECK-LABEL: @unit_dimensions_go_as_mlir_drops_them
+// CHECK: to memref<1x1xi32, strided<[2, ?]>>
+func.func @unit_dimensions_go_as_mlir_drops_them(%s: memref<1x1x1xi32, strided<[?, 2, ?]>>) {
+  %i = arith.constant 0 : index
+  %t = memref.alloc() : memref<1x1x1xi32>
+  // expected-remark @+1 {{its readers use the source}}
+  memref.copy %s, %t : memref<1x1x1xi32, strided<[?, 2, ?]>> to memref<1x1x1xi32>
+  %v = memref.subview %t[0, 0, 0] [1, 1, 1] [1, 1, 1] : memref<1x1x1xi32> to memref<1x1xi32, strided<[1, 1]>>
+  %x = memref.load %v[%i, %i] : memref<1x1xi32, strided<[1, 1]>>
+  return
+}

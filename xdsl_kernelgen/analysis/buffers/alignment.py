@@ -1,0 +1,54 @@
+"""The alignment that an element type implies, and the buffers that are known to have it."""
+
+from __future__ import annotations
+
+from xdsl.dialects.builtin import ComplexType, FixedBitwidthType, VectorType
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
+
+from xdsl_kernelgen.analysis.effects import constant_int
+from xdsl_kernelgen.dialects.base import int_attr
+from xdsl_kernelgen.dialects.syntax.parts import element_type
+
+WORD = 8
+"""A buffer of unknown origin is trusted to be aligned for elements of up to this many bytes."""
+
+HEAP = 16
+"""What `malloc` gives."""
+
+
+def natural_alignment(element: Attribute) -> int:
+    """What LLVM assumes of the address when it loads or stores an `element`."""
+    if isinstance(element, ComplexType):
+        return natural_alignment(element.element_type)
+    if isinstance(element, VectorType):
+        lanes = element.get_shape()[-1] if element.get_shape() else 1
+        size = lanes * natural_alignment(element.element_type)
+    else:
+        size = element.size if isinstance(element, FixedBitwidthType) else WORD
+    return 1 << (size - 1).bit_length()
+
+
+def allocation_alignment(allocation: Operation) -> int:
+    """What a `memref.alloc` or `memref.alloca` states, or else what its elements imply."""
+    element = element_type(allocation.results[0].type)
+    return int_attr(allocation, "alignment") or natural_alignment(element)
+
+
+def _known_alignment(buffer: SSAValue) -> int:
+    if not isinstance(buffer, OpResult) or buffer.op.name not in ("memref.alloc", "memref.alloca"):
+        return min(natural_alignment(element_type(buffer.type)), WORD)
+    return max(allocation_alignment(buffer.op), HEAP if buffer.op.name == "memref.alloc" else 1)
+
+
+def has_aligned_elements(buffer: SSAValue) -> bool:
+    """For a buffer that is no view, or is a `memref.view` of bytes.
+
+    A copy works at any address, so a program that only copies a buffer says nothing about this.
+    """
+    needed = natural_alignment(element_type(buffer.type))
+    if isinstance(buffer, OpResult) and buffer.op.name == "memref.view":
+        source, shift = buffer.op.operands[0], constant_int(buffer.op.operands[1])
+        if needed > 1 and (shift is None or shift % needed):
+            return False
+        return _known_alignment(source) >= needed
+    return _known_alignment(buffer) >= needed

@@ -1,0 +1,48 @@
+"""Keeps the operands of `affine` ops valid.
+
+Inside a loop, `memref.dim` is an affine symbol only if its buffer is defined directly in the
+function's body, or is an allocation whose size is a symbol. A stand-in may be neither.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from xdsl.ir import Operation, OpResult, SSAValue
+
+from xdsl_kernelgen.analysis.buffers.roots import Buffers
+from xdsl_kernelgen.analysis.buffers.views import without_casts
+from xdsl_kernelgen.transforms.copy_cleanup.refusal import RefusalError
+from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporary
+
+
+class AffineSymbols:
+    def __init__(self, buffers: Buffers) -> None:
+        self._function, self._ops = buffers.function, buffers.order.ops
+
+    @cached_property
+    def _needed(self) -> set[Operation]:
+        """The nested ops from whose results an `affine` op gets an index."""
+        needed: set[Operation] = set()
+        pending = [op for op in self._ops if op.name.startswith("affine.")]
+        while pending:
+            for value in pending.pop().operands:
+                op = value.op if isinstance(value, OpResult) else None
+                if op is not None and op not in needed and op.parent_op() is not self._function:
+                    needed.add(op)
+                    pending.append(op)
+        return needed
+
+    def require_kept(self, temporary: Temporary, anchor: Operation, side: str) -> None:
+        """The stand-in for `temporary` is defined above `anchor`, in its block or further out."""
+        if anchor.parent_op() is self._function:
+            return
+        for user in temporary.users:
+            is_size = user.name == "memref.dim" and _is_all_of(user.operands[0], temporary)
+            if is_size and user in self._needed:
+                reason = f"{{op}} at {{at}} is an affine symbol, and might not be one of its {side}"
+                raise RefusalError(reason, user)
+
+
+def _is_all_of(value: SSAValue, temporary: Temporary) -> bool:
+    return without_casts(value) is temporary.value
