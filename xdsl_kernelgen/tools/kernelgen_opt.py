@@ -33,6 +33,7 @@ passes, run in the order given, with one dash or two:
       constant-like=true                other constant-like ops as well as tf.Const
   --lmhlo-to-tfrt-while               lower lmhlo.while to tfrt.while
       allow-partial=true                a loop that cannot be lowered is a remark, not an error
+      use-trip-count=false              lower a counted loop by its condition too
   Each also takes remarks=true and remarks-format=json. xDSL's passes are flags too: --cse.
 
 examples:

@@ -42,8 +42,11 @@ class LmhloToTfrtWhilePass(ReportingPass):
     allow_partial: bool = False
     """Keep a loop that cannot be lowered, with a remark, instead of failing."""
 
+    use_trip_count: bool = True
+    """With `false`, a counted loop runs on its condition too, and no `tfrt.repeat.i32` is made."""
+
     def rewrite(self, module: ModuleOp, report: Report) -> None:
-        found = plan(module)
+        found = plan(module, self.use_trip_count)
         if found.refusals and not self.allow_partial:
             first, *others = (
                 error_at(refusal.loop, f"cannot lower this loop: {_explain(refusal)}")

@@ -34,7 +34,8 @@ class Lowering(NamedTuple):
     def __str__(self) -> str:
         if self.trips is not None:
             return f"tfrt.repeat.i32 with a count of {self.trips}"
-        why = "" if self.loop.trip_count is None else ", as its trip count does not fit in i32"
+        is_too_large = (self.loop.trip_count or 0) > _MAX_COUNT
+        why = ", as its trip count does not fit in i32" if is_too_large else ""
         return f"tfrt.while with @{self.cond_name} and @{self.body_name}{why}"
 
 
@@ -55,8 +56,8 @@ class Plan:
     """Loops in the condition of a counted loop, each with that loop."""
 
 
-def plan(module: ModuleOp) -> Plan:
-    planner = _Planner(module)
+def plan(module: ModuleOp, use_trip_count: bool) -> Plan:
+    planner = _Planner(module, use_trip_count)
     planner.visit(module, None)
     return planner.plan
 
@@ -98,8 +99,9 @@ def _predicate_problem(loop: WhileOp) -> str | None:
 
 
 class _Planner:
-    def __init__(self, module: ModuleOp) -> None:
+    def __init__(self, module: ModuleOp, use_trip_count: bool) -> None:
         self.plan = Plan()
+        self._use_trip_count = use_trip_count
         self._symbols = Symbols()
         ops = list(walk(module))
         self._stack_buffers = _holders(_allocas_at_risk(ops))
@@ -133,7 +135,7 @@ class _Planner:
         table = self._symbols.table_of(loop)
         if function is None or table is None or function.parent_op() is not table:
             return Refusal(loop, "it is not inside a function of a module")
-        count = loop.trip_count
+        count = loop.trip_count if self._use_trip_count else None
         if count is not None and count < 0:
             return Refusal(loop, f"its trip count, {count}, is negative")
         if (alloca := self._stack_buffers.get(loop)) is not None:
