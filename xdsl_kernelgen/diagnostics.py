@@ -14,6 +14,8 @@ from xdsl.utils.exceptions import DiagnosticException
 ORIGIN = "_kernelgen_origin"
 """The instance attribute in which the reader leaves an op's `(Source, offset)`."""
 
+_LONE_CR = re.compile(r"\r(?!\n)")
+_STRING_COMMENT_OR_LONE_CR = re.compile(r'"(?:[^"\\\n]|\\.)*+"|//[^\r\n]*|(\r)(?!\n)')
 _EXCERPT_WIDTH = 100
 _MESSAGE_WIDTH = 500
 
@@ -38,6 +40,10 @@ class Source:
     """The text of a file, or of the chunk of one that starts at `first_line`."""
 
     def __init__(self, text: str, name: str, first_line: int = 1) -> None:
+        if _LONE_CR.search(text):  # It ends a line, unless it is inside a string.
+            text = _STRING_COMMENT_OR_LONE_CR.sub(
+                lambda match: "\n" if match[1] else match[0], text
+            )
         self.text = text
         self.name = name
         self.first_line = first_line

@@ -340,9 +340,7 @@ class AttributeReader(TokenReader):
         if re.compile(r"array<\s*b?f").match(self.text, self.pos):  # xDSL would round these.
             return OpaqueAttr(f"array<{self._angled_text()}>")
         self.advance()
-        return self._parse_builtin_densearray_attr() or builtin.DenseArrayBase.from_list(
-            builtin.i64, []
-        )
+        return cast(Attribute, self._parse_builtin_densearray_attr())
 
     def _parse_distinct(self) -> Attribute:
         start = self.advance().start

@@ -11,7 +11,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from xdsl import traits
-from xdsl.dialects.builtin import UnregisteredOp
+from xdsl.dialects.builtin import ModuleOp, UnregisteredOp
 from xdsl.ir import Block, ErasedSSAValue, Operation, Region
 from xdsl.utils.exceptions import VerifyException
 
@@ -139,10 +139,10 @@ class _Verifier:
         entry = region.first_block
         if entry is None:
             return
-        if entry is region.last_block and not rules.is_unknown:
+        if entry is region.last_block and not rules.is_unknown and not isinstance(owner, ModuleOp):
             self._forget(self._verify_block(entry, owner, rules, level))
             return
-        # Order means nothing in an unreachable block, nor perhaps in an unknown op's only block.
+        # Order means nothing in a module, an unreachable block, or perhaps an unknown op's block.
         children = {} if entry is region.last_block else dominator_tree(region)
         pending: list[Block | list[int]] = [entry] if children else []
         while pending:

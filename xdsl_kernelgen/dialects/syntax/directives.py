@@ -14,7 +14,7 @@ from xdsl_kernelgen.dialects.base import require
 from xdsl_kernelgen.dialects.opaque import OpaqueAttr
 from xdsl_kernelgen.dialects.syntax import helpers
 from xdsl_kernelgen.dialects.syntax.parts import INDEX, Group, Parts, View, int_array
-from xdsl_kernelgen.dialects.syntax.tokens import balanced_end, peek, seek, verbatim
+from xdsl_kernelgen.dialects.syntax.tokens import balanced_end, peek, seek, starts_next_op, verbatim
 
 if TYPE_CHECKING:
     from xdsl.printer import Printer
@@ -90,7 +90,7 @@ class Optional(Directive):
         for member in self.members:
             if (starts := member.starts(token)) is not None:
                 break
-        if starts:
+        if starts and not (token[0] == "%" and starts_next_op(parser)):
             for member in self.members:
                 member.parse(parser, parts)
 

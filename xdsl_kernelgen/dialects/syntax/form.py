@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from xdsl.parser import Parser
     from xdsl.printer import Printer
 
+_FIRST_OPERAND = re.compile(r"(?:\$attrs|\[\?| )*\$(\w+)")
 _PLACEHOLDER = re.compile(r"(\[\?|\?\]|\$\w+(?:\.\w+)?)")
 
 
@@ -225,8 +226,26 @@ class Form(Syntax):
             everything = {**op.properties, **op.attributes}
             view.extra = {key: a for key, a in everything.items() if key not in self._spelt}
             require(not view.extra or self._has_dictionary, "has no place for its attributes")
+        if self._may_swallow_result and not op._operands and not self._shows_more(view):
+            following = op.next_op
+            require(not (following and following.results), "would be read with the next result")
         for directive in self._directives:
             directive.print(printer, view)
+
+    @cached_property
+    def _may_swallow_result(self) -> bool:
+        """Whether MLIR looks for an operand right after the name, where there need be none."""
+        first = _FIRST_OPERAND.match(self._template)
+        return first is not None and any(g.arity and g.name == first[1] for g in self.operands)
+
+    def _shows_more(self, view: View) -> bool:
+        """Whether anything follows the op's name."""
+        for directive in self._directives:
+            if isinstance(directive, directives.Text) and directive.words:
+                return True
+            if directive.present(view):
+                return True
+        return bool(view.extra)
 
     @cached_property
     def _has_dictionary(self) -> bool:

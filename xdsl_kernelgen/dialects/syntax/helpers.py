@@ -11,7 +11,7 @@ from xdsl.parser import Parser, UnresolvedOperand
 
 from xdsl_kernelgen.dialects import registry
 from xdsl_kernelgen.dialects.base import build, require
-from xdsl_kernelgen.dialects.syntax.tokens import peek
+from xdsl_kernelgen.dialects.syntax.tokens import peek, starts_next_op
 
 if TYPE_CHECKING:
     from xdsl.printer import Printer
@@ -30,7 +30,7 @@ def expect(parser: Parser, words: str) -> None:
 
 def parse_operands(parser: Parser) -> list[UnresolvedOperand]:
     """`%a, %b`, or nothing."""
-    first = parser.parse_optional_unresolved_operand()
+    first = None if starts_next_op(parser) else parser.parse_optional_unresolved_operand()
     if first is None:
         return []
     operands = [first]

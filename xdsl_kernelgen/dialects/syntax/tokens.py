@@ -13,12 +13,18 @@ if TYPE_CHECKING:
 STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"'
 
 _BRACKET_OR_STRING = re.compile(rf'->|>=(?= ?\d)|[<>()\[\]{{}}]|{STRING}|"')
+_RESULTS = re.compile(r'%[\w$.-]+(?::\d+)?(?:, %[\w$.-]+(?::\d+)?)* = ["a-z]')
 _CLOSER = {"<": ">", "(": ")", "[": "]", "{": "}"}
 
 
 def peek(parser: AttrParser) -> str:
     """The text of the next token; empty at the end of the file."""
     return parser._parser_state.current_token.text
+
+
+def starts_next_op(parser: AttrParser) -> bool:
+    """Whether the `%name` that comes next is a result of the following op, and not an operand."""
+    return _RESULTS.match(parser.lexer.input.content, parser.pos) is not None
 
 
 def seek(parser: AttrParser, offset: int) -> None:
