@@ -33,9 +33,7 @@ def _dialect(name: str) -> Dialect:
 
 
 def _pass(path: str) -> Any:
-    cls = load(path)
-    load("tools.takeover:take_over_calling_driver")(cls)
-    return cls
+    return load("tools.takeover:load_and_take_over")(partial(load, path))
 
 
 UNIVERSE = Universe(

@@ -32,6 +32,7 @@ def expected():
     {
         "bom.mlir": codecs.BOM_UTF8 + CLEAN.encode(),
         "crlf.mlir": CLEAN.replace("\n", "\r\n").encode(),
+        "cr.mlir": ("// Old Mac\n" + CLEAN).replace("\n", "\r").encode(),
         "powershell.mlir": codecs.BOM_UTF16_LE + CLEAN.replace("\n", "\r\n").encode("utf-16-le"),
         "big-endian.mlir": codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"),
         "comment.mlir": b"// caf\xe9 \xff\n" + CLEAN.encode(),
@@ -205,3 +206,65 @@ def test_a_closed_pipe_ends_quietly(tool, tmp_path):
     process.stdout.close()
     assert (process.stderr.read(), process.wait()) == (b"", 0)
     process.stderr.close()
+
+
+def test_a_lone_carriage_return_ends_a_line_but_stays_in_a_string():
+    text = '// "\rfunc.func private @f() attributes {s = "//\r"} // -\r// -----\r\r ?'
+    done = run("kernelgen-opt", "-split-input-file", stdin=text.encode(), status=1)
+    assert rb'@f() attributes {s = "//\0D"}' in done.stdout
+    assert done.stderr.startswith(b"<stdin>:5:2: error: ")
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+@pytest.mark.parametrize(("name", "fd"), [("/dev/stdout", 1), ("/dev/stderr", 2), ("/dev/fd/3", 3)])
+def test_output_to_an_open_log_is_added_to_it(tool, name, fd, expected, tmp_path):
+    (log := tmp_path / "log").write_text("earlier\n")
+    script = f'{{ "$@" -o {name}; echo later >&{fd}; }} {fd}>> {log}'
+    run("/bin/sh", "-c", script, "sh", BIN / tool, *TOOLS[tool], stdin=CLEAN.encode())
+    assert log.read_text() == f"earlier\n{expected}later\n"
+
+
+EXAMPLE = ROOT / "examples/pad_concat.mlir"
+
+
+@pytest.mark.parametrize(
+    ("command", "redirection", "status", "said"),
+    [
+        ("kernelgen-opt", "<&-", 1, "<stdin>: error: cannot read"),
+        (f"kernelgen-opt {EXAMPLE}", ">&-", 1, "<stdout>: error: cannot write"),
+        (f"kernelgen-opt {EXAMPLE} -o /dev/null", ">&- <&- 2>&-", 0, ""),
+        (f"kernelgen-opt {EXAMPLE} -copy-cleanup --remarks", "2>/dev/full", 1, ""),
+        ("kernelgen-opt missing.mlir", "2>&-", 1, ""),
+        ("kernelgen-opt --list-passes", ">/dev/full", 1, "No space left"),
+        (f"xdsl-opt {EXAMPLE} -p copy-cleanup", ">&-", 1, "<stdout>: error: cannot write"),
+        ("xdsl-opt -p copy-cleanup", "<&-", 1, "<stdin>: error: cannot read"),
+        (f"kernelgen-check {EXAMPLE} {EXAMPLE} --trials 1", ">/dev/full", 2, "No space left"),
+        (f"kernelgen-check {EXAMPLE} {EXAMPLE} --trials 1", ">&-", 2, "Bad file descriptor"),
+        ("kernelgen-check missing.mlir missing.mlir", "2>/dev/full", 2, ""),
+    ],
+    ids=lambda value: str(value).replace(str(EXAMPLE), "FILE"),
+)
+def test_a_closed_or_full_stream_is_a_short_error(command, redirection, status, said):
+    done = run("/bin/sh", "-c", f"{BIN}/{command} {redirection}", status=status)
+    assert said in done.stderr
+    assert len(done.stderr.splitlines()) == bool(said)
+    assert not done.stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "loading"),
+    [
+        (["kernelgen-opt"], "xdsl"),
+        (["kernelgen-check"], "xdsl"),
+        (["xdsl-opt", "-p", "copy-cleanup"], "xdsl_kernelgen.transforms"),
+    ],
+)
+def test_ctrl_c_at_start_up_ends_quietly(command, loading, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import sys\n"
+        "class Interrupt:\n"
+        "    def find_spec(name, *rest):\n"
+        f"        if name == {loading!r}: raise KeyboardInterrupt\n"
+        "sys.meta_path.insert(0, Interrupt)\n"
+    )
+    assert not run(*command, status=130, env={**os.environ, "PYTHONPATH": str(tmp_path)}).stderr

@@ -34,6 +34,13 @@ def read_bytes(path: str) -> bytes | mmap.mmap:
         raise _failure(path, "read", error) from None
 
 
+def read_stdin() -> bytes:
+    try:
+        return sys.stdin.buffer.read()
+    except OSError as error:
+        raise _failure("<stdin>", "read", error) from None
+
+
 def write(path: str | None, chunks: Iterable[bytes]) -> None:
     """To the file at `path`, or to standard output for `None` and `-`."""
     if path is None or path == "-":
@@ -60,10 +67,13 @@ def _write_stdout(chunks: Iterable[bytes]) -> None:
 
 
 def write_atomically(path: str, chunks: Iterable[bytes]) -> None:
-    """Write a new file beside `path` and rename it. A device or a pipe is written directly."""
+    """Write a new file beside `path` and rename it. A stream or a device is written directly."""
     try:
         mode = os.stat(path).st_mode if os.path.exists(path) else None
-        if mode is None or stat.S_ISREG(mode):
+        if mode is not None and (descriptor := _descriptor(path)) is not None:
+            with open(os.dup(descriptor), "wb") as file:
+                file.writelines(chunks)
+        elif mode is None or stat.S_ISREG(mode):
             _replace(os.path.realpath(path), chunks, mode)
         else:
             with open(path, "wb") as file:
@@ -72,6 +82,14 @@ def write_atomically(path: str, chunks: Iterable[bytes]) -> None:
         raise
     except OSError as error:
         raise _failure(path, "write", error) from None
+
+
+def _descriptor(path: str) -> int | None:
+    """The open file that a path such as `/dev/stdout` names. Opening that again would empty it."""
+    folder, name = os.path.split(path)
+    if name.isdigit() and os.path.realpath(folder) == os.path.realpath("/dev/fd"):
+        return int(name)
+    return _descriptor(os.path.join(folder, os.readlink(path))) if os.path.islink(path) else None
 
 
 def _replace(path: str, chunks: Iterable[bytes], mode: int | None) -> None:

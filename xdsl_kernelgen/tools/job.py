@@ -114,8 +114,6 @@ class Job:
             sys.exit(0)
         except BrokenPipeError:
             return
-        except KeyboardInterrupt:
-            sys.exit(130)
         except MemoryError:
             sys.exit(_reported(KernelgenError("out of memory", Position(self.name, 0, 0))))
         if self.args.shrink:
@@ -147,7 +145,7 @@ class Job:
         self.times.append((step, time.perf_counter() - start))
 
     def _inputs(self) -> list[Input]:
-        data = sys.stdin.buffer.read() if self.name == "<stdin>" else files.read_bytes(self.name)
+        data = files.read_stdin() if self.name == "<stdin>" else files.read_bytes(self.name)
         extension = os.path.splitext(self.name)[1][1:]
         frontend = parse_spec(self.args.frontend).name if self.args.frontend else None
         if frontend == "tflite" or (frontend is None and text.is_tflite(data, self.name)):

@@ -14,7 +14,6 @@ from xdsl_kernelgen.diagnostics import KernelgenError
 
 _EXIT_STATUS = {"same": 0, "different": 1, "inconclusive": 3}
 _USAGE_STATUS = 2
-_INTERRUPTED_STATUS = 130
 _TRUE = ("true", "yes", "on", "1")
 _FALSE = ("false", "no", "off", "0")
 
@@ -96,11 +95,5 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KernelgenError as error:
         print(error, file=sys.stderr)
         return _USAGE_STATUS
-    except KeyboardInterrupt:
-        return _INTERRUPTED_STATUS
     print(verdict)
     return _EXIT_STATUS[verdict.status]
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -8,12 +8,15 @@ Only that one object changes: no module of xDSL is patched.
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from types import FrameType
 from typing import TYPE_CHECKING
 
 from xdsl.passes import ModulePass
 from xdsl.utils.arg_spec import parse_pipeline
 from xdsl.utils.exceptions import DiagnosticException
+
+from xdsl_kernelgen.tools.console import quiet_exit
 
 if TYPE_CHECKING:
     from xdsl.xdsl_opt_main import xDSLOptMain
@@ -43,16 +46,22 @@ def _require_valid_options(cls: type[ModulePass], pipeline: str) -> None:
             sys.exit(f"xdsl-opt: error: bad options for '{cls.name}': {error.args[0]}")
 
 
-def take_over_calling_driver(cls: type[ModulePass]) -> None:
-    """Called when the pass `cls` is asked for. Does nothing outside `xdsl-opt`."""
+def load_and_take_over(load: Callable[[], type[ModulePass]]) -> type[ModulePass]:
+    """Called when a pass is asked for. Outside `xdsl-opt` it only loads the pass."""
     if (driver := calling_driver("setup_pipeline")) is None:
-        return
-    _require_valid_options(cls, driver.args.passes)
+        return load()
+    with quiet_exit("xdsl-opt"):
+        _require_valid_options(cls := load(), driver.args.passes)
+        _take_over(driver)
+    return cls
+
+
+def _take_over(driver: xDSLOptMain) -> None:
     from xdsl.xdsl_opt_main import xDSLOptMain
 
     if all(getattr(type(driver), step) is getattr(xDSLOptMain, step) for step in _STEPS):
         from xdsl_kernelgen.tools.job import Job
 
-        vars(driver)["run"] = Job(driver).run_or_exit
+        vars(driver)["run"] = quiet_exit("xdsl-opt")(Job(driver).run_or_exit)
     elif driver.args.frontend is None and (driver.args.input_file or ".mlir").endswith(".mlir"):
         driver.args.frontend = "kernelgen"  # Someone's own driver keeps its own steps.
