@@ -24,6 +24,9 @@ TF_NOT_PURE = re.compile(
     r"|ReadFile|MlirPassthrough|EnsureShape"
 )
 
+# Declared pure upstream, although LiteRT's kernel writes its state back into inputs 1 and 4.
+TFL_NOT_PURE = {"tfl.basic_lstm"}
+
 
 def package_folder(name):
     return Path(find_spec(name).origin).parent
@@ -88,7 +91,7 @@ def tfl_ops():
                 pure = not ir.MemoryEffectsOpInterface(ir.Operation.create(name)).get_effects()
             except ValueError:  # The op does not declare its effects.
                 pure = False
-            yield name.removeprefix("tfl."), pure, []
+            yield name.removeprefix("tfl."), pure and name not in TFL_NOT_PURE, []
 
 
 def table(dialect, source, ops):

@@ -95,6 +95,27 @@ COND = f"""func.func private @cond(%i: {T}, %a: {T}, %b: {T}) -> {B} {{
 """
 
 
+@pytest.mark.parametrize(
+    ("kernel", "kept"),
+    [
+        ("add_n", 1),
+        ("basic_lstm", 3),
+        ("lstm", 3),
+        ("svdf", 3),
+        ("unidirectional_sequence_lstm", 3),
+        ("unidirectional_sequence_rnn", 3),
+        ("bidirectional_sequence_lstm", 3),
+        ("bidirectional_sequence_rnn", 3),
+        ("rnn", 3),
+    ],
+)
+def test_a_kernel_that_writes_to_its_inputs_stays_without_users(kernel, kept):
+    count = {"basic_lstm": 4, "bidirectional_sequence_lstm": 2}.get(kernel, 1)
+    line = f'%dead:{count} = "tfl.{kernel}"(%a, %b) : ({T}, {T}) -> ({listed(T, count)})'
+    module, _ = reduce(COND + step("body", line) + entry("main", loop("%r"), "%r#0"))
+    assert sizes(module) == [kept]
+
+
 @pytest.mark.parametrize("path", shared_files("cases/reduce_while/*.mlir"))
 def test_each_case_gets_its_expected_result(path):
     assert sizes(reduce(path.read_text())[0]) == CASES[path.stem]

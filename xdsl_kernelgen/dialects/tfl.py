@@ -278,7 +278,7 @@ OPS = OpTable(
         "less less_equal greater greater_equal not_equal": Row(PURE, _Binary()),
         "pseudo_sparse_const": Row(PURE, verify=verify_constant),
         "pseudo_sparse_qconst": Row(PURE, verify=_verify_quantized_constant),
-        "basic_lstm": _named("activ_output state_output concat_temp activ_temp"),
+        "basic_lstm": _named("activ_output state_output concat_temp activ_temp", pure=False),
         "bidirectional_sequence_lstm": _named("fw_output bw_output", pure=False),
         "blockwise_quantize": _named("output scale zero_point"),
         "non_max_suppression_v4": _named("selected_indices valid_outputs"),
