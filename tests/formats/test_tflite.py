@@ -16,6 +16,7 @@ from xdsl_kernelgen.formats.tflite import read_tflite, write_tflite
 
 MODELS = models(SHARED)
 SMALL = ROOT / "tests" / "models" / "unchanged_tensor.tflite"
+CASES = ROOT / "tests" / "models" / "cases"
 
 LOOPS = {
     "beam_search": ([8], [6]),
@@ -187,6 +188,119 @@ def test_rarer_features_survive(tmp_path, how, mark):
     assert mark in str(before)
     del before["metadata"]["min_runtime_version"], after["metadata"]["min_runtime_version"]
     assert (after["subgraphs"], after["metadata"]) == (before["subgraphs"], before["metadata"])
+
+
+def rewritten(old, folder, through_text):
+    new, source = folder / "new.tflite", folder / "m.mlir" if through_text else old
+    if through_text:
+        opt(old, "-o", source)
+    opt(source, "--tfl-reduce-while", "-o", new)
+    return new
+
+
+def call(path, *values):
+    return tools(("call", path, values))[0]
+
+
+def written(folder, text):
+    (folder / "in.mlir").write_text(text)
+    opt(folder / "in.mlir", "-o", folder / "old.tflite")
+    return folder / "old.tflite"
+
+
+each_route = pytest.mark.parametrize("through_text", [False, True], ids=["direct", "text"])
+
+
+@pytest.mark.native
+@each_route
+def test_an_output_with_a_range_is_still_the_output(tmp_path, through_text):
+    old = CASES / "minmax.tflite"
+    new = rewritten(old, tmp_path, through_text)
+    assert call(new, [1, -2]) == [[-1, 2]]
+    before, after = (m["subgraphs"][0] for m in tools(("describe", old), ("describe", new)))
+    assert before["outputs"][0]["quantization"]["min"]
+    assert after["outputs"][0]["quantization"] == before["outputs"][0]["quantization"]
+
+
+@pytest.mark.native
+def test_ranges_in_and_around_a_loop_change_nothing(tmp_path):
+    old = tmp_path / "old.tflite"
+    tools(("alter", SMALL, old, "calibrated"))
+    new = rewritten(old, tmp_path, through_text=False)
+    outputs = run_in_litert(NATIVE, "outputs", [SMALL, new])
+    assert outputs[new] == outputs[SMALL]
+    graphs = tools(("describe", new))[0]["subgraphs"]
+    ports = [port for graph in graphs for port in graph["inputs"] + graph["outputs"]]
+    assert {tuple(port["quantization"]["max"] or ()) for port in ports} == {(3.0,)}
+
+
+@pytest.mark.native
+def test_a_range_may_have_a_range_and_its_tensor_other_users(tmp_path):
+    stats = "{layerStats = dense<[-4.0, 5.0]> : tensor<2xf32>} : (!t) -> !t"
+    text = f"""!t = tensor<2xf32>
+    func.func @main(%x: !t) -> (!t, !t) {{
+      %y = "tfl.neg"(%x) : (!t) -> !t
+      %once = "quantfork.stats"(%y) {stats}
+      %twice = "quantfork.stats"(%once) {stats}
+      %z = tfl.mul %twice, %y {{fused_activation_function = "NONE"}} : !t
+      return %twice, %z : !t, !t
+    }}"""
+    model = written(tmp_path, text)
+    assert call(model, [3, -2]) == [[-3, 2], [9, 4]]
+    found = tools(("describe", model))[0]["subgraphs"][0]["outputs"][0]["quantization"]
+    assert (found["min"], found["max"]) == ([-4], [5])
+
+
+@pytest.mark.native
+def test_a_basic_lstm_whose_results_are_dead_still_writes_its_state(tmp_path):
+    old = CASES / "basic_lstm.tflite"
+    expected = call(old, [[1, -2]])
+    assert all(expected[0][0])
+    assert call(rewritten(old, tmp_path, through_text=False), [[1, -2]]) == expected
+
+
+@pytest.mark.native
+@each_route
+def test_blockwise_quantization_is_read_but_not_written(tmp_path, through_text):
+    source = CASES / "fc_blockwise.tflite"
+    if through_text:
+        opt(source, "-o", source := tmp_path / "m.mlir")
+        assert "tfl.fully_connected" in source.read_text()
+    cause = "blockwise or custom quantization of input 1 of operator 0 (FULLY_CONNECTED)"
+    assert_refused(source, tmp_path / "out.tflite", cause)
+
+
+ADDS_ZERO = """!t = tensor<2xf32>
+func.func @main(%x: !t) -> !t {
+  %zero = "tfl.pseudo_const"() {MARK value = dense<0.0> : !t} : () -> !t
+  %same = tfl.add %x, %zero {fused_activation_function = "NONE"} : !t
+  %twice = tfl.add %same, %x {fused_activation_function = "NONE"} : !t
+  return %twice : !t
+}"""
+
+
+@pytest.mark.native
+def test_the_importer_may_leave_out_an_operator_that_does_nothing(tmp_path):
+    old = written(tmp_path, ADDS_ZERO.replace("MARK", ""))
+    assert call(rewritten(old, tmp_path, through_text=False), [1, -2]) == [[2, -4]]
+
+
+@pytest.mark.native
+def test_the_importer_may_not_take_a_variable_for_zero(tmp_path):
+    old = written(tmp_path, ADDS_ZERO.replace("MARK", "tfl.is_variable,"))
+    assert_refused(old, tmp_path / "out.tflite", "of operator 0 (ADD)")
+
+
+@pytest.mark.native
+def test_a_quantized_variable_passes_through_text(tmp_path):
+    text = """!t = tensor<2x!quant.uniform<i8:f32, 0.5>>
+    func.func @main() -> tensor<2xf32> {
+      %v = "tfl.pseudo_qconst"() {tfl.is_variable, qtype = !t, value = dense<0> : tensor<2xi8>} : () -> !t
+      %y = "tfl.dequantize"(%v) : (!t) -> tensor<2xf32>
+      return %y : tensor<2xf32>
+    }"""
+    new = rewritten(written(tmp_path, text), tmp_path, through_text=True)
+    assert tools(("describe", new))[0]["subgraphs"][0]["operators"][0]["inputs"][0]["isVariable"]
 
 
 @pytest.mark.native

@@ -14,6 +14,7 @@ from pathlib import Path
 import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from flatbuffers import flexbuffers
 
 COMPOSITE_ATTRIBUTES = {"count": -3, "flag": True, "mode": "fast", "scale": float(np.float32(1e-6))}
@@ -94,6 +95,17 @@ def describe(path):
     }
 
 
+def call(path, values):
+    """The outputs of one call of the main subgraph, by LiteRT's own kernels."""
+    kernels = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+    interpreter = Interpreter(model_path=path, experimental_op_resolver_type=kernels)
+    interpreter.allocate_tensors()
+    for detail, value in zip(interpreter.get_input_details(), values, strict=True):
+        interpreter.set_tensor(detail["index"], np.array(value, detail["dtype"]))
+    interpreter.invoke()
+    return [plain(interpreter.get_tensor(d["index"])) for d in interpreter.get_output_details()]
+
+
 def add_metadata(model, name, content):
     model.buffers.append(schema.BufferT(np.frombuffer(content, np.uint8)))
     model.metadata.append(schema.MetadataT(name, len(model.buffers) - 1))
@@ -144,6 +156,9 @@ def alter(path, new_path, how):
         for tensor in main.tensors:
             if tensor is first or (tensor.quantization and tensor.quantization.scale is not None):
                 tensor.quantization.min, tensor.quantization.max = [-2.0], [3.0]
+    elif how == "calibrated":
+        for tensor in (tensor for graph in model.subgraphs for tensor in graph.tensors):
+            tensor.quantization = schema.QuantizationParametersT(min=[-2.0], max=[3.0])
     elif how == "ordered":
         # Version 1; for each of three subgraphs, its edges. In the last, operator 0 precedes 1.
         add_metadata(model, "model_control_dependencies", bytes([1, 3, 0, 0, 1, 0, 2]))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import ModuleOp, StringAttr
 
 from xdsl_kernelgen.diagnostics import KernelgenError, Position, Source, error_at
 from xdsl_kernelgen.formats.text import new_context, read_source
@@ -10,6 +10,9 @@ from xdsl_kernelgen.formats.tflite import archive, prepare, tensors
 from xdsl_kernelgen.formats.tflite.process import TranslationError, translate
 
 __all__ = ["read_tflite", "write_tflite"]
+
+_LOSS = "tfl.lost_in_translation"
+"""The attribute of a module that says why it is not the model that it was read from."""
 
 
 def read_tflite(data: bytes, name: str) -> ModuleOp:
@@ -31,7 +34,19 @@ def read_tflite(data: bytes, name: str) -> ModuleOp:
     tensors.attach(module, facts)
     if files is not None:
         module.attributes[archive.ATTRIBUTE] = files
+    if loss := _loss(module, data):
+        module.attributes[_LOSS] = StringAttr(loss)
     return module
+
+
+def _loss(module: ModuleOp, original: bytes) -> str:
+    """Why writing `module`, as it was just read, would not give back the model `original`."""
+    try:
+        text = prepare.exporter_input(module).encode(errors="surrogateescape")
+        (change,) = translate("first_change", text, tensors.collect(module), original)
+    except (TranslationError, KernelgenError):
+        return "the model could not be exported as it was read, to compare it with the original"
+    return f"TensorFlow's translators would change {change}" if change else ""
 
 
 def write_tflite(module: ModuleOp) -> bytes:
@@ -47,4 +62,6 @@ def write_tflite(module: ModuleOp) -> bytes:
     if signatures != tensors.signatures(module):
         lost = "TensorFlow's exporter would lose a part of its signatures"
         raise KernelgenError(f"{prepare.FAILURE}: {lost}")
+    if isinstance(loss := module.attributes.get(_LOSS), StringAttr):
+        raise KernelgenError(f"{prepare.FAILURE}: {loss.data}")
     return archive.append(data, module.attributes.get(archive.ATTRIBUTE))

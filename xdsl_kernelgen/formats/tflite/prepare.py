@@ -17,6 +17,7 @@ from xdsl_kernelgen.dialects.base import build
 from xdsl_kernelgen.dialects.opaque import OpaqueAttr
 from xdsl_kernelgen.formats.attribute_writer import attribute_text, quote
 from xdsl_kernelgen.formats.text import new_context, read_source
+from xdsl_kernelgen.formats.tflite.tensors import STATISTICS, tensor_of
 from xdsl_kernelgen.formats.writer import write_chunks
 
 FAILURE = "cannot write a .tflite file"
@@ -54,14 +55,23 @@ def suspect(module: ModuleOp) -> Operation | None:
 def exporter_input(module: ModuleOp) -> str:
     """The text of `module`, with the ops respelt that the exporter mishandles."""
     text = "".join(write_chunks(module, generic=True, locations="kept"))
-    if not any(op.name in _RESPELT for op in walk(module)):
+    if not any(op.name in _RESPELT or _hides_a_tensor(op) for op in walk(module)):
         return text
     copy = read_source(new_context(True), Source(text, "<model>"))
+    for op in filter(_hides_a_tensor, walk(copy)):
+        op.operands = [*map(tensor_of, op.operands)]
     for op in [op for op in walk(copy) if op.name in _RESPELT]:
         new = _RESPELT[op.name](op)
         new.location = op.location
         Rewriter.replace_op(op, new)
     return exporter_input(copy)
+
+
+def _hides_a_tensor(op: Operation) -> bool:
+    """The exporter sees through one range, on an operator's input. Any other becomes tensor 0."""
+    return op.name in ("func.return", *STATISTICS) and any(
+        tensor_of(value) is not value for value in op.operands
+    )
 
 
 def _branch(op: Operation) -> Operation:

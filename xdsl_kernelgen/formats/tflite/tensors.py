@@ -10,31 +10,43 @@ from collections.abc import Iterator, Sequence
 
 from xdsl.dialects.builtin import (
     ArrayAttr,
+    DenseIntOrFPElementsAttr,
     DictionaryAttr,
     ModuleOp,
     NameLoc,
     NoneAttr,
     StringAttr,
+    UnitAttr,
 )
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Attribute, OpResult, SSAValue
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
+from xdsl_kernelgen.diagnostics import error_at
 from xdsl_kernelgen.dialects import tfl
+from xdsl_kernelgen.dialects.base import int_attr
 from xdsl_kernelgen.formats.tflite.archive import string_bytes
 from xdsl_kernelgen.formats.tflite.worker import Facts, Rows, Signature
 
-_STATISTICS = ("quantfork.stats", "quant.stats")
+STATISTICS = ("quantfork.stats", "quant.stats")
 
 
 def _functions(module: ModuleOp) -> Iterator[FuncOp]:
     return (op for op in module.ops if isinstance(op, FuncOp) and op.body.first_block)
 
 
-def _tensor(value: SSAValue) -> SSAValue:
+def tensor_of(value: SSAValue) -> SSAValue:
     """A tensor's range is imported as an op, whose result is the same tensor."""
-    if isinstance(value, OpResult) and value.op.name in _STATISTICS:
-        return value.op.operands[0]
+    while isinstance(value, OpResult) and value.op.name in STATISTICS:
+        value = value.op.operands[0]
     return value
+
+
+def _statistics(op: Operation) -> Facts:
+    pairs = op.get_attr_or_prop("axisStats") or op.get_attr_or_prop("layerStats")
+    if not isinstance(pairs, DenseIntOrFPElementsAttr):
+        raise error_at(op, f"'{op.name}' requires a dense attribute 'layerStats'")
+    bounds = list(pairs.get_values())
+    return {"range": ([], bounds[0::2], bounds[1::2], int_attr(op, "axis") or 0)}
 
 
 def _rows(function: FuncOp) -> list[Sequence[SSAValue]]:
@@ -43,10 +55,10 @@ def _rows(function: FuncOp) -> list[Sequence[SSAValue]]:
     *ops, end = block.ops
     rows: list[Sequence[SSAValue]] = [block.args, end.operands]
     for op in ops:
-        if op.name not in tfl.CONSTANTS and op.name not in _STATISTICS:
+        if op.name not in tfl.CONSTANTS and op.name not in STATISTICS:
             inner = op.regions[0].block.first_op if op.name == "tfl.control_node" else None
             rows += (inner or op).operands, op.results
-    return [[*map(_tensor, row)] for row in rows]
+    return [[*map(tensor_of, row)] for row in rows]
 
 
 def attach(module: ModuleOp, subgraphs: Sequence[Rows]) -> None:
@@ -59,6 +71,8 @@ def attach(module: ModuleOp, subgraphs: Sequence[Rows]) -> None:
                 if facts is None:
                     continue
                 setattr(value, tfl.TENSOR_FACTS, facts)
+                if facts["variable"] and isinstance(value.owner, tfl.QConstOp):
+                    value.owner.attributes["tfl.is_variable"] = UnitAttr()  # As on float ones.
                 if isinstance(value, OpResult) and value.index == 0 and facts["name"]:
                     name = StringAttr(facts["name"].decode(errors="replace"))
                     value.op.location = NameLoc(name, NoneAttr())
@@ -71,6 +85,10 @@ def collect(module: ModuleOp) -> dict[bytes, Rows]:
         facts: dict[SSAValue, Facts | None] = {
             value: getattr(value, tfl.TENSOR_FACTS, None) for row in rows for value in row
         }
+        for op in function.body.blocks[0].ops:
+            if op.name in STATISTICS:
+                value = tensor_of(op.results[0])
+                facts[value] = (facts.get(value) or {}) | _statistics(op)
         # The names of the model's inputs and outputs are in plain sight, and may be edited there.
         entry = function.attributes.get("tf.entry_function")
         for key, row in zip(("inputs", "outputs"), rows, strict=False):

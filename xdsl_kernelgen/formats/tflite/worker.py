@@ -9,8 +9,10 @@ from __future__ import annotations
 
 import os
 import pickle
+import runpy
 import sys
 from importlib.util import find_spec, module_from_spec
+from pathlib import Path
 from typing import Any
 
 Facts = dict[str, Any]
@@ -109,27 +111,29 @@ def _name_subgraphs(model: Any) -> bool:
 
 
 def _facts(tensor: Any) -> Facts:
-    quantization = tensor.quantization
+    found = tensor.quantization
     return {
         "name": tensor.name,
         "variable": tensor.isVariable,
         "shape": (_list(tensor.shapeSignature), _list(tensor.shape)),
-        "range": quantization
-        and (_list(quantization.scale), _list(quantization.min), _list(quantization.max)),
+        "range": found
+        and (_list(found.scale), _list(found.min), _list(found.max), found.quantizedDimension),
     }
 
 
-def _restore(tensor: Any, facts: Facts) -> None:
-    tensor.name = facts["name"] or tensor.name
-    if facts["variable"]:
+def _restore(tensor: Any, facts: Facts, schema: Any) -> None:
+    tensor.name = facts.get("name") or tensor.name
+    if facts.get("variable"):
         tensor.isVariable, tensor.buffer = True, 0
-    signature, shape = facts["shape"]
+    signature, shape = facts.get("shape", ([], []))
     if signature and signature == _list(tensor.shapeSignature):
         tensor.shape = shape
-    if facts["range"] and tensor.quantization:
-        scale, least, most = facts["range"]
-        if scale and least and scale == _list(tensor.quantization.scale):
-            tensor.quantization.min, tensor.quantization.max = least, most
+    if facts["range"]:
+        scale, least, most, axis = facts["range"]
+        found = tensor.quantization or schema.QuantizationParametersT()
+        if least and scale == _list(found.scale):
+            found.min, found.max, found.quantizedDimension = least, most, axis
+            tensor.quantization = found
 
 
 def _drop_unused(model: Any) -> None:
@@ -212,24 +216,39 @@ def to_mlir(data: bytes, generic: bool) -> tuple[str, list[Rows], list[Signature
     return text, tensors, _signatures(model)
 
 
-def to_flatbuffer(text: bytes, tensors: dict[bytes, Rows]) -> tuple[bytes, list[Signature]]:
-    """The model that `text` describes, given the tensors of its functions, and its signatures."""
+def _export(text: bytes, tensors: dict[bytes, Rows]) -> tuple[Any, bytes]:
+    """The model that `text` describes, and the bytes in which its weights lie."""
     translators, schema = _tensorflow()
     data = translators.MlirToFlatBuffer(text, emit_select_tf_ops=True, emit_custom_ops=True)
     if not data:
         raise Refusal("TensorFlow's exporter gave zero bytes")
     model = schema.ModelT.InitFromPackedBuf(data)
-    if len(data) > _FLATBUFFER_LIMIT:
-        return data, _signatures(model)
-    for subgraph in model.subgraphs:
+    for subgraph in model.subgraphs if len(data) <= _FLATBUFFER_LIMIT else ():
         rows, known = _tensor_rows(subgraph), tensors.get(subgraph.name, [])
         if len(rows) == len(known):
             for row, known_row in zip(rows, known, strict=True):
                 for index, facts in zip(row, known_row, strict=False):
                     if facts and index >= 0:
-                        _restore(subgraph.tensors[index], facts)
-    _drop_unused(model)
-    return _pack(model, data, schema), _signatures(model)
+                        _restore(subgraph.tensors[index], facts, schema)
+    return model, data
+
+
+def to_flatbuffer(text: bytes, tensors: dict[bytes, Rows]) -> tuple[bytes, list[Signature]]:
+    """The model that `text` describes, given the tensors of its functions, and its signatures."""
+    model, data = _export(text, tensors)
+    if len(data) <= _FLATBUFFER_LIMIT:
+        _drop_unused(model)
+        data = _pack(model, data, _tensorflow()[1])
+    return data, _signatures(model)
+
+
+def first_change(text: bytes, tensors: dict[bytes, Rows], original: bytes) -> tuple[str]:
+    """Where kernels could tell the model that `text` describes from `original`, if anywhere."""
+    changes = runpy.run_path(str(Path(__file__).with_name("compare.py")))["changes"]
+    schema = _tensorflow()[1]
+    old = schema.ModelT.InitFromPackedBuf(original)
+    change = next(changes(schema, (old, original), _export(text, tensors), [*tensors]), "")
+    return (change,)
 
 
 def main() -> None:
