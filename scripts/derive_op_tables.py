@@ -1,4 +1,4 @@
-"""Write `dialects/tf_table.py` or `dialects/tfl_table.py` from upstream's op definitions.
+"""Write `tf_names.py` or `tfl_names.py` in `dialects/tables` from upstream's op definitions.
 
     python scripts/derive_op_tables.py tf     # in an environment with TensorFlow
     python scripts/derive_op_tables.py tfl    # in an environment with litert-converter
@@ -127,7 +127,7 @@ def main():
     args = parser.parse_args()
     source, ops = ("TensorFlow", tf_ops) if args.dialect == "tf" else ("LiteRT", tfl_ops)
     text = table(args.dialect, source, list(ops()))
-    path = DIALECTS / f"{args.dialect}_table.py"
+    path = DIALECTS / "tables" / f"{args.dialect}_names.py"
     if not args.check:
         path.write_text(text)
     elif path.read_text() != text:

@@ -9,8 +9,9 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.diagnostics import Source
-from xdsl_kernelgen.formats import files, text, writer
-from xdsl_kernelgen.formats.reader import HAS_LOCATIONS
+from xdsl_kernelgen.formats import files
+from xdsl_kernelgen.formats.mlir import text, writer
+from xdsl_kernelgen.formats.mlir.reader import HAS_LOCATIONS
 
 
 def parse(source: str, name: str = "<string>", allow_unregistered: bool = False) -> ModuleOp:

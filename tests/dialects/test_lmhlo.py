@@ -6,9 +6,9 @@ import xdsl_kernelgen as kg
 from tests.support import llvm, run, shared_files
 from xdsl_kernelgen.analysis.effects import effects_of
 from xdsl_kernelgen.dialects import lmhlo
-from xdsl_kernelgen.dialects.base import build
-from xdsl_kernelgen.dialects.registry import op_class
-from xdsl_kernelgen.dialects.syntax.parts import int_array
+from xdsl_kernelgen.facts import op_class
+from xdsl_kernelgen.ir.attributes import int_array
+from xdsl_kernelgen.ir.edits import build
 
 
 def _buffer():

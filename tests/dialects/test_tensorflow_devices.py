@@ -8,8 +8,8 @@ import xdsl_kernelgen as kg
 from tests.support import ROOT, run, shared, shared_files
 from tests.tensorflow_tool import run_pipelines, run_script
 from xdsl_kernelgen.dialects import tf_device, tf_executor
-from xdsl_kernelgen.dialects.base import build
-from xdsl_kernelgen.dialects.registry import op_class
+from xdsl_kernelgen.facts import op_class
+from xdsl_kernelgen.ir.edits import build
 
 IMPORT_GRAPHS = """
 import json, sys

@@ -6,7 +6,7 @@ from random import Random
 from tests.support import ROOT
 from xdsl_kernelgen import KernelgenError, to_text
 from xdsl_kernelgen.diagnostics import Source
-from xdsl_kernelgen.formats import text
+from xdsl_kernelgen.formats.mlir import text
 
 
 def outcome(data, fast):

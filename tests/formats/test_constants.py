@@ -10,8 +10,8 @@ from xdsl.parser import Parser
 
 import xdsl_kernelgen as kg
 from tests.support import llvm, run, shared_files
-from xdsl_kernelgen.dialects import floats
-from xdsl_kernelgen.formats.text import new_context
+from xdsl_kernelgen.formats.mlir.text import new_context
+from xdsl_kernelgen.ir import floats
 
 EXACT = r"""
 dense<0xFF800000> : tensor<2xf32>

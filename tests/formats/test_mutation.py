@@ -9,8 +9,8 @@ from tests.formats.mutation import check_reader, damaged, seeds
 from tests.generators import copy_cleanup
 from tests.support import shared_files
 from xdsl_kernelgen.diagnostics import Source
-from xdsl_kernelgen.formats.reader import Reader
-from xdsl_kernelgen.formats.text import new_context
+from xdsl_kernelgen.formats.mlir.reader import Reader
+from xdsl_kernelgen.formats.mlir.text import new_context
 
 SEEDS = seeds()
 

@@ -11,8 +11,8 @@ import pytest
 import xdsl_kernelgen as kg
 from benchmarks import workloads
 from tests.support import BIN, ROOT, run
-from xdsl_kernelgen.dialects.limits import MAX_NESTING
 from xdsl_kernelgen.formats import files
+from xdsl_kernelgen.ir.limits import MAX_NESTING
 from xdsl_kernelgen.universe import PASSES
 
 CLEAN = (ROOT / "examples/pad_concat.mlir").read_text().replace("@f(", '@"größe"(')

@@ -9,7 +9,7 @@ import sys
 import xdsl_kernelgen as kg
 from tests.generators import copy_cleanup, shaped_buffers, tensor_programs
 from tests.support import llvm, run, run_natively
-from xdsl_kernelgen.formats.writer import write_chunks
+from xdsl_kernelgen.formats.mlir.writer import write_chunks
 from xdsl_kernelgen.transforms.copy_cleanup import CopyCleanupPass
 
 BATCH = 25

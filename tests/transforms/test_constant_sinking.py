@@ -12,10 +12,10 @@ from tests.generators.constant_sinking import program
 from tests.properties import check_properties
 from tests.support import ROOT, llvm, run, shared, shared_files
 from tests.tensorflow_tool import run_pipelines
-from xdsl_kernelgen.analysis.walk import walk
 from xdsl_kernelgen.diagnostics import position_of
 from xdsl_kernelgen.dialects import tf_device
-from xdsl_kernelgen.dialects.limits import MAX_NESTING
+from xdsl_kernelgen.ir.limits import MAX_NESTING
+from xdsl_kernelgen.ir.walk import walk
 from xdsl_kernelgen.transforms.constant_sinking import ConstantSinkingPass
 
 T = "tensor<i32>"

@@ -7,9 +7,9 @@ import pytest
 from tests.generators.reduce_while import program
 from tests.support import llvm, run, shared, shared_files
 from xdsl_kernelgen import parse, to_text
-from xdsl_kernelgen.analysis.liveness.solver import MAX_PATHS
-from xdsl_kernelgen.analysis.walk import walk
+from xdsl_kernelgen.ir.walk import walk
 from xdsl_kernelgen.transforms.reduce_while import ReduceWhilePass
+from xdsl_kernelgen.transforms.reduce_while.liveness.solver import MAX_PATHS
 
 T, B = "tensor<i32>", "tensor<i1>"
 

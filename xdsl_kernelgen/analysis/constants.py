@@ -7,8 +7,8 @@ from functools import cache
 from xdsl.ir import Operation
 from xdsl.traits import ConstantLike
 
-from xdsl_kernelgen.analysis.effects import is_buffer
 from xdsl_kernelgen.diagnostics import inherit_position
+from xdsl_kernelgen.ir.attributes import is_buffer
 
 _NAMES = frozenset(
     """arith.constant chlo.constant complex.constant index.constant mhlo.constant

@@ -9,12 +9,12 @@ from xdsl import traits
 from xdsl.dialects.builtin import ArrayAttr, IntegerAttr, SymbolRefAttr
 from xdsl.ir import Operation, OpResult, SSAValue
 
+from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.symbols import Symbols
-from xdsl_kernelgen.analysis.walk import block_ops, child_blocks
-from xdsl_kernelgen.dialects import registry
 from xdsl_kernelgen.dialects.base import DialectOp
 from xdsl_kernelgen.dialects.effects import MAY_TRAP, PURE, Effects, Kind
-from xdsl_kernelgen.dialects.syntax.parts import MEMREFS
+from xdsl_kernelgen.ir.attributes import is_buffer
+from xdsl_kernelgen.ir.walk import block_ops, child_blocks
 
 _DIVISIONS = frozenset(
     f"arith.{name}" for name in "divsi divui remsi remui floordivsi ceildivsi ceildivui".split()
@@ -23,11 +23,11 @@ _DIVISIONS = frozenset(
 
 @cache
 def _declared(cls: type[Operation]) -> Effects | None:
-    if (row := registry.row_of(cls.name)) is not None:
+    if (row := facts.row_of(cls.name)) is not None:
         return row.effects
     if issubclass(cls, DialectOp):
         return cls.row.effects
-    if registry.is_known_dialect(cls.name.partition(".")[0]):
+    if facts.is_known_dialect(cls.name.partition(".")[0]):
         return None
     declared = [trait for trait in cls.traits if isinstance(trait, traits.MemoryEffect)]
     if not declared or not all(isinstance(trait, traits.NoMemoryEffect) for trait in declared):
@@ -41,10 +41,6 @@ def effects_of(op: Operation) -> Effects | None:
     An op with no table row, such as a user's own, is judged by its xDSL traits.
     """
     return _declared(op.__class__)
-
-
-def is_buffer(value: SSAValue) -> bool:
-    return value.type.__class__ in MEMREFS
 
 
 def constant_int(value: SSAValue) -> int | None:

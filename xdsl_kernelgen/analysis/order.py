@@ -8,7 +8,7 @@ from fractions import Fraction
 from xdsl.ir import Block, Operation, Region
 
 from xdsl_kernelgen.analysis.dominance import dominator_tree, reverse_postorder, successors
-from xdsl_kernelgen.analysis.walk import block_ops
+from xdsl_kernelgen.ir.walk import block_ops
 
 Place = int | Fraction
 """A moved op gets a fraction between its new neighbours, so that no other number changes."""

@@ -10,10 +10,10 @@ from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, StringAttr, SymbolR
 from xdsl.ir import Attribute, Operation
 from xdsl.traits import SymbolTable
 
-from xdsl_kernelgen.analysis.walk import block_ops, child_blocks, walk
-from xdsl_kernelgen.dialects import registry
-from xdsl_kernelgen.dialects.base import string_attr
-from xdsl_kernelgen.dialects.opaque import OpaqueAttr, TypedOpaqueAttr
+from xdsl_kernelgen import facts
+from xdsl_kernelgen.ir.attributes import string_attr
+from xdsl_kernelgen.ir.opaque import OpaqueAttr, TypedOpaqueAttr
+from xdsl_kernelgen.ir.walk import block_ops, child_blocks, walk
 
 _REFERENCE = re.compile(r'@(?:([\w$.]+)|"([^"]*)")')
 
@@ -38,7 +38,7 @@ def has_argument_attribute(function: Operation, index: int, name: str) -> bool:
 
 @cache
 def _is_table(cls: type[Operation]) -> bool:
-    row = registry.row_of(cls.name)
+    row = facts.row_of(cls.name)
     return any(isinstance(trait, SymbolTable) for trait in (row.traits if row else cls.traits))
 
 

@@ -14,7 +14,7 @@ from xdsl.ir import Attribute, Data, Operation
 
 from xdsl_kernelgen.check.stops import Unsupported
 from xdsl_kernelgen.check.values import DYNAMIC, Tensor, check_size, element_of, shape_of
-from xdsl_kernelgen.dialects import elements
+from xdsl_kernelgen.ir import elements
 
 
 def required(op: Operation, name: str) -> Any:

@@ -15,7 +15,7 @@ from xdsl.utils.exceptions import ArgSpecParseError
 
 from xdsl_kernelgen.check.equivalence import DEFAULT_MAX_STEPS, DEFAULT_TRIALS, check_equivalence
 from xdsl_kernelgen.diagnostics import KernelgenError, inherit_position
-from xdsl_kernelgen.dialects.limits import deep_recursion
+from xdsl_kernelgen.ir.limits import deep_recursion
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from xdsl_kernelgen.check.search import Search, Settings
 from xdsl_kernelgen.check.stops import Stop
 from xdsl_kernelgen.check.verdict import Verdict
 from xdsl_kernelgen.diagnostics import KernelgenError
-from xdsl_kernelgen.dialects.limits import deep_recursion
+from xdsl_kernelgen.ir.limits import deep_recursion
 
 DEFAULT_TRIALS = 16
 DEFAULT_MAX_STEPS = 200_000

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self
 
-from xdsl.dialects.builtin import IntegerAttr, StringAttr, SymbolRefAttr
-from xdsl.ir import Attribute, Block, Dialect, Operation, OpTraits, Region, SSAValue
+from xdsl.ir import Attribute, Dialect, Operation, OpTraits
+from xdsl.parser import Parser
+from xdsl.printer import Printer
 from xdsl.traits import (
     IsTerminator,
     NoMemoryEffect,
@@ -15,45 +16,12 @@ from xdsl.traits import (
     Pure,
     RecursiveMemoryEffect,
 )
-from xdsl.utils.exceptions import VerifyException
 
 from xdsl_kernelgen.dialects.effects import Effects, Kind
-
-if TYPE_CHECKING:
-    from xdsl.parser import Parser
-    from xdsl.printer import Printer
-
-OpT = TypeVar("OpT", bound=Operation)
-
-SymbolLookup = Callable[[SymbolRefAttr], Operation | None]
-"""Finds a symbol, in constant time, as seen from the op that is being verified."""
+from xdsl_kernelgen.ir.checks import SymbolLookup
+from xdsl_kernelgen.syntax.base import Syntax
 
 TERMINATOR = (IsTerminator(),)
-
-
-class Syntax:
-    """The custom spelling of an op. `syntax.Form` covers nearly all of them."""
-
-    inherent: frozenset[str] = frozenset()
-    """The names of the op's properties."""
-
-    defaults: Mapping[str, Attribute] = {}
-    """The properties that MLIR fills in when the text leaves them out."""
-
-    def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
-        """Read what follows the op's name."""
-        raise NotImplementedError
-
-    def print(self, printer: Printer, op: Operation) -> None:
-        """Write what follows the op's name.
-
-        Raises `VerifyException` if this spelling would lose something of `op`, and our writer
-        then falls back to the generic form.
-        """
-        raise NotImplementedError
-
-    def check(self, op: Operation) -> None:
-        """Raise `VerifyException` unless `op` has the operands and types that it should."""
 
 
 class Row(NamedTuple):
@@ -168,48 +136,3 @@ class OpTable:
     def dialect(self) -> Dialect:
         """The dialect, as xDSL's `Context` wants it."""
         return Dialect(self.name, [*map(self.op_class, self.rows)], [*self._attributes()])
-
-
-def build(
-    cls: type[OpT],
-    operands: Sequence[SSAValue] = (),
-    result_types: Sequence[Attribute] = (),
-    properties: Mapping[str, Attribute] = {},
-    attributes: Mapping[str, Attribute] = {},
-    regions: Sequence[Region] = (),
-    successors: Sequence[Block] = (),
-) -> OpT:
-    """Like `cls.create`, without the default properties that xDSL adds and MLIR does not."""
-    op = cls.create(
-        operands=operands,
-        result_types=result_types,
-        attributes=attributes,
-        regions=regions,
-        successors=successors,
-    )
-    op.properties = dict(properties)
-    return op
-
-
-def require(condition: object, message: str) -> None:
-    """For verifiers. The op's name is put before the message: `'tfl.while' op <message>`."""
-    if not condition:
-        raise VerifyException(message)
-
-
-def int_attr(op: Operation, name: str) -> int | None:
-    attr = op.get_attr_or_prop(name)
-    return attr.value.data if isinstance(attr, IntegerAttr) else None
-
-
-def string_attr(op: Operation, name: str) -> str | None:
-    attr = op.get_attr_or_prop(name)
-    return attr.data if isinstance(attr, StringAttr) else None
-
-
-def same_types(left: Iterable[Attribute], right: Iterable[Attribute]) -> bool:
-    return tuple(left) == tuple(right)
-
-
-def type_list(types: Iterable[Attribute]) -> str:
-    return f"({', '.join(map(str, types))})"

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute, Operation
+from xdsl.parser import Parser
+from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove, SymbolTable
 
-from xdsl_kernelgen.dialects.base import TERMINATOR, OpTable, Row, int_attr, require
+from xdsl_kernelgen.dialects.base import TERMINATOR, OpTable, Row
 from xdsl_kernelgen.dialects.effects import MAY_TRAP, PURE, STATEFUL, Effects
-from xdsl_kernelgen.dialects.opaque import opaque_classes
-from xdsl_kernelgen.dialects.syntax import functions, iree, tied
-from xdsl_kernelgen.dialects.syntax import helpers as h
-from xdsl_kernelgen.dialects.syntax.directives import (
+from xdsl_kernelgen.ir.attributes import INDEX, int_attr
+from xdsl_kernelgen.ir.checks import require, require_types
+from xdsl_kernelgen.ir.opaque import opaque_classes
+from xdsl_kernelgen.syntax import helpers as h
+from xdsl_kernelgen.syntax import iree, tied
+from xdsl_kernelgen.syntax.directives import (
     Body,
     Custom,
     Directive,
@@ -23,13 +27,9 @@ from xdsl_kernelgen.dialects.syntax.directives import (
     integer,
     stripped,
 )
-from xdsl_kernelgen.dialects.syntax.form import Form
-from xdsl_kernelgen.dialects.syntax.parts import INDEX, Parts, View
-from xdsl_kernelgen.dialects.syntax.tied import SizedForm, sized
-
-if TYPE_CHECKING:
-    from xdsl.parser import Parser
-    from xdsl.printer import Printer
+from xdsl_kernelgen.syntax.form import Form
+from xdsl_kernelgen.syntax.parts import Parts, View
+from xdsl_kernelgen.syntax.tied import SizedForm, sized
 
 
 class _Encoded(Directive):
@@ -75,7 +75,7 @@ def _parse_joined(parser: Parser, parts: Parts) -> None:
 
 
 def _verify_barrier(op: Operation) -> None:
-    functions.require_types(op.operand_types[:-1], op.result_types, "joins {}, but gives {}")
+    require_types(op.operand_types[:-1], op.result_types, "joins {}, but gives {}")
 
 
 def _query(effects: Effects = MAY_TRAP, index: str = "", name: str | None = None) -> Row:

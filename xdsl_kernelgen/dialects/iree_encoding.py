@@ -2,8 +2,8 @@
 
 from xdsl_kernelgen.dialects.base import OpTable, Row
 from xdsl_kernelgen.dialects.effects import MAY_TRAP
-from xdsl_kernelgen.dialects.syntax.form import Form
-from xdsl_kernelgen.dialects.syntax.tied import SizedForm, sized
+from xdsl_kernelgen.syntax.form import Form
+from xdsl_kernelgen.syntax.tied import SizedForm, sized
 
 _HEAD = "$attrs $source[? encoding_dims{$sizes}?] : $source.type -> "
 

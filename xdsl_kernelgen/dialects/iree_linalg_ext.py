@@ -8,10 +8,9 @@ from xdsl.dialects.builtin import IntegerAttr, i1
 
 from xdsl_kernelgen.dialects.base import TERMINATOR, OpTable, Row
 from xdsl_kernelgen.dialects.effects import PURE, memory
-from xdsl_kernelgen.dialects.standard.common import YIELD_FORM
-from xdsl_kernelgen.dialects.syntax.directives import Property
-from xdsl_kernelgen.dialects.syntax.form import Form
-from xdsl_kernelgen.dialects.syntax.iree import Keyed
+from xdsl_kernelgen.syntax.directives import Property
+from xdsl_kernelgen.syntax.form import YIELD_FORM, Form
+from xdsl_kernelgen.syntax.iree import Keyed
 
 _ON_ITS_OPERANDS = memory("m*")
 _RESULTS = "[? -> $results.type?]"

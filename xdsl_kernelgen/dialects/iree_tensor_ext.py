@@ -2,10 +2,9 @@
 
 from xdsl_kernelgen.dialects.base import OpTable, Row
 from xdsl_kernelgen.dialects.effects import MAY_TRAP, PURE, STATEFUL
-from xdsl_kernelgen.dialects.opaque import opaque_classes
-from xdsl_kernelgen.dialects.standard.common import SLICE_OPERANDS
-from xdsl_kernelgen.dialects.syntax.form import Form
-from xdsl_kernelgen.dialects.syntax.tied import RESHAPE, SizedForm, sized
+from xdsl_kernelgen.ir.opaque import opaque_classes
+from xdsl_kernelgen.syntax.form import SLICE_OPERANDS, Form
+from xdsl_kernelgen.syntax.tied import RESHAPE, SizedForm, sized
 
 _SLICE = "offsets = $offsets.mixed, sizes = $sizes.mixed, strides = $strides.mixed$attrs"
 _GRID = "x:index y:index z:index"

@@ -9,11 +9,12 @@ from xdsl.dialects.builtin import DenseArrayBase, IntegerAttr, i1, i64
 from xdsl.ir import Operation, Region, SSAValue
 
 from xdsl_kernelgen.dialects import mhlo
-from xdsl_kernelgen.dialects.base import TERMINATOR, DialectOp, OpTable, Row, int_attr, require
+from xdsl_kernelgen.dialects.base import TERMINATOR, DialectOp, OpTable, Row
 from xdsl_kernelgen.dialects.effects import MODIFY, PURE, READ, WRITE, Effects, Kind, memory
-from xdsl_kernelgen.dialects.opaque import opaque_classes
-from xdsl_kernelgen.dialects.syntax import hlo
-from xdsl_kernelgen.dialects.syntax.parts import MEMREFS, SEGMENTS, array_ints, element_type
+from xdsl_kernelgen.ir.attributes import MEMREFS, SEGMENTS, array_ints, element_type, int_attr
+from xdsl_kernelgen.ir.checks import require
+from xdsl_kernelgen.ir.opaque import opaque_classes
+from xdsl_kernelgen.syntax import hlo
 
 
 class TerminatorOp(DialectOp):

@@ -6,12 +6,14 @@ from functools import partial
 
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.dialects.base import TERMINATOR, OpTable, Row, Syntax, require
+from xdsl_kernelgen.dialects.base import TERMINATOR, OpTable, Row
 from xdsl_kernelgen.dialects.effects import MAY_TRAP, PURE, STATEFUL, Effects
-from xdsl_kernelgen.dialects.elements import attribute_type
-from xdsl_kernelgen.dialects.opaque import opaque_classes
-from xdsl_kernelgen.dialects.syntax import hlo
-from xdsl_kernelgen.dialects.syntax.hlo import Spelling
+from xdsl_kernelgen.ir.checks import require
+from xdsl_kernelgen.ir.elements import attribute_type
+from xdsl_kernelgen.ir.opaque import opaque_classes
+from xdsl_kernelgen.syntax import hlo
+from xdsl_kernelgen.syntax.base import Syntax
+from xdsl_kernelgen.syntax.hlo import Spelling
 
 UNARY = """abs bitcast bitcast_convert cbrt ceil convert copy cosine count_leading_zeros exponential
 exponential_minus_one floor imag is_finite log log_plus_one logistic negate not popcnt real reshape

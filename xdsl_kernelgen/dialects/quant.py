@@ -2,8 +2,8 @@
 
 from xdsl_kernelgen.dialects.base import OpTable, Row
 from xdsl_kernelgen.dialects.effects import PURE
-from xdsl_kernelgen.dialects.opaque import opaque_classes
-from xdsl_kernelgen.dialects.syntax.form import Form
+from xdsl_kernelgen.ir.opaque import opaque_classes
+from xdsl_kernelgen.syntax.form import Form
 
 _CAST = Form(" $input$attrs : $input.type to $result.type", "input", "result")
 

@@ -6,12 +6,13 @@ import re
 
 from xdsl.ir import Attribute, Operation
 
-from xdsl_kernelgen.dialects.base import OpTable, Row, int_attr, require
+from xdsl_kernelgen.dialects.base import OpTable, Row
 from xdsl_kernelgen.dialects.effects import MAY_TRAP, PURE
 from xdsl_kernelgen.dialects.flow.traits import STREAMABLE
-from xdsl_kernelgen.dialects.opaque import opaque_classes
-from xdsl_kernelgen.dialects.standard.common import rank_of
-from xdsl_kernelgen.dialects.syntax.form import Form
+from xdsl_kernelgen.ir.attributes import int_attr
+from xdsl_kernelgen.ir.checks import rank_of, require
+from xdsl_kernelgen.ir.opaque import opaque_classes
+from xdsl_kernelgen.syntax.form import Form
 
 
 def _rank(type: Attribute) -> int:

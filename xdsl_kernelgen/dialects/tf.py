@@ -14,17 +14,11 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
-from xdsl_kernelgen.dialects import tf_table
-from xdsl_kernelgen.dialects.base import (
-    TERMINATOR,
-    DialectOp,
-    OpTable,
-    Row,
-    SymbolLookup,
-    require,
-)
+from xdsl_kernelgen.dialects.base import TERMINATOR, DialectOp, OpTable, Row
 from xdsl_kernelgen.dialects.effects import MAY_TRAP, PURE, STATEFUL, calls
-from xdsl_kernelgen.dialects.elements import attribute_type
+from xdsl_kernelgen.dialects.tables import tf_names
+from xdsl_kernelgen.ir.checks import SymbolLookup, require, yielded
+from xdsl_kernelgen.ir.elements import attribute_type
 
 
 def result_names(groups: Sequence[str]) -> Callable[[Operation], Sequence[str | None]]:
@@ -41,18 +35,6 @@ def result_names(groups: Sequence[str]) -> Callable[[Operation], Sequence[str | 
         return found if len(found) == len(op.results) else []
 
     return names
-
-
-def yielded(region: Region, terminator: str, arguments: int) -> Sequence[SSAValue]:
-    """What a region yields, after checking that it is one block with that many arguments."""
-    block = region.first_block
-    if block is None or block is not region.last_block:
-        raise VerifyException("needs exactly one block in each region")
-    if len(block.args) != arguments:
-        raise VerifyException(f"needs {arguments} arguments in each region, not {len(block.args)}")
-    if block.last_op is None or block.last_op.name != terminator:
-        raise VerifyException(f"needs each region to end in '{terminator}'")
-    return block.last_op.operands
 
 
 def _shapes_agree(left: Attribute, right: Attribute) -> bool:
@@ -202,8 +184,8 @@ class IfRegionOp(DialectOp):
 
 
 def _rows() -> dict[str, Row]:
-    rows = dict.fromkeys(tf_table.PURE, Row(PURE)) | dict.fromkeys(tf_table.IMPURE, Row(STATEFUL))
-    for entry in tf_table.RESULT_NAMES:
+    rows = dict.fromkeys(tf_names.PURE, Row(PURE)) | dict.fromkeys(tf_names.IMPURE, Row(STATEFUL))
+    for entry in tf_names.RESULT_NAMES:
         name, _, groups = entry.partition(":")
         rows[name] = rows[name]._replace(result_names=result_names(groups.split(",")))
     return rows | {

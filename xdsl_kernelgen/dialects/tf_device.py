@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import (
     ArrayAttr,
@@ -13,32 +12,19 @@ from xdsl.dialects.builtin import (
     StringAttr,
 )
 from xdsl.ir import Attribute, Operation, Region, SSAValue
+from xdsl.parser import Parser, UnresolvedOperand
+from xdsl.printer import Printer
 
-from xdsl_kernelgen.dialects.base import (
-    TERMINATOR,
-    DialectOp,
-    OpT,
-    OpTable,
-    Row,
-    SymbolLookup,
-    Syntax,
-    build,
-    int_attr,
-    require,
-    string_attr,
-)
+from xdsl_kernelgen.dialects.base import TERMINATOR, DialectOp, OpTable, Row
 from xdsl_kernelgen.dialects.effects import PURE, STATEFUL, Effects, Kind
-from xdsl_kernelgen.dialects.standard.common import YIELD_FORM
-from xdsl_kernelgen.dialects.syntax import helpers
-from xdsl_kernelgen.dialects.syntax.form import Form
-from xdsl_kernelgen.dialects.syntax.functions import callee_type, require_types
-from xdsl_kernelgen.dialects.syntax.parts import SEGMENTS, array_ints, int_array
-from xdsl_kernelgen.dialects.syntax.tokens import peek
-from xdsl_kernelgen.dialects.tf import yielded
-
-if TYPE_CHECKING:
-    from xdsl.parser import Parser, UnresolvedOperand
-    from xdsl.printer import Printer
+from xdsl_kernelgen.ir.attributes import SEGMENTS, array_ints, int_array, int_attr, string_attr
+from xdsl_kernelgen.ir.checks import SymbolLookup, require, require_types, yielded
+from xdsl_kernelgen.ir.edits import OpT, build
+from xdsl_kernelgen.ir.tokens import peek
+from xdsl_kernelgen.syntax import helpers
+from xdsl_kernelgen.syntax.base import Syntax
+from xdsl_kernelgen.syntax.form import YIELD_FORM, Form
+from xdsl_kernelgen.syntax.functions import callee_type
 
 _SEGMENT_NAMES = (SEGMENTS, "operand_segment_sizes")
 _MAX_REPLICAS = 1 << 20

@@ -5,36 +5,25 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import takewhile
-from typing import TYPE_CHECKING
 
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute, Operation, Region, SSAValue
+from xdsl.parser import Parser, UnresolvedOperand
+from xdsl.printer import Printer
 
 from xdsl_kernelgen.diagnostics import ORIGIN
-from xdsl_kernelgen.dialects.base import (
-    TERMINATOR,
-    DialectOp,
-    OpT,
-    OpTable,
-    Row,
-    Syntax,
-    build,
-    int_attr,
-    require,
-)
+from xdsl_kernelgen.dialects.base import TERMINATOR, DialectOp, OpTable, Row
 from xdsl_kernelgen.dialects.effects import PURE, STATEFUL
-from xdsl_kernelgen.dialects.opaque import OpaqueType, opaque_classes
-from xdsl_kernelgen.dialects.syntax import helpers
-from xdsl_kernelgen.dialects.syntax.form import Form
-from xdsl_kernelgen.dialects.syntax.functions import require_types
-from xdsl_kernelgen.dialects.syntax.parts import TENSORS
-from xdsl_kernelgen.dialects.syntax.tokens import peek
-from xdsl_kernelgen.dialects.syntax.wrapper import parse_wrapper
-from xdsl_kernelgen.dialects.tf import result_names, yielded
-
-if TYPE_CHECKING:
-    from xdsl.parser import Parser, UnresolvedOperand
-    from xdsl.printer import Printer
+from xdsl_kernelgen.dialects.tf import result_names
+from xdsl_kernelgen.ir.attributes import TENSORS, int_attr
+from xdsl_kernelgen.ir.checks import require, require_types, yielded
+from xdsl_kernelgen.ir.edits import OpT, build
+from xdsl_kernelgen.ir.opaque import OpaqueType, opaque_classes
+from xdsl_kernelgen.ir.tokens import peek
+from xdsl_kernelgen.syntax import helpers
+from xdsl_kernelgen.syntax.base import Syntax
+from xdsl_kernelgen.syntax.form import Form
+from xdsl_kernelgen.syntax.wrapper import parse_wrapper
 
 CONTROL = OpaqueType("!tf_executor.control")
 """An edge that carries no data and only orders two nodes."""

@@ -3,40 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import NoneType, UnitAttr
 from xdsl.ir import Attribute, Operation, Region, SSAValue
+from xdsl.parser import Parser
+from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove
 
-from xdsl_kernelgen.dialects import tfl_table
-from xdsl_kernelgen.dialects.base import (
-    TERMINATOR,
-    DialectOp,
-    OpT,
-    OpTable,
-    Row,
-    Syntax,
-    build,
-    require,
-)
+from xdsl_kernelgen.dialects.base import TERMINATOR, DialectOp, OpTable, Row
 from xdsl_kernelgen.dialects.effects import MAY_TRAP, PURE, STATEFUL
-from xdsl_kernelgen.dialects.opaque import OpaqueType, opaque_classes
-from xdsl_kernelgen.dialects.syntax import helpers
-from xdsl_kernelgen.dialects.syntax.tokens import peek
-from xdsl_kernelgen.dialects.syntax.wrapper import parse_wrapper
+from xdsl_kernelgen.dialects.tables import tfl_names
 from xdsl_kernelgen.dialects.tf import (
     Constant,
     result_names,
     verify_branches,
     verify_constant,
     verify_loop,
-    yielded,
 )
-
-if TYPE_CHECKING:
-    from xdsl.parser import Parser
-    from xdsl.printer import Printer
+from xdsl_kernelgen.ir.checks import require, yielded
+from xdsl_kernelgen.ir.edits import OpT, build
+from xdsl_kernelgen.ir.opaque import OpaqueType, opaque_classes
+from xdsl_kernelgen.ir.tokens import peek
+from xdsl_kernelgen.syntax import helpers
+from xdsl_kernelgen.syntax.base import Syntax
+from xdsl_kernelgen.syntax.wrapper import parse_wrapper
 
 CONTROL = OpaqueType("!tfl.control")
 
@@ -271,8 +261,8 @@ OPS = OpTable(
     "tfl",
     (YieldOp, WhileOp, IfOp, ConstOp, QConstOp, NoValueOp),
     {
-        " ".join(tfl_table.PURE): Row(PURE),
-        " ".join(tfl_table.IMPURE): Row(STATEFUL),
+        " ".join(tfl_names.PURE): Row(PURE),
+        " ".join(tfl_names.IMPURE): Row(STATEFUL),
         "add sub mul div": Row(PURE, _Binary("fused_activation_function")),
         "floor_div pow squared_difference logical_and logical_or": Row(PURE, _Binary()),
         "less less_equal greater greater_equal not_equal": Row(PURE, _Binary()),

@@ -4,35 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from xdsl.dialects import builtin
 from xdsl.dialects.builtin import ArrayAttr, FunctionType, IntegerAttr, SymbolRefAttr, i1, i32
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.parser import Parser, UnresolvedOperand
+from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove
 from xdsl.utils.exceptions import VerifyException
 
-from xdsl_kernelgen.dialects.base import (
-    TERMINATOR,
-    DialectOp,
-    OpT,
-    OpTable,
-    Row,
-    SymbolLookup,
-    Syntax,
-    build,
-    require,
-)
+from xdsl_kernelgen.dialects.base import TERMINATOR, DialectOp, OpTable, Row
 from xdsl_kernelgen.dialects.effects import MAY_TRAP, PURE, STATEFUL, Effects, Kind, calls
-from xdsl_kernelgen.dialects.opaque import OpaqueType, opaque_classes
-from xdsl_kernelgen.dialects.syntax import helpers
-from xdsl_kernelgen.dialects.syntax.functions import callee_type, require_types, verify_return
-from xdsl_kernelgen.dialects.syntax.plain import PlainForm, parse_number, spell_number
-from xdsl_kernelgen.dialects.syntax.tokens import shadow
-
-if TYPE_CHECKING:
-    from xdsl.parser import Parser, UnresolvedOperand
-    from xdsl.printer import Printer
+from xdsl_kernelgen.ir.checks import SymbolLookup, require, require_types
+from xdsl_kernelgen.ir.edits import OpT, build
+from xdsl_kernelgen.ir.opaque import OpaqueType, opaque_classes
+from xdsl_kernelgen.ir.tokens import shadow
+from xdsl_kernelgen.syntax import helpers
+from xdsl_kernelgen.syntax.base import Syntax
+from xdsl_kernelgen.syntax.functions import callee_type, verify_return
+from xdsl_kernelgen.syntax.plain import PlainForm, parse_number, spell_number
 
 CHAIN = OpaqueType("!tfrt.chain")
 """Orders kernels that have effects."""

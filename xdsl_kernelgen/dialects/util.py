@@ -3,36 +3,26 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import ArrayAttr, FunctionType, SymbolRefAttr
 from xdsl.ir import Attribute, Operation
-from xdsl.parser import Parser
+from xdsl.parser import Parser, UnresolvedOperand
+from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove
 
-from xdsl_kernelgen.dialects.base import (
-    TERMINATOR,
-    OpTable,
-    Row,
-    SymbolLookup,
-    require,
-    string_attr,
-)
+from xdsl_kernelgen.dialects.base import TERMINATOR, OpTable, Row
 from xdsl_kernelgen.dialects.effects import MAY_TRAP, PURE, STATEFUL, calls
-from xdsl_kernelgen.dialects.elements import attribute_type
-from xdsl_kernelgen.dialects.opaque import OpaqueType, opaque_classes
-from xdsl_kernelgen.dialects.standard.common import YIELD_FORM
-from xdsl_kernelgen.dialects.syntax import functions, iree
-from xdsl_kernelgen.dialects.syntax import helpers as h
-from xdsl_kernelgen.dialects.syntax.directives import Custom, flag, integer, stripped
-from xdsl_kernelgen.dialects.syntax.form import Form
-from xdsl_kernelgen.dialects.syntax.parts import INDEX, Parts, View
-from xdsl_kernelgen.dialects.syntax.tied import TiedSignature
-from xdsl_kernelgen.dialects.syntax.tokens import peek
-
-if TYPE_CHECKING:
-    from xdsl.parser import UnresolvedOperand
-    from xdsl.printer import Printer
+from xdsl_kernelgen.ir.attributes import INDEX, string_attr
+from xdsl_kernelgen.ir.checks import SymbolLookup, require, require_types
+from xdsl_kernelgen.ir.elements import attribute_type
+from xdsl_kernelgen.ir.opaque import OpaqueType, opaque_classes
+from xdsl_kernelgen.ir.tokens import peek
+from xdsl_kernelgen.syntax import functions, iree
+from xdsl_kernelgen.syntax import helpers as h
+from xdsl_kernelgen.syntax.directives import Custom, flag, integer, stripped
+from xdsl_kernelgen.syntax.form import YIELD_FORM, Form
+from xdsl_kernelgen.syntax.parts import Parts, View
+from xdsl_kernelgen.syntax.tied import TiedSignature
 
 _ASSUMPTION_PREFIX = "#util.int.assumption"
 _ASSUMPTION = stripped("assumption", _ASSUMPTION_PREFIX)
@@ -131,7 +121,7 @@ def _print_assumptions(printer: Printer, view: View) -> None:
 
 
 def _verify_passed_through(op: Operation) -> None:
-    functions.require_types(op.operand_types, op.result_types, "takes {}, but gives {}")
+    require_types(op.operand_types, op.result_types, "takes {}, but gives {}")
 
 
 def _verify_assume(op: Operation) -> None:

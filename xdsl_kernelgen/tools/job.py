@@ -25,11 +25,12 @@ from xdsl.utils.arg_spec import ArgSpec, parse_spec
 from xdsl.utils.exceptions import ShrinkException
 
 from xdsl_kernelgen.diagnostics import KernelgenError, Position, Source
-from xdsl_kernelgen.dialects.limits import deep_recursion
-from xdsl_kernelgen.dialects.syntax.tokens import STRING
-from xdsl_kernelgen.formats import files, text, writer
-from xdsl_kernelgen.formats.reader import HAS_LOCATIONS
-from xdsl_kernelgen.formats.verifier import verify
+from xdsl_kernelgen.formats import files
+from xdsl_kernelgen.formats.mlir import text, writer
+from xdsl_kernelgen.formats.mlir.reader import HAS_LOCATIONS
+from xdsl_kernelgen.formats.mlir.verifier import verify
+from xdsl_kernelgen.ir.limits import deep_recursion
+from xdsl_kernelgen.ir.tokens import STRING
 
 if TYPE_CHECKING:
     from xdsl.xdsl_opt_main import xDSLOptMain

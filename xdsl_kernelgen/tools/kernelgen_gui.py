@@ -17,7 +17,7 @@ from xdsl.universe import Universe
 
 from xdsl_kernelgen.api import to_text
 from xdsl_kernelgen.diagnostics import Source
-from xdsl_kernelgen.formats.text import read_source
+from xdsl_kernelgen.formats.mlir.text import read_source
 
 
 class _Parser:

@@ -14,7 +14,8 @@ from xdsl.utils.frontend import Frontend
 from xdsl.utils.target import Target
 
 from xdsl_kernelgen.diagnostics import KernelgenError, Source
-from xdsl_kernelgen.formats import files, text, tflite
+from xdsl_kernelgen.formats import files, tflite
+from xdsl_kernelgen.formats.mlir import text
 from xdsl_kernelgen.tools.job import Style
 from xdsl_kernelgen.tools.takeover import calling_driver
 

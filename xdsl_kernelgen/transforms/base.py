@@ -11,7 +11,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from xdsl_kernelgen.dialects.limits import deep_recursion
+from xdsl_kernelgen.ir.limits import deep_recursion
 from xdsl_kernelgen.remarks import Report
 
 

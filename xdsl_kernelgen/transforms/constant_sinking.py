@@ -18,10 +18,10 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from xdsl_kernelgen.analysis.constants import erase_if_unused, is_constant, recreate
-from xdsl_kernelgen.analysis.walk import block_ops, child_blocks
 from xdsl_kernelgen.diagnostics import KernelgenError, position_of
-from xdsl_kernelgen.dialects.elements import attribute_type, element_count
 from xdsl_kernelgen.dialects.tf_device import ClusterOp, LaunchOp
+from xdsl_kernelgen.ir.elements import attribute_type, element_count
+from xdsl_kernelgen.ir.walk import block_ops, child_blocks
 from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.transforms.base import ReportingPass
 

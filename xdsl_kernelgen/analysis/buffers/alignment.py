@@ -6,8 +6,7 @@ from xdsl.dialects.builtin import ComplexType, FixedBitwidthType, VectorType
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from xdsl_kernelgen.analysis.effects import constant_int
-from xdsl_kernelgen.dialects.base import int_attr
-from xdsl_kernelgen.dialects.syntax.parts import element_type
+from xdsl_kernelgen.ir.attributes import element_type, int_attr
 
 WORD = 8
 """A buffer of unknown origin is trusted to be aligned for elements of up to this many bytes."""

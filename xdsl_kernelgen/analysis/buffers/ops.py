@@ -9,10 +9,12 @@ from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 from xdsl.ir.affine import AffineDimExpr
 
-from xdsl_kernelgen.analysis.effects import effects_of, is_buffer
-from xdsl_kernelgen.dialects import effects, layouts, registry
+from xdsl_kernelgen import facts
+from xdsl_kernelgen.analysis.effects import effects_of
+from xdsl_kernelgen.dialects import effects
 from xdsl_kernelgen.dialects.effects import Kind
-from xdsl_kernelgen.dialects.syntax.parts import element_type
+from xdsl_kernelgen.ir import layouts
+from xdsl_kernelgen.ir.attributes import element_type, is_buffer
 
 Flow = tuple[Sequence[SSAValue], Sequence[SSAValue]]
 
@@ -31,7 +33,7 @@ def flows(op: Operation) -> list[Flow] | None:
     if name == "arith.select":
         return [([value], op.results) for value in op.operands[1:]]
     if name in ("cf.br", "cf.cond_br", "cf.switch"):
-        from xdsl_kernelgen.dialects.standard.cf import edges
+        from xdsl_kernelgen.standard.cf import edges
 
         return [(values, block.args) for block, values in edges(op)]
     if name in _FOR:
@@ -75,7 +77,7 @@ def roles_of(op: Operation) -> str:
 
 def is_structured(op: Operation) -> bool:
     """Whether `op` is a linalg op that applies a scalar payload to its operands' elements."""
-    return op.name.startswith("linalg.") and bool(op.regions) and bool(registry.row_of(op.name))
+    return op.name.startswith("linalg.") and bool(op.regions) and bool(facts.row_of(op.name))
 
 
 def is_atomic(op: Operation) -> bool:

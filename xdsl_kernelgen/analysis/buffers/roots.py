@@ -10,12 +10,12 @@ from xdsl_kernelgen.analysis.buffers.model import Access, Origin, Root, Summary,
 from xdsl_kernelgen.analysis.buffers.ops import defining_place, flows, is_atomic, is_view, roles_of
 from xdsl_kernelgen.analysis.buffers.vectors import may_cross_rows
 from xdsl_kernelgen.analysis.constants import is_constant
-from xdsl_kernelgen.analysis.effects import effects_of, is_buffer
+from xdsl_kernelgen.analysis.effects import effects_of
 from xdsl_kernelgen.analysis.order import Order, Place
 from xdsl_kernelgen.analysis.symbols import Symbols
 from xdsl_kernelgen.dialects import effects
 from xdsl_kernelgen.dialects.effects import Kind
-from xdsl_kernelgen.dialects.syntax.parts import TENSORS
+from xdsl_kernelgen.ir.attributes import TENSORS, is_buffer
 
 MAX_ROOTS = 8
 """A value that may be more buffers than this may be any, and those escape."""

@@ -11,7 +11,7 @@ from xdsl_kernelgen.analysis.buffers.ops import needs_alignment, sees_layout
 from xdsl_kernelgen.analysis.buffers.roots import Buffers
 from xdsl_kernelgen.analysis.buffers.vectors import may_cross_rows
 from xdsl_kernelgen.analysis.symbols import Symbols, has_argument_attribute, is_function
-from xdsl_kernelgen.analysis.walk import block_ops, child_blocks
+from xdsl_kernelgen.ir.walk import block_ops, child_blocks
 
 _MAX_GLOBALS = 16
 """A function that touches more globals than this is taken to touch all."""

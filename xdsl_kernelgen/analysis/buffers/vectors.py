@@ -5,7 +5,8 @@ from __future__ import annotations
 from xdsl.dialects.builtin import MemRefType, VectorType
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
-from xdsl_kernelgen.analysis.effects import constant_int, is_buffer
+from xdsl_kernelgen.analysis.effects import constant_int
+from xdsl_kernelgen.ir.attributes import is_buffer
 
 _CONSECUTIVE = frozenset(
     f"vector.{name}"

@@ -12,10 +12,10 @@ from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl_kernelgen.analysis.buffers.alignment import has_aligned_elements
 from xdsl_kernelgen.analysis.buffers.ops import is_view
 from xdsl_kernelgen.analysis.effects import constant_int
-from xdsl_kernelgen.dialects import layouts
-from xdsl_kernelgen.dialects.elements import element_count
-from xdsl_kernelgen.dialects.layouts import Size, plus, times
-from xdsl_kernelgen.dialects.standard.memref import SUBVIEW, full_subview
+from xdsl_kernelgen.ir import layouts
+from xdsl_kernelgen.ir.elements import element_count
+from xdsl_kernelgen.ir.layouts import Size, plus, times
+from xdsl_kernelgen.standard.memref import SUBVIEW, full_subview
 
 _KEEP_ELEMENTS_APART = frozenset(
     f"memref.{name}"

@@ -4,7 +4,7 @@ from xdsl_kernelgen.dialects.base import OpTable
 from xdsl_kernelgen.dialects.flow import collectives, dispatches, tensors
 from xdsl_kernelgen.dialects.flow.dispatches import DispatchOp
 from xdsl_kernelgen.dialects.flow.traits import Streamable
-from xdsl_kernelgen.dialects.opaque import opaque_classes
+from xdsl_kernelgen.ir.opaque import opaque_classes
 
 __all__ = ["OPS", "DispatchOp", "Streamable"]
 

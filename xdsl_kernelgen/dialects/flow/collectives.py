@@ -5,9 +5,9 @@ from xdsl.dialects.builtin import i32
 from xdsl_kernelgen.dialects.base import Row
 from xdsl_kernelgen.dialects.effects import MAY_TRAP, STATEFUL
 from xdsl_kernelgen.dialects.flow.traits import STREAMABLE
-from xdsl_kernelgen.dialects.syntax import tied
-from xdsl_kernelgen.dialects.syntax.directives import enum
-from xdsl_kernelgen.dialects.syntax.form import Form
+from xdsl_kernelgen.syntax import tied
+from xdsl_kernelgen.syntax.directives import enum
+from xdsl_kernelgen.syntax.form import Form
 
 _ELEMENTS = "si8 ui8 si16 ui16 si32 ui32 si64 ui64 f16 f32 f64 bf16"
 _REDUCTIONS = "none sum product minimum maximum average"

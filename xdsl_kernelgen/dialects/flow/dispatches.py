@@ -3,34 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import ArrayAttr, StringAttr, SymbolRefAttr
 from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.parser import Parser
+from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove, SymbolTable
 
-from xdsl_kernelgen.dialects.base import (
-    TERMINATOR,
-    DialectOp,
-    Row,
-    SymbolLookup,
-    int_attr,
-    require,
-)
+from xdsl_kernelgen.dialects.base import TERMINATOR, DialectOp, Row
 from xdsl_kernelgen.dialects.effects import MAY_TRAP, PURE
 from xdsl_kernelgen.dialects.flow.traits import STREAMABLE
-from xdsl_kernelgen.dialects.standard.common import YIELD_FORM
-from xdsl_kernelgen.dialects.syntax import functions, iree, tied
-from xdsl_kernelgen.dialects.syntax import helpers as h
-from xdsl_kernelgen.dialects.syntax.directives import Body, Custom
-from xdsl_kernelgen.dialects.syntax.form import Form
-from xdsl_kernelgen.dialects.syntax.parts import SEGMENTS, Parts, View, int_array
-from xdsl_kernelgen.dialects.syntax.tied import SizedForm, TiedSignature, sized
-from xdsl_kernelgen.dialects.syntax.tokens import peek
-
-if TYPE_CHECKING:
-    from xdsl.parser import Parser
-    from xdsl.printer import Printer
+from xdsl_kernelgen.ir.attributes import SEGMENTS, int_array, int_attr
+from xdsl_kernelgen.ir.checks import SymbolLookup, inside, require, require_types
+from xdsl_kernelgen.ir.tokens import peek
+from xdsl_kernelgen.syntax import helpers as h
+from xdsl_kernelgen.syntax import iree, tied
+from xdsl_kernelgen.syntax.directives import Body, Custom
+from xdsl_kernelgen.syntax.form import YIELD_FORM, Form
+from xdsl_kernelgen.syntax.parts import Parts, View
+from xdsl_kernelgen.syntax.tied import SizedForm, TiedSignature, sized
 
 _ARGUMENTS = "*arguments *arguments_dims:index *results_dims:index"
 _END = "flow.executable_end"
@@ -136,7 +127,7 @@ def _print_export_name(printer: Printer, view: View) -> None:
 
 
 def _verify_export(op: Operation) -> None:
-    iree.inside("flow.executable")(op)
+    inside("flow.executable")(op)
     View(op, {}).attr("sym_name", StringAttr)
     View(op, {}).attr("function_ref", SymbolRefAttr)
 
@@ -155,7 +146,7 @@ def _verify_return(op: Operation) -> None:
     parent = op.parent_op()
     if parent and parent.name == "flow.dispatch.region" and op.parent_region() is parent.regions[0]:
         message = "returns {}, but its region gives {}"
-        functions.require_types(op.operand_types, parent.result_types, message)
+        require_types(op.operand_types, parent.result_types, message)
 
 
 def _workgroup(what: str) -> Row:
@@ -177,7 +168,7 @@ ROWS = {
         ),
         (IsolatedFromAbove(), SymbolTable()),
     ),
-    "executable_end": Row(PURE, Form("$attrs"), TERMINATOR, iree.inside("flow.executable")),
+    "executable_end": Row(PURE, Form("$attrs"), TERMINATOR, inside("flow.executable")),
     "executable.export": Row(
         None,
         Form(

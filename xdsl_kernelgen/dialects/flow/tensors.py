@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import i64
 from xdsl.ir import Attribute, Operation
+from xdsl.parser import Parser, UnresolvedOperand
+from xdsl.printer import Printer
 
-from xdsl_kernelgen.dialects.base import Row, require
+from xdsl_kernelgen.dialects.base import Row
 from xdsl_kernelgen.dialects.effects import ALLOCATES, MAY_TRAP, PURE, STATEFUL
 from xdsl_kernelgen.dialects.flow.traits import STREAMABLE
-from xdsl_kernelgen.dialects.standard.common import rank_of
-from xdsl_kernelgen.dialects.syntax import helpers as h
-from xdsl_kernelgen.dialects.syntax import iree, tied
-from xdsl_kernelgen.dialects.syntax.directives import Custom
-from xdsl_kernelgen.dialects.syntax.form import Form
-from xdsl_kernelgen.dialects.syntax.parts import Parts, View, element_type
-from xdsl_kernelgen.dialects.syntax.tied import RESHAPE, SizedForm, sized
-
-if TYPE_CHECKING:
-    from xdsl.parser import Parser, UnresolvedOperand
-    from xdsl.printer import Printer
+from xdsl_kernelgen.ir.attributes import element_type
+from xdsl_kernelgen.ir.checks import rank_of, require
+from xdsl_kernelgen.syntax import helpers as h
+from xdsl_kernelgen.syntax import iree, tied
+from xdsl_kernelgen.syntax.directives import Custom
+from xdsl_kernelgen.syntax.form import Form
+from xdsl_kernelgen.syntax.parts import Parts, View
+from xdsl_kernelgen.syntax.tied import RESHAPE, SizedForm, sized
 
 _SOURCE = "source=tensor *source_dims:index"
 _TARGET = "target:result *target_dims:index"

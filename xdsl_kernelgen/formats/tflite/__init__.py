@@ -5,7 +5,7 @@ from __future__ import annotations
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 
 from xdsl_kernelgen.diagnostics import KernelgenError, Position, Source, error_at
-from xdsl_kernelgen.formats.text import new_context, read_source
+from xdsl_kernelgen.formats.mlir.text import new_context, read_source
 from xdsl_kernelgen.formats.tflite import archive, prepare, tensors
 from xdsl_kernelgen.formats.tflite.process import TranslationError, translate
 

@@ -10,15 +10,16 @@ from xdsl.dialects.func import CallOp
 from xdsl.ir import Attribute, Operation
 from xdsl.rewriter import Rewriter
 
-from xdsl_kernelgen.analysis.walk import child_blocks, walk
+from xdsl_kernelgen import facts
 from xdsl_kernelgen.diagnostics import KernelgenError, Source, error_at
-from xdsl_kernelgen.dialects import registry, tf, tfl
-from xdsl_kernelgen.dialects.base import build
-from xdsl_kernelgen.dialects.opaque import OpaqueAttr
-from xdsl_kernelgen.formats.attribute_writer import attribute_text, quote
-from xdsl_kernelgen.formats.text import new_context, read_source
+from xdsl_kernelgen.dialects import tf, tfl
+from xdsl_kernelgen.formats.mlir.attribute_writer import attribute_text, quote
+from xdsl_kernelgen.formats.mlir.text import new_context, read_source
+from xdsl_kernelgen.formats.mlir.writer import write_chunks
 from xdsl_kernelgen.formats.tflite.tensors import STATISTICS, tensor_of
-from xdsl_kernelgen.formats.writer import write_chunks
+from xdsl_kernelgen.ir.edits import build
+from xdsl_kernelgen.ir.opaque import OpaqueAttr
+from xdsl_kernelgen.ir.walk import child_blocks, walk
 
 FAILURE = "cannot write a .tflite file"
 
@@ -91,7 +92,7 @@ def _composite(op: Operation) -> Operation:
         **op.properties,
     }
     properties = {name: OpaqueAttr(_versioned(attr)) for name, attr in given.items()}
-    return build(registry.op_class("vhlo.composite_v1"), op.operands, op.result_types, properties)
+    return build(facts.op_class("vhlo.composite_v1"), op.operands, op.result_types, properties)
 
 
 def _versioned(attr: Attribute) -> str:

@@ -23,9 +23,9 @@ from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from xdsl_kernelgen.diagnostics import error_at
 from xdsl_kernelgen.dialects import tfl
-from xdsl_kernelgen.dialects.base import int_attr
 from xdsl_kernelgen.formats.tflite.archive import string_bytes
 from xdsl_kernelgen.formats.tflite.worker import Facts, Rows, Signature
+from xdsl_kernelgen.ir.attributes import int_attr
 
 STATISTICS = ("quantfork.stats", "quant.stats")
 

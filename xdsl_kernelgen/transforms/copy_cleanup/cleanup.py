@@ -13,10 +13,9 @@ from xdsl_kernelgen.analysis.buffers.ops import is_copy, is_view
 from xdsl_kernelgen.analysis.buffers.roots import Buffers
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline
 from xdsl_kernelgen.analysis.buffers.views import Views, may_fold_elements, without_casts
-from xdsl_kernelgen.analysis.effects import is_buffer
-from xdsl_kernelgen.analysis.walk import walk
-from xdsl_kernelgen.dialects.elements import element_count
-from xdsl_kernelgen.dialects.syntax.parts import element_type
+from xdsl_kernelgen.ir.attributes import element_type, is_buffer
+from xdsl_kernelgen.ir.elements import element_count
+from xdsl_kernelgen.ir.walk import walk
 from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.transforms.copy_cleanup.refusal import RefusalError
 from xdsl_kernelgen.transforms.copy_cleanup.rewriter import CopyRewriter

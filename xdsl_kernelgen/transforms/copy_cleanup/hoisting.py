@@ -9,8 +9,9 @@ from xdsl.ir import Operation, OpResult, SSAValue
 
 from xdsl_kernelgen.analysis.buffers.ops import is_structured, is_view, overwrites
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline
-from xdsl_kernelgen.analysis.effects import Purity, constant_int, is_buffer, own_purity
-from xdsl_kernelgen.analysis.walk import Captures, walk
+from xdsl_kernelgen.analysis.effects import Purity, constant_int, own_purity
+from xdsl_kernelgen.ir.attributes import is_buffer
+from xdsl_kernelgen.ir.walk import Captures, walk
 from xdsl_kernelgen.transforms.copy_cleanup.refusal import RefusalError
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporary
 

@@ -10,9 +10,9 @@ from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 from xdsl_kernelgen.analysis.buffers.alignment import HEAP, allocation_alignment
 from xdsl_kernelgen.analysis.buffers.ops import is_view, sees_layout, takes_any_layout
 from xdsl_kernelgen.analysis.buffers.views import Views, without_casts
-from xdsl_kernelgen.dialects import layouts
-from xdsl_kernelgen.dialects.base import int_attr
-from xdsl_kernelgen.dialects.standard.memref import full_subview
+from xdsl_kernelgen.ir import layouts
+from xdsl_kernelgen.ir.attributes import int_attr
+from xdsl_kernelgen.standard.memref import full_subview
 from xdsl_kernelgen.transforms.copy_cleanup.refusal import RefusalError
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporary
 

@@ -7,12 +7,13 @@ from typing import Any
 from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.rewriter import Rewriter
 
+from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.buffers.model import Origin, Root
 from xdsl_kernelgen.analysis.buffers.ops import is_view
 from xdsl_kernelgen.diagnostics import inherit_position
-from xdsl_kernelgen.dialects import layouts, registry
-from xdsl_kernelgen.dialects.base import build
-from xdsl_kernelgen.dialects.syntax.parts import SEGMENTS, int_array
+from xdsl_kernelgen.ir import layouts
+from xdsl_kernelgen.ir.attributes import SEGMENTS, int_array
+from xdsl_kernelgen.ir.edits import build
 from xdsl_kernelgen.transforms.copy_cleanup.hoisting import Moves
 from xdsl_kernelgen.transforms.copy_cleanup.retyping import Fit
 from xdsl_kernelgen.transforms.copy_cleanup.rules import Plan, Rules
@@ -109,7 +110,7 @@ class CopyRewriter:
 
 def _adapter(fit: Fit) -> Operation:
     if not fit.reshapes:
-        return build(registry.op_class("memref.cast"), [fit.value], [fit.type])
+        return build(facts.op_class("memref.cast"), [fit.value], [fit.type])
     layout: Any = layouts.layout_of(fit.type)
     properties = {
         SEGMENTS: int_array((1, 0, 0, 0), 32),
@@ -117,4 +118,4 @@ def _adapter(fit: Fit) -> Operation:
         "static_sizes": int_array(layout.sizes),
         "static_strides": int_array(layout.strides),
     }
-    return build(registry.op_class("memref.reinterpret_cast"), [fit.value], [fit.type], properties)
+    return build(facts.op_class("memref.reinterpret_cast"), [fit.value], [fit.type], properties)

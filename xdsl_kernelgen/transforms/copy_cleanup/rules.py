@@ -17,7 +17,7 @@ from xdsl_kernelgen.analysis.buffers.timeline import (
 from xdsl_kernelgen.analysis.buffers.views import without_casts
 from xdsl_kernelgen.analysis.order import Place
 from xdsl_kernelgen.diagnostics import position_of
-from xdsl_kernelgen.dialects.elements import element_count
+from xdsl_kernelgen.ir.elements import element_count
 from xdsl_kernelgen.transforms.copy_cleanup.affine_symbols import AffineSymbols
 from xdsl_kernelgen.transforms.copy_cleanup.hoisting import Moves, is_initialiser, plan_moves
 from xdsl_kernelgen.transforms.copy_cleanup.refusal import RefusalError

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation
 
-from xdsl_kernelgen.analysis.walk import child_blocks, walk
+from xdsl_kernelgen.ir.walk import child_blocks, walk
 from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.transforms.base import ReportingPass
 from xdsl_kernelgen.transforms.hoist_unstreamable_ops import explain

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from xdsl.ir import Block, Operation, OpResult
 from xdsl.traits import IsTerminator, OpTrait
 
+from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.effects import Purities, Purity
 from xdsl_kernelgen.analysis.symbols import Symbols
-from xdsl_kernelgen.analysis.walk import Captures, block_ops
-from xdsl_kernelgen.dialects import registry
 from xdsl_kernelgen.dialects.flow import Streamable
+from xdsl_kernelgen.ir.walk import Captures, block_ops
 
 
 class Node(NamedTuple):
@@ -36,7 +36,7 @@ class Unordered(NamedTuple):
 @cache
 def _has(cls: type[Operation], trait: type[OpTrait]) -> bool:
     """Unlike `has_trait`, this never answers yes for an op that is merely unknown."""
-    row = registry.row_of(cls.name)
+    row = facts.row_of(cls.name)
     return any(isinstance(found, trait) for found in (*cls.traits, *(row.traits if row else ())))
 
 

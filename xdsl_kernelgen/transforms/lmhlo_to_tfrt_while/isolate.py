@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
 
 from xdsl_kernelgen.analysis.constants import is_constant, recreate
-from xdsl_kernelgen.analysis.walk import block_ops
 from xdsl_kernelgen.dialects.tfrt import RepeatI32Op
+from xdsl_kernelgen.ir.walk import block_ops
 
 
 class OpenRegion:

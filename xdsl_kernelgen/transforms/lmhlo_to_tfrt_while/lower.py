@@ -10,10 +10,10 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl_kernelgen.analysis.constants import erase_if_unused
 from xdsl_kernelgen.diagnostics import inherit_position
 from xdsl_kernelgen.dialects import tfrt
-from xdsl_kernelgen.dialects.base import build
 from xdsl_kernelgen.dialects.lmhlo import ends_region
-from xdsl_kernelgen.dialects.registry import op_class
-from xdsl_kernelgen.dialects.standard.common import rank_of
+from xdsl_kernelgen.facts import op_class
+from xdsl_kernelgen.ir.checks import rank_of
+from xdsl_kernelgen.ir.edits import build
 from xdsl_kernelgen.transforms.lmhlo_to_tfrt_while.isolate import OpenRegion
 from xdsl_kernelgen.transforms.lmhlo_to_tfrt_while.plan import Lowering
 

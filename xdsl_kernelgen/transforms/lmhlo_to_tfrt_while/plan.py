@@ -9,13 +9,13 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import ModuleOp, StringAttr, SymbolRefAttr
 from xdsl.ir import Operation, Region
 
-from xdsl_kernelgen.analysis.effects import is_buffer
 from xdsl_kernelgen.analysis.symbols import Symbols, is_function
-from xdsl_kernelgen.analysis.walk import block_ops, walk
-from xdsl_kernelgen.dialects.base import build
-from xdsl_kernelgen.dialects.elements import element_count
 from xdsl_kernelgen.dialects.lmhlo import WhileOp
-from xdsl_kernelgen.dialects.registry import op_class
+from xdsl_kernelgen.facts import op_class
+from xdsl_kernelgen.ir.attributes import is_buffer
+from xdsl_kernelgen.ir.edits import build
+from xdsl_kernelgen.ir.elements import element_count
+from xdsl_kernelgen.ir.walk import block_ops, walk
 
 _MAX_COUNT = 2**31 - 1
 _STORES = ("memref.store", "affine.store")

@@ -17,13 +17,13 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.analysis.liveness.calls import CallGraph
-from xdsl_kernelgen.analysis.liveness.graph import Why
-from xdsl_kernelgen.analysis.liveness.solver import Liveness
 from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.transforms.base import ReportingPass
 from xdsl_kernelgen.transforms.reduce_while.edit import apply_plan, erase
 from xdsl_kernelgen.transforms.reduce_while.explain import Ledger
+from xdsl_kernelgen.transforms.reduce_while.liveness.calls import CallGraph
+from xdsl_kernelgen.transforms.reduce_while.liveness.graph import Why
+from xdsl_kernelgen.transforms.reduce_while.liveness.solver import Liveness
 from xdsl_kernelgen.transforms.reduce_while.plan import plan_edits
 from xdsl_kernelgen.transforms.reduce_while.versions import choose_versions
 

@@ -17,9 +17,9 @@ from xdsl.dialects.builtin import (
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue, SSAValues
 
-from xdsl_kernelgen.analysis.liveness.calls import Function
 from xdsl_kernelgen.diagnostics import inherit_position
 from xdsl_kernelgen.dialects import tfl
+from xdsl_kernelgen.transforms.reduce_while.liveness.calls import Function
 from xdsl_kernelgen.transforms.reduce_while.plan import Mask, Plan, Trim
 
 ValueT = TypeVar("ValueT", OpResult, BlockArgument)

@@ -8,11 +8,11 @@ from itertools import compress
 
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.analysis.liveness.calls import Function
-from xdsl_kernelgen.analysis.liveness.graph import Cause, Why
 from xdsl_kernelgen.diagnostics import Position, position_of
 from xdsl_kernelgen.dialects import tfl
 from xdsl_kernelgen.remarks import Remark, Report
+from xdsl_kernelgen.transforms.reduce_while.liveness.calls import Function
+from xdsl_kernelgen.transforms.reduce_while.liveness.graph import Cause, Why
 from xdsl_kernelgen.transforms.reduce_while.plan import Plan
 
 _SHOWN = 4

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.analysis.liveness.calls import CALLEE_ATTRIBUTES
-from xdsl_kernelgen.analysis.liveness.graph import BRANCHES
 from xdsl_kernelgen.dialects import tfl
+from xdsl_kernelgen.transforms.reduce_while.liveness.calls import CALLEE_ATTRIBUTES
+from xdsl_kernelgen.transforms.reduce_while.liveness.graph import BRANCHES
 from xdsl_kernelgen.transforms.reduce_while.versions import Version
 
 Mask = Sequence[int]

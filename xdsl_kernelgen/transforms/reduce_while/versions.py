@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
-from xdsl_kernelgen.analysis.liveness.solver import Instance, Liveness, Summary
+from xdsl_kernelgen.transforms.reduce_while.liveness.solver import Instance, Liveness, Summary
 
 
 @dataclass(eq=False)

@@ -1,0 +1,1 @@
+"""The ops that no pass inspects, as rows from which their classes are made on first use."""

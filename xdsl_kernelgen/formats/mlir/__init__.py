@@ -1,0 +1,1 @@
+"""MLIR text: an exact, quick reader, a verifier and a writer."""

@@ -1,0 +1,285 @@
+"""Writes types, attributes and locations as MLIR does, and collects their aliases."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from io import StringIO
+from typing import Any
+
+from xdsl.dialects import builtin
+from xdsl.ir import Attribute
+from xdsl.printer import Printer
+
+from xdsl_kernelgen.ir import floats
+from xdsl_kernelgen.ir.elements import DenseLiteral, OpaqueElements
+from xdsl_kernelgen.ir.locations import FileRangeLoc
+from xdsl_kernelgen.ir.opaque import OpaqueAttr, OpaqueType, TypedOpaqueAttr
+from xdsl_kernelgen.syntax import affine
+
+_BARE = re.compile(r"[a-zA-Z_][\w$.]*", re.ASCII).fullmatch
+_NEEDS_ESCAPE = re.compile(rb"[^ !#-\[\]-~]")
+_LONG = 4096
+"""Text longer than this is neither copied nor cached."""
+
+
+def quote(data: str | bytes) -> str:
+    raw = data.encode("utf-8", "surrogateescape") if isinstance(data, str) else data
+    escaped = _NEEDS_ESCAPE.sub(lambda m: b"\\\\" if m[0] == b"\\" else b"\\%02X" % m[0][0], raw)
+    return f'"{escaped.decode("ascii")}"'
+
+
+def attribute_text(attr: Attribute) -> str:
+    """The spelling of `attr`, with no aliases."""
+    writer = AttributeWriter(use_aliases=False)
+    writer.print_attribute(attr)
+    return "".join(map(str, writer.pieces))
+
+
+class AttributeWriter(Printer):
+    """Collects its output in `pieces`, where a weight is the very string that was read."""
+
+    def __init__(self, *, use_aliases: bool = True) -> None:
+        super().__init__(StringIO())
+        self.pieces: list[Any] = []
+        """Strings, and `LongText`s."""
+        self.aliases: dict[str, str] = {}
+        """By its definition, the name of each alias that has been used."""
+        self.location_aliases: dict[str, str] = {}
+        self.blobs: dict[str, str] = {}
+        self._use_aliases = use_aliases
+        self._alias_counts: dict[str, int] = {}
+        self._alias_names: set[str] = set()
+        self._texts: dict[int, str] = {}
+        self._location_names: dict[int, str] = {}
+        self._alive: list[Attribute] = []  # Their ids are keys.
+        self._signatures: dict[tuple[int, ...], str] = {}
+        self._keys: dict[str, str] = {}
+
+    def print_string(self, text: str, *, indent: int | None = None) -> None:
+        if "\n" in text:
+            text = text.replace("\n", "\n" + "  " * (self._indent if indent is None else indent))
+        self.pieces.append(text)
+
+    def _print_new_line(self, indent: int | None = None, print_message: bool = True) -> None:
+        self.print_string("\n", indent=indent)
+
+    def print_string_literal(self, string: str) -> None:
+        self.pieces.append(quote(string))
+
+    def print_bytes_literal(self, bytestring: bytes) -> None:
+        self.pieces.append(quote(bytestring))
+
+    def print_float(self, value: float, type: builtin.AnyFloat) -> None:
+        self.pieces.append(floats.spell(type.pack([value]), type))
+
+    def print_attribute(self, attribute: Attribute) -> None:
+        pieces = self.pieces
+        if (text := self._texts.get(id(attribute))) is not None:
+            pieces.append(text)
+            return
+        start = len(pieces)
+        write = _WRITERS.get(attribute.__class__, Printer.print_attribute)
+        write(self, attribute)
+        if sum(map(len, pieces[start:])) < _LONG:
+            text = self._texts[id(attribute)] = "".join(pieces[start:])
+            pieces[start:] = (text,)
+            self._alive.append(attribute)
+
+    def print_attr_dict(self, attr_dict: Mapping[str, Attribute]) -> None:
+        append, separator = self.pieces.append, "{"
+        for key in sorted(attr_dict):
+            if key not in self._keys:
+                self._keys[key] = key if _BARE(key) else quote(key)
+            value = attr_dict[key]
+            if value.__class__ is builtin.UnitAttr:
+                append(separator + self._keys[key])
+            else:
+                append(f"{separator}{self._keys[key]} = ")
+                self.print_attribute(value)
+            separator = ", "
+        append("}" if attr_dict else "{}")
+
+    def print_types(self, types: Iterable[Attribute]) -> None:
+        append, separator = self.pieces.append, ""
+        for type in types:
+            append(separator)
+            self.print_attribute(type)
+            separator = ", "
+
+    def print_function_type(
+        self, input_types: Iterable[Attribute], output_types: Iterable[Attribute]
+    ) -> None:
+        inputs, outputs, pieces = list(input_types), list(output_types), self.pieces
+        key = (*map(id, inputs), 0, *map(id, outputs))
+        if key not in self._signatures:
+            start = len(pieces)
+            bare = len(outputs) == 1 and outputs[0].__class__ is not builtin.FunctionType
+            pieces.append("(")
+            self.print_types(inputs)
+            pieces.append(") -> " if bare else ") -> (")
+            self.print_types(outputs)
+            self._signatures[key] = "".join(map(str, pieces[start:])) + ("" if bare else ")")
+            self._alive += inputs + outputs
+            del pieces[start:]
+        pieces.append(self._signatures[key])
+
+    def _text(self, attr: Attribute) -> str:
+        start = len(self.pieces)
+        self.print_attribute(attr)
+        text = "".join(map(str, self.pieces[start:]))
+        del self.pieces[start:]
+        return text
+
+    def _new_alias(self, stem: str) -> str:
+        while True:
+            count = self._alias_counts[stem] = self._alias_counts.get(stem, -1) + 1
+            name = f"{stem}{'_' * stem[-1].isdigit()}{count}" if count else stem
+            if name not in self._alias_names:
+                self._alias_names.add(name)
+                return name
+
+    def _aliased(self, stem: str | None, text: str) -> None:
+        if stem is not None and self._use_aliases:
+            if text not in self.aliases:
+                self.aliases[text] = self._new_alias(stem)
+            text = self.aliases[text]
+        self.pieces.append(text)
+
+    def _number(self, attr: Attribute, *, with_default_type: bool = True) -> None:
+        """MLIR leaves out `: i64` and `: f64` inside arrays and memref types."""
+        if isinstance(attr, builtin.FloatAttr):
+            bits = attr.type.pack([attr.value.data]) if "spelling" not in vars(attr) else b""
+            text = vars(attr).get("spelling") or floats.spell(bits, attr.type)
+            is_default = attr.type == builtin.f64 and not floats.is_hex(text)
+        elif isinstance(attr, builtin.IntegerAttr) and attr.type != builtin.i1:
+            text, is_default = str(attr.value.data), attr.type == builtin.i64
+        elif isinstance(attr, builtin.IntegerAttr):
+            return self.print_string("true" if attr.value.data else "false")
+        else:
+            return self.print_attribute(attr)
+        self.pieces.append(text)
+        if with_default_type or not is_default:
+            self.pieces.append(" : ")
+            self.print_attribute(attr.type)
+        return None
+
+    def _array(self, attr: builtin.ArrayAttr[Attribute]) -> None:
+        self.pieces.append("[")
+        self.print_list(attr.data, lambda item: self._number(item, with_default_type=False))
+        self.pieces.append("]")
+
+    def _memref(self, type: builtin.MemRefType | builtin.UnrankedMemRefType) -> None:
+        ranked = isinstance(type, builtin.MemRefType)
+        sizes = ["?" if n < 0 else n for n in type.get_shape()] if ranked else ["*"]  # type: ignore[union-attr]
+        self.pieces.append("memref<" + "".join(f"{size}x" for size in sizes))
+        self.print_attribute(type.element_type)
+        for extra in (getattr(type, "layout", None), type.memory_space):
+            if extra is not None and not isinstance(extra, builtin.NoneAttr):
+                self.pieces.append(", ")
+                self._number(extra, with_default_type=False)
+        self.pieces.append(">")
+
+    def print_elements(self, attr: Any) -> None:
+        """What stands before the colon of a constant."""
+        if isinstance(attr, builtin.DenseIntOrFPElementsAttr):
+            literal = attr.data.text if isinstance(attr.data, DenseLiteral) else _dense_text(attr)
+            self.pieces += ("dense<", literal, ">")
+        elif isinstance(attr, TypedOpaqueAttr):
+            if isinstance(attr, OpaqueElements) and attr.literal is not None:
+                self.blobs[attr.text.removeprefix("dense_resource<")[:-1]] = attr.literal
+            self.pieces.append(attr.text)
+        else:
+            attr.print_without_type(self)
+
+    def _typed(self, attr: Any) -> None:
+        if attr.__class__ is TypedOpaqueAttr and attr.alias:
+            self._aliased(attr.alias, f"{attr.text} : {self._text(attr.type)}")
+        else:
+            self.print_elements(attr)
+            self.pieces.append(" : ")
+            self.print_attribute(attr.type)
+
+    def _location(self, location: Any, child: Callable[[Any], str]) -> str:
+        if isinstance(location, builtin.FileLineColLoc):
+            numbers = getattr(location, "numbers", f":{location.line.data}:{location.column.data}")
+            return quote(location.filename.data) + numbers
+        if isinstance(location, builtin.NameLoc):
+            plain = isinstance(location.location, builtin.NoneAttr | builtin.UnknownLoc)
+            return quote(location.desc.data) + ("" if plain else f"({child(location.location)})")
+        if isinstance(location, builtin.CallSiteLoc):
+            return f"callsite({child(location.callee)} at {child(location.caller)})"
+        if isinstance(location, builtin.FusedLoc):
+            plain = isinstance(location.metadata, builtin.NoneAttr)
+            metadata = "" if plain else f"<{self._text(location.metadata)}>"
+            parts: Any = location.locations
+            return f"fused{metadata}[{', '.join(child(part) for part in parts)}]"
+        return "unknown"
+
+    def _inline_location(self, location: Any) -> str:
+        return self._location(location, self._inline_location)
+
+    def location_alias(self, location: Attribute) -> str:
+        if id(location) not in self._location_names:
+            text = self._location(location, self.location_alias)
+            self._location_names[id(location)] = self.alias_for_location_text(text)
+            self._alive.append(location)
+        return self._location_names[id(location)]
+
+    def alias_for_location_text(self, text: str) -> str:
+        if not self._use_aliases:
+            return text
+        if text not in self.location_aliases:
+            self.location_aliases[text] = self._new_alias("#loc")
+        return self.location_aliases[text]
+
+
+def _dense_text(attr: builtin.DenseIntOrFPElementsAttr) -> str:
+    """The literal for elements that did not come from our reader."""
+    raw, element = attr.data.data, attr.get_element_type()
+    size = element.compile_time_size
+    if not raw:
+        return ""
+    splat = raw == raw[:size] * (len(raw) // size)
+    if not splat and len(raw) > 100 * size and element != builtin.i1:
+        return f'"0x{raw.hex().upper()}"'
+
+    def word(bits: bytes, type: Any) -> str:
+        if isinstance(type, builtin.ComplexType):
+            halves = bits[: size // 2], bits[size // 2 :]
+            return f"({','.join(word(half, type.element_type) for half in halves)})"
+        if isinstance(type, builtin.AnyFloat):
+            return floats.spell(bits, type)
+        value = type.unpack(bits, 1)[0]
+        return str(bool(value)).lower() if type == builtin.i1 else str(value)
+
+    words: Sequence[str] = [
+        word(raw[i : i + size], element) for i in range(0, size if splat else len(raw), size)
+    ]
+    for n in () if splat else reversed(attr.get_shape()):
+        words = [f"[{', '.join(words[i : i + n])}]" for i in range(0, len(words), n)]
+    return words[0]
+
+
+_WRITERS: dict[type[Any], Callable[[AttributeWriter, Any], None]] = {
+    builtin.IntegerAttr: AttributeWriter._number,
+    builtin.FloatAttr: AttributeWriter._number,
+    builtin.ArrayAttr: AttributeWriter._array,
+    builtin.MemRefType: AttributeWriter._memref,
+    builtin.UnrankedMemRefType: AttributeWriter._memref,
+    builtin.DenseIntOrFPElementsAttr: AttributeWriter._typed,
+    builtin.AffineMapAttr: lambda w, a: w._aliased(
+        "#map", f"affine_map<{affine.map_text(a.data)}>"
+    ),
+    builtin.AffineSetAttr: lambda w, a: w._aliased(
+        "#set", f"affine_set<{affine.set_text(a.data)}>"
+    ),
+    OpaqueType: lambda w, a: w._aliased(a.alias, a.data),
+    OpaqueAttr: lambda w, a: w._aliased(a.alias, a.data),
+    TypedOpaqueAttr: AttributeWriter._typed,
+    OpaqueElements: AttributeWriter._typed,
+    **dict.fromkeys(
+        (*builtin.LocationAttr.__args__, FileRangeLoc),
+        lambda w, a: w.print_string(f"loc({w._inline_location(a)})"),
+    ),
+}

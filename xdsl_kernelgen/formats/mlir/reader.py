@@ -1,0 +1,380 @@
+"""Reads ops, blocks and regions. Ops with a table row follow it; the rest follow xDSL."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from xdsl.context import Context
+from xdsl.dialects import builtin
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
+from xdsl.irdl import IRDLOperation
+from xdsl.parser import ForwardDeclaredValue, Parser, UnresolvedOperand
+from xdsl.utils.mlir_lexer import MLIRTokenKind as Kind
+
+from xdsl_kernelgen import facts
+from xdsl_kernelgen.diagnostics import ORIGIN, Source
+from xdsl_kernelgen.dialects.base import DialectOp, Row
+from xdsl_kernelgen.formats.mlir import resources
+from xdsl_kernelgen.formats.mlir.attribute_reader import AttributeReader
+from xdsl_kernelgen.formats.mlir.line_cache import LineCache
+from xdsl_kernelgen.ir.edits import append_op, new_op
+from xdsl_kernelgen.ir.limits import MAX_NESTING
+
+HAS_LOCATIONS = "_kernelgen_has_locations"
+"""The instance attribute that tells whether a module's text had debug locations."""
+
+_OLD_NAMES = {"builtin.func": "func.func", "std.return": "func.return", "std.call": "func.call"}
+_OP_STARTS = (Kind.PERCENT_IDENT, Kind.BARE_IDENT, Kind.STRING_LIT)
+
+
+class _OpKind(NamedTuple):
+    cls: type[Operation]
+    row: Row | None
+    inherent: frozenset[str]
+    """Attributes that xDSL's class expects among the properties."""
+    is_foreign: bool
+    """Of an xDSL dialect that has no rows here."""
+
+
+class Reader(AttributeReader):
+    def __init__(self, ctx: Context, source: Source, *, fast: bool = True) -> None:
+        """With `fast=False` no cache is used, and the IR and the errors must be the same."""
+        super().__init__(ctx, source.text, source.name, fast=fast)
+        self.source = source
+        self.scope: list[str] = []
+        """The names defined in the innermost region."""
+        self.lines = LineCache(self)
+        self._kinds: dict[str, _OpKind] = {}
+        self._forward_offsets: dict[str, int] = {}
+        self._late_locations: list[tuple[Operation | BlockArgument, _LateLocation]] = []
+        self._has_locations = False
+        self._region_depth = 0
+
+    def parse_module(self, allow_implicit_module: bool = True) -> builtin.ModuleOp:
+        self._resume_from(0)
+        block, found = Block(), resources.Resources()
+        while (token := self.state.current_token).kind is not Kind.EOF:
+            if token.kind in (Kind.HASH_IDENT, Kind.EXCLAMATION_IDENT):
+                self.parse_alias_definition()
+            elif token.kind is Kind.FILE_METADATA_BEGIN:
+                resources.read_resources(self, found)
+            elif token.kind in _OP_STARTS:
+                self._parse_block_body(block)
+            else:
+                self.raise_error("expected an operation")
+        for name, offset in self._forward_offsets.items():
+            self.raise_error(f"use of undeclared SSA value name '%{name}'", offset)
+        self._check_blocks()
+        self._resolve_locations()
+        if block.first_op is block.last_op and isinstance(block.first_op, builtin.ModuleOp):
+            module = block.first_op
+            module.detach()
+        elif allow_implicit_module:
+            module = builtin.ModuleOp(Region(block))
+            setattr(module, ORIGIN, (self.source, 0))
+        else:
+            self.raise_error("expected one 'builtin.module' around the whole file", 0)
+        blobs = found.get("dialect_resources", {}).pop("builtin", {})
+        for key, attr in self.resource_uses:
+            vars(attr)["literal"] = blobs.get(key)
+        vars(module).update({resources.KEPT: found, HAS_LOCATIONS: self._has_locations})
+        return module
+
+    # Values
+
+    def resolve_operand(self, operand: UnresolvedOperand, type: Any) -> Any:
+        name = operand.operand_name
+        values = self.ssa_values.get(name)
+        if values is None:
+            self._forward_offsets.setdefault(name, operand.span.start)
+            references = self.forward_ssa_references.setdefault(name, {})
+            value: SSAValue = references.setdefault(operand.index, ForwardDeclaredValue(type))
+        elif operand.index < len(values):
+            value = values[operand.index]
+        else:
+            self.raise_error(f"'%{name}' has no result number {operand.index}", operand.span)
+        if value._type is not type and value._type != type:
+            self.raise_error(
+                f"use of value '%{name}' expects different type than prior uses: "
+                f"'{type}' vs '{value.type}'",
+                operand.span,
+            )
+        return value
+
+    def _register_ssa_definition(self, name: str, values: Sequence[SSAValue], span: Any) -> None:
+        if name in self.ssa_values:
+            self.raise_error(f"redefinition of SSA value '%{name}'", span)
+        self.ssa_values[name] = tuple(values)
+        self.scope.append(name)
+        if name in self._forward_offsets:
+            offset = self._forward_offsets.pop(name)
+            for index, early in self.forward_ssa_references.pop(name).items():
+                if index >= len(values) or early.type != values[index].type:
+                    self.raise_error(f"this use of '%{name}' does not match its definition", offset)
+                for op in {use.operation: None for use in early.uses}:
+                    op.operands = [values[index] if v is early else v for v in op.operands]
+
+    # Locations
+
+    def parse_optional_location(self) -> builtin.LocationAttr | None:
+        """An alias that is defined further down gives a stand-in, for `_locate` to replace."""
+        if not self.parse_optional_characters("loc"):
+            return None
+        self.parse_characters("(")
+        token = self.state.current_token
+        if token.kind is Kind.HASH_IDENT and token.text not in self.aliases and not self._depth:
+            location: Any = _LateLocation(self.advance().text, token.start)
+        else:
+            location = self._parse_location()
+        self.parse_characters(")")
+        self._has_locations |= not self._depth
+        return location  # type: ignore[no-any-return]
+
+    def _locate(self, owner: Operation | BlockArgument, location: Any) -> None:
+        if location.__class__ is _LateLocation:
+            self._late_locations.append((owner, location))
+        elif location is not None:
+            owner.location = location
+
+    def share_location(self, source: Operation, target: Operation) -> None:
+        """Give `target` the location of `source`, the last op to get one, even if it comes late."""
+        late = self._late_locations
+        self._locate(target, late[-1][1] if late and late[-1][0] is source else None)
+
+    def _resolve_locations(self) -> None:
+        for owner, (name, offset) in self._late_locations:
+            location = self._use_alias(name, offset)
+            if not isinstance(location, builtin.LocationAttr):
+                self.raise_error(f"'{name}' is not a location", offset)
+            owner.location = location
+
+    # Regions
+
+    def parse_optional_region(
+        self, arguments: Sequence[Parser.Argument] | None = None
+    ) -> Region | None:
+        if self.state.current_token.text != "{":
+            return None
+        if self._region_depth > MAX_NESTING + 1:
+            self.raise_error(f"regions nest deeper than the limit of {MAX_NESTING}")
+        self.advance()
+        self._region_depth += 1
+        outer = self.scope, self.blocks, self.forward_block_references
+        self.scope, self.blocks, self.forward_block_references = [], {}, defaultdict(list)
+        blocks: list[Block] = []
+        if arguments or self.state.current_token.kind in _OP_STARTS:
+            blocks.append(Block())
+            self._define_arguments(blocks[0], arguments or ())
+            if self.state.current_token.kind is Kind.CARET_IDENT:
+                self.raise_error("a region with named arguments cannot start with a label")
+            self._parse_block_body(blocks[0])
+        while not self.parse_optional_characters("}"):
+            blocks.append(self._parse_block())
+        self._check_blocks()
+        for name in self.scope:
+            del self.ssa_values[name]
+        self.scope, self.blocks, self.forward_block_references = outer
+        self._region_depth -= 1
+        return Region(blocks)
+
+    def parse_region(self, arguments: Sequence[Parser.Argument] | None = None) -> Region:
+        return self.parse_optional_region(arguments) or self.raise_error("expected '{'")
+
+    def _check_blocks(self) -> None:
+        for name, spans in self.forward_block_references.items():
+            self.raise_error(f"reference to an undefined block '^{name}'", spans[0])
+
+    def _define_arguments(self, block: Block, arguments: Sequence[Parser.Argument]) -> None:
+        block._args = tuple(BlockArgument(a.type, block, i) for i, a in enumerate(arguments))
+        for value, argument in zip(block._args, arguments, strict=True):
+            self._register_ssa_definition(argument.name.text[1:], (value,), argument.name)
+            self._locate(value, argument.location)
+
+    def _parse_block(self) -> Block:
+        if self.state.current_token.kind is not Kind.CARET_IDENT:
+            self.raise_error("expected an operation, a block or '}'")
+        label = self.advance()
+        block, defined = self.blocks.get(label.text[1:]) or (Block(), None)
+        if defined is not None:
+            self.raise_error(f"redefinition of block '{label.text}'", label.start)
+        self.blocks[label.text[1:]] = (block, label.span)
+        self.forward_block_references.pop(label.text[1:], None)
+
+        def parse_argument() -> Parser.Argument:
+            argument = self.parse_argument()
+            argument.location = self.parse_optional_location()
+            return argument
+
+        arguments = self.parse_optional_comma_separated_list(self.Delimiter.PAREN, parse_argument)
+        self._define_arguments(block, arguments or ())
+        self.parse_characters(":", " after a block's label")
+        self._parse_block_body(block)
+        return block
+
+    def parse_optional_successor(self) -> Block | None:
+        if self.state.current_token.kind is not Kind.CARET_IDENT:
+            return None
+        label = self.advance()
+        if (name := label.text[1:]) not in self.blocks:
+            self.forward_block_references[name].append(label.span)
+            self.blocks[name] = (Block(), None)
+        return self.blocks[name][0]
+
+    def _parse_block_body(self, block: Block) -> None:
+        while self.state.current_token.kind in _OP_STARTS:
+            if self.fast:
+                self.lines.read_ops(block)
+            else:
+                append_op(block, self.parse_operation())
+
+    # Operations
+
+    def _kind(self, spelt: str, offset: int) -> _OpKind:
+        if kind := self._kinds.get(spelt):
+            return kind
+        name = _OLD_NAMES.get(spelt, spelt)
+        if "." not in name:
+            prefixes = ("builtin", "func")
+            name = next((f"{p}.{name}" for p in prefixes if facts.row_of(f"{p}.{name}")), name)
+        dialect = name.partition(".")[0]
+        known = "." in name and facts.is_known_dialect(dialect)
+        if not known and (foreign := self._foreign_class(name)):
+            return _OpKind(foreign, None, _properties_of(foreign), True)
+        if not known and not self.ctx.allow_unregistered and self.text[offset] == '"':
+            self.raise_error(
+                f"'{name}' is of no registered dialect; "
+                "pass --allow-unregistered-dialect to keep it as an op with unknown effects",
+                offset,
+            )
+        if not name or "\0" in name or not name.isprintable():
+            self.raise_error("this is not the name of an operation", offset)
+        cls, row = facts.op_class(name), facts.row_of(name)
+        inherent = _properties_of(cls)
+        if row and row.syntax and dialect in facts.STANDARD_DIALECTS:
+            inherent = row.syntax.inherent
+        kind = _OpKind(cls, row, inherent, False)
+        if known:
+            self._kinds[spelt] = kind
+        return kind
+
+    def _foreign_class(self, name: str) -> type[Operation] | None:
+        for candidate in (name, *(f"{d}.{name}" for d in reversed(self.state.dialect_stack))):
+            cls = self.ctx._get_known_op(candidate)
+            if cls is not None and not issubclass(cls, builtin.UnregisteredOp):
+                return cls
+        return None
+
+    def parse_operation(self) -> Operation:
+        start = self.pos
+        names = self._parse_result_names()
+        token = self.state.current_token
+        if token.kind is Kind.STRING_LIT:
+            op = self._parse_generic(self._kind(self.parse_str_literal(), token.start))
+        elif token.kind is Kind.BARE_IDENT:
+            op = self._parse_custom(self._kind(token.text, token.start))
+        else:
+            self.raise_error("expected the name of an operation")
+        setattr(op, ORIGIN, (self.source, token.start if names else start))
+        self._locate(op, self.parse_optional_location())
+        results = tuple(op.results)
+        if names and (bound := sum(count for _, count, _ in names)) != len(results):
+            self.raise_error(
+                f"operation defines {len(results)} results but was provided {bound} to bind", start
+            )
+        first = 0
+        for name, count, offset in names:
+            self._register_ssa_definition(name, results[first : first + count], offset)
+            if len(names) > 1 and not name[0].isdigit():
+                results[first].name_hint = name
+            first += count
+        return op
+
+    def _parse_result_names(self) -> list[tuple[str, int, int]]:
+        names: list[tuple[str, int, int]] = []
+        while self.state.current_token.kind is Kind.PERCENT_IDENT:
+            token = self.advance()
+            count = self.parse_integer(False, False) if self.parse_optional_characters(":") else 1
+            if not count:
+                self.raise_error("a result group needs at least one result", token.start)
+            names.append((token.text[1:], count, token.start))
+            if not self.parse_optional_characters(","):
+                self.parse_characters("=", " after the names of the results")
+                break
+        return names
+
+    def _parse_custom(self, kind: _OpKind) -> Operation:
+        cls, row = kind.cls, kind.row
+        if row is not None and row.syntax is not None:
+            self.advance()
+            return row.syntax.parse(self, cls)
+        if issubclass(cls, DialectOp) or cls.parse.__func__ is Operation.parse.__func__:  # type: ignore[attr-defined]
+            self.raise_error(
+                f"the custom syntax of '{self.state.current_token.text}' is not known; "
+                "print the file with -mlir-print-op-generic and pass that"
+            )
+        self.advance()
+        self.state.dialect_stack.append(cls.dialect_name())
+        op = cls.parse(self)
+        self.state.dialect_stack.pop()
+        return op
+
+    def _parse_generic_operation(self, op_type: type[Operation]) -> Operation:
+        return self._parse_generic(self._kind(op_type.name, self.pos))
+
+    def _parse_generic(self, kind: _OpKind) -> Operation:
+        self.parse_characters("(", " before the operands")
+        names: list[UnresolvedOperand] = []
+        while not self.parse_optional_characters(")"):
+            if names:
+                self.parse_characters(",", " or ')'")
+            names.append(self.parse_unresolved_operand())
+        successors = self.parse_successors() if self.state.current_token.text == "[" else ()
+        properties: dict[str, Attribute] = {}
+        if self.parse_optional_characters("<"):
+            properties = self.parse_optional_attr_dict()
+            self.parse_characters(">", " after the properties")
+        regions = self.parse_region_list() if self.state.current_token.text == "(" else ()
+        attributes = self.parse_optional_attr_dict()
+        self.parse_characters(":", " and the operation's type")
+        start, type = self.pos, self.parse_function_type()
+        if len(names) != len(inputs := type.inputs.data):
+            self.raise_error(f"expected {len(names)} operand types but had {len(inputs)}", start)
+        operands = [*map(self.resolve_operand, names, inputs)]
+        if kind.inherent:
+            _settle_properties(kind, properties, attributes)
+        op = new_op(kind.cls, operands, type.outputs.data, properties, attributes)
+        if successors:
+            op.successors = successors
+        if regions:
+            op.regions = tuple(regions)
+            for region in regions:
+                region.parent = op
+        if kind.is_foreign:
+            op.__post_init__()
+        return op
+
+
+class _LateLocation(NamedTuple):
+    alias: str
+    offset: int
+
+
+def _properties_of(cls: type[Operation]) -> frozenset[str]:
+    return frozenset(cls.get_irdl_definition().properties if issubclass(cls, IRDLOperation) else ())
+
+
+def _settle_properties(
+    kind: _OpKind, properties: dict[str, Attribute], attributes: dict[str, Attribute]
+) -> None:
+    """Older files have attributes where MLIR's own dialects now have properties."""
+    for name in [name for name in attributes if name in kind.inherent]:
+        new_name = "operandSegmentSizes" if name == "operand_segment_sizes" else name
+        if new_name not in properties:
+            properties[new_name] = attributes.pop(name)
+    if kind.row is not None and kind.row.syntax is not None:
+        for name, default in kind.row.syntax.defaults.items():
+            properties.setdefault(name, default)
+    if isinstance(symbol := properties.get("sym_name"), builtin.BytesAttr):
+        properties["sym_name"] = builtin.StringAttr(symbol.data.decode("utf-8", "surrogateescape"))

@@ -1,0 +1,189 @@
+"""Verifies a module in one linear walk, dominance and symbols included.
+
+xDSL's verifier skips dominance, takes linear time for each call, and refuses much valid MLIR.
+So ops with a table row are checked by that row, and only those of other dialects by xDSL.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import NamedTuple
+
+from xdsl import traits
+from xdsl.dialects.builtin import ModuleOp, UnregisteredOp
+from xdsl.ir import Block, ErasedSSAValue, Operation, Region
+from xdsl.utils.exceptions import VerifyException
+
+from xdsl_kernelgen import facts
+from xdsl_kernelgen.analysis.dominance import dominator_tree
+from xdsl_kernelgen.analysis.symbols import Symbols, symbol_name
+from xdsl_kernelgen.diagnostics import error_at
+from xdsl_kernelgen.dialects.base import DialectOp, UnknownOp
+from xdsl_kernelgen.ir.checks import SymbolLookup
+from xdsl_kernelgen.ir.limits import deep_recursion
+
+_HANDLED_HERE = (
+    traits.IsTerminator,
+    traits.IsolatedFromAbove,
+    traits.NoTerminator,
+    traits.SymbolTable,
+    traits.MemoryEffect,
+)
+
+
+class _Rules(NamedTuple):
+    checks: tuple[Callable[[Operation], None], ...]
+    check_symbols: Callable[[Operation, SymbolLookup], None] | None
+    is_unknown: bool
+    is_terminator: bool
+    needs_terminators: bool
+    is_isolated: bool
+    is_symbol_table: bool
+    is_self_contained: bool
+    """Whether, for an op with no regions, `checks` look only at its types and properties."""
+
+
+@cache
+def _rules(cls: type[Operation]) -> _Rules:
+    row = facts.row_of(cls.name)
+    if row is None and issubclass(cls, DialectOp) and not issubclass(cls, UnknownOp):
+        row = cls.row
+    declared = row.traits if row else tuple(cls.traits)
+    checks: list[Callable[[Operation], None]] = []
+    if row is not None:
+        if issubclass(cls, DialectOp) and cls.verify_ is not DialectOp.verify_:
+            checks.append(cls.verify_)  # type: ignore[arg-type]
+        elif row.syntax or row.verify:
+            checks.append(row.check)
+        checks += (trait.verify for trait in declared if not isinstance(trait, _HANDLED_HERE))
+    elif not facts.is_known_dialect(cls.name.partition(".")[0]):
+        checks.append(cls.verify_)
+
+    def has(kind: type[traits.OpTrait]) -> bool:
+        return any(isinstance(trait, kind) for trait in declared)
+
+    is_unknown = issubclass(cls, UnknownOp | UnregisteredOp)
+    return _Rules(
+        () if is_unknown else tuple(checks),
+        row.verify_symbols if row else None,
+        is_unknown,
+        has(traits.IsTerminator),
+        not is_unknown and not has(traits.NoTerminator),
+        has(traits.IsolatedFromAbove),
+        has(traits.SymbolTable),
+        cls.name.partition(".")[0] in facts.STANDARD_DIALECTS and not declared,
+    )
+
+
+def verify(root: Operation, verify_nested_ops: bool = True) -> None:
+    """Raise `KernelgenError` at the first op of `root` that is invalid."""
+    with deep_recursion():
+        _Verifier().verify_op(root, 0)
+
+
+class _Verifier:
+    def __init__(self) -> None:
+        self._visible: dict[int, int] = {}
+        """By `id`, the values that dominate the current op, with their level of isolation."""
+        self._symbols = Symbols()
+        self._checked: set[tuple[object, ...]] = set()
+
+    def verify_op(self, op: Operation, level: int) -> _Rules:
+        rules = _rules(op.__class__)
+        visible = self._visible
+        for operand in op._operands:
+            if visible.get(id(operand)) != level:
+                raise self._bad_operand(op, tuple(op._operands).index(operand))
+        try:
+            if (rules.is_terminator or op._successors) and op._next_op is not None:
+                raise VerifyException("must be the last operation in the parent block")
+            for successor in op._successors:
+                if op.parent is None or successor.parent is not op.parent.parent:
+                    raise VerifyException("branches to a block of another region")
+                if successor.prev_block is None:
+                    raise VerifyException("branches to the entry block of its region")
+            if rules.checks and not self._passed_before(op, rules):
+                for check in rules.checks:
+                    check(op)
+            if rules.check_symbols is not None:
+                rules.check_symbols(op, partial(self._symbols.lookup, op))
+        except VerifyException as error:
+            raise error_at(op, f"'{op.name}' op {error}") from None
+        for region in op.regions:
+            self._verify_region(region, op, rules, level + rules.is_isolated)
+        if rules.is_symbol_table:
+            _verify_symbol_names(op)
+        return rules
+
+    def _passed_before(self, op: Operation, rules: _Rules) -> bool:
+        """Whether an op just like `op` has been checked. The first failure ends the walk."""
+        if not rules.is_self_contained or op.regions or op._successors or op.attributes:
+            return False
+        types = [id(value._type) for value in (*op._operands, *op.results)]
+        key = (op.name, len(op.results), *types, *op.properties, *map(id, op.properties.values()))
+        known = len(self._checked)
+        self._checked.add(key)
+        return len(self._checked) == known
+
+    def _bad_operand(self, op: Operation, index: int) -> Exception:
+        value = op.operands[index]
+        if id(value) in self._visible:
+            problem = "is defined outside the isolated region that uses it"
+        elif isinstance(value, ErasedSSAValue):
+            problem = "has been erased"
+        else:
+            problem = "does not dominate this use"
+        return error_at(op, f"operand #{index} {problem}")
+
+    def _verify_region(self, region: Region, owner: Operation, rules: _Rules, level: int) -> None:
+        entry = region.first_block
+        if entry is None:
+            return
+        if entry is region.last_block and not rules.is_unknown and not isinstance(owner, ModuleOp):
+            self._forget(self._verify_block(entry, owner, rules, level))
+            return
+        # Order means nothing in a module, an unreachable block, or perhaps an unknown op's block.
+        children = {} if entry is region.last_block else dominator_tree(region)
+        pending: list[Block | list[int]] = [entry] if children else []
+        while pending:
+            item = pending.pop()
+            if isinstance(item, list):
+                self._forget(item)
+            else:
+                pending.append(self._verify_block(item, owner, rules, level))
+                pending += children[item]
+        if unordered := [block for block in region.blocks if block not in children]:
+            everything = [id(v) for block in region.blocks for v in block.args]
+            everything += (id(v) for block in region.blocks for op in block.ops for v in op.results)
+            self._visible.update(dict.fromkeys(everything, level))
+            for block in unordered:
+                self._verify_block(block, owner, rules, level)
+            self._forget(everything)
+
+    def _verify_block(self, block: Block, owner: Operation, rules: _Rules, level: int) -> list[int]:
+        visible, defined = self._visible, [*map(id, block.args)]
+        visible.update(dict.fromkeys(defined, level))
+        op, last = block.first_op, None
+        while op is not None:
+            last = self.verify_op(op, level)
+            for result in op.results:
+                visible[id(result)] = level
+                defined.append(id(result))
+            op = op._next_op
+        if rules.needs_terminators and not (last and (last.is_terminator or last.is_unknown)):
+            raise error_at(block.last_op or owner, f"a block of '{owner.name}' has no terminator")
+        return defined
+
+    def _forget(self, values: list[int]) -> None:
+        for value in values:
+            del self._visible[value]
+
+
+def _verify_symbol_names(table: Operation) -> None:
+    seen: set[str] = set()
+    for op in (op for region in table.regions for block in region.blocks for op in block.ops):
+        if (name := symbol_name(op)) is not None:
+            if name in seen:
+                raise error_at(op, f"redefinition of symbol named '{name}'")
+            seen.add(name)

@@ -1,0 +1,219 @@
+"""Writes ops, blocks and regions as MLIR does."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal
+
+from xdsl.dialect_interfaces.op_asm import OpAsmDialectInterface
+from xdsl.dialects import builtin
+from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
+from xdsl.traits import IsTerminator
+from xdsl.utils.exceptions import VerifyException
+
+from xdsl_kernelgen import facts
+from xdsl_kernelgen.diagnostics import ORIGIN, position_of
+from xdsl_kernelgen.formats.mlir import resources
+from xdsl_kernelgen.formats.mlir.attribute_writer import AttributeWriter, quote
+from xdsl_kernelgen.formats.mlir.dense_literals import CHUNK
+from xdsl_kernelgen.formats.mlir.names import Names
+from xdsl_kernelgen.ir.limits import deep_recursion
+from xdsl_kernelgen.syntax.helpers import print_location
+
+Locations = Literal["none", "kept", "all"]
+"""Which locations to write: none, those that the input spelt out, or one for every op."""
+
+
+def write_chunks(
+    root: Operation,
+    *,
+    generic: bool = False,
+    locations: Locations = "none",
+    properties_as_attributes: bool = False,
+    aliases: bool = True,
+) -> Iterator[str]:
+    """The text of `root`, in chunks of up to 64 kB. Any failure comes before the first."""
+    with deep_recursion():
+        writer = _Writer(root, generic, locations, aliases)
+        writer.print_properties_as_attributes = properties_as_attributes
+        writer.print_op(root)
+    by_stem = sorted(writer.aliases.items(), key=lambda alias: alias[1].rstrip("0123456789"))
+    head = [f"{name} = {text}\n" for text, name in by_stem]
+    tail = [f"{name} = loc({text})\n" for text, name in writer.location_aliases.items()]
+    tail += resources.resource_pieces(writer.resources(root))
+    return _chunked([*head, *writer.pieces, "\n", *tail])
+
+
+def _chunked(pieces: list[str]) -> Iterator[str]:
+    for start in range(0, len(pieces), 512):
+        batch = pieces[start : start + 512]
+        if sum(map(len, batch)) < CHUNK:
+            batch = ["".join(batch)]
+        for piece in batch:
+            for offset in range(0, len(piece), CHUNK):
+                yield piece[offset : offset + CHUNK]
+
+
+class _Writer(AttributeWriter):
+    def __init__(self, root: Operation, generic: bool, locations: Locations, aliases: bool) -> None:
+        super().__init__(use_aliases=aliases)
+        self.print_generic_format = generic
+        self.print_debuginfo = locations != "none"
+        self._all_locations = locations == "all"
+        self._names = Names(root, generic)
+        self._default_dialect = "builtin"
+        self._unfit: set[int] = set()
+        self._quoted: dict[str, str] = {}
+
+    def resources(self, root: Operation) -> resources.Resources:
+        blobs = dict(self.blobs)
+        if keys := self._dialect_resources.get("builtin"):  # From xDSL's own parser.
+            interface = builtin.Builtin.get_interface(OpAsmDialectInterface)
+            assert interface is not None
+            blobs.update((k, f'"{v}"') for k, v in interface.build_resources(sorted(keys)).items())
+        kept: resources.Resources = getattr(root, resources.KEPT, {})
+        dialects = {"builtin": blobs, **kept.get("dialect_resources", {})}
+        return {"dialect_resources": {}, **kept} | {"dialect_resources": dialects}
+
+    def _name(self, value: SSAValue) -> str:
+        return self._names.values.get(id(value), "<<UNKNOWN SSA VALUE>>")
+
+    def print_ssa_value(self, value: SSAValue) -> str:
+        name = self._name(value)
+        self.pieces.append(name)
+        return name[1:]
+
+    def shadow(self, argument: SSAValue, value: SSAValue) -> None:
+        self._names.values[id(argument)] = self._name(value)
+
+    def _get_block_name(self, block: Block) -> str:
+        return f"bb{self._names.blocks.get(id(block), '?')}"
+
+    def print_block_argument(self, arg: BlockArgument, print_type: bool = True) -> None:
+        self.print_ssa_value(arg)
+        if print_type:
+            self.pieces.append(": ")
+            self.print_attribute(arg.type)
+            print_location(self, arg)
+
+    def print_region(
+        self,
+        region: Region,
+        print_entry_block_args: bool = True,
+        print_empty_block: bool = True,
+        print_block_terminators: bool = True,
+    ) -> None:
+        outer = self._default_dialect
+        row = facts.row_of(region.parent.name) if region.parent else None
+        self._default_dialect = row.default_dialect if row else ""
+        self.pieces.append("{")
+        for block in region.blocks:
+            labelled = block.prev_block is not None or (
+                (print_entry_block_args and bool(block.args))
+                or (print_empty_block and block.is_empty)
+            )
+            self.print_block(block, labelled, print_block_terminators)
+        self.pieces.append(f"\n{'  ' * self._indent}}}")
+        self._default_dialect = outer
+
+    def print_block(
+        self, block: Block, print_block_args: bool = True, print_block_terminator: bool = True
+    ) -> None:
+        if print_block_args:
+            self._print_label(block)
+        self._indent += 1
+        newline, append, op = "\n" + "  " * self._indent, self.pieces.append, block.first_op
+        while op is not None:
+            following = op._next_op
+            if following is not None or print_block_terminator or not _is_terminator(op):
+                append(newline)
+                self.print_op(op)
+            op = following
+        self._indent -= 1
+
+    def _print_label(self, block: Block) -> None:
+        self.print_string(f"\n^{self._get_block_name(block)}")
+        if block.args:
+            with self.in_parens():
+                self.print_list(block.args, self.print_block_argument)
+        self.pieces.append(":")
+        numbers = sorted(self._names.blocks.get(id(b), -1) for b in block.predecessors())
+        if len(numbers) > 1:
+            self.pieces.append(
+                f"  // {len(numbers)} preds: {', '.join(f'^bb{n}' for n in numbers)}"
+            )
+        elif numbers:
+            self.pieces.append(f"  // pred: ^bb{numbers[0]}")
+        elif block.prev_block is not None:
+            self.pieces.append("  // no predecessors")
+
+    def print_op(self, op: Operation) -> None:
+        self.pieces.append(self._names.results.get(id(op), ""))
+        if self.print_generic_format or not self._print_custom(op):
+            name = op.name
+            if name == "builtin.unregistered" and isinstance(op, builtin.UnregisteredOp):
+                name = op.op_name.data
+            if name not in self._quoted:
+                self._quoted[name] = quote(name)
+            self.pieces.append(self._quoted[name])
+            self.print_op_with_default_format(op)
+        if not self.print_debuginfo:
+            return
+        if op.location is not builtin.UNKNOWN_LOC:
+            self.pieces.append(f" loc({self.location_alias(op.location)})")
+        elif self._all_locations:
+            file, line, column = position_of(op)
+            text = f"{quote(file)}:{line}:{column}" if hasattr(op, ORIGIN) else "unknown"
+            self.pieces.append(f" loc({self.alias_for_location_text(text)})")
+
+    def _print_custom(self, op: Operation) -> bool:
+        """Write the custom form, unless there is none or it would lose something."""
+        row = facts.row_of(op.name)
+        if row is None:
+            dialect = op.name.partition(".")[0]
+            if facts.is_known_dialect(dialect) or type(op).print is Operation.print:
+                return False
+            self.pieces.append(op.name)
+            op.print(self)
+            return True
+        if row.syntax is None or row.prints_generic or id(op) in self._unfit:
+            return False
+        state = len(self.pieces), self._indent, self._default_dialect
+        dialect, _, short = op.name.partition(".")
+        self.pieces.append(short if dialect == state[2] and "." not in short else op.name)
+        try:
+            row.syntax.print(self, op)
+        except VerifyException:
+            del self.pieces[state[0] :]
+            _, self._indent, self._default_dialect = state
+            self._unfit.add(id(op))
+            return False
+        return True
+
+    def print_op_with_default_format(self, op: Operation) -> None:
+        append, operands = self.pieces.append, op._operands
+        append(f"({', '.join(map(self._name, operands))})")
+        if op._successors:
+            append(f"[{', '.join('^' + self._get_block_name(b) for b in op._successors)}]")
+        properties, attributes = op.properties, op.attributes
+        if self.print_properties_as_attributes and properties.keys().isdisjoint(attributes):
+            properties, attributes = {}, properties | attributes
+        if "op_name__" in attributes and isinstance(op, builtin.UnregisteredOp):
+            attributes = {key: value for key, value in attributes.items() if key != "op_name__"}
+        if properties:
+            append(" <")
+            self.print_attr_dict(properties)
+            append(">")
+        self.print_regions(op.regions)
+        if attributes:
+            append(" ")
+            self.print_attr_dict(attributes)
+        append(" : ")
+        self.print_function_type([v._type for v in operands], [r._type for r in op.results])
+
+
+def _is_terminator(op: Operation) -> bool:
+    row = facts.row_of(op.name)
+    if row is None:
+        return op.has_trait(IsTerminator, value_if_unregistered=False)
+    return IsTerminator() in row.traits

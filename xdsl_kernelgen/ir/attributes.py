@@ -1,0 +1,62 @@
+"""Short ways to ask about types and attributes."""
+
+from __future__ import annotations
+
+from functools import cache, lru_cache
+from struct import iter_unpack
+from typing import Any
+
+from xdsl.dialects import builtin
+from xdsl.ir import Attribute, Operation, SSAValue, VerifyException
+
+SEGMENTS = "operandSegmentSizes"
+INDEX = builtin.IndexType()
+MEMREFS = (builtin.MemRefType, builtin.UnrankedMemRefType)
+TENSORS = (builtin.TensorType, builtin.UnrankedTensorType)
+
+
+def is_buffer(value: SSAValue) -> bool:
+    return value.type.__class__ in MEMREFS
+
+
+def is_tensor(value: SSAValue) -> bool:
+    return value.type.__class__ in TENSORS
+
+
+def element_type(type: Attribute) -> Attribute:
+    """The elements of a tensor, vector or memref; any other type is its own element."""
+    if type.__class__ is builtin.ComplexType:
+        return type
+    element: Attribute = getattr(type, "element_type", type)
+    return element
+
+
+def int_attr(op: Operation, name: str) -> int | None:
+    attr = op.get_attr_or_prop(name)
+    return attr.value.data if isinstance(attr, builtin.IntegerAttr) else None
+
+
+def string_attr(op: Operation, name: str) -> str | None:
+    attr = op.get_attr_or_prop(name)
+    return attr.data if isinstance(attr, builtin.StringAttr) else None
+
+
+def holder_of(op: Operation, name: str) -> dict[str, Attribute]:
+    """The dictionary that has `name`. Older files have attributes where newer have properties."""
+    return op.attributes if name in op.attributes and name not in op.properties else op.properties
+
+
+def array_ints(array: builtin.DenseArrayBase[Any]) -> tuple[int, ...]:
+    if array.elt_type.__class__ is not builtin.IntegerType:
+        raise VerifyException("has an array of floats where integers belong")
+    return _unpacked(array.data.data, array.elt_type.format)
+
+
+@lru_cache(4096)
+def _unpacked(data: bytes, format: str) -> tuple[int, ...]:
+    return tuple(number for (number,) in iter_unpack(format, data))
+
+
+@cache
+def int_array(values: tuple[int, ...], width: int = 64) -> builtin.DenseArrayBase[Any]:
+    return builtin.DenseArrayBase.from_list(builtin.IntegerType(width), values)

@@ -1,0 +1,166 @@
+"""Constant tensors. They stay the text that was read, and are decoded only when asked."""
+
+from __future__ import annotations
+
+import math
+import re
+from binascii import a2b_hex
+from functools import cached_property
+from typing import Any
+
+from xdsl.dialects.builtin import (
+    AnyFloat,
+    BytesAttr,
+    ComplexType,
+    DenseIntOrFPElementsAttr,
+    IndexType,
+    IntegerType,
+    ShapedType,
+    Signedness,
+)
+from xdsl.ir import Attribute
+
+from xdsl_kernelgen.ir import floats
+from xdsl_kernelgen.ir.opaque import TypedOpaqueAttr
+
+NUMBER = re.compile(r"(-?0x[0-9a-fA-F]+|-?\d+(?:\.\d*(?:[eE][-+]?\d+)?)?|true|false)")
+
+
+class Subclassable:
+    """As a first base, lets a class derive from an attribute that xDSL has sealed."""
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        pass
+
+
+class OpaqueElements(TypedOpaqueAttr):
+    """Strings, `sparse<...>`, `dense_resource<...>`, and numbers of types that xDSL lacks."""
+
+    name = "kernelgen.opaque_elements"
+    literal: str | None = None
+    """A resource's contents as the file spelt them, if it held them."""
+
+    @property
+    def blob(self) -> str | None:
+        """A resource's contents in hex: `0x`, four bytes of alignment, then the data."""
+        return self.literal and self.literal[1:-1]
+
+
+class LongText:
+    """A long part of the input, which is never copied whole unless someone asks for `str`."""
+
+    def __init__(self, whole: str, start: int, end: int) -> None:
+        self._whole, self._start, self._end = whole, start, end
+
+    def __len__(self) -> int:
+        return self._end - self._start
+
+    def __getitem__(self, part: slice) -> str:
+        start, end, _ = part.indices(len(self))
+        return self._whole[self._start + start : self._start + end]
+
+    def __str__(self) -> str:
+        return self[:]
+
+
+class DenseLiteral(Subclassable, BytesAttr):  # type: ignore[misc, unused-ignore]
+    """The bytes of a `DenseIntOrFPElementsAttr`, held as the text inside `dense<...>`."""
+
+    text: str | LongText
+    element_type: Any
+    count: int
+
+    def __init__(self, text: str | LongText, element_type: Attribute, count: int) -> None:
+        vars(self).update(text=text, element_type=element_type, count=count)
+
+    @cached_property
+    def compact(self) -> bytes:
+        """All the elements, or just one for a splat."""
+        scalar = scalar_type(self.element_type)
+        if self.text[:1] != '"':
+            return b"".join(_scalar_bytes(word, scalar) for word in NUMBER.findall(self.text[:]))
+        raw = a2b_hex(self.text[3:-1])
+        if not isinstance(scalar, IntegerType) or scalar.bitwidth >= 8:
+            return raw
+        if scalar.bitwidth == 1 and len(raw) == 1 and self.count > 8:
+            raw = bytes([raw[0] & 1])
+        elif scalar.bitwidth == 1 and len(raw) != self.count:
+            raw = bytes(raw[i >> 3] >> (i & 7) & 1 for i in range(self.count))
+        return raw.translate(b"".join(_scalar_bytes(str(n), scalar) for n in range(256)))
+
+    @property
+    def is_splat(self) -> bool:
+        return bool(len(self.compact) == self.element_type.compile_time_size)
+
+    @cached_property
+    def data(self) -> bytes:
+        return self.compact * self.count if self.is_splat else self.compact
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, DenseLiteral):
+            return self.count == other.count and self.compact == other.compact
+        return isinstance(other, BytesAttr) and self.data == other.data
+
+    def __hash__(self) -> int:
+        return hash(self.compact)
+
+    def __repr__(self) -> str:
+        return f"DenseLiteral({self.text[:60]!r})"
+
+
+def scalar_type(element_type: Attribute) -> Attribute:
+    return element_type.element_type if isinstance(element_type, ComplexType) else element_type
+
+
+def is_decodable(element_type: Attribute) -> bool:
+    """Whether xDSL lays out elements of this type as MLIR does."""
+    scalar = scalar_type(element_type)
+    if isinstance(scalar, IntegerType | AnyFloat):
+        return 0 < scalar.bitwidth <= 8 or scalar.bitwidth in (16, 32, 64)
+    return isinstance(scalar, IndexType)
+
+
+def integer_value(word: str) -> int:
+    if word[0] in "tf":
+        return int(word == "true")
+    return int(word, 16 if "x" in word else 10)
+
+
+def _scalar_bytes(word: str, scalar: Any) -> bytes:
+    if not isinstance(scalar, IntegerType | IndexType):
+        return floats.literal_bytes(word, scalar)
+    width = scalar.bitwidth if isinstance(scalar, IntegerType) else 64
+    value = integer_value(word) & (1 << width) - 1
+    signed = isinstance(scalar, IndexType) or scalar.signedness.data != Signedness.UNSIGNED
+    if signed and value >> (width - 1):
+        value -= 1 << width
+    return value.to_bytes(scalar.compile_time_size, "little", signed=signed)
+
+
+def dense_literal(text: str | LongText, type: Any) -> DenseIntOrFPElementsAttr:
+    """The attribute `dense<text> : type`. The caller has checked that the two agree."""
+    attr = object.__new__(DenseIntOrFPElementsAttr)
+    count = math.prod(type.get_shape())
+    vars(attr).update(type=type, data=DenseLiteral(text, type.element_type, count))
+    return attr
+
+
+def splat_bytes(attr: DenseIntOrFPElementsAttr) -> bytes | None:
+    """The one element of an attribute that was written as a splat, without expanding it."""
+    if isinstance(attr.data, DenseLiteral) and attr.data.is_splat:
+        return attr.data.compact
+    return None
+
+
+def attribute_type(attr: Attribute | None) -> Attribute | None:
+    """The type after the colon of a constant, if it has one."""
+    type = getattr(attr, "type", None)
+    return type if isinstance(type, Attribute) else None
+
+
+def element_count(type: Attribute) -> int | None:
+    """How many elements a value of this type has, if that is known. A scalar has one."""
+    if isinstance(type, ShapedType):
+        shape = type.get_shape()
+        return None if any(size < 0 for size in shape) else math.prod(shape)
+    return None if hasattr(type, "element_type") and not isinstance(type, ComplexType) else 1

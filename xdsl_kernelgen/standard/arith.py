@@ -1,0 +1,201 @@
+"""The `arith` dialect."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from xdsl.dialects import builtin
+from xdsl.dialects.arith import FastMathFlagsAttr, IntegerOverflowAttr
+from xdsl.ir import Attribute, Operation
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+
+from xdsl_kernelgen.dialects.base import OpTable, Row
+from xdsl_kernelgen.dialects.effects import MAY_TRAP, PURE
+from xdsl_kernelgen.ir.checks import require
+from xdsl_kernelgen.ir.elements import attribute_type
+from xdsl_kernelgen.standard.common import conversion
+from xdsl_kernelgen.syntax import helpers
+from xdsl_kernelgen.syntax.directives import Custom, Property, enum, flag
+from xdsl_kernelgen.syntax.form import Form
+from xdsl_kernelgen.syntax.parts import Parts, View
+
+
+def _flags(name: str, cls: Any, default: Attribute | None) -> Property:
+    def print(printer: Printer, attr: Attribute) -> None:
+        flags = str(attr).partition("<")[2]
+        printer.print_string("<" + flags.replace(",", ", " if name == "overflowFlags" else ","))
+
+    return Property(name, cls, lambda p: cls.new(cls.parse_parameter(p)), print, default=default)
+
+
+_NO_FASTMATH, _NO_OVERFLOW = FastMathFlagsAttr("none"), IntegerOverflowAttr("none")
+_OVERFLOW = _flags("overflowFlags", IntegerOverflowAttr, _NO_OVERFLOW)
+_OPTIONAL_FASTMATH = _flags("fastmath", FastMathFlagsAttr, None)
+_ROUNDING = enum(
+    "roundingmode", "to_nearest_even downward upward toward_zero to_nearest_away", builtin.i32
+)
+
+
+def with_fastmath(head: str, types: str, operands: str, results: str, **custom: Any) -> Form:
+    """A form with optional `fastmath<...>` flags between `head` and the attributes."""
+    return Form(
+        f" {head}[? fastmath$fastmath?]$attrs : {types}",
+        operands,
+        results,
+        defaults={"fastmath": _NO_FASTMATH},
+        fastmath=_flags("fastmath", FastMathFlagsAttr, _NO_FASTMATH),
+        **custom,
+    )
+
+
+def _integer_binary(extra: str = "", **custom: Any) -> Form:
+    template = f" $lhs, $rhs{extra}$attrs : $result.type"
+    return Form(template, "lhs:result rhs:result", "result=integer", **custom)
+
+
+def parse_typed_value(parser: Parser, parts: Parts) -> None:
+    start, value = parser.pos, parser.parse_attribute()
+    if (type := attribute_type(value)) is None:
+        parser.raise_error("expected a value with a type", start)
+    parts.properties["value"], parts.types["result"] = value, [type]
+
+
+def _verify_constant(op: Operation) -> None:
+    type = attribute_type(op.get_attr_or_prop("value"))
+    require(type == op.results[0].type, "needs a value of its result's type")
+
+
+def print_typed_value(printer: Printer, view: View) -> None:
+    _verify_constant(view.op)
+    printer.print_attribute(view.attr("value", Attribute))
+
+
+def _constant_name(op: Operation) -> list[str]:
+    value = op.get_attr_or_prop("value")
+    if not isinstance(value, builtin.IntegerAttr):
+        return ["cst"]
+    number, type = value.value.data, value.type
+    if not isinstance(type, builtin.IntegerType):
+        return [f"c{number}"]
+    return [str(bool(number)).lower() if type.bitwidth == 1 else f"c{number}_i{type.bitwidth}"]
+
+
+def _parse_select_types(parser: Parser, parts: Parts) -> None:
+    *condition, result = helpers.parse_types(parser) or [parser.parse_type()]
+    parts.types.update(condition=condition or [builtin.i1], result=[result])
+
+
+def _print_select_types(printer: Printer, view: View) -> None:
+    condition = [type for type in view.types("condition") if type != builtin.i1]
+    helpers.print_types(printer, condition + view.types("result"))
+
+
+_EXACT = _integer_binary("[? $exact?]", exact=flag("isExact", "exact"))
+_CAST = " $source{}$attrs : $source.type to $result.type"
+
+OPS = OpTable(
+    "arith",
+    rows={
+        "constant": Row(
+            PURE,
+            Form(
+                "$attrs $typed",
+                results="result",
+                typed=Custom(parse_typed_value, print_typed_value, "value"),
+            ),
+            verify=_verify_constant,
+            result_names=_constant_name,
+        ),
+        "addi subi muli shli": Row(
+            PURE,
+            _integer_binary(
+                "[? overflow$flags?]", flags=_OVERFLOW, defaults={"overflowFlags": _NO_OVERFLOW}
+            ),
+        ),
+        "andi ori xori maxsi maxui minsi minui": Row(PURE, _integer_binary()),
+        "shrsi shrui": Row(PURE, _EXACT),
+        "divsi divui": Row(MAY_TRAP, _EXACT),
+        "remsi remui floordivsi ceildivsi ceildivui": Row(MAY_TRAP, _integer_binary()),
+        "addf subf mulf divf remf maximumf minimumf maxnumf minnumf": Row(
+            PURE,
+            with_fastmath(
+                "$lhs, $rhs[? $rounding?]",
+                "$result.type",
+                "lhs:result rhs:result",
+                "result=float",
+                rounding=_ROUNDING,
+            ),
+        ),
+        "negf": Row(PURE, with_fastmath("$x", "$result.type", "x:result", "result=float")),
+        "cmpi": Row(
+            PURE,
+            Form(
+                " $predicate, $lhs, $rhs$attrs : $lhs.type",
+                "lhs=integer rhs:lhs",
+                "result:bool(lhs)",
+                predicate=enum("predicate", "eq ne slt sle sgt sge ult ule ugt uge"),
+            ),
+        ),
+        "cmpf": Row(
+            PURE,
+            with_fastmath(
+                "$predicate, $lhs, $rhs",
+                "$lhs.type",
+                "lhs=float rhs:lhs",
+                "result:bool(lhs)",
+                predicate=enum(
+                    "predicate",
+                    "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true",
+                ),
+            ),
+        ),
+        "select": Row(
+            PURE,
+            Form(
+                " $condition, $a, $b$attrs : $types",
+                "condition=integer a:result b:result",
+                "result",
+                types=Custom(_parse_select_types, _print_select_types),
+            ),
+        ),
+        "bitcast extsi fptosi fptoui sitofp index_cast": Row(PURE, conversion()),
+        "extui uitofp index_castui": Row(
+            PURE, Form(_CAST.format("[? $nneg?]"), "source", "result", nneg=flag("nonNeg", "nneg"))
+        ),
+        "trunci": Row(
+            PURE, Form(_CAST.format("[? overflow$flags?]"), "source", "result", flags=_OVERFLOW)
+        ),
+        "extf truncf convertf": Row(
+            PURE,
+            Form(
+                _CAST.format("[? $rounding?][? fastmath$flags?]"),
+                "source=float",
+                "result=float",
+                rounding=_ROUNDING,
+                flags=_OPTIONAL_FASTMATH,
+            ),
+        ),
+        "scaling_extf scaling_truncf": Row(
+            PURE,
+            Form(
+                " $source, $scale[? $rounding?][? fastmath$flags?]$attrs"
+                " : $source.type, $scale.type to $result.type",
+                "source scale",
+                "result",
+                rounding=_ROUNDING,
+                flags=_OPTIONAL_FASTMATH,
+            ),
+        ),
+        "addui_extended": Row(
+            PURE,
+            Form(" $lhs, $rhs$attrs : $sum.type, $carry.type", "lhs:sum rhs:sum", "sum carry"),
+            result_names="sum overflow",
+        ),
+        "mulsi_extended mului_extended": Row(
+            PURE,
+            Form(" $lhs, $rhs$attrs : $lhs.type", "lhs rhs:lhs", "low:lhs high:lhs"),
+            result_names="low high",
+        ),
+    },
+)

@@ -1,0 +1,68 @@
+"""The `bufferization` dialect."""
+
+from __future__ import annotations
+
+from xdsl.dialects.builtin import i1
+from xdsl.parser import Parser
+
+from xdsl_kernelgen.dialects.base import OpTable, Row
+from xdsl_kernelgen.dialects.effects import STATEFUL, Effects, Kind, memory
+from xdsl_kernelgen.standard.common import conversion
+from xdsl_kernelgen.syntax.directives import Custom
+from xdsl_kernelgen.syntax.form import Form
+from xdsl_kernelgen.syntax.parts import Parts
+
+
+def _count_results(parser: Parser, parts: Parts) -> None:
+    parts.types["owned"] = [i1] * len(parts.operands.get("retained", ()))
+
+
+_TO_BUFFER = Row(
+    STATEFUL,  # Writes through the buffer may show in the tensor.
+    Form(" $t[? $read_only.flag?]$attrs : $t.type to $buffer.type", "t", "buffer"),
+)
+
+OPS = OpTable(
+    "bufferization",
+    rows={
+        "to_buffer to_memref": _TO_BUFFER,
+        "to_tensor": Row(
+            memory("e"),  # The tensor may be read, or even written, in place at any later time.
+            Form(
+                " $buffer[? $restrict.flag?][? $writable.flag?]$attrs : $buffer.type to $t.type",
+                "buffer",
+                "t",
+            ),
+        ),
+        "materialize_in_destination": Row(
+            # `restrict` lets the bufferizer compute the tensor in the buffer, at any earlier time.
+            memory(lambda op: "-e" if "restrict" in op.properties else "-w"),
+            Form(
+                " $source in[? $restrict.flag?][? $writable.flag?] $dest$attrs : $signature",
+                "source dest",
+                "?result",
+            ),
+        ),
+        "clone": Row(Effects(Kind.ALLOCATE, "e"), conversion("memref")),
+        "alloc_tensor": Row(
+            Effects(Kind.ALLOCATE),
+            Form(
+                "($sizes)[? copy($copy)?][? size_hint=$hint?]$attrs : $t.type",
+                "*sizes:index ?copy:t ?hint:index",
+                "t",
+                "memory_space",
+            ),
+        ),
+        "dealloc_tensor": Row(STATEFUL, Form(" $t$attrs : $t.type", "t")),
+        "dealloc": Row(
+            STATEFUL,
+            Form(
+                "[? ($buffers : $buffers.type) if ($conditions)?]"
+                "[? retain ($retained : $retained.type)?]$count$attrs",
+                "*buffers=memref *conditions:i1 *retained=memref",
+                "*owned:i1",
+                count=Custom(_count_results, lambda printer, view: None),
+            ),
+        ),
+    },
+)

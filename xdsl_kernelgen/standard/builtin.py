@@ -1,0 +1,55 @@
+"""`builtin.module` and `builtin.unrealized_conversion_cast`."""
+
+from __future__ import annotations
+
+from xdsl.ir import Block, Operation
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.traits import IsolatedFromAbove, NoTerminator, SymbolTable
+
+from xdsl_kernelgen.dialects.base import OpTable, Row
+from xdsl_kernelgen.dialects.effects import PURE
+from xdsl_kernelgen.ir.checks import require
+from xdsl_kernelgen.syntax import helpers
+from xdsl_kernelgen.syntax.directives import Custom
+from xdsl_kernelgen.syntax.form import Form
+from xdsl_kernelgen.syntax.parts import Parts, View
+
+
+def _parse_body(parser: Parser, parts: Parts) -> None:
+    region = parser.parse_region()
+    if region.first_block is None:
+        region.add_block(Block())
+    parts.regions.append(region)
+
+
+def _print_body(printer: Printer, view: View) -> None:
+    helpers.print_body(printer, view.op.regions[0])
+
+
+def _verify_module(op: Operation) -> None:
+    block = helpers.entry_block(op.regions[0])
+    require(block.next_block is None and not block.args, "needs one block with no arguments")
+
+
+OPS = OpTable(
+    "builtin",
+    rows={
+        "module": Row(
+            None,
+            Form(
+                "[? $sym_name.symbol?]$attributes$ops",
+                properties="sym_visibility",
+                regions=1,
+                ops=Custom(_parse_body, _print_body),
+            ),
+            (IsolatedFromAbove(), NoTerminator(), SymbolTable()),
+            _verify_module,
+            default_dialect="builtin",
+        ),
+        "unrealized_conversion_cast": Row(
+            PURE,
+            Form("[? $inputs : $inputs.type?] to $outputs.type$attrs", "*inputs", "*outputs"),
+        ),
+    },
+)

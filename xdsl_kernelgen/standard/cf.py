@@ -1,0 +1,131 @@
+"""The `cf` dialect."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from xdsl.dialects import builtin
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.parser import Parser, UnresolvedOperand
+from xdsl.printer import Printer
+
+from xdsl_kernelgen.dialects.base import TERMINATOR, OpTable, Row
+from xdsl_kernelgen.dialects.effects import PURE, STATEFUL
+from xdsl_kernelgen.ir.attributes import array_ints, int_array
+from xdsl_kernelgen.ir.checks import require, require_types
+from xdsl_kernelgen.syntax import helpers
+from xdsl_kernelgen.syntax.directives import Custom, Property
+from xdsl_kernelgen.syntax.form import Form
+from xdsl_kernelgen.syntax.parts import Parts, View
+
+
+def _parse_edge(parser: Parser, parts: Parts) -> tuple[list[UnresolvedOperand], list[Attribute]]:
+    parts.successors.append(parser.parse_successor())
+    if not helpers.accept(parser, "("):
+        return [], []
+    operands = helpers.parse_operands(parser)
+    helpers.expect(parser, ":")
+    types = helpers.parse_types(parser)
+    helpers.expect(parser, ")")
+    return operands, types
+
+
+def _print_edge(printer: Printer, block: Block, values: Sequence[SSAValue]) -> None:
+    printer.print_block_name(block)
+    if values:
+        printer.print_string("(")
+        helpers.print_values(printer, values)
+        printer.print_string(" : ")
+        helpers.print_types(printer, [value.type for value in values])
+        printer.print_string(")")
+
+
+def _edge(group: str, index: int) -> Custom:
+    def parse(parser: Parser, parts: Parts) -> None:
+        parts.operands[group], parts.types[group] = _parse_edge(parser, parts)
+
+    return Custom(parse, lambda p, view: _print_edge(p, view.op.successors[index], view[group]))
+
+
+def _parse_cases(parser: Parser, parts: Parts) -> None:
+    parts.operands["default"], parts.types["default"] = _parse_edge(parser, parts)
+    values, edges = [], []
+    while helpers.accept(parser, ","):
+        values.append(parser.parse_integer())
+        helpers.expect(parser, ":")
+        edges.append(_parse_edge(parser, parts))
+    parts.operands["cases"] = [operand for operands, _ in edges for operand in operands]
+    parts.types["cases"] = [type for _, types in edges for type in types]
+    parts.properties["case_operand_segments"] = int_array(tuple(len(e[0]) for e in edges), 32)
+    if values:
+        type: Any = builtin.VectorType(parts.types["flag"][0], [len(values)])
+        parts.properties["case_values"] = builtin.DenseIntOrFPElementsAttr.from_list(type, values)
+
+
+def _print_cases(printer: Printer, view: View) -> None:
+    default, *cases = edges(view.op)
+    values = view.attr("case_values", builtin.DenseIntOrFPElementsAttr) if cases else None
+    require(values is None or values.get_shape() == (len(cases),), "needs a value for each case")
+    _print_edge(printer, *default)
+    for value, case in zip(values.get_values() if values else (), cases, strict=True):
+        printer.print_string(f",\n  {value}: ")
+        _print_edge(printer, *case)
+
+
+def edges(op: Operation) -> list[tuple[Block, tuple[SSAValue, ...]]]:
+    """Each successor of a `cf` branch, with the values that are passed to it."""
+    view = _BRANCHES[op.name].view(op)
+    passed = [view[group] for group in ("default", "otherwise") if group in view.groups]
+    if op.name == "cf.switch":
+        rest = view["cases"]
+        for size in view.ints("case_operand_segments"):
+            passed.append(rest[:size])
+            rest = rest[size:]
+    require(len(passed) == len(op.successors), "has the wrong number of successors")
+    return list(zip(op.successors, passed, strict=True))
+
+
+def _verify_branch(op: Operation) -> None:
+    for block, values in edges(op):
+        types = [value.type for value in values]
+        require_types(types, block.arg_types, "passes {} to a block that takes {}")
+
+
+def _parse_weights(parser: Parser) -> Attribute:
+    return int_array(helpers.parse_mixed(parser)[1], 32)
+
+
+_BRANCHES = {
+    "cf.br": Form(" $edge$attrs", "*default", successors=1, edge=_edge("default", 0)),
+    "cf.cond_br": Form(
+        " $condition[? weights($weights)?], $first, $second$attrs",
+        "condition:i1 *default *otherwise",
+        successors=2,
+        weights=Property(
+            "branch_weights",
+            builtin.DenseArrayBase,
+            _parse_weights,
+            lambda printer, attr: printer.print_string(str(list(array_ints(attr)))),
+        ),
+        first=_edge("default", 0),
+        second=_edge("otherwise", 1),
+    ),
+    "cf.switch": Form(
+        " $flag : $flag.type, [\n  default: $edges\n]$attrs",
+        "flag=integer *default *cases",
+        successors=None,
+        edges=Custom(_parse_cases, _print_cases, "case_values case_operand_segments"),
+    ),
+}
+
+OPS = OpTable(
+    "cf",
+    rows={
+        "assert": Row(STATEFUL, Form(" $condition, $msg.string$attrs", "condition:i1")),
+        **{
+            name[3:]: Row(PURE, form, TERMINATOR, _verify_branch)
+            for name, form in _BRANCHES.items()
+        },
+    },
+)

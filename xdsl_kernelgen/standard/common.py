@@ -1,0 +1,86 @@
+"""Rows and forms that several of MLIR's dialects share."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from xdsl.dialects.builtin import ShapedType
+from xdsl.ir import Attribute, Operation
+
+from xdsl_kernelgen.dialects.base import TERMINATOR, Row
+from xdsl_kernelgen.dialects.effects import PURE
+from xdsl_kernelgen.ir import layouts
+from xdsl_kernelgen.ir.checks import rank_of, require, require_types
+from xdsl_kernelgen.syntax.form import YIELD_FORM, Form
+
+
+def _verify_yield(op: Operation) -> None:
+    parent = op.parent_op()
+    if parent is not None and parent.name in _YIELD_THEIR_RESULTS:
+        require_types(op.operand_types, parent.result_types, "yields {}, but its parent gives {}")
+
+
+_YIELD_THEIR_RESULTS = frozenset(
+    """scf.for scf.if scf.execute_region scf.index_switch affine.for affine.if
+    memref.alloca_scope""".split()
+)
+
+YIELD = Row(PURE, YIELD_FORM, TERMINATOR, _verify_yield)
+
+
+def conversion(kind: str = "", word: str = "to") -> Form:
+    kind = kind and f"={kind}"
+    return Form(
+        f" $source$attrs : $source.type {word} $result.type", f"source{kind}", f"result{kind}"
+    )
+
+
+def collapse_shape(kind: str) -> Form:
+    template = " $source $reassociation$attrs : $source.type into $result.type"
+    return Form(template, f"source={kind}", f"result={kind}")
+
+
+def expand_shape(kind: str) -> Form:
+    return Form(
+        " $source $reassociation output_shape $output_shape.mixed$attrs"
+        " : $source.type into $result.type",
+        f"source={kind} *output_shape:index",
+        f"result={kind}",
+    )
+
+
+def dim(kind: str) -> Form:
+    return Form("$attrs $source, $at : $source.type", f"source={kind} at:index", "result:index")
+
+
+def indexed(position: int) -> Callable[[Operation], None]:
+    """Checks that the operand at `position` is followed by one index for each dimension."""
+
+    def verify(op: Operation) -> None:
+        rank, given = rank_of(op.operands[position].type), len(op.operands) - position - 1
+        require(rank == given, f"needs {rank} indices, but has {given}")
+
+    return verify
+
+
+def verify_dynamic_sizes(type: Attribute, given: int) -> None:
+    rank_of(type)
+    assert isinstance(type, ShapedType)
+    needed = sum(size < 0 for size in type.get_shape())
+    require(needed == given, f"needs {needed} dynamic sizes, but has {given}")
+
+
+def verify_reshape(op: Operation) -> None:
+    """Each dimension of the flatter type is the product of its group of the other's."""
+    types: list[Any] = [op.operands[0].type, op.results[0].type]
+    flat, full = types if op.name.endswith("expand_shape") else types[::-1]
+    groups = layouts.reassociation(op)
+    covered = [i for group in groups for i in group]
+    fits = len(groups) == rank_of(flat) and covered == list(range(rank_of(full)))
+    require(fits or not (groups or rank_of(flat)), "has groups that do not match its types")
+    for size, group in zip(layouts.known(flat.get_shape()), groups, strict=True):
+        sizes = [full.get_shape()[i] for i in group]
+        product = None if min(sizes, default=0) < 0 else math.prod(sizes)
+        require(size == product, "needs each dimension to be the product of its group")

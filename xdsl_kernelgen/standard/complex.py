@@ -1,0 +1,25 @@
+"""The `complex` dialect, which linalg payloads use."""
+
+from xdsl_kernelgen.dialects.base import OpTable, Row
+from xdsl_kernelgen.dialects.effects import PURE
+from xdsl_kernelgen.standard.arith import with_fastmath
+from xdsl_kernelgen.standard.common import conversion
+from xdsl_kernelgen.syntax.form import Form
+
+OPS = OpTable(
+    "complex",
+    rows={
+        "conj cos exp expm1 log log1p neg rsqrt sign sin sqrt tan tanh": Row(
+            PURE, with_fastmath("$z", "$z.type", "z", "result:z")
+        ),
+        "abs angle im re": Row(PURE, with_fastmath("$z", "$z.type", "z", "result:element(z)")),
+        "add atan2 div mul pow sub": Row(
+            PURE, with_fastmath("$z, $w", "$z.type", "z w:z", "result:z")
+        ),
+        "powi": Row(PURE, with_fastmath("$z, $n", "$z.type, $n.type", "z n", "result:z")),
+        "eq neq": Row(PURE, Form(" $z, $w$attrs : $z.type", "z w:z", "result:i1")),
+        "create": Row(PURE, Form(" $x, $y$attrs : $z.type", "x:element(z) y:element(z)", "z")),
+        "constant": Row(PURE, Form(" $value$attrs : $z.type", "", "z"), result_names="cst"),
+        "bitcast": Row(PURE, conversion()),
+    },
+)

@@ -1,0 +1,188 @@
+"""The scalar regions that the custom syntax of linalg's named ops leaves out."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from xdsl.dialects import builtin
+from xdsl.ir import Attribute, Block, Region, SSAValue
+
+from xdsl_kernelgen import facts
+from xdsl_kernelgen.ir.checks import require
+from xdsl_kernelgen.ir.edits import build
+
+CONTRACTIONS = """batch_matmul batch_matvec batch_mmt4d batch_reduce_matmul batch_vecmat contract
+    conv_1d conv_2d conv_3d dot matmul matvec mmt4d vecmat quantized_matmul quantized_batch_matmul
+    matmul_transpose_a matmul_transpose_b batch_matmul_transpose_a batch_matmul_transpose_b"""
+CONVOLUTIONS = """conv_1d_ncw_fcw conv_1d_nwc_wcf conv_2d_nchw_fchw conv_2d_nchw_fchw_q
+    conv_2d_ngchw_fgchw conv_2d_ngchw_gfchw conv_2d_ngchw_gfchw_q conv_2d_nhwc_fhwc
+    conv_2d_nhwc_fhwc_q conv_2d_nhwc_hwcf conv_2d_nhwc_hwcf_q conv_2d_nhwgc_gfhwc
+    conv_2d_nhwgc_gfhwc_q conv_3d_ncdhw_fcdhw conv_3d_ndhwc_dhwcf conv_3d_ndhwc_dhwcf_q
+    depthwise_conv_1d_ncw_cw depthwise_conv_1d_nwc_wc depthwise_conv_1d_nwc_wcm
+    depthwise_conv_2d_nchw_chw depthwise_conv_2d_nhwc_hwc depthwise_conv_2d_nhwc_hwc_q
+    depthwise_conv_2d_nhwc_hwcm depthwise_conv_2d_nhwc_hwcm_q depthwise_conv_3d_ncdhw_cdhw
+    depthwise_conv_3d_ndhwc_dhwc depthwise_conv_3d_ndhwc_dhwcm"""
+POOLINGS = """pooling_nchw_max pooling_nchw_sum pooling_ncw_max pooling_ncw_sum pooling_ndhwc_max
+    pooling_ndhwc_min pooling_ndhwc_sum pooling_nhwc_max pooling_nhwc_max_unsigned pooling_nhwc_min
+    pooling_nhwc_min_unsigned pooling_nhwc_sum pooling_nwc_max pooling_nwc_max_unsigned
+    pooling_nwc_min pooling_nwc_min_unsigned pooling_nwc_sum"""
+
+_UNARY = {
+    **{name: f"math.{name}" for name in "ceil erf exp floor log round rsqrt sqrt tanh".split()},
+    "abs": "math.absf",
+    "negf": "arith.negf",
+}
+_BINARY = {
+    # For floats, integers, i1 and complex numbers.
+    "add": "arith.addf arith.addi arith.ori complex.add",
+    "sub": "arith.subf arith.subi - complex.sub",
+    "mul": "arith.mulf arith.muli arith.andi complex.mul",
+    "div": "arith.divf arith.divsi - complex.div",
+    "div_unsigned": "- arith.divui - -",
+    "max": "arith.maximumf arith.maxsi arith.maxsi -",
+    "min": "arith.minimumf arith.minsi arith.minsi -",
+    "max_unsigned": "arith.maximumf arith.maxui arith.maxui -",
+    "min_unsigned": "arith.minimumf arith.minui arith.minui -",
+    "powf": "math.powf - - -",
+}
+ELEMENTWISE = " ".join(
+    [*_UNARY, *"add sub mul div div_unsigned max min powf reciprocal square select".split()]
+)
+
+
+class Step(NamedTuple):
+    """One op of a payload. Values are numbered: the arguments, then the steps' results."""
+
+    name: str
+    operands: tuple[int, ...]
+    type: Attribute | None
+
+
+class _Recipe:
+    def __init__(self, types: Sequence[Attribute], unsigned: bool) -> None:
+        self.types, self.unsigned = list(types), unsigned
+        self.steps: list[Step] = []
+
+    def add(self, name: str, type: Attribute, *operands: int) -> int:
+        require(name != "-", f"does not work on elements of type {type}")
+        self.steps.append(Step(name, operands, type))
+        self.types.append(type)
+        return len(self.types) - 1
+
+    def binary(self, function: str, a: int, b: int) -> int:
+        type = self.types[a]
+        column = 3 if isinstance(type, builtin.ComplexType) else 2 if type == builtin.i1 else 1
+        name = _BINARY[function].split()[0 if isinstance(type, builtin.AnyFloat) else column]
+        return self.add(name, type, a, b)
+
+    def cast(self, value: int, to: Any) -> int:
+        source: Any = self.types[value]
+        if source == to:
+            return value
+        sign = "ui" if self.unsigned else "si"
+        floats = tuple(isinstance(type, builtin.AnyFloat) for type in (source, to))
+        sized = all(isinstance(t, builtin.AnyFloat | builtin.IntegerType) for t in (source, to))
+        if not sized:
+            is_index = builtin.IndexType() in (source, to) and not any(floats)
+            return self.add("arith.index_cast" if is_index else "-", to, value)
+        widens = source.bitwidth < to.bitwidth
+        name = {
+            (True, True): "extf" if widens else "truncf",
+            (False, False): f"ext{sign}" if widens else "trunci",
+            (True, False): f"fpto{sign}",
+            (False, True): f"{sign}tofp",
+        }[floats[0], floats[1]]
+        return self.add(f"arith.{name}", to, value)
+
+    def result(self, function: str) -> int:
+        out, inputs = len(self.types) - 1, len(self.types) - 1
+        type = self.types[out]
+
+        def takes(*counts: int) -> None:
+            require(inputs in counts, f"needs {counts[0]} inputs and one output")
+
+        if function in ("fill", "copy", "transpose", "broadcast"):
+            takes(1)
+            return self.cast(0, type)
+        if function in _UNARY or function in ("square", "reciprocal"):
+            takes(1)
+            if function == "reciprocal":
+                return self.binary("div", self.add("arith.constant", self.types[0]), 0)
+            square = function == "square"
+            return self.binary("mul", 0, 0) if square else self.add(_UNARY[function], type, 0)
+        if function.removesuffix("_signed") in _BINARY:
+            takes(2)
+            return self.binary(function.removesuffix("_signed"), 0, 1)
+        if function == "select":
+            takes(3)
+            return self.add("arith.select", type, 0, 1, 2)
+        if function.startswith("pooling_"):
+            takes(2)
+            combine = function.split("_", 2)[2].replace("sum", "add")
+            self.unsigned = combine.endswith("unsigned")
+            return self.binary(combine, out, self.cast(0, type))
+        require(function in (CONTRACTIONS + " " + CONVOLUTIONS).split(), "is of an unknown kind")
+        takes(2, 4)
+        factors = []
+        for i in (0, 1):
+            factors.append(self.cast(i, type))
+            if inputs == 4:  # Quantized: the last two inputs are zero points.
+                factors[i] = self.binary("sub", factors[i], self.cast(i + 2, type))
+        return self.binary("add", out, self.binary("mul", *factors))
+
+
+@cache
+def recipe(function: str, types: tuple[Attribute, ...], unsigned: bool = False) -> tuple[Step, ...]:
+    """The payload of the named op `function`, whose operands have these element types."""
+    require(types, "needs an output")
+    builder = _Recipe(types, unsigned)
+    result = builder.result(function)
+    return (*builder.steps, Step("linalg.yield", (result,), None))
+
+
+def instantiate(types: Sequence[Attribute], steps: Sequence[Step]) -> Region:
+    block = Block(arg_types=types)
+    values: list[SSAValue] = list(block.args)
+    for name, operands, type in steps:
+        row = facts.row_of(name)
+        properties = dict(row.syntax.defaults) if row and row.syntax else {}
+        if name == "arith.constant":
+            like: Any = type
+            is_float = isinstance(type, builtin.AnyFloat)
+            properties["value"] = (builtin.FloatAttr if is_float else builtin.IntegerAttr)(1, like)
+        inputs = [values[i] for i in operands]
+        op = build(facts.op_class(name), inputs, [type] if type else [], properties)
+        block.add_op(op)
+        values += op.results
+    return Region(block)
+
+
+def steps_of(region: Region) -> tuple[Step, ...]:
+    """The inverse of `instantiate`. A value from outside the region has the number -1."""
+    block = region.first_block
+    require(block is not None and block.next_block is None, "needs a region of one block")
+    assert block is not None
+    numbers = {id(argument): argument.index for argument in block.args}
+    steps = []
+    for op in block.ops:
+        operands = tuple(numbers.get(id(value), -1) for value in op.operands)
+        steps.append(Step(op.name, operands, op.results[0].type if op.results else None))
+        for result in op.results:
+            numbers[id(result)] = len(numbers)
+    return tuple(steps)
+
+
+def is_plain(region: Region) -> bool:
+    """Whether the payload's ops have no flags or attributes that `instantiate` would not give."""
+    for op in region.ops:
+        row = facts.row_of(op.name)
+        defaults = row.syntax.defaults if row and row.syntax else {}
+        if op.name == "arith.constant":
+            value: Any = op.properties.get("value")
+            if op.attributes or getattr(value, "value", value).data != 1:
+                return False
+        elif op.attributes or any(defaults.get(k) != v for k, v in op.properties.items()):
+            return False
+    return True

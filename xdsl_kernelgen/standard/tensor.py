@@ -1,0 +1,123 @@
+"""The `tensor` dialect."""
+
+from xdsl_kernelgen.dialects.base import TERMINATOR, OpTable, Row
+from xdsl_kernelgen.dialects.effects import MAY_TRAP, PURE, STATEFUL
+from xdsl_kernelgen.standard import common
+from xdsl_kernelgen.standard.common import conversion, indexed
+from xdsl_kernelgen.syntax.form import SLICE, SLICE_OPERANDS, Form
+
+_INSERT_SLICE = f" $source into $dest{SLICE}$attrs : $source.type into $dest.type"
+
+OPS = OpTable(
+    "tensor",
+    rows={
+        "empty": Row(
+            PURE,
+            Form("($sizes)$attrs : $result.type", "*sizes:index", "result=tensor"),
+            verify=lambda op: common.verify_dynamic_sizes(op.results[0].type, len(op.operands)),
+        ),
+        "dim": Row(MAY_TRAP, common.dim("tensor"), result_names="dim"),
+        "rank": Row(
+            PURE, Form(" $t$attrs : $t.type", "t=tensor", "result:index"), result_names="rank"
+        ),
+        "cast": Row(MAY_TRAP, conversion("tensor"), result_names="cast"),
+        "bitcast": Row(PURE, conversion("tensor")),
+        "collapse_shape": Row(
+            PURE,
+            common.collapse_shape("tensor"),
+            verify=common.verify_reshape,
+            result_names="collapsed",
+        ),
+        "expand_shape": Row(
+            MAY_TRAP,
+            common.expand_shape("tensor"),
+            verify=common.verify_reshape,
+            result_names="expanded",
+        ),
+        "reshape": Row(
+            MAY_TRAP,
+            Form(" $t($shape)$attrs : $signature", "t=tensor shape=tensor", "result=tensor"),
+            result_names="reshape",
+        ),
+        "concat": Row(
+            MAY_TRAP,
+            Form(" dim($dim.i64) $inputs$attrs : $signature", "*inputs=tensor", "result=tensor"),
+            result_names="concat",
+        ),
+        "extract": Row(
+            MAY_TRAP,
+            Form(" $t[$at]$attrs : $t.type", "t=tensor *at:index", "result:element(t)"),
+            verify=indexed(0),
+            result_names="extracted",
+        ),
+        "insert": Row(
+            MAY_TRAP,
+            Form(" $x into $t[$at]$attrs : $t.type", "x:element(t) t=tensor *at:index", "result:t"),
+            verify=indexed(1),
+            result_names="inserted",
+        ),
+        "extract_slice": Row(
+            MAY_TRAP,
+            Form(
+                f" $source{SLICE}$attrs : $source.type to $result.type",
+                f"source=tensor {SLICE_OPERANDS}",
+                "result=tensor",
+            ),
+            result_names="extracted_slice",
+        ),
+        "insert_slice": Row(
+            MAY_TRAP,
+            Form(_INSERT_SLICE, f"source=tensor dest=tensor {SLICE_OPERANDS}", "result:dest"),
+            result_names="inserted_slice",
+        ),
+        "parallel_insert_slice": Row(
+            STATEFUL, Form(_INSERT_SLICE, f"source=tensor dest=tensor {SLICE_OPERANDS}")
+        ),
+        "from_elements": Row(
+            PURE,
+            Form(" $elements$attrs : $t.type", "*elements:element(t)", "t=tensor"),
+            result_names="from_elements",
+        ),
+        "splat": Row(
+            PURE,
+            Form(" $x[?[$sizes]?]$attrs : $t.type", "x:element(t) *sizes:index", "t=tensor"),
+            result_names="splat",
+        ),
+        "generate": Row(
+            MAY_TRAP,
+            Form(" $sizes$body$attrs : $t.type", "*sizes:index", "t=tensor", regions=1),
+            result_names="generated",
+        ),
+        "pad": Row(
+            MAY_TRAP,
+            Form(
+                " $source[? $nofold.flag?] low$low.mixed high$high.mixed$body$attrs"
+                " : $source.type to $result.type",
+                "source=tensor *low:index *high:index",
+                "result=tensor",
+                regions=1,
+            ),
+            result_names="padded",
+        ),
+        "yield": Row(PURE, Form(" $x$attrs : $x.type", "x"), TERMINATOR),
+        "gather": Row(
+            MAY_TRAP,
+            Form(
+                " $source[$at] gather_dims($gather_dims.array)[? $unique.flag?]$attrs : $signature",
+                "source at",
+                "result",
+            ),
+            result_names="gather",
+        ),
+        "scatter": Row(
+            MAY_TRAP,
+            Form(
+                " $source into $dest[$at] scatter_dims($scatter_dims.array)[? $unique.flag?]$attrs"
+                " : $signature",
+                "source dest at",
+                "result",
+            ),
+            result_names="scatter",
+        ),
+    },
+)

@@ -1,0 +1,319 @@
+"""The `vector` dialect, as far as bufferized programs use it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from xdsl.dialects import builtin
+from xdsl.ir import Attribute, Block
+from xdsl.ir.affine import AffineDimExpr, AffineMap
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+
+from xdsl_kernelgen import facts
+from xdsl_kernelgen.dialects.base import TERMINATOR, OpTable, Row
+from xdsl_kernelgen.dialects.effects import MAY_TRAP, PURE, STATEFUL, memory
+from xdsl_kernelgen.ir.attributes import TENSORS, element_type
+from xdsl_kernelgen.ir.checks import require
+from xdsl_kernelgen.ir.edits import build
+from xdsl_kernelgen.ir.opaque import OpaqueAttr
+from xdsl_kernelgen.standard.arith import with_fastmath
+from xdsl_kernelgen.standard.common import conversion
+from xdsl_kernelgen.syntax import helpers as h
+from xdsl_kernelgen.syntax.directives import Custom, stripped
+from xdsl_kernelgen.syntax.form import YIELD_FORM, Form
+from xdsl_kernelgen.syntax.parts import Parts, View
+
+_KIND = stripped("kind", "#vector.kind")
+_ADD = OpaqueAttr("#vector.kind<add>")
+_ITERATOR = "#vector.iterator_type<{}>"
+
+
+def _transfer_defaults(base: Any, vector: Any) -> dict[str, Attribute]:
+    """The trailing dimensions of `base`, none of them known to be in bounds."""
+    element = base.element_type
+    inner = element.get_num_dims() if isinstance(element, builtin.VectorType) else 0
+    rank, count = base.get_num_dims(), vector.get_num_dims() - inner
+    dims = tuple(map(AffineDimExpr, range(max(rank - count, 0), rank)))
+    return {
+        "permutation_map": builtin.AffineMapAttr(AffineMap(rank, 0, dims)),
+        "in_bounds": builtin.ArrayAttr([builtin.BoolAttr.from_bool(False)] * count),
+    }
+
+
+def _mask_type(vector: Any, permutation: Any) -> Attribute:
+    """The vector's dimensions in the order of the source's, without the broadcast ones."""
+    results = enumerate(permutation.data.results)
+    order = sorted((r.position, i) for i, r in results if isinstance(r, AffineDimExpr))
+    shape, scalable = vector.get_shape(), vector.scalable_dims.data
+    flags = builtin.ArrayAttr(scalable[i] for _, i in order) if order else None
+    return builtin.VectorType(builtin.i1, [shape[i] for _, i in order] or [1], flags)
+
+
+def _transfer(first: str, second: str) -> Custom:
+    def parse(parser: Parser, parts: Parts) -> None:
+        parts.attributes.update(parser.parse_optional_attr_dict())
+        for word, group in ((":", first), (",", second)):
+            h.expect(parser, word)
+            parts.types[group] = [parser.parse_type()]
+        [base], [vector] = parts.types["base"], parts.types["vector"]
+        if not isinstance(base, builtin.ShapedType) or not isinstance(vector, builtin.VectorType):
+            parser.raise_error("expected a ranked memref or tensor, and a vector")
+        parts.attributes = _transfer_defaults(base, vector) | parts.attributes
+        if parts.operands.get("mask"):
+            parts.types["mask"] = [_mask_type(vector, parts.attributes["permutation_map"])]
+        parts.types["result"] = [base] if isinstance(base, TENSORS) else []
+
+    def print(printer: Printer, view: View) -> None:
+        [base], [vector] = view.types("base"), view.types("vector")
+        require(isinstance(base, builtin.ShapedType), "needs a ranked source")
+        defaults = _transfer_defaults(base, vector)
+        h.print_attributes(printer, {k: v for k, v in view.extra.items() if defaults.get(k) != v})
+        printer.print_string(" : ")
+        h.print_types(printer, view.types(first) + view.types(second))
+
+    return Custom(parse, print)
+
+
+_CONTRACTION = ("indexing_maps", "iterator_types", "kind")
+
+
+def _parse_contraction(parser: Parser, parts: Parts) -> None:
+    start, traits = parser.pos, parser.parse_attribute()
+    if not isinstance(traits, builtin.DictionaryAttr) or "iterator_types" not in traits.data:
+        parser.raise_error("expected a dictionary with 'iterator_types'", start)
+    names: Any = traits.data["iterator_types"]
+    iterators = [
+        OpaqueAttr(_ITERATOR.format(n.data)) if isinstance(n, builtin.StringAttr) else n
+        for n in names
+    ]
+    parts.attributes.update(traits.data, iterator_types=builtin.ArrayAttr(iterators))
+
+
+def _print_contraction(printer: Printer, view: View) -> None:
+    traits = {name: view.attr(name, Attribute) for name in _CONTRACTION}
+    iterators = view.attr("iterator_types", builtin.ArrayAttr)
+    names = (str(iterator).partition("<")[2][:-1] for iterator in iterators)
+    printer.print_attr_dict(
+        traits | {"iterator_types": builtin.ArrayAttr(map(builtin.StringAttr, names))}
+    )
+
+
+def _parse_outer_product(parser: Parser, parts: Parts) -> None:
+    lhs: Any = parts.types["lhs"][0]
+    rhs: Any = parts.types["rhs"][0]
+    vectors = [lhs, rhs] if isinstance(rhs, builtin.VectorType) else [lhs]
+    scalable = builtin.ArrayAttr(vector.scalable_dims.data[0] for vector in vectors)
+    shape = [vector.get_shape()[0] for vector in vectors]
+    parts.types["result"] = [builtin.VectorType(element_type(lhs), shape, scalable)]
+
+
+def _parse_masked(parser: Parser, parts: Parts) -> None:
+    region = parser.parse_region()
+    if region.first_block is None:
+        region.add_block(Block())
+    last = region.blocks[0].last_op
+    if last is None or last.name != "vector.yield":
+        results = last.results if last else ()
+        region.blocks[0].add_op(build(facts.op_class("vector.yield"), results))
+    parts.regions.append(region)
+
+
+def _print_masked(printer: Printer, view: View) -> None:
+    *masked, end = list(h.entry_block(view.op.regions[0]).ops) or [view.op]
+    passes_on = len(masked) == 1 and tuple(end.operands) == tuple(masked[0].results)
+    require(end.name == "vector.yield" and passes_on, "must mask one op")
+    h.print_body(printer, view.op.regions[0])
+
+
+def _parse_elements(parser: Parser, parts: Parts) -> None:
+    type = parts.types["v"][0]
+    if not isinstance(type, builtin.VectorType) or type.element_count() > 1 << 16:
+        parser.raise_error("expected a vector of at most 65536 elements")
+    parts.types["xs"] = [type.element_type] * type.element_count()
+
+
+_ACCESS = "nontemporal alignment"
+_BASE = "base=ranked_memref *at:index"
+_PUNCTUATION = "#vector.punctuation"
+
+OPS = OpTable(
+    "vector",
+    rows={
+        "load": Row(
+            memory("r"),
+            Form(" $base[$at]$attrs : $base.type, $v.type", _BASE, "v=vector", _ACCESS),
+        ),
+        "store": Row(
+            memory("-w"),
+            Form(" $v, $base[$at]$attrs : $base.type, $v.type", f"v=vector {_BASE}", "", _ACCESS),
+        ),
+        "maskedload expandload": Row(
+            memory("r"),
+            Form(
+                " $base[$at], $mask, $rest$attrs : $base.type, $mask.type, $rest.type into $v.type",
+                f"{_BASE} mask rest",
+                "v",
+                "alignment",
+            ),
+        ),
+        "maskedstore compressstore": Row(
+            memory("w"),
+            Form(
+                " $base[$at], $mask, $v$attrs : $base.type, $mask.type, $v.type",
+                f"{_BASE} mask v",
+                properties="alignment",
+            ),
+        ),
+        "gather": Row(
+            memory("r"),
+            Form(
+                " $base[$at] [$lanes], $mask, $rest$attrs"
+                " : $base.type, $lanes.type, $mask.type, $rest.type into $v.type",
+                "base *at:index lanes mask rest",
+                "v",
+                "alignment",
+            ),
+        ),
+        "scatter": Row(
+            memory("w"),
+            Form(
+                " $base[$at] [$lanes], $mask, $v$attrs"
+                " : $base.type, $lanes.type, $mask.type, $v.type[? -> $result.type?]",
+                "base *at:index lanes mask v",
+                "?result",
+                "alignment",
+            ),
+        ),
+        "transfer_read": Row(
+            memory("r"),
+            Form(
+                " $base[$at], $padding[?, $mask?]$rest",
+                "base *at:index padding:element(base) ?mask",
+                "vector=vector",
+                "permutation_map in_bounds",
+                rest=_transfer("base", "vector"),
+            ),
+        ),
+        "transfer_write": Row(
+            memory("-w"),
+            Form(
+                " $vector, $base[$at][?, $mask?]$rest",
+                "vector=vector base *at:index ?mask",
+                "?result",
+                "permutation_map in_bounds",
+                rest=_transfer("vector", "base"),
+            ),
+        ),
+        "type_cast": Row(PURE, conversion("memref")),
+        "print": Row(
+            STATEFUL,
+            Form(
+                "[? $x : $x.type?][? str $stringLiteral.string?][? punctuation $end?]$attrs",
+                "?x",
+                end=stripped("punctuation", _PUNCTUATION, "<newline>"),
+            ),
+        ),
+        "reduction": Row(
+            PURE,
+            with_fastmath(
+                "$kind, $v[?, $acc?]", "$v.type into $x.type", "v=vector ?acc:x", "x", kind=_KIND
+            ),
+        ),
+        "multi_reduction": Row(
+            PURE,
+            Form(
+                " $kind, $v, $acc$attrs $reduction_dims.array : $v.type to $x.type",
+                "v=vector acc:x",
+                "x",
+                kind=_KIND,
+            ),
+        ),
+        "contract": Row(
+            PURE,
+            Form(
+                " $traits $lhs, $rhs, $acc$attrs : $lhs.type, $rhs.type into $result.type",
+                "lhs rhs acc:result",
+                "result",
+                defaults={"kind": _ADD},
+                traits=Custom(_parse_contraction, _print_contraction, " ".join(_CONTRACTION)),
+            ),
+        ),
+        "outerproduct": Row(
+            PURE,
+            Form(
+                " $lhs, $rhs[?, $acc?]$attrs : $lhs.type, $rhs.type$infer",
+                "lhs=vector rhs ?acc:result",
+                "result",
+                "kind",
+                infer=Custom(_parse_outer_product, lambda printer, view: None),
+            ),
+        ),
+        "bitcast broadcast shape_cast": Row(PURE, conversion()),
+        "splat": Row(PURE, Form(" $x$attrs : $v.type", "x:element(v)", "v=vector")),
+        "fma": Row(PURE, Form(" $a, $b, $c$attrs : $a.type", "a=vector b:a c:a", "result:a")),
+        "extract": Row(
+            MAY_TRAP,
+            Form(" $v$position.mixed$attrs : $x.type from $v.type", "v *position:index", "x"),
+        ),
+        "insert": Row(
+            MAY_TRAP,
+            Form(
+                " $x, $v $position.mixed$attrs : $x.type into $v.type",
+                "x v *position:index",
+                "result:v",
+            ),
+        ),
+        "extract_strided_slice": Row(
+            PURE,
+            Form(" $v$attrs : $v.type to $part.type", "v", "part", "offsets sizes strides"),
+        ),
+        "insert_strided_slice": Row(
+            PURE,
+            Form(" $part, $v$attrs : $part.type into $v.type", "part v", "r:v", "offsets strides"),
+        ),
+        "transpose": Row(
+            PURE, Form(" $v, $permutation.array$attrs : $v.type to $r.type", "v", "r")
+        ),
+        "from_elements": Row(PURE, Form(" $xs$attrs : $v.type", "*xs:element(v)", "v=vector")),
+        "create_mask": Row(PURE, Form(" $sizes$attrs : $v.type", "*sizes:index", "v=vector")),
+        "constant_mask": Row(PURE, Form(" $mask_dim_sizes.array$attrs : $v.type", "", "v=vector")),
+        "mask": Row(
+            PURE,
+            Form(
+                " $mask[?, $rest?]$masked$attrs : $mask.type$results.arrow",
+                "mask=vector ?rest:results",
+                "*results",
+                regions=1,
+                masked=Custom(_parse_masked, _print_masked),
+            ),
+        ),
+        "to_elements": Row(
+            PURE,
+            Form(
+                " $v$attrs : $v.type$infer",
+                "v=vector",
+                "*xs:element(v)",
+                infer=Custom(_parse_elements, lambda printer, view: None),
+            ),
+        ),
+        "interleave": Row(PURE, Form(" $a, $b$attrs : $a.type -> $r.type", "a b:a", "r")),
+        "deinterleave": Row(
+            PURE, Form(" $v$attrs : $v.type -> $a.type", "v", "a b:a"), result_names="res1 res2"
+        ),
+        "scan": Row(
+            PURE,
+            Form(
+                " $kind, $v, $start$attrs : $v.type, $start.type",
+                "v start",
+                "dest:v total:start",
+                "reduction_dim inclusive",
+                kind=_KIND,
+            ),
+            result_names="dest accumulated_value",
+        ),
+        "step": Row(PURE, Form("$attrs : $v.type", "", "v=vector")),
+        "vscale": Row(PURE, Form("$attrs", "", "result:index"), result_names="vscale"),
+        "yield": Row(PURE, YIELD_FORM, TERMINATOR),
+    },
+)

@@ -1,0 +1,34 @@
+"""The interface of an op's custom spelling."""
+
+from collections.abc import Mapping
+
+from xdsl.ir import Attribute, Operation
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+
+from xdsl_kernelgen.ir.edits import OpT
+
+
+class Syntax:
+    """The custom spelling of an op. `syntax.Form` covers nearly all of them."""
+
+    inherent: frozenset[str] = frozenset()
+    """The names of the op's properties."""
+
+    defaults: Mapping[str, Attribute] = {}
+    """The properties that MLIR fills in when the text leaves them out."""
+
+    def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
+        """Read what follows the op's name."""
+        raise NotImplementedError
+
+    def print(self, printer: Printer, op: Operation) -> None:
+        """Write what follows the op's name.
+
+        Raises `VerifyException` if this spelling would lose something of `op`, and our writer
+        then falls back to the generic form.
+        """
+        raise NotImplementedError
+
+    def check(self, op: Operation) -> None:
+        """Raise `VerifyException` unless `op` has the operands and types that it should."""

@@ -1,0 +1,388 @@
+"""What the placeholders of a `Form` template stand for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from xdsl.dialects import builtin
+from xdsl.ir import Attribute
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+
+from xdsl_kernelgen.ir.attributes import INDEX, int_array
+from xdsl_kernelgen.ir.checks import require
+from xdsl_kernelgen.ir.opaque import OpaqueAttr
+from xdsl_kernelgen.ir.tokens import balanced_end, peek, seek, starts_next_op, verbatim
+from xdsl_kernelgen.syntax import helpers
+from xdsl_kernelgen.syntax.parts import Group, Parts, View
+
+_WORD = re.compile(r"->|[\w.]+|\S")
+
+
+class Directive:
+    """One piece of an op's syntax."""
+
+    properties: Sequence[str] = ()
+    """The properties that it spells, and that so stay out of the attribute dictionary."""
+
+    def parse(self, parser: Parser, parts: Parts) -> None:
+        raise NotImplementedError
+
+    def print(self, printer: Printer, view: View) -> None:
+        raise NotImplementedError
+
+    def starts(self, token: str) -> bool | None:
+        """Whether it can begin with `token`, at the head of an optional group."""
+        raise NotImplementedError
+
+    def present(self, view: View) -> bool:
+        """Whether it has something to print, inside an optional group."""
+        return any(map(view.has, self.properties))
+
+    def check(self, view: View) -> None:
+        """Raise `VerifyException` if the op lacks what this needs."""
+
+
+class Custom(Directive):
+    """A hand-written piece. `print` raises `VerifyException` for an op that it cannot spell."""
+
+    def __init__(
+        self,
+        parse: Callable[[Parser, Parts], None],
+        print: Callable[[Printer, View], None],
+        properties: str = "",
+    ) -> None:
+        self._parse, self._print, self.properties = parse, print, properties.split()
+
+    def parse(self, parser: Parser, parts: Parts) -> None:
+        self._parse(parser, parts)
+
+    def print(self, printer: Printer, view: View) -> None:
+        self._print(printer, view)
+
+
+class Text(Directive):
+    def __init__(self, text: str) -> None:
+        self.text, self.words = text, _WORD.findall(text)
+
+    def parse(self, parser: Parser, parts: Parts) -> None:
+        for word in self.words:
+            parser.parse_characters(word)
+
+    def print(self, printer: Printer, view: View) -> None:
+        printer.print_string(self.text)
+
+    def starts(self, token: str) -> bool | None:
+        return token == self.words[0] if self.words else None
+
+
+class Optional(Directive):
+    def __init__(self, members: Sequence[Directive]) -> None:
+        self.members = members
+        self._variable = [member for member in members if not isinstance(member, Text)]
+        self.properties = [name for member in members for name in member.properties]
+
+    def parse(self, parser: Parser, parts: Parts) -> None:
+        token = peek(parser)
+        for member in self.members:
+            if (starts := member.starts(token)) is not None:
+                break
+        if starts and not (token[0] == "%" and starts_next_op(parser)):
+            for member in self.members:
+                member.parse(parser, parts)
+
+    def present(self, view: View) -> bool:
+        return any(member.present(view) for member in self._variable)
+
+    def print(self, printer: Printer, view: View) -> None:
+        if self.present(view):
+            for member in self.members:
+                member.print(printer, view)
+
+    def check(self, view: View) -> None:
+        if self.properties and self.present(view):
+            for member in self.members:
+                member.check(view)
+
+
+class _OfGroup(Directive):
+    def __init__(self, group: Group) -> None:
+        self.name, self.arity = group.name, group.arity
+
+    def present(self, view: View) -> bool:
+        return bool(view[self.name])
+
+
+class Operands(_OfGroup):
+    def parse(self, parser: Parser, parts: Parts) -> None:
+        if self.arity == "*":
+            parts.operands[self.name] = helpers.parse_operands(parser)
+        else:
+            parts.operands[self.name] = (parser.parse_unresolved_operand(),)
+
+    def print(self, printer: Printer, view: View) -> None:
+        printer.print_list(view[self.name], printer.print_ssa_value)
+
+    def starts(self, token: str) -> bool:
+        return token.startswith("%")
+
+
+class Types(_OfGroup):
+    def parse(self, parser: Parser, parts: Parts) -> None:
+        many = self.arity == "*"
+        parts.types[self.name] = helpers.parse_types(parser) if many else (parser.parse_type(),)
+
+    def print(self, printer: Printer, view: View) -> None:
+        printer.print_list(view.types(self.name), printer.print_attribute)
+
+
+class Arrow(_OfGroup):
+    def parse(self, parser: Parser, parts: Parts) -> None:
+        parts.types[self.name] = helpers.parse_arrow_types(parser)
+
+    def print(self, printer: Printer, view: View) -> None:
+        helpers.print_arrow_types(printer, view.types(self.name))
+
+
+class Mixed(_OfGroup):
+    """`[%a, 4]`: an operand group together with the property `static_<group>`."""
+
+    def __init__(self, group: Group, static: str = "", brackets: str = "[]") -> None:
+        super().__init__(group)
+        self.properties = (static or f"static_{group.name}",)
+        self.brackets = brackets
+
+    def parse(self, parser: Parser, parts: Parts) -> None:
+        parts.operands[self.name], static = helpers.parse_mixed(parser, self.brackets)
+        parts.properties[self.properties[0]] = int_array(static)
+
+    def print(self, printer: Printer, view: View) -> None:
+        helpers.print_mixed(printer, view[self.name], view.ints(self.properties[0]), self.brackets)
+
+    def check(self, view: View) -> None:
+        dynamic = view.ints(self.properties[0]).count(builtin.DYNAMIC_INDEX)
+        require(dynamic == len(view[self.name]), f"expects {dynamic} dynamic {self.name}")
+
+
+class Signature(Directive):
+    """`(operand types) -> result types`, for the named groups. One of each may be variadic."""
+
+    def __init__(self, operands: Sequence[Group], results: Sequence[Group]) -> None:
+        self.operands, self.results = operands, results
+
+    def parse(self, parser: Parser, parts: Parts) -> None:
+        start, type = parser.pos, parser.parse_function_type()
+        for groups, types in ((self.operands, type.inputs.data), (self.results, type.outputs.data)):
+            spare = len(types) - sum(not group.arity for group in groups)
+            if spare < 0 or (spare and not any(group.arity for group in groups)):
+                parser.raise_error("this signature has the wrong number of types", start)
+            for group in groups:
+                size = spare if group.arity else 1
+                parts.types[group.name], types = types[:size], types[size:]
+
+    def print(self, printer: Printer, view: View) -> None:
+        printer.print_function_type(
+            [type for group in self.operands for type in view.types(group.name)],
+            [type for group in self.results for type in view.types(group.name)],
+        )
+
+
+class Attributes(Directive):
+    def __init__(self, keyword: bool) -> None:
+        self.keyword = keyword
+
+    def parse(self, parser: Parser, parts: Parts) -> None:
+        if peek(parser) == "<":
+            parts.properties.update(helpers.parse_properties(parser))
+            parts.is_newer = True
+        if self.keyword:
+            parts.attributes.update(helpers.parse_attributes_with_keyword(parser))
+        elif peek(parser) == "{":
+            parts.attributes.update(parser.parse_optional_attr_dict())
+
+    def print(self, printer: Printer, view: View) -> None:
+        helpers.print_attributes(printer, view.extra, self.keyword)
+
+
+class Body(Directive):
+    """A space and region number `index`, whose `terminator` may be left out."""
+
+    def __init__(self, index: int = 0, terminator: str | None = None) -> None:
+        self.index, self.terminator = index, terminator
+
+    def parse(self, parser: Parser, parts: Parts) -> None:
+        parts.regions.append(helpers.parse_body(parser, None, self.terminator))
+
+    def print(self, printer: Printer, view: View) -> None:
+        helpers.print_body(printer, view.op.regions[self.index], self.terminator, arguments=True)
+
+
+class Property(Directive):
+    """A property, read by `parse` and written by `print`. By default, as any attribute."""
+
+    def __init__(
+        self,
+        name: str,
+        kind: Any = Attribute,
+        parse: Callable[[Parser], Attribute] = lambda parser: parser.parse_attribute(),
+        print: Callable[[Printer, Any], None] = lambda printer, a: printer.print_attribute(a),
+        starts: Callable[[str], bool] = lambda token: token.startswith('"'),
+        default: Attribute | None = None,
+    ) -> None:
+        self.name, self.properties, self.kind, self.default = name, (name,), kind, default
+        self._parse, self._print, self._starts = parse, print, starts
+
+    def parse(self, parser: Parser, parts: Parts) -> None:
+        parts.properties[self.name] = self._parse(parser)
+
+    def print(self, printer: Printer, view: View) -> None:
+        self._print(printer, view.attr(self.name, self.kind))
+
+    def starts(self, token: str) -> bool:
+        return self._starts(token)
+
+    def present(self, view: View) -> bool:
+        attr = view.op.get_attr_or_prop(self.name)
+        return attr is not None and attr is not self.default and attr != self.default
+
+    def check(self, view: View) -> None:
+        view.attr(self.name, self.kind)
+
+
+def flag(name: str, keyword: str = "") -> Property:
+    """A unit property, spelt as a keyword."""
+    word = keyword or name
+
+    def parse(parser: Parser) -> Attribute:
+        parser.parse_keyword(word)
+        return builtin.UnitAttr()
+
+    return Property(name, builtin.UnitAttr, parse, lambda p, _: p.print_string(word), word.__eq__)
+
+
+def integer(name: str, type: Any, default: int | None = None) -> Property:
+    """An integer property, spelt without its type."""
+
+    def print(printer: Printer, attr: builtin.IntegerAttr[Any]) -> None:
+        require(attr.type == type, f"needs '{name}' to be of type {type}")
+        printer.print_string(str(attr.value.data))
+
+    width = 64 if type == INDEX else type.bitwidth
+    return Property(
+        name,
+        builtin.IntegerAttr,
+        lambda parser: builtin.IntegerAttr(helpers.parse_int(parser, width), type),
+        print,
+        default=None if default is None else builtin.IntegerAttr(default, type),
+    )
+
+
+def enum(name: str, cases: str, type: Any = builtin.i64) -> Property:
+    """An integer property, spelt as one of the keywords in `cases`."""
+    words = cases.split()
+
+    def parse(parser: Parser) -> Attribute:
+        start, word = parser.pos, parser.parse_identifier_or_str_literal()
+        if word not in words:
+            parser.raise_error(f"expected one of {', '.join(words)}", start)
+        return builtin.IntegerAttr(words.index(word), type)
+
+    def print(printer: Printer, attr: builtin.IntegerAttr[Any]) -> None:
+        require(0 <= attr.value.data < len(words), f"has an unknown '{name}'")
+        printer.print_string(words[attr.value.data])
+
+    return Property(name, builtin.IntegerAttr, parse, print, words.__contains__)
+
+
+def stripped(name: str, prefix: str, default: str | None = None) -> Property:
+    """A dialect attribute such as `#vector.kind<add>`, spelt without its prefix."""
+
+    def parse(parser: Parser) -> Attribute:
+        if peek(parser) != "<":
+            return parser.parse_attribute()
+        start, end = parser.pos, balanced_end(parser, parser.pos)
+        seek(parser, end)
+        return OpaqueAttr(prefix + verbatim(parser, start, end))
+
+    def print(printer: Printer, attr: Attribute) -> None:
+        printer.print_string(str(attr).removeprefix(prefix))
+
+    implied = None if default is None else OpaqueAttr(prefix + default)
+    return Property(name, Attribute, parse, print, "<".__eq__, implied)
+
+
+def _symbol(name: str) -> Property:
+    return Property(
+        name,
+        builtin.StringAttr,
+        lambda parser: parser.parse_symbol_name(),
+        lambda printer, attr: printer.print_symbol_name(attr),
+        lambda token: token.startswith("@"),
+    )
+
+
+def _reference(name: str) -> Property:
+    def parse(parser: Parser) -> Attribute:
+        if not peek(parser).startswith("@"):
+            parser.raise_error("expected a symbol, such as @name")
+        return parser.parse_attribute()
+
+    return Property(name, builtin.SymbolRefAttr, parse, starts=lambda t: t.startswith("@"))
+
+
+def _string(name: str) -> Property:
+    def parse(parser: Parser) -> Attribute:
+        if (data := parser.parse_optional_bytes_literal()) is not None:
+            return builtin.BytesAttr(data)
+        return builtin.StringAttr(parser.parse_str_literal())
+
+    return Property(name, builtin.StringAttr | builtin.BytesAttr, parse)
+
+
+def _visibility(name: str) -> Property:
+    words = ("public", "private", "nested")
+
+    def print(printer: Printer, attr: builtin.StringAttr) -> None:
+        require(attr.data in words, "has an unknown visibility")
+        printer.print_string(attr.data)
+
+    parse = Parser.parse_visibility_keyword
+    return Property(name, builtin.StringAttr, parse, print, words.__contains__)
+
+
+def _array(name: str) -> Property:
+    def parse(parser: Parser) -> Attribute:
+        square = parser.Delimiter.SQUARE
+        values = parser.parse_comma_separated_list(square, lambda: helpers.parse_int(parser))
+        return int_array(tuple(values))
+
+    def print(printer: Printer, attr: builtin.DenseArrayBase[Any]) -> None:
+        require(attr.elt_type == builtin.i64, f"needs '{name}' to be an array of i64")
+        printer.print_string(str(list(attr.get_values())))
+
+    return Property(name, builtin.DenseArrayBase, parse, print)
+
+
+OF_GROUP: dict[str, Callable[[Group], Directive]] = {
+    "": Operands,
+    "type": Types,
+    "arrow": Arrow,
+    "mixed": Mixed,
+}
+"""`$group`, `$group.type` and so on."""
+
+OF_PROPERTY: dict[str, Callable[[str], Directive]] = {
+    "": Property,
+    "flag": flag,
+    "i32": lambda name: integer(name, builtin.i32),
+    "i64": lambda name: integer(name, builtin.i64),
+    "index": lambda name: integer(name, INDEX),
+    "array": _array,
+    "string": _string,
+    "symbol": _symbol,
+    "ref": _reference,
+    "visibility": _visibility,
+}
+"""`$property`, `$property.flag` and so on."""

@@ -1,0 +1,270 @@
+"""A template that both reads and writes the custom syntax of an op."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+from xdsl.dialects.builtin import DenseArrayBase
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.utils.exceptions import VerifyException
+
+from xdsl_kernelgen.ir.attributes import SEGMENTS, array_ints, int_array
+from xdsl_kernelgen.ir.checks import require
+from xdsl_kernelgen.ir.edits import OpT, build
+from xdsl_kernelgen.syntax import directives
+from xdsl_kernelgen.syntax.base import Syntax
+from xdsl_kernelgen.syntax.directives import Directive
+from xdsl_kernelgen.syntax.parts import NEWER, Group, Parts, View
+
+_FIRST_OPERAND = re.compile(r"(?:\$attrs|\[\?| )*\$(\w+)")
+_PLACEHOLDER = re.compile(r"(\[\?|\?\]|\$\w+(?:\.\w+)?)")
+
+
+class Form(Syntax):
+    """The text that follows an op's name, written as it is printed, with placeholders.
+
+        Form(" $memref[$indices]$attrs : $memref.type",
+             "memref=memref *indices:index", "result:element(memref)", "nontemporal")
+
+    `operands` and `results` declare groups (see `parts.Group`), and `properties` names those
+    that are spelt inside the attribute dictionary. The placeholders:
+
+    - `$group` is the operands of a group; see `directives.OF_GROUP` for `$group.type` and more.
+    - `$name` is a property; see `directives.OF_PROPERTY` for `$name.flag` and more.
+    - `$attrs` is the attribute dictionary, and `$attributes` is the same after that keyword.
+    - `$signature` is the function type of the groups whose types are not declared.
+    - `$body` is the only region.
+    - `$name` is the directive that was passed under that keyword, if one was.
+    - `[? ... ?]` is printed only if something in it is there, and read only if its head is.
+
+    `regions` and `successors` are how many the op has; `None` means any number. Several
+    variadic operand groups are told apart by `operandSegmentSizes`.
+    """
+
+    def __init__(
+        self,
+        template: str,
+        operands: str = "",
+        results: str = "",
+        properties: str = "",
+        *,
+        regions: int | None = 0,
+        successors: int | None = 0,
+        defaults: Mapping[str, Attribute] = {},
+        **custom: Directive,
+    ) -> None:
+        self._template, self._declared, self._custom = template, (operands, results), custom
+        self._in_dictionary = frozenset(properties.split())
+        self._regions, self._successors = regions, successors
+        self.defaults = defaults
+        self._slices: dict[tuple[int, ...], tuple[tuple[str, slice], ...]] = {}
+
+    @cached_property
+    def operands(self) -> list[Group]:
+        return [*map(Group.declared, self._declared[0].split())]
+
+    @cached_property
+    def results(self) -> list[Group]:
+        return [*map(Group.declared, self._declared[1].split())]
+
+    @cached_property
+    def segmented(self) -> bool:
+        return sum(bool(group.arity) for group in self.operands) > 1
+
+    @cached_property
+    def _constrained(self) -> list[Group]:
+        return [g for g in (*self.operands, *self.results) if g.fixed or g.source or g.kind]
+
+    @cached_property
+    def _directives(self) -> list[Directive]:
+        levels: list[list[Directive]] = [[]]
+        for piece in filter(None, _PLACEHOLDER.split(self._template)):
+            if piece == "[?":
+                levels.append([])
+            elif piece == "?]":
+                members = levels.pop()
+                levels[-1].append(directives.Optional(members))
+            else:
+                levels[-1].append(self._directive(piece))
+        return levels[0]
+
+    def _directive(self, piece: str) -> Directive:
+        if not piece.startswith("$"):
+            return directives.Text(piece)
+        name, _, style = piece[1:].partition(".")
+        if name in self._custom and not style:
+            return self._custom[name]
+        if name in ("attrs", "attributes"):
+            return directives.Attributes(keyword=name == "attributes")
+        if name == "body":
+            return directives.Body()
+        if name == "signature":
+            return directives.Signature(
+                *([g for g in side if not g.fixed] for side in (self.operands, self.results))
+            )
+        for group in (*self.operands, *self.results):
+            if group.name == name:
+                return directives.OF_GROUP[style](group)
+        return directives.OF_PROPERTY[style](name)
+
+    @cached_property
+    def _spelt(self) -> frozenset[str]:
+        names = [name for directive in self._directives for name in directive.properties]
+        return frozenset([*names, SEGMENTS, "operand_segment_sizes"] if self.segmented else names)
+
+    @cached_property
+    def inherent(self) -> frozenset[str]:  # type: ignore[override]
+        return self._spelt | self._in_dictionary
+
+    def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
+        start, parts = parser.pos, Parts()
+        for directive in self._directives:
+            directive.parse(parser, parts)
+        properties, attributes = {**self.defaults, **parts.properties}, parts.attributes
+        for name in [name for name in attributes if name in self.inherent]:
+            properties[name] = attributes.pop(name)
+        operands: list[SSAValue] = []
+        for group in self.operands:
+            names = parts.operands.get(group.name, ())
+            types = self._types(group, parts, len(names))
+            if len(types) != len(names):
+                parser.raise_error(f"expected {len(names)} types, but got {len(types)}", start)
+            operands += map(parser.resolve_operand, names, types)
+        if self.segmented:
+            sizes = tuple(len(parts.operands.get(group.name, ())) for group in self.operands)
+            properties[SEGMENTS] = int_array(sizes, 32)
+        results = [t for g in self.results for t in self._types(g, parts, 0 if g.arity else 1)]
+        op = build(cls, operands, results, properties, attributes, parts.regions, parts.successors)
+        if parts.is_newer:
+            setattr(op, NEWER, True)
+        return op
+
+    @staticmethod
+    def _types(group: Group, parts: Parts, count: int) -> Sequence[Attribute]:
+        if (types := parts.types.get(group.name)) is not None:
+            return types
+        if group.fixed is not None:
+            return [group.fixed] * count
+        sources = [*map(group.derive, parts.types.get(group.source, ()))]
+        return sources * count if len(sources) == 1 and count else sources if count else []
+
+    def operand_sizes(self, op: Operation) -> Sequence[int]:
+        """How many operands each group has."""
+        if not self.segmented:
+            return _spread(self.operands, len(op.operands))
+        sizes = op.get_attr_or_prop(SEGMENTS) or op.get_attr_or_prop("operand_segment_sizes")
+        if sizes is None or type(sizes) is not DenseArrayBase:
+            raise VerifyException(f"requires attribute '{SEGMENTS}'")
+        return array_ints(sizes)
+
+    def view(self, op: Operation) -> View:
+        """`op`, split into this form's groups."""
+        operands = op._operands
+        key = (
+            len(operands),
+            len(op.results),
+            *(self.operand_sizes(op) if self._sizes_vary else ()),
+        )
+        if (slices := self._slices.get(key)) is None:
+            slices = self._slices[key] = (
+                *_split(self.operands, self.operand_sizes(op), 0, key[0], "operands"),
+                *_split(self.results, _spread(self.results, key[1]), key[0], key[1], "results"),
+            )
+        values = (*operands, *op.results)
+        return View(op, {name: values[where] for name, where in slices})
+
+    @cached_property
+    def _sizes_vary(self) -> bool:
+        """Whether the sizes of the groups depend on more than the number of operands."""
+        return self.segmented or type(self).operand_sizes is not Form.operand_sizes
+
+    def _checked_view(self, op: Operation) -> View:
+        if self._regions is not None and len(op.regions) != self._regions:
+            raise VerifyException(f"needs {self._regions} regions")
+        if self._successors is not None and len(op._successors) != self._successors:
+            raise VerifyException(f"needs {self._successors} successors")
+        view = self.view(op)
+        for group in self._constrained:
+            expected = group.fixed
+            if group.source and (sources := view[group.source]):
+                expected = group.derive(sources[0].type)
+            for value in view[group.name]:
+                type = value._type
+                if group.kind:
+                    group.check_kind(type)
+                if expected is not None and type is not expected and type != expected:
+                    raise VerifyException(f"needs '{group.name}' to be {expected}, not {type}")
+        return view
+
+    def check(self, op: Operation) -> None:
+        view = self._checked_view(op)
+        for directive in self._checking:
+            directive.check(view)
+
+    @cached_property
+    def _checking(self) -> list[Directive]:
+        return [d for d in self._directives if type(d).check is not Directive.check]
+
+    def print(self, printer: Printer, op: Operation) -> None:
+        view = self._checked_view(op)
+        if op.properties or op.attributes:
+            require(not hasattr(op, NEWER), "was read in a later syntax")
+            require(self.inherent.issuperset(op.properties), "has an unknown property")
+            require(op.properties.keys().isdisjoint(op.attributes), "has an attribute twice")
+            everything = {**op.properties, **op.attributes}
+            view.extra = {key: a for key, a in everything.items() if key not in self._spelt}
+            require(not view.extra or self._has_dictionary, "has no place for its attributes")
+        if self._may_swallow_result and not op._operands and not self._shows_more(view):
+            following = op.next_op
+            require(not (following and following.results), "would be read with the next result")
+        for directive in self._directives:
+            directive.print(printer, view)
+
+    @cached_property
+    def _may_swallow_result(self) -> bool:
+        """Whether MLIR looks for an operand right after the name, where there need be none."""
+        first = _FIRST_OPERAND.match(self._template)
+        return first is not None and any(g.arity and g.name == first[1] for g in self.operands)
+
+    def _shows_more(self, view: View) -> bool:
+        """Whether anything follows the op's name."""
+        for directive in self._directives:
+            if isinstance(directive, directives.Text) and directive.words:
+                return True
+            if directive.present(view):
+                return True
+        return bool(view.extra)
+
+    @cached_property
+    def _has_dictionary(self) -> bool:
+        """A form with a `Custom` directive is trusted to print `view.extra`."""
+        return "$attr" in self._template or directives.Custom in map(type, self._directives)
+
+
+def _spread(groups: Sequence[Group], total: int) -> list[int]:
+    """Sizes for `groups`, where the first variadic one takes what the others leave."""
+    sizes = [0 if group.arity else 1 for group in groups]
+    for i, group in enumerate(groups):
+        if group.arity:
+            sizes[i] = total - sum(sizes)
+            break
+    return sizes
+
+
+def _split(
+    groups: Sequence[Group], sizes: Sequence[int], start: int, total: int, what: str
+) -> Iterator[tuple[str, slice]]:
+    require(len(groups) == len(sizes) and sum(sizes) == total, f"has the wrong number of {what}")
+    for group, size in zip(groups, sizes, strict=True):
+        fits = size == 1 or (size >= 0 and group.arity == "*") or (size == 0 and group.arity == "?")
+        require(fits, f"has the wrong number of {what}")
+        yield group.name, slice(start, start := start + size)
+
+
+YIELD_FORM = Form("$attrs[? $values : $values.type?]", "*values")
+SLICE = "$offsets.mixed $sizes.mixed $strides.mixed"
+SLICE_OPERANDS = "*offsets:index *sizes:index *strides:index"

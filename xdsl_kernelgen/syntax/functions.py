@@ -1,0 +1,169 @@
+"""The syntax and the checks that function-like and call-like ops share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    DictionaryAttr,
+    FunctionType,
+    SymbolRefAttr,
+)
+from xdsl.ir import Attribute, Operation, Region
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.utils.exceptions import VerifyException
+
+from xdsl_kernelgen.ir.checks import SymbolLookup, require, require_types
+from xdsl_kernelgen.ir.tokens import peek
+from xdsl_kernelgen.syntax import helpers
+from xdsl_kernelgen.syntax.directives import Custom
+from xdsl_kernelgen.syntax.parts import Parts, View
+
+Entry = tuple[Attribute, dict[str, Attribute]]
+"""An argument's or a result's type, with its attributes."""
+
+
+def parse_arguments(parser: Parser) -> tuple[list[Entry], list[Parser.Argument]]:
+    """`(%a: i32 {attributes}, ...)`, or the same without the names."""
+    arguments: list[Parser.Argument] = []
+
+    def parse_one() -> Entry:
+        argument = parser.parse_optional_argument()
+        type = argument.type if argument else parser.parse_type()
+        attributes = parser.parse_optional_attr_dict()
+        location = parser.parse_optional_location()
+        if argument:
+            argument.location = location
+            arguments.append(argument)
+        return type, attributes
+
+    return parser.parse_comma_separated_list(parser.Delimiter.PAREN, parse_one), arguments
+
+
+def _parse_results(parser: Parser) -> list[Entry]:
+    if not helpers.accept(parser, "->"):
+        return []
+    if peek(parser) != "(":
+        return [(parser.parse_type(), {})]
+    return parser.parse_comma_separated_list(
+        parser.Delimiter.PAREN, lambda: (parser.parse_type(), parser.parse_optional_attr_dict())
+    )
+
+
+def finish_function(
+    parser: Parser,
+    parts: Parts,
+    inputs: Sequence[Entry],
+    outputs: Sequence[Entry],
+    arguments: Sequence[Parser.Argument],
+) -> None:
+    """Record the signature, then read the attributes and the body, if there is one."""
+    types = ([type for type, _ in side] for side in (inputs, outputs))
+    parts.properties["function_type"] = FunctionType.from_lists(*types)
+    for name, side in (("arg_attrs", inputs), ("res_attrs", outputs)):
+        if any(attributes for _, attributes in side):
+            parts.properties[name] = ArrayAttr(DictionaryAttr(a) for _, a in side)
+    parts.attributes.update(helpers.parse_attributes_with_keyword(parser))
+    has_body = peek(parser) == "{"
+    parts.regions.append(helpers.parse_body(parser, arguments) if has_body else Region())
+
+
+def _parse(parser: Parser, parts: Parts) -> None:
+    inputs, arguments = parse_arguments(parser)
+    finish_function(parser, parts, inputs, _parse_results(parser), arguments)
+
+
+def entries(op: Operation, name: str, types: Sequence[Attribute]) -> list[Entry]:
+    """`types`, each with its dictionary from `arg_attrs` or `res_attrs`."""
+    array = op.get_attr_or_prop(name)
+    if array is None:
+        return [(type, {}) for type in types]
+    found = array.data if isinstance(array, ArrayAttr) else ()
+    dictionaries = [dict(a.data) for a in found if isinstance(a, DictionaryAttr)]
+    require(len(dictionaries) == len(found) == len(types), f"has the wrong number of '{name}'")
+    return list(zip(types, dictionaries, strict=True))
+
+
+def print_arguments(printer: Printer, op: Operation) -> None:
+    block = op.regions[0].first_block
+    printer.print_string("(")
+    inputs = entries(op, "arg_attrs", function_type(op).inputs.data)
+    require(block is None or len(block.args) == len(inputs), "has the wrong entry block")
+    for i, (type, attributes) in enumerate(inputs):
+        printer.print_string(", " if i else "")
+        if block is not None:
+            printer.print_ssa_value(block.args[i])
+            printer.print_string(": ")
+        printer.print_attribute(type)
+        helpers.print_attributes(printer, attributes)
+        if block is not None:
+            helpers.print_location(printer, block.args[i])
+    printer.print_string(")")
+
+
+def print_function_rest(printer: Printer, view: View) -> None:
+    helpers.print_attributes(printer, view.extra, keyword=True)
+    if view.op.regions[0].first_block is not None:
+        helpers.print_body(printer, view.op.regions[0])
+
+
+def _print(printer: Printer, view: View) -> None:
+    print_arguments(printer, view.op)
+    outputs = entries(view.op, "res_attrs", function_type(view.op).outputs.data)
+    if any(attributes for _, attributes in outputs):
+        for i, (type, attributes) in enumerate(outputs):
+            printer.print_string(", " if i else " -> (")
+            printer.print_attribute(type)
+            helpers.print_attributes(printer, attributes)
+        printer.print_string(")")
+    else:
+        helpers.print_arrow_types(printer, [type for type, _ in outputs])
+    print_function_rest(printer, view)
+
+
+FUNCTION = Custom(_parse, _print, "function_type arg_attrs res_attrs")
+"""All that follows a function's name."""
+
+
+def function_type(op: Operation) -> FunctionType:
+    type = op.get_attr_or_prop("function_type")
+    if not isinstance(type, FunctionType):
+        raise VerifyException("requires attribute 'function_type'")
+    return type
+
+
+def verify_function(op: Operation) -> None:
+    type = function_type(op)
+    require(len(op.regions) == 1, "needs one region")
+    entries(op, "arg_attrs", type.inputs.data)
+    entries(op, "res_attrs", type.outputs.data)
+    if (block := op.regions[0].first_block) is not None:
+        require_types(block.arg_types, type.inputs, "has arguments {}, but its type says {}")
+
+
+def verify_return(op: Operation) -> None:
+    function = op.parent_op()
+    require(function and function.get_attr_or_prop("function_type"), "must be in a function")
+    assert function is not None
+    outputs = function_type(function).outputs
+    require_types(op.operand_types, outputs, "returns {}, but its function returns {}")
+
+
+def callee_type(op: Operation, attribute: str, lookup: SymbolLookup) -> FunctionType:
+    """The type of the function that `op` names in `attribute`."""
+    reference = op.get_attr_or_prop(attribute)
+    if not isinstance(reference, SymbolRefAttr):
+        raise VerifyException(f"requires attribute '{attribute}'")
+    callee = lookup(reference)
+    type = callee.get_attr_or_prop("function_type") if callee else None
+    if not isinstance(type, FunctionType):
+        raise VerifyException(f"'{reference.string_value()}' does not reference a valid function")
+    return type
+
+
+def verify_call(op: Operation, lookup: SymbolLookup) -> None:
+    type = callee_type(op, "callee", lookup)
+    require_types(op.operand_types, type.inputs, "passes {}, but its callee takes {}")
+    require_types(op.result_types, type.outputs, "has results {}, but its callee returns {}")

@@ -1,0 +1,251 @@
+"""Pieces of syntax that recur in hand-written directives."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from xdsl.dialects.builtin import DYNAMIC_INDEX, UNKNOWN_LOC, FunctionType, UnitAttr
+from xdsl.ir import Attribute, Block, BlockArgument, Region, SSAValue
+from xdsl.parser import Parser, UnresolvedOperand
+from xdsl.printer import Printer
+
+from xdsl_kernelgen import facts
+from xdsl_kernelgen.ir.checks import require
+from xdsl_kernelgen.ir.edits import build
+from xdsl_kernelgen.ir.tokens import peek, starts_next_op
+
+
+def accept(parser: Parser, text: str) -> bool:
+    """Read the keyword or punctuation `text` if it comes next."""
+    return parser.parse_optional_characters(text) is not None
+
+
+def expect(parser: Parser, words: str) -> None:
+    """Read each of the keywords and punctuation marks in `words`."""
+    for word in words.split():
+        parser.parse_characters(word)
+
+
+def parse_operands(parser: Parser) -> list[UnresolvedOperand]:
+    """`%a, %b`, or nothing."""
+    first = None if starts_next_op(parser) else parser.parse_optional_unresolved_operand()
+    if first is None:
+        return []
+    operands = [first]
+    while accept(parser, ","):
+        operands.append(parser.parse_unresolved_operand())
+    return operands
+
+
+def parse_operands_in(parser: Parser, brackets: str) -> list[UnresolvedOperand]:
+    parser.parse_characters(brackets[0])
+    operands = parse_operands(parser)
+    parser.parse_characters(brackets[1])
+    return operands
+
+
+def parse_types(parser: Parser) -> list[Attribute]:
+    """`i32, f32`, or nothing."""
+    first = parser.parse_optional_type()
+    if first is None:
+        return []
+    types: list[Attribute] = [first]
+    while accept(parser, ","):
+        types.append(parser.parse_type())
+    return types
+
+
+def parse_arrow_types(parser: Parser) -> list[Attribute]:
+    """`-> i32`, `-> (i32, f32)`, or nothing."""
+    if not accept(parser, "->"):
+        return []
+    if not accept(parser, "("):
+        return [parser.parse_type()]
+    types = parse_types(parser)
+    parser.parse_characters(")")
+    return types
+
+
+def parse_mixed(
+    parser: Parser, brackets: str = "[]"
+) -> tuple[list[UnresolvedOperand], tuple[int, ...]]:
+    """`[%a, 4]`, as its operands and a list of integers with `DYNAMIC_INDEX` in their place."""
+    operands: list[UnresolvedOperand] = []
+    static: list[int] = []
+    parser.parse_characters(brackets[0])
+    while not accept(parser, brackets[1]):
+        if static:
+            parser.parse_characters(",")
+        if (operand := parser.parse_optional_unresolved_operand()) is not None:
+            operands.append(operand)
+        static.append(DYNAMIC_INDEX if operand else parse_int(parser))
+    return operands, tuple(static)
+
+
+def parse_int(parser: Parser, width: int = 64) -> int:
+    start = parser.pos
+    value = parser.parse_integer(allow_boolean=False)
+    if not -(1 << width - 1) <= value < 1 << width - 1:
+        parser.raise_error(f"this integer does not fit in {width} bits", start)
+    return value
+
+
+def parse_argument(parser: Parser, type: Attribute | None = None) -> Parser.Argument:
+    """A region's argument: `%a: i32`, or just `%a` if `type` is given, and its location."""
+    if type is None:
+        argument = parser.parse_argument()
+    else:
+        argument = parser.parse_argument(expect_type=False).resolve(type)
+    argument.location = parser.parse_optional_location()
+    return argument
+
+
+def parse_assignments(
+    parser: Parser,
+) -> tuple[list[Parser.UnresolvedArgument], list[UnresolvedOperand]]:
+    """`(%argument = %operand, ...)`."""
+    arguments: list[Parser.UnresolvedArgument] = []
+    operands: list[UnresolvedOperand] = []
+
+    def parse_one() -> None:
+        arguments.append(parser.parse_argument(expect_type=False))
+        parser.parse_characters("=")
+        operands.append(parser.parse_unresolved_operand())
+
+    parser.parse_comma_separated_list(parser.Delimiter.PAREN, parse_one)
+    return arguments, operands
+
+
+def typed_arguments(
+    parser: Parser, arguments: Sequence[Parser.UnresolvedArgument], types: Sequence[Attribute]
+) -> list[Parser.Argument]:
+    if len(arguments) != len(types):
+        parser.raise_error(f"expected {len(arguments)} types, but got {len(types)}")
+    return [argument.resolve(type) for argument, type in zip(arguments, types, strict=True)]
+
+
+def parse_body(
+    parser: Parser,
+    arguments: Sequence[Parser.Argument] | None = None,
+    terminator: str | None = None,
+    *,
+    isolated: bool = False,
+) -> Region:
+    """A region, ended with an op named `terminator` if the text leaves that out.
+
+    An `isolated` region sees none of the names outside it, so it may use them again.
+    """
+    outer = parser.ssa_values
+    if isolated:
+        parser.ssa_values = {}
+    region = parser.parse_region(arguments or None)
+    if isolated:
+        parser.ssa_values = outer
+    if terminator is not None:
+        if region.last_block is None:
+            region.add_block(Block())
+        block = region.blocks[-1]
+        if block.last_op is None or block.last_op.name != terminator:
+            block.add_op(build(facts.op_class(terminator)))
+    return region
+
+
+def parse_properties(parser: Parser) -> dict[str, Attribute]:
+    """`<name = value, flag>`, which is how MLIR after 22 spells an op's leftover properties."""
+
+    def parse_one() -> tuple[str, Attribute]:
+        name = parser.parse_identifier()
+        return name, parser.parse_attribute() if accept(parser, "=") else UnitAttr()
+
+    return dict(parser.parse_comma_separated_list(parser.Delimiter.ANGLE, parse_one))
+
+
+def parse_attributes_with_keyword(parser: Parser) -> dict[str, Attribute]:
+    if not accept(parser, "attributes"):
+        return {}
+    if peek(parser) != "{":
+        parser.raise_error("expected '{' after 'attributes'")
+    return parser.parse_optional_attr_dict()
+
+
+def print_values(printer: Printer, values: Iterable[SSAValue], brackets: str = "") -> None:
+    printer.print_string(brackets[:1])
+    printer.print_list(values, printer.print_ssa_value)
+    printer.print_string(brackets[1:])
+
+
+def print_location(printer: Printer, argument: BlockArgument) -> None:
+    if printer.print_debuginfo and argument.location is not UNKNOWN_LOC:
+        printer.print_string(" ")
+        printer.print_attribute(argument.location)
+
+
+def print_types(printer: Printer, types: Iterable[Attribute], brackets: str = "") -> None:
+    printer.print_string(brackets[:1])
+    printer.print_list(types, printer.print_attribute)
+    printer.print_string(brackets[1:])
+
+
+def print_arrow_types(printer: Printer, types: Sequence[Attribute], parens: bool = False) -> None:
+    if types:
+        printer.print_string(" -> ")
+        bare = len(types) == 1 and not parens and not isinstance(types[0], FunctionType)
+        print_types(printer, types, "" if bare else "()")
+
+
+def print_mixed(
+    printer: Printer, values: Sequence[SSAValue], static: Sequence[int], brackets: str = "[]"
+) -> None:
+    require(static.count(DYNAMIC_INDEX) == len(values), "needs an operand for each dynamic entry")
+    dynamic = iter(values)
+    printer.print_string(brackets[0])
+    for i, number in enumerate(static):
+        printer.print_string(", " if i else "")
+        if number == DYNAMIC_INDEX:
+            printer.print_ssa_value(next(dynamic))
+        else:
+            printer.print_string(str(number))
+    printer.print_string(brackets[1])
+
+
+def print_assignments(
+    printer: Printer, arguments: Sequence[SSAValue], operands: Sequence[SSAValue]
+) -> None:
+    require(len(arguments) == len(operands), "needs a region argument for each operand")
+    printer.print_string("(")
+    for i, pair in enumerate(zip(arguments, operands, strict=True)):
+        printer.print_string(", " if i else "")
+        printer.print_list(pair, printer.print_ssa_value, " = ")
+    printer.print_string(")")
+
+
+def print_body(
+    printer: Printer, region: Region, terminator: str | None = None, *, arguments: bool = False
+) -> None:
+    """A space and a region, without its `terminator` if that says nothing."""
+    last = region.last_block.last_op if region.last_block else None
+    # Reading would add a second terminator after any other, so only the generic form will do.
+    require(terminator in (None, last and last.name), f"needs a region that ends in {terminator}")
+    implied = (
+        last is not None
+        and last.name == terminator
+        and region.first_block is region.last_block
+        and not (last.operands or last.attributes or last.properties or last.regions)
+    )
+    printer.print_string(" ")
+    printer.print_region(region, arguments, False, not implied)
+
+
+def print_attributes(
+    printer: Printer, attributes: Mapping[str, Attribute], keyword: bool = False
+) -> None:
+    if attributes:
+        printer.print_string(" attributes " if keyword else " ")
+        printer.print_attr_dict(attributes)
+
+
+def entry_block(region: Region) -> Block:
+    block = region.first_block
+    require(block is not None, "needs a region with a block")
+    assert block is not None
+    return block

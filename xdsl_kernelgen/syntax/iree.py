@@ -1,0 +1,191 @@
+"""Symbols, functions and regions, as IREE's dialects spell them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from xdsl.dialects.builtin import StringAttr
+from xdsl.ir import Attribute, Operation, Region
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+
+from xdsl_kernelgen.ir.attributes import INDEX, string_attr
+from xdsl_kernelgen.ir.checks import require, require_types
+from xdsl_kernelgen.ir.elements import attribute_type
+from xdsl_kernelgen.ir.tokens import peek
+from xdsl_kernelgen.syntax import functions, tied
+from xdsl_kernelgen.syntax import helpers as h
+from xdsl_kernelgen.syntax.directives import Custom, Directive, Property
+from xdsl_kernelgen.syntax.parts import Parts, View
+
+_VISIBILITIES = ("public", "private", "nested")
+
+
+def _parse_visibility(parser: Parser, parts: Parts) -> None:
+    if (word := peek(parser)) in _VISIBILITIES:
+        parser.parse_characters(word)
+        parts.properties["sym_visibility"] = StringAttr(word)
+
+
+def _print_visibility(printer: Printer, view: View) -> None:
+    word = string_attr(view.op, "sym_visibility") if view.has("sym_visibility") else "public"
+    require(word in _VISIBILITIES, "has an unknown visibility")
+    printer.print_string(f" {word}")
+
+
+VISIBILITY = Custom(_parse_visibility, _print_visibility, "sym_visibility")
+"""IREE writes `public` too."""
+
+
+class TypedValue(Directive):
+    """The property `value`, whose type is that of the group `result`."""
+
+    properties = ("value",)
+
+    def parse(self, parser: Parser, parts: Parts) -> None:
+        start = parser.pos
+        value = parts.properties["value"] = parser.parse_attribute()
+        type = attribute_type(value) or parser.raise_error("expected a value with a type", start)
+        parts.types["result"] = [type]
+
+    def print(self, printer: Printer, view: View) -> None:
+        self.check(view)
+        printer.print_attribute(view.attr("value", Attribute))
+
+    def check(self, view: View) -> None:
+        type = attribute_type(view.op.get_attr_or_prop("value"))
+        require([type] == view.types("result"), "needs a 'value' of its result's type")
+
+
+class Keyed(Directive):
+    """` <name = value, ...>`. Earlier versions put these in the attribute dictionary."""
+
+    def __init__(self, names: str, *typed: Property) -> None:
+        """`typed` are properties whose values are spelt without their type or prefix."""
+        self._members = {member.name: member for member in (*map(Property, names.split()), *typed)}
+        self.properties = list(self._members)
+
+    def parse(self, parser: Parser, parts: Parts) -> None:
+        def parse_one() -> None:
+            start, name = parser.pos, parser.parse_identifier()
+            if name not in self._members:
+                parser.raise_error(f"expected one of {', '.join(self._members)}", start)
+            parser.parse_characters("=")
+            self._members[name].parse(parser, parts)
+
+        parser.parse_optional_comma_separated_list(parser.Delimiter.ANGLE, parse_one)
+
+    def print(self, printer: Printer, view: View) -> None:
+        present = [member for member in self._members.values() if member.present(view)]
+        for i, member in enumerate(present):
+            printer.print_string(f"{', ' if i else ' <'}{member.name} = ")
+            member.print(printer, view)
+        printer.print_string(">" if present else "")
+
+
+CALL_ATTRIBUTES = Keyed("arg_attrs res_attrs")
+
+
+def _parse_function(parser: Parser, parts: Parts) -> None:
+    inputs, arguments = functions.parse_arguments(parser)
+    names = [f"{argument.name.text[1:]}#0" for argument in arguments]
+    ties: list[int] = []
+
+    def parse_result() -> functions.Entry:
+        tie, type = tied.parse_tied_type(parser, names, [type for type, _ in inputs])
+        ties.append(tie)
+        return type, parser.parse_optional_attr_dict() if in_parens else {}
+
+    outputs: list[functions.Entry] = []
+    if h.accept(parser, "->"):
+        in_parens = peek(parser) == "("
+        outputs = tied.parse_one_or_list(parser, parse_result)
+    if ties:
+        parts.properties[tied.TIED] = tied.tied_attr(tuple(ties))
+    functions.finish_function(parser, parts, inputs, outputs, arguments)
+
+
+def _print_function(printer: Printer, view: View) -> None:
+    verify_function(op := view.op)
+    signature, block = functions.function_type(op), op.regions[0].first_block
+    inputs = functions.entries(op, "arg_attrs", signature.inputs.data)
+    outputs = functions.entries(op, "res_attrs", signature.outputs.data)
+
+    def print_name(index: int) -> None:
+        if block is None:
+            printer.print_string(f"%arg{index}")
+        else:
+            printer.print_ssa_value(block.args[index])
+
+    if block is not None:
+        functions.print_arguments(printer, op)
+    else:
+        printer.print_string("(")
+        for i, (type, attributes) in enumerate(inputs):
+            printer.print_string(f"{', ' if i else ''}%arg{i}: ")
+            printer.print_attribute(type)
+            h.print_attributes(printer, attributes)
+        printer.print_string(")")
+    parens = len(outputs) > 1 or any(attributes for _, attributes in outputs)
+    for i, tie in enumerate(tied.ties_of(op, len(inputs), len(outputs))):
+        printer.print_string(", " if i else " -> (" if parens else " -> ")
+        if tie != tied.UNTIED:
+            print_name(tie)
+        tied.print_tied_type(printer, outputs[i][0], None if tie == tied.UNTIED else inputs[tie][0])
+        h.print_attributes(printer, outputs[i][1])
+    printer.print_string(")" if parens else "")
+    functions.print_function_rest(printer, view)
+
+
+FUNCTION = Custom(
+    _parse_function, _print_function, f"function_type arg_attrs res_attrs {tied.TIED}"
+)
+"""All that follows the name of a function whose results may be tied to its arguments."""
+
+
+def verify_function(op: Operation) -> None:
+    functions.verify_function(op)
+    type = functions.function_type(op)
+    tied.ties_of(op, len(type.inputs), len(type.outputs))
+
+
+class ArgumentsAndBody(Directive):
+    """`keyword(%a: index) -> (types) { ... }`, for region number `index`.
+
+    With a keyword the region may be empty, and is then left out. `returns` is what it yields.
+    """
+
+    def __init__(
+        self, index: int, keyword: str = "", returns: Sequence[Attribute] = (INDEX,) * 3
+    ) -> None:
+        self.index, self.keyword, self.returns = index, keyword, returns
+
+    def parse(self, parser: Parser, parts: Parts) -> None:
+        if self.keyword and not h.accept(parser, self.keyword):
+            parts.regions.append(Region())
+            return
+        paren = parser.Delimiter.PAREN
+        arguments = parser.parse_comma_separated_list(paren, lambda: h.parse_argument(parser))
+        start = parser.pos
+        if h.parse_arrow_types(parser) != list(self.returns):
+            parser.raise_error(f"expected '-> ({', '.join(map(str, self.returns))})'", start)
+        parts.regions.append(h.parse_body(parser, arguments, isolated=not self.keyword))
+
+    def print(self, printer: Printer, view: View) -> None:
+        region = view.op.regions[self.index]
+        if self.keyword and region.first_block is None:
+            return
+        printer.print_string(f" {self.keyword}(" if self.keyword else "(")
+        printer.print_list(h.entry_block(region).args, printer.print_block_argument)
+        printer.print_string(")")
+        h.print_arrow_types(printer, self.returns)
+        h.print_body(printer, region)
+
+    def check(self, view: View) -> None:
+        region = view.op.regions[self.index]
+        if not self.keyword:
+            h.entry_block(region)
+        for block in region.blocks if self.returns else ():
+            if block.last_op is not None and block.last_op.name.endswith(".return"):
+                message = "has a region that returns {}, not {}"
+                require_types(block.last_op.operand_types, self.returns, message)

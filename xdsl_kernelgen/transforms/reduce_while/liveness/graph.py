@@ -1,0 +1,202 @@
+"""What each value and op of one function needs, as a graph over small integers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation, SSAValue
+
+from xdsl_kernelgen.dialects import tf, tfl
+from xdsl_kernelgen.ir.walk import child_blocks
+from xdsl_kernelgen.transforms.reduce_while.liveness.calls import Function
+from xdsl_kernelgen.transforms.reduce_while.liveness.litert import Faults, Shield
+
+BRANCHES = (tfl.IfOp, tf.IfRegionOp)
+
+
+class Why(Enum):
+    """What it is, in the end, that needs a value."""
+
+    RETURNED = auto()
+    SIGNATURE = auto()
+    EFFECT = auto()
+    CONDITION = auto()
+    UNKNOWN_USE = auto()
+    SHARED = auto()
+    GROWS_FROM_EMPTY = auto()
+    RETURNED_TWICE = auto()
+
+
+class Cause(NamedTuple):
+    why: Why
+    op: Operation
+    subject: str = ""
+    """The function, or the loop value, that this is about."""
+    not_copied: str = ""
+    """Why that function is not copied, if a copy would have helped."""
+
+
+class Site(NamedTuple):
+    """A call of one function. `tf.If` is two of them."""
+
+    op: Operation
+    callee: Function
+    node: int
+    ports: Sequence[int]
+    """A node for each argument and then each result: live just if that port of the callee is."""
+    is_free: bool
+    """Whether no other call has to agree with this one on what is passed and returned."""
+
+
+class Graph:
+    """The nodes below `ports` are the function's arguments and then its results.
+
+    A loop value is one node: the loop's result and the argument of both regions. The results of
+    a branch or a call each have a node. Those of any other op share the node of the op.
+    """
+
+    def __init__(self, function: Function, faults: Faults) -> None:
+        self.function = function
+        self.node: dict[Operation | SSAValue, int] = {}
+        self.needs: list[list[int]] = []
+        self.roots: list[tuple[int, Cause]] = []
+        """The nodes that are live whenever the function runs."""
+        self.causes: dict[int, Cause] = {}
+        """The nodes that are themselves the reason for what they need."""
+        self.sites: list[Site] = []
+        self.returns: list[Operation] = []
+        self.extent: dict[Operation, range] = {}
+        """For each op directly in the function, its nodes and those of all inside it."""
+        self._uses: list[tuple[int, Iterable[Operation | SSAValue]]] = []
+        self._call_ports: dict[Operation, list[int]] = {}
+        self._yields: set[Operation] = set()
+        self._faults = faults
+
+        owner = function.op
+        blocks = list(owner.regions[0].blocks)
+        self.arguments = len(blocks[0].args) if blocks else 0
+        results = len(owner.function_type.outputs) if isinstance(owner, FuncOp) else 0
+        self.ports = self.arguments + results
+        self.needs += ([] for _ in range(self.ports))
+        for block in blocks:
+            for argument in block.args:
+                self.node[argument] = argument.index if block is blocks[0] else self._new()
+        top, start = owner, 0
+        for op in function.ops:
+            parent = op.parent_op()
+            assert parent is not None
+            if parent is owner:
+                top, start = op, len(self.needs)
+            self._add(op, parent)
+            self.extent[top] = range(start, len(self.needs))
+        self.roots += ((self.node[op], Cause(Why.EFFECT, op)) for op in function.effects)
+        for node, used in self._uses:
+            self.needs[node] += (self.node[item] for item in used)
+        del self._uses
+
+    def _new(self, *needs: int) -> int:
+        self.needs.append(list(needs))
+        return len(self.needs) - 1
+
+    def _add(self, op: Operation, parent: Operation) -> None:
+        if op in self._yields:
+            return
+        owner = self.function.op
+        if parent is owner and isinstance(owner, FuncOp) and op.name == "func.return":
+            self.returns.append(op)
+            for port, value in enumerate(op.operands, self.arguments):
+                self._uses.append((port, (value,)))
+            return
+        node = self.node[op] = self._new() if parent is owner else self._new(self.node[parent])
+        if isinstance(op, tfl.WhileOp):
+            self._add_loop(op, node)
+            return
+        # What the ops in a region mean is known only in a function, a loop and a branch.
+        if parent is not owner:
+            if not isinstance(parent, (tfl.WhileOp, *BRANCHES)):
+                self.needs[self.node[parent]].append(node)
+        elif op.next_op is None or not isinstance(owner, FuncOp):
+            self.roots.append((node, Cause(Why.UNKNOWN_USE, op)))
+        if isinstance(op, BRANCHES):
+            self._add_branch(op, node)
+        elif op in self.function.callees:
+            self._add_call(op, node)
+        else:
+            self._uses.append((node, op.operands))
+            for value in op.results:
+                self.node[value] = node
+            for block in child_blocks(op):
+                self.causes[node] = Cause(Why.UNKNOWN_USE, op)
+                self.node.update(dict.fromkeys(block.args, node))
+
+    def _yield_of(self, op: Operation, index: int) -> Operation:
+        end = op.regions[index].block.last_op
+        assert end is not None
+        self._yields.add(end)
+        return end
+
+    def _outlined(self, op: tfl.WhileOp | tfl.IfOp) -> tuple[Operation, Operation] | None:
+        calls = tfl.outlined_calls(op)
+        return calls if calls and all(call in self.function.callees for call in calls) else None
+
+    def _add_loop(self, op: tfl.WhileOp, node: int) -> None:
+        verdict, following = self._yield_of(op, 0), self._yield_of(op, 1)
+        slots = [self._new(node) for _ in op.results]
+        for values in op.results, op.cond.block.args, op.body.block.args:
+            self.node.update(zip(values, slots, strict=True))
+        self._uses += zip(slots, zip(op.operands, following.operands, strict=True), strict=True)
+        condition = self._new()
+        self.needs[node].append(condition)
+        self.causes[condition] = Cause(Why.CONDITION, verdict)
+        self._uses.append((condition, verdict.operands))
+        if calls := self._outlined(op):
+            # Both functions take exactly the loop's values, so that the loop stays exportable.
+            self._call_ports[calls[0]] = [*slots, condition]
+            self._call_ports[calls[1]] = [*slots, *slots]
+            self._uses.append((node, calls))
+            shield = self._faults.in_loop(op, self.function.callees[calls[1]][0])
+            self._shield(shield, slots, Why.GROWS_FROM_EMPTY, op)
+
+    def _shield(self, shield: Shield, values: Sequence[int], why: Why, op: Operation) -> None:
+        if shield.exposed:
+            node = self._new(*(values[index] for index in shield.keeping))
+            self.causes[node] = Cause(why, op, f"#{shield.exposed[0]}")
+            for index in shield.exposed:
+                self.needs[values[index]].append(node)
+
+    def _add_branch(self, op: Operation, node: int) -> None:
+        self._uses.append((node, op.operands))
+        ends = [self._yield_of(op, i) for i, region in enumerate(op.regions) if region.first_block]
+        results = [self._new(node) for _ in op.results]
+        self.node.update(zip(op.results, results, strict=True))
+        for end in ends:
+            self._uses += zip(results, zip(end.operands), strict=True)
+        if isinstance(op, tfl.IfOp) and (calls := self._outlined(op)):
+            ports = [*self._inputs(calls[0].operands, node), *results]
+            self._call_ports.update(dict.fromkeys(calls, ports))
+            self._uses.append((node, calls))
+            branches = [self.function.callees[call][0] for call in calls]
+            self._shield(self._faults.in_branches(op, branches), results, Why.RETURNED_TWICE, op)
+
+    def _inputs(self, values: Sequence[SSAValue], node: int) -> list[int]:
+        ports = [self._new(node) for _ in values]
+        self._uses += zip(ports, zip(values), strict=True)
+        return ports
+
+    def _add_call(self, op: Operation, node: int) -> None:
+        callees, operands = self.function.callees[op], tuple(op.operands)
+        ports = self._call_ports.get(op)
+        is_free = ports is None and len(callees) == 1
+        if ports is None:
+            conditions = len(callees) - 1
+            self._uses.append((node, operands[:conditions]))
+            ports = self._inputs(operands[conditions:], node)
+            ports += (self._new(node) for _ in op.results)
+        results = ports[len(ports) - len(op.results) :]
+        self.node.update(zip(op.results, results, strict=True))
+        if len(callees) > 1:
+            self._shield(self._faults.in_branches(op, callees), results, Why.RETURNED_TWICE, op)
+        self.sites += (Site(op, callee, node, ports, is_free) for callee in callees)
