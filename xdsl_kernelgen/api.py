@@ -5,32 +5,43 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.diagnostics import Source
 from xdsl_kernelgen.formats import files
 from xdsl_kernelgen.formats.mlir import text, writer
-from xdsl_kernelgen.formats.mlir.reader import HAS_LOCATIONS
+from xdsl_kernelgen.formats.mlir.writer import Locations
 
 
-def parse(source: str, name: str = "<string>", allow_unregistered: bool = False) -> ModuleOp:
-    """Read and verify MLIR text. `name` is the file name in errors and remarks."""
-    ctx = text.new_context(allow_unregistered)
+def parse(
+    source: str,
+    name: str = "<string>",
+    allow_unregistered: bool = False,
+    ctx: Context | None = None,
+) -> ModuleOp:
+    """Read and verify MLIR text. `name` is the file name in errors and remarks.
+
+    The ops that are loaded in `ctx` take precedence over ours. It is not changed.
+    """
+    ctx = text.new_context(allow_unregistered, ctx)
     module = text.read_source(ctx, Source(source.removeprefix("\ufeff"), name))
     module.verify()
     return module
 
 
-def read(path: str | os.PathLike[str], allow_unregistered: bool = False) -> ModuleOp:
+def read(
+    path: str | os.PathLike[str], allow_unregistered: bool = False, ctx: Context | None = None
+) -> ModuleOp:
     """Read and verify a file of MLIR text, or a `.tflite` model."""
     name = os.fspath(path)
     data = files.read_bytes(name)
     if text.is_tflite(data, name):
         from xdsl_kernelgen.formats.tflite import read_tflite
 
-        return read_tflite(data[:], name)
-    return parse(text.decode(data, name), name, allow_unregistered)
+        return read_tflite(data[:], name, ctx)
+    return parse(text.decode(data, name), name, allow_unregistered, ctx)
 
 
 def to_text(module: Operation, generic: bool = False, locations: bool | None = None) -> str:
@@ -39,8 +50,7 @@ def to_text(module: Operation, generic: bool = False, locations: bool | None = N
     By default the locations that the input spelt out are kept. `True` gives every op one, and
     `False` leaves them all out.
     """
-    kept: writer.Locations = "kept" if getattr(module, HAS_LOCATIONS, False) else "none"
-    mode: writer.Locations = kept if locations is None else "all" if locations else "none"
+    mode = {None: Locations.AS_READ, True: Locations.ALL, False: Locations.NONE}[locations]
     return "".join(writer.write_chunks(module, generic=generic, locations=mode))
 
 

@@ -1,4 +1,4 @@
-"""Where an op stands in its input, and errors that point there."""
+"""Places in a file, and errors that point there."""
 
 from __future__ import annotations
 
@@ -7,12 +7,7 @@ from bisect import bisect_right
 from functools import cached_property
 from typing import NamedTuple
 
-from xdsl.dialects.builtin import FileLineColLoc
-from xdsl.ir import Operation
 from xdsl.utils.exceptions import DiagnosticException
-
-ORIGIN = "_kernelgen_origin"
-"""The instance attribute in which the reader leaves an op's `(Source, offset)`."""
 
 _LONE_CR = re.compile(r"\r(?!\n)")
 _STRING_COMMENT_OR_LONE_CR = re.compile(r'"(?:[^"\\\n]|\\.)*+"|//[^\r\n]*|(\r)(?!\n)')
@@ -103,33 +98,3 @@ def _shorten(message: str) -> str:
     if len(message) > _MESSAGE_WIDTH:
         message = f"{message[: _MESSAGE_WIDTH - 100]} ... {message[-95:]}"
     return _printable(re.sub(r"\s*\n\s*", " ", message))
-
-
-def _origin(op: Operation) -> tuple[Source, int] | None:
-    return getattr(op, ORIGIN, None)
-
-
-def position_of(op: Operation) -> Position:
-    """Where `op` was read from; failing that its debug location, or that of an op around it."""
-    current: Operation | None = op
-    while current is not None:
-        if origin := _origin(current):
-            return origin[0].position(origin[1])
-        if isinstance(loc := current.location, FileLineColLoc):
-            return Position(loc.filename.data, loc.line.data, loc.column.data)
-        current = current.parent_op()
-    return Position("<unknown>", 0, 0)
-
-
-def error_at(op: Operation, message: str) -> KernelgenError:
-    """An error that points at `op`."""
-    if origin := _origin(op):
-        return origin[0].error(origin[1], message)
-    return KernelgenError(message, position_of(op))
-
-
-def inherit_position(new: Operation, old: Operation) -> None:
-    """Give a new or cloned op the position and debug location of the op that it stands for."""
-    new.location = old.location
-    if origin := _origin(old):
-        setattr(new, ORIGIN, origin)

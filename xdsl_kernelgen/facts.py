@@ -1,27 +1,38 @@
-"""Finds the row and the class of an op by its name, loading no more than its dialect."""
+"""The one lookup of an op's facts. They are its class's, but `standard` corrects xDSL's classes.
+
+No more than the op's own dialect is loaded.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from functools import cache
-from importlib import import_module
+from typing import TypeVar, cast
 
 from xdsl.dialects import get_all_dialects
-from xdsl.ir import Operation
+from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.traits import ConstantLike, MemoryEffect, OpTrait
 
-from xdsl_kernelgen.dialects import OWN_DIALECTS
-from xdsl_kernelgen.dialects.base import OpTable, Row
+from xdsl_kernelgen.dialects import OWN_DIALECTS, load
+from xdsl_kernelgen.dialects.base import UnknownOp
+from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
+from xdsl_kernelgen.dialects.traits import CONSTANT
+from xdsl_kernelgen.ir.attributes import int_attr, is_buffer
+from xdsl_kernelgen.syntax.base import Syntax
+
+TraitT = TypeVar("TraitT", bound=OpTrait)
 
 STANDARD_DIALECTS = frozenset(
     """affine arith bufferization builtin cf complex func gpu index linalg math memref scf tensor
     ub vector""".split()
 )
-"""MLIR's dialects. Their ops are of xDSL's classes where it has one, and follow our rows."""
 
 _COMPANIONS = frozenset(
     """chlo hal_inline iree_codegen lmhlo_gpu quantfork stablehlo stream tf_saved_model
     tfrt_gpu tfrt_test vhlo""".split()
 )
-"""Dialects that turn up in the same files. Their ops are accepted, with unknown effects."""
+"""Dialects that turn up in the same files. All their ops but these constants are unknown."""
+_COMPANION_CONSTANTS = {"chlo": "constant", "stablehlo": "constant", "vhlo": "constant_v1"}
 
 
 def is_known_dialect(dialect: str) -> bool:
@@ -30,20 +41,12 @@ def is_known_dialect(dialect: str) -> bool:
 
 
 @cache
-def table(dialect: str) -> OpTable:
+def _table(dialect: str) -> TableDialect:
     if dialect in OWN_DIALECTS:
-        module = import_module(f"{__package__}.dialects.{dialect}")
-    elif dialect in STANDARD_DIALECTS:
-        module = import_module(f"{__package__}.standard.{dialect}")
-    else:
-        return OpTable(dialect)
-    ops: OpTable = module.OPS
-    return ops
-
-
-@cache
-def row_of(name: str) -> Row | None:
-    return table(name.partition(".")[0]).rows.get(name)
+        return cast(TableDialect, OWN_DIALECTS[dialect]())
+    if dialect in STANDARD_DIALECTS:
+        return cast(TableDialect, load(f"standard.{dialect}"))
+    return TableDialect(dialect, rows={_COMPANION_CONSTANTS.get(dialect, ""): Row(CONSTANT)})
 
 
 @cache
@@ -52,8 +55,57 @@ def _xdsl_classes(dialect: str) -> dict[str, type[Operation]]:
     return {op.name: op for op in factory().operations} if factory else {}
 
 
+def listed_class(name: str) -> type[Operation] | None:
+    """xDSL's own class if there is one, so that its passes apply, or else ours."""
+    dialect = name.partition(".")[0]
+    return _xdsl_classes(dialect).get(name) or _table(dialect).find(name)
+
+
 @cache
 def op_class(name: str) -> type[Operation]:
-    """The class for ops of this name: xDSL's own if there is one, so that its passes apply."""
-    dialect = name.partition(".")[0]
-    return _xdsl_classes(dialect).get(name) or table(dialect).op_class(name)
+    return listed_class(name) or Row().op_class(name, UnknownOp)
+
+
+@cache
+def definition(cls: type[Operation]) -> type[Operation]:
+    """The class whose traits, `verify_` and `print` hold for the ops of class `cls`."""
+    dialect = cls.name.partition(".")[0]
+    theirs = _xdsl_classes(dialect).get(cls.name)
+    if theirs is None or not issubclass(cls, theirs):
+        return cls
+    # Without a row, xDSL is trusted only on an op's structure.
+    structure = tuple(trait for trait in cls.traits if not isinstance(trait, MemoryEffect))
+    return _table(dialect).find(cls.name) or Row(traits=structure).op_class(cls.name)
+
+
+def syntax_of(cls: type[Operation]) -> Syntax | None:
+    return getattr(definition(cls), "SYNTAX", None)
+
+
+def parts(op: Operation) -> Mapping[str, Sequence[SSAValue]]:
+    """The operands of an op that has a template, by the names there."""
+    syntax = syntax_of(op.__class__)
+    return syntax.parts(op) if syntax else {}
+
+
+@cache
+def _trait(cls: type[Operation], kind: type[OpTrait]) -> OpTrait | None:
+    return definition(cls).get_trait(kind)
+
+
+def trait_of(op: Operation, kind: type[TraitT]) -> TraitT | None:
+    """Unlike `op.has_trait`, this never answers yes for an op that is merely unknown."""
+    return _trait(op.__class__, kind)  # type: ignore[arg-type, return-value]
+
+
+def is_constant(op: Operation) -> bool:
+    """Whether `op` can be made again wherever its value is needed. A buffer has an address."""
+    if not trait_of(op, ConstantLike) or op.operands or op.regions:
+        return False
+    return len(op.results) == 1 and not is_buffer(op.results[0])
+
+
+def constant_int(value: SSAValue) -> int | None:
+    if isinstance(value, OpResult) and trait_of(value.op, ConstantLike):
+        return int_attr(value.op, "value")
+    return None

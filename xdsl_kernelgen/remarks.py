@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.diagnostics import Position, position_of
+from xdsl_kernelgen.diagnostics import Position
+from xdsl_kernelgen.ir.locations import position_of
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from importlib import import_module
+from importlib.metadata import entry_points
 from typing import Any
 
 from xdsl.ir import Dialect
@@ -12,14 +14,13 @@ from xdsl.universe import Universe
 from xdsl_kernelgen.dialects import OWN_DIALECTS
 
 PASSES = {
-    "copy-cleanup": "transforms.copy_cleanup:CopyCleanupPass",
-    "tfl-reduce-while": "transforms.reduce_while:ReduceWhilePass",
-    "iree-flow-hoist-unstreamable-ops": (
-        "transforms.hoist_unstreamable_ops:HoistUnstreamableOpsPass"
-    ),
-    "tf-device-constant-sinking": "transforms.constant_sinking:ConstantSinkingPass",
-    "lmhlo-to-tfrt-while": "transforms.lmhlo_to_tfrt_while:LmhloToTfrtWhilePass",
+    "copy-cleanup": "copy_cleanup:CopyCleanupPass",
+    "tfl-reduce-while": "reduce_while:ReduceWhilePass",
+    "iree-flow-hoist-unstreamable-ops": "hoist_unstreamable_ops:HoistUnstreamableOpsPass",
+    "tf-device-constant-sinking": "constant_sinking:ConstantSinkingPass",
+    "lmhlo-to-tfrt-while": "lmhlo_to_tfrt_while:LmhloToTfrtWhilePass",
 }
+"""The one list of passes, each with its place in `transforms`. Flags and help follow from it."""
 
 
 def load(path: str) -> Any:
@@ -27,21 +28,28 @@ def load(path: str) -> Any:
     return getattr(import_module(f"xdsl_kernelgen.{module}"), name)
 
 
-def _dialect(name: str) -> Dialect:
-    dialect: Dialect = load(f"dialects.{name}:OPS").dialect()
-    return dialect
-
-
 def _pass(path: str) -> Any:
     return load("tools.takeover:load_and_take_over")(partial(load, path))
 
 
-UNIVERSE = Universe(
-    all_dialects={name: partial(_dialect, name) for name in sorted(OWN_DIALECTS)},
-    all_passes={
-        name: partial(_pass, path)
-        for name, path in {**PASSES, "kernelgen-check": "check.check_pass:CheckPass"}.items()
-    },
+class _YieldingUniverse(Universe):
+    """Leaves a dialect's name to another plugin that has it. xDSL would refuse to start."""
+
+    @property
+    def all_dialects(self) -> dict[str, Callable[[], Dialect]]:
+        others = (plugin.load() for plugin in entry_points(group="xdsl.universe"))
+        taken = {name for other in others if other is not self for name in other.all_dialects}
+        return {name: factory for name, factory in self._offered.items() if name not in taken}
+
+    @all_dialects.setter
+    def all_dialects(self, offered: dict[str, Callable[[], Dialect]]) -> None:
+        self._offered = offered
+
+
+UNIVERSE = _YieldingUniverse(
+    all_dialects=dict(OWN_DIALECTS),
+    all_passes={name: partial(_pass, f"transforms.{path}") for name, path in PASSES.items()}
+    | {"kernelgen-check": partial(_pass, "check.check_pass:CheckPass")},
     all_frontends={
         "kernelgen": partial(load, "tools.plugins:TextFrontend"),
         "tflite": partial(load, "tools.plugins:TfliteFrontend"),

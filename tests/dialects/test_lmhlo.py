@@ -4,10 +4,10 @@ from xdsl.ir import Block, Region
 
 import xdsl_kernelgen as kg
 from tests.support import llvm, run, shared_files
-from xdsl_kernelgen.analysis.effects import effects_of
+from xdsl_kernelgen.analysis.effects import usages_of
 from xdsl_kernelgen.dialects import lmhlo
+from xdsl_kernelgen.dialects.traits import Usage
 from xdsl_kernelgen.facts import op_class
-from xdsl_kernelgen.ir.attributes import int_array
 from xdsl_kernelgen.ir.edits import build
 
 
@@ -28,25 +28,21 @@ def test_mlir_reads_our_output_as_the_generic_twin(path):
 
 
 @pytest.mark.parametrize(
-    ("name", "segments", "roles"),
+    ("name", "usages"),
     [
-        ("add", None, "rrw"),
-        ("concatenate", None, "rrrw"),
-        ("batch_norm_training", None, "rrrwww"),
-        ("reduce", None, "rrrrww"),
-        ("reduce", None, "mmmm"),
-        ("sort", None, "rrww"),
-        ("dynamic-update-slice", None, "rrrm"),
-        ("infeed", None, "ww"),
-        ("custom_call", (1, 2), "rww"),
-        ("custom_call", (1, 1), "mmm"),
-        ("custom_call", None, "mm"),
+        ("add", "READS READS WRITES"),
+        ("concatenate", "READS READS READS WRITES"),
+        ("batch_norm_training", "READS READS READS WRITES WRITES WRITES"),
+        ("reduce", "READS READS READS READS WRITES WRITES"),
+        ("sort", "READS READS WRITES WRITES"),
+        ("dynamic-update-slice", "READS READS READS UPDATES"),
+        ("infeed", "ESCAPES ESCAPES"),
+        ("custom_call", "ESCAPES ESCAPES"),
     ],
 )
-def test_what_each_operand_is_for(name, segments, roles):
-    attributes = {"operand_segment_sizes": int_array(segments, 32)} if segments else {}
-    op = build(op_class(f"lmhlo.{name}"), [*_buffer().results] * len(roles), attributes=attributes)
-    assert effects_of(op).roles_of(op) == roles
+def test_what_each_operand_is_for(name, usages):
+    op = build(op_class(f"lmhlo.{name}"), [_buffer().results[0] for _ in usages.split()])
+    assert usages_of(op) == [Usage[word] for word in usages.split()]
 
 
 def test_builders():

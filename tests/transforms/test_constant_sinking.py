@@ -12,9 +12,9 @@ from tests.generators.constant_sinking import program
 from tests.properties import check_properties
 from tests.support import ROOT, llvm, run, shared, shared_files
 from tests.tensorflow_tool import run_pipelines
-from xdsl_kernelgen.diagnostics import position_of
 from xdsl_kernelgen.dialects import tf_device
 from xdsl_kernelgen.ir.limits import MAX_NESTING
+from xdsl_kernelgen.ir.locations import position_of
 from xdsl_kernelgen.ir.walk import walk
 from xdsl_kernelgen.transforms.constant_sinking import ConstantSinkingPass
 
@@ -113,7 +113,7 @@ def test_what_only_looks_like_a_constant_stays(definition, type):
 def test_an_unregistered_op_is_no_constant_although_it_claims_every_trait():
     text = constant("k", "mystery.source") + scope("a", use("k"))
     context = Context(allow_unregistered=True)
-    context.load_dialect(tf_device.OPS.dialect())
+    context.load_dialect(tf_device.TFDevice)
     context.load_dialect(Builtin)
     report = ConstantSinkingPass(constant_like=True).run(Parser(context, text).parse_module())
     assert report.summary == {"constants_sunk": 0}

@@ -5,8 +5,8 @@ from tests.generators.lmhlo_while import END, program
 from tests.properties import check_properties
 from tests.support import ROOT, llvm, run, shared, shared_files
 from xdsl_kernelgen.analysis.symbols import symbol_name
-from xdsl_kernelgen.diagnostics import position_of
 from xdsl_kernelgen.ir.limits import MAX_NESTING
+from xdsl_kernelgen.ir.locations import position_of
 from xdsl_kernelgen.ir.walk import walk
 from xdsl_kernelgen.transforms.lmhlo_to_tfrt_while import LmhloToTfrtWhilePass
 

@@ -2,59 +2,136 @@
 
 from __future__ import annotations
 
-from enum import IntEnum
+from enum import Enum, IntEnum
 from functools import cache
+from typing import NamedTuple
 
-from xdsl import traits
-from xdsl.dialects.builtin import ArrayAttr, IntegerAttr, SymbolRefAttr
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.dialects.builtin import ArrayAttr, SymbolRefAttr
+from xdsl.ir import Operation
+from xdsl.traits import (
+    AlwaysSpeculatable,
+    MemoryAllocEffect,
+    MemoryEffect,
+    MemoryEffectKind,
+    MemoryFreeEffect,
+    MemoryReadEffect,
+    MemoryWriteEffect,
+    NoMemoryEffect,
+    OpTrait,
+    RecursivelySpeculatable,
+    RecursiveMemoryEffect,
+)
 
 from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.symbols import Symbols
-from xdsl_kernelgen.dialects.base import DialectOp
-from xdsl_kernelgen.dialects.effects import MAY_TRAP, PURE, Effects, Kind
-from xdsl_kernelgen.ir.attributes import is_buffer
+from xdsl_kernelgen.dialects.traits import (
+    EVERY_OPERAND,
+    STATEFUL,
+    USAGE_OF_KIND,
+    Calls,
+    EffectsDependOn,
+    HidesItsRegions,
+    OperandEffect,
+    Usage,
+    operand_usages,
+    reads,
+)
+from xdsl_kernelgen.ir.attributes import refers_to_memory
 from xdsl_kernelgen.ir.walk import block_ops, child_blocks
 
-_DIVISIONS = frozenset(
-    f"arith.{name}" for name in "divsi divui remsi remui floordivsi ceildivsi ceildivui".split()
+
+class Kind(Enum):
+    PURE = "no effects, and safe to run early"
+    MAY_TRAP = "no effects but those on its operands; it may trap or never end"
+    READS = "may read any memory, and changes none"
+    ALLOCATES = "returns a new buffer"
+    STATEFUL = "has effects that are visible elsewhere: variables, random numbers, output"
+    UNKNOWN = "may do anything"
+
+
+class Effects(NamedTuple):
+    """What an op does by itself. The ops in its regions, and its callees, count on top."""
+
+    kind: Kind
+    operands: tuple[OperandEffect, ...] = ()
+    calls: tuple[str, ...] = ()
+    """The attributes that name the functions which the op calls."""
+
+    @property
+    def is_opaque(self) -> bool:
+        return self.kind is Kind.STATEFUL or self.kind is Kind.UNKNOWN or bool(self.calls)
+
+
+_PLAIN = (
+    *(Calls, OperandEffect, NoMemoryEffect, RecursiveMemoryEffect),
+    *(MemoryReadEffect, MemoryWriteEffect, MemoryAllocEffect, MemoryFreeEffect),
 )
+"""The traits that mean the same for every op."""
 
 
 @cache
-def _declared(cls: type[Operation]) -> Effects | None:
-    if (row := facts.row_of(cls.name)) is not None:
-        return row.effects
-    if issubclass(cls, DialectOp):
-        return cls.row.effects
-    if facts.is_known_dialect(cls.name.partition(".")[0]):
-        return None
-    declared = [trait for trait in cls.traits if isinstance(trait, traits.MemoryEffect)]
-    if not declared or not all(isinstance(trait, traits.NoMemoryEffect) for trait in declared):
-        return None
-    return PURE if cls.get_trait(traits.AlwaysSpeculatable) else MAY_TRAP
+def _summarise(traits: tuple[OpTrait, ...]) -> Effects:
+    def has(*kinds: type[OpTrait]) -> bool:
+        return any(isinstance(trait, kinds) for trait in traits)
+
+    operands = tuple(trait for trait in traits if isinstance(trait, OperandEffect))
+    calls = tuple(name for trait in traits if isinstance(trait, Calls) for name in trait.attributes)
+    if not has(MemoryEffect):
+        return Effects(Kind.UNKNOWN)
+    if has(MemoryWriteEffect, MemoryFreeEffect) or (
+        has(MemoryReadEffect) and has(MemoryAllocEffect)
+    ):
+        return Effects(Kind.STATEFUL, (), calls)
+    if has(MemoryAllocEffect):
+        return Effects(Kind.ALLOCATES, operands, calls)
+    if has(MemoryReadEffect):
+        return Effects(Kind.READS, (reads(EVERY_OPERAND), *operands), calls)
+    is_pure = has(AlwaysSpeculatable, RecursivelySpeculatable)
+    return Effects(Kind.PURE if is_pure else Kind.MAY_TRAP, operands, calls)
 
 
-def effects_of(op: Operation) -> Effects | None:
-    """What `op` does by itself, apart from its regions and callees; `None` if that is unknown.
+def _plain_traits(op: Operation, trait: OpTrait) -> tuple[OpTrait, ...]:
+    """What `trait` says of `op`, in the traits that mean the same for every op."""
+    if isinstance(trait, EffectsDependOn):
+        return trait.choose(op)
+    if not isinstance(trait, MemoryEffect) or isinstance(trait, _PLAIN):
+        return (trait,)
+    if (instances := trait.get_effects(op)) is None:
+        return STATEFUL
+    found: list[OpTrait] = [NoMemoryEffect()]
+    for effect in instances:
+        if effect.value in op.operands and effect.kind in USAGE_OF_KIND:
+            index = op.operands.index(effect.value)
+            found.append(OperandEffect(USAGE_OF_KIND[effect.kind], (index,)))
+        else:
+            found += [MemoryReadEffect()] if effect.kind is MemoryEffectKind.READ else STATEFUL
+    return tuple(found)
 
-    An op with no table row, such as a user's own, is judged by its xDSL traits.
-    """
-    return _declared(op.__class__)
+
+@cache
+def _of_class(cls: type[Operation]) -> Effects | None:
+    """`None` if they vary from op to op."""
+    traits = tuple(facts.definition(cls).traits)
+    varies = any(isinstance(t, MemoryEffect) and not isinstance(t, _PLAIN) for t in traits)
+    return None if varies else _summarise(traits)
 
 
-def constant_int(value: SSAValue) -> int | None:
-    if isinstance(value, OpResult) and value.op.name in ("arith.constant", "index.constant"):
-        attr = value.op.get_attr_or_prop("value")
-        return attr.value.data if isinstance(attr, IntegerAttr) else None
-    return None
+def effects_of(op: Operation) -> Effects:
+    if (known := _of_class(op.__class__)) is not None:
+        return known
+    traits = facts.definition(op.__class__).traits
+    return _summarise(tuple(plain for trait in traits for plain in _plain_traits(op, trait)))
+
+
+def usages_of(op: Operation) -> list[Usage]:
+    """What `op` does with the memory behind each operand."""
+    return operand_usages(op, effects_of(op).operands, facts.syntax_of(op.__class__))
 
 
 def callees(op: Operation, symbols: Symbols) -> list[Operation | None]:
     """The functions that `op` is known to call. `None` stands for one with no body in sight."""
-    effects = effects_of(op)
     found: list[Operation | None] = []
-    for name in effects.calls if effects else ():
+    for name in effects_of(op).calls:
         attr = op.get_attr_or_prop(name)
         for reference in attr.data if isinstance(attr, ArrayAttr) else (attr,):
             callee = symbols.lookup(op, reference) if isinstance(reference, SymbolRefAttr) else None
@@ -66,7 +143,7 @@ class Purity(IntEnum):
     PURE = 0
     """No effects, and safe to run where it would not have run."""
     MAY_TRAP = 1
-    """No effects, but it may trap or never end."""
+    """It changes nothing, but it may read memory, trap or never end."""
     EFFECTFUL = 2
     """It has effects, or unknown ones."""
 
@@ -74,14 +151,12 @@ class Purity(IntEnum):
 def own_purity(op: Operation) -> Purity:
     """The purity of `op`, apart from its regions and callees."""
     effects = effects_of(op)
-    if op.name == "util.global.load" and op.get_attr_or_prop("is_immutable") is not None:
-        return Purity.MAY_TRAP  # Not pure: an initializer may yet have to store the value.
-    if effects is None or effects.kind in (Kind.STATEFUL, Kind.ALLOCATE):
+    if effects.kind in (Kind.ALLOCATES, Kind.STATEFUL, Kind.UNKNOWN):
         return Purity.EFFECTFUL
-    if effects.kind is Kind.MEMORY and any(map(is_buffer, op.operands)):
-        return Purity.EFFECTFUL
-    if op.name in _DIVISIONS and (constant_int(op.operands[1]) or 0) > 0:
-        return Purity.PURE
+    if any(effect.usage for effect in effects.operands):
+        for value, usage in zip(op.operands, usages_of(op), strict=True):
+            if usage > Usage.READS and refers_to_memory(value):
+                return Purity.EFFECTFUL
     return Purity.PURE if effects.kind is Kind.PURE else Purity.MAY_TRAP
 
 
@@ -109,7 +184,7 @@ class Purities:
         for callee in callees(op, self._symbols):
             if culprit := op if callee is None else self._effect_in(callee):
                 return Purity.EFFECTFUL, culprit
-        if op.regions:
+        if op.regions and not facts.trait_of(op, HidesItsRegions):
             for block in child_blocks(op):
                 if block.next_block is not None:  # Branches may form a loop.
                     worst = max(worst, (Purity.MAY_TRAP, op), key=_first)

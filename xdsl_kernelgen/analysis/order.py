@@ -7,20 +7,15 @@ from fractions import Fraction
 
 from xdsl.ir import Block, Operation, Region
 
+from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.dominance import dominator_tree, reverse_postorder, successors
 from xdsl_kernelgen.ir.walk import block_ops
+from xdsl_kernelgen.standard.traits import Parallel, RunsOnce
 
 Place = int | Fraction
 """A moved op gets a fraction between its new neighbours, so that no other number changes."""
 
 NEVER = 1 << 62
-
-_RUN_ONCE = frozenset(
-    "scf.if scf.index_switch scf.execute_region affine.if memref.alloca_scope".split()
-)
-"""Every other op with regions is taken to be a loop."""
-
-_PARALLEL = ("scf.parallel", "scf.forall", "affine.parallel")
 
 
 class Order:
@@ -61,13 +56,13 @@ class Order:
             self._spans[block] = (first, self._count)
 
     def _number_inside(self, op: Operation) -> None:
-        outer = self._parallel_loops[-1]
-        if op.name in _PARALLEL:
+        outer, is_parallel = self._parallel_loops[-1], facts.trait_of(op, Parallel)
+        if is_parallel:
             self._start_stretch(op)
         for region in op.regions:
             self._number(region)
         self._end[op] = self._count
-        if op.name in _PARALLEL:
+        if is_parallel:
             self._start_stretch(outer)
 
     def _start_stretch(self, loop: Operation | None) -> None:
@@ -148,7 +143,7 @@ class Order:
         for outer in reversed(chain):
             if outer.parent is not since.parent and outer.parent in self._cycle_end:
                 return self._spans[self._cycle_end[outer.parent]][1]
-            if outer is not op and outer.name not in _RUN_ONCE:
+            if outer is not op and not facts.trait_of(outer, RunsOnce):
                 return self.end(outer)
         return None
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, StringAttr, SymbolRefAttr
 from xdsl.ir import Attribute, Operation
@@ -36,12 +35,6 @@ def has_argument_attribute(function: Operation, index: int, name: str) -> bool:
     return any(isinstance(each, DictionaryAttr) and name in each.data for each in attributes)
 
 
-@cache
-def _is_table(cls: type[Operation]) -> bool:
-    row = facts.row_of(cls.name)
-    return any(isinstance(trait, SymbolTable) for trait in (row.traits if row else cls.traits))
-
-
 def references(attr: Attribute) -> Iterator[SymbolRefAttr]:
     """The symbols that `attr` names at any depth, also inside text such as `#tf_type.func<@f>`."""
     if isinstance(attr, SymbolRefAttr):
@@ -56,17 +49,18 @@ def references(attr: Attribute) -> Iterator[SymbolRefAttr]:
 
 
 class Symbols:
-    """Each table is indexed on first use. Tell it of new symbols with `add`."""
+    """Each table is indexed on first use."""
 
     def __init__(self) -> None:
         self._tables: dict[Operation, dict[str, Operation]] = {}
         self._nearest: dict[Operation, Operation | None] = {}
         self._suffixes: dict[Operation, int] = {}
+        self._reserved: set[tuple[Operation, str]] = set()
 
     def table_of(self, op: Operation) -> Operation | None:
         """The nearest symbol table around `op`."""
         parent = op.parent_op()
-        if parent is None or _is_table(type(parent)):
+        if parent is None or facts.trait_of(parent, SymbolTable):
             return parent
         if parent not in self._nearest:
             self._nearest[parent] = self.table_of(parent)
@@ -89,16 +83,14 @@ class Symbols:
             found = self._entries(found).get(part) if found else None
         return found
 
-    def fresh_name(self, table: Operation, stem: str) -> str:
-        """`stem`, or `stem_N` as MLIR would pick it, if `table` has that name already."""
+    def reserve(self, table: Operation, stem: str) -> str:
+        """A new name: `stem`, or `stem_N` as MLIR would pick it, if `table` has that already."""
         name = stem
-        while name in self._entries(table):
+        while name in self._entries(table) or (table, name) in self._reserved:
             self._suffixes[table] = self._suffixes.get(table, -1) + 1
             name = f"{stem}_{self._suffixes[table]}"
+        self._reserved.add((table, name))
         return name
-
-    def add(self, table: Operation, symbol: Operation) -> None:
-        self._entries(table)[symbol_name(symbol) or ""] = symbol
 
     def users(self, root: Operation) -> dict[Operation, list[Operation]]:
         """For each symbol that is named inside `root`, the ops that name it, once a mention."""
@@ -107,7 +99,7 @@ class Symbols:
             for attr in (*op.properties.values(), *op.attributes.values()):
                 for reference in references(attr):
                     found = self.lookup(op, reference)
-                    if found is None and _is_table(type(op)):
+                    if found is None and facts.trait_of(op, SymbolTable):
                         found = self._entries(op).get(reference.root_reference.data)
                     if found is not None:
                         users.setdefault(found, []).append(op)

@@ -14,7 +14,7 @@ from xdsl.utils.arg_spec import ArgSpec
 from xdsl.utils.exceptions import ArgSpecParseError
 
 from xdsl_kernelgen.check.equivalence import DEFAULT_MAX_STEPS, DEFAULT_TRIALS, check_equivalence
-from xdsl_kernelgen.diagnostics import KernelgenError, inherit_position
+from xdsl_kernelgen.diagnostics import KernelgenError
 from xdsl_kernelgen.ir.limits import deep_recursion
 
 
@@ -56,7 +56,7 @@ class CheckPass(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         pipeline = self._pipeline()
         with deep_recursion():
-            before = _copy(op)
+            before = op.clone()
             pipeline.apply(ctx, op)
         assumed = all(getattr(each, "assume_noalias", True) for each in (self, *pipeline.passes))
         verdict = check_equivalence(
@@ -72,11 +72,3 @@ class CheckPass(ModulePass):
             message = f"'{self.passes}' changed what the program does"
             raise KernelgenError(message, excerpt=str(verdict))
         print(f"{self.name}: {verdict}", file=sys.stderr)
-
-
-def _copy(module: ModuleOp) -> ModuleOp:
-    """A clone whose ops still know their places in the input."""
-    clone = module.clone()
-    for new, old in zip(clone.walk(), module.walk(), strict=True):
-        inherit_position(new, old)
-    return clone

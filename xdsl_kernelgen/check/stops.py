@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.diagnostics import position_of
+from xdsl_kernelgen.ir.locations import position_of
 
 
 class Stop(Exception):

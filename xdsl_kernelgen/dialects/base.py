@@ -1,95 +1,32 @@
-"""Ops as data: a row of facts for each op, and the classes that are made from rows."""
+"""What our op classes share."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, TypeVar
 
-from xdsl.ir import Attribute, Dialect, Operation, OpTraits
-from xdsl.parser import Parser
-from xdsl.printer import Printer
-from xdsl.traits import (
-    IsTerminator,
-    NoMemoryEffect,
-    NoTerminator,
-    OpTrait,
-    Pure,
-    RecursiveMemoryEffect,
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.irdl import (
+    AttrSizedOperandSegments,
+    IRDLOperation,
+    prop_def,
+    result_def,
+    traits_def,
+    var_operand_def,
 )
+from xdsl.traits import IsTerminator, NoTerminator, OpTrait, Pure, ReturnLike
 
-from xdsl_kernelgen.dialects.effects import Effects, Kind
-from xdsl_kernelgen.ir.checks import SymbolLookup
+from xdsl_kernelgen.dialects.traits import CONSTANT, VerifiedByTypes
+from xdsl_kernelgen.ir.attributes import holder_of
+from xdsl_kernelgen.ir.elements import attribute_type
 from xdsl_kernelgen.syntax.base import Syntax
 
-TERMINATOR = (IsTerminator(),)
-
-
-class Row(NamedTuple):
-    """All that is known about one op."""
-
-    effects: Effects | None = None
-    """`None` means unknown."""
-    syntax: Syntax | None = None
-    traits: tuple[OpTrait, ...] = ()
-    verify: Callable[[Operation], None] | None = None
-    verify_symbols: Callable[[Operation, SymbolLookup], None] | None = None
-    result_names: str | Callable[[Operation], Sequence[str | None]] | None = None
-    """What MLIR calls the results. `None` in the list continues a group, as in `%sizes:2`."""
-    argument_names: Callable[[Operation], Sequence[str]] | None = None
-    """What MLIR calls the arguments of the op's first region."""
-    default_dialect: str = ""
-    """The dialect whose prefix is left out directly inside the op's regions."""
-    prints_generic: bool = False
-    """Read the custom syntax, but write the generic form."""
-    checks_syntax: bool = True
-    """Whether an op that does not fit `syntax` is invalid, or is merely written generically."""
-
-    def check(self, op: Operation) -> None:
-        if self.syntax is not None and self.checks_syntax:
-            self.syntax.check(op)
-        if self.verify is not None:
-            self.verify(op)
+IRDLOpT = TypeVar("IRDLOpT", bound=IRDLOperation)
 
 
 class DialectOp(Operation):
-    """Base class of our ops. A subclass sets `name` and `row`, and may add a builder.
+    """An op whose class is made from a table row. A thousand IRDL classes would load slowly."""
 
-    Unlike an IRDL op, it keeps properties that it does not know, which later versions of the
-    real dialects add.
-    """
-
-    row: ClassVar[Row] = Row()
-
-    def __init_subclass__(cls, **kwargs: Any) -> None:
-        super().__init_subclass__(**kwargs)
-        cls.traits = OpTraits(lambda: (*cls.row.traits, *_effect_traits(cls.row.effects)))
-        if cls.row.syntax is not None and not cls.row.prints_generic:
-            # xDSL's printer picks the custom form exactly when `print` is overridden.
-            cls.print = cls._print_custom  # type: ignore[assignment, method-assign]
-
-    @classmethod
-    def parse(cls, parser: Parser) -> Self:
-        if cls.row.syntax is None:
-            return super().parse(parser)
-        return cls.row.syntax.parse(parser, cls)
-
-    def _print_custom(self, printer: Printer) -> None:
-        assert self.row.syntax is not None
-        self.row.syntax.print(printer, self)
-
-    def verify_(self) -> None:
-        self.row.check(self)
-
-
-def _effect_traits(effects: Effects | None) -> tuple[OpTrait, ...]:
-    """The traits through which xDSL's own passes, such as `cse`, see a row's effects."""
-    if effects is None or effects.calls:
-        return ()
-    if effects.kind is Kind.PURE:
-        return (Pure(), RecursiveMemoryEffect())
-    if effects.kind is Kind.MAY_TRAP:
-        return (NoMemoryEffect(), RecursiveMemoryEffect())
-    return ()
+    SYNTAX: ClassVar[Syntax | None] = None
 
 
 class UnknownOp(DialectOp):
@@ -102,37 +39,82 @@ class UnknownOp(DialectOp):
         return value_if_unregistered and trait in (IsTerminator, NoTerminator)
 
 
-class OpTable:
-    """The ops of a dialect. Each dialect module has one, named `OPS`."""
+def syntax_methods(syntax: Syntax | None) -> dict[str, Any]:
+    """`parse` and `print`. xDSL picks the custom form exactly when they are overridden."""
+    methods: dict[str, Any] = {}
+    if syntax and syntax.is_read:
+        methods["parse"] = classmethod(lambda cls, parser: syntax.parse(parser, cls))
+    if syntax and syntax.is_written:
+        methods["print"] = lambda op, printer: syntax.print(printer, op)
+    return methods
 
-    def __init__(
-        self,
-        name: str,
-        classes: Iterable[type[DialectOp]] = (),
-        rows: Mapping[str, Row] | Iterable[tuple[str, Row]] = (),
-        attributes: Callable[[], Iterable[type[Attribute]]] = tuple,
-    ) -> None:
-        """A key of `rows` holds one or more op names, without the dialect's prefix.
 
-        A later row replaces an earlier one, and a class replaces a row. `attributes` lists
-        the types and attributes that xDSL's own parser should know; ours needs no list.
-        """
-        self.name = name
-        self.rows: dict[str, Row] = {
-            f"{name}.{op}": row for names, row in dict(rows).items() for op in names.split()
-        }
-        self._classes = {cls.name: cls for cls in classes}
-        self.rows.update((cls.name, cls.row) for cls in self._classes.values())
-        self._attributes = attributes
+def any_version(cls: type[IRDLOpT]) -> type[IRDLOpT]:
+    """Lets an IRDL op hold what older and newer versions of its dialect print.
 
-    def op_class(self, name: str) -> type[DialectOp]:
-        """The class of the op `name`, made on first use."""
-        if name not in self._classes:
-            row = self.rows.get(name)
-            base = UnknownOp if row is None else DialectOp
-            self._classes[name] = type(name, (base,), {"name": name, "row": row or Row()})
-        return self._classes[name]
+    A field is found among the properties or the attributes, whichever the file used, and a
+    property that the class does not know is kept. `SYNTAX` serves as its `assembly_format`, where
+    that cannot say enough.
+    """
+    definition, verify_strictly = cls.get_irdl_definition(), cls.verify_
+    syntax: Syntax | None = getattr(cls, "SYNTAX", None)
 
-    def dialect(self) -> Dialect:
-        """The dialect, as xDSL's `Context` wants it."""
-        return Dialect(self.name, [*map(self.op_class, self.rows)], [*self._attributes()])
+    def verify_(op: IRDLOpT) -> None:
+        if syntax and syntax.is_early(op):
+            return
+        given = op.properties, op.attributes
+        op.attributes = found = op.attributes | op.properties
+        op.properties = {name: found[name] for name in definition.properties if name in found}
+        try:
+            verify_strictly(op)
+        finally:
+            op.properties, op.attributes = given
+        if syntax:
+            syntax.check(op)
+
+    fields = {field: _wherever(name) for field, (name, _) in definition.accessor_names.items()}
+    for name, member in (fields | syntax_methods(syntax) | {"verify_": verify_}).items():
+        setattr(cls, name, member)
+    return cls
+
+
+def _wherever(name: str) -> property:
+    def set(op: Operation, value: Attribute | None) -> None:
+        if value is None:
+            holder_of(op, name).pop(name, None)
+        else:
+            holder_of(op, name)[name] = value
+
+    return property(lambda op: op.get_attr_or_prop(name), set)
+
+
+class OperandSegments(AttrSizedOperandSegments):
+    """`operandSegmentSizes`, as a property or as an attribute."""
+
+    def container(self, op: Operation) -> dict[str, Attribute]:
+        return holder_of(op, self.attribute_name)
+
+
+class Constant(IRDLOperation):
+    """An op whose one result is its `value`."""
+
+    value = prop_def()
+    output = result_def()
+
+    traits = traits_def(*CONSTANT, VerifiedByTypes())
+
+    def __init__(self, value: Attribute) -> None:
+        if (type := attribute_type(value)) is None:
+            raise ValueError(f"{self.name} needs a value that has a type")
+        super().__init__(result_types=[type], properties={"value": value})
+
+
+class Terminator(IRDLOperation):
+    """Ends a region, and hands `values` to the op around it."""
+
+    values = var_operand_def()
+
+    traits = traits_def(IsTerminator(), ReturnLike(), Pure())
+
+    def __init__(self, *values: SSAValue) -> None:
+        super().__init__(operands=[values])

@@ -1,13 +1,13 @@
 """IREE's `iree_encoding` dialect, which marks the tensors that data tiling lays out anew."""
 
-from xdsl_kernelgen.dialects.base import OpTable, Row
-from xdsl_kernelgen.dialects.effects import MAY_TRAP
+from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
+from xdsl_kernelgen.dialects.traits import MAY_TRAP
 from xdsl_kernelgen.syntax.form import Form
 from xdsl_kernelgen.syntax.tied import SizedForm, sized
 
 _HEAD = "$attrs $source[? encoding_dims{$sizes}?] : $source.type -> "
 
-OPS = OpTable(
+IREEEncoding = TableDialect(
     "iree_encoding",
     rows={
         "set_encoding": Row(

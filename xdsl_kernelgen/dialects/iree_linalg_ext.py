@@ -6,13 +6,13 @@ from typing import Any
 
 from xdsl.dialects.builtin import IntegerAttr, i1
 
-from xdsl_kernelgen.dialects.base import TERMINATOR, OpTable, Row
-from xdsl_kernelgen.dialects.effects import PURE, memory
+from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
+from xdsl_kernelgen.dialects.traits import EVERY_OPERAND, PURE, TERMINATOR, updates
 from xdsl_kernelgen.syntax.directives import Property
 from xdsl_kernelgen.syntax.form import YIELD_FORM, Form
 from xdsl_kernelgen.syntax.iree import Keyed
 
-_ON_ITS_OPERANDS = memory("m*")
+_ON_ITS_OPERANDS = updates(EVERY_OPERAND)
 _RESULTS = "[? -> $results.type?]"
 _DIMENSION = " dimension($dimension.i64)"
 
@@ -51,7 +51,7 @@ def _winograd(dimensions: str) -> Row:
 
 _MAPS = "{indexing_maps = $indexing_maps, iterator_types = $iterator_types"
 
-OPS = OpTable(
+IREELinalgExt = TableDialect(
     "iree_linalg_ext",
     rows={
         "scatter": Row(

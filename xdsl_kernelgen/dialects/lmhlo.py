@@ -2,46 +2,54 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import partial
+from typing import Any
 
-from xdsl.dialects.builtin import DenseArrayBase, IntegerAttr, i1, i64
+from xdsl.dialects.builtin import I64, IntegerAttr, MemRefType, UnrankedMemRefType, i1, i64
 from xdsl.ir import Operation, Region, SSAValue
+from xdsl.irdl import (
+    IRDLOperation,
+    base,
+    irdl_op_definition,
+    operand_def,
+    opt_attr_def,
+    region_def,
+    traits_def,
+    var_operand_def,
+    var_region_def,
+)
+from xdsl.traits import IsTerminator, Pure, RecursiveMemoryEffect
 
 from xdsl_kernelgen.dialects import mhlo
-from xdsl_kernelgen.dialects.base import TERMINATOR, DialectOp, OpTable, Row
-from xdsl_kernelgen.dialects.effects import MODIFY, PURE, READ, WRITE, Effects, Kind, memory
-from xdsl_kernelgen.ir.attributes import MEMREFS, SEGMENTS, array_ints, element_type, int_attr
+from xdsl_kernelgen.dialects.base import any_version
+from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
+from xdsl_kernelgen.dialects.traits import STATEFUL, VerifiedByTypes, reads, updates, writes
+from xdsl_kernelgen.ir.attributes import element_type, int_attr
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.opaque import opaque_classes
 from xdsl_kernelgen.syntax import hlo
 
+_BUFFER = base(MemRefType) | base(UnrankedMemRefType)
 
-class TerminatorOp(DialectOp):
+
+@any_version
+@irdl_op_definition
+class TerminatorOp(IRDLOperation):
     """Ends a region, or a whole function."""
 
     name = "lmhlo.terminator"
-    row = Row(PURE, traits=TERMINATOR)
+
+    traits = traits_def(IsTerminator(), Pure(), VerifiedByTypes())
 
     def __init__(self) -> None:
         super().__init__()
 
-    def verify_(self) -> None:
-        require(not (self.operands or self.results or self.regions), "has no operands or results")
-
 
 def ends_region(op: Operation) -> bool:
     """Whether `op` leaves a region of a loop, a case or a fusion."""
-    return op.name in (TerminatorOp.name, "mhlo.return") and not op.operands
+    return isinstance(op, TerminatorOp) or (op.name == "mhlo.return" and not op.operands)
 
 
-def _verify_buffers(op: Operation) -> None:
-    require(not op.results, "has no results")
-    require(all(type.__class__ in MEMREFS for type in op.operand_types), "takes only buffers")
-
-
-def _verify_control_flow(op: Operation) -> None:
-    _verify_buffers(op)
+def _verify_regions(op: Operation) -> None:
     for region in op.regions:
         entry = region.first_block
         require(entry and not entry.args, "needs a block, with no arguments, in each region")
@@ -51,131 +59,105 @@ def _verify_control_flow(op: Operation) -> None:
             require(fits, f"needs each region to end in '{TerminatorOp.name}'")
 
 
-class WhileOp(DialectOp):
+@any_version
+@irdl_op_definition
+class WhileOp(IRDLOperation):
     """Runs `cond`, which fills the predicate buffer, and then `body` for as long as that is true.
 
     With a `trip_count`, `body` runs that often and `cond` does not run.
     """
 
     name = "lmhlo.while"
-    row = Row(memory("m*"))
+
+    predicates = var_operand_def(_BUFFER)
+    trip_count_attr = opt_attr_def(IntegerAttr[I64], attr_name="trip_count")
+    cond = region_def()
+    body = region_def()
+
+    traits = traits_def(updates("predicates"), RecursiveMemoryEffect())
 
     def __init__(
         self, predicate: SSAValue, cond: Region, body: Region, trip_count: int | None = None
     ) -> None:
         attributes = {} if trip_count is None else {"trip_count": IntegerAttr(trip_count, i64)}
-        super().__init__(operands=(predicate,), attributes=attributes, regions=(cond, body))
-
-    @property
-    def cond(self) -> Region:
-        return self.regions[0]
-
-    @property
-    def body(self) -> Region:
-        return self.regions[1]
+        super().__init__(operands=[[predicate]], attributes=attributes, regions=[cond, body])
 
     @property
     def trip_count(self) -> int | None:
         return int_attr(self, "trip_count")
 
     def verify_(self) -> None:
-        require(len(self.regions) == 2, "has two regions: the condition and the body")
-        _verify_control_flow(self)
+        _verify_regions(self)
         require(all(element_type(t) == i1 for t in self.operand_types), "needs a buffer of i1")
-        count = self.get_attr_or_prop("trip_count")
-        fits = count is None or (isinstance(count, IntegerAttr) and count.type == i64)
-        require(fits, "needs 'trip_count' to be an integer of type i64")
 
 
-class CaseOp(DialectOp):
+@any_version
+@irdl_op_definition
+class CaseOp(IRDLOperation):
     """Runs the region that `index` picks, or the last one if it is out of range."""
 
     name = "lmhlo.case"
-    row = Row(memory(READ))
+
+    index = operand_def(_BUFFER)
+    branches = var_region_def()
+
+    traits = traits_def(reads("index"), RecursiveMemoryEffect())
 
     def __init__(self, index: SSAValue, *branches: Region) -> None:
-        super().__init__(operands=(index,), regions=branches)
+        super().__init__(operands=[index], regions=[branches])
 
     def verify_(self) -> None:
-        require(len(self.operands) == 1 and self.regions, "needs an index and at least one region")
-        _verify_control_flow(self)
+        require(self.branches, "needs at least one region")
+        _verify_regions(self)
 
 
-class FusionOp(DialectOp):
+@any_version
+@irdl_op_definition
+class FusionOp(IRDLOperation):
     """Ops that become one kernel. They name the buffers that they read and write themselves."""
 
     name = "lmhlo.fusion"
-    row = Row(memory(""))
+
+    body = region_def()
+
+    traits = traits_def(RecursiveMemoryEffect())
 
     def __init__(self, body: Region) -> None:
-        super().__init__(regions=(body,))
+        super().__init__(regions=[body])
 
     def verify_(self) -> None:
-        require(len(self.regions) == 1 and not self.operands, "has one region and no operands")
-        _verify_control_flow(self)
+        _verify_regions(self)
 
 
-def _verify_count(count: int, op: Operation) -> None:
-    _verify_buffers(op)
-    require(len(op.operands) == count, f"needs {count} operands, not {len(op.operands)}")
+def _computes(inputs: int | None, outputs: int = 1, **more: Any) -> Row:
+    return Row((reads("inputs"), writes("outputs")), hlo.OnBuffers(inputs, outputs, **more))
 
 
-def _fixed(roles: str) -> Row:
-    return Row(memory(roles), verify=partial(_verify_count, len(roles)))
-
-
-def _in_parts(parts: str) -> Callable[[Operation], str]:
-    """Roles for operands that come in runs of equal length, one for each letter."""
-
-    def roles(op: Operation) -> str:
-        size, rest = divmod(len(op.operands), len(parts))
-        return MODIFY * len(op.operands) if rest else "".join(role * size for role in parts)
-
-    return roles
-
-
-def _custom_call_roles(op: Operation) -> str:
-    sizes = op.get_attr_or_prop(SEGMENTS) or op.get_attr_or_prop("operand_segment_sizes")
-    counts = array_ints(sizes) if isinstance(sizes, DenseArrayBase) else ()
-    if len(counts) != 2 or min(counts) < 0 or sum(counts) != len(op.operands):
-        return MODIFY * len(op.operands)
-    return READ * counts[0] + WRITE * counts[1]
-
-
-def _stateful(roles: str | Callable[[Operation], str]) -> Row:
-    return Row(Effects(Kind.STATEFUL, roles))
-
-
-OPS = OpTable(
+LMHLO = TableDialect(
     "lmhlo",
-    (CaseOp, FusionOp, TerminatorOp, WhileOp),
+    [CaseOp, FusionOp, TerminatorOp, WhileOp],
     {
-        "constant iota": _fixed("w"),
+        "constant iota": _computes(0),
         f"""{mhlo.UNARY} broadcast broadcast_in_dim cholesky dynamic_iota fft reduce_precision
-        reverse slice transpose""": _fixed("rw"),
+        reverse slice transpose""": _computes(1),
         f"""{mhlo.BINARY} compare complex divide dot dot_general dynamic_bitcast
         dynamic_broadcast_in_dim dynamic_reshape gather pad remainder
-        triangular_solve""": _fixed("rrw"),
-        "convolution": _fixed("rrw")._replace(
-            syntax=hlo.Spelling(hlo.convolution), prints_generic=True
-        ),
-        "clamp dynamic_conv dynamic_gather select select_and_scatter": _fixed("rrrw"),
-        "real_dynamic_slice": _fixed("rrrrw"),
-        "batch_norm_inference dynamic_pad": _fixed("rrrrrw"),
-        "batch_norm_training": _fixed("rrrwww"),
-        "batch_norm_grad": _fixed("rrrrrwww"),
-        "concatenate dynamic_slice map": Row(memory("r*w")),
+        triangular_solve""": _computes(2),
+        "convolution": _computes(2, head=hlo.convolution),
+        "clamp dynamic_conv dynamic_gather select select_and_scatter": _computes(3),
+        "real_dynamic_slice": _computes(4),
+        "batch_norm_inference dynamic_pad": _computes(5),
+        "batch_norm_training": _computes(3, outputs=3),
+        "batch_norm_grad": _computes(5, outputs=3),
+        "concatenate dynamic_slice map": _computes(None),
         # The GPU back end updates these in place, so what the output held may survive.
-        "dynamic-update-slice scatter": Row(memory("r*m")),
-        "reduce reduce_window": Row(memory(_in_parts("rrw"))),
-        "sort": Row(memory(_in_parts("rw"))),
-        "all_gather all_reduce all_to_all collective_permute reduce_scatter": _stateful(
-            _in_parts("rw")
+        "dynamic-update-slice scatter": Row(
+            (reads("inputs"), updates("outputs")), hlo.OnBuffers(None)
         ),
-        "infeed partition_id recv replica_id": _stateful("w*"),
-        "outfeed send": _stateful("r*"),
-        "rng_get_and_update_state": _stateful("m"),
-        "custom_call": _stateful(_custom_call_roles),
+        "reduce reduce_window": _computes(2, repeats=True),
+        "sort": _computes(1, repeats=True),
+        """all_gather all_reduce all_to_all collective_permute custom_call infeed outfeed
+        partition_id recv reduce_scatter replica_id rng_get_and_update_state send""": Row(STATEFUL),
     },
     lambda: opaque_classes("lmhlo", attributes="custom_call_target_arg_mapping"),
 )

@@ -5,9 +5,10 @@ from __future__ import annotations
 from functools import partial
 
 from xdsl.ir import Operation
+from xdsl.traits import OpTrait
 
-from xdsl_kernelgen.dialects.base import TERMINATOR, OpTable, Row
-from xdsl_kernelgen.dialects.effects import MAY_TRAP, PURE, STATEFUL, Effects
+from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
+from xdsl_kernelgen.dialects.traits import CONSTANT, MAY_TRAP, PURE, STATEFUL, TERMINATOR, UNKNOWN
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.elements import attribute_type
 from xdsl_kernelgen.ir.opaque import opaque_classes
@@ -36,12 +37,12 @@ def _verify_constant(op: Operation) -> None:
     require(attribute_type(value) is not None, "requires attribute 'value'")
 
 
-def _row(syntax: Syntax, operands: int | None = None, effects: Effects | None = PURE) -> Row:
+def _row(syntax: Syntax, operands: int | None = None, effects: tuple[OpTrait, ...] = PURE) -> Row:
     verify = None if operands is None else partial(_verify_operands, operands)
-    return Row(effects, syntax, verify=verify, prints_generic=True)
+    return Row(effects, syntax, verify=verify)
 
 
-OPS = OpTable(
+MHLO = TableDialect(
     "mhlo",
     rows={
         UNARY: _row(_PLAIN, 1),
@@ -51,17 +52,15 @@ OPS = OpTable(
         "select": _row(Spelling(short=hlo.select_types), 3),
         "compare": _row(Spelling(hlo.comparison), 2),
         "complex": _row(Spelling(short=hlo.complex_types), 2),
-        "constant": Row(PURE, hlo.Constant(), verify=_verify_constant, prints_generic=True),
-        "return": Row(
-            PURE, Spelling(short=lambda types, _: (types, ())), TERMINATOR, prints_generic=True
-        ),
+        "constant": Row(CONSTANT, hlo.Constant(), verify=_verify_constant),
+        "return": Row(PURE, Spelling(short=lambda types, _: (types, ())), TERMINATOR),
         "tuple": _row(Spelling(short=hlo.tuple_types)),
         "get_tuple_element": _row(Spelling(hlo.tuple_element)),
         "reduce_precision": _row(Spelling(hlo.precision)),
         "convolution": _row(Spelling(hlo.convolution)),
         "reduce": _row(hlo.Reduce()),
         "while": _row(hlo.While(), effects=MAY_TRAP),
-        "custom_call": _row(Spelling(hlo.call_target), effects=None),
+        "custom_call": _row(Spelling(hlo.call_target), effects=UNKNOWN),
         """acos acosh asin asinh atanh cosh sinh erf mulhi dynamic_pad dynamic_reshape
         dynamic_update_slice real_dynamic_slice uniform_dequantize uniform_quantize""": _row(
             _PLAIN

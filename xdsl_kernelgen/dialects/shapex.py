@@ -6,9 +6,8 @@ import re
 
 from xdsl.ir import Attribute, Operation
 
-from xdsl_kernelgen.dialects.base import OpTable, Row
-from xdsl_kernelgen.dialects.effects import MAY_TRAP, PURE
-from xdsl_kernelgen.dialects.flow.traits import STREAMABLE
+from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
+from xdsl_kernelgen.dialects.traits import MAY_TRAP, PURE, STREAMABLE
 from xdsl_kernelgen.ir.attributes import int_attr
 from xdsl_kernelgen.ir.checks import rank_of, require
 from xdsl_kernelgen.ir.opaque import opaque_classes
@@ -31,7 +30,7 @@ def _verify_dim(op: Operation) -> None:
     require(index in range(rank), f"needs an 'index' below the rank, {rank}")
 
 
-OPS = OpTable(
+Shapex = TableDialect(
     "shapex",
     rows={
         "tie_shape": Row(

@@ -2,48 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from xdsl.dialects.builtin import (
-    DYNAMIC_INDEX,
-    BoolAttr,
-    FunctionType,
-    SymbolRefAttr,
-    TensorType,
-)
+from xdsl.dialects.builtin import BoolAttr, SymbolRefAttr, TensorType
 from xdsl.ir import Attribute, Operation, Region, SSAValue
+from xdsl.irdl import (
+    IRDLOperation,
+    irdl_op_definition,
+    operand_def,
+    opt_prop_def,
+    prop_def,
+    region_def,
+    traits_def,
+    var_operand_def,
+    var_result_def,
+)
+from xdsl.traits import RecursivelySpeculatable, RecursiveMemoryEffect
 from xdsl.utils.exceptions import VerifyException
 
-from xdsl_kernelgen.dialects.base import TERMINATOR, DialectOp, OpTable, Row
-from xdsl_kernelgen.dialects.effects import MAY_TRAP, PURE, STATEFUL, calls
+from xdsl_kernelgen.dialects.base import Constant, Terminator, any_version
 from xdsl_kernelgen.dialects.tables import tf_names
+from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
+from xdsl_kernelgen.dialects.traits import (
+    MAY_TRAP,
+    PURE,
+    STATEFUL,
+    Names,
+    SharesState,
+    UsesSymbols,
+    calls,
+)
+from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.checks import SymbolLookup, require, yielded
-from xdsl_kernelgen.ir.elements import attribute_type
-
-
-def result_names(groups: Sequence[str]) -> Callable[[Operation], Sequence[str | None]]:
-    """A row's `result_names`, from the names of the result groups. A `*` marks the variadic one."""
-
-    def names(op: Operation) -> list[str | None]:
-        spare = len(op.results) - len(groups) + 1
-        found: list[str | None] = []
-        for group in groups:
-            if not group.endswith("*"):
-                found.append(group)
-            elif spare > 0:
-                found += [group[:-1], *[None] * (spare - 1)]
-        return found if len(found) == len(op.results) else []
-
-    return names
+from xdsl_kernelgen.syntax.functions import callee_type
 
 
 def _shapes_agree(left: Attribute, right: Attribute) -> bool:
     if left is right or not (isinstance(left, TensorType) and isinstance(right, TensorType)):
         return True
-    one, other = left.get_shape(), right.get_shape()
-    return len(one) == len(other) and all(
-        a == b or DYNAMIC_INDEX in (a, b) for a, b in zip(one, other, strict=True)
-    )
+    return layouts.agree(layouts.known(left.get_shape()), layouts.known(right.get_shape()))
 
 
 def verify_loop(op: Operation, terminator: str, cond_forwards: bool = False) -> None:
@@ -68,8 +65,6 @@ def verify_loop(op: Operation, terminator: str, cond_forwards: bool = False) -> 
 
 
 def verify_branches(op: Operation, terminator: str, else_is_optional: bool = False) -> None:
-    require(len(op.operands) == 1, "takes one operand, the condition")
-    require(len(op.regions) == 2, "has two regions")
     then, otherwise = op.regions
     omitted = else_is_optional and otherwise.first_block is None and not op.results
     for region in (then,) if omitted else (then, otherwise):
@@ -77,71 +72,54 @@ def verify_branches(op: Operation, terminator: str, else_is_optional: bool = Fal
         require(count == len(op.results), f"has {len(op.results)} results but yields {count}")
 
 
-def verify_constant(op: Operation) -> None:
-    require(not op.operands and len(op.results) == 1, "has no operands and one result")
-    require(op.get_attr_or_prop("value") is not None, "requires attribute 'value'")
+def _verify_callee(op: Operation, name: str, lookup: SymbolLookup, *counts: int) -> None:
+    """Only the numbers of arguments and results: shape inference may refine one side alone."""
+    type = callee_type(reference := op.get_attr_or_prop(name), lookup)
+    fits = (len(type.inputs), len(type.outputs)) == counts
+    require(fits, f"needs {reference} to have {counts[0]} arguments and {counts[1]} results")
 
 
-def _verify_callee(
-    op: Operation, lookup: SymbolLookup, attribute: str, arguments: int, results: int
-) -> None:
-    name = op.get_attr_or_prop(attribute)
-    if not isinstance(name, SymbolRefAttr):
-        raise VerifyException(f"requires attribute '{attribute}', the name of a function")
-    callee = lookup(name)
-    type = None if callee is None else callee.get_attr_or_prop("function_type")
-    if not isinstance(type, FunctionType):
-        raise VerifyException(f"refers to {name}, which is not a function")
-    if (len(type.inputs), len(type.outputs)) != (arguments, results):
-        raise VerifyException(f"needs {name} to have {arguments} arguments and {results} results")
-
-
-def _verify_if_callees(op: Operation, lookup: SymbolLookup) -> None:
+def _verify_if_callees(op: IfOp, lookup: SymbolLookup) -> None:
     for branch in "then_branch", "else_branch":
-        _verify_callee(op, lookup, branch, len(op.operands) - 1, len(op.results))
+        _verify_callee(op, branch, lookup, len(op.arguments), len(op.outputs))
 
 
 def _verify_while_callees(op: Operation, lookup: SymbolLookup) -> None:
     count = len(op.operands)
     require(len(op.results) == count, f"has {count} operands but {len(op.results)} results")
-    _verify_callee(op, lookup, "cond", count, 1)
-    _verify_callee(op, lookup, "body", count, count)
+    _verify_callee(op, "cond", lookup, count, 1)
+    _verify_callee(op, "body", lookup, count, count)
 
 
-class Constant(DialectOp):
-    """An op whose one result is its `value`."""
-
-    def __init__(self, value: Attribute) -> None:
-        type = attribute_type(value)
-        if type is None:
-            raise ValueError(f"{self.name} needs a value that has a type")
-        super().__init__(result_types=(type,), properties={"value": value})
-
-    @property
-    def value(self) -> Attribute:
-        value = self.get_attr_or_prop("value")
-        assert value is not None
-        return value
-
-
+@any_version
+@irdl_op_definition
 class ConstOp(Constant):
     name = "tf.Const"
-    row = Row(PURE, verify=verify_constant, result_names="cst")
+
+    traits = traits_def(Names("cst"))
 
 
-class YieldOp(DialectOp):
+@any_version
+@irdl_op_definition
+class YieldOp(Terminator):
     name = "tf.Yield"
-    row = Row(PURE, traits=TERMINATOR)
-
-    def __init__(self, *values: SSAValue) -> None:
-        super().__init__(operands=values)
 
 
-class IfOp(DialectOp):
-    """Calls one of two functions on the operands that follow the condition."""
+@any_version
+@irdl_op_definition
+class IfOp(IRDLOperation):
+    """Calls one of two functions."""
 
     name = "tf.If"
-    row = Row(calls("then_branch", "else_branch"), verify_symbols=_verify_if_callees)
+
+    cond = operand_def()
+    arguments = var_operand_def()
+    outputs = var_result_def()
+    then_branch = prop_def(SymbolRefAttr)
+    else_branch = prop_def(SymbolRefAttr)
+    is_stateless = opt_prop_def(BoolAttr)
+
+    traits = traits_def(*calls("then_branch", "else_branch"), UsesSymbols(_verify_if_callees))
 
     def __init__(
         self,
@@ -152,8 +130,8 @@ class IfOp(DialectOp):
         else_branch: str,
     ) -> None:
         super().__init__(
-            operands=(cond, *arguments),
-            result_types=result_types,
+            operands=[cond, arguments],
+            result_types=[result_types],
             properties={
                 "else_branch": SymbolRefAttr(else_branch),
                 "is_stateless": BoolAttr.from_bool(False),
@@ -161,37 +139,48 @@ class IfOp(DialectOp):
             },
         )
 
-    def verify_(self) -> None:
-        require(self.operands, "needs a condition")
 
-
-class IfRegionOp(DialectOp):
+@any_version
+@irdl_op_definition
+class IfRegionOp(IRDLOperation):
     name = "tf.IfRegion"
-    row = Row(PURE)
+
+    cond = operand_def()
+    outputs = var_result_def()
+    is_stateless = opt_prop_def(BoolAttr)
+    then = region_def()
+    otherwise = region_def()
+
+    traits = traits_def(RecursiveMemoryEffect(), RecursivelySpeculatable())
 
     def __init__(
         self, cond: SSAValue, result_types: Sequence[Attribute], then: Region, otherwise: Region
     ) -> None:
         super().__init__(
-            operands=(cond,),
-            result_types=result_types,
+            operands=[cond],
+            result_types=[result_types],
             properties={"is_stateless": BoolAttr.from_bool(False)},
-            regions=(then, otherwise),
+            regions=[then, otherwise],
         )
 
     def verify_(self) -> None:
         verify_branches(self, YieldOp.name)
 
 
+_SHARE_STATE = """ReadVariableOp AssignVariableOp AssignAddVariableOp AssignSubVariableOp Assert
+PrintV2"""
+
+
 def _rows() -> dict[str, Row]:
     rows = dict.fromkeys(tf_names.PURE, Row(PURE)) | dict.fromkeys(tf_names.IMPURE, Row(STATEFUL))
+    rows |= dict.fromkeys(_SHARE_STATE.split(), Row(STATEFUL, traits=(SharesState(),)))
     for entry in tf_names.RESULT_NAMES:
         name, _, groups = entry.partition(":")
-        rows[name] = rows[name]._replace(result_names=result_names(groups.split(",")))
+        rows[name] = rows[name]._replace(result_names=groups.replace(",", " "))
     return rows | {
         "While": Row(calls("cond", "body"), verify_symbols=_verify_while_callees),
         "WhileRegion": Row(MAY_TRAP, verify=lambda op: verify_loop(op, YieldOp.name, True)),
     }
 
 
-OPS = OpTable("tf", (ConstOp, YieldOp, IfOp, IfRegionOp), _rows())
+TF = TableDialect("tf", [ConstOp, IfOp, IfRegionOp, YieldOp], _rows())

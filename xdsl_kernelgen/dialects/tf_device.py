@@ -3,190 +3,129 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import chain
+from typing import ClassVar
 
-from xdsl.dialects.builtin import (
-    ArrayAttr,
-    DenseArrayBase,
-    DictionaryAttr,
-    IntegerAttr,
-    StringAttr,
+from xdsl.dialects.builtin import DictionaryAttr, IntegerAttr, StringAttr
+from xdsl.ir import Operation, Region, SSAValue
+from xdsl.irdl import (
+    IRDLOperation,
+    attr_def,
+    irdl_op_definition,
+    opt_prop_def,
+    prop_def,
+    region_def,
+    traits_def,
+    var_operand_def,
+    var_region_def,
+    var_result_def,
 )
-from xdsl.ir import Attribute, Operation, Region, SSAValue
-from xdsl.parser import Parser, UnresolvedOperand
-from xdsl.printer import Printer
 
-from xdsl_kernelgen.dialects.base import TERMINATOR, DialectOp, OpTable, Row
-from xdsl_kernelgen.dialects.effects import PURE, STATEFUL, Effects, Kind
-from xdsl_kernelgen.ir.attributes import SEGMENTS, array_ints, int_array, int_attr, string_attr
-from xdsl_kernelgen.ir.checks import SymbolLookup, require, require_types, yielded
-from xdsl_kernelgen.ir.edits import OpT, build
-from xdsl_kernelgen.ir.tokens import peek
-from xdsl_kernelgen.syntax import helpers
-from xdsl_kernelgen.syntax.base import Syntax
-from xdsl_kernelgen.syntax.form import YIELD_FORM, Form
+from xdsl_kernelgen.dialects.base import Terminator, any_version
+from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
+from xdsl_kernelgen.dialects.traits import STATEFUL, VerifiedByTypes, calls
+from xdsl_kernelgen.ir.attributes import SEGMENTS, int_array
+from xdsl_kernelgen.ir.checks import SymbolLookup, require, yielded
+from xdsl_kernelgen.ir.walk import final_types
+from xdsl_kernelgen.syntax.form import Form
 from xdsl_kernelgen.syntax.functions import callee_type
-
-_SEGMENT_NAMES = (SEGMENTS, "operand_segment_sizes")
-_MAX_REPLICAS = 1 << 20
+from xdsl_kernelgen.syntax.replicate import Replicate
 
 
-class ReturnOp(DialectOp):
+@any_version
+@irdl_op_definition
+class ReturnOp(Terminator):
     name = "tf_device.return"
-    row = Row(PURE, YIELD_FORM, TERMINATOR)
 
-    def __init__(self, *values: SSAValue) -> None:
-        super().__init__(operands=values)
+    traits = traits_def(VerifiedByTypes())
 
-
-def _returned_types(region: Region) -> list[Attribute]:
-    last = region.last_block.last_op if region.last_block else None
-    return list(last.operand_types) if last else []
+    assembly_format = "attr-dict ($values^ `:` type($values))?"
 
 
-def _verify_regions(op: Operation) -> None:
+def _verify_results(op: Operation) -> None:
     """The results are what the regions return. Shape inference may refine one side only."""
-    require(not op.operands, "takes no operands")
     count = sum(len(yielded(region, ReturnOp.name, 0)) for region in op.regions)
     require(count == len(op.results), f"has {len(op.results)} results but returns {count}")
 
 
-class ClusterOp(DialectOp):
+@any_version
+@irdl_op_definition
+class ClusterOp(IRDLOperation):
     """Ops that are compiled as one unit. They may use values from outside."""
 
     name = "tf_device.cluster"
-    row = Row(STATEFUL)
+
+    outputs = var_result_def()
+    body = region_def("single_block")
+
+    traits = traits_def(*STATEFUL)
 
     def __init__(self, body: Region) -> None:
-        super().__init__(result_types=_returned_types(body), regions=(body,))
+        super().__init__(result_types=[final_types(body)], regions=[body])
 
     def verify_(self) -> None:
-        require(len(self.regions) == 1, "has one region")
-        _verify_regions(self)
+        _verify_results(self)
 
 
-class LaunchOp(DialectOp):
+@any_version
+@irdl_op_definition
+class LaunchOp(IRDLOperation):
     """Ops that run on one named device."""
 
     name = "tf_device.launch"
-    row = Row(STATEFUL)
+
+    outputs = var_result_def()
+    device = attr_def(StringAttr)
+    body = region_def("single_block")
+
+    traits = traits_def(*STATEFUL)
 
     def __init__(self, device: str, body: Region) -> None:
-        super().__init__(
-            result_types=_returned_types(body),
-            attributes={"device": StringAttr(device)},
-            regions=(body,),
-        )
+        attributes = {"device": StringAttr(device)}
+        super().__init__(result_types=[final_types(body)], attributes=attributes, regions=[body])
 
     def verify_(self) -> None:
-        require(string_attr(self, "device") is not None, "requires attribute 'device'")
-        require(len(self.regions) == 1, "has one region")
-        _verify_regions(self)
+        _verify_results(self)
 
 
-class ParallelExecuteOp(DialectOp):
+@any_version
+@irdl_op_definition
+class ParallelExecuteOp(IRDLOperation):
     """Regions that run at the same time."""
 
     name = "tf_device.parallel_execute"
-    row = Row(STATEFUL)
+
+    outputs = var_result_def()
+    bodies = var_region_def("single_block")
+
+    traits = traits_def(*STATEFUL)
 
     def __init__(self, *regions: Region) -> None:
-        types = [type for region in regions for type in _returned_types(region)]
-        super().__init__(result_types=types, regions=regions)
+        types = [type for region in regions for type in final_types(region)]
+        super().__init__(result_types=[types], regions=[regions])
 
     def verify_(self) -> None:
-        require(self.regions, "needs at least one region")
-        _verify_regions(self)
+        require(self.bodies, "needs at least one region")
+        _verify_results(self)
 
 
-def _replication(op: Operation) -> tuple[int, int]:
-    """The number of replicas, and how many of the region's arguments differ between them."""
-    count = int_attr(op, "n") or 0
-    require(count >= 2, "requires attribute 'n', of at least 2")
-    require(len(op.regions) == 1, "has one region")
-    arguments = len(helpers.entry_block(op.regions[0]).args)
-    replicated, rest = divmod(len(op.operands) - arguments, count - 1)
-    require(
-        not rest and 0 <= replicated <= arguments,
-        f"needs {count} operands for each replicated argument, and one for each packed one",
-    )
-    return count, replicated
-
-
-class _Replicate(Syntax):
-    """`([%a, %b] as %replicated: type, %c as %packed: type) {n = 2 : i32} { ... }`."""
-
-    inherent = frozenset(("n", "devices", *_SEGMENT_NAMES))
-
-    def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
-        start = parser.pos
-        replicated: list[tuple[list[UnresolvedOperand], Parser.Argument]] = []
-        packed: list[tuple[list[UnresolvedOperand], Parser.Argument]] = []
-
-        def parse_input() -> None:
-            if peek(parser) == "[":
-                inputs, names = replicated, helpers.parse_operands_in(parser, "[]")
-            else:
-                inputs, names = packed, [parser.parse_unresolved_operand()]
-            parser.parse_keyword("as")
-            inputs.append((names, helpers.parse_argument(parser)))
-
-        parser.parse_optional_comma_separated_list(parser.Delimiter.PAREN, parse_input)
-        attributes = parser.parse_optional_attr_dict()
-        n = attributes.get("n")
-        count = n.value.data if isinstance(n, IntegerAttr) else 0
-        if not 2 <= count <= _MAX_REPLICAS:
-            parser.raise_error(f"expected attribute 'n', from 2 to {_MAX_REPLICAS}", start)
-        if any(len(names) != count for names, _ in replicated):
-            parser.raise_error(f"expected {count} operands in each replicated input", start)
-        inputs = replicated + packed
-        operands = [parser.resolve_operand(x, arg.type) for names, arg in inputs for x in names]
-        body = helpers.parse_body(parser, [arg for _, arg in inputs], ReturnOp.name)
-        properties = {name: attributes.pop(name) for name in self.inherent & attributes.keys()}
-        properties[SEGMENTS] = int_array((count * len(replicated), len(packed)), 32)
-        types = [type for type in _returned_types(body) for _ in range(count)]
-        return build(cls, operands, types, properties, attributes, (body,))
-
-    def check(self, op: Operation) -> None:
-        count, replicated = _replication(op)
-        arguments = len(op.regions[0].blocks[0].args)
-        results = count * len(yielded(op.regions[0], ReturnOp.name, arguments))
-        require(len(op.results) == results, f"needs {results} results, {count} for each value")
-        for sizes in map(op.get_attr_or_prop, _SEGMENT_NAMES):
-            if isinstance(sizes, DenseArrayBase):
-                expected = (count * replicated, arguments - replicated)
-                require(array_ints(sizes) == expected, f"needs segment sizes of {expected}")
-        devices = op.get_attr_or_prop("devices")
-        for names in devices.data.values() if isinstance(devices, DictionaryAttr) else ():
-            fits = isinstance(names, ArrayAttr) and len(names) == count
-            require(fits, f"needs {count} devices for each alias")
-
-    def print(self, printer: Printer, op: Operation) -> None:
-        self.check(op)
-        count, replicated = _replication(op)
-        require(self.inherent.issuperset(op.properties), "has an unknown property")
-        types = [type for type in _returned_types(op.regions[0]) for _ in range(count)]
-        require_types(op.result_types, types, "has results {}, but its replicas return {}")
-        operands = iter(op.operands)
-        for argument in op.regions[0].block.args:
-            is_packed = argument.index >= replicated
-            values = [next(operands) for _ in range(1 if is_packed else count)]
-            require(all(v.type == argument.type for v in values), "has an input of another type")
-            printer.print_string(", " if argument.index else "(")
-            helpers.print_values(printer, values, "" if is_packed else "[]")
-            printer.print_string(" as ")
-            printer.print_block_argument(argument)
-        printer.print_string(")" if op.operands else "")
-        everything = {**op.properties, **op.attributes}
-        shown = {name: a for name, a in everything.items() if name not in _SEGMENT_NAMES}
-        helpers.print_attributes(printer, shown)
-        helpers.print_body(printer, op.regions[0])
-
-
-class ReplicateOp(DialectOp):
+@any_version
+@irdl_op_definition
+class ReplicateOp(IRDLOperation):
     """Runs its region `n` times. Each replica gets one value of each replicated input."""
 
     name = "tf_device.replicate"
-    row = Row(STATEFUL, _Replicate())
+
+    inputs = var_operand_def()
+    """`n` values for each replicated argument of the body, and then one for each packed one."""
+    outputs = var_result_def()
+    n = prop_def(IntegerAttr)
+    devices = opt_prop_def(DictionaryAttr)
+    body = region_def("single_block")
+
+    traits = traits_def(*STATEFUL)
+
+    SYNTAX: ClassVar = Replicate()
 
     def __init__(
         self,
@@ -195,27 +134,25 @@ class ReplicateOp(DialectOp):
         packed: Sequence[SSAValue],
         body: Region,
     ) -> None:
+        sizes = int_array((n * len(replicated), len(packed)), 32)
         super().__init__(
-            operands=[*(value for values in replicated for value in values), *packed],
-            result_types=[type for type in _returned_types(body) for _ in range(n)],
-            properties={
-                "n": IntegerAttr(n, 32),
-                SEGMENTS: int_array((n * len(replicated), len(packed)), 32),
-            },
-            regions=(body,),
+            operands=[[*chain.from_iterable(replicated), *packed]],
+            result_types=[[type for type in final_types(body) for _ in range(n)]],
+            properties={"n": IntegerAttr(n, 32), SEGMENTS: sizes},
+            regions=[body],
         )
 
 
 def _verify_cluster_func(op: Operation, lookup: SymbolLookup) -> None:
     """Only the name: the partitioner gives the function the shapes of one shard."""
-    callee_type(op, "func", lookup)
+    callee_type(op.get_attr_or_prop("func"), lookup)
 
 
-_RUNS_FUNCTION = Effects(Kind.STATEFUL, calls=("func",))
+_RUNS_FUNCTION = (*STATEFUL, *calls("func"))
 
-OPS = OpTable(
+TFDevice = TableDialect(
     "tf_device",
-    (ClusterOp, LaunchOp, ParallelExecuteOp, ReplicateOp, ReturnOp),
+    [ClusterOp, LaunchOp, ParallelExecuteOp, ReplicateOp, ReturnOp],
     {
         "cluster_func": Row(_RUNS_FUNCTION, verify_symbols=_verify_cluster_func),
         "launch_func": Row(_RUNS_FUNCTION),

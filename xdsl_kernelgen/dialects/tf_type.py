@@ -1,6 +1,6 @@
 """TensorFlow's types and attributes. No pass looks inside them, so they stay text."""
 
-from xdsl_kernelgen.dialects.base import OpTable
+from xdsl_kernelgen.dialects.tables.row import TableDialect
 from xdsl_kernelgen.ir.opaque import opaque_classes
 
 _WITH_REFERENCES = "string resource variant qint8 qint16 qint32 quint8 quint16"
@@ -12,4 +12,4 @@ _TYPES = " ".join(
 )
 _ATTRIBUTES = "shape func placeholder tensor_proto full_type version gpu_device_metadata"
 
-OPS = OpTable("tf_type", attributes=lambda: opaque_classes("tf_type", _TYPES, _ATTRIBUTES))
+TFType = TableDialect("tf_type", attributes=lambda: opaque_classes("tf_type", _TYPES, _ATTRIBUTES))

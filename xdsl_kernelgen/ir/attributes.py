@@ -7,12 +7,20 @@ from struct import iter_unpack
 from typing import Any
 
 from xdsl.dialects import builtin
-from xdsl.ir import Attribute, Operation, SSAValue, VerifyException
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.utils.exceptions import VerifyException
 
 SEGMENTS = "operandSegmentSizes"
 INDEX = builtin.IndexType()
 MEMREFS = (builtin.MemRefType, builtin.UnrankedMemRefType)
 TENSORS = (builtin.TensorType, builtin.UnrankedTensorType)
+_VALUES = (
+    *TENSORS,
+    builtin.VectorType,
+    builtin.ComplexType,
+    builtin.IndexType,
+    builtin.FixedBitwidthType,
+)
 
 
 def is_buffer(value: SSAValue) -> bool:
@@ -21,6 +29,11 @@ def is_buffer(value: SSAValue) -> bool:
 
 def is_tensor(value: SSAValue) -> bool:
     return value.type.__class__ in TENSORS
+
+
+def refers_to_memory(value: SSAValue) -> bool:
+    """Whether it is a buffer, or of a type of some dialect, which may be a pointer."""
+    return is_buffer(value) or not isinstance(value.type, _VALUES)
 
 
 def element_type(type: Attribute) -> Attribute:

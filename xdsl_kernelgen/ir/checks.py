@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from xdsl.dialects.builtin import ShapedType, SymbolRefAttr
-from xdsl.ir import Attribute, Operation, Region, SSAValue, VerifyException
+from xdsl.ir import Attribute, Operation, Region, SSAValue
+from xdsl.utils.exceptions import VerifyException
 
 
 def require(condition: object, message: str) -> None:

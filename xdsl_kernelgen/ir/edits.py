@@ -1,16 +1,34 @@
-"""Builds ops by setting xDSL's fields directly, which is several times quicker than `create`."""
+"""Builds and edits ops in linear time. Where xDSL's own calls are slow, these set its fields."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import compress
+from operator import attrgetter
 from typing import Any, TypeVar
 
-from xdsl.dialects.builtin import UNKNOWN_LOC
-from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue, SSAValues, Use
+from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr
+from xdsl.ir import (
+    Attribute,
+    Block,
+    BlockArgument,
+    Operation,
+    OpResult,
+    Region,
+    SSAValue,
+    SSAValues,
+    Use,
+)
+from xdsl.rewriter import InsertPoint, Rewriter
 
 OpT = TypeVar("OpT", bound=Operation)
 
+ValueT = TypeVar("ValueT", OpResult, BlockArgument)
+
 _new = object.__new__
+
+operands_of: Callable[[Operation], tuple[SSAValue, ...]] = attrgetter("_operands")
+"""`op.operands`, without the view that xDSL makes on each call."""
 
 
 def build(
@@ -40,6 +58,7 @@ def new_op(
     result_types: Sequence[Attribute],
     properties: dict[str, Attribute],
     attributes: dict[str, Attribute],
+    location: LocationAttr = UNKNOWN_LOC,
 ) -> Operation:
     """An op that owns the two dictionaries that it is given."""
     op = _new(cls)
@@ -56,7 +75,7 @@ def new_op(
     op.results = SSAValues(results)
     op.properties = properties
     op.attributes = attributes
-    op.location = UNKNOWN_LOC
+    op.location = location
     return op
 
 
@@ -71,3 +90,36 @@ def append_op(block: Block, op: Operation) -> None:
     else:
         last._next_op = op
     block._last_op = op
+
+
+def move_to_front(block: Block, ops: Sequence[Operation]) -> None:
+    """Put `ops`, which are in `block`, at its start in this order."""
+    # For each op that it inserts, xDSL walks up through every region around the block.
+    region, block.parent = block.parent, None
+    for op in ops:
+        block.detach_op(op)
+    Rewriter.insert_op(ops, InsertPoint.at_start(block))
+    block.parent = region
+
+
+def replace_operands(op: Operation, replacements: Mapping[SSAValue, SSAValue]) -> bool:
+    """Returns whether `op` had any of them."""
+    if replacements.keys().isdisjoint(op._operands):
+        return False
+    op.operands = [replacements.get(value, value) for value in op._operands]
+    return True
+
+
+def _renumbered(values: Sequence[ValueT], mask: Sequence[int]) -> tuple[ValueT, ...]:
+    kept = tuple(compress(values, mask))
+    for index, value in enumerate(kept):
+        value.index = index
+    return kept
+
+
+def keep_results(op: Operation, mask: Sequence[int]) -> None:
+    op.results = SSAValues(_renumbered(op.results, mask))
+
+
+def keep_arguments(block: Block, mask: Sequence[int]) -> None:
+    block._args = _renumbered(block.args, mask)

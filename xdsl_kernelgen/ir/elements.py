@@ -13,10 +13,14 @@ from xdsl.dialects.builtin import (
     BytesAttr,
     ComplexType,
     DenseIntOrFPElementsAttr,
+    FloatAttr,
+    FloatData,
     IndexType,
+    IntegerAttr,
     IntegerType,
     ShapedType,
     Signedness,
+    i1,
 )
 from xdsl.ir import Attribute
 
@@ -164,3 +168,27 @@ def element_count(type: Attribute) -> int | None:
         shape = type.get_shape()
         return None if any(size < 0 for size in shape) else math.prod(shape)
     return None if hasattr(type, "element_type") and not isinstance(type, ComplexType) else 1
+
+
+class SpeltFloat(Subclassable, FloatData):  # type: ignore[misc, unused-ignore]
+    """A number with its text, since a Python float may not hold its bits."""
+
+    spelling: str
+
+    def __init__(self, word: str, type: AnyFloat) -> None:
+        vars(self).update(
+            data=floats.literal_value(word, type), spelling=floats.respell(word, type)
+        )
+
+
+def float_attribute(word: str, type: AnyFloat) -> Attribute:
+    return FloatAttr.new((SpeltFloat(word, type), type))
+
+
+def number_text(attr: IntegerAttr[Any] | FloatAttr) -> str:
+    """As MLIR spells it, without its type."""
+    if isinstance(attr, IntegerAttr):
+        return str(bool(attr.value.data)).lower() if attr.type == i1 else str(attr.value.data)
+    if isinstance(attr.value, SpeltFloat):
+        return attr.value.spelling
+    return floats.spell(attr.type.pack([attr.value.data]), attr.type)

@@ -41,6 +41,11 @@ class Layout(NamedTuple):
         return Layout(sizes, tuple(self.strides[i] for i in dimensions), self.offset)
 
 
+_MAX_LAYOUTS = 1 << 14
+_LAYOUTS: dict[int, tuple[Attribute, Layout | None]] = {}
+"""By the `id` of a type, since hashing one takes longer than working out its layout."""
+
+
 def known(numbers: Sequence[int]) -> tuple[Size, ...]:
     return tuple(None if number == DYNAMIC_INDEX else number for number in numbers)
 
@@ -68,10 +73,12 @@ def row_major(sizes: Sequence[Size]) -> tuple[Size, ...]:
 
 def layout_of(type: Attribute) -> Layout | None:
     """`None` for a memref that is unranked or not strided. Worked out once for each type."""
-    if "strided_layout" not in vars(type):
-        vars(type)["strided_layout"] = _layout_of(type) if isinstance(type, MemRefType) else None
-    layout: Layout | None = vars(type)["strided_layout"]
-    return layout
+    if (known := _LAYOUTS.get(id(type))) is None:
+        if len(_LAYOUTS) > _MAX_LAYOUTS:
+            _LAYOUTS.clear()
+        layout = _layout_of(type) if isinstance(type, MemRefType) else None
+        known = _LAYOUTS[id(type)] = type, layout
+    return known[1]
 
 
 def _layout_of(type: MemRefType) -> Layout | None:

@@ -1,10 +1,25 @@
-"""The one kind of location that xDSL lacks."""
+"""Where an op stands in its input. That is kept in `op.location`, so it survives a clone."""
 
 from __future__ import annotations
 
-from xdsl.dialects.builtin import FileLineColLoc, IntAttr, StringAttr
+from functools import cache
+from typing import Any
 
+from xdsl.dialects.builtin import (
+    UNKNOWN_LOC,
+    FileLineColLoc,
+    IntAttr,
+    LocationAttr,
+    StringAttr,
+    UnknownLoc,
+)
+from xdsl.ir import BlockArgument, Operation
+
+from xdsl_kernelgen.diagnostics import KernelgenError, Position, Source
 from xdsl_kernelgen.ir.elements import Subclassable
+
+NEWER_SYNTAX = UnknownLoc()
+"""A parser leaves this on an op that was spelt in a syntax later than ours."""
 
 
 class FileRangeLoc(Subclassable, FileLineColLoc):  # type: ignore[misc, unused-ignore]
@@ -16,3 +31,87 @@ class FileRangeLoc(Subclassable, FileLineColLoc):  # type: ignore[misc, unused-i
     def __init__(self, file: StringAttr, line: int, column: int, numbers: str) -> None:
         vars(self).update(filename=file, line=IntAttr(line), column=IntAttr(column))
         vars(self).update(numbers=numbers)
+
+
+class ReadAt(Subclassable):
+    """A location that also knows the op's place in the text that was read."""
+
+    __setattr__ = object.__setattr__
+
+    source: Source
+    offset: int
+    debug: LocationAttr = UNKNOWN_LOC
+    """The `loc(...)` that the text spelt out, which this location is equal to."""
+    is_newer_syntax = False
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self.debug == (other.debug if isinstance(other, ReadAt) else other))
+
+    def __hash__(self) -> int:
+        return hash(self.debug)
+
+
+class SourceLoc(ReadAt, FileLineColLoc):  # type: ignore[misc, unused-ignore]
+    """That of an op with no `loc(...)`. Its line and column are worked out when asked for."""
+
+    def __init__(self, source: Source, offset: int) -> None:
+        self.source, self.offset = source, offset
+
+    filename = property(lambda self: StringAttr(self.source.name))
+    line = property(lambda self: IntAttr(self.source.position(self.offset).line))
+    column = property(lambda self: IntAttr(self.source.position(self.offset).column))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, FileLineColLoc) and self.parameters == other.parameters
+
+    def __hash__(self) -> int:
+        return hash(self.parameters)
+
+
+@cache
+def _with_position(kind: type) -> type:
+    return type(kind.__name__, (ReadAt, kind), {})
+
+
+def set_debug_location(owner: Operation | BlockArgument, debug: LocationAttr) -> None:
+    """Give `owner` a `loc(...)`, and keep its position."""
+    if debug is UNKNOWN_LOC:
+        return
+    old: object = owner.location
+    new: Any = debug
+    if isinstance(old, ReadAt):
+        new = object.__new__(_with_position(type(debug)))
+        new.__dict__.update(vars(debug), debug=debug, is_newer_syntax=old.is_newer_syntax)
+        new.source, new.offset = old.source, old.offset
+    owner.location = new
+
+
+def debug_location(op: Operation) -> LocationAttr:
+    """What the text of `op` has in `loc(...)`, or else `UNKNOWN_LOC` itself."""
+    location = op.location
+    if isinstance(location, ReadAt):
+        return location.debug
+    return UNKNOWN_LOC if location is NEWER_SYNTAX else location
+
+
+def has_newer_syntax(op: Operation) -> bool:
+    return op.location is NEWER_SYNTAX or getattr(op.location, "is_newer_syntax", False)
+
+
+def position_of(op: Operation) -> Position:
+    """Where `op` was read from; failing that its debug location, or that of an op around it."""
+    current: Operation | None = op
+    while current is not None:
+        location = current.location
+        if isinstance(location, ReadAt):
+            return location.source.position(location.offset)
+        if isinstance(location, FileLineColLoc):
+            return Position(location.filename.data, location.line.data, location.column.data)
+        current = current.parent_op()
+    return Position("<unknown>", 0, 0)
+
+
+def error_at(op: Operation, message: str) -> KernelgenError:
+    if isinstance(op.location, ReadAt):
+        return op.location.source.error(op.location.offset, message)
+    return KernelgenError(message, position_of(op))

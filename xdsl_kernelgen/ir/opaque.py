@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 from typing import Any
 
 from xdsl.ir import Attribute, BuiltinAttribute, Data, TypeAttribute
@@ -77,8 +78,9 @@ class TypedOpaqueAttr(_Verbatim):
         printer.print_attribute(self.type)
 
 
+@cache
 def opaque_classes(dialect: str, types: str = "", attributes: str = "") -> list[type[Attribute]]:
-    """Classes for the named types and attributes, for an `OpTable`."""
+    """Classes for the named types and attributes, for a `Dialect`."""
     return [
         type(name, (base,), {"name": f"{dialect}.{name}"})
         for base, names in ((OpaqueType, types), (OpaqueAttr, attributes))

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import Any, cast
 
 from xdsl.ir import Attribute, Operation, SSAValue
-from xdsl.parser import AttrParser
+from xdsl.parser import AttrParser, Parser
 from xdsl.printer import Printer
 
 STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"'
@@ -70,6 +71,12 @@ def print_elements(printer: Printer, value: Attribute) -> None:
         ours(value)
     else:
         cast(Any, value).print_without_type(printer)
+
+
+def op_class(parser: Parser, name: str) -> type[Operation]:
+    """The class of an op that the text implies, such as a terminator."""
+    ours: Callable[[str], type[Operation]] | None = getattr(parser, "op_class", None)
+    return parser.ctx.get_op(name) if ours is None else ours(name)
 
 
 def share_location(parser: AttrParser, source: Operation, *targets: Operation) -> None:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 
 def child_blocks(op: Operation) -> list[Block]:
@@ -19,13 +19,19 @@ def block_ops(block: Block) -> list[Operation]:
     return ops
 
 
-def walk(root: Operation) -> Iterator[Operation]:
-    """`root` and every op in it, in the order of the text."""
+def final_types(region: Region) -> Sequence[Attribute]:
+    """The types that the last op of `region` takes."""
+    last = region.last_block.last_op if region.last_block else None
+    return last.operand_types if last else ()
+
+
+def walk(root: Operation, enter: Callable[[Operation], bool] | None = None) -> Iterator[Operation]:
+    """`root` and every op in it, in the order of the text. `enter` picks the ops to look into."""
     pending = [root]
     while pending:
         op = pending.pop()
         yield op
-        if op.regions:
+        if op.regions and (enter is None or enter(op)):
             for block in reversed(child_blocks(op)):
                 pending += reversed(block_ops(block))
 

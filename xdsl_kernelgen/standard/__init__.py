@@ -1,1 +1,4 @@
-"""Rows for MLIR's own dialects: the syntax, checks and effects that xDSL lacks or gets wrong."""
+"""What xDSL's own dialects lack of MLIR's: ops, syntax and effects.
+
+Where xDSL has a class, the op is an instance of that, and its row here corrects the facts.
+"""

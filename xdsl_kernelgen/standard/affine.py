@@ -12,14 +12,14 @@ from xdsl.ir.affine import AffineConstantExpr, AffineDimExpr, AffineExpr, Affine
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 
-from xdsl_kernelgen.dialects.base import OpTable, Row
-from xdsl_kernelgen.dialects.effects import MAY_TRAP, PURE, memory
+from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
+from xdsl_kernelgen.dialects.traits import MAY_TRAP, PURE, reads, writes
 from xdsl_kernelgen.ir.attributes import INDEX
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.tokens import peek
 from xdsl_kernelgen.standard import scf
-from xdsl_kernelgen.standard.common import YIELD
-from xdsl_kernelgen.standard.memref import ATOMIC_KINDS
+from xdsl_kernelgen.standard.common import ATOMIC_KINDS, CARRIES, CHOOSES, YIELD
+from xdsl_kernelgen.standard.traits import AnyLayout, Parallel, Reach, Stores, VectorAccess
 from xdsl_kernelgen.syntax import helpers as h
 from xdsl_kernelgen.syntax.affine import ValueExprParser, expr_text
 from xdsl_kernelgen.syntax.directives import Custom, Mixed
@@ -210,6 +210,7 @@ _FOR = Form(
     loop=Custom(_parse_for, _print_for, "lowerBoundMap upperBoundMap step"),
 )
 _SUBSCRIPTS = Custom(_parse_subscripts, _print_subscripts, "map")
+_VECTOR = (VectorAccess(Reach.ANYWHERE),)
 _BASIS = Mixed(Group.declared("*basis"), brackets="()")
 
 
@@ -223,7 +224,7 @@ def _store(type: str, value: str) -> Form:
     return Form(template, f"{value} memref=ranked_memref *indices:index", at=_SUBSCRIPTS)
 
 
-OPS = OpTable(
+OPS = TableDialect(
     "affine",
     rows={
         "yield": YIELD,
@@ -236,11 +237,13 @@ OPS = OpTable(
                 of=_applied("map", "values", AffineMapAttr),
             ),
         ),
-        "load": Row(memory("r"), _load("", "result:element(memref)")),
-        "store": Row(memory("ew"), _store("", "value:element(memref)")),
-        "vector_load": Row(memory("r"), _load(", $result.type", "result=vector")),
-        "vector_store": Row(memory("-w"), _store(", $value.type", "value=vector")),
-        "for": Row(MAY_TRAP, _FOR, verify=_verify_for),
+        "load": Row(reads("memref"), _load("", "result:element(memref)"), (AnyLayout(),)),
+        "store": Row(
+            writes("memref"), _store("", "value:element(memref)"), (AnyLayout(), Stores())
+        ),
+        "vector_load": Row(reads("memref"), _load(", $result.type", "result=vector"), _VECTOR),
+        "vector_store": Row(writes("memref"), _store(", $value.type", "value=vector"), _VECTOR),
+        "for": Row(MAY_TRAP, _FOR, (CARRIES,), _verify_for),
         "if": Row(
             MAY_TRAP,
             Form(
@@ -251,7 +254,8 @@ OPS = OpTable(
                 test=_applied("condition", "values", AffineSetAttr),
                 arms=scf.branches(_YIELD),
             ),
-            verify=scf.verify_branches,
+            CHOOSES,
+            scf.verify_branches,
         ),
         "parallel": Row(
             MAY_TRAP,
@@ -267,6 +271,7 @@ OPS = OpTable(
                     "upperBoundsMap upperBoundsGroups",
                 ),
             ),
+            (Parallel(),),
         ),
         "delinearize_index": Row(
             MAY_TRAP,

@@ -10,13 +10,13 @@ from xdsl.ir import Attribute, Operation
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 
-from xdsl_kernelgen.dialects.base import OpTable, Row
-from xdsl_kernelgen.dialects.effects import MAY_TRAP, PURE
-from xdsl_kernelgen.ir.checks import require
-from xdsl_kernelgen.ir.elements import attribute_type
+from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
+from xdsl_kernelgen.dialects.traits import CONSTANT, MAY_TRAP, PURE, EffectsDependOn
+from xdsl_kernelgen.facts import constant_int
 from xdsl_kernelgen.standard.common import conversion
+from xdsl_kernelgen.standard.traits import Forwards
 from xdsl_kernelgen.syntax import helpers
-from xdsl_kernelgen.syntax.directives import Custom, Property, enum, flag
+from xdsl_kernelgen.syntax.directives import Custom, Property, TypedValue, enum, flag
 from xdsl_kernelgen.syntax.form import Form
 from xdsl_kernelgen.syntax.parts import Parts, View
 
@@ -54,23 +54,6 @@ def _integer_binary(extra: str = "", **custom: Any) -> Form:
     return Form(template, "lhs:result rhs:result", "result=integer", **custom)
 
 
-def parse_typed_value(parser: Parser, parts: Parts) -> None:
-    start, value = parser.pos, parser.parse_attribute()
-    if (type := attribute_type(value)) is None:
-        parser.raise_error("expected a value with a type", start)
-    parts.properties["value"], parts.types["result"] = value, [type]
-
-
-def _verify_constant(op: Operation) -> None:
-    type = attribute_type(op.get_attr_or_prop("value"))
-    require(type == op.results[0].type, "needs a value of its result's type")
-
-
-def print_typed_value(printer: Printer, view: View) -> None:
-    _verify_constant(view.op)
-    printer.print_attribute(view.attr("value", Attribute))
-
-
 def _constant_name(op: Operation) -> list[str]:
     value = op.get_attr_or_prop("value")
     if not isinstance(value, builtin.IntegerAttr):
@@ -91,20 +74,16 @@ def _print_select_types(printer: Printer, view: View) -> None:
     helpers.print_types(printer, condition + view.types("result"))
 
 
+_DIVIDES = EffectsDependOn(lambda op: PURE if (constant_int(op.operands[1]) or 0) > 0 else MAY_TRAP)
 _EXACT = _integer_binary("[? $exact?]", exact=flag("isExact", "exact"))
 _CAST = " $source{}$attrs : $source.type to $result.type"
 
-OPS = OpTable(
+OPS = TableDialect(
     "arith",
     rows={
         "constant": Row(
-            PURE,
-            Form(
-                "$attrs $typed",
-                results="result",
-                typed=Custom(parse_typed_value, print_typed_value, "value"),
-            ),
-            verify=_verify_constant,
+            CONSTANT,
+            Form("$attrs $typed", "", "result", typed=TypedValue()),
             result_names=_constant_name,
         ),
         "addi subi muli shli": Row(
@@ -115,8 +94,8 @@ OPS = OpTable(
         ),
         "andi ori xori maxsi maxui minsi minui": Row(PURE, _integer_binary()),
         "shrsi shrui": Row(PURE, _EXACT),
-        "divsi divui": Row(MAY_TRAP, _EXACT),
-        "remsi remui floordivsi ceildivsi ceildivui": Row(MAY_TRAP, _integer_binary()),
+        "divsi divui": Row(_DIVIDES, _EXACT),
+        "remsi remui floordivsi ceildivsi ceildivui": Row(_DIVIDES, _integer_binary()),
         "addf subf mulf divf remf maximumf minimumf maxnumf minnumf": Row(
             PURE,
             with_fastmath(
@@ -158,6 +137,7 @@ OPS = OpTable(
                 "result",
                 types=Custom(_parse_select_types, _print_select_types),
             ),
+            (Forwards(lambda op: [([op.lhs], op.results), ([op.rhs], op.results)]),),
         ),
         "bitcast extsi fptosi fptoui sitofp index_cast": Row(PURE, conversion()),
         "extui uitofp index_castui": Row(

@@ -5,10 +5,18 @@ from __future__ import annotations
 from xdsl.dialects.builtin import i1
 from xdsl.parser import Parser
 
-from xdsl_kernelgen.dialects.base import OpTable, Row
-from xdsl_kernelgen.dialects.effects import STATEFUL, Effects, Kind, memory
+from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
+from xdsl_kernelgen.dialects.traits import (
+    ALLOCATES,
+    STATEFUL,
+    EffectsDependOn,
+    keeps,
+    reads,
+    writes,
+)
 from xdsl_kernelgen.standard.common import conversion
-from xdsl_kernelgen.syntax.directives import Custom
+from xdsl_kernelgen.standard.traits import AnyLayout
+from xdsl_kernelgen.syntax.directives import inferred
 from xdsl_kernelgen.syntax.form import Form
 from xdsl_kernelgen.syntax.parts import Parts
 
@@ -18,16 +26,16 @@ def _count_results(parser: Parser, parts: Parts) -> None:
 
 
 _TO_BUFFER = Row(
-    STATEFUL,  # Writes through the buffer may show in the tensor.
+    (*ALLOCATES, reads("t")),  # It gives the tensor's own buffer, or a copy.
     Form(" $t[? $read_only.flag?]$attrs : $t.type to $buffer.type", "t", "buffer"),
 )
 
-OPS = OpTable(
+OPS = TableDialect(
     "bufferization",
     rows={
         "to_buffer to_memref": _TO_BUFFER,
         "to_tensor": Row(
-            memory("e"),  # The tensor may be read, or even written, in place at any later time.
+            keeps("buffer"),  # The tensor may be read, or even written, in place at any later time.
             Form(
                 " $buffer[? $restrict.flag?][? $writable.flag?]$attrs : $buffer.type to $t.type",
                 "buffer",
@@ -36,16 +44,19 @@ OPS = OpTable(
         ),
         "materialize_in_destination": Row(
             # `restrict` lets the bufferizer compute the tensor in the buffer, at any earlier time.
-            memory(lambda op: "-e" if "restrict" in op.properties else "-w"),
+            EffectsDependOn(
+                lambda op: ((keeps if "restrict" in op.properties else writes)("dest"),)
+            ),
             Form(
                 " $source in[? $restrict.flag?][? $writable.flag?] $dest$attrs : $signature",
                 "source dest",
                 "?result",
             ),
+            (AnyLayout(),),
         ),
-        "clone": Row(Effects(Kind.ALLOCATE, "e"), conversion("memref")),
+        "clone": Row(ALLOCATES, conversion("memref")),
         "alloc_tensor": Row(
-            Effects(Kind.ALLOCATE),
+            ALLOCATES,
             Form(
                 "($sizes)[? copy($copy)?][? size_hint=$hint?]$attrs : $t.type",
                 "*sizes:index ?copy:t ?hint:index",
@@ -61,7 +72,7 @@ OPS = OpTable(
                 "[? retain ($retained : $retained.type)?]$count$attrs",
                 "*buffers=memref *conditions:i1 *retained=memref",
                 "*owned:i1",
-                count=Custom(_count_results, lambda printer, view: None),
+                count=inferred(_count_results),
             ),
         ),
     },

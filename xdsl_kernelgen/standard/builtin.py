@@ -7,8 +7,8 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove, NoTerminator, SymbolTable
 
-from xdsl_kernelgen.dialects.base import OpTable, Row
-from xdsl_kernelgen.dialects.effects import PURE
+from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
+from xdsl_kernelgen.dialects.traits import PURE, UNKNOWN, Names
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.syntax import helpers
 from xdsl_kernelgen.syntax.directives import Custom
@@ -32,20 +32,19 @@ def _verify_module(op: Operation) -> None:
     require(block.next_block is None and not block.args, "needs one block with no arguments")
 
 
-OPS = OpTable(
+OPS = TableDialect(
     "builtin",
     rows={
         "module": Row(
-            None,
+            UNKNOWN,
             Form(
                 "[? $sym_name.symbol?]$attributes$ops",
                 properties="sym_visibility",
                 regions=1,
                 ops=Custom(_parse_body, _print_body),
             ),
-            (IsolatedFromAbove(), NoTerminator(), SymbolTable()),
+            (IsolatedFromAbove(), NoTerminator(), SymbolTable(), Names(default_dialect="builtin")),
             _verify_module,
-            default_dialect="builtin",
         ),
         "unrealized_conversion_cast": Row(
             PURE,

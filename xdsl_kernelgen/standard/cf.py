@@ -9,11 +9,13 @@ from xdsl.dialects import builtin
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
+from xdsl.traits import IsTerminator
 
-from xdsl_kernelgen.dialects.base import TERMINATOR, OpTable, Row
-from xdsl_kernelgen.dialects.effects import PURE, STATEFUL
+from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
+from xdsl_kernelgen.dialects.traits import PURE, STATEFUL
 from xdsl_kernelgen.ir.attributes import array_ints, int_array
 from xdsl_kernelgen.ir.checks import require, require_types
+from xdsl_kernelgen.standard.traits import Asserts, Flow, Forwards
 from xdsl_kernelgen.syntax import helpers
 from xdsl_kernelgen.syntax.directives import Custom, Property
 from xdsl_kernelgen.syntax.form import Form
@@ -86,6 +88,10 @@ def edges(op: Operation) -> list[tuple[Block, tuple[SSAValue, ...]]]:
     return list(zip(op.successors, passed, strict=True))
 
 
+def _flows(op: Operation) -> list[Flow]:
+    return [(values, block.args) for block, values in edges(op)]
+
+
 def _verify_branch(op: Operation) -> None:
     for block, values in edges(op):
         types = [value.type for value in values]
@@ -119,12 +125,14 @@ _BRANCHES = {
     ),
 }
 
-OPS = OpTable(
+OPS = TableDialect(
     "cf",
     rows={
-        "assert": Row(STATEFUL, Form(" $condition, $msg.string$attrs", "condition:i1")),
+        "assert": Row(
+            STATEFUL, Form(" $condition, $msg.string$attrs", "condition:i1"), (Asserts(),)
+        ),
         **{
-            name[3:]: Row(PURE, form, TERMINATOR, _verify_branch)
+            name[3:]: Row(PURE, form, (IsTerminator(), Forwards(_flows)), _verify_branch)
             for name, form in _BRANCHES.items()
         },
     },

@@ -3,31 +3,44 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from xdsl.dialects.builtin import ShapedType
-from xdsl.ir import Attribute, Operation
+from xdsl.dialects.builtin import MemRefType, ShapedType
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.traits import IsTerminator
 
-from xdsl_kernelgen.dialects.base import TERMINATOR, Row
-from xdsl_kernelgen.dialects.effects import PURE
+from xdsl_kernelgen import facts
+from xdsl_kernelgen.dialects.tables.row import Row
+from xdsl_kernelgen.dialects.traits import PURE
 from xdsl_kernelgen.ir import layouts
+from xdsl_kernelgen.ir.attributes import element_type
 from xdsl_kernelgen.ir.checks import rank_of, require, require_types
+from xdsl_kernelgen.ir.walk import child_blocks
+from xdsl_kernelgen.standard.traits import Flow, Forwards, RunsOnce, Yields
 from xdsl_kernelgen.syntax.form import YIELD_FORM, Form
 
 
 def _verify_yield(op: Operation) -> None:
     parent = op.parent_op()
-    if parent is not None and parent.name in _YIELD_THEIR_RESULTS:
+    if parent is not None and facts.trait_of(parent, Forwards) in (CHOOSES[0], CARRIES):
         require_types(op.operand_types, parent.result_types, "yields {}, but its parent gives {}")
 
 
-_YIELD_THEIR_RESULTS = frozenset(
-    """scf.for scf.if scf.execute_region scf.index_switch affine.for affine.if
-    memref.alloca_scope""".split()
-)
+def _yielded(op: Operation) -> list[Sequence[SSAValue]]:
+    ends = (block.last_op for block in child_blocks(op))
+    return [end.operands for end in ends if end and facts.trait_of(end, Yields)]
 
-YIELD = Row(PURE, YIELD_FORM, TERMINATOR, _verify_yield)
+
+def _carried(loop: Operation) -> list[Flow]:
+    passed = [facts.parts(loop)["inits"], *_yielded(loop)]
+    receivers = loop.regions[0].block.args[1:], loop.results
+    return [(values, targets) for values in passed for targets in receivers]
+
+
+YIELD = Row(PURE, YIELD_FORM, (IsTerminator(), Yields()), _verify_yield)
+CARRIES = Forwards(_carried)
+CHOOSES = (Forwards(lambda op: [(values, op.results) for values in _yielded(op)]), RunsOnce())
 
 
 def conversion(kind: str = "", word: str = "to") -> Form:
@@ -84,3 +97,16 @@ def verify_reshape(op: Operation) -> None:
         sizes = [full.get_shape()[i] for i in group]
         product = None if min(sizes, default=0) < 0 else math.prod(sizes)
         require(size == product, "needs each dimension to be the product of its group")
+
+
+ATOMIC_KINDS = """addf addi andi assign maximumf maxnumf maxs maxu minimumf minnumf mins minu mulf
+    muli ori xori""".split()
+
+
+def verify_same_shape(op: Operation) -> None:
+    """For a copy, whose last two operands are the buffers."""
+    a, b = op.operand_types[-2:]
+    require(element_type(a) == element_type(b), "needs the same element type on both sides")
+    if isinstance(a, MemRefType) and isinstance(b, MemRefType):
+        shapes = layouts.known(a.get_shape()), layouts.known(b.get_shape())
+        require(layouts.agree(*shapes), "needs the same shape on both sides")

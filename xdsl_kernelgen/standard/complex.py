@@ -1,12 +1,12 @@
 """The `complex` dialect, which linalg payloads use."""
 
-from xdsl_kernelgen.dialects.base import OpTable, Row
-from xdsl_kernelgen.dialects.effects import PURE
+from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
+from xdsl_kernelgen.dialects.traits import CONSTANT, PURE
 from xdsl_kernelgen.standard.arith import with_fastmath
 from xdsl_kernelgen.standard.common import conversion
 from xdsl_kernelgen.syntax.form import Form
 
-OPS = OpTable(
+OPS = TableDialect(
     "complex",
     rows={
         "conj cos exp expm1 log log1p neg rsqrt sign sin sqrt tan tanh": Row(
@@ -19,7 +19,7 @@ OPS = OpTable(
         "powi": Row(PURE, with_fastmath("$z, $n", "$z.type, $n.type", "z n", "result:z")),
         "eq neq": Row(PURE, Form(" $z, $w$attrs : $z.type", "z w:z", "result:i1")),
         "create": Row(PURE, Form(" $x, $y$attrs : $z.type", "x:element(z) y:element(z)", "z")),
-        "constant": Row(PURE, Form(" $value$attrs : $z.type", "", "z"), result_names="cst"),
+        "constant": Row(CONSTANT, Form(" $value$attrs : $z.type", "", "z"), result_names="cst"),
         "bitcast": Row(PURE, conversion()),
     },
 )

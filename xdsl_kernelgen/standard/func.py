@@ -7,12 +7,13 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove
 
-from xdsl_kernelgen.dialects.base import TERMINATOR, OpTable, Row
-from xdsl_kernelgen.dialects.effects import PURE, calls
+from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
+from xdsl_kernelgen.dialects.traits import PURE, TERMINATOR, UNKNOWN, Names, calls
 from xdsl_kernelgen.ir.checks import require_types
 from xdsl_kernelgen.syntax import functions
 from xdsl_kernelgen.syntax.directives import Custom
 from xdsl_kernelgen.syntax.form import YIELD_FORM, Form
+from xdsl_kernelgen.syntax.functions import verify_calls
 from xdsl_kernelgen.syntax.parts import Parts, View
 
 
@@ -27,20 +28,19 @@ def _print_callee_type(printer: Printer, view: View) -> None:
     printer.print_attribute(type)
 
 
-OPS = OpTable(
+OPS = TableDialect(
     "func",
     rows={
         "func": Row(
-            None,
+            UNKNOWN,
             Form(
                 "[? $sym_visibility.visibility?] $sym_name.symbol$function",
                 properties="no_inline",
                 regions=1,
                 function=functions.FUNCTION,
             ),
-            (IsolatedFromAbove(),),
+            (IsolatedFromAbove(), Names(default_dialect="func")),
             functions.verify_function,
-            default_dialect="func",
         ),
         "return": Row(PURE, YIELD_FORM, TERMINATOR, functions.verify_return),
         "call": Row(
@@ -51,10 +51,10 @@ OPS = OpTable(
                 "*results",
                 "arg_attrs res_attrs no_inline",
             ),
-            verify_symbols=functions.verify_call,
+            verify_symbols=verify_calls("callee"),
         ),
         "call_indirect": Row(
-            None,
+            UNKNOWN,
             Form(
                 " $callee($arguments)$attrs : $type",
                 "callee *arguments",

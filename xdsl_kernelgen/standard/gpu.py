@@ -5,12 +5,25 @@ from __future__ import annotations
 from xdsl.ir import Operation
 from xdsl.parser import Parser
 from xdsl.printer import Printer
+from xdsl.traits import OpTrait
 
-from xdsl_kernelgen.dialects.base import TERMINATOR, OpTable, Row
-from xdsl_kernelgen.dialects.effects import MAY_TRAP, PURE, STATEFUL, Effects, Kind, memory
+from xdsl_kernelgen import facts
+from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
+from xdsl_kernelgen.dialects.traits import (
+    ALLOCATES,
+    MAY_TRAP,
+    PURE,
+    STATEFUL,
+    TERMINATOR,
+    UNKNOWN,
+    EffectsDependOn,
+    frees,
+    reads,
+    writes,
+)
 from xdsl_kernelgen.ir.opaque import OpaqueAttr, OpaqueType
 from xdsl_kernelgen.ir.tokens import peek
-from xdsl_kernelgen.standard.memref import verify_same_shape
+from xdsl_kernelgen.standard.common import verify_same_shape
 from xdsl_kernelgen.syntax import helpers as h
 from xdsl_kernelgen.syntax.directives import Custom, Property, flag
 from xdsl_kernelgen.syntax.form import YIELD_FORM, Form
@@ -33,13 +46,13 @@ def _print_async(printer: Printer, view: View) -> None:
         h.print_values(printer, view["after"], "[]")
 
 
-def _when_synchronous(roles: str) -> Effects:
+def _when_synchronous(*effects: OpTrait) -> EffectsDependOn:
     """An asynchronous op uses its buffers at some later time, so they escape."""
 
-    def roles_of(op: Operation) -> str:
-        return roles if len(op.operands) == len(roles) and not op.results else ""
+    def choose(op: Operation) -> tuple[OpTrait, ...]:
+        return STATEFUL if op.results or facts.parts(op)["after"] else effects
 
-    return memory(roles_of)
+    return EffectsDependOn(choose)
 
 
 _AXIS = Property(
@@ -50,11 +63,11 @@ _AXIS = Property(
 )
 _ASYNC = Custom(_parse_async, _print_async)
 
-OPS = OpTable(
+OPS = TableDialect(
     "gpu",
     rows={
         "memcpy": Row(
-            _when_synchronous("wr"),
+            _when_synchronous(reads("source"), writes("target")),
             Form(
                 "$when $target, $source : $target.type, $source.type$attrs",
                 f"{_AFTER} target=memref source=memref",
@@ -64,7 +77,7 @@ OPS = OpTable(
             verify=verify_same_shape,
         ),
         "memset": Row(
-            _when_synchronous("w-"),
+            _when_synchronous(writes("target")),
             Form(
                 "$when $target, $value : $target.type, $value.type$attrs",
                 f"{_AFTER} target=memref value",
@@ -73,7 +86,7 @@ OPS = OpTable(
             ),
         ),
         "alloc": Row(
-            Effects(Kind.ALLOCATE),
+            ALLOCATES,
             Form(
                 "$when[? $shared?] ($sizes)[?[$symbols]?]$attrs : $memref.type",
                 f"{_AFTER} *sizes:index *symbols:index",
@@ -81,10 +94,10 @@ OPS = OpTable(
                 when=_ASYNC,
                 shared=flag("hostShared", "host_shared"),
             ),
-            result_names="memref asyncToken",
+            result_names="memref asyncToken*",
         ),
         "dealloc": Row(
-            _when_synchronous("f"),
+            _when_synchronous(frees("m")),
             Form("$when $m$attrs : $m.type", f"{_AFTER} m=memref", _DONE, when=_ASYNC),
         ),
         "wait": Row(STATEFUL, Form("$when$attrs", _AFTER, _DONE, when=_ASYNC)),
@@ -94,7 +107,7 @@ OPS = OpTable(
             Form("  $axis[? upper_bound $upper_bound.index?]$attrs", "", "id:index", axis=_AXIS),
             result_names=lambda op: [f"{op.name[4:]}_{str(op.properties['dimension'])[-2]}"],
         ),
-        "barrier": Row(None, Form("$attrs")),
+        "barrier": Row(UNKNOWN, Form("$attrs")),
         "terminator": Row(PURE, Form("$attrs"), TERMINATOR),
         "return yield": Row(PURE, YIELD_FORM, TERMINATOR),
     },

@@ -12,16 +12,18 @@ from xdsl.ir import Attribute, Operation
 from xdsl.ir.affine import AffineDimExpr, AffineMap
 from xdsl.parser import Parser
 from xdsl.printer import Printer
+from xdsl.traits import OpTrait
 
 from xdsl_kernelgen import facts
-from xdsl_kernelgen.dialects.base import TERMINATOR, OpTable, Row
-from xdsl_kernelgen.dialects.effects import PURE, memory
-from xdsl_kernelgen.ir.attributes import TENSORS, element_type
+from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
+from xdsl_kernelgen.dialects.traits import PURE, TERMINATOR, Names, reads, updates
+from xdsl_kernelgen.ir.attributes import TENSORS, element_type, is_tensor
 from xdsl_kernelgen.ir.checks import require, require_types
 from xdsl_kernelgen.standard import linalg_payloads as payloads
 from xdsl_kernelgen.standard.linalg_payloads import Step
+from xdsl_kernelgen.standard.traits import AnyLayout, Copies, Structured
 from xdsl_kernelgen.syntax import helpers as h
-from xdsl_kernelgen.syntax.directives import Custom
+from xdsl_kernelgen.syntax.directives import Custom, inferred
 from xdsl_kernelgen.syntax.form import YIELD_FORM, Form
 from xdsl_kernelgen.syntax.parts import Parts, View
 
@@ -48,22 +50,9 @@ class _Structured(Form):
         return len(op.operands) - outs, outs
 
 
-def inputs_and_outputs(op: Operation) -> View:
-    """The groups `ins` and `outs` of a structured op."""
-    form: Any = OPS.rows[op.name].syntax
-    view: View = form.view(op)
-    return view
-
-
-def _roles(op: Operation) -> str:
-    form: Any = OPS.rows[op.name].syntax
-    ins, outs = form.operand_sizes(op)
-    return "r" * int(ins) + "m" * int(outs)
-
-
 def _verify(op: Operation) -> None:
-    view, block = inputs_and_outputs(op), h.entry_block(op.regions[0])
-    tensors = [type for type in view.types("outs") if type.__class__ in TENSORS]
+    view, block = facts.parts(op), h.entry_block(op.regions[0])
+    tensors = [value.type for value in view["outs"] if is_tensor(value)]
     require_types(op.result_types, tensors, "has results {}, but tensor outputs {}")
     older_map = op.name == "linalg.map" and len(block.args) == len(view["ins"])
     require(older_map or len(block.args) == len(op.operands), "needs an argument for each operand")
@@ -157,16 +146,20 @@ def _named(name: str) -> Row:
         "last" if keyword else "segments",
         "cast strides dilations",
         head=Custom(parse_head, print_head, spelt),
-        payload=Custom(parse_payload, lambda printer, view: None),
+        payload=inferred(parse_payload),
     )
-    hints = _argument_names("in", "init") if keyword else None
-    names = {"transpose": "transposed", "broadcast": "broadcasted"}.get(name)
-    return Row(memory(_roles), form, verify=_verify, result_names=names, argument_names=hints)
+    result = {"transpose": "transposed", "broadcast": "broadcasted"}.get(name, "")
+    names = Names(result, _argument_names("in", "init") if keyword else None)
+    return _row(form, names, Structured(), *[Copies()] * (name == "copy"))
+
+
+def _row(form: Form, *traits: OpTrait) -> Row:
+    return Row((reads("ins"), updates("outs")), form, traits, _verify)
 
 
 def _argument_names(ins: str, outs: str) -> Any:
     def names(op: Operation) -> list[str]:
-        view = inputs_and_outputs(op)
+        view = facts.parts(op)
         return [ins] * len(view["ins"]) + [outs] * len(view["outs"])
 
     return names
@@ -239,9 +232,10 @@ def _with_region(kind: str) -> Row:
             return
         (name, flags), types = short.data, _scalars(_operand_types(parts))
         region = payloads.instantiate(types, _short_steps(kind, name.data, types))
-        payload, row = next(iter(region.ops)), facts.row_of(name.data)
+        payload = next(iter(region.ops))
+        syntax = facts.syntax_of(type(payload))
         for key, value in flags.data.items():
-            inherent = row and row.syntax and key in row.syntax.inherent
+            inherent = syntax and key in syntax.inherent
             (payload.properties if inherent else payload.attributes)[key] = value
         parts.regions.append(region)
 
@@ -249,7 +243,7 @@ def _with_region(kind: str) -> Row:
         steps, types = payloads.steps_of(op.regions[0]), op.regions[0].block.arg_types
         fits = len(types) == len(op.operands) > 1 and len(steps) == 2
         fits = fits and steps == _short_steps(kind, steps[0].name, types)
-        plain = fits and payloads.is_plain(op.regions[0]) and facts.row_of(steps[0].name)
+        plain = fits and payloads.is_plain(op.regions[0]) and facts.listed_class(steps[0].name)
         return steps[0].name if plain else None
 
     def print_short(printer: Printer, view: View) -> None:
@@ -271,13 +265,8 @@ def _with_region(kind: str) -> Row:
         short=Custom(parse_short, print_short),
         long=Custom(parse_long, print_long),
     )
-    return Row(
-        memory(_roles),
-        form,
-        verify=_verify,
-        result_names="mapped" if kind == "map" else "reduced",
-        argument_names=_argument_names("in", "init"),
-    )
+    names = Names("mapped" if kind == "map" else "reduced", _argument_names("in", "init"))
+    return _row(form, names, Structured(reduces=kind == "reduce"))
 
 
 def _parse_pack_result(parser: Parser, parts: Parts) -> None:
@@ -297,9 +286,9 @@ def _pack(padding: str, operand: str, name: str) -> Row:
         "?result",
         # MLIR 24 leaves segment sizes on `linalg.unpack`, which has no use for them.
         stray=Custom(lambda parser, parts: None, _drop_segments),
-        infer=Custom(_parse_pack_result, lambda printer, view: None),
+        infer=inferred(_parse_pack_result),
     )
-    return Row(memory("rm"), form, result_names=name)
+    return Row((reads("source"), updates("dest")), form, result_names=name)
 
 
 _NAMED = " ".join(
@@ -312,33 +301,33 @@ _NAMED = " ".join(
     ]
 )
 
-OPS = OpTable(
+OPS = TableDialect(
     "linalg",
     rows={
         **{name: _named(name) for name in _NAMED.split()},
         "map": _with_region("map"),
         "reduce": _with_region("reduce"),
-        "generic": Row(
-            memory(_roles),
+        "generic": _row(
             _Structured(
                 f" $traits{_OPERANDS}$extra$body$results.arrow",
                 "segments",
                 traits=Custom(_parse_traits, _print_traits, " ".join(_TRAITS)),
                 extra=Custom(_parse_extra, _print_extra),
             ),
-            verify=_verify,
-            argument_names=_argument_names("in", "out"),
+            Names(arguments=_argument_names("in", "out")),
+            Structured(),
         ),
         "yield": Row(PURE, YIELD_FORM, TERMINATOR),
         "index": Row(PURE, Form(" $dim.i64$attrs : $result.type", "", "result")),
         "softmax": Row(
-            memory("rm"),
+            (reads("x"), updates("y")),
             Form(
                 "$attrs dimension($dimension.i64) ins($x : $x.type) outs($y : $y.type)"
                 "$results.arrow",
                 "x y",
                 "*results",
             ),
+            (AnyLayout(),),
         ),
         "pack": _pack("[? padding_value($padding : $padding.type)?]", "?padding", "pack"),
         "unpack": _pack("", "", "unpack"),

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 from xdsl.dialects import builtin
-from xdsl.ir import Attribute, Block, Region, SSAValue
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from xdsl_kernelgen import facts
 from xdsl_kernelgen.ir.checks import require
@@ -142,12 +142,16 @@ def recipe(function: str, types: tuple[Attribute, ...], unsigned: bool = False) 
     return (*builder.steps, Step("linalg.yield", (result,), None))
 
 
+def _defaults(cls: type[Operation]) -> Mapping[str, Attribute]:
+    syntax = facts.syntax_of(cls)
+    return syntax.defaults if syntax else {}
+
+
 def instantiate(types: Sequence[Attribute], steps: Sequence[Step]) -> Region:
     block = Block(arg_types=types)
     values: list[SSAValue] = list(block.args)
     for name, operands, type in steps:
-        row = facts.row_of(name)
-        properties = dict(row.syntax.defaults) if row and row.syntax else {}
+        properties = dict(_defaults(facts.op_class(name)))
         if name == "arith.constant":
             like: Any = type
             is_float = isinstance(type, builtin.AnyFloat)
@@ -177,8 +181,7 @@ def steps_of(region: Region) -> tuple[Step, ...]:
 def is_plain(region: Region) -> bool:
     """Whether the payload's ops have no flags or attributes that `instantiate` would not give."""
     for op in region.ops:
-        row = facts.row_of(op.name)
-        defaults = row.syntax.defaults if row and row.syntax else {}
+        defaults = _defaults(type(op))
         if op.name == "arith.constant":
             value: Any = op.properties.get("value")
             if op.attributes or getattr(value, "value", value).data != 1:

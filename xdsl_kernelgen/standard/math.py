@@ -1,11 +1,11 @@
 """The `math` dialect."""
 
-from xdsl_kernelgen.dialects.base import OpTable, Row
-from xdsl_kernelgen.dialects.effects import MAY_TRAP, PURE
+from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
+from xdsl_kernelgen.dialects.traits import MAY_TRAP, PURE
 from xdsl_kernelgen.standard.arith import with_fastmath
 from xdsl_kernelgen.syntax.form import Form
 
-OPS = OpTable(
+OPS = TableDialect(
     "math",
     rows={
         """absf acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 floor

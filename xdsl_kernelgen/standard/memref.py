@@ -2,39 +2,55 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from xdsl.dialects import builtin
 from xdsl.dialects.builtin import MemRefType
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
-from xdsl_kernelgen.dialects.base import TERMINATOR, OpTable, Row
-from xdsl_kernelgen.dialects.effects import (
+from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
+from xdsl_kernelgen.dialects.traits import (
     ALLOCATES,
+    MAY_TRAP,
     PURE,
-    VIEWS,
-    Effects,
-    Kind,
-    memory,
+    UNKNOWN,
+    frees,
+    inspects,
+    reads,
+    updates,
+    writes,
 )
 from xdsl_kernelgen.ir import layouts
-from xdsl_kernelgen.ir.attributes import element_type
 from xdsl_kernelgen.ir.checks import SymbolLookup, require
 from xdsl_kernelgen.ir.elements import attribute_type
 from xdsl_kernelgen.ir.tokens import parse_elements, print_elements
 from xdsl_kernelgen.standard import common
-from xdsl_kernelgen.standard.common import conversion, indexed
-from xdsl_kernelgen.syntax import affine
+from xdsl_kernelgen.standard.common import (
+    ATOMIC_KINDS,
+    CHOOSES,
+    conversion,
+    indexed,
+    verify_same_shape,
+)
+from xdsl_kernelgen.standard.memref_ops import (
+    INDEXED,
+    AtomicYieldOp,
+    DistinctObjectsOp,
+    GenericAtomicRMWOp,
+    PrefetchOp,
+    ReallocOp,
+    ReshapeOp,
+    TransposeOp,
+)
+from xdsl_kernelgen.standard.traits import AnyLayout, Copies, IsView, Stores
 from xdsl_kernelgen.syntax import helpers as h
-from xdsl_kernelgen.syntax.directives import Body, Custom, Property, enum
+from xdsl_kernelgen.syntax.directives import Body, Custom, enum
 from xdsl_kernelgen.syntax.form import SLICE, SLICE_OPERANDS, Form
 from xdsl_kernelgen.syntax.parts import Parts, View
-
-ATOMIC_KINDS = """addf addi andi assign maximumf maxnumf maxs maxu minimumf minnumf mins minu mulf
-    muli ori xori""".split()
 
 ALLOC = Form(
     "($sizes)[?[$symbols]?]$attrs : $result.type",
@@ -51,15 +67,6 @@ SUBVIEW = Form(
 
 def _verify_alloc(op: Operation) -> None:
     common.verify_dynamic_sizes(op.results[0].type, len(ALLOC.view(op)["sizes"]))
-
-
-def verify_same_shape(op: Operation) -> None:
-    """For a copy, whose last two operands are the buffers."""
-    a, b = op.operand_types[-2:]
-    require(element_type(a) == element_type(b), "needs the same element type on both sides")
-    if isinstance(a, MemRefType) and isinstance(b, MemRefType):
-        shapes = layouts.known(a.get_shape()), layouts.known(b.get_shape())
-        require(layouts.agree(*shapes), "needs the same shape on both sides")
 
 
 def _verify_cast(op: Operation) -> None:
@@ -123,101 +130,91 @@ def _verify_get_global(op: Operation, lookup: SymbolLookup) -> None:
     )
 
 
+class _AssumeAlignment(Form):
+    """Before MLIR 21 it had no result. That spelling needs the generic form."""
+
+    def check(self, op: Operation) -> None:
+        require(len(op.operands) == 1, "needs one operand")
+
+    def parts(self, op: Operation) -> Mapping[str, Sequence[SSAValue]]:
+        return {"memref": op.operands}
+
+
 def _metadata_names(op: Operation) -> list[str | None]:
     rank = (len(op.results) - 2) // 2
     groups = [[name, *[None] * (rank - 1)] for name in ("sizes", "strides") if rank]
     return ["base_buffer", "offset", *(name for group in groups for name in group)]
 
 
-def _repeat_types(parser: Parser, parts: Parts) -> None:
-    parts.types["outputs"] = parts.types["inputs"]
-
-
-def _boolean(name: str, false: str, true: str) -> Property:
-    return Property(
-        name,
-        builtin.IntegerAttr,
-        lambda parser: builtin.BoolAttr.from_bool(parser.parse_keyword_in((false, true)) == true),
-        lambda printer, attr: printer.print_string(true if attr.value.data else false),
-    )
-
-
-_PERMUTATION = Property(
-    "permutation",
-    builtin.AffineMapAttr,
-    lambda parser: builtin.AffineMapAttr(affine.parse_map(parser)),
-    lambda printer, attr: printer.print_string(affine.map_text(attr.data)),
-)
-_INDEXED = "memref=ranked_memref *indices:index"
-_SIZES_ONLY = Effects(Kind.MAY_TRAP, "-")
+_VIEWS = (*PURE, inspects("source"), IsView())
 _ACCESS = "nontemporal alignment"
 
-OPS = OpTable(
+OPS = TableDialect(
     "memref",
-    rows={
+    [
+        AtomicYieldOp,
+        DistinctObjectsOp,
+        GenericAtomicRMWOp,
+        PrefetchOp,
+        ReallocOp,
+        ReshapeOp,
+        TransposeOp,
+    ],
+    {
         **{
             name: Row(ALLOCATES, ALLOC, verify=_verify_alloc, result_names=name)
             for name in ("alloc", "alloca")
         },
-        "dealloc": Row(memory("f"), Form(" $memref$attrs : $memref.type", "memref=memref")),
-        "realloc": Row(
-            Effects(Kind.STATEFUL),
-            Form(
-                " $source[?($size)?]$attrs : $source.type to $result.type",
-                "source=memref ?size:index",
-                "result=memref",
-                "alignment",
-            ),
-        ),
+        "dealloc": Row(frees("memref"), Form(" $memref$attrs : $memref.type", "memref=memref")),
         "load": Row(
-            memory("r"),
-            Form(" $memref[$indices]$attrs : $memref.type", _INDEXED, "x:element(memref)", _ACCESS),
-            verify=indexed(0),
+            reads("memref"),
+            Form(" $memref[$indices]$attrs : $memref.type", INDEXED, "x:element(memref)", _ACCESS),
+            (AnyLayout(),),
+            indexed(0),
         ),
         "store": Row(
-            memory("ew"),
+            writes("memref"),
             Form(
                 " $x, $memref[$indices]$attrs : $memref.type",
-                f"x:element(memref) {_INDEXED}",
+                f"x:element(memref) {INDEXED}",
                 properties=_ACCESS,
             ),
-            verify=indexed(1),
+            (AnyLayout(), Stores()),
+            indexed(1),
         ),
         "copy": Row(
-            memory("rw"),
+            (reads("source"), writes("target")),
             Form(
                 " $source, $target$attrs : $source.type to $target.type",
                 "source=memref target=memref",
             ),
-            verify=verify_same_shape,
+            (AnyLayout(), Copies()),
+            verify_same_shape,
         ),
         "atomic_rmw": Row(
-            memory("-m"),
+            updates("memref"),
             Form(
                 " $kind $x, $memref[$indices]$attrs : ($x.type, $memref.type) -> $result.type",
-                f"x {_INDEXED}",
+                f"x {INDEXED}",
                 "result",
                 kind=enum("kind", " ".join(ATOMIC_KINDS)),
             ),
-            verify=indexed(1),
+            (AnyLayout(),),
+            indexed(1),
         ),
-        "generic_atomic_rmw": Row(
-            memory("m"),
-            Form(
-                " $memref[$indices] : $memref.type$body$attrs",
-                _INDEXED,
-                "result:element(memref)",
-                regions=1,
-            ),
+        "dim": Row(
+            (*MAY_TRAP, inspects("source")),
+            common.dim("memref"),
+            (AnyLayout(),),
+            result_names="dim",
         ),
-        "atomic_yield": Row(PURE, Form(" $x$attrs : $x.type", "x"), TERMINATOR),
-        "dim": Row(_SIZES_ONLY, common.dim("memref"), result_names="dim"),
         "rank": Row(
-            Effects(Kind.PURE, "-"),
+            (*PURE, inspects("memref")),
             Form(" $memref$attrs : $memref.type", "memref=memref", "result:index"),
+            (AnyLayout(),),
         ),
         "global": Row(
-            None,
+            UNKNOWN,
             Form(
                 "[? $sym_visibility.string?][? $constant.flag?] $sym_name.symbol : $value$attrs",
                 properties="alignment",
@@ -229,23 +226,23 @@ OPS = OpTable(
             Form(" $name.ref : $result.type$attrs", results="result=ranked_memref"),
             verify_symbols=_verify_get_global,
         ),
-        "subview": Row(VIEWS, SUBVIEW, verify=_verify_subview, result_names="subview"),
-        "cast": Row(VIEWS, conversion("memref"), verify=_verify_cast, result_names="cast"),
-        "memory_space_cast": Row(VIEWS, conversion("memref"), result_names="memspacecast"),
+        "subview": Row(_VIEWS, SUBVIEW, verify=_verify_subview, result_names="subview"),
+        "cast": Row(_VIEWS, conversion("memref"), verify=_verify_cast, result_names="cast"),
+        "memory_space_cast": Row(_VIEWS, conversion("memref"), result_names="memspacecast"),
         "collapse_shape": Row(
-            VIEWS,
+            _VIEWS,
             common.collapse_shape("ranked_memref"),
             verify=common.verify_reshape,
             result_names="collapse_shape",
         ),
         "expand_shape": Row(
-            VIEWS,
+            _VIEWS,
             common.expand_shape("ranked_memref"),
             verify=common.verify_reshape,
             result_names="expand_shape",
         ),
         "reinterpret_cast": Row(
-            VIEWS,
+            _VIEWS,
             Form(
                 " $source to offset: $offsets.mixed, sizes: $sizes.mixed, strides: $strides.mixed"
                 "$attrs : $source.type to $result.type",
@@ -255,7 +252,7 @@ OPS = OpTable(
             result_names="reinterpret_cast",
         ),
         "view": Row(
-            VIEWS,
+            _VIEWS,
             Form(
                 " $source[$shift][$sizes]$attrs : $source.type to $result.type",
                 "source=ranked_memref shift:index *sizes:index",
@@ -264,30 +261,15 @@ OPS = OpTable(
             verify=lambda op: common.verify_dynamic_sizes(op.results[0].type, len(op.operands) - 2),
             result_names="view",
         ),
-        "reshape": Row(
-            memory("vr"),
-            Form(" $source($shape)$attrs : $signature", "source=memref shape=memref", "r=memref"),
-            result_names="reshape",
-        ),
-        "transpose": Row(
-            VIEWS,
-            Form(
-                " $source $permutation$attrs : $source.type to $result.type",
-                "source=ranked_memref",
-                "result=ranked_memref",
-                permutation=_PERMUTATION,
-            ),
-            result_names="transpose",
-        ),
         "assume_alignment": Row(
-            Effects(Kind.MAY_TRAP, "v"),
-            # Before MLIR 21 it had no result; that spelling needs the generic form.
-            Form(" $memref, $alignment.i32$attrs : $memref.type", "memref=memref", "r:memref"),
+            (*MAY_TRAP, inspects("memref"), IsView()),
+            _AssumeAlignment(
+                " $memref, $alignment.i32$attrs : $memref.type", "memref=memref", "r:memref"
+            ),
             result_names="assume_align",
-            checks_syntax=False,
         ),
         "extract_strided_metadata": Row(
-            VIEWS,
+            _VIEWS,
             Form(" $source : $source.type -> $results.type$attrs", "source=memref", "*results"),
             verify=lambda op: require(len(op.results) > 1, "needs a base buffer and an offset"),
             result_names=_metadata_names,
@@ -305,26 +287,7 @@ OPS = OpTable(
                 regions=1,
                 scope=Body(terminator="memref.alloca_scope.return"),
             ),
-        ),
-        "distinct_objects": Row(
-            None,
-            Form(
-                " $inputs$attrs : $inputs.type$infer",
-                "*inputs=memref",
-                "*outputs",
-                infer=Custom(_repeat_types, lambda printer, view: None),
-            ),
-            verify=lambda op: require(op.result_types == op.operand_types, "changes a type"),
-        ),
-        "prefetch": Row(
-            memory("r"),
-            Form(
-                " $memref[$indices], $isWrite, locality<$localityHint.i32>, $isDataCache$attrs"
-                " : $memref.type",
-                _INDEXED,
-                isWrite=_boolean("isWrite", "read", "write"),
-                isDataCache=_boolean("isDataCache", "instr", "data"),
-            ),
+            CHOOSES,
         ),
         "alloca_scope.return": common.YIELD,
     },

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import cast
 
+from xdsl.dialects.scf import ConditionOp, WhileOp, YieldOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import IsTerminator, NoTerminator
 
-from xdsl_kernelgen.dialects.base import TERMINATOR, OpTable, Row
-from xdsl_kernelgen.dialects.effects import MAY_TRAP, PURE
+from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
+from xdsl_kernelgen.dialects.traits import MAY_TRAP, PURE, TERMINATOR
 from xdsl_kernelgen.ir.attributes import INDEX, int_array
 from xdsl_kernelgen.ir.checks import require, require_types
 from xdsl_kernelgen.ir.tokens import peek
-from xdsl_kernelgen.standard.common import YIELD
+from xdsl_kernelgen.standard.common import CARRIES, CHOOSES, YIELD
+from xdsl_kernelgen.standard.traits import Counted, Flow, Forwards, MayNotEnd, Parallel, Yields
 from xdsl_kernelgen.syntax import helpers as h
 from xdsl_kernelgen.syntax.directives import Body, Custom, flag
 from xdsl_kernelgen.syntax.form import Form
@@ -139,6 +142,17 @@ def _verify_while(op: Operation) -> None:
     require_types(condition[1:], op.result_types, "passes on {}, but gives {}")
 
 
+def _while_flows(op: WhileOp) -> list[Flow]:
+    before, after = op.before_region.block, op.after_region.block
+    condition, end = cast(ConditionOp, before.last_op), cast(YieldOp, after.last_op)
+    return [
+        (op.arguments, before.args),
+        (condition.args, after.args),
+        (condition.args, op.results),
+        (end.arguments, before.args),
+    ]
+
+
 def parse_counters(parser: Parser) -> list[Parser.Argument]:
     paren = parser.Delimiter.PAREN
     return parser.parse_comma_separated_list(paren, lambda: h.parse_argument(parser, INDEX))
@@ -236,7 +250,7 @@ def _print_switch(printer: Printer, view: View) -> None:
     h.print_body(printer, view.op.regions[0], _YIELD)
 
 
-OPS = OpTable(
+OPS = TableDialect(
     "scf",
     rows={
         "yield": YIELD,
@@ -250,12 +264,14 @@ OPS = OpTable(
                 unsigned=flag("unsignedCmp", "unsigned"),
                 loop=Custom(_parse_for, _print_for),
             ),
-            verify=_verify_for,
+            (CARRIES, Counted()),
+            _verify_for,
         ),
         "if": Row(
             PURE,
             Form(" $test$arms$attrs", "test:i1", "*results", regions=2, arms=branches(_YIELD)),
-            verify=verify_branches,
+            CHOOSES,
+            verify_branches,
         ),
         "while": Row(
             MAY_TRAP,
@@ -266,14 +282,18 @@ OPS = OpTable(
                 regions=2,
                 loop=Custom(_parse_while, _print_while),
             ),
-            verify=_verify_while,
+            (Forwards(_while_flows), MayNotEnd()),
+            _verify_while,
         ),
         "condition": Row(
-            PURE, Form("($test)$attrs[? $values : $values.type?]", "test:i1 *values"), TERMINATOR
+            PURE,
+            Form("($test)$attrs[? $values : $values.type?]", "test:i1 *values"),
+            (IsTerminator(), Yields()),
         ),
         "execute_region": Row(
             PURE,
             Form("$results.arrow[? $no_inline.flag?]$body$attrs", "", "*results", regions=1),
+            CHOOSES,
         ),
         "index_switch": Row(
             PURE,
@@ -284,6 +304,7 @@ OPS = OpTable(
                 regions=None,
                 arms=Custom(_parse_switch, _print_switch, "cases"),
             ),
+            CHOOSES,
         ),
         "parallel": Row(
             MAY_TRAP,
@@ -294,6 +315,7 @@ OPS = OpTable(
                 regions=1,
                 loop=Custom(_parse_parallel, _print_parallel),
             ),
+            (Parallel(),),
         ),
         "reduce": Row(
             PURE,
@@ -318,6 +340,7 @@ OPS = OpTable(
                     _parse_forall, _print_forall, "staticLowerBound staticUpperBound staticStep"
                 ),
             ),
+            (Parallel(),),
         ),
         "forall.in_parallel": Row(
             PURE,

@@ -1,14 +1,14 @@
 """The `tensor` dialect."""
 
-from xdsl_kernelgen.dialects.base import TERMINATOR, OpTable, Row
-from xdsl_kernelgen.dialects.effects import MAY_TRAP, PURE, STATEFUL
+from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
+from xdsl_kernelgen.dialects.traits import MAY_TRAP, PURE, STATEFUL, TERMINATOR, inspects, reads
 from xdsl_kernelgen.standard import common
 from xdsl_kernelgen.standard.common import conversion, indexed
 from xdsl_kernelgen.syntax.form import SLICE, SLICE_OPERANDS, Form
 
 _INSERT_SLICE = f" $source into $dest{SLICE}$attrs : $source.type into $dest.type"
 
-OPS = OpTable(
+OPS = TableDialect(
     "tensor",
     rows={
         "empty": Row(
@@ -16,9 +16,11 @@ OPS = OpTable(
             Form("($sizes)$attrs : $result.type", "*sizes:index", "result=tensor"),
             verify=lambda op: common.verify_dynamic_sizes(op.results[0].type, len(op.operands)),
         ),
-        "dim": Row(MAY_TRAP, common.dim("tensor"), result_names="dim"),
+        "dim": Row((*MAY_TRAP, inspects("source")), common.dim("tensor"), result_names="dim"),
         "rank": Row(
-            PURE, Form(" $t$attrs : $t.type", "t=tensor", "result:index"), result_names="rank"
+            (*PURE, inspects("t")),
+            Form(" $t$attrs : $t.type", "t=tensor", "result:index"),
+            result_names="rank",
         ),
         "cast": Row(MAY_TRAP, conversion("tensor"), result_names="cast"),
         "bitcast": Row(PURE, conversion("tensor")),
@@ -45,7 +47,7 @@ OPS = OpTable(
             result_names="concat",
         ),
         "extract": Row(
-            MAY_TRAP,
+            (*MAY_TRAP, reads("t")),
             Form(" $t[$at]$attrs : $t.type", "t=tensor *at:index", "result:element(t)"),
             verify=indexed(0),
             result_names="extracted",

@@ -2,12 +2,12 @@
 
 from xdsl.dialects.ub import PoisonAttr
 
-from xdsl_kernelgen.dialects.base import TERMINATOR, OpTable, Row
-from xdsl_kernelgen.dialects.effects import PURE
+from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
+from xdsl_kernelgen.dialects.traits import PURE, TERMINATOR, UNKNOWN
 from xdsl_kernelgen.syntax.directives import Property
 from xdsl_kernelgen.syntax.form import Form
 
-OPS = OpTable(
+OPS = TableDialect(
     "ub",
     rows={
         "poison": Row(
@@ -19,6 +19,6 @@ OPS = OpTable(
                 value=Property("value", default=PoisonAttr()),
             ),
         ),
-        "unreachable": Row(None, Form("$attrs"), TERMINATOR),
+        "unreachable": Row(UNKNOWN, Form("$attrs"), TERMINATOR),
     },
 )

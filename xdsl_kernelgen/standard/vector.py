@@ -11,16 +11,17 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 
 from xdsl_kernelgen import facts
-from xdsl_kernelgen.dialects.base import TERMINATOR, OpTable, Row
-from xdsl_kernelgen.dialects.effects import MAY_TRAP, PURE, STATEFUL, memory
+from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
+from xdsl_kernelgen.dialects.traits import MAY_TRAP, PURE, STATEFUL, TERMINATOR, reads, writes
 from xdsl_kernelgen.ir.attributes import TENSORS, element_type
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.edits import build
 from xdsl_kernelgen.ir.opaque import OpaqueAttr
 from xdsl_kernelgen.standard.arith import with_fastmath
 from xdsl_kernelgen.standard.common import conversion
+from xdsl_kernelgen.standard.traits import Prints, Reach, VectorAccess
 from xdsl_kernelgen.syntax import helpers as h
-from xdsl_kernelgen.syntax.directives import Custom, stripped
+from xdsl_kernelgen.syntax.directives import Custom, inferred, stripped
 from xdsl_kernelgen.syntax.form import YIELD_FORM, Form
 from xdsl_kernelgen.syntax.parts import Parts, View
 
@@ -133,40 +134,45 @@ def _parse_elements(parser: Parser, parts: Parts) -> None:
     parts.types["xs"] = [type.element_type] * type.element_count()
 
 
+_IN_BOUNDS, _CONSECUTIVE, _ANYWHERE = ((VectorAccess(reach),) for reach in Reach)
 _ACCESS = "nontemporal alignment"
 _BASE = "base=ranked_memref *at:index"
 _PUNCTUATION = "#vector.punctuation"
 
-OPS = OpTable(
+OPS = TableDialect(
     "vector",
     rows={
         "load": Row(
-            memory("r"),
+            reads("base"),
             Form(" $base[$at]$attrs : $base.type, $v.type", _BASE, "v=vector", _ACCESS),
+            _CONSECUTIVE,
         ),
         "store": Row(
-            memory("-w"),
+            writes("base"),
             Form(" $v, $base[$at]$attrs : $base.type, $v.type", f"v=vector {_BASE}", "", _ACCESS),
+            _CONSECUTIVE,
         ),
         "maskedload expandload": Row(
-            memory("r"),
+            reads("base"),
             Form(
                 " $base[$at], $mask, $rest$attrs : $base.type, $mask.type, $rest.type into $v.type",
                 f"{_BASE} mask rest",
                 "v",
                 "alignment",
             ),
+            _CONSECUTIVE,
         ),
         "maskedstore compressstore": Row(
-            memory("w"),
+            writes("base"),
             Form(
                 " $base[$at], $mask, $v$attrs : $base.type, $mask.type, $v.type",
                 f"{_BASE} mask v",
                 properties="alignment",
             ),
+            _CONSECUTIVE,
         ),
         "gather": Row(
-            memory("r"),
+            reads("base"),
             Form(
                 " $base[$at] [$lanes], $mask, $rest$attrs"
                 " : $base.type, $lanes.type, $mask.type, $rest.type into $v.type",
@@ -174,9 +180,10 @@ OPS = OpTable(
                 "v",
                 "alignment",
             ),
+            _ANYWHERE,
         ),
         "scatter": Row(
-            memory("w"),
+            writes("base"),
             Form(
                 " $base[$at] [$lanes], $mask, $v$attrs"
                 " : $base.type, $lanes.type, $mask.type, $v.type[? -> $result.type?]",
@@ -184,9 +191,10 @@ OPS = OpTable(
                 "?result",
                 "alignment",
             ),
+            _ANYWHERE,
         ),
         "transfer_read": Row(
-            memory("r"),
+            reads("base"),
             Form(
                 " $base[$at], $padding[?, $mask?]$rest",
                 "base *at:index padding:element(base) ?mask",
@@ -194,9 +202,10 @@ OPS = OpTable(
                 "permutation_map in_bounds",
                 rest=_transfer("base", "vector"),
             ),
+            _IN_BOUNDS,
         ),
         "transfer_write": Row(
-            memory("-w"),
+            writes("base"),
             Form(
                 " $vector, $base[$at][?, $mask?]$rest",
                 "vector=vector base *at:index ?mask",
@@ -204,6 +213,7 @@ OPS = OpTable(
                 "permutation_map in_bounds",
                 rest=_transfer("vector", "base"),
             ),
+            _IN_BOUNDS,
         ),
         "type_cast": Row(PURE, conversion("memref")),
         "print": Row(
@@ -213,6 +223,7 @@ OPS = OpTable(
                 "?x",
                 end=stripped("punctuation", _PUNCTUATION, "<newline>"),
             ),
+            (Prints(),),
         ),
         "reduction": Row(
             PURE,
@@ -246,7 +257,7 @@ OPS = OpTable(
                 "lhs=vector rhs ?acc:result",
                 "result",
                 "kind",
-                infer=Custom(_parse_outer_product, lambda printer, view: None),
+                infer=inferred(_parse_outer_product),
             ),
         ),
         "bitcast broadcast shape_cast": Row(PURE, conversion()),
@@ -294,7 +305,7 @@ OPS = OpTable(
                 " $v$attrs : $v.type$infer",
                 "v=vector",
                 "*xs:element(v)",
-                infer=Custom(_parse_elements, lambda printer, view: None),
+                infer=inferred(_parse_elements),
             ),
         ),
         "interleave": Row(PURE, Form(" $a, $b$attrs : $a.type -> $r.type", "a b:a", "r")),

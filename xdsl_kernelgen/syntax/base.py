@@ -1,8 +1,8 @@
 """The interface of an op's custom spelling."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 
@@ -18,6 +18,10 @@ class Syntax:
     defaults: Mapping[str, Attribute] = {}
     """The properties that MLIR fills in when the text leaves them out."""
 
+    is_read = True
+    is_written = True
+    """Without these, the op is read, or written, only in the generic form."""
+
     def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
         """Read what follows the op's name."""
         raise NotImplementedError
@@ -32,3 +36,11 @@ class Syntax:
 
     def check(self, op: Operation) -> None:
         """Raise `VerifyException` unless `op` has the operands and types that it should."""
+
+    def parts(self, op: Operation) -> Mapping[str, Sequence[SSAValue]]:
+        """The operands of `op`, by the names of their groups."""
+        return {}
+
+    def is_early(self, op: Operation) -> bool:
+        """Whether `op` is in a spelling so old that it is kept as it is, unchecked."""
+        return False

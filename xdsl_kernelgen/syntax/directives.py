@@ -13,6 +13,7 @@ from xdsl.printer import Printer
 
 from xdsl_kernelgen.ir.attributes import INDEX, int_array
 from xdsl_kernelgen.ir.checks import require
+from xdsl_kernelgen.ir.elements import attribute_type
 from xdsl_kernelgen.ir.opaque import OpaqueAttr
 from xdsl_kernelgen.ir.tokens import balanced_end, peek, seek, starts_next_op, verbatim
 from xdsl_kernelgen.syntax import helpers
@@ -61,6 +62,11 @@ class Custom(Directive):
 
     def print(self, printer: Printer, view: View) -> None:
         self._print(printer, view)
+
+
+def inferred(infer: Callable[[Parser, Parts], None], properties: str = "") -> Custom:
+    """No text: `infer` works out more of the op from what has been read."""
+    return Custom(infer, lambda printer, view: None, properties)
 
 
 class Text(Directive):
@@ -251,6 +257,24 @@ class Property(Directive):
         view.attr(self.name, self.kind)
 
 
+class TypedValue(Directive):
+    """The property `value`, whose type is that of the group `result`."""
+
+    properties = ("value",)
+
+    def parse(self, parser: Parser, parts: Parts) -> None:
+        parts.properties["value"], type = helpers.parse_typed_value(parser)
+        parts.types["result"] = [type]
+
+    def print(self, printer: Printer, view: View) -> None:
+        self.check(view)
+        printer.print_attribute(view.attr("value", Attribute))
+
+    def check(self, view: View) -> None:
+        type = attribute_type(view.op.get_attr_or_prop("value"))
+        require([type] == view.types("result"), "needs a value of its result's type")
+
+
 def flag(name: str, keyword: str = "") -> Property:
     """A unit property, spelt as a keyword."""
     word = keyword or name
@@ -324,12 +348,12 @@ def _symbol(name: str) -> Property:
 
 
 def _reference(name: str) -> Property:
-    def parse(parser: Parser) -> Attribute:
-        if not peek(parser).startswith("@"):
-            parser.raise_error("expected a symbol, such as @name")
-        return parser.parse_attribute()
-
-    return Property(name, builtin.SymbolRefAttr, parse, starts=lambda t: t.startswith("@"))
+    return Property(
+        name,
+        builtin.SymbolRefAttr,
+        helpers.parse_reference,
+        starts=lambda token: token.startswith("@"),
+    )
 
 
 def _string(name: str) -> Property:

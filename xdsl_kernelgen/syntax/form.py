@@ -10,15 +10,16 @@ from xdsl.dialects.builtin import DenseArrayBase
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.parser import Parser
 from xdsl.printer import Printer
-from xdsl.utils.exceptions import VerifyException
+from xdsl.utils.exceptions import PyRDLOpDefinitionError, VerifyException
 
 from xdsl_kernelgen.ir.attributes import SEGMENTS, array_ints, int_array
 from xdsl_kernelgen.ir.checks import require
-from xdsl_kernelgen.ir.edits import OpT, build
+from xdsl_kernelgen.ir.edits import OpT, build, operands_of
+from xdsl_kernelgen.ir.locations import NEWER_SYNTAX, has_newer_syntax
 from xdsl_kernelgen.syntax import directives
 from xdsl_kernelgen.syntax.base import Syntax
 from xdsl_kernelgen.syntax.directives import Directive
-from xdsl_kernelgen.syntax.parts import NEWER, Group, Parts, View
+from xdsl_kernelgen.syntax.parts import Group, Parts, View
 
 _FIRST_OPERAND = re.compile(r"(?:\$attrs|\[\?| )*\$(\w+)")
 _PLACEHOLDER = re.compile(r"(\[\?|\?\]|\$\w+(?:\.\w+)?)")
@@ -81,6 +82,26 @@ class Form(Syntax):
 
     @cached_property
     def _directives(self) -> list[Directive]:
+        try:
+            self._require_groups()
+            return self._compile()
+        except (LookupError, ValueError) as error:
+            message = f"the template '{self._template}' has a mistake: {error}"
+            raise PyRDLOpDefinitionError(message) from error
+
+    def _require_groups(self) -> None:
+        groups = {group.name: group for group in (*self.operands, *self.results)}
+        placeholders = set(_PLACEHOLDER.findall(self._template))
+        for group in groups.values():
+            if group.source and group.source not in groups:
+                raise ValueError(f"there is no group '{group.source}'")
+        for group in () if self._custom else self.operands:
+            if placeholders.isdisjoint((f"${group.name}", f"${group.name}.mixed")):
+                raise ValueError(f"it leaves out the operand '{group.name}'")
+
+    def _compile(self) -> list[Directive]:
+        if self._template.count("[?") != self._template.count("?]"):
+            raise ValueError("its '[?' and '?]' do not pair up")
         levels: list[list[Directive]] = [[]]
         for piece in filter(None, _PLACEHOLDER.split(self._template)):
             if piece == "[?":
@@ -140,7 +161,7 @@ class Form(Syntax):
         results = [t for g in self.results for t in self._types(g, parts, 0 if g.arity else 1)]
         op = build(cls, operands, results, properties, attributes, parts.regions, parts.successors)
         if parts.is_newer:
-            setattr(op, NEWER, True)
+            op.location = NEWER_SYNTAX
         return op
 
     @staticmethod
@@ -163,7 +184,7 @@ class Form(Syntax):
 
     def view(self, op: Operation) -> View:
         """`op`, split into this form's groups."""
-        operands = op._operands
+        operands = operands_of(op)
         key = (
             len(operands),
             len(op.results),
@@ -177,6 +198,9 @@ class Form(Syntax):
         values = (*operands, *op.results)
         return View(op, {name: values[where] for name, where in slices})
 
+    def parts(self, op: Operation) -> Mapping[str, Sequence[SSAValue]]:
+        return self.view(op).groups
+
     @cached_property
     def _sizes_vary(self) -> bool:
         """Whether the sizes of the groups depend on more than the number of operands."""
@@ -185,7 +209,7 @@ class Form(Syntax):
     def _checked_view(self, op: Operation) -> View:
         if self._regions is not None and len(op.regions) != self._regions:
             raise VerifyException(f"needs {self._regions} regions")
-        if self._successors is not None and len(op._successors) != self._successors:
+        if self._successors is not None and len(op.successor_uses) != self._successors:
             raise VerifyException(f"needs {self._successors} successors")
         view = self.view(op)
         for group in self._constrained:
@@ -193,7 +217,7 @@ class Form(Syntax):
             if group.source and (sources := view[group.source]):
                 expected = group.derive(sources[0].type)
             for value in view[group.name]:
-                type = value._type
+                type = value.type
                 if group.kind:
                     group.check_kind(type)
                 if expected is not None and type is not expected and type != expected:
@@ -212,13 +236,13 @@ class Form(Syntax):
     def print(self, printer: Printer, op: Operation) -> None:
         view = self._checked_view(op)
         if op.properties or op.attributes:
-            require(not hasattr(op, NEWER), "was read in a later syntax")
+            require(not has_newer_syntax(op), "was read in a later syntax")
             require(self.inherent.issuperset(op.properties), "has an unknown property")
             require(op.properties.keys().isdisjoint(op.attributes), "has an attribute twice")
             everything = {**op.properties, **op.attributes}
             view.extra = {key: a for key, a in everything.items() if key not in self._spelt}
             require(not view.extra or self._has_dictionary, "has no place for its attributes")
-        if self._may_swallow_result and not op._operands and not self._shows_more(view):
+        if self._may_swallow_result and not op.operands and not self._shows_more(view):
             following = op.next_op
             require(not (following and following.results), "would be read with the next result")
         for directive in self._directives:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from xdsl.dialects.builtin import (
     ArrayAttr,
@@ -151,11 +151,9 @@ def verify_return(op: Operation) -> None:
     require_types(op.operand_types, outputs, "returns {}, but its function returns {}")
 
 
-def callee_type(op: Operation, attribute: str, lookup: SymbolLookup) -> FunctionType:
-    """The type of the function that `op` names in `attribute`."""
-    reference = op.get_attr_or_prop(attribute)
+def callee_type(reference: Attribute | None, lookup: SymbolLookup) -> FunctionType:
     if not isinstance(reference, SymbolRefAttr):
-        raise VerifyException(f"requires attribute '{attribute}'")
+        raise VerifyException("requires the name of a function")
     callee = lookup(reference)
     type = callee.get_attr_or_prop("function_type") if callee else None
     if not isinstance(type, FunctionType):
@@ -163,7 +161,19 @@ def callee_type(op: Operation, attribute: str, lookup: SymbolLookup) -> Function
     return type
 
 
-def verify_call(op: Operation, lookup: SymbolLookup) -> None:
-    type = callee_type(op, "callee", lookup)
-    require_types(op.operand_types, type.inputs, "passes {}, but its callee takes {}")
-    require_types(op.result_types, type.outputs, "has results {}, but its callee returns {}")
+def verify_calls(*attributes: str, skipped: int = 0) -> Callable[[Operation, SymbolLookup], None]:
+    """Each attribute names one function or several, which take all but `skipped` operands."""
+
+    def verify(op: Operation, lookup: SymbolLookup) -> None:
+        for name in attributes:
+            named = op.get_attr_or_prop(name)
+            require(named, f"requires attribute '{name}'")
+            for reference in named.data if isinstance(named, ArrayAttr) else (named,):
+                type = callee_type(reference, lookup)
+                passed = op.operand_types[skipped:]
+                require_types(passed, type.inputs, "passes {}, but its callee takes {}")
+                require_types(
+                    op.result_types, type.outputs, "has results {}, but its callee returns {}"
+                )
+
+    return verify

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from xdsl.dialects.builtin import DYNAMIC_INDEX, UNKNOWN_LOC, FunctionType, UnitAttr
+from xdsl.dialects.builtin import DYNAMIC_INDEX, UNKNOWN_LOC, FunctionType, SymbolRefAttr, UnitAttr
 from xdsl.ir import Attribute, Block, BlockArgument, Region, SSAValue
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.edits import build
-from xdsl_kernelgen.ir.tokens import peek, starts_next_op
+from xdsl_kernelgen.ir.elements import attribute_type
+from xdsl_kernelgen.ir.tokens import op_class, peek, starts_next_op
 
 
 def accept(parser: Parser, text: str) -> bool:
@@ -90,6 +90,19 @@ def parse_int(parser: Parser, width: int = 64) -> int:
     return value
 
 
+def parse_typed_value(parser: Parser) -> tuple[Attribute, Attribute]:
+    """A constant such as `1 : i32`, and its type."""
+    start, value = parser.pos, parser.parse_attribute()
+    return value, attribute_type(value) or parser.raise_error("expected a value with a type", start)
+
+
+def parse_reference(parser: Parser) -> SymbolRefAttr:
+    start, attr = parser.pos, parser.parse_optional_attribute()
+    if not isinstance(attr, SymbolRefAttr):
+        parser.raise_error("expected a symbol, such as @name", start)
+    return attr
+
+
 def parse_argument(parser: Parser, type: Attribute | None = None) -> Parser.Argument:
     """A region's argument: `%a: i32`, or just `%a` if `type` is given, and its location."""
     if type is None:
@@ -146,7 +159,7 @@ def parse_body(
             region.add_block(Block())
         block = region.blocks[-1]
         if block.last_op is None or block.last_op.name != terminator:
-            block.add_op(build(facts.op_class(terminator)))
+            block.add_op(build(op_class(parser, terminator)))
     return region
 
 

@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from xdsl.dialects import builtin
-from xdsl.ir import Attribute, Block, Region
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.parser import Parser, UnresolvedOperand
 
-from xdsl_kernelgen import facts
-from xdsl_kernelgen.ir.attributes import element_type
-from xdsl_kernelgen.ir.edits import OpT, build
-from xdsl_kernelgen.ir.elements import NUMBER, attribute_type, dense_literal
+from xdsl_kernelgen.ir.attributes import element_type, is_buffer
+from xdsl_kernelgen.ir.checks import require
+from xdsl_kernelgen.ir.edits import OpT, build, operands_of
+from xdsl_kernelgen.ir.elements import NUMBER, dense_literal
 from xdsl_kernelgen.ir.opaque import OpaqueAttr
-from xdsl_kernelgen.ir.tokens import peek, seek
+from xdsl_kernelgen.ir.tokens import op_class, peek, seek
 from xdsl_kernelgen.syntax import helpers
 from xdsl_kernelgen.syntax.base import Syntax
 
 Attributes = dict[str, Attribute]
+Head = Callable[[Parser, Attributes], list[UnresolvedOperand]]
 Signature = tuple[Sequence[Attribute], Sequence[Attribute]]
 
 _LAYOUT = r"\[[\w\s,?]*\]"
@@ -44,12 +45,16 @@ def same_type(types: Sequence[Attribute], count: int) -> Signature:
     return [*types] * count, types
 
 
-class Spelling(Syntax):
+class _OnlyRead(Syntax):
+    is_written = False
+
+
+class Spelling(_OnlyRead):
     """`head {attributes} : type`. `short` expands a list of types that is no function type."""
 
     def __init__(
         self,
-        head: Callable[[Parser, Attributes], list[UnresolvedOperand]] = operands,
+        head: Head = operands,
         short: Callable[[Sequence[Attribute], int], Signature] = same_type,
     ) -> None:
         self.head, self.short = head, short
@@ -69,6 +74,37 @@ class Spelling(Syntax):
             parser.raise_error(f"expected {len(names)} types, but got {len(inputs)}", start)
         values = [*map(parser.resolve_operand, names, inputs)]
         return build(cls, values, outputs, {}, attributes)
+
+
+class OnBuffers(Spelling):
+    """The `inputs` and then the `outputs` of an `lmhlo` op, which has no results.
+
+    `inputs` may be `None` for any number. With `repeats`, the two are in that proportion.
+    """
+
+    def __init__(
+        self, inputs: int | None, outputs: int = 1, repeats: bool = False, head: Head | None = None
+    ) -> None:
+        super().__init__(head or operands)
+        self.inputs, self.outputs, self.repeats = inputs, outputs, repeats
+        self.is_read = head is not None
+
+    def parts(self, op: Operation) -> Mapping[str, Sequence[SSAValue]]:
+        operands, outputs = operands_of(op), self.outputs
+        if self.repeats:
+            outputs *= len(operands) // (outputs + (self.inputs or 0))
+        split = len(operands) - outputs
+        return {"inputs": operands[:split], "outputs": operands[split:]}
+
+    def check(self, op: Operation) -> None:
+        require(not op.results, "has no results")
+        require(all(map(is_buffer, op.operands)), "takes only buffers")
+        given, needed = len(op.operands), (self.inputs or 0) + self.outputs
+        if self.repeats:
+            require(given % needed == 0, f"needs a multiple of {needed} operands, not {given}")
+        else:
+            fits = given >= needed if self.inputs is None else given == needed
+            require(fits, f"needs {needed} operands, not {given}")
 
 
 def select_types(types: Sequence[Attribute], count: int) -> Signature:
@@ -177,20 +213,18 @@ def _dense(values: Sequence[object], type: builtin.IntegerType, *inner: int) -> 
     return dense_literal(text, builtin.TensorType(type, (len(values), *inner)))
 
 
-class Constant(Syntax):
+class Constant(_OnlyRead):
     """`{attributes} dense<1> : tensor<i32>`, or the generic form without its quotes."""
 
     def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
         if peek(parser) == "(":
             return Spelling().parse(parser, cls)
         attributes = parser.parse_optional_attr_dict()
-        start, value = parser.pos, parser.parse_attribute()
-        if (type := attribute_type(value)) is None:
-            parser.raise_error("expected a value with a type", start)
+        value, type = helpers.parse_typed_value(parser)
         return build(cls, (), (type,), {}, {**attributes, "value": value})
 
 
-class Reduce(Syntax):
+class Reduce(_OnlyRead):
     """`(%a init: %zero) applies mhlo.add across dimensions = [0] : ...`, or with a `reducer`."""
 
     def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
@@ -213,7 +247,7 @@ class Reduce(Syntax):
         if applied is None:
             body = _parse_reducer(parser, len(inputs))
         elif len(inputs) == 1 and applied.startswith("mhlo."):
-            body = _applying(applied, builtin.TensorType(element_type(values[0].type), ()))
+            body = _applying(parser, applied, builtin.TensorType(element_type(values[0].type), ()))
         else:
             parser.raise_error("'applies' takes an op of mhlo and one input", start)
         return build(cls, values, type.outputs.data, {}, attributes, (body,))
@@ -231,14 +265,14 @@ def _parse_reducer(parser: Parser, count: int) -> Region:
     return helpers.parse_body(parser, left + right)
 
 
-def _applying(name: str, scalar: Attribute) -> Region:
+def _applying(parser: Parser, name: str, scalar: Attribute) -> Region:
     block = Block(arg_types=(scalar, scalar))
-    combined = build(facts.op_class(name), block.args, (scalar,))
-    block.add_ops((combined, build(facts.op_class("mhlo.return"), combined.results)))
+    combined = build(op_class(parser, name), block.args, (scalar,))
+    block.add_ops((combined, build(op_class(parser, "mhlo.return"), combined.results)))
     return Region(block)
 
 
-class While(Syntax):
+class While(_OnlyRead):
     """`(%argument = %initial) : types attributes {...} cond { ... } do { ... }`."""
 
     def parse(self, parser: Parser, cls: type[OpT]) -> OpT:

@@ -11,7 +11,6 @@ from xdsl.printer import Printer
 
 from xdsl_kernelgen.ir.attributes import INDEX, string_attr
 from xdsl_kernelgen.ir.checks import require, require_types
-from xdsl_kernelgen.ir.elements import attribute_type
 from xdsl_kernelgen.ir.tokens import peek
 from xdsl_kernelgen.syntax import functions, tied
 from xdsl_kernelgen.syntax import helpers as h
@@ -35,26 +34,6 @@ def _print_visibility(printer: Printer, view: View) -> None:
 
 VISIBILITY = Custom(_parse_visibility, _print_visibility, "sym_visibility")
 """IREE writes `public` too."""
-
-
-class TypedValue(Directive):
-    """The property `value`, whose type is that of the group `result`."""
-
-    properties = ("value",)
-
-    def parse(self, parser: Parser, parts: Parts) -> None:
-        start = parser.pos
-        value = parts.properties["value"] = parser.parse_attribute()
-        type = attribute_type(value) or parser.raise_error("expected a value with a type", start)
-        parts.types["result"] = [type]
-
-    def print(self, printer: Printer, view: View) -> None:
-        self.check(view)
-        printer.print_attribute(view.attr("value", Attribute))
-
-    def check(self, view: View) -> None:
-        type = attribute_type(view.op.get_attr_or_prop("value"))
-        require([type] == view.types("result"), "needs a 'value' of its result's type")
 
 
 class Keyed(Directive):

@@ -8,15 +8,12 @@ from typing import NamedTuple, TypeVar, get_args
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.parser import UnresolvedOperand
-from xdsl.utils.exceptions import VerifyException
+from xdsl.utils.exceptions import PyRDLOpDefinitionError, VerifyException
 
 from xdsl_kernelgen.ir.attributes import INDEX, MEMREFS, TENSORS, array_ints, element_type
 from xdsl_kernelgen.ir.opaque import OpaqueType
 
 AttrT = TypeVar("AttrT", bound=Attribute)
-
-NEWER = "_kernelgen_newer_syntax"
-"""Marks an op that was read in a syntax later than ours. The generic form suits every version."""
 
 
 class Parts:
@@ -124,6 +121,10 @@ class Group(NamedTuple):
         name, _, type = text.lstrip("*?").partition(":")
         fixed = OpaqueType(type) if type.startswith("!") else _FIXED.get(type)
         function, _, source = type.removesuffix(")").rpartition("(")
+        if function not in _DERIVED or (kind and kind not in _KINDS):
+            raise PyRDLOpDefinitionError(
+                f"an op's template has an unknown kind of type in '{name}'"
+            )
         count = text[0] if text[0] in "*?" else ""
         return Group(name, count, fixed, "" if fixed else source, _DERIVED[function], kind)
 

@@ -2,36 +2,78 @@
 
 from __future__ import annotations
 
-from xdsl.ir import Attribute, Block, Region
+from xdsl.dialects.builtin import UnregisteredOp
+from xdsl.ir import Block, Operation, Region
 from xdsl.parser import Parser
+from xdsl.printer import Printer
 
-from xdsl_kernelgen import facts
-from xdsl_kernelgen.diagnostics import inherit_position
+from xdsl_kernelgen.ir.checks import require, require_types, yielded
 from xdsl_kernelgen.ir.edits import OpT, build
-from xdsl_kernelgen.ir.tokens import peek, share_location
+from xdsl_kernelgen.ir.locations import debug_location
+from xdsl_kernelgen.ir.opaque import OpaqueType
+from xdsl_kernelgen.ir.tokens import op_class, peek, share_location
+from xdsl_kernelgen.ir.walk import final_types
 from xdsl_kernelgen.syntax import helpers
+from xdsl_kernelgen.syntax.base import Syntax
 
 
-def parse_wrapper(
-    parser: Parser, cls: type[OpT], keyword: str, terminator: str, control: Attribute
-) -> OpT:
+class Wrapper(Syntax):
     """`(%controls) keyword "op"(...) : ...` around one op, or `(%controls) { ... }`.
 
     The results are what the region yields, and then a value of type `control`.
     """
-    names = helpers.parse_operands_in(parser, "()") if peek(parser) == "(" else []
-    controls = [parser.resolve_operand(name, control) for name in names]
-    if not helpers.accept(parser, keyword):
-        body = helpers.parse_body(parser, terminator=terminator)
-        end = body.blocks[-1].last_op
-        assert end is not None
-        types = (*end.operand_types, control)
-        return build(cls, controls, types, {}, parser.parse_optional_attr_dict(), (body,))
-    if not peek(parser).startswith('"'):
-        parser.raise_error(f"expected an op in generic form after '{keyword}'")
-    inner = parser.parse_operation()
-    end = build(facts.op_class(terminator), inner.results)
-    inherit_position(end, inner)
-    op = build(cls, controls, (*inner.result_types, control), regions=[Region(Block([inner, end]))])
-    share_location(parser, inner, end, op)
-    return op
+
+    def __init__(self, keyword: str, terminator: str, control: OpaqueType) -> None:
+        self.keyword, self.terminator, self.control = keyword, terminator, control
+
+    def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
+        names = helpers.parse_operands_in(parser, "()") if peek(parser) == "(" else []
+        controls = [parser.resolve_operand(name, self.control) for name in names]
+        if not helpers.accept(parser, self.keyword):
+            body = helpers.parse_body(parser, terminator=self.terminator)
+            types = (*final_types(body), self.control)
+            return build(cls, controls, types, {}, parser.parse_optional_attr_dict(), (body,))
+        if not peek(parser).startswith('"'):
+            parser.raise_error(f"expected an op in generic form after '{self.keyword}'")
+        inner = parser.parse_operation()
+        end = build(op_class(parser, self.terminator), inner.results)
+        types = (*inner.result_types, self.control)
+        op = build(cls, controls, types, regions=[Region(Block([inner, end]))])
+        share_location(parser, inner, end, op)
+        return op
+
+    def check(self, op: Operation) -> None:
+        require(len(op.regions) == 1, "has one region")
+        require(
+            all(type == self.control for type in op.operand_types),
+            f"takes only {self.control.data}",
+        )
+        types = [value.type for value in yielded(op.regions[0], self.terminator, 0)]
+        require(self.control not in types, "cannot yield a control")
+        require_types(op.result_types, (*types, self.control), "has results {}, but needs {}")
+
+    def print(self, printer: Printer, op: Operation) -> None:
+        self.check(op)
+        require(not op.properties, "has no properties")
+        if op.operands:
+            helpers.print_values(printer, op.operands, "()")
+        if (inner := _wrapped(op)) is None:
+            helpers.print_body(printer, op.regions[0])
+            helpers.print_attributes(printer, op.attributes)
+        else:
+            printer.print_string(f" {self.keyword} ")
+            printer.print_string_literal(inner.name)
+            printer.print_op_with_default_format(inner)
+
+
+def _wrapped(wrapper: Operation) -> Operation | None:
+    """The only op inside, if the short form loses nothing. That has one location for three ops."""
+    inner = wrapper.regions[0].block.first_op
+    end = inner.next_op if inner else None
+    if inner is None or end is None or end.next_op or isinstance(inner, UnregisteredOp):
+        return None
+    if wrapper.attributes or end.attributes or end.properties:
+        return None
+    together = inner.location is end.location or inner.location == end.location
+    together = together and debug_location(wrapper) == debug_location(inner)
+    return inner if together and tuple(inner.results) == tuple(end.operands) else None

@@ -27,8 +27,8 @@ from xdsl.utils.exceptions import ShrinkException
 from xdsl_kernelgen.diagnostics import KernelgenError, Position, Source
 from xdsl_kernelgen.formats import files
 from xdsl_kernelgen.formats.mlir import text, writer
-from xdsl_kernelgen.formats.mlir.reader import HAS_LOCATIONS
 from xdsl_kernelgen.formats.mlir.verifier import verify
+from xdsl_kernelgen.formats.mlir.writer import Locations
 from xdsl_kernelgen.ir.limits import deep_recursion
 from xdsl_kernelgen.ir.tokens import STRING
 
@@ -67,11 +67,11 @@ class Style(NamedTuple):
         return self._replace(**{name: True for name, v in options.items() if v == (True,)})
 
     def chunks(self, module: ModuleOp) -> Iterator[str]:
-        kept = self.keeps_locations and getattr(module, HAS_LOCATIONS, False)
+        otherwise = Locations.AS_READ if self.keeps_locations else Locations.NONE
         chunks = writer.write_chunks(
             module,
             generic=self.print_generic_format,
-            locations="all" if self.print_debuginfo else "kept" if kept else "none",
+            locations=Locations.ALL if self.print_debuginfo else otherwise,
             properties_as_attributes=self.print_properties_as_attributes,
             aliases=self.aliases,
         )
@@ -152,7 +152,7 @@ class Job:
         if frontend == "tflite" or (frontend is None and text.is_tflite(data, self.name)):
             from xdsl_kernelgen.formats.tflite import read_tflite
 
-            return [Input(partial(read_tflite, data[:], self.name))]
+            return [Input(partial(read_tflite, data[:], self.name, self.driver.ctx))]
         other = frontend or extension
         if other in self.driver.available_frontends and other not in (*_TEXT, "tflite"):
             return [Input(lambda: self.driver.parse_chunk(BytesIO(data), other) or ModuleOp([]))]

@@ -19,23 +19,11 @@ from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.tools import flags
 from xdsl_kernelgen.tools.expectations import Diagnostic, verify_diagnostics
 from xdsl_kernelgen.tools.job import Input, Job
+from xdsl_kernelgen.tools.pass_help import describe_passes
 from xdsl_kernelgen.transforms.base import ReportingPass
+from xdsl_kernelgen.universe import PASSES
 
-_DESCRIPTION = """\
-passes, run in the order given, with one dash or two:
-  --copy-cleanup                      remove needless memref.alloc and memref.copy
-      assume-noalias=false              do not assume that output arguments overlap nothing
-  --tfl-reduce-while                  remove dead loop-carried values of tfl.while
-  --iree-flow-hoist-unstreamable-ops  group streamable flow ops into the fewest streams
-  --tf-device-constant-sinking        sink constants into tf_device.cluster
-      max-elements=N                    only constants of at most N elements
-      launch=true                       into tf_device.launch as well
-      constant-like=true                other constant-like ops as well as tf.Const
-  --lmhlo-to-tfrt-while               lower lmhlo.while to tfrt.while
-      allow-partial=true                a loop that cannot be lowered is a remark, not an error
-      use-trip-count=false              lower a counted loop by its condition too
-  Each also takes remarks=true and remarks-format=json. xDSL's passes are flags too: --cse.
-
+_EXAMPLES = """\
 examples:
   kernelgen-opt model.mlir --copy-cleanup="assume-noalias=false" --remarks --check -o out.mlir
   kernelgen-opt model.tflite --tfl-reduce-while -o smaller.tflite
@@ -73,7 +61,7 @@ class KernelgenOpt(xDSLOptMain):
         arg_parser.add_argument("--pass-pipeline", help="'builtin.module(func.func(PASS,...))'")
         super().register_all_arguments(arg_parser)
         options: dict[str, bool] = {}
-        for action in arg_parser._actions:
+        for action in arg_parser._actions:  # noqa: SLF001
             action.help = _BETTER_HELP.get(action.dest, action.help)
             options.update(dict.fromkeys(action.option_strings, action.nargs != 0))
 
@@ -85,10 +73,15 @@ class KernelgenOpt(xDSLOptMain):
         def error(message: str) -> NoReturn:
             raise KernelgenError(message)
 
+        def format_help() -> str:
+            passes = [self.available_passes[name]() for name in PASSES]
+            arg_parser.description = f"{describe_passes(passes)}\n{_EXAMPLES}"
+            return argparse.ArgumentParser.format_help(arg_parser)
+
         arg_parser.prog = "kernelgen-opt"
         arg_parser.usage = "%(prog)s [INPUT] [PASS...] [OPTION...] [-o OUTPUT]"
         arg_parser.formatter_class = argparse.RawDescriptionHelpFormatter
-        vars(arg_parser).update(parse_args=parse_args, error=error)
+        vars(arg_parser).update(parse_args=parse_args, error=error, format_help=format_help)
 
     def setup_pipeline(self) -> None:
         self.pipeline = PassPipeline(tuple(map(self._pass, parse_pipeline(self.args.passes))))
@@ -196,7 +189,7 @@ def _timing_report(times: Sequence[tuple[str, float]]) -> str:
 def main() -> None:
     warnings.filterwarnings("default", category=DeprecationWarning)
     try:
-        driver = KernelgenOpt(_DESCRIPTION)
+        driver = KernelgenOpt()
     except ArgSpecParseError as error:
         cause = str(error).strip().splitlines()[-1].strip()
         sys.exit(f"kernelgen-opt: error: cannot read the passes or their options: {cause}")

@@ -62,7 +62,7 @@ class TfliteFrontend(Frontend):
 
     def parse(self, ctx: Context, input: IO[bytes], input_name: str = "<stdin>") -> ModuleOp:
         with _driver_arguments():
-            return tflite.read_tflite(input.read(), input_name)
+            return tflite.read_tflite(input.read(), input_name, ctx)
 
 
 @dataclass(frozen=True)

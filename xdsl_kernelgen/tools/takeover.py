@@ -7,6 +7,7 @@ Only that one object changes: no module of xDSL is patched.
 
 from __future__ import annotations
 
+import inspect
 import sys
 from collections.abc import Callable
 from types import FrameType
@@ -27,7 +28,7 @@ _STEPS = ("run", "prepare_input", "parse_chunk", "apply_passes", "output_resulti
 def calling_driver(method: str) -> xDSLOptMain | None:
     """The `xdsl-opt` driver in whose `method` the caller is running, if there is one."""
     module = sys.modules.get("xdsl.xdsl_opt_main")
-    frame: FrameType | None = sys._getframe()
+    frame: FrameType | None = inspect.currentframe()
     while module is not None and frame is not None:
         if frame.f_code is getattr(module.xDSLOptMain, method).__code__:
             driver: xDSLOptMain = frame.f_locals["self"]

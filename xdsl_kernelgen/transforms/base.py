@@ -1,15 +1,18 @@
-"""What the five passes have in common."""
+"""What the passes have in common."""
 
 from __future__ import annotations
 
 import sys
 from abc import abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from xdsl_kernelgen.ir.limits import deep_recursion
 from xdsl_kernelgen.remarks import Report
@@ -43,3 +46,10 @@ class ReportingPass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         self.run(op)
+
+
+def apply_pattern(pattern: RewritePattern, ops: Iterable[Operation]) -> None:
+    """Match each of `ops` once. xDSL's walker passes every op up through each level above it."""
+    for op in ops:
+        if op.parent is not None:
+            pattern.match_and_rewrite(op, PatternRewriter(op))

@@ -11,65 +11,154 @@ A cluster is later compiled as a function, and a constant left outside would bec
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from bisect import bisect_left
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import InitVar, dataclass, field
+from itertools import chain
+from typing import cast
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
+from xdsl.rewriter import InsertPoint
 
-from xdsl_kernelgen.analysis.constants import erase_if_unused, is_constant, recreate
-from xdsl_kernelgen.diagnostics import KernelgenError, position_of
+from xdsl_kernelgen.diagnostics import KernelgenError
+from xdsl_kernelgen.dialects import tf
 from xdsl_kernelgen.dialects.tf_device import ClusterOp, LaunchOp
+from xdsl_kernelgen.facts import is_constant
+from xdsl_kernelgen.ir.edits import operands_of, replace_operands
 from xdsl_kernelgen.ir.elements import attribute_type, element_count
-from xdsl_kernelgen.ir.walk import block_ops, child_blocks
+from xdsl_kernelgen.ir.locations import position_of
+from xdsl_kernelgen.ir.walk import walk
 from xdsl_kernelgen.remarks import Report
-from xdsl_kernelgen.transforms.base import ReportingPass
+from xdsl_kernelgen.transforms.base import ReportingPass, apply_pattern
+
+__all__ = ["ConstantSinkingPass", "SinkConstants"]
 
 Filter = Callable[[Operation, Attribute], bool]
 """Given a cluster and the value of a constant, says whether to sink the one into the other."""
 
-
-@dataclass(eq=False)
-class _Scope:
-    """A cluster or a launch."""
-
-    op: Operation
-    outer: _Scope | None
-    users: list[Operation] = field(default_factory=list)
-    """The ops inside it that have operands, apart from those in an inner scope."""
-
-    def __str__(self) -> str:
-        return f"the {self.op.name.partition('.')[2]} at {position_of(self.op).short}"
+Cluster = ClusterOp | LaunchOp
 
 
-@dataclass(eq=False)
-class _Constant:
-    op: Operation
-    rank: int
-    """Its place among the constants, in the order of the text."""
-    home: _Scope | None
+@dataclass(kw_only=True)
+class SinkConstants(RewritePattern):
+    """Sinks the constants that a cluster's own ops use. The options are those of the pass."""
+
+    max_elements: int | None = None
+    launch: bool = False
+    constant_like: bool = False
+    filter: Filter | None = None
+    report: Report = field(default_factory=lambda: Report("tf-device-constant-sinking"))
+
+    _copies: dict[Cluster, tuple[dict[Operation, Operation], list[Operation]]] = field(
+        default_factory=dict, init=False
+    )
+    """For each cluster, the copy of each constant, and those constants in source order."""
+    _ranks: dict[Operation, int] = field(default_factory=dict, init=False)
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: Cluster, rewriter: PatternRewriter) -> None:
+        users = _own_ops(op)
+        wanted: dict[Cluster, list[Operation]] = {}
+        for constant in _captured_constants(users):
+            target = self._objection(constant) or self._target(constant, op)
+            if isinstance(target, str):
+                self.report.refused(constant, f"constant kept outside {_named(op)}: {target}")
+            else:
+                wanted.setdefault(target, []).append(constant)
+        replacements: dict[SSAValue, SSAValue] = {}
+        for target, constants in wanted.items():
+            copies = self._copy_into(target, constants, rewriter)
+            replacements.update((c.results[0], copies[c].results[0]) for c in constants)
+        for user in users:
+            if replace_operands(user, replacements):
+                rewriter.notify_op_modified(user)
+        for constant in chain.from_iterable(wanted.values()):
+            if constant.results[0].first_use is None:
+                rewriter.erase(constant)
+
+    def _objection(self, constant: Operation) -> str | None:
+        """Why `constant` goes into no cluster at all."""
+        if not isinstance(constant, tf.ConstOp) and not self.constant_like:
+            return f"'{constant.name}' is sunk only with constant-like=true"
+        value = constant.get_attr_or_prop("value")
+        if value is None:
+            return "it has no 'value' attribute"
+        if self.max_elements is not None:
+            count = element_count(attribute_type(value) or constant.results[0].type)
+            if count is None:
+                return f"its size is unknown, and max-elements is {self.max_elements}"
+            if count > self.max_elements:
+                return f"it has {count} elements, and max-elements is {self.max_elements}"
+        return None
+
+    def _target(self, constant: Operation, innermost: Cluster) -> Cluster | str:
+        """The first cluster on the way out to the constant that takes it, or why none does."""
+        value = constant.get_attr_or_prop("value")
+        assert value is not None
+        reason = "a launch takes constants only with launch=true"
+        cluster: Cluster | None = innermost
+        while cluster is not None:
+            if self.launch or isinstance(cluster, ClusterOp):
+                if self.filter is None or self.filter(cluster, value):
+                    return cluster
+                reason = "the filter refused it"
+            cluster = _cluster_around(cluster)
+            if cluster is _cluster_around(constant):
+                break
+        return reason
+
+    def _copy_into(
+        self, cluster: Cluster, constants: Sequence[Operation], rewriter: PatternRewriter
+    ) -> Mapping[Operation, Operation]:
+        """The copies open the cluster, in source order. An inner cluster may add to them."""
+        copies, order = self._copies.setdefault(cluster, ({}, []))
+        message = f"constant sunk into {_named(cluster)}"
+        for constant in sorted(constants, key=self._rank):
+            if constant not in copies or copies[constant].parent is None:
+                index = bisect_left(order, self._rank(constant), key=self._ranks.__getitem__)
+                previous = copies[order[index - 1]] if index else None
+                place = InsertPoint.at_start(cluster.body.block)
+                if previous is not None and previous.parent is cluster.body.block:
+                    place = InsertPoint.after(previous)
+                copies[constant] = rewriter.insert(constant.clone_without_regions(), place)
+                order.insert(index, constant)
+                self.report.applied(constant, message)
+        return copies
+
+    def _rank(self, constant: Operation) -> int:
+        """Its place in the text."""
+        if constant not in self._ranks:
+            for op in filter(is_constant, walk(cast(Operation, constant.get_toplevel_object()))):
+                self._ranks.setdefault(op, len(self._ranks))
+        return self._ranks[constant]
 
 
-def _survey(module: ModuleOp) -> tuple[list[_Scope], dict[SSAValue, _Constant]]:
-    scopes: list[_Scope] = []
-    constants: dict[SSAValue, _Constant] = {}
-    pending: list[tuple[Operation, _Scope | None]] = [(module, None)]
-    while pending:
-        op, scope = pending.pop()
-        if is_constant(op):
-            constants[op.results[0]] = _Constant(op, len(constants), scope)
-        elif scope is not None and op.operands:
-            scope.users.append(op)
-        if op.regions:
-            if isinstance(op, ClusterOp | LaunchOp):
-                scopes.append(scope := _Scope(op, scope))
-            for block in reversed(child_blocks(op)):
-                pending += [(inner, scope) for inner in reversed(block_ops(block))]
-    return scopes, constants
+def _own_ops(cluster: Cluster) -> list[Operation]:
+    """The ops inside `cluster`, apart from those inside an inner one."""
+    inside = walk(cluster, enter=lambda op: op is cluster or not isinstance(op, Cluster))
+    return list(inside)[1:]
 
 
-_Targets = dict[_Scope, dict[_Constant, _Scope]]
-"""For each scope, the constants that its own ops use, and the scope that gets the copy."""
+def _captured_constants(ops: Sequence[Operation]) -> list[Operation]:
+    """The constants that `ops` use and that are not among them, in order of first use."""
+    inside = set(ops)
+    owners = dict.fromkeys(value.owner for op in ops for value in operands_of(op))
+    return [
+        op for op in owners if isinstance(op, Operation) and op not in inside and is_constant(op)
+    ]
+
+
+def _cluster_around(op: Operation) -> Cluster | None:
+    parent = op.parent_op()
+    while parent is not None and not isinstance(parent, Cluster):
+        parent = parent.parent_op()
+    return parent
+
+
+def _named(cluster: Cluster) -> str:
+    return f"the {cluster.name.partition('.')[2]} at {position_of(cluster).short}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,88 +180,17 @@ class ConstantSinkingPass(ReportingPass):
     """From Python only. It is no field, because xDSL spells every field on the command line."""
 
     def __post_init__(self, filter: Filter | None) -> None:
-        vars(self)["filter"] = filter
+        object.__setattr__(self, "filter", filter)
 
     def rewrite(self, module: ModuleOp, report: Report) -> None:
         if self.max_elements is not None and self.max_elements < 0:
             raise KernelgenError(f"max-elements cannot be negative, but is {self.max_elements}")
-        scopes, constants = _survey(module)
-        targets = self._plan(scopes, constants, report)
-        report.summary["constants_sunk"] = _sink(targets, report)
-
-    def _plan(
-        self, scopes: list[_Scope], constants: dict[SSAValue, _Constant], report: Report
-    ) -> _Targets:
-        targets: _Targets = {}
-        for scope in scopes:
-            used = dict.fromkeys(value for user in scope.users for value in user.operands)
-            for value in used:
-                constant = constants.get(value)
-                if constant is None or constant.home is scope:
-                    continue
-                target = self._objection(constant.op) or self._target(constant, scope)
-                if isinstance(target, _Scope):
-                    targets.setdefault(scope, {})[constant] = target
-                else:
-                    report.refused(constant.op, f"constant kept outside {scope}: {target}")
-        return targets
-
-    def _objection(self, constant: Operation) -> str | None:
-        """Why `constant` goes into no cluster at all."""
-        if constant.name != "tf.Const" and not self.constant_like:
-            return f"'{constant.name}' is sunk only with constant-like=true"
-        value = constant.get_attr_or_prop("value")
-        if value is None:
-            return "it has no 'value' attribute"
-        if self.max_elements is not None:
-            count = element_count(attribute_type(value) or constant.results[0].type)
-            if count is None:
-                return f"its size is unknown, and max-elements is {self.max_elements}"
-            if count > self.max_elements:
-                return f"it has {count} elements, and max-elements is {self.max_elements}"
-        return None
-
-    def _target(self, constant: _Constant, innermost: _Scope) -> _Scope | str:
-        """The first scope on the way out to the constant that takes it, or why none does."""
-        accepts: Filter | None = vars(self)["filter"]
-        value = constant.op.get_attr_or_prop("value")
-        assert value is not None
-        reason = "a launch takes constants only with launch=true"
-        scope: _Scope | None = innermost
-        while scope is not None and scope is not constant.home:
-            if self.launch or isinstance(scope.op, ClusterOp):
-                if accepts is None or accepts(scope.op, value):
-                    return scope
-                reason = "the filter refused it"
-            scope = scope.outer
-        return reason
-
-
-def _sink(targets: _Targets, report: Report) -> int:
-    """Carry out the plan, and return the number of copies."""
-    wanted: dict[_Scope, set[_Constant]] = {}
-    for choices in targets.values():
-        for constant, target in choices.items():
-            wanted.setdefault(target, set()).add(constant)
-
-    copies: dict[tuple[_Scope, _Constant], SSAValue] = {}
-    for target, constants in wanted.items():
-        block, message = target.op.regions[0].block, f"constant sunk into {target}"
-        first = block.first_op
-        assert first is not None
-        for constant in sorted(constants, key=lambda constant: constant.rank):
-            block.insert_op_before(copy := recreate(constant.op), first)
-            copies[target, constant] = copy.results[0]
-            report.applied(constant.op, message)
-
-    for scope, choices in targets.items():
-        local: dict[SSAValue, SSAValue] = {
-            constant.op.results[0]: copies[target, constant] for constant, target in choices.items()
-        }
-        for user in scope.users:
-            if not local.keys().isdisjoint(user.operands):
-                user.operands = [local.get(value, value) for value in user.operands]
-
-    for _, constant in copies:
-        erase_if_unused(constant.op)
-    return len(copies)
+        pattern = SinkConstants(
+            max_elements=self.max_elements,
+            launch=self.launch,
+            constant_like=self.constant_like,
+            filter=vars(self)["filter"],
+            report=report,
+        )
+        apply_pattern(pattern, [op for op in walk(module) if isinstance(op, Cluster)])
+        report.summary["constants_sunk"] = sum(remark.applied for remark in report.remarks)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from xdsl.dialects import memref
 from xdsl.dialects.builtin import ComplexType, FixedBitwidthType, VectorType
-from xdsl.ir import Attribute, Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, SSAValue
 
-from xdsl_kernelgen.analysis.effects import constant_int
+from xdsl_kernelgen.facts import constant_int
 from xdsl_kernelgen.ir.attributes import element_type, int_attr
 
 WORD = 8
@@ -27,16 +28,19 @@ def natural_alignment(element: Attribute) -> int:
     return 1 << (size - 1).bit_length()
 
 
-def allocation_alignment(allocation: Operation) -> int:
-    """What a `memref.alloc` or `memref.alloca` states, or else what its elements imply."""
-    element = element_type(allocation.results[0].type)
+def allocation_alignment(allocation: memref.AllocOp | memref.AllocaOp) -> int:
+    """What it states, or else what its elements imply."""
+    element = element_type(allocation.memref.type)
     return int_attr(allocation, "alignment") or natural_alignment(element)
 
 
 def _known_alignment(buffer: SSAValue) -> int:
-    if not isinstance(buffer, OpResult) or buffer.op.name not in ("memref.alloc", "memref.alloca"):
-        return min(natural_alignment(element_type(buffer.type)), WORD)
-    return max(allocation_alignment(buffer.op), HEAP if buffer.op.name == "memref.alloc" else 1)
+    owner = buffer.owner
+    if isinstance(owner, memref.AllocOp):
+        return max(allocation_alignment(owner), HEAP)
+    if isinstance(owner, memref.AllocaOp):
+        return allocation_alignment(owner)
+    return min(natural_alignment(element_type(buffer.type)), WORD)
 
 
 def has_aligned_elements(buffer: SSAValue) -> bool:
@@ -45,9 +49,9 @@ def has_aligned_elements(buffer: SSAValue) -> bool:
     A copy works at any address, so a program that only copies a buffer says nothing about this.
     """
     needed = natural_alignment(element_type(buffer.type))
-    if isinstance(buffer, OpResult) and buffer.op.name == "memref.view":
-        source, shift = buffer.op.operands[0], constant_int(buffer.op.operands[1])
+    if isinstance(view := buffer.owner, memref.ViewOp):
+        shift = constant_int(view.byte_shift)
         if needed > 1 and (shift is None or shift % needed):
             return False
-        return _known_alignment(source) >= needed
+        buffer = view.source
     return _known_alignment(buffer) >= needed

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from xdsl.ir import Operation, SSAValue
 
 from xdsl_kernelgen.analysis.order import NEVER, Place
+from xdsl_kernelgen.dialects.traits import Usage
 
 
 class Origin(Enum):
@@ -23,17 +24,15 @@ class Origin(Enum):
     """Any memory that unknown code can reach."""
 
 
-class Usage(IntFlag):
+class Demand(IntFlag):
+    """What a user assumes of a buffer, beyond what its type says."""
+
     NONE = 0
-    READS = 1
-    WRITES = 2
-    FREES = 4
-    KEEPS = 8
-    SEES_LAYOUT = 16
-    """Depends on strides or an offset that the buffer's type does not state."""
-    NEEDS_ALIGNMENT = 32
-    CROSSES_ROWS = 64
-    """Reaches elements by their addresses, and may run past the end of a row or of the view."""
+    LAYOUT = 1
+    """Strides or an offset that the type does not state."""
+    ALIGNMENT = 2
+    ROWS = 4
+    """It may run past the end of a row, or of the view, into whatever follows in memory."""
 
 
 @dataclass(eq=False, slots=True)
@@ -85,6 +84,7 @@ class Summary(NamedTuple):
     """What a call to a function can do."""
 
     arguments: dict[int, Usage]
+    demands: dict[int, Demand]
     globals: dict[Operation, Usage]
     elsewhere: Usage
     """What it does to all other memory that unknown code can reach."""

@@ -2,94 +2,68 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
+from xdsl.dialects import func, memref
 from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 from xdsl.ir.affine import AffineDimExpr
 
 from xdsl_kernelgen import facts
-from xdsl_kernelgen.analysis.effects import effects_of
-from xdsl_kernelgen.dialects import effects
-from xdsl_kernelgen.dialects.effects import Kind
+from xdsl_kernelgen.analysis.buffers.model import Demand
+from xdsl_kernelgen.analysis.buffers.vectors import may_cross_rows
+from xdsl_kernelgen.analysis.effects import usages_of
+from xdsl_kernelgen.dialects.traits import Usage
 from xdsl_kernelgen.ir import layouts
-from xdsl_kernelgen.ir.attributes import element_type, is_buffer
-
-Flow = tuple[Sequence[SSAValue], Sequence[SSAValue]]
-
-_YIELDS = ("scf.yield", "affine.yield", "memref.alloca_scope.return")
-_BRANCHING = frozenset(
-    "scf.if scf.index_switch scf.execute_region affine.if memref.alloca_scope".split()
+from xdsl_kernelgen.ir.attributes import is_buffer
+from xdsl_kernelgen.ir.edits import operands_of
+from xdsl_kernelgen.standard.memref_ops import GenericAtomicRMWOp, TransposeOp
+from xdsl_kernelgen.standard.traits import (
+    AnyLayout,
+    Copies,
+    Forwards,
+    IsView,
+    Structured,
+    VectorAccess,
+    Yields,
 )
-_FOR = ("scf.for", "affine.for")
+
+ALLOCATIONS = (memref.AllocOp, memref.AllocaOp)
+ATOMICS = (memref.AtomicRMWOp, GenericAtomicRMWOp)
+_KEEP_LAYOUT = (
+    *(memref.SubviewOp, memref.ExpandShapeOp, TransposeOp, memref.MemorySpaceCastOp),
+    *(memref.AssumeAlignmentOp, memref.DeallocOp, func.CallOp, func.ReturnOp),
+)
 
 
-def flows(op: Operation) -> list[Flow] | None:
-    """For an op that only passes values on: which become which. `None` for any other op."""
-    name = op.name
-    if name in _BRANCHING:
-        return []
-    if name == "arith.select":
-        return [([value], op.results) for value in op.operands[1:]]
-    if name in ("cf.br", "cf.cond_br", "cf.switch"):
-        from xdsl_kernelgen.standard.cf import edges
-
-        return [(values, block.args) for block, values in edges(op)]
-    if name in _FOR:
-        return _carried(op, op.operands[len(op.operands) - len(op.results) :])
-    if name == "scf.while":
-        return [(op.operands, op.regions[0].block.args)]
-    if name not in _YIELDS and name != "scf.condition":
-        return None
-    parent = op.parent_op()
-    if parent is not None and parent.name == "scf.while":
-        before, after = (region.block.args for region in parent.regions)
-        passed = op.operands[1:]
-        return (
-            [(op.operands, before)]
-            if name in _YIELDS
-            else [(passed, after), (passed, parent.results)]
-        )
-    if parent is not None and parent.name in _FOR:
-        return _carried(parent, op.operands)
-    return [(op.operands, parent.results)] if parent and parent.name in _BRANCHING else None
+def passes_on(op: Operation) -> bool:
+    """Whether `op` only passes its operands on, as the flows of it or of its parent say."""
+    owner = op.parent_op() if facts.trait_of(op, Yields) else op
+    return owner is not None and facts.trait_of(owner, Forwards) is not None
 
 
-def _carried(loop: Operation, values: Sequence[SSAValue]) -> list[Flow]:
-    return [(values, loop.regions[0].block.args[1:]), (values, loop.results)]
-
-
-def roles_of(op: Operation) -> str:
-    """A letter of `dialects.effects` for each operand."""
-    known = effects_of(op)
-    if known is None or known.kind is Kind.STATEFUL or known.calls:
-        return effects.ESCAPE * len(op.operands)
-    roles = known.roles_of(op)
-    if is_structured(op) and len(arguments := op.regions[0].block.args) == len(roles):
+def buffer_usages(op: Operation) -> list[Usage]:
+    """One for each operand."""
+    usages = usages_of(op)
+    if facts.trait_of(op, Structured) and len(arguments := op.regions[0].block.args) == len(usages):
         # An output whose old elements the payload never looks at is only written.
-        return "".join(
-            effects.WRITE if role == effects.MODIFY and not argument.uses else role
-            for role, argument in zip(roles, arguments, strict=True)
-        )
-    return roles
+        for argument in arguments[len(facts.parts(op)["ins"]) :]:
+            is_repeated = operands_of(op).count(op.operands[argument.index]) > 1
+            if argument.first_use is None and not is_repeated:
+                usages[argument.index] = Usage.WRITES
+    elif any(map(is_buffer, op.results)) and not facts.trait_of(op, IsView):
+        # Its result may be one of its operands.
+        return [
+            Usage.ESCAPES if is_buffer(v) else u for v, u in zip(op.operands, usages, strict=True)
+        ]
+    return usages
 
 
-def is_structured(op: Operation) -> bool:
-    """Whether `op` is a linalg op that applies a scalar payload to its operands' elements."""
-    return op.name.startswith("linalg.") and bool(op.regions) and bool(facts.row_of(op.name))
-
-
-def is_atomic(op: Operation) -> bool:
-    return op.name in ("memref.atomic_rmw", "memref.generic_atomic_rmw")
-
-
-def is_view(value: SSAValue) -> bool:
-    """Whether `value` is always a part or the whole of its op's first operand."""
-    if not isinstance(value, OpResult) or value.index:
-        return False
-    known = effects_of(value.op)
-    return known is not None and isinstance(known.roles, str) and known.roles[:1] == effects.VIEW
+def view_source(value: SSAValue) -> SSAValue | None:
+    """The buffer that `value` is always a part or the whole of, if it is a view."""
+    if isinstance(value, OpResult) and not value.index and facts.trait_of(value.op, IsView):
+        return operands_of(value.op)[0]
+    return None
 
 
 def defining_place(value: SSAValue) -> Operation:
@@ -102,66 +76,67 @@ def defining_place(value: SSAValue) -> Operation:
 
 def is_copy(op: Operation) -> bool:
     """Whether `op` makes its second operand equal to its first, and does nothing else."""
-    if op.name != "linalg.copy":
-        return op.name == "memref.copy"
-    if len(op.operands) != 2 or not all(map(is_buffer, op.operands)):
+    if not facts.trait_of(op, Copies):
         return False
-    source, target = op.operand_types
-    block = op.regions[0].block
-    plain = block.first_op is block.last_op and tuple(block.ops.first.operands) == block.args[:1]  # type: ignore[union-attr]
-    return plain and element_type(source) == element_type(target) and _same_shape(source, target)
-
-
-def _same_shape(a: Attribute, b: Attribute) -> bool:
-    if not isinstance(a, MemRefType) or not isinstance(b, MemRefType):
+    if isinstance(op, memref.CopyOp):
+        return True
+    source, target = op.operand_types[0], op.operand_types[-1]
+    if not isinstance(source, MemRefType) or not isinstance(target, MemRefType):
         return False
-    return layouts.agree(layouts.known(a.get_shape()), layouts.known(b.get_shape()))
+    payload = op.regions[0].block
+    only_yields = [tuple(inner.operands) for inner in payload.ops] == [payload.args[:1]]
+    same_shape = layouts.agree(layouts.known(source.get_shape()), layouts.known(target.get_shape()))
+    return (
+        len(op.operands) == 2
+        and only_yields
+        and same_shape
+        and source.element_type == target.element_type
+    )
 
 
 def overwrites(op: Operation, index: int) -> bool:
     """Whether `op` sets every element of its operand `index` without reading it."""
     if is_copy(op):
         return index == 1
-    if not is_structured(op) or roles_of(op)[index] != effects.WRITE:
+    structured = facts.trait_of(op, Structured)
+    if structured is None or buffer_usages(op)[index] is not Usage.WRITES:
         return False
     maps: Any = op.properties.get("indexing_maps")
     if maps is None:
-        return op.name != "linalg.reduce" and not op.regions[0].block.args[-1].uses
+        return not structured.reduces
     map = maps.data[index].data
     used = {result.position for result in map.results if isinstance(result, AffineDimExpr)}
     return len(used) == len(map.results) == map.num_dims
 
 
-def sees_layout(op: Operation) -> bool:
-    """Whether `op` depends on strides or an offset that its operand's type does not state."""
-    source = next((value.type for value in op.operands if is_buffer(value)), None)
-    if source is None:
-        return False
-    if op.name == "memref.cast":
-        return not layouts.guarantees(source, op.results[0].type)
-    if op.name == "memref.collapse_shape":
-        return layouts.collapsed(source, op) is None
-    if op.name.startswith(("vector.", "affine.vector_")):
-        layout = layouts.layout_of(source)
-        return layout is None or layout.strides[-1:] not in ((), (1,))
-    return not (takes_any_layout(op) or op.name in _KEEP_LAYOUT or flows(op) is not None)
-
-
-_ANY_LAYOUT = frozenset(
-    """memref.load memref.store memref.dim memref.rank memref.copy memref.atomic_rmw
-    memref.generic_atomic_rmw affine.load affine.store linalg.softmax
-    bufferization.materialize_in_destination""".split()
-)
-_KEEP_LAYOUT = frozenset(
-    """memref.subview memref.expand_shape memref.transpose memref.memory_space_cast
-    memref.assume_alignment memref.dealloc func.call func.return""".split()
-)
+def has_contiguous_rows(type: Attribute) -> bool:
+    layout = layouts.layout_of(type)
+    return layout is not None and layout.strides[-1:] in ((), (1,))
 
 
 def takes_any_layout(op: Operation) -> bool:
     """Whether `op` stays valid, and means the same, if an operand gets other strides."""
-    return op.name in _ANY_LAYOUT or (is_structured(op) and not op.get_attr_or_prop("library_call"))
+    if facts.trait_of(op, Structured):
+        return op.get_attr_or_prop("library_call") is None
+    return facts.trait_of(op, AnyLayout) is not None
 
 
-def needs_alignment(op: Operation) -> bool:
-    return op.name == "memref.view" or op.get_attr_or_prop("alignment") is not None
+def sees_layout(op: Operation, buffer: SSAValue) -> bool:
+    """Whether `op` depends on strides or an offset that the type of `buffer` does not state."""
+    if takes_any_layout(op):
+        return False
+    if isinstance(op, memref.CastOp):
+        return not layouts.guarantees(buffer.type, op.dest.type)
+    if isinstance(op, memref.CollapseShapeOp):
+        return layouts.collapsed(buffer.type, op) is None
+    if facts.trait_of(op, VectorAccess):
+        return not has_contiguous_rows(buffer.type)
+    return not (isinstance(op, _KEEP_LAYOUT) or passes_on(op))
+
+
+def demands_of(op: Operation, buffer: SSAValue) -> Demand:
+    """What `op` itself assumes of its operand `buffer`."""
+    demand = Demand.LAYOUT if sees_layout(op, buffer) else Demand.NONE
+    if op.get_attr_or_prop("alignment") is not None or isinstance(op, memref.ViewOp):
+        demand |= Demand.ALIGNMENT
+    return demand | Demand.ROWS if may_cross_rows(op) else demand

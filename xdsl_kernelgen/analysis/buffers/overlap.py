@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field
 
+from xdsl.dialects import func
 from xdsl.ir import Operation, SSAValue
 
 from xdsl_kernelgen.analysis.buffers.model import Origin, Root
@@ -130,17 +131,17 @@ class Overlap:
                 passed.posts.add("outside")
                 passed.watches.add("outside")
 
-    def called_by(self, call: Operation, caller: Overlap) -> None:
+    def called_by(self, call: func.CallOp, caller: Overlap) -> None:
         at = caller.buffers.order.start[call]
         posters: dict[Hashable, set[int]] = {}
         watchers: dict[Hashable, set[int]] = {}
         for index, passed in self._arguments.items():
-            passed.may_be_invalid |= not caller.is_always_valid(call.operands[index], call)
-            for root in caller.buffers.roots_of(call.operands[index]):
+            passed.may_be_invalid |= not caller.is_always_valid(call.arguments[index], call)
+            for root in caller.buffers.roots_of(call.arguments[index]):
                 passed.reachable |= caller.is_reachable(root, at)
                 passed.assumed |= caller.is_assumed(root)
                 passed.write_only |= caller.is_write_only(root)
-                passed.may_be(caller._globals_in(root))
+                passed.may_be(caller.globals_in(root))
                 for line in caller.posts(root, at):
                     posters.setdefault(line, set()).add(index)
                 for line in caller.watches(root, at):
@@ -153,7 +154,7 @@ class Overlap:
                 for index in shared[1]:
                     self._arguments[index].watches.add(shared)
 
-    def _globals_in(self, root: Root) -> Collection[Operation] | None:
+    def globals_in(self, root: Root) -> Collection[Operation] | None:
         if root.origin is Origin.ARGUMENT:
             return self._arguments[root.index].globals
         if root.origin is Origin.GLOBAL and root.op is not None and not root.is_constant:

@@ -3,35 +3,46 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
+from xdsl.dialects import func, memref
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
-from xdsl_kernelgen.analysis.buffers.model import Access, Origin, Root, Summary, Usage
-from xdsl_kernelgen.analysis.buffers.ops import defining_place, flows, is_atomic, is_view, roles_of
+from xdsl_kernelgen import facts
+from xdsl_kernelgen.analysis.buffers.model import Access, Demand, Origin, Root, Summary
+from xdsl_kernelgen.analysis.buffers.ops import (
+    ALLOCATIONS,
+    ATOMICS,
+    buffer_usages,
+    defining_place,
+    passes_on,
+    view_source,
+)
 from xdsl_kernelgen.analysis.buffers.vectors import may_cross_rows
-from xdsl_kernelgen.analysis.constants import is_constant
-from xdsl_kernelgen.analysis.effects import effects_of
+from xdsl_kernelgen.analysis.effects import Kind, effects_of, usages_of
 from xdsl_kernelgen.analysis.order import Order, Place
 from xdsl_kernelgen.analysis.symbols import Symbols
-from xdsl_kernelgen.dialects import effects
-from xdsl_kernelgen.dialects.effects import Kind
-from xdsl_kernelgen.ir.attributes import TENSORS, is_buffer
+from xdsl_kernelgen.dialects.traits import Usage
+from xdsl_kernelgen.facts import is_constant
+from xdsl_kernelgen.ir.attributes import is_buffer, is_tensor, refers_to_memory
+from xdsl_kernelgen.ir.edits import operands_of
+from xdsl_kernelgen.ir.walk import child_blocks
+from xdsl_kernelgen.standard.traits import Asserts, Forwards, MayNotEnd, Prints
 
 MAX_ROOTS = 8
 """A value that may be more buffers than this may be any, and those escape."""
 
-_SEQUENTIAL = ("affine.", "linalg.", "lmhlo.", "mhlo.", "memref.", "scf.", "tensor.", "vector.")
+_SEQUENTIAL = frozenset("affine linalg lmhlo mhlo memref scf tensor vector".split())
 """The dialects whose ops run their regions where they stand, one region at a time."""
 
-_TO_BUFFER = ("bufferization.to_buffer", "bufferization.to_memref")
-_BY_ROLE = {
-    effects.READ: Usage.READS,
-    effects.WRITE: Usage.WRITES,
-    effects.MODIFY: Usage.READS | Usage.WRITES,
-    effects.FREE: Usage.FREES,
-    effects.ESCAPE: Usage.READS | Usage.WRITES | Usage.KEEPS,
-}
-_EVERYTHING = Usage.READS | Usage.WRITES
+
+class _Use(NamedTuple):
+    op: Operation
+    what: int | Root
+    """An operand, by its position, or a whole buffer."""
+    usage: Usage
+    leaves_view: bool = False
+    """Whether it reaches beyond the view through which it is done."""
 
 
 class Buffers:
@@ -58,7 +69,7 @@ class Buffers:
         """For a block, the innermost op around it that may run it at any time."""
         self._symbols = symbols
         self._edges: dict[SSAValue, list[SSAValue]] = {}
-        self._uses: list[tuple[Operation, int | Root, Usage]] = []
+        self._uses: list[_Use] = []
         self._atomics: list[Operation] = []
         for argument in function.regions[0].blocks[0].args:
             if is_buffer(argument):
@@ -68,11 +79,11 @@ class Buffers:
             self._visit(op)
         self._propagate()
         for use in self._uses:
-            self._record(*use)
+            self._record(use)
         for value, roots in self.roots.items() if self.opaque_around else ():
             self._escape_captured(value, roots)
         for op in filter(self._may_synchronise, self._atomics):
-            self._record(op, self.unknown, _EVERYTHING)
+            self._record(_Use(op, self.unknown, Usage.UPDATES))
 
     def _may_synchronise(self, atomic: Operation) -> bool:
         """Whether another thread may take `atomic` as its cue to touch what it can reach."""
@@ -95,59 +106,81 @@ class Buffers:
                 self._edges.setdefault(source, []).append(target)
 
     def _visit(self, op: Operation) -> None:
-        known = effects_of(op)
-        is_opaque = known is None or known.kind is Kind.STATEFUL or bool(known.calls)
-        is_opaque |= bool(op.regions) and not op.name.startswith(_SEQUENTIAL)
-        around = op if is_opaque else self.opaque_around.get(op.parent)
-        if around and op.regions:
-            self.opaque_around.update((b, around) for r in op.regions for b in r.blocks)
-        if usage := _usage_through_tensors(op):
-            self._uses.append((op, self.unknown, usage))
-        if op.name == "scf.while" or (op.successors and self.order.has_cycle(op.parent)):
+        effects = effects_of(op)
+        is_opaque = effects.is_opaque or (bool(op.regions) and op.dialect_name() not in _SEQUENTIAL)
+        if op.regions and (around := op if is_opaque else self.opaque_around.get(op.parent)):
+            self.opaque_around.update(dict.fromkeys(child_blocks(op), around))
+        if facts.trait_of(op, MayNotEnd) or (op.successor_uses and self.order.has_cycle(op.parent)):
             self.stops.append(op)
-        if is_atomic(op):
-            self._atomics.append(op)
-        if op.name == "func.call" and (summary := self.summary_of(op)) is not None:
-            return self._visit_call(op, summary)
-        if op.name.endswith(".return") and op.parent_op() is self.function:
-            return self._visit_return(op)
-        if (passed := flows(op)) is not None:
-            for sources, targets in passed:
+        if any(map(is_tensor, operands_of(op))):
+            self._visit_tensors(op)
+        if isinstance(op, func.CallOp) and (summary := self.summary_of(op)) is not None:
+            self._visit_call(op, summary)
+        elif op.next_op is None and op.name.endswith(".return") and op.parent_op() is self.function:
+            self._visit_return(op)
+        elif forwards := facts.trait_of(op, Forwards):
+            for sources, targets in forwards.flows(op):
                 self._flow(sources, targets)
-            return None
-        if op.name == "vector.print":
-            self.prints.append(op)
-        elif is_opaque and op.name not in _TO_BUFFER:
-            self.stops.append(op)
-            if op.name != "cf.assert":
-                self._uses.append((op, self.unknown, _EVERYTHING))
-        if any(map(is_buffer, op.operands)):
-            reach = Usage.CROSSES_ROWS if may_cross_rows(op) else Usage.NONE
-            for index, (value, role) in enumerate(zip(op.operands, roles_of(op), strict=True)):
-                if role in _BY_ROLE and is_buffer(value):
-                    self._uses.append((op, index, _BY_ROLE[role] | reach))
-        for value in filter(is_buffer, _defined_by(op)):
-            if op.name in ("memref.alloc", "memref.alloca"):
-                self._seed(value, Root(Origin.TEMPORARY, op))
-            elif op.name == "memref.get_global":
-                self._seed(value, self._global(self._symbols.lookup(op, op.properties["name"])))  # type: ignore[arg-type]
-            elif is_view(value):
-                self._flow(op.operands[:1], [value])
-            else:
-                self._seed(value, self.unknown)
+        elif not passes_on(op):
+            if is_opaque:
+                self._visit_opaque(op)
+            elif effects.kind is Kind.READS:
+                self._uses.append(_Use(op, self.unknown, Usage.READS))
+            self._visit_operands(op, is_opaque)
+            for value in filter(is_buffer, _defined_by(op)):
+                self._visit_definition(op, value)
+
+    def _visit_opaque(self, op: Operation) -> None:
+        if facts.trait_of(op, Prints):
+            return self.prints.append(op)
+        self.stops.append(op)
+        if not facts.trait_of(op, Asserts):
+            self._uses.append(_Use(op, self.unknown, Usage.UPDATES))
         return None
+
+    def _visit_tensors(self, op: Operation) -> None:
+        """Any tensor but a constant may be a buffer in disguise, made in any function."""
+        for value, usage in zip(op.operands, usages_of(op), strict=True):
+            is_fixed = isinstance(value, OpResult) and is_constant(value.op)
+            if usage and is_tensor(value) and not is_fixed:
+                usage = Usage.READS if isinstance(op, func.ReturnOp) else usage & Usage.UPDATES
+                self._uses.append(_Use(op, self.unknown, usage))
+
+    def _visit_operands(self, op: Operation, is_opaque: bool) -> None:
+        operands = operands_of(op)
+        if not any(map(refers_to_memory, operands)):
+            return
+        if isinstance(op, ATOMICS):
+            self._atomics.append(op)
+        usages = [Usage.ESCAPES] * len(operands) if is_opaque else buffer_usages(op)
+        for index, (value, usage) in enumerate(zip(operands, usages, strict=True)):
+            if usage and (is_buffer(value) or (refers_to_memory(value) and not is_opaque)):
+                self._uses.append(_Use(op, index, usage, may_cross_rows(op)))
+
+    def _visit_definition(self, op: Operation, value: SSAValue) -> None:
+        if isinstance(op, ALLOCATIONS):
+            self._seed(value, Root(Origin.TEMPORARY, op))
+        elif isinstance(op, memref.GetGlobalOp):
+            self._seed(value, self._global(self._symbols.lookup(op, op.name_)))
+        elif (source := view_source(value)) is not None:
+            self._flow([source], [value])
+        else:
+            self._seed(value, self.unknown)
 
     def _visit_return(self, op: Operation) -> None:
         for index, value in enumerate(op.operands):
             if is_buffer(value):
                 self.returned.setdefault(index, []).append(value)
-                self._uses.append((op, index, Usage.NONE))
+                self._uses.append(_Use(op, index, Usage.NONE))
 
-    def _visit_call(self, op: Operation, summary: Summary) -> None:
-        self._uses += ((op, index, usage) for index, usage in summary.arguments.items() if usage)
-        self._uses += ((op, self._global(g), usage) for g, usage in summary.globals.items())
+    def _visit_call(self, op: func.CallOp, summary: Summary) -> None:
+        for index, usage in summary.arguments.items():
+            if usage:
+                leaves_view = bool(summary.demands[index] & (Demand.LAYOUT | Demand.ROWS))
+                self._uses.append(_Use(op, index, usage, leaves_view))
+        self._uses += (_Use(op, self._global(g), usage) for g, usage in summary.globals.items())
         if summary.elsewhere:
-            self._uses.append((op, self.unknown, summary.elsewhere))
+            self._uses.append(_Use(op, self.unknown, summary.elsewhere))
         if summary.may_stop:
             self.stops.append(op)
         if summary.prints:
@@ -156,7 +189,7 @@ class Buffers:
         for index, origins in summary.results.items():
             for origin in origins:
                 if isinstance(origin, int):
-                    self._flow([op.operands[origin]], [op.results[index]])
+                    self._flow([op.arguments[origin]], [op.results[index]])
                 elif isinstance(origin, Operation):
                     self._seed(op.results[index], self._global(origin))
                 else:
@@ -174,7 +207,7 @@ class Buffers:
                     for root in new:
                         self._escape(root, defining_place(target), 0)
                     new = [] if self.unknown in have else [self.unknown]
-                if not is_view(target):
+                if view_source(target) is None:
                     for root in self.roots[source]:
                         root.merged = True
                 for root in new:
@@ -204,20 +237,22 @@ class Buffers:
                 if root.op not in self.order.start or not self.order.contains(around, root.op):
                     self._escape_at(root, around)
 
-    def _record(self, op: Operation, what: int | Root, usage: Usage) -> None:
-        roots = self.roots_of(op.operands[what]) if isinstance(what, int) else (what,)
-        bits = int(usage)  # Flag arithmetic is slow.
-        if not bits:
+    def _record(self, use: _Use) -> None:
+        op, what = use.op, use.what
+        roots = self.roots_of(operands_of(op)[what]) if isinstance(what, int) else (what,)
+        reads, writes, frees, keeps = _FLAGS[use.usage]
+        if not use.usage:
             for root in roots:
                 root.returned_by = op
-        if bits & _KEEPS:
-            self._record(op, self.unknown, _EVERYTHING)
+        if keeps:
+            self._record(_Use(op, self.unknown, Usage.UPDATES))
             for root in roots:
                 self._escape_at(root, op)
-        if bits & _TOUCHES:
-            operand = what if isinstance(what, int) and not bits & _WHOLE else None
-            reads, writes, frees = bool(bits & _READS), bool(bits & _CHANGES), bool(bits & _FREES)
-            access = Access(op, operand, self.order.start[op], reads, writes, frees, list(roots))
+        if reads or writes or frees:
+            operand = what if isinstance(what, int) and not (frees or use.leaves_view) else None
+            access = Access(
+                op, operand, self.order.start[op], reads, writes or frees, frees, [*roots]
+            )
             self.accesses.setdefault(op, []).append(access)
             for root in roots:
                 root.accesses[access] = None
@@ -225,22 +260,8 @@ class Buffers:
                     root.freed_from = min(root.freed_from, access.at)
 
 
-_READS, _FREES, _KEEPS = int(Usage.READS), int(Usage.FREES), int(Usage.KEEPS)
-_CHANGES = int(Usage.WRITES | Usage.FREES)
-_TOUCHES = _READS | _CHANGES
-_WHOLE = int(Usage.FREES | Usage.SEES_LAYOUT | Usage.CROSSES_ROWS)
-"""These reach beyond the view through which they are done."""
-
-
-def _usage_through_tensors(op: Operation) -> Usage:
-    """Any tensor but a constant may be a buffer in disguise, made here or in another function."""
-    tensors = (value for value in op.operands if isinstance(value.type, TENSORS))
-    if all(isinstance(value, OpResult) and is_constant(value.op) for value in tensors):
-        return Usage.NONE
-    if op.name in ("tensor.dim", "tensor.rank"):
-        return Usage.NONE
-    only_reads = op.name in (*_TO_BUFFER, "tensor.extract", "func.return")
-    return Usage.READS if only_reads else _EVERYTHING
+_FLAGS = {usage: [flag in usage for flag in Usage] for usage in map(Usage, range(16))}
+"""Whether a usage reads, writes, frees and keeps. Flag arithmetic is slow."""
 
 
 def _defined_by(op: Operation) -> Iterator[SSAValue]:

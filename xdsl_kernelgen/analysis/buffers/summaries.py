@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.dialects import func
+from xdsl.ir import Operation, SSAValue, Use
 
-from xdsl_kernelgen.analysis.buffers.model import Origin, Root, Summary, Usage
-from xdsl_kernelgen.analysis.buffers.ops import needs_alignment, sees_layout
+from xdsl_kernelgen.analysis.buffers.model import Demand, Origin, Root, Summary
+from xdsl_kernelgen.analysis.buffers.ops import demands_of
 from xdsl_kernelgen.analysis.buffers.roots import Buffers
-from xdsl_kernelgen.analysis.buffers.vectors import may_cross_rows
 from xdsl_kernelgen.analysis.symbols import Symbols, has_argument_attribute, is_function
+from xdsl_kernelgen.dialects.traits import Usage
+from xdsl_kernelgen.ir.edits import operands_of
 from xdsl_kernelgen.ir.walk import block_ops, child_blocks
 
 _MAX_GLOBALS = 16
@@ -22,7 +24,7 @@ class CallGraph:
 
     def __init__(self, module: Operation) -> None:
         self.symbols = Symbols()
-        self.calls: dict[Operation, list[Operation]] = {}
+        self.calls: dict[Operation, list[func.CallOp]] = {}
         """The calls that each function makes."""
         self.callee: dict[Operation, Operation] = {}
         pending: list[tuple[Operation, Operation | None]] = [(module, None)]
@@ -30,12 +32,12 @@ class CallGraph:
             op, function = pending.pop()
             if function is None and is_function(op) and op.regions[0].first_block:
                 self.calls[function := op] = []
-            elif function is not None and op.name == "func.call":
+            elif function is not None and isinstance(op, func.CallOp):
                 self.calls[function].append(op)
             for block in reversed(child_blocks(op)):
                 pending += ((inner, function) for inner in reversed(block_ops(block)))
         for call in (call for calls in self.calls.values() for call in calls):
-            found = self.symbols.lookup(call, call.properties["callee"])  # type: ignore[arg-type]
+            found = self.symbols.lookup(call, call.callee)
             if found is not None and found in self.calls:
                 self.callee[call] = found
         self.callees_first = self._postorder()
@@ -79,21 +81,12 @@ def analyse(graph: CallGraph) -> dict[Operation, Buffers]:
     return found
 
 
-def demands(buffers: Buffers, op: Operation, index: int) -> Usage:
-    """What `op` assumes of its operand `index`, beyond what the type says."""
-    if op.name == "func.call" and (summary := buffers.summary_of(op)) is not None:
-        return summary.arguments.get(index, Usage.NONE) & _DEMANDS
-    demanded = _DEMANDED[sees_layout(op), needs_alignment(op)]
-    return demanded | Usage.CROSSES_ROWS if may_cross_rows(op) else demanded
-
-
-_DEMANDS = Usage.SEES_LAYOUT | Usage.NEEDS_ALIGNMENT | Usage.CROSSES_ROWS
-_DEMANDED = {
-    (False, False): Usage.NONE,
-    (True, False): Usage.SEES_LAYOUT,
-    (False, True): Usage.NEEDS_ALIGNMENT,
-    (True, True): Usage.SEES_LAYOUT | Usage.NEEDS_ALIGNMENT,
-}
+def demands(buffers: Buffers, use: Use) -> Demand:
+    """What a user assumes of a buffer, itself or in the function that it calls."""
+    op = use.operation
+    if isinstance(op, func.CallOp) and (summary := buffers.summary_of(op)) is not None:
+        return summary.demands.get(use.index, Demand.NONE)
+    return demands_of(op, operands_of(op)[use.index])
 
 
 def _usage(root: Root) -> Usage:
@@ -107,13 +100,13 @@ def _usage(root: Root) -> Usage:
 
 def _summarise(buffers: Buffers) -> Summary:
     arguments: dict[int, Usage] = {}
+    demanded: dict[int, Demand] = {}
     for index, root in buffers.arguments.items():
         arguments[index] = _usage(root) | (Usage.KEEPS if root.escape else Usage.NONE)
-        uses = (use for value in root.values for use in value.uses)
-        for demand in {demands(buffers, use.operation, use.index) for use in uses}:
-            arguments[index] |= demand
-        if has_argument_attribute(buffers.function, index, "llvm.align"):
-            arguments[index] |= Usage.NEEDS_ALIGNMENT
+        is_aligned = has_argument_attribute(buffers.function, index, "llvm.align")
+        demanded[index] = Demand.ALIGNMENT if is_aligned else Demand.NONE
+        for demand in {demands(buffers, use) for value in root.values for use in value.uses}:
+            demanded[index] |= demand
     mutable = (root for root in buffers.globals.values() if not root.is_constant)
     touched = {root.op: usage for root in mutable if root.op and (usage := _usage(root))}
     elsewhere = _usage(buffers.unknown)
@@ -123,7 +116,7 @@ def _summarise(buffers: Buffers) -> Summary:
         touched = {}
     results = {index: _origins(buffers, values) for index, values in buffers.returned.items()}
     return Summary(
-        arguments, touched, elsewhere, results, bool(buffers.stops), bool(buffers.prints)
+        arguments, demanded, touched, elsewhere, results, bool(buffers.stops), bool(buffers.prints)
     )
 
 

@@ -6,6 +6,7 @@ from bisect import bisect_left, bisect_right, insort
 from collections.abc import Hashable, Iterable, Iterator
 from operator import attrgetter
 
+from xdsl.dialects import memref
 from xdsl.ir import Operation, SSAValue
 
 from xdsl_kernelgen.analysis.buffers.model import Access, Root
@@ -37,7 +38,7 @@ class Timeline:
                 self._post(access)
 
     def _tables(self, access: Access) -> list[dict[Hashable, list[Access]]]:
-        is_plain_free = access.frees and access.op.name == "memref.dealloc"
+        is_plain_free = access.frees and isinstance(access.op, memref.DeallocOp)
         changes = [self._frees if is_plain_free else self._writes] * access.writes
         return [self._reads] * access.reads + changes
 

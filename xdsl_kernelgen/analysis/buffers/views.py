@@ -6,21 +6,23 @@ import math
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
+from xdsl.dialects import memref
 from xdsl.dialects.builtin import MemRefType, NoneAttr
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from xdsl_kernelgen.analysis.buffers.alignment import has_aligned_elements
-from xdsl_kernelgen.analysis.buffers.ops import is_view
-from xdsl_kernelgen.analysis.effects import constant_int
+from xdsl_kernelgen.analysis.buffers.ops import ALLOCATIONS, view_source
+from xdsl_kernelgen.facts import constant_int
 from xdsl_kernelgen.ir import layouts
+from xdsl_kernelgen.ir.attributes import array_ints
 from xdsl_kernelgen.ir.elements import element_count
 from xdsl_kernelgen.ir.layouts import Size, plus, times
-from xdsl_kernelgen.standard.memref import SUBVIEW, full_subview
+from xdsl_kernelgen.standard.memref import full_subview
+from xdsl_kernelgen.standard.memref_ops import ReshapeOp, TransposeOp
 
-_KEEP_ELEMENTS_APART = frozenset(
-    f"memref.{name}"
-    for name in """subview cast collapse_shape expand_shape transpose assume_alignment
-    memory_space_cast""".split()
+_KEEP_ELEMENTS_APART = (
+    *(memref.SubviewOp, memref.CastOp, memref.CollapseShapeOp, memref.ExpandShapeOp, TransposeOp),
+    *(memref.AssumeAlignmentOp, memref.MemorySpaceCastOp),
 )
 
 
@@ -53,16 +55,15 @@ class _View(NamedTuple):
 
 
 def without_casts(value: SSAValue) -> SSAValue:
-    while isinstance(value, OpResult) and value.op.name == "memref.cast":
-        value = value.op.operands[0]
+    while isinstance(cast := value.owner, memref.CastOp):
+        value = cast.source
     return value
 
 
 def may_fold_elements(op: Operation) -> bool:
     """Whether `op` may make a buffer in which two indices name one element."""
-    if op.name not in ("memref.reinterpret_cast", "memref.alloc", "memref.alloca"):
-        return False
-    return not _injective_by_type(op.results[0])
+    makes_layout = isinstance(op, (*ALLOCATIONS, memref.ReinterpretCastOp))
+    return makes_layout and not _injective_by_type(op.results[0])
 
 
 def _injective_by_type(value: SSAValue) -> bool | None:
@@ -114,8 +115,8 @@ class Views:
         if (known := self._views.get(value)) is not None:
             return known
         chain = [value]
-        while chain[-1] not in self._views and is_view(chain[-1]):
-            chain.append(chain[-1].owner.operands[0])  # type: ignore[union-attr]
+        while chain[-1] not in self._views and (source := view_source(chain[-1])) is not None:
+            chain.append(source)
         for each in reversed(chain):
             if each not in self._views:
                 self._views[each] = self._describe(each)
@@ -125,38 +126,37 @@ class Views:
         return self._identities.setdefault(key, len(self._identities))
 
     def _describe(self, value: SSAValue) -> _View:
-        by_type = _injective_by_type(value)
-        op = value.op if isinstance(value, OpResult) else None
+        op, viewed, by_type = value.owner, view_source(value), _injective_by_type(value)
         static = element_count(value.type) is not None
-        if op is None or not is_view(value):
-            is_global = op is not None and op.name == "memref.get_global"
-            identity = self._identity(op.properties["name"] if op and is_global else value)
+        if viewed is None or not isinstance(op, Operation):
+            identity = self._identity(op.name_ if isinstance(op, memref.GetGlobalOp) else value)
             injective = self._trusted if by_type is None else by_type
             return _View(
                 identity, identity, None, (), injective, has_aligned_elements(value), static
             )
-        source = self._views[op.operands[0]]
-        static &= source.static and len(op.operands) == 1 and op.name in _KEEP_ELEMENTS_APART
-        if op.name == "memref.cast":
+        source, keeps_apart = self._views[viewed], isinstance(op, _KEEP_ELEMENTS_APART)
+        static &= source.static and keeps_apart and len(op.operands) == 1
+        if isinstance(op, memref.CastOp):
             return source._replace(static=static)
-        aligned = has_aligned_elements(value) if op.name == "memref.view" else source.aligned
         operands = [v if (n := constant_int(v)) is None else n for v in op.operands[1:]]
         key = (op.name, source.identity, *operands, *sorted(op.properties.items()), value.type)
-        identity = self._identity(value if op.name == "memref.reshape" else key)
-        inherits = source.injective and op.name in _KEEP_ELEMENTS_APART
-        injective = inherits if by_type is None else by_type
-        if op.name == "memref.subview" and source.injective and (box := _box(op, source)):
+        identity = self._identity(value if isinstance(op, ReshapeOp) else key)
+        injective = source.injective and keeps_apart if by_type is None else by_type
+        aligned = has_aligned_elements(value) if isinstance(op, memref.ViewOp) else source.aligned
+        if isinstance(op, memref.SubviewOp) and source.injective and (box := _box(op, source)):
             return _View(identity, source.base, *box, injective, aligned, static)
         return _View(identity, identity, None, (), injective, aligned, static)
 
 
-def _box(op: Operation, source: _View) -> tuple[tuple[_Range, ...], tuple[int, ...]] | None:
-    before, after = layouts.layout_of(op.operands[0].type), layouts.layout_of(op.results[0].type)
+def _box(op: memref.SubviewOp, source: _View) -> tuple[tuple[_Range, ...], tuple[int, ...]] | None:
+    before, after = layouts.layout_of(op.source.type), layouts.layout_of(op.result.type)
     kept = layouts.kept_dimensions(full_subview(op, before), after) if before and after else None
     if before is None or kept is None:
         return None
-    view = SUBVIEW.view(op)
-    lists = (layouts.known(view.ints(f"static_{name}")) for name in ("offsets", "strides", "sizes"))
+    lists = (
+        layouts.known(array_ints(each))
+        for each in (op.static_offsets, op.static_strides, op.static_sizes)
+    )
     dimensions = source.dimensions if source.box else tuple(range(len(before.sizes)))
     box = list(source.box or [_Range(0, 1, None)] * len(dimensions))
     for dimension, offset, step, size in zip(dimensions, *lists, strict=True):

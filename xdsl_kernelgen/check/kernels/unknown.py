@@ -8,14 +8,14 @@ worst to the buffers that it can reach.
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, SymbolRefAttr
 from xdsl.interpreter import ReturnedValues
 from xdsl.ir import Attribute, Operation
-from xdsl.traits import NoMemoryEffect
+from xdsl.traits import MemoryEffect, MemoryEffectKind, NoMemoryEffect, RecursiveMemoryEffect
 
 from xdsl_kernelgen.check.attributes import get
 from xdsl_kernelgen.check.machine import Event, Machine
@@ -24,8 +24,6 @@ from xdsl_kernelgen.check.program import Run, is_public
 from xdsl_kernelgen.check.sampling import SMALL, Style, draw, is_resource, sized
 from xdsl_kernelgen.check.stops import Unsupported, locate
 from xdsl_kernelgen.check.values import MEMREF_TYPES, Tensor, element_of, token
-from xdsl_kernelgen.dialects.base import DialectOp
-from xdsl_kernelgen.dialects.effects import MODIFY, READ, UNTOUCHED, WRITE, Effects, Kind
 
 _VALUE_DIALECTS = ("arith", "complex", "index", "math", "tensor")
 _EXACT_DIALECTS = (
@@ -37,20 +35,42 @@ _EXACT_DIALECTS = (
 _ONLY_LOOKS = re.compile(r"vector\.print|@(_mlir_ciface_)?print([A-Z]\w*|_memref_\w+)?")
 """Output ops, and the printing functions of MLIR's runner library."""
 
+_READ, _WRITE = MemoryEffectKind.READ, MemoryEffectKind.WRITE
 _MAX_KEPT = 4
 _SCRIBBLE = Style(counts=(0, 4), integers=(0, 8))
 
 
-def _effects(op: Operation) -> Effects | None:
-    return op.row.effects if isinstance(op, DialectOp) else None
-
-
 def _is_pure(op: Operation) -> bool:
-    if effects := _effects(op):
-        return effects.kind in (Kind.PURE, Kind.MAY_TRAP) and not effects.calls
     return op.name.partition(".")[0] in _VALUE_DIALECTS or op.has_trait(
         NoMemoryEffect, value_if_unregistered=False
     )
+
+
+def _effects_on_operands(op: Operation) -> list[set[MemoryEffectKind]] | None:
+    """What `op` says that it does to each operand, if it only reads and writes those."""
+    declared = [
+        t for t in op.get_traits_of_type(MemoryEffect) if type(t) is not RecursiveMemoryEffect
+    ]
+    found: list[set[MemoryEffectKind]] = [set() for _ in op.operands]
+    for trait in declared:
+        if (effects := trait.get_effects(op)) is None:
+            return None
+        for effect in effects:
+            is_any_read = effect.kind is _READ and effect.value is None
+            touched = [
+                kinds
+                for kinds, v in zip(found, op.operands, strict=True)
+                if is_any_read or v is effect.value
+            ]
+            if effect.kind not in (_READ, _WRITE) or not (touched or is_any_read):
+                return None
+            if effect.kind is _WRITE and not isinstance(
+                getattr(effect.value, "type", None), MEMREF_TYPES
+            ):
+                return None
+            for kinds in touched:
+                kinds.add(effect.kind)
+    return found if declared else None
 
 
 def _attributes(op: Operation) -> str:
@@ -73,20 +93,12 @@ def build(op: Operation) -> Run:
         raise Unsupported("the executor has no kernel for the op")
     if _ends_block(op):
         return lambda m, *args: ReturnedValues(args)
-    effects = _effects(op)
     if _is_pure(op):
         if has_buffers:
             raise Unsupported("the executor has no kernel for the op")
-        return _function(op, UNTOUCHED * len(op.operands))
-    if effects and effects.kind is Kind.MEMORY:
-        roles = effects.roles_of(op)
-        buffer_roles = {
-            role
-            for role, operand in zip(roles, op.operands, strict=True)
-            if isinstance(operand.type, MEMREF_TYPES)
-        }
-        if buffer_roles <= {READ, WRITE, MODIFY, UNTOUCHED}:
-            return _function(op, roles)
+        return as_function(op)
+    if (effects := _effects_on_operands(op)) is not None:
+        return _function(op, effects)
     attributes, only_looks = _attributes(op), bool(_ONLY_LOOKS.fullmatch(op.name))
     named = [
         a
@@ -143,7 +155,7 @@ def _run_regions(m: Machine, op: Operation, rng: np.random.Generator) -> list[Te
     return yielded
 
 
-def _function(op: Operation, roles: str) -> Run:
+def _function(op: Operation, effects: Sequence[Collection[MemoryEffectKind]]) -> Run:
     """The kernel of an op whose results, and written buffers, depend only on what it reads."""
     key = fingerprint(op)
 
@@ -151,17 +163,17 @@ def _function(op: Operation, roles: str) -> Run:
         m.uninterpreted.add(op.name)
         inputs = [
             token(str(arg.sizes))
-            if isinstance(arg, Buffer) and role in (WRITE, UNTOUCHED)
+            if isinstance(arg, Buffer) and _READ not in kinds
             else _as_tensor(m, arg)
-            for arg, role in zip(args, roles, strict=True)
+            for arg, kinds in zip(args, effects, strict=True)
         ]
         if op.regions:
             inputs += _run_regions(m, op, m.random(key))
         m.spend_on(sum(value.data.nbytes for value in inputs))
         rng = m.random(key, *inputs)
         poison = np.bool_(any(value.poison is not None for value in inputs))
-        for arg, role in zip(args, roles, strict=True):
-            if isinstance(arg, Buffer) and role in (WRITE, MODIFY):
+        for arg, kinds in zip(args, effects, strict=True):
+            if isinstance(arg, Buffer) and _WRITE in kinds:
                 arg.write(Tensor(draw(arg.element, arg.sizes, rng, SMALL).data, poison))
         results = [_invent(m, op, result.type, rng) for result in op.results]
         return [Tensor(r.data, poison) if isinstance(r, Tensor) else r for r in results]
@@ -171,7 +183,7 @@ def _function(op: Operation, roles: str) -> Run:
 
 def as_function(op: Operation) -> Run:
     """Treat `op`, which has no effects, as if it had no kernel."""
-    return _function(op, UNTOUCHED * len(op.operands))
+    return _function(op, [()] * len(op.operands))
 
 
 def call_external(

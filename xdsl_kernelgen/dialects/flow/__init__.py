@@ -1,16 +1,16 @@
 """IREE's `flow` dialect: dispatches, executables and tensor ops."""
 
-from xdsl_kernelgen.dialects.base import OpTable
-from xdsl_kernelgen.dialects.flow import collectives, dispatches, tensors
 from xdsl_kernelgen.dialects.flow.dispatches import DispatchOp
-from xdsl_kernelgen.dialects.flow.traits import Streamable
+from xdsl_kernelgen.dialects.tables import flow_collectives, flow_dispatches, flow_tensors
+from xdsl_kernelgen.dialects.tables.row import TableDialect
+from xdsl_kernelgen.dialects.traits import Streamable
 from xdsl_kernelgen.ir.opaque import opaque_classes
 
-__all__ = ["OPS", "DispatchOp", "Streamable"]
+__all__ = ["DispatchOp", "Flow", "Streamable"]
 
-OPS = OpTable(
+Flow = TableDialect(
     "flow",
     [DispatchOp],
-    {**dispatches.ROWS, **tensors.ROWS, **collectives.ROWS},
+    {**flow_dispatches.ROWS, **flow_tensors.ROWS, **flow_collectives.ROWS},
     lambda: opaque_classes("flow", "channel dispatch.tensor", "parameter.named"),
 )

@@ -24,7 +24,13 @@ from xdsl_kernelgen.formats.mlir.dense_literals import (
 from xdsl_kernelgen.formats.mlir.lexer import SUFFIX_ID
 from xdsl_kernelgen.formats.mlir.token_reader import TokenReader
 from xdsl_kernelgen.ir import floats
-from xdsl_kernelgen.ir.elements import LongText, OpaqueElements, integer_value, is_decodable
+from xdsl_kernelgen.ir.elements import (
+    LongText,
+    OpaqueElements,
+    float_attribute,
+    integer_value,
+    is_decodable,
+)
 from xdsl_kernelgen.ir.limits import MAX_NESTING
 from xdsl_kernelgen.ir.locations import FileRangeLoc
 from xdsl_kernelgen.ir.opaque import OpaqueAttr, OpaqueType, TypedOpaqueAttr
@@ -46,7 +52,7 @@ _DIMENSIONS = re.compile(r"(?:(?:\d+|\?)\s*x\s*)*")
 _ALIAS_USE = re.compile(rf"{STRING}|[#!]{SUFFIX_ID}(?!<|[\w$.-])")
 _DIALECT_BODY = re.compile(r"[#!](\w+)(\.[\w$.-]*|<\w*)")
 
-_KEPT_AS_TEXT = OWN_DIALECTS | {"gpu", "vector"}
+_KEPT_AS_TEXT = ("gpu", "vector")
 _EXPANSION_ALLOWANCE = 10_000_000
 _ELEMENTS = ("dense", "dense_resource", "sparse", "opaque")
 _UNIT = builtin.UnitAttr()
@@ -209,16 +215,21 @@ class AttributeReader(TokenReader):
             return TypedOpaqueAttr((text, self.parse_type()))
         return OpaqueAttr(text)
 
+    def is_yielded(self, dialect: str) -> bool:
+        """Whether the context has another plugin's dialect under one of our names."""
+        ours = OWN_DIALECTS.get(dialect)
+        return ours is not None and self.ctx._registered_dialects.get(dialect, ours) is not ours
+
     def _parse_xdsl_symbol(self, is_type: bool) -> Attribute | None:
         start = self.pos
         match = _DIALECT_BODY.match(self.text, start)
         if match is None or match[1] in _KEPT_AS_TEXT:
             return None
-        dialect, name = self.ctx.get_optional_dialect(match[1]), f"{match[1]}.{match[2][1:]}"
-        if dialect is None or not any(
-            known.name == name and issubclass(known, TypeAttribute) == is_type
-            for known in dialect.attributes
-        ):
+        if match[1] not in OWN_DIALECTS or self.is_yielded(match[1]):
+            self.ctx.get_optional_dialect(match[1])
+        loaded = self.ctx._loaded_types if is_type else self.ctx._loaded_attrs
+        known = loaded.get(f"{match[1]}.{match[2][1:]}", OpaqueAttr)
+        if issubclass(known, OpaqueType | OpaqueAttr | builtin.UnregisteredAttr):
             return None
         try:
             return self._parse_extended_type_or_attribute(
@@ -409,15 +420,10 @@ class AttributeReader(TokenReader):
 
 
 def _float_attribute(word: str, type: builtin.AnyFloat) -> Attribute:
-    """A `FloatAttr` that remembers its spelling, since a Python float may not hold its bits."""
     check_float(word, type)
-    spelling = floats.respell(word, type)
-    if not is_decodable(type):
-        return TypedOpaqueAttr((spelling, type))
-    value = builtin.FloatData(floats.literal_value(word, type))
-    attr = builtin.FloatAttr.new((value, type))
-    vars(attr)["spelling"] = spelling
-    return attr
+    if is_decodable(type):
+        return float_attribute(word, type)
+    return TypedOpaqueAttr((floats.respell(word, type), type))
 
 
 _BY_FIRST_TOKEN: dict[str, Callable[[AttributeReader], Attribute | None]] = {

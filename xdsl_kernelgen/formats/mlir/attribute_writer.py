@@ -12,7 +12,7 @@ from xdsl.ir import Attribute
 from xdsl.printer import Printer
 
 from xdsl_kernelgen.ir import floats
-from xdsl_kernelgen.ir.elements import DenseLiteral, OpaqueElements
+from xdsl_kernelgen.ir.elements import DenseLiteral, OpaqueElements, number_text
 from xdsl_kernelgen.ir.locations import FileRangeLoc
 from xdsl_kernelgen.ir.opaque import OpaqueAttr, OpaqueType, TypedOpaqueAttr
 from xdsl_kernelgen.syntax import affine
@@ -148,18 +148,11 @@ class AttributeWriter(Printer):
 
     def _number(self, attr: Attribute, *, with_default_type: bool = True) -> None:
         """MLIR leaves out `: i64` and `: f64` inside arrays and memref types."""
-        if isinstance(attr, builtin.FloatAttr):
-            bits = attr.type.pack([attr.value.data]) if "spelling" not in vars(attr) else b""
-            text = vars(attr).get("spelling") or floats.spell(bits, attr.type)
-            is_default = attr.type == builtin.f64 and not floats.is_hex(text)
-        elif isinstance(attr, builtin.IntegerAttr) and attr.type != builtin.i1:
-            text, is_default = str(attr.value.data), attr.type == builtin.i64
-        elif isinstance(attr, builtin.IntegerAttr):
-            return self.print_string("true" if attr.value.data else "false")
-        else:
+        if not isinstance(attr, builtin.IntegerAttr | builtin.FloatAttr):
             return self.print_attribute(attr)
-        self.pieces.append(text)
-        if with_default_type or not is_default:
+        self.pieces.append(text := number_text(attr))
+        is_default = attr.type in (builtin.i64, builtin.f64) and not floats.is_hex(text)
+        if attr.type != builtin.i1 and (with_default_type or not is_default):
             self.pieces.append(" : ")
             self.print_attribute(attr.type)
         return None

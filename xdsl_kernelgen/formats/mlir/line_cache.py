@@ -7,20 +7,18 @@ pattern. Later ones are stamped from it. Anything unusual, errors included, goes
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import DenseIntOrFPElementsAttr
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from xdsl_kernelgen import facts
-from xdsl_kernelgen.diagnostics import ORIGIN
+from xdsl_kernelgen.diagnostics import Source
 from xdsl_kernelgen.formats.mlir.dense_literals import CHUNK, dense_attribute
 from xdsl_kernelgen.formats.mlir.lexer import SUFFIX_ID
+from xdsl_kernelgen.formats.mlir.token_reader import TokenReader
 from xdsl_kernelgen.ir.edits import append_op, new_op
-from xdsl_kernelgen.syntax.parts import NEWER
-
-if TYPE_CHECKING:
-    from xdsl_kernelgen.formats.mlir.reader import Reader
+from xdsl_kernelgen.ir.locations import SourceLoc, has_newer_syntax
 
 _HEAD = re.compile(rf'(?:%({SUFFIX_ID}) = )?(?=[a-z"])', re.ASCII)
 _NEXT = re.compile(
@@ -44,8 +42,8 @@ class _Pattern(NamedTuple):
 
 
 class LineCache:
-    def __init__(self, reader: Reader) -> None:
-        self._reader = reader
+    def __init__(self, reader: TokenReader, source: Source) -> None:
+        self._reader, self._source = reader, source
         self._patterns: dict[tuple[object, ...], _Pattern] = {}
         self.hits = 0
 
@@ -72,7 +70,7 @@ class LineCache:
                 break
             if (op := self._stamp(pattern, names, literal if marker else None)) is None:
                 break
-            setattr(op, ORIGIN, (reader.source, head.end()))
+            op.location = SourceLoc(self._source, head.end())
             append_op(block, op)
             if result is not None:
                 known[result] = tuple(op.results)
@@ -120,7 +118,9 @@ class LineCache:
         if not is_generic:
             places = {id(self._value(name)): i for i, name in enumerate(names)}
             order = [places.get(id(value), -1) for value in op._operands]
-            if sorted(order) != list(range(len(names))) or facts.row_of(op.name) is None:
+            if sorted(order) != list(range(len(names))) or facts.listed_class(op.name) is not type(
+                op
+            ):
                 return
         self._patterns[key] = _Pattern(
             type(op),
@@ -134,7 +134,7 @@ class LineCache:
 
 def _is_plain(op: Operation, line: str, values: int) -> bool:
     """Whether each `%name` of the line is an operand, and its `dense<...>` the op's `value`."""
-    if op.regions or op._successors or hasattr(op, NEWER) or _LOCATION_OR_COMMENT.search(line):
+    if op.regions or op._successors or has_newer_syntax(op) or _LOCATION_OR_COMMENT.search(line):
         return False
     if "dense<" in line:
         is_value = isinstance(op.get_attr_or_prop("value"), DenseIntOrFPElementsAttr)

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from xdsl.ir import Operation, Region
 
 from xdsl_kernelgen import facts
-from xdsl_kernelgen.dialects.base import Row
+from xdsl_kernelgen.dialects.traits import Names
 
 _NAMES_ITS_RESULTS = ("tf.", "tfl.", "mhlo.", "flow.", "hal.", "util.", "iree_")
 """Dialects that name the results of an op with several. The names in the input are kept."""
 
 
-class Names:
+class ValueNames:
     """MLIR numbers all the values of a region before those of the regions nested in it.
 
     In the custom form sibling regions reuse numbers. In the generic form they do not, and no
@@ -62,10 +62,11 @@ class Names:
     def _name_region(self, region: Region) -> list[Region]:
         """Name what `region` itself defines, and return the regions nested in it."""
         nested: list[Region] = []
-        owner, hints = region.parent, ()
-        row = facts.row_of(owner.name) if owner and not self._generic else None
-        if owner and row and row.argument_names and region is owner.regions[0]:
-            hints = row.argument_names(owner)  # type: ignore[assignment]
+        owner = region.parent
+        names = facts.trait_of(owner, Names) if owner and not self._generic else None
+        hints: Sequence[str] = ()
+        if owner and names and names.arguments and region is owner.regions[0]:
+            hints = names.arguments(owner)
         for index, block in enumerate(region.blocks):
             self.blocks[id(block)] = index
             for argument in block.args:
@@ -87,7 +88,7 @@ class Names:
 
     def _name_results(self, op: Operation) -> None:
         results = tuple(op.results)
-        hints = () if self._generic else _hints(op, facts.row_of(op.name))
+        hints = () if self._generic else _hints(op)
         if len(results) == 1:
             name = self._unique(hints[0]) if hints and hints[0] else self._numbered()
             self.values[id(results[0])] = name
@@ -105,10 +106,24 @@ class Names:
             self.results[id(op)] = f"{', '.join(groups)} = "
 
 
-def _hints(op: Operation, row: Row | None) -> Sequence[str | None]:
-    names = row.result_names if row else None
-    if names is not None:
-        return names.split() if isinstance(names, str) else names(op)
+def _expanded(groups: Sequence[str], count: int) -> list[str | None]:
+    """A name for each of `count` results. A `*` marks the group that takes those to spare."""
+    spare = count - len(groups) + 1
+    found: list[str | None] = []
+    for group in groups:
+        if not group.endswith("*"):
+            found.append(group)
+        elif spare > 0:
+            found += [group[:-1], *[None] * (spare - 1)]
+    return found if len(found) == count else []
+
+
+def _hints(op: Operation) -> Sequence[str | None]:
+    names = facts.trait_of(op, Names)
+    if names and isinstance(names.results, str) and names.results:
+        return _expanded(names.results.split(), len(op.results))
+    if names and callable(names.results):
+        return names.results(op)
     if len(op.results) > 1 and op.name.startswith(_NAMES_ITS_RESULTS):
         return [result.name_hint for result in op.results]
     return ()

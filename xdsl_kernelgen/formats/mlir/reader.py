@@ -1,4 +1,4 @@
-"""Reads ops, blocks and regions. Ops with a table row follow it; the rest follow xDSL."""
+"""Reads ops, blocks and regions. Each op's class says how it is spelt."""
 
 from __future__ import annotations
 
@@ -14,16 +14,15 @@ from xdsl.parser import ForwardDeclaredValue, Parser, UnresolvedOperand
 from xdsl.utils.mlir_lexer import MLIRTokenKind as Kind
 
 from xdsl_kernelgen import facts
-from xdsl_kernelgen.diagnostics import ORIGIN, Source
-from xdsl_kernelgen.dialects.base import DialectOp, Row
+from xdsl_kernelgen.diagnostics import Source
 from xdsl_kernelgen.formats.mlir import resources
 from xdsl_kernelgen.formats.mlir.attribute_reader import AttributeReader
 from xdsl_kernelgen.formats.mlir.line_cache import LineCache
 from xdsl_kernelgen.ir.edits import append_op, new_op
 from xdsl_kernelgen.ir.limits import MAX_NESTING
-
-HAS_LOCATIONS = "_kernelgen_has_locations"
-"""The instance attribute that tells whether a module's text had debug locations."""
+from xdsl_kernelgen.ir.locations import NEWER_SYNTAX, SourceLoc, debug_location, set_debug_location
+from xdsl_kernelgen.ir.module import Resources
+from xdsl_kernelgen.syntax.base import Syntax
 
 _OLD_NAMES = {"builtin.func": "func.func", "std.return": "func.return", "std.call": "func.call"}
 _OP_STARTS = (Kind.PERCENT_IDENT, Kind.BARE_IDENT, Kind.STRING_LIT)
@@ -31,11 +30,11 @@ _OP_STARTS = (Kind.PERCENT_IDENT, Kind.BARE_IDENT, Kind.STRING_LIT)
 
 class _OpKind(NamedTuple):
     cls: type[Operation]
-    row: Row | None
+    syntax: Syntax | None
     inherent: frozenset[str]
     """Attributes that xDSL's class expects among the properties."""
     is_foreign: bool
-    """Of an xDSL dialect that has no rows here."""
+    """Of the context, and not of this package."""
 
 
 class Reader(AttributeReader):
@@ -43,23 +42,23 @@ class Reader(AttributeReader):
         """With `fast=False` no cache is used, and the IR and the errors must be the same."""
         super().__init__(ctx, source.text, source.name, fast=fast)
         self.source = source
-        self.scope: list[str] = []
-        """The names defined in the innermost region."""
-        self.lines = LineCache(self)
+        self.lines = LineCache(self, source)
+        self.resources: Resources = {}
+        self.has_locations = False
+        self._loaded = {op.name: op for op in ctx.loaded_ops}
         self._kinds: dict[str, _OpKind] = {}
         self._forward_offsets: dict[str, int] = {}
         self._late_locations: list[tuple[Operation | BlockArgument, _LateLocation]] = []
-        self._has_locations = False
         self._region_depth = 0
 
     def parse_module(self, allow_implicit_module: bool = True) -> builtin.ModuleOp:
         self._resume_from(0)
-        block, found = Block(), resources.Resources()
+        block = Block()
         while (token := self.state.current_token).kind is not Kind.EOF:
             if token.kind in (Kind.HASH_IDENT, Kind.EXCLAMATION_IDENT):
                 self.parse_alias_definition()
             elif token.kind is Kind.FILE_METADATA_BEGIN:
-                resources.read_resources(self, found)
+                resources.read_resources(self, self.resources)
             elif token.kind in _OP_STARTS:
                 self._parse_block_body(block)
             else:
@@ -73,13 +72,12 @@ class Reader(AttributeReader):
             module.detach()
         elif allow_implicit_module:
             module = builtin.ModuleOp(Region(block))
-            setattr(module, ORIGIN, (self.source, 0))
+            module.location = SourceLoc(self.source, 0)
         else:
             self.raise_error("expected one 'builtin.module' around the whole file", 0)
-        blobs = found.get("dialect_resources", {}).pop("builtin", {})
+        blobs = self.resources.get("dialect_resources", {}).pop("builtin", {})
         for key, attr in self.resource_uses:
             vars(attr)["literal"] = blobs.get(key)
-        vars(module).update({resources.KEPT: found, HAS_LOCATIONS: self._has_locations})
         return module
 
     # Values
@@ -129,14 +127,14 @@ class Reader(AttributeReader):
         else:
             location = self._parse_location()
         self.parse_characters(")")
-        self._has_locations |= not self._depth
+        self.has_locations |= not self._depth
         return location  # type: ignore[no-any-return]
 
     def _locate(self, owner: Operation | BlockArgument, location: Any) -> None:
         if location.__class__ is _LateLocation:
             self._late_locations.append((owner, location))
         elif location is not None:
-            owner.location = location
+            set_debug_location(owner, location)
 
     def share_location(self, source: Operation, target: Operation) -> None:
         """Give `target` the location of `source`, the last op to get one, even if it comes late."""
@@ -148,7 +146,7 @@ class Reader(AttributeReader):
             location = self._use_alias(name, offset)
             if not isinstance(location, builtin.LocationAttr):
                 self.raise_error(f"'{name}' is not a location", offset)
-            owner.location = location
+            set_debug_location(owner, location)
 
     # Regions
 
@@ -231,40 +229,47 @@ class Reader(AttributeReader):
 
     # Operations
 
+    def op_class(self, name: str) -> type[Operation]:
+        return self._kind(name, self.pos).cls
+
     def _kind(self, spelt: str, offset: int) -> _OpKind:
         if kind := self._kinds.get(spelt):
             return kind
         name = _OLD_NAMES.get(spelt, spelt)
         if "." not in name:
-            prefixes = ("builtin", "func")
-            name = next((f"{p}.{name}" for p in prefixes if facts.row_of(f"{p}.{name}")), name)
+            candidates = (f"builtin.{name}", f"func.{name}")
+            name = next(filter(facts.listed_class, candidates), name)
         dialect = name.partition(".")[0]
         known = "." in name and facts.is_known_dialect(dialect)
-        if not known and (foreign := self._foreign_class(name)):
-            return _OpKind(foreign, None, _properties_of(foreign), True)
-        if not known and not self.ctx.allow_unregistered and self.text[offset] == '"':
-            self.raise_error(
-                f"'{name}' is of no registered dialect; "
-                "pass --allow-unregistered-dialect to keep it as an op with unknown effects",
-                offset,
-            )
-        if not name or "\0" in name or not name.isprintable():
-            self.raise_error("this is not the name of an operation", offset)
-        cls, row = facts.op_class(name), facts.row_of(name)
-        inherent = _properties_of(cls)
-        if row and row.syntax and dialect in facts.STANDARD_DIALECTS:
-            inherent = row.syntax.inherent
-        kind = _OpKind(cls, row, inherent, False)
+        cls = self._class_in_context(name, known)
+        if cls is not None and not (known and cls is facts.listed_class(name)):
+            kind = _OpKind(cls, None, _properties_of(cls), True)
+        else:
+            if not known and not self.ctx.allow_unregistered and self.text[offset] == '"':
+                self.raise_error(
+                    f"'{name}' is of no registered dialect; "
+                    "pass --allow-unregistered-dialect to keep it as an op with unknown effects",
+                    offset,
+                )
+            if not name or "\0" in name or not name.isprintable():
+                self.raise_error("this is not the name of an operation", offset)
+            syntax = facts.syntax_of(cls := facts.op_class(name))
+            inherent: frozenset[str] = frozenset()
+            if dialect in facts.STANDARD_DIALECTS:
+                inherent = syntax.inherent if syntax else _properties_of(cls)
+            kind = _OpKind(cls, syntax, inherent, False)
         if known:
             self._kinds[spelt] = kind
         return kind
 
-    def _foreign_class(self, name: str) -> type[Operation] | None:
-        for candidate in (name, *(f"{d}.{name}" for d in reversed(self.state.dialect_stack))):
-            cls = self.ctx._get_known_op(candidate)
-            if cls is not None and not issubclass(cls, builtin.UnregisteredOp):
-                return cls
-        return None
+    def _class_in_context(self, name: str, is_known: bool) -> type[Operation] | None:
+        """Our own dialects are not loaded into the context, as that would make every class."""
+        if is_known and not self.is_yielded(name.partition(".")[0]):
+            found = [self._loaded.get(name)]
+        else:
+            names = (name, *(f"{d}.{name}" for d in reversed(self.state.dialect_stack)))
+            found = [*map(self.ctx._get_known_op, names)]
+        return next((c for c in found if c and not issubclass(c, builtin.UnregisteredOp)), None)
 
     def parse_operation(self) -> Operation:
         start = self.pos
@@ -276,7 +281,11 @@ class Reader(AttributeReader):
             op = self._parse_custom(self._kind(token.text, token.start))
         else:
             self.raise_error("expected the name of an operation")
-        setattr(op, ORIGIN, (self.source, token.start if names else start))
+        given, debug = op.location, debug_location(op)
+        op.location = location = SourceLoc(self.source, token.start if names else start)
+        if given is NEWER_SYNTAX:
+            location.is_newer_syntax = True
+        set_debug_location(op, debug)
         self._locate(op, self.parse_optional_location())
         results = tuple(op.results)
         if names and (bound := sum(count for _, count, _ in names)) != len(results):
@@ -305,11 +314,11 @@ class Reader(AttributeReader):
         return names
 
     def _parse_custom(self, kind: _OpKind) -> Operation:
-        cls, row = kind.cls, kind.row
-        if row is not None and row.syntax is not None:
+        cls = kind.cls
+        if kind.syntax is not None and kind.syntax.is_read:
             self.advance()
-            return row.syntax.parse(self, cls)
-        if issubclass(cls, DialectOp) or cls.parse.__func__ is Operation.parse.__func__:  # type: ignore[attr-defined]
+            return kind.syntax.parse(self, cls)
+        if cls.parse.__func__ is Operation.parse.__func__:  # type: ignore[attr-defined]
             self.raise_error(
                 f"the custom syntax of '{self.state.current_token.text}' is not known; "
                 "print the file with -mlir-print-op-generic and pass that"
@@ -373,8 +382,7 @@ def _settle_properties(
         new_name = "operandSegmentSizes" if name == "operand_segment_sizes" else name
         if new_name not in properties:
             properties[new_name] = attributes.pop(name)
-    if kind.row is not None and kind.row.syntax is not None:
-        for name, default in kind.row.syntax.defaults.items():
-            properties.setdefault(name, default)
+    for name, default in kind.syntax.defaults.items() if kind.syntax else ():
+        properties.setdefault(name, default)
     if isinstance(symbol := properties.get("sym_name"), builtin.BytesAttr):
         properties["sym_name"] = builtin.StringAttr(symbol.data.decode("utf-8", "surrogateescape"))

@@ -8,12 +8,7 @@ from xdsl.utils.mlir_lexer import MLIRTokenKind as Kind
 
 from xdsl_kernelgen.formats.mlir.dense_literals import is_hex_string
 from xdsl_kernelgen.formats.mlir.token_reader import TokenReader
-
-Resources = dict[str, dict[str, dict[str, str]]]
-"""Section, then group, then key, all spelt as in the file. The value is spelt so too."""
-
-KEPT = "_kernelgen_resources"
-"""The instance attribute in which a module keeps the resources that no attribute refers to."""
+from xdsl_kernelgen.ir.module import Resources
 
 
 def _keys(reader: TokenReader, brackets: tuple[str, str]) -> Iterator[str]:

@@ -2,29 +2,24 @@
 
 from __future__ import annotations
 
-import codecs
 import gc
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import cache
 from mmap import mmap
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import UnregisteredOp
 from xdsl.universe import Universe
 from xdsl.utils.exceptions import DiagnosticException, ParseError
 
 from xdsl_kernelgen.diagnostics import KernelgenError, Position, Source
 from xdsl_kernelgen.formats.mlir.reader import Reader
 from xdsl_kernelgen.formats.mlir.verifier import verify
+from xdsl_kernelgen.formats.mlir.writer import write_chunks
 from xdsl_kernelgen.ir.limits import deep_recursion
-
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+from xdsl_kernelgen.ir.module import FileModuleOp
 
 _XDSL_COMPLAINTS = (
     DiagnosticException,
@@ -54,26 +49,35 @@ def decode(data: bytes | mmap, name: str) -> str:
             "or with the opt tool of the project that wrote it",
             start,
         )
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if head.startswith(mark):
-            try:
-                return str(data, encoding)
-            except UnicodeDecodeError as error:
-                raise KernelgenError(
-                    f"this is not valid {encoding}: {error.reason}", start
-                ) from None
-    return str(memoryview(data)[3 * head.startswith(codecs.BOM_UTF8) :], "utf-8", "surrogateescape")
+    try:
+        return str(data, json.detect_encoding(head), "surrogateescape")
+    except UnicodeDecodeError as error:
+        raise KernelgenError(f"this is not valid {error.encoding}: {error.reason}", start) from None
 
 
 _installed = cache(Universe.get_multiverse)
 
 
-def new_context(allow_unregistered: bool = False) -> Context:
-    """A context that knows every installed dialect, and loads each on first use."""
-    ctx = Context(allow_unregistered)
+def new_context(allow_unregistered: bool = False, given: Context | None = None) -> Context:
+    """A copy of `given` that also knows every installed dialect, and loads each on first use."""
+    ctx = Context() if given is None else given.clone()
+    ctx.allow_unregistered |= allow_unregistered
+    loaded = (op for op in ctx.loaded_ops if not issubclass(op, UnregisteredOp))
+    taken = {*ctx.registered_dialect_names, *(op.name.partition(".")[0] for op in loaded)}
     for name, factory in _installed().all_dialects.items():
-        ctx.register_dialect(name, factory)
+        if name not in taken:
+            ctx.register_dialect(name, factory)
     return ctx
+
+
+class MlirModuleOp(FileModuleOp):
+    """Verifies and prints as MLIR does. xDSL refuses some valid MLIR, and changes constants."""
+
+    def verify(self, verify_nested_ops: bool = True) -> None:
+        verify(self)
+
+    def __str__(self) -> str:
+        return "".join(write_chunks(self))
 
 
 @contextmanager
@@ -90,12 +94,12 @@ def collector_paused() -> Iterator[None]:
 
 def read_source(
     ctx: Context, source: Source, *, implicit_module: bool = True, fast: bool = True
-) -> ModuleOp:
-    """Read a module without verifying it. Its `verify` method is our verifier."""
+) -> MlirModuleOp:
+    """Read a module without verifying it."""
     reader = Reader(ctx, source, fast=fast)
     try:
         with deep_recursion(), collector_paused():
-            module = reader.parse_module(implicit_module)
+            plain = reader.parse_module(implicit_module)
     except ParseError as error:
         offset, message = error.span.start, error.msg
         if offset >= len(source.text):
@@ -103,5 +107,11 @@ def read_source(
         raise source.error(offset, message) from None
     except _XDSL_COMPLAINTS as error:
         raise source.error(reader.pos, str(error) or "this is not valid here") from error
-    vars(module)["verify"] = partial(verify, module)
+    module = MlirModuleOp.create(
+        properties=plain.properties,
+        attributes=plain.attributes,
+        location=plain.location,
+        regions=[plain.detach_region(0) for _ in plain.regions],
+    )
+    module.has_locations, module.resources = reader.has_locations, reader.resources
     return module

@@ -32,6 +32,8 @@ class TokenReader(Parser):
     def __init__(self, ctx: Context, text: str, name: str) -> None:
         super().__init__(ctx, "", name)
         self.text = text
+        self.scope: list[str] = []
+        """The names of the values defined in the innermost region."""
         self.state = cast(Any, self._parser_state)
         self.state.lexer = Lexer(Input(text, name))
         self.state.current_token = Token(Kind.EOF, "", 0, self.state.lexer.input)

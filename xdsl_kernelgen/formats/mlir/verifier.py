@@ -1,7 +1,7 @@
 """Verifies a module in one linear walk, dominance and symbols included.
 
 xDSL's verifier skips dominance, takes linear time for each call, and refuses much valid MLIR.
-So ops with a table row are checked by that row, and only those of other dialects by xDSL.
+So each op is checked by its `facts.definition`, and what lies between ops is checked here.
 """
 
 from __future__ import annotations
@@ -12,71 +12,49 @@ from typing import NamedTuple
 
 from xdsl import traits
 from xdsl.dialects.builtin import ModuleOp, UnregisteredOp
-from xdsl.ir import Block, ErasedSSAValue, Operation, Region
+from xdsl.ir import Attribute, Block, ErasedSSAValue, Operation, Region
 from xdsl.utils.exceptions import VerifyException
 
 from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.dominance import dominator_tree
 from xdsl_kernelgen.analysis.symbols import Symbols, symbol_name
-from xdsl_kernelgen.diagnostics import error_at
-from xdsl_kernelgen.dialects.base import DialectOp, UnknownOp
-from xdsl_kernelgen.ir.checks import SymbolLookup
+from xdsl_kernelgen.dialects.base import UnknownOp
+from xdsl_kernelgen.dialects.traits import UsesSymbols, VerifiedByTypes
 from xdsl_kernelgen.ir.limits import deep_recursion
-
-_HANDLED_HERE = (
-    traits.IsTerminator,
-    traits.IsolatedFromAbove,
-    traits.NoTerminator,
-    traits.SymbolTable,
-    traits.MemoryEffect,
-)
+from xdsl_kernelgen.ir.locations import error_at
 
 
 class _Rules(NamedTuple):
-    checks: tuple[Callable[[Operation], None], ...]
-    check_symbols: Callable[[Operation, SymbolLookup], None] | None
+    verify: Callable[[Operation], None]
+    symbols: UsesSymbols | None
     is_unknown: bool
     is_terminator: bool
     needs_terminators: bool
     is_isolated: bool
     is_symbol_table: bool
-    is_self_contained: bool
-    """Whether, for an op with no regions, `checks` look only at its types and properties."""
+    kind_of_property: Callable[[Attribute], object] | None
+    """If `verify` looks only at types and properties, what it can tell apart in a property."""
 
 
 @cache
 def _rules(cls: type[Operation]) -> _Rules:
-    row = facts.row_of(cls.name)
-    if row is None and issubclass(cls, DialectOp) and not issubclass(cls, UnknownOp):
-        row = cls.row
-    declared = row.traits if row else tuple(cls.traits)
-    checks: list[Callable[[Operation], None]] = []
-    if row is not None:
-        if issubclass(cls, DialectOp) and cls.verify_ is not DialectOp.verify_:
-            checks.append(cls.verify_)  # type: ignore[arg-type]
-        elif row.syntax or row.verify:
-            checks.append(row.check)
-        checks += (trait.verify for trait in declared if not isinstance(trait, _HANDLED_HERE))
-    elif not facts.is_known_dialect(cls.name.partition(".")[0]):
-        checks.append(cls.verify_)
-
-    def has(kind: type[traits.OpTrait]) -> bool:
-        return any(isinstance(trait, kind) for trait in declared)
-
+    get = facts.definition(cls).get_trait
     is_unknown = issubclass(cls, UnknownOp | UnregisteredOp)
+    is_standard = cls.name.partition(".")[0] in facts.STANDARD_DIALECTS and facts.syntax_of(cls)
+    is_self_contained = is_standard and not get(traits.IsTerminator)
     return _Rules(
-        () if is_unknown else tuple(checks),
-        row.verify_symbols if row else None,
+        facts.definition(cls).verify_,
+        get(UsesSymbols),
         is_unknown,
-        has(traits.IsTerminator),
-        not is_unknown and not has(traits.NoTerminator),
-        has(traits.IsolatedFromAbove),
-        has(traits.SymbolTable),
-        cls.name.partition(".")[0] in facts.STANDARD_DIALECTS and not declared,
+        bool(get(traits.IsTerminator)),
+        not is_unknown and not get(traits.NoTerminator),
+        bool(get(traits.IsolatedFromAbove)),
+        bool(get(traits.SymbolTable)),
+        type if get(VerifiedByTypes) else id if is_self_contained else None,
     )
 
 
-def verify(root: Operation, verify_nested_ops: bool = True) -> None:
+def verify(root: Operation) -> None:
     """Raise `KernelgenError` at the first op of `root` that is invalid."""
     with deep_recursion():
         _Verifier().verify_op(root, 0)
@@ -103,11 +81,10 @@ class _Verifier:
                     raise VerifyException("branches to a block of another region")
                 if successor.prev_block is None:
                     raise VerifyException("branches to the entry block of its region")
-            if rules.checks and not self._passed_before(op, rules):
-                for check in rules.checks:
-                    check(op)
-            if rules.check_symbols is not None:
-                rules.check_symbols(op, partial(self._symbols.lookup, op))
+            if not rules.is_unknown and not self._passed_before(op, rules):
+                rules.verify(op)
+            if rules.symbols is not None:
+                rules.symbols.check(op, partial(self._symbols.lookup, op))
         except VerifyException as error:
             raise error_at(op, f"'{op.name}' op {error}") from None
         for region in op.regions:
@@ -118,10 +95,17 @@ class _Verifier:
 
     def _passed_before(self, op: Operation, rules: _Rules) -> bool:
         """Whether an op just like `op` has been checked. The first failure ends the walk."""
-        if not rules.is_self_contained or op.regions or op._successors or op.attributes:
+        if rules.kind_of_property is None or op.regions or op._successors:
             return False
         types = [id(value._type) for value in (*op._operands, *op.results)]
-        key = (op.name, len(op.results), *types, *op.properties, *map(id, op.properties.values()))
+        named = op.attributes | op.properties
+        key = (
+            op.__class__,
+            len(op.results),
+            *types,
+            *named,
+            *map(rules.kind_of_property, named.values()),
+        )
         known = len(self._checked)
         self._checked.add(key)
         return len(self._checked) == known

@@ -3,32 +3,42 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Literal
+from enum import Enum, auto
 
 from xdsl.dialect_interfaces.op_asm import OpAsmDialectInterface
 from xdsl.dialects import builtin
 from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
+from xdsl.irdl import IRDLOperation
 from xdsl.traits import IsTerminator
 from xdsl.utils.exceptions import VerifyException
 
 from xdsl_kernelgen import facts
-from xdsl_kernelgen.diagnostics import ORIGIN, position_of
+from xdsl_kernelgen.dialects.traits import Names
 from xdsl_kernelgen.formats.mlir import resources
 from xdsl_kernelgen.formats.mlir.attribute_writer import AttributeWriter, quote
 from xdsl_kernelgen.formats.mlir.dense_literals import CHUNK
-from xdsl_kernelgen.formats.mlir.names import Names
+from xdsl_kernelgen.formats.mlir.names import ValueNames
 from xdsl_kernelgen.ir.limits import deep_recursion
+from xdsl_kernelgen.ir.locations import ReadAt, debug_location, position_of
+from xdsl_kernelgen.ir.module import FileModuleOp, Resources
 from xdsl_kernelgen.syntax.helpers import print_location
 
-Locations = Literal["none", "kept", "all"]
-"""Which locations to write: none, those that the input spelt out, or one for every op."""
+
+class Locations(Enum):
+    NONE = auto()
+    AS_READ = auto()
+    """The debug locations, if the text that was read had any."""
+    GIVEN = auto()
+    """The debug locations."""
+    ALL = auto()
+    """One for every op: its position in the input, for lack of another."""
 
 
 def write_chunks(
     root: Operation,
     *,
     generic: bool = False,
-    locations: Locations = "none",
+    locations: Locations = Locations.AS_READ,
     properties_as_attributes: bool = False,
     aliases: bool = True,
 ) -> Iterator[str]:
@@ -58,20 +68,22 @@ class _Writer(AttributeWriter):
     def __init__(self, root: Operation, generic: bool, locations: Locations, aliases: bool) -> None:
         super().__init__(use_aliases=aliases)
         self.print_generic_format = generic
-        self.print_debuginfo = locations != "none"
-        self._all_locations = locations == "all"
-        self._names = Names(root, generic)
+        self.print_debuginfo = locations is not Locations.NONE
+        if locations is Locations.AS_READ:
+            self.print_debuginfo = isinstance(root, FileModuleOp) and root.has_locations
+        self._all_locations = locations is Locations.ALL
+        self._names = ValueNames(root, generic)
         self._default_dialect = "builtin"
         self._unfit: set[int] = set()
         self._quoted: dict[str, str] = {}
 
-    def resources(self, root: Operation) -> resources.Resources:
+    def resources(self, root: Operation) -> Resources:
         blobs = dict(self.blobs)
         if keys := self._dialect_resources.get("builtin"):  # From xDSL's own parser.
             interface = builtin.Builtin.get_interface(OpAsmDialectInterface)
             assert interface is not None
             blobs.update((k, f'"{v}"') for k, v in interface.build_resources(sorted(keys)).items())
-        kept: resources.Resources = getattr(root, resources.KEPT, {})
+        kept = root.resources if isinstance(root, FileModuleOp) else {}
         dialects = {"builtin": blobs, **kept.get("dialect_resources", {})}
         return {"dialect_resources": {}, **kept} | {"dialect_resources": dialects}
 
@@ -104,8 +116,8 @@ class _Writer(AttributeWriter):
         print_block_terminators: bool = True,
     ) -> None:
         outer = self._default_dialect
-        row = facts.row_of(region.parent.name) if region.parent else None
-        self._default_dialect = row.default_dialect if row else ""
+        names = facts.trait_of(region.parent, Names) if region.parent else None
+        self._default_dialect = names.default_dialect if names else ""
         self.pieces.append("{")
         for block in region.blocks:
             labelled = block.prev_block is not None or (
@@ -125,7 +137,11 @@ class _Writer(AttributeWriter):
         newline, append, op = "\n" + "  " * self._indent, self.pieces.append, block.first_op
         while op is not None:
             following = op._next_op
-            if following is not None or print_block_terminator or not _is_terminator(op):
+            if (
+                following is not None
+                or print_block_terminator
+                or not facts.trait_of(op, IsTerminator)
+            ):
                 append(newline)
                 self.print_op(op)
             op = following
@@ -159,30 +175,25 @@ class _Writer(AttributeWriter):
             self.print_op_with_default_format(op)
         if not self.print_debuginfo:
             return
-        if op.location is not builtin.UNKNOWN_LOC:
-            self.pieces.append(f" loc({self.location_alias(op.location)})")
+        if (location := debug_location(op)) is not builtin.UNKNOWN_LOC:
+            self.pieces.append(f" loc({self.location_alias(location)})")
         elif self._all_locations:
             file, line, column = position_of(op)
-            text = f"{quote(file)}:{line}:{column}" if hasattr(op, ORIGIN) else "unknown"
+            text = (
+                f"{quote(file)}:{line}:{column}" if isinstance(op.location, ReadAt) else "unknown"
+            )
             self.pieces.append(f" loc({self.alias_for_location_text(text)})")
 
     def _print_custom(self, op: Operation) -> bool:
         """Write the custom form, unless there is none or it would lose something."""
-        row = facts.row_of(op.name)
-        if row is None:
-            dialect = op.name.partition(".")[0]
-            if facts.is_known_dialect(dialect) or type(op).print is Operation.print:
-                return False
-            self.pieces.append(op.name)
-            op.print(self)
-            return True
-        if row.syntax is None or row.prints_generic or id(op) in self._unfit:
+        print = facts.definition(op.__class__).print
+        if print is Operation.print or id(op) in self._unfit or _has_unknown_property(op):
             return False
         state = len(self.pieces), self._indent, self._default_dialect
         dialect, _, short = op.name.partition(".")
         self.pieces.append(short if dialect == state[2] and "." not in short else op.name)
         try:
-            row.syntax.print(self, op)
+            print(op, self)
         except VerifyException:
             del self.pieces[state[0] :]
             _, self._indent, self._default_dialect = state
@@ -212,8 +223,8 @@ class _Writer(AttributeWriter):
         self.print_function_type([v._type for v in operands], [r._type for r in op.results])
 
 
-def _is_terminator(op: Operation) -> bool:
-    row = facts.row_of(op.name)
-    if row is None:
-        return op.has_trait(IsTerminator, value_if_unregistered=False)
-    return IsTerminator() in row.traits
+def _has_unknown_property(op: Operation) -> bool:
+    """A template sees to this itself. An `assembly_format` would drop the property."""
+    if not op.properties or facts.syntax_of(op.__class__) or not isinstance(op, IRDLOperation):
+        return False
+    return not op.properties.keys() <= op.get_irdl_definition().properties.keys()

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 
-from xdsl_kernelgen.diagnostics import KernelgenError, Position, Source, error_at
+from xdsl_kernelgen.diagnostics import KernelgenError, Position, Source
 from xdsl_kernelgen.formats.mlir.text import new_context, read_source
 from xdsl_kernelgen.formats.tflite import archive, prepare, tensors
 from xdsl_kernelgen.formats.tflite.process import TranslationError, translate
+from xdsl_kernelgen.ir.locations import error_at
 
 __all__ = ["read_tflite", "write_tflite"]
 
@@ -15,7 +17,7 @@ _LOSS = "tfl.lost_in_translation"
 """The attribute of a module that says why it is not the model that it was read from."""
 
 
-def read_tflite(data: bytes, name: str) -> ModuleOp:
+def read_tflite(data: bytes, name: str, ctx: Context | None = None) -> ModuleOp:
     """The model in `data`, the bytes of the file `name`."""
     try:
         if data[4:8] != b"TFL3":
@@ -23,10 +25,10 @@ def read_tflite(data: bytes, name: str) -> ModuleOp:
         files = archive.read(data)
         text, facts, signatures = translate("to_mlir", data, False)
         try:
-            module = read_source(new_context(True), Source(text, name))
+            module = read_source(new_context(True, ctx), Source(text, name))
         except KernelgenError:  # An op whose custom syntax we lack, such as one of StableHLO.
             text, facts, signatures = translate("to_mlir", data, True)
-            module = read_source(new_context(True), Source(text, name))
+            module = read_source(new_context(True, ctx), Source(text, name))
         if signatures != tensors.signatures(module):
             raise TranslationError("TensorFlow's importer would lose a part of its signatures")
     except TranslationError as error:

@@ -6,18 +6,18 @@ from typing import cast
 
 from xdsl.dialects import builtin
 from xdsl.dialects.builtin import DictionaryAttr, ModuleOp
-from xdsl.dialects.func import CallOp
 from xdsl.ir import Attribute, Operation
 from xdsl.rewriter import Rewriter
 
 from xdsl_kernelgen import facts
-from xdsl_kernelgen.diagnostics import KernelgenError, Source, error_at
+from xdsl_kernelgen.diagnostics import KernelgenError, Source
 from xdsl_kernelgen.dialects import tf, tfl
 from xdsl_kernelgen.formats.mlir.attribute_writer import attribute_text, quote
 from xdsl_kernelgen.formats.mlir.text import new_context, read_source
-from xdsl_kernelgen.formats.mlir.writer import write_chunks
+from xdsl_kernelgen.formats.mlir.writer import Locations, write_chunks
 from xdsl_kernelgen.formats.tflite.tensors import STATISTICS, tensor_of
 from xdsl_kernelgen.ir.edits import build
+from xdsl_kernelgen.ir.locations import error_at
 from xdsl_kernelgen.ir.opaque import OpaqueAttr
 from xdsl_kernelgen.ir.walk import child_blocks, walk
 
@@ -55,7 +55,7 @@ def suspect(module: ModuleOp) -> Operation | None:
 
 def exporter_input(module: ModuleOp) -> str:
     """The text of `module`, with the ops respelt that the exporter mishandles."""
-    text = "".join(write_chunks(module, generic=True, locations="kept"))
+    text = "".join(write_chunks(module, generic=True, locations=Locations.GIVEN))
     if not any(op.name in _RESPELT or _hides_a_tensor(op) for op in walk(module)):
         return text
     copy = read_source(new_context(True), Source(text, "<model>"))
@@ -79,7 +79,7 @@ def _branch(op: Operation) -> Operation:
     """Both become one operator, but `tfl.if` gets the wrong tensor for a function's argument."""
     calls = tfl.outlined_calls(cast(tfl.IfOp, op))
     assert calls is not None
-    then, otherwise = (cast(CallOp, call).callee.root_reference.data for call in calls)
+    then, otherwise = (call.callee.root_reference.data for call in calls)
     return tf.IfOp(op.operands[0], calls[0].operands, op.result_types, then, otherwise)
 
 

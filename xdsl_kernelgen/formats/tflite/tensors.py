@@ -21,11 +21,13 @@ from xdsl.dialects.builtin import (
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
-from xdsl_kernelgen.diagnostics import error_at
 from xdsl_kernelgen.dialects import tfl
+from xdsl_kernelgen.facts import is_constant
 from xdsl_kernelgen.formats.tflite.archive import string_bytes
 from xdsl_kernelgen.formats.tflite.worker import Facts, Rows, Signature
 from xdsl_kernelgen.ir.attributes import int_attr
+from xdsl_kernelgen.ir.locations import error_at, set_debug_location
+from xdsl_kernelgen.ir.module import FileModuleOp, value_facts
 
 STATISTICS = ("quantfork.stats", "quant.stats")
 
@@ -55,13 +57,13 @@ def _rows(function: FuncOp) -> list[Sequence[SSAValue]]:
     *ops, end = block.ops
     rows: list[Sequence[SSAValue]] = [block.args, end.operands]
     for op in ops:
-        if op.name not in tfl.CONSTANTS and op.name not in STATISTICS:
+        if not is_constant(op) and op.name not in STATISTICS:
             inner = op.regions[0].block.first_op if op.name == "tfl.control_node" else None
             rows += (inner or op).operands, op.results
     return [[*map(tensor_of, row)] for row in rows]
 
 
-def attach(module: ModuleOp, subgraphs: Sequence[Rows]) -> None:
+def attach(module: FileModuleOp, subgraphs: Sequence[Rows]) -> None:
     for function, known in zip(_functions(module), subgraphs, strict=False):
         rows = _rows(function)
         if len(rows) != len(known):
@@ -70,20 +72,21 @@ def attach(module: ModuleOp, subgraphs: Sequence[Rows]) -> None:
             for value, facts in zip(row, known_row, strict=False):
                 if facts is None:
                     continue
-                setattr(value, tfl.TENSOR_FACTS, facts)
+                module.value_facts[value] = facts
                 if facts["variable"] and isinstance(value.owner, tfl.QConstOp):
                     value.owner.attributes["tfl.is_variable"] = UnitAttr()  # As on float ones.
                 if isinstance(value, OpResult) and value.index == 0 and facts["name"]:
                     name = StringAttr(facts["name"].decode(errors="replace"))
-                    value.op.location = NameLoc(name, NoneAttr())
+                    set_debug_location(value.op, NameLoc(name, NoneAttr()))
 
 
 def collect(module: ModuleOp) -> dict[bytes, Rows]:
     found: dict[bytes, Rows] = {}
+    read = value_facts(module)
     for function in _functions(module):
         rows = _rows(function)
         facts: dict[SSAValue, Facts | None] = {
-            value: getattr(value, tfl.TENSOR_FACTS, None) for row in rows for value in row
+            value: read.get(value) for row in rows for value in row
         }
         for op in function.body.blocks[0].ops:
             if op.name in STATISTICS:

@@ -1,13 +1,6 @@
 """`copy-cleanup` removes needless `memref.alloc` and `memref.copy`.
 
-    %t = memref.alloc()                      %t = memref.alloc()
-    memref.copy %source, %t                  compute(%t)
-    read(%t)                                 memref.copy %t, %target
-    memref.dealloc %t                        memref.dealloc %t
-
-        => read(%source)                         => compute(%target)
-
-A copy also goes if it copies a buffer to itself, or if nothing reads what it writes.
+Its rules are `needless`, `use_source` and `use_target`, and `cleanup` applies them.
 """
 
 from __future__ import annotations
@@ -30,8 +23,7 @@ class CopyCleanupPass(ReportingPass):
     name = "copy-cleanup"
 
     assume_noalias: bool = True
-    """Assume that callers outside the module pass a buffer that overlaps no other, for an
-    argument whose contents the function touches only as the target of a copy."""
+    """Assume that an argument which is only copied to overlaps no other buffer."""
 
     def rewrite(self, module: ModuleOp, report: Report) -> None:
         Cleanup(module, report, self.assume_noalias).run()

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.dialects import memref
+from xdsl.ir import Operation, OpResult
 
 from xdsl_kernelgen.analysis.buffers.roots import Buffers
 from xdsl_kernelgen.analysis.buffers.views import without_casts
@@ -24,7 +25,7 @@ class AffineSymbols:
     def _needed(self) -> set[Operation]:
         """The nested ops from whose results an `affine` op gets an index."""
         needed: set[Operation] = set()
-        pending = [op for op in self._ops if op.name.startswith("affine.")]
+        pending = [op for op in self._ops if op.dialect_name() == "affine"]
         while pending:
             for value in pending.pop().operands:
                 op = value.op if isinstance(value, OpResult) else None
@@ -38,11 +39,9 @@ class AffineSymbols:
         if anchor.parent_op() is self._function:
             return
         for user in temporary.users:
-            is_size = user.name == "memref.dim" and _is_all_of(user.operands[0], temporary)
+            is_size = (
+                isinstance(user, memref.DimOp) and without_casts(user.source) is temporary.value
+            )
             if is_size and user in self._needed:
                 reason = f"{{op}} at {{at}} is an affine symbol, and might not be one of its {side}"
                 raise RefusalError(reason, user)
-
-
-def _is_all_of(value: SSAValue, temporary: Temporary) -> bool:
-    return without_casts(value) is temporary.value

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from xdsl.dialects import func, memref
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from xdsl_kernelgen.analysis.buffers.ops import is_structured, is_view, overwrites
+from xdsl_kernelgen import facts
+from xdsl_kernelgen.analysis.buffers.ops import ALLOCATIONS, overwrites, view_source
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline
-from xdsl_kernelgen.analysis.effects import Purity, constant_int, own_purity
+from xdsl_kernelgen.analysis.effects import Purity, own_purity
+from xdsl_kernelgen.facts import constant_int
 from xdsl_kernelgen.ir.attributes import is_buffer
 from xdsl_kernelgen.ir.walk import Captures, walk
+from xdsl_kernelgen.standard.traits import Structured
 from xdsl_kernelgen.transforms.copy_cleanup.refusal import RefusalError
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporary
 
@@ -28,7 +32,7 @@ class Moves(NamedTuple):
 
 def is_initialiser(op: Operation) -> bool:
     """Whether `op` only fills one buffer from scalars, as the border of a padding is filled."""
-    if not is_structured(op) or any(map(is_buffer, op.operands[:-1])):
+    if not facts.trait_of(op, Structured) or any(map(is_buffer, op.operands[:-1])):
         return False
     payload = list(walk(op))[1:]
     pure = all(own_purity(inner) is Purity.PURE for inner in payload)
@@ -66,13 +70,13 @@ def plan_moves(
 
 
 def _can_move(timeline: Timeline, op: Operation, anchor: Operation) -> bool:
-    if op.regions or op.name == "func.call" or op in timeline.buffers.accesses:
+    if op.regions or isinstance(op, func.CallOp) or op in timeline.buffers.accesses:
         return False
     purity = own_purity(op)
-    if purity is Purity.EFFECTFUL and op.name not in ("memref.alloc", "memref.alloca"):
+    if purity is Purity.EFFECTFUL and not isinstance(op, ALLOCATIONS):
         return False
     window = timeline.order.start[anchor], timeline.order.start[op]
-    is_unchecked = is_view(op.results[0]) and not timeline.views.is_within_bounds(op.results[0])
+    is_unchecked = view_source(op.results[0]) and not timeline.views.is_within_bounds(op.results[0])
     if is_unchecked and timeline.stop_between(*window):
         return False  # To MLIR, a view that is out of bounds is an error in itself.
     if purity is Purity.PURE or not op.operands:
@@ -82,9 +86,8 @@ def _can_move(timeline: Timeline, op: Operation, anchor: Operation) -> bool:
 
 
 def _allocated_size(op: Operation, temporary: Temporary) -> SSAValue | None:
-    if op.name != "memref.dim" or op.operands[0] is not temporary.value:
+    if not isinstance(op, memref.DimOp) or op.source is not temporary.value:
         return None
-    type: Any = temporary.value.type
-    dynamic = [i for i, size in enumerate(type.get_shape()) if size < 0]
-    index = constant_int(op.operands[1])
-    return temporary.alloc.operands[dynamic.index(index)] if index in dynamic else None
+    dynamic = [i for i, size in enumerate(temporary.alloc.memref.type.get_shape()) if size < 0]
+    index = constant_int(op.index)
+    return temporary.alloc.dynamic_sizes[dynamic.index(index)] if index in dynamic else None

@@ -4,31 +4,38 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from xdsl.dialects import memref
 from xdsl.dialects.builtin import MemRefType, NoneAttr
-from xdsl.ir import Attribute, Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 
+from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.buffers.alignment import HEAP, allocation_alignment
-from xdsl_kernelgen.analysis.buffers.ops import is_view, sees_layout, takes_any_layout
+from xdsl_kernelgen.analysis.buffers.model import Demand
+from xdsl_kernelgen.analysis.buffers.ops import (
+    ALLOCATIONS,
+    has_contiguous_rows,
+    takes_any_layout,
+)
 from xdsl_kernelgen.analysis.buffers.views import Views, without_casts
 from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.attributes import int_attr
 from xdsl_kernelgen.standard.memref import full_subview
+from xdsl_kernelgen.standard.memref_ops import TransposeOp
+from xdsl_kernelgen.standard.traits import VectorAccess
 from xdsl_kernelgen.transforms.copy_cleanup.refusal import RefusalError
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporary
-
-_ALLOCATIONS = ("memref.alloc", "memref.alloca")
 
 
 class Fit(NamedTuple):
     value: SSAValue
     """The buffer that stands in."""
-    type: Attribute
+    type: MemRefType
     """The type in which the temporary's users see it."""
     reshapes: bool
     """Whether it takes a `reinterpret_cast`, not just a `cast`, to give it that type."""
     retyped: list[tuple[SSAValue, Attribute]]
     """The views whose types change."""
-    realigned: Operation | None
+    realigned: memref.AllocOp | memref.AllocaOp | None
     """The allocation that takes over the temporary's alignment."""
 
 
@@ -36,7 +43,7 @@ def fit(
     temporary: Temporary, value: SSAValue, side: str, views: Views, reshapes: bool = False
 ) -> Fit:
     """`side` names `value` in a refusal."""
-    old: Any = temporary.value.type
+    old = temporary.alloc.memref.type
     plain = without_casts(value)
     if not isinstance(value.type, MemRefType) or layouts.guarantees(plain.type, value.type):
         value = plain
@@ -58,9 +65,9 @@ def fit(
     same_strides = isinstance(old.layout, NoneAttr) and layouts.is_identity(sized)
     if same_strides and layouts.can_cast(new, old):
         return Fit(value, old, False, [], realigned)
-    if temporary.row_crosser is not None and not layouts.same_strides(old, sized):
+    if (crosser := temporary.demanding.get(Demand.ROWS)) and not layouts.same_strides(old, sized):
         reason = f"{{op}} at {{at}} may run past a row's end, and its {side} has other strides"
-        raise RefusalError(reason, temporary.row_crosser)
+        raise RefusalError(reason, crosser)
     if sized not in temporary.unfit:
         try:
             return Fit(value, sized, False, _retyped_views(temporary, sized, side), realigned)
@@ -69,64 +76,59 @@ def fit(
     raise temporary.unfit[sized]
 
 
-def _realigned(temporary: Temporary, value: SSAValue, side: str) -> Operation | None:
-    whole = without_casts(value)
+def _realigned(
+    temporary: Temporary, value: SSAValue, side: str
+) -> memref.AllocOp | memref.AllocaOp | None:
+    owner, user = without_casts(value).owner, temporary.demanding.get(Demand.ALIGNMENT)
     wanted = int_attr(temporary.alloc, "alignment") or 0
-    if isinstance(whole, OpResult) and whole.op.name in _ALLOCATIONS:
-        leaves_heap = (temporary.alloc.name, whole.op.name) == _ALLOCATIONS
-        if not (leaves_heap and wanted < HEAP and temporary.alignment_user):
-            return whole.op if wanted > allocation_alignment(whole.op) else None
-    if temporary.alignment_user is not None:
+    leaves_heap = isinstance(temporary.alloc, memref.AllocOp) and isinstance(owner, memref.AllocaOp)
+    if isinstance(owner, ALLOCATIONS) and not (user and leaves_heap and wanted < HEAP):
+        return owner if wanted > allocation_alignment(owner) else None
+    if user is not None:
         raise RefusalError(
-            f"{{op}} at {{at}} relies on an alignment that its {side} may lack",
-            temporary.alignment_user,
+            f"{{op}} at {{at}} relies on an alignment that its {side} may lack", user
         )
     return None
 
 
 def _retyped_views(
-    temporary: Temporary, type: Attribute, side: str
+    temporary: Temporary, type: MemRefType, side: str
 ) -> list[tuple[SSAValue, Attribute]]:
     reason = f"{{op}} at {{at}} cannot take the layout of its {side}"
-    if temporary.layout_user is not None:
-        raise RefusalError(reason, temporary.layout_user)
-    changes: list[tuple[SSAValue, Attribute]] = [(temporary.value, type)]
+    if Demand.LAYOUT in temporary.demanding:
+        raise RefusalError(reason, temporary.demanding[Demand.LAYOUT])
+    changes: list[tuple[SSAValue, Any]] = [(temporary.value, type)]
     for value, new in changes:
         for user in dict.fromkeys(use.operation for use in value.uses if new != value.type):
-            if user in temporary.disposal or takes_any_layout(user) or _takes_rows(user, new):
+            takes_rows = facts.trait_of(user, VectorAccess) and has_contiguous_rows(new)
+            if user in temporary.disposal or takes_any_layout(user) or takes_rows:
                 continue
-            viewed = user.results and is_view(user.results[0]) and user.operands[0] is value
-            result = _view_type(user, new) if viewed else None
+            result = _view_type(user, new)
             if result is None or layouts.has_negative_offset(result):
                 raise RefusalError(reason, user)
             changes.append((user.results[0], result))
     return [(value, new) for value, new in changes[1:] if new != value.type]
 
 
-def _takes_rows(user: Operation, type: Attribute) -> bool:
-    """Vector loads and stores need only that the last dimension is contiguous."""
-    layout = layouts.layout_of(type)
-    contiguous = layout is not None and layout.strides[-1:] in ((), (1,))
-    return contiguous and user.name.startswith(("vector.transfer_", "vector.load", "vector.store"))
-
-
-def _view_type(view: Operation, source: Any) -> Attribute | None:
-    """The type of `view` over a source of this type, if it stays valid."""
-    old: Any = view.results[0].type
-    layout = layouts.layout_of(source)
-    if layout is None:
+def _view_type(view: Operation, source: MemRefType) -> Attribute | None:
+    """The type of `view` over a source of this type, if it is a view that stays valid."""
+    if (layout := layouts.layout_of(source)) is None:
         return None
-    if view.name == "memref.cast" and not sees_layout(view):
-        if layouts.guarantees(source, old) and layouts.can_cast(source, old):
-            return view.results[0].type
-        return MemRefType(old.element_type, old.shape, source.layout, old.memory_space)
-    if view.name == "memref.subview":
-        reduced = layouts.rank_reduced(layout, full_subview(view, layout), old.get_shape())
-        return None if reduced is None else layouts.strided_type(source, reduced)
-    if view.name == "memref.transpose":
-        permutation: Any = view.properties["permutation"]
-        order = [dim.position for dim in permutation.data.results]
-        return layouts.strided_type(source, layout.select(order))
-    if view.name == "memref.collapse_shape":
-        return layouts.collapsed(source, view)
-    return layouts.expanded(source, view) if view.name == "memref.expand_shape" else None
+    match view:
+        case memref.CastOp():
+            old: Any = view.dest.type
+            if layouts.guarantees(source, old) and layouts.can_cast(source, old):
+                return view.dest.type
+            return MemRefType(old.element_type, old.shape, source.layout, old.memory_space)
+        case memref.SubviewOp():
+            shape = view.result.type.get_shape()
+            reduced = layouts.rank_reduced(layout, full_subview(view, layout), shape)
+            return None if reduced is None else layouts.strided_type(source, reduced)
+        case TransposeOp():
+            dimensions: Any = view.permutation.data.results
+            return layouts.strided_type(source, layout.select([d.position for d in dimensions]))
+        case memref.CollapseShapeOp():
+            return layouts.collapsed(source, view)
+        case memref.ExpandShapeOp():
+            return layouts.expanded(source, view)
+    return None

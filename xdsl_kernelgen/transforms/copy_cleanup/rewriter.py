@@ -4,25 +4,23 @@ from __future__ import annotations
 
 from typing import Any
 
+from xdsl.dialects import memref
 from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.rewriter import Rewriter
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.buffers.model import Origin, Root
-from xdsl_kernelgen.analysis.buffers.ops import is_view
-from xdsl_kernelgen.diagnostics import inherit_position
+from xdsl_kernelgen.analysis.buffers.ops import view_source
+from xdsl_kernelgen.analysis.buffers.timeline import Timeline
 from xdsl_kernelgen.ir import layouts
-from xdsl_kernelgen.ir.attributes import SEGMENTS, int_array
-from xdsl_kernelgen.ir.edits import build
 from xdsl_kernelgen.transforms.copy_cleanup.hoisting import Moves
+from xdsl_kernelgen.transforms.copy_cleanup.plan import Plan
 from xdsl_kernelgen.transforms.copy_cleanup.retyping import Fit
-from xdsl_kernelgen.transforms.copy_cleanup.rules import Plan, Rules
-from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporary
+from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporaries, Temporary
 
 
 class CopyRewriter:
-    def __init__(self, rules: Rules) -> None:
-        self._rules, self._timeline, self._buffers = rules, rules.timeline, rules.buffers
+    def __init__(self, timeline: Timeline, temporaries: Temporaries) -> None:
+        self._timeline, self._buffers, self._temporaries = timeline, timeline.buffers, temporaries
         self.allocations_removed = 0
 
     def apply(self, copy: Operation, plan: Plan) -> None:
@@ -47,16 +45,15 @@ class CopyRewriter:
     def _forget_users_of(self, op: Operation) -> None:
         for value in op.operands:
             for root in self._buffers.roots.get(value, ()):
-                self._rules.temporaries.pop(root, None)
+                self._temporaries.forget(root)
 
     def _erase_unused_views(self, value: SSAValue) -> None:
         """The views that were made only for the copy go with it."""
-        while isinstance(value, OpResult) and value.op.parent and is_view(value):
-            view = value.op
-            if any(result.uses for result in view.results):
+        while isinstance(value, OpResult) and value.op.parent and (source := view_source(value)):
+            if any(result.uses for result in value.op.results):
                 return
-            value = view.operands[0]
-            self._erase(view)
+            self._erase(value.op)
+            value = source
 
     def _erase_if_unused(self, root: Root) -> None:
         if root.origin is not Origin.TEMPORARY or root.op is None or root.op.parent is None:
@@ -80,13 +77,13 @@ class CopyRewriter:
             op.detach()
             self._insert(op, moves.anchor)
         if fit.realigned is not None:
-            fit.realigned.properties["alignment"] = temporary.alloc.properties["alignment"]
+            fit.realigned.alignment = temporary.alloc.alignment
         into = self._buffers.roots_of(fit.value)
         values = [value for value in temporary.values if value is not temporary.value]
         stand_in = fit.value
         if stand_in.type != fit.type:
             adapter = _adapter(fit)
-            inherit_position(adapter, temporary.alloc)
+            adapter.location = temporary.alloc.location
             self._insert(adapter, moves.anchor)
             values.insert(0, stand_in := adapter.results[0])
         for dim, _ in moves.sizes:
@@ -99,7 +96,7 @@ class CopyRewriter:
             renewed[value] = Rewriter.replace_value_with_new_type(value, type)
         self._timeline.absorbed(temporary.root, [renewed.get(v, v) for v in values], into)
         for root in into:
-            self._rules.temporaries.pop(root, None)
+            self._temporaries.forget(root)
 
     def _insert(self, op: Operation, anchor: Operation) -> None:
         assert anchor.parent is not None
@@ -110,12 +107,8 @@ class CopyRewriter:
 
 def _adapter(fit: Fit) -> Operation:
     if not fit.reshapes:
-        return build(facts.op_class("memref.cast"), [fit.value], [fit.type])
+        return memref.CastOp.build(operands=[fit.value], result_types=[fit.type])
     layout: Any = layouts.layout_of(fit.type)
-    properties = {
-        SEGMENTS: int_array((1, 0, 0, 0), 32),
-        "static_offsets": int_array((0,)),
-        "static_sizes": int_array(layout.sizes),
-        "static_strides": int_array(layout.strides),
-    }
-    return build(facts.op_class("memref.reinterpret_cast"), [fit.value], [fit.type], properties)
+    return memref.ReinterpretCastOp(
+        fit.value, [], [], [], [0], layout.sizes, layout.strides, fit.type
+    )

@@ -7,12 +7,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Block, Operation
 
+from xdsl_kernelgen.ir.edits import move_to_front
 from xdsl_kernelgen.ir.walk import child_blocks, walk
 from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.transforms.base import ReportingPass
@@ -47,20 +46,7 @@ class HoistUnstreamableOpsPass(ReportingPass):
                 explain.moves(nodes, phases, report)
                 order = sorted(range(len(nodes)), key=phases.__getitem__)
                 if order != sorted(order):
-                    _reorder(block, [nodes[i].op for i in order])
+                    move_to_front(block, [nodes[i].op for i in order])
             before += streams
             after += count_streams(block)
         report.summary.update(streams_before=before, streams_after=after)
-
-
-def _reorder(block: Block, ops: Sequence[Operation]) -> None:
-    """Put `ops` at the start of `block`, above its terminator."""
-    # For each op that it inserts, xDSL walks up through every region around the block.
-    region, block.parent = block.parent, None
-    for op in ops:
-        block.detach_op(op)
-    if (terminator := block.first_op) is None:
-        block.add_ops(ops)
-    else:
-        block.insert_ops_before(ops, terminator)
-    block.parent = region

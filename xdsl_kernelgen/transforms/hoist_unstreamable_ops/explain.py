@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.analysis.effects import Purity, effects_of
-from xdsl_kernelgen.diagnostics import position_of
+from xdsl_kernelgen.analysis.effects import Kind, Purity, effects_of
+from xdsl_kernelgen.ir.locations import position_of
 from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.transforms.hoist_unstreamable_ops.graph import Node, Unordered
 
@@ -56,4 +56,5 @@ def moves(nodes: Sequence[Node], phases: Sequence[int], report: Report) -> None:
 def _effects(node: Node) -> str:
     subject = "it" if node.culprit is node.op else _at(node.culprit)
     declared = effects_of(node.culprit)
-    return f"{subject} has {'effects' if declared and not declared.calls else 'unknown effects'}"
+    is_unknown = declared.kind is Kind.UNKNOWN or declared.calls
+    return f"{subject} has {'unknown effects' if is_unknown else 'effects'}"

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
 from xdsl.ir import Block, Operation, OpResult
-from xdsl.traits import IsTerminator, OpTrait
+from xdsl.traits import IsTerminator
 
 from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.effects import Purities, Purity
@@ -33,15 +32,8 @@ class Unordered(NamedTuple):
     definition: Operation
 
 
-@cache
-def _has(cls: type[Operation], trait: type[OpTrait]) -> bool:
-    """Unlike `has_trait`, this never answers yes for an op that is merely unknown."""
-    row = facts.row_of(cls.name)
-    return any(isinstance(found, trait) for found in (*cls.traits, *(row.traits if row else ())))
-
-
 def is_streamable(op: Operation) -> bool:
-    return _has(op.__class__, Streamable)
+    return facts.trait_of(op, Streamable) is not None
 
 
 def count_streams(block: Block) -> int:
@@ -58,7 +50,7 @@ class Dependencies:
     def of(self, block: Block) -> list[Node] | Unordered:
         """A node for each op of `block` but its terminator."""
         ops = block_ops(block)
-        if _has(ops[-1].__class__, IsTerminator):
+        if facts.trait_of(ops[-1], IsTerminator):
             ops.pop()
         number = {op: i for i, op in enumerate(ops)}
         nodes = []
@@ -67,11 +59,6 @@ class Dependencies:
             inputs = [number[v.op] for v in values if isinstance(v, OpResult) and v.op in number]
             if (latest := max(inputs, default=-1)) >= i:
                 return Unordered(op, ops[latest])
-            purity, culprit = self._purity(op)
+            purity, culprit = self._purities.of(op), self._purities.culprit(op)
             nodes.append(Node(op, is_streamable(op), purity, inputs, culprit))
         return nodes
-
-    def _purity(self, op: Operation) -> tuple[Purity, Operation]:
-        if op.name == "flow.dispatch.workgroups":  # Its stores only fill in its results.
-            return Purity.MAY_TRAP, op
-        return self._purities.of(op), self._purities.culprit(op)

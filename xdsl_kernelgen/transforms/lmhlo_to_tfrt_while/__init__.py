@@ -15,22 +15,50 @@ A loop with a `trip_count` becomes `tfrt.repeat.i32 %count, %captures { BODY }`.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import cast
 
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
-from xdsl_kernelgen.diagnostics import error_at, position_of
+from xdsl_kernelgen.dialects.lmhlo import WhileOp
+from xdsl_kernelgen.ir.locations import error_at
+from xdsl_kernelgen.ir.walk import walk
 from xdsl_kernelgen.remarks import Report
-from xdsl_kernelgen.transforms.base import ReportingPass
+from xdsl_kernelgen.transforms.base import ReportingPass, apply_pattern
 from xdsl_kernelgen.transforms.lmhlo_to_tfrt_while.lower import lower
-from xdsl_kernelgen.transforms.lmhlo_to_tfrt_while.plan import Refusal, plan
+from xdsl_kernelgen.transforms.lmhlo_to_tfrt_while.plan import Decision, Lowering, Refusal, plan
 
-__all__ = ["LmhloToTfrtWhilePass"]
+__all__ = ["LmhloToTfrtWhilePass", "LowerWhile"]
 
 
-def _explain(refusal: Refusal) -> str:
-    where = f" at {position_of(refusal.blocker).short}" if refusal.blocker else ""
-    return refusal.reason + where
+@dataclass(kw_only=True)
+class LowerWhile(RewritePattern):
+    """Lowers a loop, with those inside it. One that cannot be lowered stays, with a remark."""
+
+    use_trip_count: bool = True
+    report: Report = field(default_factory=lambda: Report("lmhlo-to-tfrt-while"))
+
+    _decisions: dict[WhileOp, Decision] = field(default_factory=dict, init=False)
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: WhileOp, rewriter: PatternRewriter) -> None:
+        decision = self.decide(op)
+        if isinstance(decision, Refusal):
+            self.report.refused(op, f"loop kept: {decision}", decision.blocker)
+        elif isinstance(decision, Lowering):
+            nest = [self.decide(loop) for loop in walk(op) if isinstance(loop, WhileOp)]
+            for each in nest:
+                if not isinstance(each, Refusal):
+                    self.report.applied(each.loop, str(each))
+            lower([each for each in nest if isinstance(each, Lowering)], rewriter)
+
+    def decide(self, loop: WhileOp) -> Decision:
+        """The whole module is planned at once, so that its functions are named in source order."""
+        if loop not in self._decisions:
+            self._decisions = plan(cast(Operation, loop.get_toplevel_object()), self.use_trip_count)
+        return self._decisions[loop]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,23 +71,16 @@ class LmhloToTfrtWhilePass(ReportingPass):
     """Keep a loop that cannot be lowered, with a remark, instead of failing."""
 
     use_trip_count: bool = True
-    """With `false`, a counted loop runs on its condition too, and no `tfrt.repeat.i32` is made."""
+    """Lower a counted loop by its count. Otherwise it runs on its condition too."""
 
     def rewrite(self, module: ModuleOp, report: Report) -> None:
-        found = plan(module, self.use_trip_count)
-        if found.refusals and not self.allow_partial:
-            first, *others = (
-                error_at(refusal.loop, f"cannot lower this loop: {_explain(refusal)}")
-                for refusal in found.refusals
-            )
+        pattern = LowerWhile(use_trip_count=self.use_trip_count, report=report)
+        loops = [op for op in walk(module) if isinstance(op, WhileOp)]
+        decisions = [*map(pattern.decide, loops)]
+        refusals = [each for each in decisions if isinstance(each, Refusal)]
+        if refusals and not self.allow_partial:
+            first, *others = (error_at(r.loop, f"cannot lower this loop: {r}") for r in refusals)
             first.others = others
             raise first
-        for refusal in found.refusals:
-            report.refused(refusal.loop, f"loop kept: {_explain(refusal)}", refusal.blocker)
-        for loop, counted in found.dropped:
-            where = position_of(counted).short
-            report.applied(loop, f"loop removed: the condition of the loop at {where} never runs")
-        for lowering in found.lowerings:
-            report.applied(lowering.loop, f"loop lowered to {lowering}")
-        lower(found.lowerings)
-        report.summary["loops_lowered"] = len(found.lowerings)
+        apply_pattern(pattern, loops)
+        report.summary["loops_lowered"] = sum(isinstance(each, Lowering) for each in decisions)

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
 
-from xdsl_kernelgen.analysis.constants import is_constant, recreate
 from xdsl_kernelgen.dialects.tfrt import RepeatI32Op
+from xdsl_kernelgen.facts import is_constant
+from xdsl_kernelgen.ir.edits import replace_operands
 from xdsl_kernelgen.ir.walk import block_ops
 
 
@@ -48,11 +49,10 @@ class OpenRegion:
         for value, argument in zip(arguments, entry.args, strict=True):
             inside[value] = argument
         for constant in self.constants:
-            entry.add_op(copy := recreate(constant))
+            entry.add_op(copy := constant.clone_without_regions())
             inside[constant.results[0]] = copy.results[0]
         for op in self._ops:
-            if not inside.keys().isdisjoint(op.operands):
-                op.operands = [inside.get(value, value) for value in op.operands]
+            replace_operands(op, inside)
         old_entry = self._region.detach_block(0)
         entry.add_ops([old_entry.detach_op(op) for op in block_ops(old_entry)])
         isolated = Region(entry)

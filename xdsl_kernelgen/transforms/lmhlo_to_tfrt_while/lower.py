@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
-from xdsl.dialects.builtin import FunctionType, IndexType, IntegerAttr, StringAttr, i1
+from xdsl.dialects import arith, func, memref
+from xdsl.dialects.builtin import IndexType, IntegerAttr, i1
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter
+from xdsl.rewriter import InsertPoint, Rewriter
 
-from xdsl_kernelgen.analysis.constants import erase_if_unused
-from xdsl_kernelgen.diagnostics import inherit_position
 from xdsl_kernelgen.dialects import tfrt
 from xdsl_kernelgen.dialects.lmhlo import ends_region
-from xdsl_kernelgen.facts import op_class
 from xdsl_kernelgen.ir.checks import rank_of
-from xdsl_kernelgen.ir.edits import build
 from xdsl_kernelgen.transforms.lmhlo_to_tfrt_while.isolate import OpenRegion
 from xdsl_kernelgen.transforms.lmhlo_to_tfrt_while.plan import Lowering
 
@@ -21,7 +20,7 @@ _Ending = Callable[[Sequence[SSAValue]], Sequence[Operation]]
 """Makes, from a region's arguments, the ops that take the place of its terminator."""
 
 
-def lower(lowerings: Sequence[Lowering]) -> None:
+def lower(lowerings: Sequence[Lowering], rewriter: PatternRewriter) -> None:
     """`lowerings` has each loop before those inside it."""
     constants: list[Operation] = []
     made: list[tuple[Operation, list[Operation]]] = []
@@ -35,22 +34,22 @@ def lower(lowerings: Sequence[Lowering]) -> None:
             functions, replacement = _tested(lowering, cond, body)
         else:
             functions, replacement = _counted(lowering, lowering.trips, body)
-        for function in functions:
-            inherit_position(function, loop)
+        for op in (*functions, *replacement):
+            op.location = loop.location
         made.append((lowering.function, functions))
-        _replace(loop, replacement)
+        rewriter.replace(loop, replacement, new_results=[])
     for user, functions in reversed(made):
-        assert user.parent is not None
-        user.parent.insert_ops_before(functions, user)
+        rewriter.insert(functions, InsertPoint.before(user))
     for constant in constants:
-        erase_if_unused(constant)
+        if constant.parent is not None and constant.results[0].first_use is None:
+            rewriter.erase(constant)
 
 
 def _tested(
     lowering: Lowering, cond: OpenRegion, body: OpenRegion
 ) -> tuple[list[Operation], list[Operation]]:
     """The new functions, and the ops that replace the loop."""
-    predicate = lowering.loop.operands[0]
+    predicate = lowering.loop.predicates[0]
     values = list(dict.fromkeys((predicate, *cond.captures, *body.captures)))
 
     def test(arguments: Sequence[SSAValue]) -> tfrt.CallOp:
@@ -58,7 +57,7 @@ def _tested(
 
     def end_body(arguments: Sequence[SSAValue]) -> list[Operation]:
         again = test(arguments)
-        return [again, _return((*arguments, *again.results))]
+        return [again, func.ReturnOp(*arguments, *again.outputs)]
 
     types = [value.type for value in values]
     functions = [
@@ -66,17 +65,15 @@ def _tested(
         _function(lowering.body_name, body.isolate(values), (*types, i1), end_body),
     ]
     first = test(values)
-    return functions, [first, tfrt.WhileOp(first.results[0], lowering.body_name, values)]
+    return functions, [first, tfrt.WhileOp(first.outputs[0], lowering.body_name, values)]
 
 
 def _end_condition(arguments: Sequence[SSAValue]) -> list[Operation]:
-    predicate, ops, indices = arguments[0], [], []
-    if rank := rank_of(predicate.type):
-        value = IntegerAttr(0, IndexType())
-        ops.append(zero := build(op_class("arith.constant"), (), (value.type,), {"value": value}))
-        indices = [zero.results[0]] * rank
-    load = build(op_class("memref.load"), (predicate, *indices), (i1,))
-    return [*ops, load, _return(load.results)]
+    predicate = arguments[0]
+    rank = rank_of(predicate.type)
+    zeros = [arith.ConstantOp(IntegerAttr(0, IndexType()))] if rank else []
+    load = memref.LoadOp.get(predicate, zeros * rank)
+    return [*zeros, load, func.ReturnOp(load)]
 
 
 def _counted(
@@ -85,40 +82,27 @@ def _counted(
     functions: list[Operation] = []
     region = body.isolate(body.captures)
     if name := lowering.body_name:
-        functions.append(_function(name, region, (), lambda _: [_return(())]))
+        functions.append(_function(name, region, (), lambda _: [func.ReturnOp()]))
         block = Block(arg_types=[value.type for value in body.captures])
         block.add_ops((tfrt.CallOp(name, block.args, ()), tfrt.ReturnOp(*block.args)))
         region = Region(block)
         for op in block.ops:
-            inherit_position(op, lowering.loop)
+            op.location = lowering.loop.location
     else:
         _end(region, lambda arguments: [tfrt.ReturnOp(*arguments)])
     times = tfrt.ConstantI32Op(count)
-    return functions, [times, tfrt.RepeatI32Op(times.results[0], body.captures, region)]
+    return functions, [times, tfrt.RepeatI32Op(times.output, body.captures, region)]
 
 
 def _function(name: str, body: Region, results: Sequence[Attribute], ending: _Ending) -> Operation:
     _end(body, ending)
-    type = FunctionType.from_lists(body.blocks[0].arg_types, results)
-    properties = {"sym_name": StringAttr(name), "function_type": type}
-    return build(op_class("func.func"), properties=properties, regions=(body,))
-
-
-def _return(values: Sequence[SSAValue]) -> Operation:
-    return build(op_class("func.return"), values)
+    return func.FuncOp(name, (body.blocks[0].arg_types, results), body)
 
 
 def _end(region: Region, ending: _Ending) -> None:
     arguments = region.blocks[0].args
     for block in region.blocks:
-        if block.last_op is not None and ends_region(block.last_op):
-            _replace(block.last_op, ending(arguments))
-
-
-def _replace(old: Operation, new: Iterable[Operation]) -> None:
-    block = old.parent
-    assert block is not None
-    for op in new:
-        inherit_position(op, old)
-        block.insert_op_before(op, old)
-    block.erase_op(old)
+        if (end := block.last_op) is not None and ends_region(end):
+            for op in (ops := ending(arguments)):
+                op.location = end.location
+            Rewriter.replace_op(end, ops, new_results=[])

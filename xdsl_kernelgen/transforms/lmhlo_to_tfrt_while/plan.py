@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from xdsl.dialects.builtin import ModuleOp, StringAttr, SymbolRefAttr
+from xdsl.dialects import memref
+from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.ir import Operation, Region
 
+from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.symbols import Symbols, is_function
 from xdsl_kernelgen.dialects.lmhlo import WhileOp
-from xdsl_kernelgen.facts import op_class
 from xdsl_kernelgen.ir.attributes import is_buffer
-from xdsl_kernelgen.ir.edits import build
 from xdsl_kernelgen.ir.elements import element_count
+from xdsl_kernelgen.ir.locations import position_of
 from xdsl_kernelgen.ir.walk import block_ops, walk
+from xdsl_kernelgen.standard.traits import Stores
 
 _MAX_COUNT = 2**31 - 1
-_STORES = ("memref.store", "affine.store")
 
 
 class Lowering(NamedTuple):
@@ -33,10 +33,10 @@ class Lowering(NamedTuple):
 
     def __str__(self) -> str:
         if self.trips is not None:
-            return f"tfrt.repeat.i32 with a count of {self.trips}"
+            return f"loop lowered to tfrt.repeat.i32 with a count of {self.trips}"
         is_too_large = (self.loop.trip_count or 0) > _MAX_COUNT
         why = ", as its trip count does not fit in i32" if is_too_large else ""
-        return f"tfrt.while with @{self.cond_name} and @{self.body_name}{why}"
+        return f"loop lowered to tfrt.while with @{self.cond_name} and @{self.body_name}{why}"
 
 
 class Refusal(NamedTuple):
@@ -45,21 +45,29 @@ class Refusal(NamedTuple):
     """If there is a blocker, its position follows these words."""
     blocker: Operation | None = None
 
-
-@dataclass
-class Plan:
-    """Each list is in the order of the text, so a loop comes before those inside it."""
-
-    lowerings: list[Lowering] = field(default_factory=list)
-    refusals: list[Refusal] = field(default_factory=list)
-    dropped: list[tuple[WhileOp, WhileOp]] = field(default_factory=list)
-    """Loops in the condition of a counted loop, each with that loop."""
+    def __str__(self) -> str:
+        return (
+            f"{self.reason} at {position_of(self.blocker).short}" if self.blocker else self.reason
+        )
 
 
-def plan(module: ModuleOp, use_trip_count: bool) -> Plan:
-    planner = _Planner(module, use_trip_count)
-    planner.visit(module, None)
-    return planner.plan
+class Removal(NamedTuple):
+    loop: WhileOp
+    counted: WhileOp
+    """The loop in whose condition it stands."""
+
+    def __str__(self) -> str:
+        where = position_of(self.counted).short
+        return f"loop removed: the condition of the loop at {where} never runs"
+
+
+Decision = Lowering | Refusal | Removal
+
+
+def plan(root: Operation, use_trip_count: bool) -> dict[WhileOp, Decision]:
+    planner = _Planner(root, use_trip_count)
+    planner.visit(root, None)
+    return planner.decisions
 
 
 def _holders(ops: Iterable[Operation]) -> dict[Operation, Operation]:
@@ -75,8 +83,9 @@ def _holders(ops: Iterable[Operation]) -> dict[Operation, Operation]:
 
 def _allocas_at_risk(ops: list[Operation]) -> list[Operation]:
     """A loop has no results, so an address can leave it only by being stored in memory."""
-    stores_buffers = any(op.name in _STORES and is_buffer(op.operands[0]) for op in ops)
-    return [op for op in ops if stores_buffers and op.name == "memref.alloca"]
+    allocas: list[Operation] = [op for op in ops if isinstance(op, memref.AllocaOp)]
+    stored = (value for op in ops if facts.trait_of(op, Stores) for value in op.operands[:1])
+    return allocas if allocas and any(map(is_buffer, stored)) else []
 
 
 def _needs_function(op: Operation) -> bool:
@@ -86,38 +95,34 @@ def _needs_function(op: Operation) -> bool:
     does not look for a symbol beyond an unknown op that has one region.
     """
     names_symbol = any(isinstance(value, SymbolRefAttr) for value in op.properties.values())
-    return op.name.startswith("affine.") or (names_symbol and not op.name.startswith("tfrt."))
+    return op.dialect_name() == "affine" or (names_symbol and op.dialect_name() != "tfrt")
 
 
 def _predicate_problem(loop: WhileOp) -> str | None:
-    if len(loop.operands) != 1:
-        return f"it needs one condition buffer, but has {len(loop.operands) or 'none'}"
-    type = loop.operands[0].type
+    if len(loop.predicates) != 1:
+        return f"it needs one condition buffer, but has {len(loop.predicates) or 'none'}"
+    type = loop.predicates[0].type
     if element_count(type) != 1:
         return f"its condition buffer, of type {type}, is not known to have exactly one element"
     return None
 
 
 class _Planner:
-    def __init__(self, module: ModuleOp, use_trip_count: bool) -> None:
-        self.plan = Plan()
+    def __init__(self, root: Operation, use_trip_count: bool) -> None:
+        self.decisions: dict[WhileOp, Decision] = {}
         self._use_trip_count = use_trip_count
         self._symbols = Symbols()
-        ops = list(walk(module))
+        ops = list(walk(root))
         self._stack_buffers = _holders(_allocas_at_risk(ops))
         self._needs_function = _holders(filter(_needs_function, ops))
 
     def visit(self, op: Operation, function: Operation | None) -> None:
         regions: tuple[Region, ...] = op.regions
         if isinstance(op, WhileOp):
-            decision = self._decide(op, function)
-            if isinstance(decision, Refusal):
-                self.plan.refusals.append(decision)
-            else:
-                self.plan.lowerings.append(decision)
-                if decision.trips is not None:
-                    self._drop_condition(op)
-                    regions = (op.body,)
+            decision = self.decisions[op] = self._decide(op, function)
+            if isinstance(decision, Lowering) and decision.trips is not None:
+                self._drop_condition(op)
+                regions = (op.body,)
         elif is_function(op):
             function = op
         for region in regions:
@@ -127,9 +132,9 @@ class _Planner:
                         self.visit(inner, function)
 
     def _drop_condition(self, loop: WhileOp) -> None:
-        for block in loop.cond.blocks:
-            for op in block_ops(block):
-                self.plan.dropped += [(x, loop) for x in walk(op) if isinstance(x, WhileOp)]
+        for op in loop.cond.walk():
+            if isinstance(op, WhileOp):
+                self.decisions[op] = Removal(op, loop)
 
     def _decide(self, loop: WhileOp, function: Operation | None) -> Lowering | Refusal:
         table = self._symbols.table_of(loop)
@@ -143,15 +148,9 @@ class _Planner:
             return Refusal(loop, reason, alloca)
         if count is not None and count <= _MAX_COUNT:
             fits_inline = len(loop.body.blocks) == 1 and loop not in self._needs_function
-            body_name = "" if fits_inline else self._reserve(table, "while_body")
+            body_name = "" if fits_inline else self._symbols.reserve(table, "while_body")
             return Lowering(loop, function, count, "", body_name)
         if (problem := _predicate_problem(loop)) is not None:
             return Refusal(loop, problem)
-        names = [self._reserve(table, stem) for stem in ("while_cond", "while_body")]
+        names = [self._symbols.reserve(table, stem) for stem in ("while_cond", "while_body")]
         return Lowering(loop, function, None, *names)
-
-    def _reserve(self, table: Operation, stem: str) -> str:
-        name = self._symbols.fresh_name(table, stem)
-        stand_in = build(op_class("func.func"), properties={"sym_name": StringAttr(name)})
-        self._symbols.add(table, stand_in)
-        return name

@@ -1,11 +1,8 @@
-"""Carries out a plan. xDSL removes one argument or operand at a time, each in linear time, so
-these functions replace whole lists."""
+"""Carries out a plan."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from itertools import compress
-from typing import TypeVar
 
 from xdsl.dialects.builtin import (
     ArrayAttr,
@@ -15,14 +12,14 @@ from xdsl.dialects.builtin import (
     SymbolRefAttr,
 )
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue, SSAValues
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from xdsl_kernelgen.diagnostics import inherit_position
-from xdsl_kernelgen.dialects import tfl
+from xdsl_kernelgen.dialects import tf, tfl
+from xdsl_kernelgen.ir.attributes import holder_of
+from xdsl_kernelgen.ir.edits import keep_arguments, keep_results
+from xdsl_kernelgen.ir.module import value_facts
 from xdsl_kernelgen.transforms.reduce_while.liveness.calls import Function
-from xdsl_kernelgen.transforms.reduce_while.plan import Mask, Plan, Trim
-
-ValueT = TypeVar("ValueT", OpResult, BlockArgument)
+from xdsl_kernelgen.transforms.reduce_while.plan import Plan, Trim
 
 # The attributes that have one entry for each argument, or for each result.
 _PER_INPUT = ("arg_attrs", "tf._input_shapes", "Tin", "T")
@@ -38,7 +35,7 @@ def apply_plan(plan: Plan) -> dict[Operation, Operation]:
     for trim in plan.trims:
         _trim(trim._replace(op=copies.get(trim.op, trim.op)))
     for op, attribute, name in plan.callees:
-        _holder(copies.get(op, op), attribute)[attribute] = SymbolRefAttr(name)
+        holder_of(copies.get(op, op), attribute)[attribute] = SymbolRefAttr(name)
     return copies
 
 
@@ -47,17 +44,6 @@ def erase(op: Operation) -> None:
     if op.parent is not None:
         op.parent.detach_op(op)
         op.drop_all_references()
-
-
-def _holder(op: Operation, name: str) -> dict[str, Attribute]:
-    return op.properties if name in op.properties else op.attributes
-
-
-def _renumbered(values: Sequence[ValueT], mask: Mask) -> tuple[ValueT, ...]:
-    kept = tuple(compress(values, mask))
-    for index, value in enumerate(kept):
-        value.index = index
-    return kept
 
 
 def _trim(trim: Trim) -> None:
@@ -69,16 +55,16 @@ def _trim(trim: Trim) -> None:
         )
     else:
         op.operands = tuple(compress(op.operands, inputs))
-        op.results = SSAValues(_renumbered(op.results, outputs))
+        keep_results(op, outputs)
     if isinstance(op, FuncOp | tfl.WhileOp):
         for region in op.regions:
-            region.blocks[0]._args = _renumbered(region.blocks[0].args, inputs)
-    passed = inputs[1:] if op.name == "tf.If" else inputs
+            keep_arguments(region.blocks[0], inputs)
+    passed = inputs[1:] if isinstance(op, tf.IfOp) else inputs
     for names, mask in (_PER_INPUT, passed), (_PER_OUTPUT, outputs):
         for name in names:
             entries = op.get_attr_or_prop(name)
             if isinstance(entries, ArrayAttr) and len(entries) == len(mask):
-                _holder(op, name)[name] = ArrayAttr(compress(entries, mask))
+                holder_of(op, name)[name] = ArrayAttr(compress(entries, mask))
     _drop_empty_port_attributes(op)
     op.attributes.pop("_read_only_resource_inputs", None)  # A hint, by operand number.
 
@@ -87,7 +73,7 @@ def _drop_empty_port_attributes(op: Operation) -> None:
     for name in "arg_attrs", "res_attrs":
         entries = op.get_attr_or_prop(name)
         if isinstance(entries, ArrayAttr) and all(e == DictionaryAttr({}) for e in entries):
-            del _holder(op, name)[name]
+            del holder_of(op, name)[name]
 
 
 def _copy(function: Function, name: str) -> dict[Operation, Operation]:
@@ -98,7 +84,6 @@ def _copy(function: Function, name: str) -> dict[Operation, Operation]:
     for op in function.op, *function.ops:
         copy = copies[op] = op.clone_without_regions(values, clone_operands=False)
         copy.properties = dict(op.properties)
-        inherit_position(copy, op)
         if op is not function.op:
             blocks[op.parent].add_op(copy)
         for region, new_region in zip(op.regions, copy.regions, strict=True):
@@ -111,8 +96,8 @@ def _copy(function: Function, name: str) -> dict[Operation, Operation]:
     for op, copy in copies.items():
         copy.operands = [values[operand] for operand in op.operands]
         copy.successors = [blocks[successor] for successor in op.successors]
-    for value, new_value in values.items():
-        tfl.inherit_tensor_facts(new_value, value)
+    tensors = value_facts(function.op)
+    tensors.update({new: tensors[old] for old, new in values.items() if old in tensors})
     _make_private(copies[function.op], name)
     assert function.op.parent is not None
     function.op.parent.add_op(copies[function.op])

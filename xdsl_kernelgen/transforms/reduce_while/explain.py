@@ -8,8 +8,9 @@ from itertools import compress
 
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.diagnostics import Position, position_of
+from xdsl_kernelgen.diagnostics import Position
 from xdsl_kernelgen.dialects import tfl
+from xdsl_kernelgen.ir.locations import position_of
 from xdsl_kernelgen.remarks import Remark, Report
 from xdsl_kernelgen.transforms.reduce_while.liveness.calls import Function
 from xdsl_kernelgen.transforms.reduce_while.liveness.graph import Cause, Why

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
+from xdsl_kernelgen.analysis.effects import effects_of
 from xdsl_kernelgen.dialects import tfl
-from xdsl_kernelgen.transforms.reduce_while.liveness.calls import CALLEE_ATTRIBUTES
+from xdsl_kernelgen.facts import is_constant
 from xdsl_kernelgen.transforms.reduce_while.liveness.graph import BRANCHES
 from xdsl_kernelgen.transforms.reduce_while.versions import Version
 
@@ -67,7 +68,7 @@ def plan_edits(version: Version) -> Plan:
             split = len(mask) - len(op.results)
             conditions = [1] * (len(op.operands) - split)
             plan.trim(op, conditions + mask[:split], mask[split:])
-            for name, callee in zip(CALLEE_ATTRIBUTES[op.name], version.callees[op], strict=True):
+            for name, callee in zip(effects_of(op).calls, version.callees[op], strict=True):
                 if callee.is_copy:
                     plan.callees.append((op, name, callee.name))
     if isinstance(function.op, FuncOp):
@@ -105,7 +106,7 @@ def _unrelated_dead_code(version: Version) -> set[Operation]:
         op
         for op in dead
         if op not in doomed
-        and (op.name in tfl.CONSTANTS or all(value.first_use is None for value in op.results))
+        and (is_constant(op) or all(value.first_use is None for value in op.results))
     ]
     spared = set(pending)
     while pending:

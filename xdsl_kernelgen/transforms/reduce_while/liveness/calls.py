@@ -6,28 +6,22 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr, SymbolRefAttr
-from xdsl.dialects.func import FuncOp
+from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Attribute, Operation
 
+from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.effects import Purity, effects_of, own_purity
 from xdsl_kernelgen.analysis.symbols import is_private, references
-from xdsl_kernelgen.dialects import tfl
+from xdsl_kernelgen.dialects import tf, tfl
+from xdsl_kernelgen.dialects.traits import SharesState
 from xdsl_kernelgen.ir.opaque import OpaqueAttr
 from xdsl_kernelgen.ir.walk import block_ops, child_blocks
 
-CALLEE_ATTRIBUTES = {"func.call": ("callee",), "tf.If": ("then_branch", "else_branch")}
-"""The calls that liveness sees through. Their last operands are the callee's arguments."""
+CALLS = (CallOp, tf.IfOp)
+"""The calls that liveness sees through."""
 
 _ENTRY_MARKS = ("tf.entry_function", "tf_saved_model.exported_names")
 _MEANING_MARKS = ("tf._implements", "tf.api_implements")
-
-# A TensorFlow op may keep state of its own, such as a random stream or an LSTM's cell, which a
-# copy of the op would not share. The state of these ops has a name, so a copy does share it.
-_NAMED_STATE = frozenset(
-    """tfl.var_handle tfl.read_variable tfl.assign_variable tfl.hashtable tfl.hashtable_find
-    tfl.hashtable_import tfl.hashtable_size tf.ReadVariableOp tf.AssignVariableOp
-    tf.AssignAddVariableOp tf.AssignSubVariableOp tf.Assert tf.PrintV2""".split()
-)
 _VHLO_STRING = '#vhlo.string_v1<"'
 
 
@@ -67,8 +61,7 @@ def _names_in(attr: Attribute, strings: bool) -> Iterator[str]:
 
 def _acts(op: Operation) -> bool:
     """Whether `op` has effects, or may have: we do not follow its calls."""
-    effects = effects_of(op)
-    return own_purity(op) is Purity.EFFECTFUL or bool(effects and effects.calls)
+    return own_purity(op) is Purity.EFFECTFUL or bool(effects_of(op).calls)
 
 
 class CallGraph:
@@ -117,15 +110,16 @@ class CallGraph:
                 continue
             function.ops.append(op)
             function.has_loop |= isinstance(op, tfl.WhileOp)
-            if op.name in CALLEE_ATTRIBUTES and (callees := self._resolve(op, table)):
+            if isinstance(op, CALLS) and (callees := self._resolve(op, table)):
                 function.callees[op] = callees
                 for callee in callees:
                     callee.callers.append(function)
-                self._note_names(op, CALLEE_ATTRIBUTES[op.name], False)
+                self._note_names(op, effects_of(op).calls, False)
                 continue
             if acts := _acts(op):
                 function.effects.append(op)
-                if op.name.startswith(("tf.", "tfl.")) and op.name not in _NAMED_STATE:
+                # Such an op may keep state of its own, such as a random stream or an LSTM's cell.
+                if op.name.startswith(("tf.", "tfl.")) and not facts.trait_of(op, SharesState):
                     function.indivisible = f"a copy of its '{op.name}' would not share its state"
             self._note_names(op, (), acts)
             if op.regions:
@@ -146,7 +140,7 @@ class CallGraph:
 
     def _resolve(self, op: Operation, table: dict[str, FuncOp]) -> tuple[Function, ...]:
         callees: list[FuncOp] = []
-        for attribute in CALLEE_ATTRIBUTES[op.name]:
+        for attribute in effects_of(op).calls:
             name = op.get_attr_or_prop(attribute)
             if not isinstance(name, SymbolRefAttr) or name.nested_references.data:
                 return ()

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation, SSAValue
+from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
+from xdsl.ir import Operation, Region, SSAValue
 
 from xdsl_kernelgen.dialects import tf, tfl
 from xdsl_kernelgen.ir.walk import child_blocks
-from xdsl_kernelgen.transforms.reduce_while.liveness.calls import Function
+from xdsl_kernelgen.transforms.reduce_while.liveness.calls import CALLS, Function
 from xdsl_kernelgen.transforms.reduce_while.liveness.litert import Faults, Shield
 
 BRANCHES = (tfl.IfOp, tf.IfRegionOp)
@@ -105,7 +105,7 @@ class Graph:
         if op in self._yields:
             return
         owner = self.function.op
-        if parent is owner and isinstance(owner, FuncOp) and op.name == "func.return":
+        if parent is owner and isinstance(owner, FuncOp) and isinstance(op, ReturnOp):
             self.returns.append(op)
             for port, value in enumerate(op.operands, self.arguments):
                 self._uses.append((port, (value,)))
@@ -122,7 +122,7 @@ class Graph:
             self.roots.append((node, Cause(Why.UNKNOWN_USE, op)))
         if isinstance(op, BRANCHES):
             self._add_branch(op, node)
-        elif op in self.function.callees:
+        elif isinstance(op, CALLS) and op in self.function.callees:
             self._add_call(op, node)
         else:
             self._uses.append((node, op.operands))
@@ -132,18 +132,18 @@ class Graph:
                 self.causes[node] = Cause(Why.UNKNOWN_USE, op)
                 self.node.update(dict.fromkeys(block.args, node))
 
-    def _yield_of(self, op: Operation, index: int) -> Operation:
-        end = op.regions[index].block.last_op
+    def _yield_of(self, region: Region) -> Operation:
+        end = region.block.last_op
         assert end is not None
         self._yields.add(end)
         return end
 
-    def _outlined(self, op: tfl.WhileOp | tfl.IfOp) -> tuple[Operation, Operation] | None:
+    def _outlined(self, op: tfl.WhileOp | tfl.IfOp) -> tuple[CallOp, CallOp] | None:
         calls = tfl.outlined_calls(op)
         return calls if calls and all(call in self.function.callees for call in calls) else None
 
     def _add_loop(self, op: tfl.WhileOp, node: int) -> None:
-        verdict, following = self._yield_of(op, 0), self._yield_of(op, 1)
+        verdict, following = self._yield_of(op.cond), self._yield_of(op.body)
         slots = [self._new(node) for _ in op.results]
         for values in op.results, op.cond.block.args, op.body.block.args:
             self.node.update(zip(values, slots, strict=True))
@@ -169,7 +169,7 @@ class Graph:
 
     def _add_branch(self, op: Operation, node: int) -> None:
         self._uses.append((node, op.operands))
-        ends = [self._yield_of(op, i) for i, region in enumerate(op.regions) if region.first_block]
+        ends = [self._yield_of(region) for region in op.regions if region.first_block]
         results = [self._new(node) for _ in op.results]
         self.node.update(zip(op.results, results, strict=True))
         for end in ends:
@@ -186,14 +186,14 @@ class Graph:
         self._uses += zip(ports, zip(values), strict=True)
         return ports
 
-    def _add_call(self, op: Operation, node: int) -> None:
-        callees, operands = self.function.callees[op], tuple(op.operands)
+    def _add_call(self, op: CallOp | tf.IfOp, node: int) -> None:
+        callees = self.function.callees[op]
         ports = self._call_ports.get(op)
         is_free = ports is None and len(callees) == 1
         if ports is None:
-            conditions = len(callees) - 1
-            self._uses.append((node, operands[:conditions]))
-            ports = self._inputs(operands[conditions:], node)
+            if isinstance(op, tf.IfOp):
+                self._uses.append((node, [op.cond]))
+            ports = self._inputs(op.arguments, node)
             ports += (self._new(node) for _ in op.results)
         results = ports[len(ports) - len(op.results) :]
         self.node.update(zip(op.results, results, strict=True))

@@ -11,22 +11,16 @@ from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from xdsl.dialects import func
 from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerType, NoneType, TensorType
 from xdsl.ir import Operation, OpResult, SSAValue
 
+from xdsl_kernelgen import facts
 from xdsl_kernelgen.dialects import tfl
+from xdsl_kernelgen.dialects.tables.tfl import Concatenates, ReadsOnlyShape, SizedBy
+from xdsl_kernelgen.facts import is_constant
 from xdsl_kernelgen.ir.attributes import int_attr
 from xdsl_kernelgen.transforms.reduce_while.liveness.calls import Function
-
-# The operands that make LiteRT size the result at run time, unless they are known beforehand.
-_SIZING_OPERANDS = {
-    "tfl.fill": slice(0, 1),
-    "tfl.pad": slice(1, 2),
-    "tfl.range": slice(0, 3),
-    "tfl.strided_slice": slice(1, 4),
-    "tfl.tile": slice(1, 2),
-    "tfl.where": slice(0, 1),
-}
 
 
 class Shield(NamedTuple):
@@ -47,7 +41,7 @@ def _is_static(value: SSAValue) -> bool:
 
 
 def _is_constant(value: SSAValue) -> bool:
-    return isinstance(value, OpResult) and value.op.name in tfl.CONSTANTS
+    return isinstance(value, OpResult) and is_constant(value.op)
 
 
 def _may_take_size_from(operand: SSAValue, result: SSAValue) -> bool:
@@ -62,7 +56,7 @@ def _may_take_size_from(operand: SSAValue, result: SSAValue) -> bool:
 def _adds_several_rows(value: SSAValue) -> bool:
     return (
         isinstance(value, OpResult)
-        and value.op.name == "tfl.concatenation"
+        and facts.trait_of(value.op, Concatenates) is not None
         and int_attr(value.op, "axis") == 0
         and sum(max(_rows(part), 0) for part in value.op.operands) > 1
     )
@@ -75,7 +69,7 @@ class _Results:
         self._function = function
         self._block = function.op.regions[0].blocks[0]
         *self._ops, end = self._block.ops
-        self._values = tuple(end.operands) if end.name == "func.return" else ()
+        self._values = tuple(end.operands) if isinstance(end, func.ReturnOp) else ()
 
     @cached_property
     def repeated(self) -> list[int]:
@@ -109,11 +103,12 @@ class _Results:
         sized_late: set[SSAValue] = set()
         for op in self._ops:
             operands = tuple(op.operands)
-            if op.name not in ("tfl.shape", "tfl.rank") and not varying.isdisjoint(operands):
+            if not facts.trait_of(op, ReadsOnlyShape) and not varying.isdisjoint(operands):
                 varying.update(op.results)
-            sizing = slice(0) if int_attr(op, "offset") else _SIZING_OPERANDS.get(op.name, slice(0))
+            sized = None if int_attr(op, "offset") else facts.trait_of(op, SizedBy)
+            sizing = operands[sized.operands.start : sized.operands.stop] if sized else ()
             passes_on = not op.regions and op not in self._function.callees
-            if not varying.isdisjoint(operands[sizing]) or (
+            if not varying.isdisjoint(sizing) or (
                 passes_on and not sized_late.isdisjoint(operands)
             ):
                 sized_late.update(op.results)

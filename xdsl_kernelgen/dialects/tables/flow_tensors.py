@@ -9,14 +9,13 @@ from xdsl.ir import Attribute, Operation
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 
-from xdsl_kernelgen.dialects.base import Row
-from xdsl_kernelgen.dialects.effects import ALLOCATES, MAY_TRAP, PURE, STATEFUL
-from xdsl_kernelgen.dialects.flow.traits import STREAMABLE
+from xdsl_kernelgen.dialects.tables.row import Row
+from xdsl_kernelgen.dialects.traits import ALLOCATES, CONSTANT, MAY_TRAP, STATEFUL, STREAMABLE
 from xdsl_kernelgen.ir.attributes import element_type
 from xdsl_kernelgen.ir.checks import rank_of, require
 from xdsl_kernelgen.syntax import helpers as h
-from xdsl_kernelgen.syntax import iree, tied
-from xdsl_kernelgen.syntax.directives import Custom
+from xdsl_kernelgen.syntax import tied
+from xdsl_kernelgen.syntax.directives import Custom, TypedValue
 from xdsl_kernelgen.syntax.form import Form
 from xdsl_kernelgen.syntax.parts import Parts, View
 from xdsl_kernelgen.syntax.tied import RESHAPE, SizedForm, sized
@@ -117,7 +116,7 @@ _UPDATE = SizedForm(
 
 # Sizes that are negative or do not fit make most of these fail, so few are `PURE`.
 ROWS = {
-    "tensor.constant": Row(PURE, Form("$attrs $typed", "", "result", typed=iree.TypedValue())),
+    "tensor.constant": Row(CONSTANT, Form("$attrs $typed", "", "result", typed=TypedValue())),
     "tensor.dynamic_constant": Row(STATEFUL, Form("$attrs $value -> $result.type", "", "result")),
     "tensor.tie_shape": Row(
         MAY_TRAP,

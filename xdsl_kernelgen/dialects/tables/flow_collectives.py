@@ -2,9 +2,8 @@
 
 from xdsl.dialects.builtin import i32
 
-from xdsl_kernelgen.dialects.base import Row
-from xdsl_kernelgen.dialects.effects import MAY_TRAP, STATEFUL
-from xdsl_kernelgen.dialects.flow.traits import STREAMABLE
+from xdsl_kernelgen.dialects.tables.row import Row
+from xdsl_kernelgen.dialects.traits import MAY_TRAP, STATEFUL, STREAMABLE
 from xdsl_kernelgen.syntax import tied
 from xdsl_kernelgen.syntax.directives import enum
 from xdsl_kernelgen.syntax.form import Form

@@ -1,0 +1,213 @@
+"""The syntax of the nodes of a `tf_executor.graph`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import takewhile
+
+from xdsl.dialects import builtin
+from xdsl.ir import Attribute, Operation
+from xdsl.parser import Parser, UnresolvedOperand
+from xdsl.printer import Printer
+
+from xdsl_kernelgen.ir.attributes import TENSORS, int_attr
+from xdsl_kernelgen.ir.checks import require
+from xdsl_kernelgen.ir.edits import OpT, build
+from xdsl_kernelgen.ir.opaque import OpaqueType
+from xdsl_kernelgen.ir.tokens import peek
+from xdsl_kernelgen.syntax import helpers
+from xdsl_kernelgen.syntax.base import Syntax
+
+CONTROL = OpaqueType("!tf_executor.control")
+"""An edge that carries no data and only orders two nodes."""
+
+TOKEN = OpaqueType("!tf_executor.token")
+"""Ties the two halves of a `NextIteration` together."""
+
+_DEFAULT_ITERATIONS = 10
+_MAX_OUTPUTS = 1 << 20
+
+
+def data_types(types: Sequence[Attribute]) -> list[Attribute]:
+    """The types that come before the controls."""
+    data = list(takewhile(lambda type: type != CONTROL, types))
+    require(all(type == CONTROL for type in types[len(data) :]), "needs its controls to come last")
+    return data
+
+
+def _known_type(parser: Parser, name: UnresolvedOperand, implied: Attribute) -> Attribute:
+    """TensorFlow prints some nodes with one type even where an operand has another shape."""
+    values = parser.ssa_values.get(name.operand_name, ())
+    actual = values[name.index].type if name.index < len(values) else implied
+    return actual if isinstance(actual, TENSORS) and isinstance(implied, TENSORS) else implied
+
+
+class Node(Syntax):
+    """`%data, %control : type {attributes}`, with a function type if one type does not say it all.
+
+    `inputs` and `outputs` are what one type implies, with `None` in its place. Any number of
+    controls follows the inputs.
+    """
+
+    def __init__(
+        self,
+        inputs: Sequence[Attribute | None],
+        outputs: Sequence[Attribute | None],
+        *,
+        has_long_form: bool = True,
+        is_variadic: bool = False,
+    ) -> None:
+        self.inputs, self.outputs = inputs, outputs
+        self.has_long_form, self.is_variadic = has_long_form, is_variadic
+
+    def parse_head(
+        self, parser: Parser, properties: dict[str, Attribute]
+    ) -> list[UnresolvedOperand]:
+        """What comes before the colon."""
+        return helpers.parse_operands(parser)
+
+    def print_head(self, printer: Printer, op: Operation) -> None:
+        if op.operands:
+            printer.print_string(" ")
+            helpers.print_values(printer, op.operands)
+
+    def outputs_for(self, attributes: Mapping[str, Attribute]) -> Sequence[Attribute | None]:
+        return self.outputs
+
+    def _implied(
+        self, type: Attribute, operands: int, attributes: Mapping[str, Attribute]
+    ) -> tuple[list[Attribute], list[Attribute]]:
+        inputs = [*self.inputs, *[CONTROL] * (operands - len(self.inputs))]
+        return (
+            [type if fixed is None else fixed for fixed in inputs],
+            [type if fixed is None else fixed for fixed in self.outputs_for(attributes)],
+        )
+
+    def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
+        start = parser.pos
+        properties: dict[str, Attribute] = {}
+        names = self.parse_head(parser, properties)
+        parser.parse_characters(":")
+        type = parser.parse_type()
+        if isinstance(type, builtin.FunctionType):
+            inputs, outputs = list(type.inputs), list(type.outputs)
+        else:
+            inputs, outputs = self._implied(type, len(names), properties)
+            if not self.has_long_form:
+                inputs[: len(names)] = map(partial(_known_type, parser), names, inputs)
+        if len(names) != len(inputs):
+            parser.raise_error(f"expected {len(inputs)} operands, but got {len(names)}", start)
+        operands = [*map(parser.resolve_operand, names, inputs)]
+        return build(cls, operands, outputs, properties, parser.parse_optional_attr_dict())
+
+    def check(self, op: Operation) -> None:
+        require(not op.regions, "has no regions")
+        data = len(data_types(op.operand_types))
+        needed = 1 if self.is_variadic else len(self.inputs)
+        fits = data >= needed if self.is_variadic else data == needed
+        require(fits, f"needs {needed} operands before its controls, not {data}")
+        outputs = self.outputs_for({**op.properties, **op.attributes})
+        require(len(op.results) == len(outputs), f"needs {len(outputs)} results")
+        for result, expected in zip(op.results, outputs, strict=True):
+            if expected in (CONTROL, TOKEN):
+                require(result.type == expected, f"needs result #{result.index} to be {expected}")
+
+    def print(self, printer: Printer, op: Operation) -> None:
+        self.check(op)
+        require(self.inherent.issuperset(op.properties), "has an unknown property")
+        attributes = {**op.properties, **op.attributes}
+        type = op.results[0].type if op.results else op.operands[1].type
+        actual = (list(op.operand_types), list(op.result_types))
+        self.print_head(printer, op)
+        printer.print_string(" : ")
+        if actual == self._implied(type, len(op.operands), attributes):
+            printer.print_attribute(type)
+        else:
+            require(self.has_long_form, "has types that its custom form cannot spell")
+            printer.print_function_type(*actual)
+        shown = {name: a for name, a in attributes.items() if name not in self.inherent}
+        helpers.print_attributes(printer, shown)
+
+
+class Enter(Node):
+    """`%data frame "name" parallel_iterations 3 constant`."""
+
+    inherent = frozenset(("frame_name", "is_constant", "parallel_iterations"))
+
+    def parse_head(
+        self, parser: Parser, properties: dict[str, Attribute]
+    ) -> list[UnresolvedOperand]:
+        names = helpers.parse_operands(parser)
+        parser.parse_keyword("frame")
+        properties["frame_name"] = builtin.StringAttr(parser.parse_str_literal())
+        given = helpers.accept(parser, "parallel_iterations")
+        iterations = helpers.parse_int(parser) if given else _DEFAULT_ITERATIONS
+        properties["parallel_iterations"] = builtin.IntegerAttr(iterations, 64)
+        properties["is_constant"] = builtin.BoolAttr.from_bool(helpers.accept(parser, "constant"))
+        return names
+
+    def check(self, op: Operation) -> None:
+        super().check(op)
+        name = op.get_attr_or_prop("frame_name")
+        require(isinstance(name, builtin.StringAttr), "requires attribute 'frame_name'")
+
+    def print_head(self, printer: Printer, op: Operation) -> None:
+        super().print_head(printer, op)
+        printer.print_string(" frame ")
+        printer.print_attribute(op.get_attr_or_prop("frame_name") or builtin.StringAttr(""))
+        if (iterations := int_attr(op, "parallel_iterations")) not in (None, _DEFAULT_ITERATIONS):
+            printer.print_string(f" parallel_iterations {iterations}")
+        printer.print_string(" constant " if int_attr(op, "is_constant") else "")
+
+
+class SwitchN(Node):
+    """`%data, %index of 3 (%control)`."""
+
+    inherent = frozenset(("num_outs",))
+
+    def parse_head(
+        self, parser: Parser, properties: dict[str, Attribute]
+    ) -> list[UnresolvedOperand]:
+        names = helpers.parse_operands(parser)
+        parser.parse_keyword("of")
+        properties["num_outs"] = builtin.IntegerAttr(helpers.parse_int(parser), 64)
+        return names + (helpers.parse_operands_in(parser, "()") if peek(parser) == "(" else [])
+
+    def outputs_for(self, attributes: Mapping[str, Attribute]) -> Sequence[Attribute | None]:
+        count = attributes.get("num_outs")
+        outputs = count.value.data if isinstance(count, builtin.IntegerAttr) else 0
+        return [*[None] * (outputs if outputs <= _MAX_OUTPUTS else 0), CONTROL]
+
+    def check(self, op: Operation) -> None:
+        count = int_attr(op, "num_outs") or 0
+        require(0 < count <= _MAX_OUTPUTS, f"requires 'num_outs', from 1 to {_MAX_OUTPUTS}")
+        super().check(op)
+
+    def print_head(self, printer: Printer, op: Operation) -> None:
+        printer.print_string(" ")
+        helpers.print_values(printer, op.operands[:2])
+        printer.print_string(f" of {len(op.results) - 1}")
+        if controls := op.operands[2:]:
+            printer.print_string(" ")
+            helpers.print_values(printer, controls, "()")
+
+
+class Sink(Node):
+    """`[%token] %data`."""
+
+    def parse_head(
+        self, parser: Parser, properties: dict[str, Attribute]
+    ) -> list[UnresolvedOperand]:
+        return helpers.parse_operands_in(parser, "[]") + helpers.parse_operands(parser)
+
+    def check(self, op: Operation) -> None:
+        super().check(op)
+        source = op.operands[0].owner
+        is_source = isinstance(source, Operation) and source.name.endswith("NextIteration.Source")
+        require(is_source and op.operands[0].type == TOKEN, "needs the token of a source")
+
+    def print_head(self, printer: Printer, op: Operation) -> None:
+        helpers.print_values(printer, op.operands[:1], "[]")
+        printer.print_string(" ")
+        helpers.print_values(printer, op.operands[1:])
