@@ -184,7 +184,7 @@ def test_help_leads_with_our_passes_and_all_their_options():
     lead = opt("--help").stdout.partition("positional arguments")[0]
     for name, path in PASSES.items():
         assert f"--{name}" in lead
-        for field in fields(load(path)):
+        for field in fields(load(f"transforms.{path}")):
             assert f"{field.name.replace('_', '-')}=" in lead or not field.init
     assert "kernelgen-opt model.mlir" in lead
 

@@ -69,7 +69,7 @@ util.func @f(%t: tensor<?xf32>, %s: tensor<4xf32>, %n: index, %x: f32) {
 
 // -----
 
-// expected-error@+1 {{must be in a 'flow.executable'}}
+// expected-error@+1 {{must be directly inside a 'flow.executable'}}
 flow.executable.export @f
 
 // -----
@@ -99,7 +99,7 @@ flow.executable @e {
 
 // -----
 
-// expected-error@+1 {{must be in a 'flow.executable'}}
+// expected-error@+1 {{must be directly inside a 'flow.executable'}}
 flow.executable_end
 
 // -----
@@ -142,7 +142,7 @@ util.func @f(%t: tensor<?xf32>, %s: tensor<4xf32>, %n: index, %x: f32) {
 // -----
 
 util.func @f(%t: tensor<?xf32>, %s: tensor<4xf32>, %n: index, %x: f32) {
-  // expected-error@+1 {{needs a 'value' of its result's type}}
+  // expected-error@+1 {{needs a value of its result's type}}
   %0 = "flow.tensor.constant"() <{value = dense<1> : tensor<i32>}> : () -> tensor<f32>
   util.return
 }

@@ -1,7 +1,7 @@
 // RUN: kernelgen-opt %s -split-input-file -verify-diagnostics
 
 func.func @f(%p: memref<i1>, %m: memref<i32>) {
-  // expected-error@+1 {{has two regions}}
+  // expected-error@+1 {{Expected 2 regions, but got 1}}
   "lmhlo.while"(%p) ({
     "lmhlo.terminator"() : () -> ()
   }) : (memref<i1>) -> ()
@@ -23,7 +23,7 @@ func.func @f(%p: memref<i1>, %m: memref<i32>) {
 // -----
 
 func.func @f(%p: memref<i1>, %m: memref<i32>) {
-  // expected-error@+1 {{needs 'trip_count' to be an integer of type i64}}
+  // expected-error@+1 {{"3" should be of base attribute integer}}
   "lmhlo.while"(%p) ({
     "lmhlo.terminator"() : () -> ()
   }, {
@@ -58,7 +58,7 @@ func.func @f(%p: memref<i1>, %m: memref<i32>) {
 // -----
 
 func.func @f(%p: memref<i1>, %m: memref<i32>) {
-  // expected-error@+1 {{needs an index and at least one region}}
+  // expected-error@+1 {{needs at least one region}}
   "lmhlo.case"(%m) : (memref<i32>) -> ()
   return
 }
@@ -66,7 +66,7 @@ func.func @f(%p: memref<i1>, %m: memref<i32>) {
 // -----
 
 func.func @f(%p: memref<i1>, %m: memref<i32>) {
-  // expected-error@+1 {{has no results}}
+  // expected-error@+1 {{Expected 0 results, but got 1}}
   %0 = "lmhlo.fusion"() ({
     "lmhlo.terminator"() : () -> ()
   }) : () -> i32
@@ -76,7 +76,7 @@ func.func @f(%p: memref<i1>, %m: memref<i32>) {
 // -----
 
 func.func @f(%p: memref<i1>, %m: memref<i32>) {
-  // expected-error@+1 {{has no operands or results}}
+  // expected-error@+1 {{Expected 0 operands, but got 1}}
   "lmhlo.terminator"(%m) : (memref<i32>) -> ()
   ^dead:
   return

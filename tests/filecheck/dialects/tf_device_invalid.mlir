@@ -11,7 +11,7 @@ func.func @f(%x: tensor<i32>) {
 // -----
 
 func.func @f(%x: tensor<i32>) {
-  // expected-error@+1 {{takes no operands}}
+  // expected-error@+1 {{Expected 0 operands, but got 1}}
   "tf_device.cluster"(%x) ({
     tf_device.return
   }) : (tensor<i32>) -> ()
@@ -21,7 +21,7 @@ func.func @f(%x: tensor<i32>) {
 // -----
 
 func.func @f(%x: tensor<i32>) {
-  // expected-error@+1 {{has one region}}
+  // expected-error@+1 {{Expected 1 region, but got 0}}
   "tf_device.cluster"() : () -> ()
   return
 }
@@ -39,7 +39,7 @@ func.func @f(%x: tensor<i32>) {
 // -----
 
 func.func @f(%x: tensor<i32>) {
-  // expected-error@+1 {{requires attribute 'device'}}
+  // expected-error@+1 {{attribute 'device' expected in operation 'tf_device.launch'}}
   "tf_device.launch"() ({
     tf_device.return
   }) : () -> ()
@@ -127,7 +127,7 @@ func.func @f(%x: tensor<i32>) {
 
 func.func @f(%x: tensor<i32>) {
   "tf_device.cluster"() ({
-    // expected-error@+1 {{has the wrong number of results}}
+    // expected-error@+1 {{Expected 0 results, but got 1}}
     %0 = "tf_device.return"() : () -> tensor<i32>
   }) : () -> ()
   return

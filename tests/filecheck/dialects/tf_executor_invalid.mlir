@@ -33,7 +33,7 @@ func.func @f(%x: tensor<i32>) {
 // -----
 
 func.func @f(%x: tensor<i32>) {
-  // expected-error@+1 {{must be directly inside a 'tf_executor.graph'}}
+  // expected-error@+1 {{'tf_executor.island' expects parent op 'tf_executor.graph'}}
   %c = tf_executor.island {
   }
   return
@@ -55,7 +55,7 @@ func.func @f(%x: tensor<i32>) {
 
 func.func @f(%x: tensor<i32>) {
   tf_executor.graph {
-    // expected-error@+1 {{has results (), but needs (!tf_executor.control)}}
+    // expected-error@+1 {{Expected at least 1 result, but got 0}}
     "tf_executor.island"() ({
       tf_executor.yield
     }) : () -> ()
@@ -77,7 +77,7 @@ func.func @f(%x: tensor<i32>) {
 
 func.func @f(%x: tensor<i32>) {
   scf.execute_region {
-    // expected-error@+1 {{must be directly inside a 'tf_executor.island'}}
+    // expected-error@+1 {{'tf_executor.yield' expects parent op 'tf_executor.island'}}
     tf_executor.yield
   }
   return
@@ -87,7 +87,7 @@ func.func @f(%x: tensor<i32>) {
 
 func.func @f(%x: tensor<i32>) {
   scf.execute_region {
-    // expected-error@+1 {{must be directly inside a 'tf_executor.graph'}}
+    // expected-error@+1 {{'tf_executor.fetch' expects parent op 'tf_executor.graph'}}
     tf_executor.fetch
   }
   return

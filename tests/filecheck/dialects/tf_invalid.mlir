@@ -1,7 +1,7 @@
 // RUN: kernelgen-opt %s -split-input-file -verify-diagnostics
 
 func.func @f(%c: tensor<i1>, %v: tensor<2xf32>) {
-  // expected-error @+1 {{'tf.Const' op requires attribute 'value'}}
+  // expected-error @+1 {{property 'value' expected in operation 'tf.Const'}}
   %0 = "tf.Const"() : () -> tensor<2xf32>
   return
 }
@@ -9,7 +9,7 @@ func.func @f(%c: tensor<i1>, %v: tensor<2xf32>) {
 // -----
 
 func.func @f(%c: tensor<i1>, %v: tensor<2xf32>) {
-  // expected-error @+1 {{'tf.If' op needs a condition}}
+  // expected-error @+1 {{Expected at least 1 operand, but got 0}}
   "tf.If"() {then_branch = @f, else_branch = @f} : () -> ()
   return
 }
@@ -18,7 +18,7 @@ func.func @f(%c: tensor<i1>, %v: tensor<2xf32>) {
 
 func.func private @g(tensor<2xf32>) -> tensor<2xf32>
 func.func @f(%c: tensor<i1>, %v: tensor<2xf32>) {
-  // expected-error @+1 {{requires attribute 'else_branch'}}
+  // expected-error @+1 {{property 'else_branch' expected in operation 'tf.If'}}
   %0 = "tf.If"(%c, %v) {then_branch = @g} : (tensor<i1>, tensor<2xf32>) -> tensor<2xf32>
   return
 }
@@ -26,7 +26,7 @@ func.func @f(%c: tensor<i1>, %v: tensor<2xf32>) {
 // -----
 
 func.func @f(%c: tensor<i1>, %v: tensor<2xf32>) {
-  // expected-error @+1 {{refers to @missing, which is not a function}}
+  // expected-error @+1 {{'missing' does not reference a valid function}}
   "tf.If"(%c) {then_branch = @missing, else_branch = @missing} : (tensor<i1>) -> ()
   return
 }

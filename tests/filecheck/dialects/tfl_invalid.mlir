@@ -84,7 +84,7 @@ func.func @f(%c: tensor<i1>, %v: tensor<2xf32>) {
 // -----
 
 func.func @f(%c: tensor<i1>, %v: tensor<2xf32>) {
-  // expected-error @+1 {{has two regions: the condition and the body}}
+  // expected-error @+1 {{Expected 2 regions, but got 0}}
   "tfl.while"() : () -> ()
   return
 }
@@ -114,7 +114,7 @@ func.func @f(%c: tensor<i1>, %v: tensor<2xf32>) {
 // -----
 
 func.func @f(%c: tensor<i1>, %v: tensor<2xf32>) {
-  // expected-error @+1 {{takes one operand, the condition}}
+  // expected-error @+1 {{Expected 1 operand, but got 0}}
   "tfl.if"() ({
     "tfl.yield"() : () -> ()
   }, {
@@ -133,7 +133,7 @@ func.func @f(%c: tensor<i1>, %v: tensor<2xf32>) {
 // -----
 
 func.func @f(%c: tensor<i1>, %v: tensor<2xf32>) {
-  // expected-error @+1 {{'tfl.pseudo_const' op requires attribute 'value'}}
+  // expected-error @+1 {{property 'value' expected in operation 'tfl.pseudo_const'}}
   %0 = "tfl.pseudo_const"() : () -> tensor<2xf32>
   return
 }
@@ -149,7 +149,7 @@ func.func @f(%c: tensor<i1>, %v: tensor<2xf32>) {
 // -----
 
 func.func @f(%c: tensor<i1>, %v: tensor<2xf32>) {
-  // expected-error @+1 {{'tfl.pseudo_qconst' op requires attribute 'qtype'}}
+  // expected-error @+1 {{property 'qtype' expected in operation 'tfl.pseudo_qconst'}}
   %0 = "tfl.pseudo_qconst"() {value = dense<1> : tensor<i8>} : () -> tensor<!quant.uniform<i8:f32, 1.0>>
   return
 }
@@ -165,7 +165,7 @@ func.func @f(%c: tensor<i1>, %v: tensor<2xf32>) {
 // -----
 
 func.func @f(%c: tensor<i1>, %v: tensor<2xf32>) {
-  // expected-error @+1 {{'tfl.no_value' op has one result, of type none}}
+  // expected-error @+1 {{result 'output' at position 0 does not verify: tensor<2xf32> should be of base attribute none_type}}
   %0 = "tfl.no_value"() {value} : () -> tensor<2xf32>
   return
 }
@@ -197,7 +197,7 @@ func.func @f(%c: tensor<i1>, %v: tensor<2xf32>) {
 // -----
 
 func.func @f(%c: tensor<i1>, %v: tensor<2xf32>) {
-  // expected-error @+1 {{returns what it yields, and then !tfl.control}}
+  // expected-error @+1 {{has results (!tfl.control), but needs (tensor<2xf32>, !tfl.control)}}
   %0 = "tfl.control_node"() ({
     "tfl.yield"(%v) : (tensor<2xf32>) -> ()
   }) : () -> !tfl.control

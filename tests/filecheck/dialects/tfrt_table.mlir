@@ -76,7 +76,7 @@ func.func @f(%i: index) {
 // -----
 func.func @f(%i: index) {
   %0 = tfrt.constant.i32 1
-  "tfrt.constant.i32"(%i) : (index) -> () // expected-error {{has operands}}
+  "tfrt.constant.i32"(%i) : (index) -> () // expected-error {{Expected 0 operands, but got 1}}
   return
 }
 // -----

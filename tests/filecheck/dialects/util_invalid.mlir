@@ -114,7 +114,7 @@ util.func @f(%t: tensor<?xf32>, %s: tensor<4xf32>, %n: index, %x: f32) {
 // -----
 
 util.func @f(%t: tensor<?xf32>, %s: tensor<4xf32>, %n: index, %x: f32) {
-  // expected-error@+1 {{needs a 'value' of its result's type}}
+  // expected-error@+1 {{needs a value of its result's type}}
   %0 = "util.unfoldable_constant"() <{value = 1 : i32}> : () -> i64
   util.return
 }

@@ -40,6 +40,14 @@ def _requires(*names: str) -> Callable[[Operation], None]:
     return verify
 
 
+def _constant(*attributes: str) -> Row:
+    def verify(op: Operation) -> None:
+        require(not op.operands and len(op.results) == 1, "has no operands and one result")
+        _requires(*attributes)(op)
+
+    return Row(CONSTANT, verify=verify)
+
+
 def _sized_by(first: int, last: int) -> Row:
     return Row(PURE, traits=(SizedBy(range(first, last + 1)),))
 
@@ -51,8 +59,8 @@ ROWS = {
     "floor_div pow squared_difference logical_and logical_or": Row(PURE, Binary()),
     "less less_equal greater greater_equal not_equal": Row(PURE, Binary()),
     "external_const": Row(CONSTANT),
-    "pseudo_sparse_const": Row(CONSTANT, verify=_requires("value")),
-    "pseudo_sparse_qconst": Row(CONSTANT, verify=_requires("value", "qtype")),
+    "pseudo_sparse_const": _constant("value"),
+    "pseudo_sparse_qconst": _constant("value", "qtype"),
     "fill where": _sized_by(0, 0),
     "pad tile": _sized_by(1, 1),
     "range": _sized_by(0, 2),

@@ -73,6 +73,17 @@ class _Verifier:
         for operand in op._operands:
             if visible.get(id(operand)) != level:
                 raise self._bad_operand(op, tuple(op._operands).index(operand))
+        if not rules.is_isolated:
+            self._verify_itself(op, rules)
+        for region in op.regions:
+            self._verify_region(region, op, rules, level + rules.is_isolated)
+        if rules.is_isolated:  # Only now, since xDSL's own check would not point at the use.
+            self._verify_itself(op, rules)
+        if rules.is_symbol_table:
+            _verify_symbol_names(op)
+        return rules
+
+    def _verify_itself(self, op: Operation, rules: _Rules) -> None:
         try:
             if (rules.is_terminator or op._successors) and op._next_op is not None:
                 raise VerifyException("must be the last operation in the parent block")
@@ -87,11 +98,6 @@ class _Verifier:
                 rules.symbols.check(op, partial(self._symbols.lookup, op))
         except VerifyException as error:
             raise error_at(op, f"'{op.name}' op {error}") from None
-        for region in op.regions:
-            self._verify_region(region, op, rules, level + rules.is_isolated)
-        if rules.is_symbol_table:
-            _verify_symbol_names(op)
-        return rules
 
     def _passed_before(self, op: Operation, rules: _Rules) -> bool:
         """Whether an op just like `op` has been checked. The first failure ends the walk."""
