@@ -104,7 +104,7 @@ class IslandOp(IRDLOperation):
 
     traits = traits_def(*STATEFUL, HasParent(GraphOp), Names("outputs* control"))
 
-    SYNTAX: ClassVar = Wrapper("wraps", YieldOp.name, CONTROL)
+    SYNTAX: ClassVar = Wrapper("wraps", YieldOp.name, CONTROL, keeps_form=True)
 
     def __init__(self, body: Region, controls: Sequence[SSAValue] = ()) -> None:
         types: list[Any] = [final_types(body), CONTROL]

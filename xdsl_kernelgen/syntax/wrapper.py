@@ -23,8 +23,12 @@ class Wrapper(Syntax):
     The results are what the region yields, and then a value of type `control`.
     """
 
-    def __init__(self, keyword: str, terminator: str, control: OpaqueType) -> None:
+    def __init__(
+        self, keyword: str, terminator: str, control: OpaqueType, keeps_form: bool
+    ) -> None:
+        """With `keeps_form`, an op that was read with braces is printed with them."""
         self.keyword, self.terminator, self.control = keyword, terminator, control
+        self.keeps_form = keeps_form
 
     def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
         names = helpers.parse_operands_in(parser, "()") if peek(parser) == "(" else []
@@ -57,7 +61,7 @@ class Wrapper(Syntax):
         require(not op.properties, "has no properties")
         if op.operands:
             helpers.print_values(printer, op.operands, "()")
-        if (inner := _wrapped(op)) is None:
+        if (inner := _wrapped(op, self.keeps_form)) is None:
             helpers.print_body(printer, op.regions[0])
             helpers.print_attributes(printer, op.attributes)
         else:
@@ -66,7 +70,7 @@ class Wrapper(Syntax):
             printer.print_op_with_default_format(inner)
 
 
-def _wrapped(wrapper: Operation) -> Operation | None:
+def _wrapped(wrapper: Operation, keeps_form: bool) -> Operation | None:
     """The only op inside, if the short form loses nothing. That has one location for three ops."""
     inner = wrapper.regions[0].block.first_op
     end = inner.next_op if inner else None
@@ -74,6 +78,7 @@ def _wrapped(wrapper: Operation) -> Operation | None:
         return None
     if wrapper.attributes or end.attributes or end.properties:
         return None
-    together = inner.location is end.location or inner.location == end.location
-    together = together and debug_location(wrapper) == debug_location(inner)
+    if keeps_form and inner.location is not end.location and inner.location != end.location:
+        return None
+    together = debug_location(wrapper) == debug_location(inner) == debug_location(end)
     return inner if together and tuple(inner.results) == tuple(end.operands) else None

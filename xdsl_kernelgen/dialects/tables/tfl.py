@@ -80,7 +80,7 @@ ROWS = {
     "unique": Row(PURE, result_names="output idx"),
     "control_node": Row(
         RecursivelySpeculatable(),
-        Wrapper("controls", "tfl.yield", OpaqueType("!tfl.control")),
+        Wrapper("controls", "tfl.yield", OpaqueType("!tfl.control"), keeps_form=False),
         result_names="outputs* control",
     ),
     "custom": Row(verify=_requires("custom_code", "custom_option")),
