@@ -95,6 +95,9 @@ class Form(Syntax):
         for group in groups.values():
             if group.source and group.source not in groups:
                 raise ValueError(f"there is no group '{group.source}'")
+            typed = ("$signature", f"${group.name}.type", f"${group.name}.arrow")
+            if not (self._custom or group.fixed or group.source) and placeholders.isdisjoint(typed):
+                raise ValueError(f"it leaves out the type of '{group.name}'")
         for group in () if self._custom else self.operands:
             if placeholders.isdisjoint((f"${group.name}", f"${group.name}.mixed")):
                 raise ValueError(f"it leaves out the operand '{group.name}'")
@@ -107,7 +110,8 @@ class Form(Syntax):
             if piece == "[?":
                 levels.append([])
             elif piece == "?]":
-                members = levels.pop()
+                if not (members := levels.pop()):
+                    raise ValueError("its '[? ?]' is empty")
                 levels[-1].append(directives.Optional(members))
             else:
                 levels[-1].append(self._directive(piece))
@@ -225,8 +229,8 @@ class Form(Syntax):
         return view
 
     def check(self, op: Operation) -> None:
-        view = self._checked_view(op)
-        for directive in self._checking:
+        checking, view = self._checking, self._checked_view(op)  # First the template's mistakes.
+        for directive in checking:
             directive.check(view)
 
     @cached_property

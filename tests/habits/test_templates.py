@@ -1,0 +1,67 @@
+"""A mistake in a template is the op's, not the input's, and our own templates have none."""
+
+import gc
+import pkgutil
+from importlib import import_module
+
+import pytest
+from xdsl.utils.exceptions import PyRDLOpDefinitionError
+
+import xdsl_kernelgen as kg
+from tests.habits.user import parse_with
+from xdsl_kernelgen import dialects, standard, syntax
+from xdsl_kernelgen.dialects.tables.row import Row
+from xdsl_kernelgen.syntax.form import Form
+
+CUSTOM = "%0 = my.op %x : f32"
+GENERIC = '%0 = "my.op"(%x) : (f32) -> f32'
+
+
+class MyForm(Form):
+    """Tells the mistakes below from the package's own templates."""
+
+
+def parse(line, *form):
+    cls = Row(syntax=MyForm(*form)).op_class("my.op")
+    return parse_with(f"func.func @f(%x: f32) {{ {line}\nreturn }}", cls)
+
+
+@pytest.mark.parametrize("line", [CUSTOM, GENERIC], ids=["custom", "generic"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        (" $input : $input.typo", "input", "result:input"),
+        (" $inptu : $input.type", "input", "result:input"),
+        (" $input : $inptu.type", "input", "result:input"),
+        (" $input[? : $input.type", "input", "result:input"),
+        (" $input?] : $input.type[?", "input", "result:input"),
+        (" $input[??] : $input.type", "input", "result:input"),
+        (" $input : $input.type", "input", "result:inptu"),
+        (" $input : $input.type", "input=flaot", "result:input"),
+        (" $input : $input.type", "input", "result:elemnt(input)"),
+        (" $input : $input.type", "input", "result"),
+        (" $input : $result.type", "input", "result"),
+    ],
+    ids=" | ".join,
+)
+def test_a_mistake_in_a_template_is_reported_as_that(form, line):
+    with pytest.raises(PyRDLOpDefinitionError, match="template"):
+        parse(line, *form)
+
+
+def test_a_mistake_in_the_input_is_reported_as_that():
+    form = " $input : $input.type", "input", "result:input"
+    assert "%0 = my.op %arg0 : f32" in str(parse(GENERIC, *form))
+    with pytest.raises(kg.KernelgenError, match="<string>:1:"):
+        parse(CUSTOM.replace(":", "->"), *form)
+
+
+def test_every_template_compiles():
+    for package in dialects, standard, syntax:
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            import_module(module.name)
+    forms = [each for each in gc.get_objects() if issubclass(type(each), Form)]
+    ours = [form for form in forms if not isinstance(form, MyForm)]
+    assert len(ours) > 200
+    for form in ours:
+        assert form._directives or not form._template
