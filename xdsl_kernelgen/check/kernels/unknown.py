@@ -35,7 +35,7 @@ _EXACT_DIALECTS = (
 _ONLY_LOOKS = re.compile(r"vector\.print|@(_mlir_ciface_)?print([A-Z]\w*|_memref_\w+)?")
 """Output ops, and the printing functions of MLIR's runner library."""
 
-_READ, _WRITE = MemoryEffectKind.READ, MemoryEffectKind.WRITE
+_READ, _WRITE, _FREE = MemoryEffectKind.READ, MemoryEffectKind.WRITE, MemoryEffectKind.FREE
 _MAX_KEPT = 4
 _SCRIBBLE = Style(counts=(0, 4), integers=(0, 8))
 
@@ -47,7 +47,7 @@ def _is_pure(op: Operation) -> bool:
 
 
 def _effects_on_operands(op: Operation) -> list[set[MemoryEffectKind]] | None:
-    """What `op` says that it does to each operand, if it only reads and writes those."""
+    """What `op` says that it does to each operand, if it touches only those."""
     declared = [
         t for t in op.get_traits_of_type(MemoryEffect) if type(t) is not RecursiveMemoryEffect
     ]
@@ -62,11 +62,10 @@ def _effects_on_operands(op: Operation) -> list[set[MemoryEffectKind]] | None:
                 for kinds, v in zip(found, op.operands, strict=True)
                 if is_any_read or v is effect.value
             ]
-            if effect.kind not in (_READ, _WRITE) or not (touched or is_any_read):
+            if effect.kind not in (_READ, _WRITE, _FREE) or not (touched or is_any_read):
                 return None
-            if effect.kind is _WRITE and not isinstance(
-                getattr(effect.value, "type", None), MEMREF_TYPES
-            ):
+            is_on_buffer = isinstance(getattr(effect.value, "type", None), MEMREF_TYPES)
+            if effect.kind is not _READ and not is_on_buffer:
                 return None
             for kinds in touched:
                 kinds.add(effect.kind)
@@ -175,6 +174,8 @@ def _function(op: Operation, effects: Sequence[Collection[MemoryEffectKind]]) ->
         for arg, kinds in zip(args, effects, strict=True):
             if isinstance(arg, Buffer) and _WRITE in kinds:
                 arg.write(Tensor(draw(arg.element, arg.sizes, rng, SMALL).data, poison))
+        for buffer in {id(a): a for a, k in zip(args, effects, strict=True) if _FREE in k}.values():
+            m.free(buffer)
         results = [_invent(m, op, result.type, rng) for result in op.results]
         return [Tensor(r.data, poison) if isinstance(r, Tensor) else r for r in results]
 
