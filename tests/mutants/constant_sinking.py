@@ -2,31 +2,37 @@
 
 TESTS = ["tests/transforms/test_constant_sinking.py"]
 
-PASS, CONSTANTS = "transforms/constant_sinking.py", "analysis/constants.py"
-
 MUTANTS = [
     # What may be copied
-    (CONSTANTS, "not _is_constant_class(op.__class__) or ", ""),
-    (CONSTANTS, "value_if_unregistered=False", "value_if_unregistered=True"),
-    (CONSTANTS, " or op.operands", ""),
-    (CONSTANTS, " or op.regions", ""),
-    (CONSTANTS, "len(op.results) == 1 and ", ""),
-    (CONSTANTS, " and not is_buffer(op.results[0])", ""),
-    (PASS, 'constant.name != "tf.Const" and not self.constant_like', "False"),
-    (PASS, "if value is None:", "if False:"),
-    (PASS, "count is None:", "False:"),
-    (PASS, "count > self.max_elements", "False"),
-    (PASS, "count > self.max_elements", "count >= self.max_elements"),
-    (PASS, "self.max_elements < 0", "False"),
+    ("<<not trait_of(op, ConstantLike) or>> op.operands", ""),
+    (
+        "not <<trait_of(op, ConstantLike)>> or op.operands",
+        "(trait_of(op, ConstantLike) or op.has_trait(ConstantLike))",
+    ),
+    ("not trait_of(op, ConstantLike) <<or op.operands>> or op.regions", ""),
+    ("not trait_of(op, ConstantLike) or op.operands <<or op.regions>>", ""),
+    ("<<len(op.results) == 1 and>> not is_buffer(op.results[0])", ""),
+    ("len(op.results) == 1 <<and not is_buffer(op.results[0])>>", ""),
+    ("if <<not isinstance(constant, tf.ConstOp) and not self.constant_like>>:", "False"),
+    ('value = constant.get_attr_or_prop("value") if <<value is None>>:', "False"),
+    ("constant.results[0].type) if <<count is None>>:", "False"),
+    ("if <<count > self.max_elements>>:", "False"),
+    ("if <<count > self.max_elements>>:", "count >= self.max_elements"),
+    (
+        "if self.max_elements is not None and <<self.max_elements < 0>>: raise KernelgenError(",
+        "False",
+    ),
     # Where it goes
-    (PASS, " or constant.home is scope", ""),
-    (PASS, " and scope is not constant.home", ""),
-    (PASS, "self.launch or isinstance(scope.op, ClusterOp)", "True"),
-    (PASS, "accepts is None or accepts(scope.op, value)", "True"),
-    (PASS, "scope = scope.outer", "scope = None"),
-    (PASS, "key=lambda constant: constant.rank", "key=lambda constant: -constant.rank"),
-    (PASS, "first = block.first_op", "first = block.last_op"),
+    ("<<op not in inside and>> is_constant(op)", ""),
+    ("if <<cluster is _cluster_around(constant)>>:", "False"),
+    ("if <<self.launch or isinstance(cluster, ClusterOp)>>:", "True"),
+    ("if <<self.filter is None or self.filter(cluster, value)>>:", "True"),
+    ("cluster = <<_cluster_around(cluster)>>", "None"),
+    (
+        "self._ranks.setdefault(op, <<len(self._ranks)>>) return self._ranks[constant]",
+        "-len(self._ranks)",
+    ),
+    ("InsertPoint<<.at_start(cluster.body.block)>>", ".before(cluster.body.block.last_op)"),
     # The original
-    (CONSTANTS, " and constant.results[0].first_use is None", ""),
-    (CONSTANTS, "constant.parent is not None and ", ""),
+    ("if <<constant.results[0].first_use is None>>:", "True"),
 ]

@@ -2,47 +2,49 @@
 
 TESTS = ["tests/transforms/test_lmhlo_to_tfrt_while.py"]
 
-PASS, PLAN, ISOLATE, LOWER = (
-    f"transforms/lmhlo_to_tfrt_while/{name}.py" for name in ("__init__", "plan", "isolate", "lower")
-)
-
 MUTANTS = [
     # Refusals
-    (PASS, "found.refusals and not self.allow_partial", "False"),
-    (PASS, "first.others = others", "pass"),
-    (PLAN, "len(loop.operands) != 1", "len(loop.operands) < 1"),
-    (PLAN, "len(loop.operands) != 1", "len(loop.operands) > 1"),
-    (PLAN, "element_count(type) != 1", "False"),
-    (PLAN, "element_count(type) != 1", "(element_count(type) or 1) != 1"),
-    (PLAN, "function is None or ", ""),
-    (PLAN, " or function.parent_op() is not table", ""),
-    (PLAN, "count is not None and count < 0", "False"),
-    (PLAN, "self._stack_buffers.get(loop)", "None"),
-    (PLAN, '("memref.store", "affine.store")', '("memref.store",)'),
-    (PLAN, " and is_buffer(op.operands[0])", ""),
-    (PLAN, "holder = holder.parent_op()", "break"),
+    ("if <<refusals and not self.allow_partial>>:", "False"),
+    ("<<first.others = others>>", "pass"),
+    ("len(loop.predicates) <<!=>> 1", "<"),
+    ("len(loop.predicates) <<!=>> 1", ">"),
+    ("<<element_count(type) != 1>>", "False"),
+    ("<<element_count(type) != 1>>", "(element_count(type) or 1) != 1"),
+    ("<<function is None or>> table is None or function.parent_op() is not table", ""),
+    ("<<or function.parent_op() is not table>>", ""),
+    ("if <<count is not None and count < 0>>: return Refusal(loop,", "False"),
+    ("alloca := <<self._stack_buffers.get(loop)>>", "None"),
+    (
+        "for op in ops if <<facts.trait_of(op, Stores)>> for value",
+        'facts.trait_of(op, Stores) and op.name != "affine.store"',
+    ),
+    ("allocas and any(<<map(is_buffer, stored)>>)", "stored"),
+    ("<<holder = holder.parent_op()>> return holders", "break"),
     # Counted loops
-    (PLAN, "count is not None and count <= _MAX_COUNT", "count is not None"),
-    (PLAN, "count is not None and count <= _MAX_COUNT", "count and count <= _MAX_COUNT"),
-    (PLAN, "count <= _MAX_COUNT", "count < _MAX_COUNT"),
-    (PLAN, "len(loop.body.blocks) == 1", "True"),
-    (PLAN, " and loop not in self._needs_function", ""),
-    (PLAN, "regions = (op.body,)", "pass"),
-    (LOWER, "if lowering.trips is None:", "if not lowering.trips:"),
+    ("count is not None <<and count <= _MAX_COUNT>>", ""),
+    ("count <<is not None>> and count <= _MAX_COUNT", ""),
+    ("count is not None and <<count <= _MAX_COUNT>>", "count < _MAX_COUNT"),
+    ("<<len(loop.body.blocks) == 1>>", "True"),
+    ("<<and loop not in self._needs_function>>", ""),
+    ("<<regions = (op.body,)>>", "pass"),
+    ("if <<lowering.trips is None>>:", "not lowering.trips"),
     # Names
-    (PLAN, "self._symbols.fresh_name(table, stem)", "stem"),
-    (PLAN, "self._symbols.add(table, stand_in)", "pass"),
+    ("while <<name in self._entries(table) or (table, name) in self._reserved>>:", "False"),
+    ("<<self._reserved.add((table, name))>>", "pass"),
     # Isolation
-    (ISOLATE, "self._defined.update(block.args)", "pass"),
-    (ISOLATE, "self._defined.update(op.results)", "pass"),
-    (ISOLATE, "self._scan(inner)", "pass"),
-    (ISOLATE, " and is_constant(value.op)", ""),
-    (ISOLATE, "self._region.move_blocks(isolated)", "pass"),
-    (LOWER, "for lowering in reversed(lowerings):", "for lowering in lowerings:"),
-    (LOWER, "dict.fromkeys((predicate, *cond.captures,", "tuple((predicate, *cond.captures,"),
+    ("<<self._defined.update(block.args)>> for op in block_ops(block):", "pass"),
+    ("self._scan(inner) <<self._defined.update(op.results)>>", "pass"),
+    ("<<self._scan(inner)>> self._defined.update(op.results)", "pass"),
+    ("if isinstance(value, OpResult) <<and is_constant(value.op)>>:", ""),
+    ("<<self._region.move_blocks(isolated)>>", "pass"),
+    ("for lowering in <<reversed(lowerings)>>:", "lowerings"),
+    ("<<dict.fromkeys>>((predicate, *cond.captures, *body.captures))", "tuple"),
     # The new control flow
-    (LOWER, "rank := rank_of(predicate.type)", "rank := 0"),
-    (LOWER, "[zero.results[0]] * rank", "[zero.results[0]]"),
-    (LOWER, " and ends_region(block.last_op)", ""),
-    (LOWER, "for block in region.blocks:", "for block in [region.last_block]:"),
+    ("rank = <<rank_of(predicate.type)>>", "0"),
+    ("in zeros <<* rank>>)", ""),
+    ("is not None <<and ends_region(end)>>:", ""),
+    ("arguments = region.blocks[0].args for block in <<region.blocks>>:", "[region.last_block]"),
+    # Constants that were copied
+    ("if <<constant.parent is not None and>> constant.results[0].first_use is None:", ""),
+    ("if constant.parent is not None <<and constant.results[0].first_use is None>>:", ""),
 ]
