@@ -46,7 +46,8 @@ class Report:
     def as_text(self) -> str:
         """One line for each remark, then the summary."""
         totals = ", ".join(f"{n} {key.replace('_', ' ')}" for key, n in self.summary.items())
-        return "".join(f"{line}\n" for line in (*self.remarks, f"{self.pass_name}: {totals}"))
+        summary = [f"{self.pass_name}: {totals}"] if totals else []
+        return "".join(f"{line}\n" for line in (*self.remarks, *summary))
 
     def as_json_lines(self) -> str:
         """One JSON object for each remark, then one for the summary."""

@@ -148,6 +148,13 @@ def test_copy_cleanup_obeys_the_effect_on_each_operand(effects, operands):
     assert cleaned(text, binary(*effects)) == operands
 
 
+def test_xdsl_too_takes_an_operand_without_an_effect_of_its_own_as_read():
+    module = parse_with(buffers(use("%a", "%b")), binary(MemoryReadEffect(), writes("right")))
+    (op,) = (op for op in module.walk() if op.name == "my.op")
+    on_left = {effect.kind.name for effect in get_effects(op) if effect.value is op.left}
+    assert on_left == {"READ"}
+
+
 def test_a_copy_is_needless_if_its_target_is_only_freed():
     text = buffers(ALLOC, copy("%a", "%t"), use("%t", "%b"))
     assert cleaned(text, binary(frees("left"), reads("right"))) == "%alloc, %arg1"

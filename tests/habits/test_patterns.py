@@ -1,11 +1,15 @@
 """Our rewrite patterns in a user's own walker give what the passes give."""
 
+import re
+
 import pytest
-from xdsl.pattern_rewriter import GreedyRewritePatternApplier, PatternRewriteWalker
+from xdsl.dialects.builtin import IntegerAttr
+from xdsl.pattern_rewriter import GreedyRewritePatternApplier, PatternRewriteWalker, RewritePattern
 
 import xdsl_kernelgen as kg
 from tests.habits.user import corpus, files, our_pass
 from tests.support import ROOT
+from xdsl_kernelgen.dialects import lmhlo, tfrt
 from xdsl_kernelgen.transforms.constant_sinking import SinkConstants
 from xdsl_kernelgen.transforms.lmhlo_to_tfrt_while import LowerWhile
 
@@ -77,7 +81,9 @@ def rewritten(pattern, walker, source):
 
 
 def functions(module):
-    return sorted(map(kg.to_text, module.ops))
+    """Without the numbers in their names, and in no order."""
+    texts = (re.sub(r"(@while_(cond|body))_\d+", r"\1", kg.to_text(op)) for op in module.ops)
+    return sorted(texts)
 
 
 @pytest.mark.parametrize("options", [{}, {"launch": True, "constant_like": True}], ids=["", "all"])
@@ -93,10 +99,36 @@ def test_sink_constants(source, options):
 @pytest.mark.parametrize("options", [{}, {"use_trip_count": False}], ids=["", "uncounted"])
 @pytest.mark.parametrize("source", sources(NESTED_LOOPS, "xla_rnn", "lmhlo"))
 def test_lower_while(source, options):
-    """The new functions stand in the order in which the walker meets their loops."""
+    """The new functions are numbered, and stand, in the order in which the walker meets their loops."""
     our_pass("lmhlo-to-tfrt-while", allow_partial=True, **options).run(expected := load(source))
     reused = LowerWhile(**options)
-    for walker in "regions first", "both":
+    for walker in WALKERS:
         for pattern in LowerWhile(**options), reused:
             module = rewritten(pattern, walker, source)
             assert functions(module) == functions(expected), walker
+            if walker in ("default", "once", "greedy"):
+                assert str(module) == str(expected), walker
+
+
+def test_a_loop_is_lowered_as_another_pattern_has_left_it():
+    class Halve(RewritePattern):
+        def match_and_rewrite(self, op, rewriter):
+            if isinstance(op, lmhlo.WhileOp) and op.trip_count == 8:
+                op.trip_count_attr = IntegerAttr(4, 64)
+                rewriter.notify_op_modified(op)
+
+    module = load(function("f", loop(trips=8), loop(trips=8)))
+    walker = PatternRewriteWalker(GreedyRewritePatternApplier([Halve(), LowerWhile()]))
+    walker.rewrite_module(module)
+    counts = [op.value for op in module.walk() if isinstance(op, tfrt.ConstantI32Op)]
+    assert counts == [IntegerAttr(4, 32)] * 2
+
+
+def test_a_second_walk_sees_the_names_that_were_taken_since_the_first():
+    pattern = LowerWhile()
+    module = rewritten(pattern, "default", function("f", loop()))
+    later = load(function("while_body_0") + function("while_cond_0") + function("g", loop()))
+    module.body.block.add_ops([op.clone() for op in later.ops])
+    PatternRewriteWalker(pattern).rewrite_module(module)
+    names = [op.sym_name.data for op in module.ops]
+    assert len(set(names)) == len(names) == 8

@@ -95,9 +95,12 @@ class Symbols:
     def users(self, root: Operation) -> dict[Operation, list[Operation]]:
         """For each symbol that is named inside `root`, the ops that name it, once a mention."""
         users: dict[Operation, list[Operation]] = {}
+        named: dict[int, list[SymbolRefAttr]] = {}  # Many ops share one attribute.
         for op in walk(root):
             for attr in (*op.properties.values(), *op.attributes.values()):
-                for reference in references(attr):
+                if id(attr) not in named:
+                    named[id(attr)] = list(references(attr))
+                for reference in named[id(attr)]:
                     found = self.lookup(op, reference)
                     if found is None and facts.trait_of(op, SymbolTable):
                         found = self._entries(op).get(reference.root_reference.data)

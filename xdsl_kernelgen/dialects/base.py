@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from typing import Any, ClassVar, TypeVar
 
+from xdsl.dialects.builtin import DenseArrayBase, IntegerAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import (
+    AnyAttr,
     AttrSizedOperandSegments,
     IRDLOperation,
+    OpDef,
+    RangeOf,
     prop_def,
     result_def,
     traits_def,
@@ -16,10 +20,12 @@ from xdsl.irdl import (
 from xdsl.traits import IsTerminator, NoTerminator, OpTrait, Pure, ReturnLike
 
 from xdsl_kernelgen.dialects.traits import CONSTANT, VerifiedByTypes
-from xdsl_kernelgen.ir.attributes import holder_of
+from xdsl_kernelgen.ir.attributes import SEGMENTS, array_ints, holder_of
+from xdsl_kernelgen.ir.edits import operands_of
 from xdsl_kernelgen.ir.elements import attribute_type
 from xdsl_kernelgen.syntax.base import Syntax
 
+_ANY_TYPES = (RangeOf(AnyAttr()).of_length(1), RangeOf(AnyAttr()))
 IRDLOpT = TypeVar("IRDLOpT", bound=IRDLOperation)
 
 
@@ -58,6 +64,7 @@ def any_version(cls: type[IRDLOpT]) -> type[IRDLOpT]:
     """
     definition, verify_strictly = cls.get_irdl_definition(), cls.verify_
     syntax: Syntax | None = getattr(cls, "SYNTAX", None)
+    _check_each_shape_once(definition)
 
     def verify_(op: IRDLOpT) -> None:
         if syntax and syntax.is_early(op):
@@ -76,6 +83,40 @@ def any_version(cls: type[IRDLOpT]) -> type[IRDLOpT]:
     for name, member in (fields | syntax_methods(syntax) | {"verify_": verify_}).items():
         setattr(cls, name, member)
     return cls
+
+
+def _check_each_shape_once(definition: OpDef) -> None:
+    """IRDL takes as long to check an op as we take to read it, and most ops are alike.
+
+    This holds for a definition that asks no more of a field than its `_kind`.
+    """
+    check, fields = definition.verify, (*definition.properties, *definition.attributes)
+    constraints = [operand.constr for _, operand in definition.operands]
+    constraints += [result.constr for _, result in definition.results]
+    checks_types = any(constraint not in _ANY_TYPES for constraint in constraints)
+    valid: set[tuple[object, ...]] = set()
+
+    def verify(op: Operation) -> None:
+        operands, sizes = operands_of(op), op.attributes.get(SEGMENTS)
+        shape = (
+            (len(operands), len(op.results), len(op.successor_uses)),
+            tuple([value.type for value in (*operands, *op.results)]) if checks_types else (),
+            tuple([len(region.blocks) for region in op.regions]),
+            array_ints(sizes) if type(sizes) is DenseArrayBase else None,
+            *[_kind(op.attributes.get(name)) for name in fields],
+        )
+        if shape in valid:
+            for trait in definition.traits:
+                trait.verify(op)
+        else:
+            check(op)
+            valid.add(shape)
+
+    definition.verify = verify  # type: ignore[method-assign]
+
+
+def _kind(field: Attribute | None) -> object:
+    return field.type if type(field) is IntegerAttr else type(field)
 
 
 def _wherever(name: str) -> property:

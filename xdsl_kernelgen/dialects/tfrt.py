@@ -1,13 +1,17 @@
-"""The control flow of TensorFlow Runtime."""
+"""The control flow of TensorFlow Runtime.
+
+A lowering makes calls and loops by the thousand, so their constructors skip IRDL's slow builder.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 from typing import ClassVar
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import IntegerAttr, SymbolRefAttr, i1, i32
-from xdsl.ir import Attribute, Region, SSAValue
+from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
     attr_def,
@@ -26,6 +30,7 @@ from xdsl_kernelgen.dialects.base import Terminator, any_version
 from xdsl_kernelgen.dialects.tables.row import TableDialect
 from xdsl_kernelgen.dialects.tables.tfrt import ROWS, SIGNATURE
 from xdsl_kernelgen.dialects.traits import CONSTANT, UsesSymbols, VerifiedByTypes, calls
+from xdsl_kernelgen.ir.attributes import flat_reference
 from xdsl_kernelgen.ir.checks import SymbolLookup, require, require_types
 from xdsl_kernelgen.ir.opaque import opaque_classes
 from xdsl_kernelgen.syntax.functions import callee_type, verify_calls, verify_return
@@ -78,8 +83,13 @@ class CallOp(IRDLOperation):
     def __init__(
         self, callee: str, arguments: Sequence[SSAValue], result_types: Sequence[Attribute]
     ) -> None:
-        attributes = {"callee": SymbolRefAttr(callee)}
-        super().__init__(operands=[arguments], result_types=[result_types], attributes=attributes)
+        named = {"callee": flat_reference(callee)}
+        Operation.__init__(self, operands=arguments, result_types=result_types, attributes=named)
+
+
+@cache
+def _i64(number: int) -> IntegerAttr:
+    return IntegerAttr(number, 64)
 
 
 def _verify_body(op: WhileOp, lookup: SymbolLookup) -> None:
@@ -117,12 +127,13 @@ class WhileOp(IRDLOperation):
         values: Sequence[SSAValue],
         parallel_iterations: int = 1,
     ) -> None:
-        super().__init__(
-            operands=[condition, values],
-            result_types=[[value.type for value in values]],
+        Operation.__init__(
+            self,
+            operands=[condition, *values],
+            result_types=[value.type for value in values],
             attributes={
-                "body_fn": SymbolRefAttr(body),
-                "parallel_iterations": IntegerAttr(parallel_iterations, 64),
+                "body_fn": flat_reference(body),
+                "parallel_iterations": _i64(parallel_iterations),
             },
         )
 

@@ -11,9 +11,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass
 from enum import IntFlag
+from functools import cache
 from typing import Any
 
 from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.irdl import IRDLOperation
 from xdsl.traits import (
     ConstantLike,
     EffectInstance,
@@ -70,9 +72,9 @@ class OperandEffect(MemoryEffect):
 
     @classmethod
     def get_effects(cls, op: Operation) -> Set[EffectInstance] | None:
-        usages = operand_usages(
-            op, op.get_traits_of_type(OperandEffect), getattr(op, "SYNTAX", None)
-        )
+        effects = [*op.get_traits_of_type(OperandEffect)]
+        effects += [reads(EVERY_OPERAND)] if op.has_trait(MemoryReadEffect) else []
+        usages = operand_usages(op, effects, getattr(op, "SYNTAX", None))
         found = set()
         for value, usage in zip(op.operands, usages, strict=True):
             if refers_to_memory(value) and Usage.KEEPS in usage:
@@ -122,14 +124,20 @@ def operand_usages(
             for value in parts[str(name)] if name in parts else _operands_called(op, name):
                 earlier = found.get(id(value))
                 found[id(value)] = effect.usage if earlier is None else earlier | effect.usage
-    return [found.get(id(value), _unnamed(value)) for value in operands_of(op)]
+    return [found[id(v)] if id(v) in found else _unnamed(v) for v in operands_of(op)]
 
 
 def _operands_called(op: Operation, name: str | int) -> Sequence[SSAValue]:
-    if isinstance(name, str) and not hasattr(op, name):
+    if isinstance(name, str) and name not in _operand_names(op.__class__):
         raise PyRDLOpDefinitionError(f"the effects of '{op.name}' name no operand of it: '{name}'")
     named = getattr(op, name) if isinstance(name, str) else op.operands[name]
     return [named] if isinstance(named, SSAValue) else named or ()
+
+
+@cache
+def _operand_names(cls: type[Operation]) -> set[str]:
+    declared = cls.get_irdl_definition().operands if issubclass(cls, IRDLOperation) else ()
+    return {EVERY_OPERAND, *(name for name, _ in declared)}
 
 
 def _unnamed(value: SSAValue) -> Usage:
@@ -204,6 +212,10 @@ class SharesState(OpTrait):
 
 class VerifiedByTypes(OpTrait):
     """Whether the op is valid depends only on its types, and on the kinds of its properties."""
+
+
+class SelfContained(OpTrait):
+    """Whether the op is valid depends only on its types and its properties."""
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from xdsl.utils.exceptions import VerifyException
 
 SEGMENTS = "operandSegmentSizes"
 INDEX = builtin.IndexType()
+_NO_NAMES = builtin.ArrayAttr[builtin.StringAttr](())
 MEMREFS = (builtin.MemRefType, builtin.UnrankedMemRefType)
 TENSORS = (builtin.TensorType, builtin.UnrankedTensorType)
 _VALUES = (
@@ -33,7 +34,12 @@ def is_tensor(value: SSAValue) -> bool:
 
 def refers_to_memory(value: SSAValue) -> bool:
     """Whether it is a buffer, or of a type of some dialect, which may be a pointer."""
-    return is_buffer(value) or not isinstance(value.type, _VALUES)
+    return not _is_plain_value(value.type.__class__)
+
+
+@cache
+def _is_plain_value(cls: type[Attribute]) -> bool:
+    return issubclass(cls, _VALUES)
 
 
 def element_type(type: Attribute) -> Attribute:
@@ -52,6 +58,11 @@ def int_attr(op: Operation, name: str) -> int | None:
 def string_attr(op: Operation, name: str) -> str | None:
     attr = op.get_attr_or_prop(name)
     return attr.data if isinstance(attr, builtin.StringAttr) else None
+
+
+@lru_cache(16)
+def flat_reference(name: str) -> builtin.SymbolRefAttr:
+    return builtin.SymbolRefAttr(name, _NO_NAMES)
 
 
 def holder_of(op: Operation, name: str) -> dict[str, Attribute]:

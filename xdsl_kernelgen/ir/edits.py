@@ -79,6 +79,14 @@ def new_op(
     return op
 
 
+def copy_constant(op: Operation) -> Operation:
+    """`op.clone()`, for an op with one result and no operands or regions."""
+    (result,) = op.results
+    copy = new_op(type(op), (), (result.type,), {**op.properties}, {**op.attributes}, op.location)
+    copy.results[0]._name = result._name
+    return copy
+
+
 def append_op(block: Block, op: Operation) -> None:
     """`block.add_op`, without its walk up to the root."""
     last = block._last_op

@@ -8,7 +8,13 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 
 def child_blocks(op: Operation) -> list[Block]:
-    return [block for region in op.regions for block in region.blocks]
+    blocks = []
+    for region in op.regions:
+        block = region.first_block
+        while block is not None:
+            blocks.append(block)
+            block = block.next_block
+    return blocks
 
 
 def block_ops(block: Block) -> list[Operation]:
@@ -33,7 +39,10 @@ def walk(root: Operation, enter: Callable[[Operation], bool] | None = None) -> I
         yield op
         if op.regions and (enter is None or enter(op)):
             for block in reversed(child_blocks(op)):
-                pending += reversed(block_ops(block))
+                inner = block.last_op
+                while inner is not None:
+                    pending.append(inner)
+                    inner = inner.prev_op
 
 
 class Captures:

@@ -26,7 +26,7 @@ from xdsl_kernelgen.diagnostics import KernelgenError
 from xdsl_kernelgen.dialects import tf
 from xdsl_kernelgen.dialects.tf_device import ClusterOp, LaunchOp
 from xdsl_kernelgen.facts import is_constant
-from xdsl_kernelgen.ir.edits import operands_of, replace_operands
+from xdsl_kernelgen.ir.edits import copy_constant, operands_of, replace_operands
 from xdsl_kernelgen.ir.elements import attribute_type, element_count
 from xdsl_kernelgen.ir.locations import position_of
 from xdsl_kernelgen.ir.walk import walk
@@ -122,7 +122,7 @@ class SinkConstants(RewritePattern):
                 place = InsertPoint.at_start(cluster.body.block)
                 if previous is not None and previous.parent is cluster.body.block:
                     place = InsertPoint.after(previous)
-                copies[constant] = rewriter.insert(constant.clone_without_regions(), place)
+                copies[constant] = rewriter.insert(copy_constant(constant), place)
                 order.insert(index, constant)
                 self.report.applied(constant, message)
         return copies

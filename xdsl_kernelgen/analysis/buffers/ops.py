@@ -47,9 +47,10 @@ def buffer_usages(op: Operation) -> list[Usage]:
     usages = usages_of(op)
     if facts.trait_of(op, Structured) and len(arguments := op.regions[0].block.args) == len(usages):
         # An output whose old elements the payload never looks at is only written.
-        for argument in arguments[len(facts.parts(op)["ins"]) :]:
-            is_repeated = operands_of(op).count(op.operands[argument.index]) > 1
-            if argument.first_use is None and not is_repeated:
+        operands = operands_of(op)
+        for argument in arguments:
+            is_blind = argument.first_use is None and usages[argument.index] is Usage.UPDATES
+            if is_blind and operands.count(operands[argument.index]) == 1:
                 usages[argument.index] = Usage.WRITES
     elif any(map(is_buffer, op.results)) and not facts.trait_of(op, IsView):
         # Its result may be one of its operands.

@@ -127,7 +127,8 @@ class Buffers:
             elif effects.kind is Kind.READS:
                 self._uses.append(_Use(op, self.unknown, Usage.READS))
             self._visit_operands(op, is_opaque)
-            for value in filter(is_buffer, _defined_by(op)):
+            defined = _defined_by(op) if op.regions or op.successor_uses else op.results
+            for value in filter(is_buffer, defined):
                 self._visit_definition(op, value)
 
     def _visit_opaque(self, op: Operation) -> None:
@@ -153,9 +154,10 @@ class Buffers:
         if isinstance(op, ATOMICS):
             self._atomics.append(op)
         usages = [Usage.ESCAPES] * len(operands) if is_opaque else buffer_usages(op)
+        leaves_view = may_cross_rows(op)
         for index, (value, usage) in enumerate(zip(operands, usages, strict=True)):
             if usage and (is_buffer(value) or (refers_to_memory(value) and not is_opaque)):
-                self._uses.append(_Use(op, index, usage, may_cross_rows(op)))
+                self._uses.append(_Use(op, index, usage, leaves_view))
 
     def _visit_definition(self, op: Operation, value: SSAValue) -> None:
         if isinstance(op, ALLOCATIONS):

@@ -20,7 +20,7 @@ from xdsl.traits import NoMemoryEffect
 
 from xdsl_kernelgen.dialects.base import OperandSegments, any_version
 from xdsl_kernelgen.dialects.tables.flow_dispatches import DISPATCH, entry_points_of
-from xdsl_kernelgen.dialects.traits import Streamable, UsesSymbols
+from xdsl_kernelgen.dialects.traits import SelfContained, Streamable, UsesSymbols
 from xdsl_kernelgen.ir.checks import SymbolLookup, require
 from xdsl_kernelgen.syntax import tied
 
@@ -54,7 +54,9 @@ class DispatchOp(IRDLOperation):
     tied_operands = opt_prop_def()
 
     irdl_options = (OperandSegments(as_property=True),)
-    traits = traits_def(Streamable(), NoMemoryEffect(), UsesSymbols(_verify_workload))
+    traits = traits_def(
+        Streamable(), NoMemoryEffect(), SelfContained(), UsesSymbols(_verify_workload)
+    )
 
     SYNTAX: ClassVar = DISPATCH
 

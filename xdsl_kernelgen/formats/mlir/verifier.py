@@ -19,7 +19,7 @@ from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.dominance import dominator_tree
 from xdsl_kernelgen.analysis.symbols import Symbols, symbol_name
 from xdsl_kernelgen.dialects.base import UnknownOp
-from xdsl_kernelgen.dialects.traits import UsesSymbols, VerifiedByTypes
+from xdsl_kernelgen.dialects.traits import SelfContained, UsesSymbols, VerifiedByTypes
 from xdsl_kernelgen.ir.limits import deep_recursion
 from xdsl_kernelgen.ir.locations import error_at
 
@@ -41,7 +41,7 @@ def _rules(cls: type[Operation]) -> _Rules:
     get = facts.definition(cls).get_trait
     is_unknown = issubclass(cls, UnknownOp | UnregisteredOp)
     is_standard = cls.name.partition(".")[0] in facts.STANDARD_DIALECTS and facts.syntax_of(cls)
-    is_self_contained = is_standard and not get(traits.IsTerminator)
+    is_self_contained = get(SelfContained) or (is_standard and not get(traits.IsTerminator))
     return _Rules(
         facts.definition(cls).verify_,
         get(UsesSymbols),

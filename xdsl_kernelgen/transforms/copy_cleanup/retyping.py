@@ -59,7 +59,7 @@ def fit(
         if not layouts.is_identity(new) or not isinstance(old.layout, NoneAttr):
             raise RefusalError(f"it copies a reshaped temporary, and its {side} is not contiguous")
         return Fit(value, old, True, [], realigned)
-    sized = MemRefType(old.element_type, old.shape, new.layout, old.memory_space)
+    sized = _with_layout_of(new, old)
     if not layouts.can_cast(new, sized):
         raise RefusalError("its source and its target have different shapes")
     same_strides = isinstance(old.layout, NoneAttr) and layouts.is_identity(sized)
@@ -74,6 +74,12 @@ def fit(
         except RefusalError as refusal:
             temporary.unfit[sized] = refusal
     raise temporary.unfit[sized]
+
+
+def _with_layout_of(other: MemRefType, type: MemRefType) -> MemRefType:
+    if other.layout == type.layout:
+        return type
+    return MemRefType.new((type.shape, type.element_type, other.layout, type.memory_space))
 
 
 def _realigned(
@@ -119,7 +125,7 @@ def _view_type(view: Operation, source: MemRefType) -> Attribute | None:
             old: Any = view.dest.type
             if layouts.guarantees(source, old) and layouts.can_cast(source, old):
                 return view.dest.type
-            return MemRefType(old.element_type, old.shape, source.layout, old.memory_space)
+            return _with_layout_of(source, old)
         case memref.SubviewOp():
             shape = view.result.type.get_shape()
             reduced = layouts.rank_reduced(layout, full_subview(view, layout), shape)

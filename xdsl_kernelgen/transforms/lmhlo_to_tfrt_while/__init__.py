@@ -15,13 +15,13 @@ A loop with a `trip_count` becomes `tfrt.repeat.i32 %count, %captures { BODY }`.
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import cast
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
+from xdsl_kernelgen.analysis.symbols import Symbols
 from xdsl_kernelgen.dialects.lmhlo import WhileOp
 from xdsl_kernelgen.ir.locations import error_at
 from xdsl_kernelgen.ir.walk import walk
@@ -40,25 +40,36 @@ class LowerWhile(RewritePattern):
     use_trip_count: bool = True
     report: Report = field(default_factory=lambda: Report("lmhlo-to-tfrt-while"))
 
-    _decisions: dict[WhileOp, Decision] = field(default_factory=dict, init=False)
+    _walk: tuple[PatternRewriter, Symbols] | None = field(default=None, init=False)
+    """The rewriter of the current walk, and the names that are taken in it."""
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: WhileOp, rewriter: PatternRewriter) -> None:
-        decision = self.decide(op)
-        if isinstance(decision, Refusal):
+        decisions = self.decide(op, rewriter)
+        if isinstance(decision := decisions[op], Refusal):
             self.report.refused(op, f"loop kept: {decision}", decision.blocker)
         elif isinstance(decision, Lowering):
-            nest = [self.decide(loop) for loop in walk(op) if isinstance(loop, WhileOp)]
+            nest = [decisions[loop] for loop in walk(op) if isinstance(loop, WhileOp)]
             for each in nest:
                 if not isinstance(each, Refusal):
                     self.report.applied(each.loop, str(each))
             lower([each for each in nest if isinstance(each, Lowering)], rewriter)
 
-    def decide(self, loop: WhileOp) -> Decision:
-        """The whole module is planned at once, so that its functions are named in source order."""
-        if loop not in self._decisions:
-            self._decisions = plan(cast(Operation, loop.get_toplevel_object()), self.use_trip_count)
-        return self._decisions[loop]
+    def decide(self, loop: WhileOp, rewriter: PatternRewriter) -> Mapping[WhileOp, Decision]:
+        """Only now, since another pattern may just have changed the loop."""
+        if self._walk is None or self._walk[0] is not rewriter:
+            self._walk = rewriter, Symbols()
+        return plan(loop, self.use_trip_count, self._walk[1])
+
+
+@dataclass(kw_only=True)
+class _LowerAsPlanned(LowerWhile):
+    """The pass decides on every loop first, so that it fails before it has changed anything."""
+
+    decisions: Mapping[WhileOp, Decision]
+
+    def decide(self, loop: WhileOp, rewriter: PatternRewriter) -> Mapping[WhileOp, Decision]:
+        return self.decisions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,13 +85,11 @@ class LmhloToTfrtWhilePass(ReportingPass):
     """Lower a counted loop by its count. Otherwise it runs on its condition too."""
 
     def rewrite(self, module: ModuleOp, report: Report) -> None:
-        pattern = LowerWhile(use_trip_count=self.use_trip_count, report=report)
-        loops = [op for op in walk(module) if isinstance(op, WhileOp)]
-        decisions = [*map(pattern.decide, loops)]
-        refusals = [each for each in decisions if isinstance(each, Refusal)]
+        decisions = plan(module, self.use_trip_count, Symbols())
+        refusals = [each for each in decisions.values() if isinstance(each, Refusal)]
         if refusals and not self.allow_partial:
             first, *others = (error_at(r.loop, f"cannot lower this loop: {r}") for r in refusals)
             first.others = others
             raise first
-        apply_pattern(pattern, loops)
-        report.summary["loops_lowered"] = sum(isinstance(each, Lowering) for each in decisions)
+        apply_pattern(_LowerAsPlanned(decisions=decisions, report=report), decisions)
+        report.summary["loops_lowered"] = sum(isinstance(d, Lowering) for d in decisions.values())

@@ -8,7 +8,7 @@ from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
 
 from xdsl_kernelgen.dialects.tfrt import RepeatI32Op
 from xdsl_kernelgen.facts import is_constant
-from xdsl_kernelgen.ir.edits import replace_operands
+from xdsl_kernelgen.ir.edits import copy_constant, replace_operands
 from xdsl_kernelgen.ir.walk import block_ops
 
 
@@ -49,7 +49,7 @@ class OpenRegion:
         for value, argument in zip(arguments, entry.args, strict=True):
             inside[value] = argument
         for constant in self.constants:
-            entry.add_op(copy := constant.clone_without_regions())
+            entry.add_op(copy := copy_constant(constant))
             inside[constant.results[0]] = copy.results[0]
         for op in self._ops:
             replace_operands(op, inside)

@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from xdsl.dialects import arith, func, memref
-from xdsl.dialects.builtin import IndexType, IntegerAttr, i1
+from xdsl.dialects.builtin import FunctionType, IndexType, IntegerAttr, StringAttr, i1
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from xdsl_kernelgen.dialects import tfrt
 from xdsl_kernelgen.dialects.lmhlo import ends_region
+from xdsl_kernelgen.ir.attributes import element_type
 from xdsl_kernelgen.ir.checks import rank_of
+from xdsl_kernelgen.ir.edits import build
 from xdsl_kernelgen.transforms.lmhlo_to_tfrt_while.isolate import OpenRegion
 from xdsl_kernelgen.transforms.lmhlo_to_tfrt_while.plan import Lowering
 
 _Ending = Callable[[Sequence[SSAValue]], Sequence[Operation]]
 """Makes, from a region's arguments, the ops that take the place of its terminator."""
+
+_function_type = lru_cache(16)(FunctionType.from_lists)
 
 
 def lower(lowerings: Sequence[Lowering], rewriter: PatternRewriter) -> None:
@@ -26,6 +31,9 @@ def lower(lowerings: Sequence[Lowering], rewriter: PatternRewriter) -> None:
     made: list[tuple[Operation, list[Operation]]] = []
     for lowering in reversed(lowerings):
         loop = lowering.loop
+        for block in (*loop.cond.blocks, *loop.body.blocks):
+            if (end := block.last_op) is not None and ends_region(end):
+                rewriter.handle_operation_removal(end)  # Or a walker would still visit it.
         body = OpenRegion(loop.body)
         constants += body.constants
         if lowering.trips is None:
@@ -57,7 +65,7 @@ def _tested(
 
     def end_body(arguments: Sequence[SSAValue]) -> list[Operation]:
         again = test(arguments)
-        return [again, func.ReturnOp(*arguments, *again.outputs)]
+        return [again, build(func.ReturnOp, (*arguments, *again.results))]
 
     types = [value.type for value in values]
     functions = [
@@ -72,8 +80,12 @@ def _end_condition(arguments: Sequence[SSAValue]) -> list[Operation]:
     predicate = arguments[0]
     rank = rank_of(predicate.type)
     zeros = [arith.ConstantOp(IntegerAttr(0, IndexType()))] if rank else []
-    load = memref.LoadOp.get(predicate, zeros * rank)
-    return [*zeros, load, func.ReturnOp(load)]
+    load = build(
+        memref.LoadOp,
+        [predicate, *(zero.result for zero in zeros * rank)],
+        [element_type(predicate.type)],
+    )
+    return [*zeros, load, build(func.ReturnOp, load.results)]
 
 
 def _counted(
@@ -96,7 +108,10 @@ def _counted(
 
 def _function(name: str, body: Region, results: Sequence[Attribute], ending: _Ending) -> Operation:
     _end(body, ending)
-    return func.FuncOp(name, (body.blocks[0].arg_types, results), body)
+    type = _function_type(tuple(body.blocks[0].arg_types), tuple(results))
+    return build(
+        func.FuncOp, (), (), {"sym_name": StringAttr(name), "function_type": type}, regions=[body]
+    )
 
 
 def _end(region: Region, ending: _Ending) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from xdsl.dialects import memref
 from xdsl.dialects.builtin import SymbolRefAttr
@@ -64,9 +64,13 @@ class Removal(NamedTuple):
 Decision = Lowering | Refusal | Removal
 
 
-def plan(root: Operation, use_trip_count: bool) -> dict[WhileOp, Decision]:
-    planner = _Planner(root, use_trip_count)
-    planner.visit(root, None)
+def plan(root: Operation, use_trip_count: bool, symbols: Symbols) -> dict[WhileOp, Decision]:
+    """For the loops in `root`, in source order. If it is itself refused, for that one alone."""
+    function = root.parent_op()
+    while function is not None and not is_function(function):
+        function = function.parent_op()
+    planner = _Planner(root, use_trip_count, symbols)
+    planner.visit(root, function)
     return planner.decisions
 
 
@@ -84,7 +88,8 @@ def _holders(ops: Iterable[Operation]) -> dict[Operation, Operation]:
 def _allocas_at_risk(ops: list[Operation]) -> list[Operation]:
     """A loop has no results, so an address can leave it only by being stored in memory."""
     allocas: list[Operation] = [op for op in ops if isinstance(op, memref.AllocaOp)]
-    stored = (value for op in ops if facts.trait_of(op, Stores) for value in op.operands[:1])
+    module = walk(cast(Operation, ops[0].get_toplevel_object()))
+    stored = (value for op in module if facts.trait_of(op, Stores) for value in op.operands[:1])
     return allocas if allocas and any(map(is_buffer, stored)) else []
 
 
@@ -108,10 +113,10 @@ def _predicate_problem(loop: WhileOp) -> str | None:
 
 
 class _Planner:
-    def __init__(self, root: Operation, use_trip_count: bool) -> None:
+    def __init__(self, root: Operation, use_trip_count: bool, symbols: Symbols) -> None:
         self.decisions: dict[WhileOp, Decision] = {}
         self._use_trip_count = use_trip_count
-        self._symbols = Symbols()
+        self._root, self._symbols = root, symbols
         ops = list(walk(root))
         self._stack_buffers = _holders(_allocas_at_risk(ops))
         self._needs_function = _holders(filter(_needs_function, ops))
@@ -120,6 +125,8 @@ class _Planner:
         regions: tuple[Region, ...] = op.regions
         if isinstance(op, WhileOp):
             decision = self.decisions[op] = self._decide(op, function)
+            if isinstance(decision, Refusal) and op is self._root:
+                return
             if isinstance(decision, Lowering) and decision.trips is not None:
                 self._drop_condition(op)
                 regions = (op.body,)
