@@ -1,6 +1,6 @@
 """Each safety condition of `copy-cleanup` and of its analyses, switched off."""
 
-TESTS = ["tests/transforms/test_copy_cleanup.py"]
+TESTS = ["tests/transforms/test_guards.py", "tests/transforms/test_copy_cleanup.py"]
 
 MUTANTS = [
     # A copy that does nothing

@@ -1,6 +1,6 @@
 """The safety conditions of `lmhlo-to-tfrt-while`, each with the edit that disables it."""
 
-TESTS = ["tests/transforms/test_lmhlo_to_tfrt_while.py"]
+TESTS = ["tests/transforms/test_guards.py", "tests/transforms/test_lmhlo_to_tfrt_while.py"]
 
 MUTANTS = [
     # Refusals
@@ -15,7 +15,7 @@ MUTANTS = [
     ("if <<count is not None and count < 0>>: return Refusal(loop,", "False"),
     ("alloca := <<self._stack_buffers.get(loop)>>", "None"),
     (
-        "for op in ops if <<facts.trait_of(op, Stores)>> for value",
+        "for op in module if <<facts.trait_of(op, Stores)>> for value",
         'facts.trait_of(op, Stores) and op.name != "affine.store"',
     ),
     ("allocas and any(<<map(is_buffer, stored)>>)", "stored"),
@@ -42,7 +42,7 @@ MUTANTS = [
     # The new control flow
     ("rank = <<rank_of(predicate.type)>>", "0"),
     ("in zeros <<* rank>>)", ""),
-    ("is not None <<and ends_region(end)>>:", ""),
+    ("is not None <<and ends_region(end)>>: for op in", ""),
     ("arguments = region.blocks[0].args for block in <<region.blocks>>:", "[region.last_block]"),
     # Constants that were copied
     ("if <<constant.parent is not None and>> constant.results[0].first_use is None:", ""),
