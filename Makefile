@@ -3,7 +3,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 NATIVE ?= .native
 
-.PHONY: demo test lint native test-native fuzz fuzz-native fuzz-reader mutate bench clean
+# The tests start hundreds of processes. Without cached bytecode, each compiles the package anew.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test test-slow lint native test-native fuzz fuzz-native fuzz-reader mutate bench clean
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -19,7 +22,10 @@ demo: $(VENV)/.installed
 	diff examples/tpu_mlp.mlir $(VENV)/demo.mlir | grep 'tf.Const\|tf_device.cluster' | cut -c1-100
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -q -n auto -m 'not native'
+	$(BIN)/pytest -q -n auto -m 'not native and not slow'
+
+test-slow: $(VENV)/.dev
+	$(BIN)/pytest -q -n auto -m 'slow and not native'
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -71,6 +71,7 @@ def run_blocks(found, folder, bin):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "")], ids=lambda page: page.name
 )
+@pytest.mark.slow
 def test_commands(page, tmp_path):
     save_files(page, tmp_path)
     printed = "".join(run_blocks(blocks(page, ""), tmp_path, BIN))

@@ -10,6 +10,7 @@ from tests.properties import check_properties
 
 
 @pytest.mark.parametrize("name", GENERATORS)
+@pytest.mark.slow
 def test_generated_programs(name):
     generator = import_module(f"tests.generators.{name}")
     changed = []

@@ -39,6 +39,7 @@ def test_result_of_the_original_pass_is_the_same(path):
 
 
 @pytest.mark.parametrize("path", shared_files("corpus/*/*.mlir"))
+@pytest.mark.slow
 def test_pass_keeps_the_meaning(path):
     before, after = module(path.read_text()), module(path.read_text())
     Universe.get_multiverse().all_passes[FAMILIES[path.parent.name]]()().apply(Context(), after)

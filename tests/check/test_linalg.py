@@ -1,5 +1,6 @@
 """Running loops at once must give what running them in order gives."""
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -17,6 +18,7 @@ PAYLOAD = """%n = arith.index_cast %at : index to i32
   %r = arith.addi %q, %x2 : i32"""
 
 
+@pytest.mark.slow
 @settings(max_examples=150, deadline=None, derandomize=True, database=None)
 @given(views, operands, operands, st.none() | operands)
 def test_a_generic_means_its_loop_nest(first, second, output, second_output):

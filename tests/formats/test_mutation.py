@@ -16,6 +16,7 @@ SEEDS = seeds()
 
 
 @pytest.mark.parametrize("seed", range(8))
+@pytest.mark.slow
 def test_damaged_files_read_or_fail_cleanly(seed):
     rng = Random(seed)
     accepted = [check_reader(damaged(rng, SEEDS)) for _ in range(250)]
@@ -24,6 +25,7 @@ def test_damaged_files_read_or_fail_cleanly(seed):
 
 @settings(max_examples=100, derandomize=True, deadline=None, database=None)
 @given(st.integers(0, 2**32))
+@pytest.mark.slow
 def test_the_fast_path_agrees_with_the_general_one_on_repetitive_files(seed):
     rng = Random(seed)
     texts = [copy_cleanup.program(seed), workloads.tensorflow_graph(104), workloads.far_reads(24)]
@@ -33,6 +35,7 @@ def test_the_fast_path_agrees_with_the_general_one_on_repetitive_files(seed):
 
 
 @pytest.mark.parametrize("path", shared_files("corpus/*/*.mlir", exclude=["native", "lstm"]))
+@pytest.mark.slow
 def test_the_fast_path_agrees_with_the_general_one_on_the_corpus(path):
     assert check_reader(path.read_bytes())
 

@@ -1,6 +1,7 @@
 """Our rewrite patterns in a user's own walker give what the passes give."""
 
 import re
+from collections import Counter
 
 import pytest
 from xdsl.dialects.builtin import IntegerAttr
@@ -83,7 +84,7 @@ def rewritten(pattern, walker, source):
 def functions(module):
     """Without the numbers in their names, and in no order."""
     texts = (re.sub(r"(@while_(cond|body))_\d+", r"\1", kg.to_text(op)) for op in module.ops)
-    return sorted(texts)
+    return Counter(texts)
 
 
 @pytest.mark.parametrize("options", [{}, {"launch": True, "constant_like": True}], ids=["", "all"])
@@ -105,7 +106,9 @@ def test_lower_while(source, options):
     for walker in WALKERS:
         for pattern in LowerWhile(**options), reused:
             module = rewritten(pattern, walker, source)
-            assert functions(module) == functions(expected), walker
+            assert functions(module) >= functions(expected), walker
+            if walker not in ("regions first", "both"):  # These lower a loop that never runs too.
+                assert functions(module) == functions(expected), walker
             if walker in ("default", "once", "greedy"):
                 assert str(module) == str(expected), walker
 

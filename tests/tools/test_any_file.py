@@ -15,6 +15,8 @@ from xdsl_kernelgen.formats import files
 from xdsl_kernelgen.ir.limits import MAX_NESTING
 from xdsl_kernelgen.universe import PASSES
 
+pytestmark = pytest.mark.slow
+
 CLEAN = (ROOT / "examples/pad_concat.mlir").read_text().replace("@f(", '@"größe"(')
 TOOLS = {"kernelgen-opt": ["-copy-cleanup"], "xdsl-opt": ["-p", "copy-cleanup"]}
 

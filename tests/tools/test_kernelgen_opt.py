@@ -12,6 +12,8 @@ from tests.support import BIN, ROOT, llvm, run, shared_files
 from xdsl_kernelgen.tools.kernelgen_opt import KernelgenOpt
 from xdsl_kernelgen.universe import PASSES, load
 
+pytestmark = pytest.mark.slow
+
 OUT_PARAMETER = """\
 func.func @f(%in: memref<2xf32>, %out: memref<2xf32>) {
   %t = memref.alloc() : memref<2xf32>

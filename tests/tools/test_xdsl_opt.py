@@ -98,11 +98,13 @@ def test_our_passes_mix_with_xdsls():
         (["--time-passes"], "Pass cse took"),
     ],
 )
+@pytest.mark.slow
 def test_stock_flags_still_work(flags, expected):
     assert expected in run("xdsl-opt", EXAMPLE, "-p", "copy-cleanup,cse", *flags).stdout
 
 
 @pytest.mark.parametrize("route", [["-p", "copy-cleanup"], ["-f", "kernelgen"]])
+@pytest.mark.slow
 def test_errors_have_no_traceback_and_follow_the_diagnostics_flags(route):
     invalid = "func.func @f() -> i32 {\n  return\n}"
     assert run("xdsl-opt", *route, stdin=invalid, status=1).stderr.startswith(

@@ -79,6 +79,7 @@ def test_the_summary():
         (workloads.copy_nests, 0),
     ],
 )
+@pytest.mark.slow
 def test_long_chains_go_in_one_run(make, left):
     assert cleaned(make(1000))[0].count("memref.copy") == left
 
@@ -122,6 +123,7 @@ def test_a_call_that_writes_many_globals_may_write_any():
     assert "memref.copy" in cleaned(text)[0]
 
 
+@pytest.mark.slow
 def test_generated_programs_without_the_assumption():
     strict = CopyCleanupPass(assume_noalias=False)
     assert sum(check_properties(strict, program(s), assume_noalias=False) for s in range(20)) > 10

@@ -91,6 +91,7 @@ def streams(block, order):
     ]
 
 
+@pytest.mark.slow
 def test_against_brute_force():
     rng, improved = random.Random(0), 0
     for _ in range(1500):

@@ -150,6 +150,7 @@ def test_the_deepest_nest_is_moved_and_not_cloned(trips):
 
 
 @pytest.mark.parametrize("seed", range(30))
+@pytest.mark.slow
 def test_generated_programs_keep_no_loop(seed):
     text = program(seed)
     check_properties(PASS, text)

@@ -163,6 +163,7 @@ def test_a_module_without_loops_is_left_alone():
 
 
 @pytest.mark.parametrize(("returned", "kept"), [(0, 1), (700, 701), (1999, 2000)])
+@pytest.mark.slow
 def test_values_that_feed_each_other(returned, kept):
     count = 2000
     arguments, types = listed(f"%v{{}}: {T}", count), ", ".join([T] * count)
@@ -198,6 +199,7 @@ def test_a_dead_value_goes_from_a_deep_nest():
 
 
 @pytest.mark.parametrize(("last", "kept"), [("", 2), (f'"tf.Print"(%b) : ({T}) -> ()', 3)])
+@pytest.mark.slow
 def test_a_long_chain_of_calls(last, kept):
     chain = "".join(forward(f"f{i}", f"f{i + 1}") for i in range(1500)) + step("f1500", last)
     module, _ = reduce(COND + chain + entry("main", loop("%r", body="f0"), "%r#1"))

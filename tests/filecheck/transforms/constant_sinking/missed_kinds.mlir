@@ -1,6 +1,6 @@
-// RUN: kernelgen-opt %s -tf-device-constant-sinking | filecheck %s
-// RUN: kernelgen-opt %s -tf-device-constant-sinking="launch=true constant-like=true" | filecheck %s --check-prefix=BOTH
-// RUN: kernelgen-opt %s -tf-device-constant-sinking --remarks 2>&1 >/dev/null | filecheck %s --check-prefix=WHY
+// RUN: xdsl-opt %s -p tf-device-constant-sinking | filecheck %s
+// RUN: xdsl-opt %s -p 'tf-device-constant-sinking{launch=true constant-like=true}' | filecheck %s --check-prefix=BOTH
+// RUN: xdsl-opt %s -p 'tf-device-constant-sinking{remarks=true}' 2>&1 >/dev/null | filecheck %s --check-prefix=WHY
 
 // By default only `tf.Const` is sunk, and only into `tf_device.cluster`.
 // CHECK: func @main

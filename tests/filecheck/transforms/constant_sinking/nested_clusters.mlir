@@ -1,4 +1,4 @@
-// RUN: kernelgen-opt %s -tf-device-constant-sinking | filecheck %s
+// RUN: xdsl-opt %s -p tf-device-constant-sinking | filecheck %s
 
 // Each cluster gets a copy, and the original goes.
 // CHECK: func @main

@@ -1,4 +1,4 @@
-// RUN: kernelgen-opt %s -tf-device-constant-sinking | filecheck %s
+// RUN: xdsl-opt %s -p tf-device-constant-sinking | filecheck %s
 
 // Copies keep their attributes and their source order, whatever the order of the uses. A use in
 // a deep region counts. A constant that no cluster uses stays, even if it is dead.

@@ -1,4 +1,5 @@
-// RUN: kernelgen-opt %s -tf-device-constant-sinking="max-elements=4 constant-like=true remarks=true" -verify-diagnostics | filecheck %s
+// RUN: xdsl-opt %s -p 'tf-device-constant-sinking{max-elements=4 constant-like=true}' | filecheck %s
+// RUN: kernelgen-opt %s -tf-device-constant-sinking="max-elements=4 constant-like=true remarks=true" -verify-diagnostics
 // RUN: not xdsl-opt %s -p "tf-device-constant-sinking{max-elements=-1}" 2>&1 | filecheck %s --check-prefix=NEGATIVE
 
 // NEGATIVE-NOT: Traceback
@@ -15,9 +16,9 @@
 // CHECK-NEXT: "tf.Use"
 func.func @f() {
   // The size is that of the value, whatever the result's type.
-  // expected-remark@+1 {{constant sunk into the cluster at 27:3}}
+  // expected-remark@+1 {{constant sunk into the cluster at 28:3}}
   %fits = "tf.Const"() {value = dense<1> : tensor<2x2xi32>} : () -> tensor<?x?xi32>
-  // expected-remark@+1 {{kept outside the cluster at 27:3: it has 5 elements, and max-elements is 4}}
+  // expected-remark@+1 {{kept outside the cluster at 28:3: it has 5 elements, and max-elements is 4}}
   %big = "tf.Const"() {value = dense<1> : tensor<5xi32>} : () -> tensor<5xi32>
   // expected-remark@+1 {{its size is unknown}}
   %proto = "tf.Const"() {value = #tf_type<tensor_proto : "0x00"> : tensor<*xi32>} : () -> tensor<*xi32>

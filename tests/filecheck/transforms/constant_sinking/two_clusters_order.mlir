@@ -1,4 +1,4 @@
-// RUN: kernelgen-opt %s -tf-device-constant-sinking | filecheck %s
+// RUN: xdsl-opt %s -p tf-device-constant-sinking | filecheck %s
 
 // CHECK: func @main
 // CHECK-NEXT: "tf_device.cluster"

@@ -1,5 +1,6 @@
-// RUN: kernelgen-opt %s -split-input-file -allow-unregistered-dialect -copy-cleanup --remarks -verify-diagnostics > %t
-// RUN: kernelgen-opt %s -split-input-file -allow-unregistered-dialect | diff - %t
+// RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect -p copy-cleanup > %t
+// RUN: kernelgen-opt %s -split-input-file -allow-unregistered-dialect -copy-cleanup --remarks -verify-diagnostics
+// RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect -f kernelgen -t kernelgen | cmp - %t
 
 // The view is made above the guard.
 func.func @f(%big: memref<8xi32>, %i: index, %k: i32, %p: i1) {

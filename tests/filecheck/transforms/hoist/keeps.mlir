@@ -1,6 +1,6 @@
 // Nothing here may move.
-// RUN: kernelgen-opt %s -allow-unregistered-dialect > %t
-// RUN: kernelgen-opt %s -allow-unregistered-dialect -iree-flow-hoist-unstreamable-ops | diff - %t
+// RUN: xdsl-opt %s --allow-unregistered-dialect -f kernelgen -t kernelgen > %t
+// RUN: xdsl-opt %s --allow-unregistered-dialect -p iree-flow-hoist-unstreamable-ops | diff - %t
 
 func.func @trap_stays_below_its_guard(%x: i32, %p: i1) {
   flow.dispatch @e::@a() : () -> ()

@@ -1,4 +1,4 @@
-// RUN: kernelgen-opt %s -allow-unregistered-dialect -iree-flow-hoist-unstreamable-ops | filecheck %s
+// RUN: xdsl-opt %s --allow-unregistered-dialect -p iree-flow-hoist-unstreamable-ops | filecheck %s
 // RUN: xdsl-opt %s --allow-unregistered-dialect -p iree-flow-hoist-unstreamable-ops,iree-flow-hoist-unstreamable-ops | filecheck %s
 
 // CHECK-LABEL: @shape_arithmetic

@@ -1,4 +1,4 @@
-// RUN: not kernelgen-opt %s -lmhlo-to-tfrt-while 2>&1 | filecheck %s
+// RUN: not xdsl-opt %s -p lmhlo-to-tfrt-while 2>&1 | filecheck %s
 
 // CHECK: condition_count.mlir:8:3: error: cannot lower this loop: it needs one condition buffer, but has 2
 // CHECK: condition_count.mlir:13:3: error: cannot lower this loop: it needs one condition buffer, but has none

@@ -1,4 +1,5 @@
-// RUN: kernelgen-opt %s -lmhlo-to-tfrt-while=remarks=true -split-input-file -verify-diagnostics | filecheck %s
+// RUN: xdsl-opt %s -p lmhlo-to-tfrt-while --split-input-file | filecheck %s
+// RUN: kernelgen-opt %s -lmhlo-to-tfrt-while=remarks=true -split-input-file -verify-diagnostics
 
 // The condition goes, with the loop in it, and needs no predicate.
 // CHECK-LABEL: func @zero
@@ -9,7 +10,7 @@
 func.func @zero(%a: memref<f32>, %b: memref<f32>) {
   // expected-remark@+1 {{loop lowered to tfrt.repeat.i32 with a count of 0}}
   "lmhlo.while"() ({
-    // expected-remark@+1 {{loop removed: the condition of the loop at 11:3 never runs}}
+    // expected-remark@+1 {{loop removed: the condition of the loop at 12:3 never runs}}
     "lmhlo.while"() ({
       "lmhlo.negate"(%a, %a) : (memref<f32>, memref<f32>) -> ()
       "lmhlo.terminator"() : () -> ()

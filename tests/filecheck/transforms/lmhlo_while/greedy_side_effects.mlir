@@ -1,4 +1,4 @@
-// RUN: kernelgen-opt %s -lmhlo-to-tfrt-while | filecheck %s
+// RUN: xdsl-opt %s -p lmhlo-to-tfrt-while | filecheck %s
 
 // Nothing is folded, and nothing dead is removed.
 // CHECK: arith.constant 1

@@ -1,4 +1,4 @@
-// RUN: kernelgen-opt %s -lmhlo-to-tfrt-while -o %t
+// RUN: xdsl-opt %s -p lmhlo-to-tfrt-while -o %t
 // RUN: grep -c "tfrt.while" %t | filecheck %s --check-prefix=LOOPS --match-full-lines
 // RUN: grep -c "func @while_" %t | filecheck %s --check-prefix=FUNCTIONS --match-full-lines
 

@@ -1,4 +1,4 @@
-// RUN: kernelgen-opt %s -lmhlo-to-tfrt-while | filecheck %s
+// RUN: xdsl-opt %s -p lmhlo-to-tfrt-while | filecheck %s
 
 // CHECK: module @inner {
 // CHECK-NEXT: func private @while_cond()

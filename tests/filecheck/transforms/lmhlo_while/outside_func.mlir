@@ -1,4 +1,4 @@
-// RUN: not kernelgen-opt %s -lmhlo-to-tfrt-while 2>&1 | filecheck %s
+// RUN: not xdsl-opt %s -p lmhlo-to-tfrt-while 2>&1 | filecheck %s
 
 // CHECK: outside_func.mlir:6:1: error: cannot lower this loop: it is not inside a function of a module
 

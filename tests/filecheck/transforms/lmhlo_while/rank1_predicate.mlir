@@ -1,4 +1,4 @@
-// RUN: kernelgen-opt %s -lmhlo-to-tfrt-while | filecheck %s
+// RUN: xdsl-opt %s -p lmhlo-to-tfrt-while | filecheck %s
 
 // CHECK: func @while_cond(%arg0: memref<1xi1>) -> i1 {
 // CHECK-NEXT: %c0 = arith.constant 0 : index
