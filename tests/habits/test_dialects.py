@@ -152,3 +152,17 @@ def test_a_field_is_set_where_the_file_had_it():
 def test_a_badly_built_op_does_not_verify(build, message):
     with pytest.raises((VerifyException, ValueError), match=message):
         build().verify()
+
+
+@pytest.mark.parametrize(
+    ("good", "bad"),
+    [
+        ("{trip_count = 1 : i64} : (memref<i1>)", "{trip_count = 1 : i32} : (memref<i1>)"),
+        ("{trip_count = 1 : i64} : (memref<i1>)", '{trip_count = "1"} : (memref<i1>)'),
+    ],
+)
+def test_an_op_is_checked_although_one_much_like_it_has_passed(good, bad):
+    region = '{ "lmhlo.terminator"() : () -> () }'
+    loops = [f'"lmhlo.while"(%p) ({region}, {region}) {rest} -> ()\n' for rest in (good, bad)]
+    with pytest.raises(kg.KernelgenError, match=r":3:1: error: 'lmhlo.while' op"):
+        kg.parse(f"func.func @f(%p: memref<i1>) {{\n{''.join(loops)}return }}")

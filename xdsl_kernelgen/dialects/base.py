@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar
 
-from xdsl.dialects.builtin import DenseArrayBase, IntegerAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import (
     AnyAttr,
@@ -20,7 +20,7 @@ from xdsl.irdl import (
 from xdsl.traits import IsTerminator, NoTerminator, OpTrait, Pure, ReturnLike
 
 from xdsl_kernelgen.dialects.traits import CONSTANT, VerifiedByTypes
-from xdsl_kernelgen.ir.attributes import SEGMENTS, array_ints, holder_of
+from xdsl_kernelgen.ir.attributes import SEGMENTS, field_kind, holder_of
 from xdsl_kernelgen.ir.edits import operands_of
 from xdsl_kernelgen.ir.elements import attribute_type
 from xdsl_kernelgen.syntax.base import Syntax
@@ -62,21 +62,15 @@ def any_version(cls: type[IRDLOpT]) -> type[IRDLOpT]:
     property that the class does not know is kept. `SYNTAX` serves as its `assembly_format`, where
     that cannot say enough.
     """
-    definition, verify_strictly = cls.get_irdl_definition(), cls.verify_
+    definition, verify_declared = cls.get_irdl_definition(), cls.verify_
+    definition.verify = _tolerant_check(definition)  # type: ignore[method-assign, assignment]
     syntax: Syntax | None = getattr(cls, "SYNTAX", None)
-    _check_each_shape_once(definition)
 
     def verify_(op: IRDLOpT) -> None:
-        if syntax and syntax.is_early(op):
-            return
-        given = op.properties, op.attributes
-        op.attributes = found = op.attributes | op.properties
-        op.properties = {name: found[name] for name in definition.properties if name in found}
-        try:
-            verify_strictly(op)
-        finally:
-            op.properties, op.attributes = given
-        if syntax:
+        if syntax is None:
+            verify_declared(op)
+        elif not syntax.is_early(op):
+            verify_declared(op)
             syntax.check(op)
 
     fields = {field: _wherever(name) for field, (name, _) in definition.accessor_names.items()}
@@ -85,10 +79,11 @@ def any_version(cls: type[IRDLOpT]) -> type[IRDLOpT]:
     return cls
 
 
-def _check_each_shape_once(definition: OpDef) -> None:
-    """IRDL takes as long to check an op as we take to read it, and most ops are alike.
+def _tolerant_check(definition: OpDef) -> Callable[[Operation], None]:
+    """IRDL's check, on the fields where it expects them.
 
-    This holds for a definition that asks no more of a field than its `_kind`.
+    It takes as long as reading the op, so it runs once for each shape of op. That is enough while
+    a definition asks no more of a field than its `field_kind`.
     """
     check, fields = definition.verify, (*definition.properties, *definition.attributes)
     constraints = [operand.constr for _, operand in definition.operands]
@@ -97,26 +92,28 @@ def _check_each_shape_once(definition: OpDef) -> None:
     valid: set[tuple[object, ...]] = set()
 
     def verify(op: Operation) -> None:
-        operands, sizes = operands_of(op), op.attributes.get(SEGMENTS)
+        operands, found = operands_of(op), op.attributes | op.properties
         shape = (
             (len(operands), len(op.results), len(op.successor_uses)),
             tuple([value.type for value in (*operands, *op.results)]) if checks_types else (),
             tuple([len(region.blocks) for region in op.regions]),
-            array_ints(sizes) if type(sizes) is DenseArrayBase else None,
-            *[_kind(op.attributes.get(name)) for name in fields],
+            found.get(SEGMENTS),
+            *[field_kind(found.get(name)) for name in fields],
         )
         if shape in valid:
             for trait in definition.traits:
                 trait.verify(op)
-        else:
+            return
+        given = op.properties, op.attributes
+        op.attributes = found
+        op.properties = {name: found[name] for name in definition.properties if name in found}
+        try:
             check(op)
-            valid.add(shape)
+        finally:
+            op.properties, op.attributes = given
+        valid.add(shape)
 
-    definition.verify = verify  # type: ignore[method-assign]
-
-
-def _kind(field: Attribute | None) -> object:
-    return field.type if type(field) is IntegerAttr else type(field)
+    return verify
 
 
 def _wherever(name: str) -> property:

@@ -111,7 +111,7 @@ class WhileOp(IRDLOperation):
     body = attr_def(SymbolRefAttr, attr_name="body_fn")
     parallel_iterations = opt_attr_def()
 
-    traits = traits_def(*calls("body_fn"), UsesSymbols(_verify_body))
+    traits = traits_def(*calls("body_fn"), UsesSymbols(_verify_body), VerifiedByTypes())
 
     SYNTAX: ClassVar = PlainForm(
         " $condition $body_fn.ref($arguments)$attrs"

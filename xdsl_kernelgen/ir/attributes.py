@@ -65,6 +65,11 @@ def flat_reference(name: str) -> builtin.SymbolRefAttr:
     return builtin.SymbolRefAttr(name, _NO_NAMES)
 
 
+def field_kind(field: Attribute | None) -> object:
+    """Its class, or its type if it is an integer."""
+    return field.type if type(field) is builtin.IntegerAttr else type(field)
+
+
 def holder_of(op: Operation, name: str) -> dict[str, Attribute]:
     """The dictionary that has `name`. Older files have attributes where newer have properties."""
     return op.attributes if name in op.attributes and name not in op.properties else op.properties

@@ -29,7 +29,7 @@ from xdsl_kernelgen.formats import files
 from xdsl_kernelgen.formats.mlir import text, writer
 from xdsl_kernelgen.formats.mlir.verifier import verify
 from xdsl_kernelgen.formats.mlir.writer import Locations
-from xdsl_kernelgen.ir.limits import deep_recursion
+from xdsl_kernelgen.ir.limits import collector_paused, deep_recursion
 from xdsl_kernelgen.ir.tokens import STRING
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ class Job:
     def run_or_exit(self) -> None:
         atexit.register(gc.freeze)  # Spares the last collection a walk over all the IR.
         try:
-            with text.collector_paused(), deep_recursion():
+            with collector_paused(), deep_recursion():
                 succeeded = self._run()
                 if not gc.get_freeze_count():  # Age the IR, or the next collection would walk it.
                     gc.freeze()

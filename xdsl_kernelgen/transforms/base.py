@@ -14,7 +14,7 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
-from xdsl_kernelgen.ir.limits import deep_recursion
+from xdsl_kernelgen.ir.limits import collector_paused, deep_recursion
 from xdsl_kernelgen.remarks import Report
 
 
@@ -35,7 +35,7 @@ class ReportingPass(ModulePass):
     def run(self, module: ModuleOp) -> Report:
         """Change `module` in place, and return what was done."""
         report = Report(self.name)
-        with deep_recursion():
+        with deep_recursion(), collector_paused():
             self.rewrite(module, report)
         report.remarks.sort(key=lambda remark: remark.position)
         if self.remarks_format == "json":

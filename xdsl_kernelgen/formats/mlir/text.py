@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import gc
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 from mmap import mmap
 
@@ -18,7 +15,7 @@ from xdsl_kernelgen.diagnostics import KernelgenError, Position, Source
 from xdsl_kernelgen.formats.mlir.reader import Reader
 from xdsl_kernelgen.formats.mlir.verifier import verify
 from xdsl_kernelgen.formats.mlir.writer import write_chunks
-from xdsl_kernelgen.ir.limits import deep_recursion
+from xdsl_kernelgen.ir.limits import collector_paused, deep_recursion
 from xdsl_kernelgen.ir.module import FileModuleOp
 
 _XDSL_COMPLAINTS = (
@@ -78,18 +75,6 @@ class MlirModuleOp(FileModuleOp):
 
     def __str__(self) -> str:
         return "".join(write_chunks(self))
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """IR is all long-lived cycles, so collecting while it is built is slow and frees nothing."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def read_source(

@@ -20,6 +20,7 @@ from xdsl_kernelgen.analysis.dominance import dominator_tree
 from xdsl_kernelgen.analysis.symbols import Symbols, symbol_name
 from xdsl_kernelgen.dialects.base import UnknownOp
 from xdsl_kernelgen.dialects.traits import SelfContained, UsesSymbols, VerifiedByTypes
+from xdsl_kernelgen.ir.attributes import field_kind
 from xdsl_kernelgen.ir.limits import deep_recursion
 from xdsl_kernelgen.ir.locations import error_at
 
@@ -50,7 +51,7 @@ def _rules(cls: type[Operation]) -> _Rules:
         not is_unknown and not get(traits.NoTerminator),
         bool(get(traits.IsolatedFromAbove)),
         bool(get(traits.SymbolTable)),
-        type if get(VerifiedByTypes) else id if is_self_contained else None,
+        field_kind if get(VerifiedByTypes) else id if is_self_contained else None,
     )
 
 
