@@ -35,7 +35,7 @@ class Source:
     """The text of a file, or of the chunk of one that starts at `first_line`."""
 
     def __init__(self, text: str, name: str, first_line: int = 1) -> None:
-        if _LONE_CR.search(text):  # It ends a line, unless it is inside a string.
+        if "\r" in text and _LONE_CR.search(text):  # It ends a line, but not in a string.
             text = _STRING_COMMENT_OR_LONE_CR.sub(
                 lambda match: "\n" if match[1] else match[0], text
             )

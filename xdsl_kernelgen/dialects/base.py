@@ -96,7 +96,7 @@ def _tolerant_check(definition: OpDef) -> Callable[[Operation], None]:
         shape = (
             (len(operands), len(op.results), len(op.successor_uses)),
             tuple([value.type for value in (*operands, *op.results)]) if checks_types else (),
-            tuple([len(region.blocks) for region in op.regions]),
+            tuple([r.first_block and r.first_block is r.last_block for r in op.regions]),
             found.get(SEGMENTS),
             *[field_kind(found.get(name)) for name in fields],
         )

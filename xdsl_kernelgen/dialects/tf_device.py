@@ -27,7 +27,7 @@ from xdsl_kernelgen.dialects.traits import STATEFUL, VerifiedByTypes, calls
 from xdsl_kernelgen.ir.attributes import SEGMENTS, int_array
 from xdsl_kernelgen.ir.checks import SymbolLookup, require, yielded
 from xdsl_kernelgen.ir.walk import final_types
-from xdsl_kernelgen.syntax.form import Form
+from xdsl_kernelgen.syntax.form import YIELD_FORM, Form
 from xdsl_kernelgen.syntax.functions import callee_type
 from xdsl_kernelgen.syntax.replicate import Replicate
 
@@ -39,7 +39,7 @@ class ReturnOp(Terminator):
 
     traits = traits_def(VerifiedByTypes())
 
-    assembly_format = "attr-dict ($values^ `:` type($values))?"
+    SYNTAX: ClassVar = YIELD_FORM
 
 
 def _verify_results(op: Operation) -> None:

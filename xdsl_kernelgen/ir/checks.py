@@ -6,6 +6,8 @@ from xdsl.dialects.builtin import ShapedType, SymbolRefAttr
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
+from xdsl_kernelgen.ir.edits import operands_of
+
 
 def require(condition: object, message: str) -> None:
     if not condition:
@@ -34,7 +36,7 @@ def yielded(region: Region, terminator: str, arguments: int) -> Sequence[SSAValu
         raise VerifyException(f"needs {arguments} arguments in each region, not {len(block.args)}")
     if block.last_op is None or block.last_op.name != terminator:
         raise VerifyException(f"needs each region to end in '{terminator}'")
-    return block.last_op.operands
+    return operands_of(block.last_op)
 
 
 def inside(name: str) -> Callable[[Operation], None]:

@@ -114,7 +114,12 @@ def replace_operands(op: Operation, replacements: Mapping[SSAValue, SSAValue]) -
     """Returns whether `op` had any of them."""
     if replacements.keys().isdisjoint(op._operands):
         return False
-    op.operands = [replacements.get(value, value) for value in op._operands]
+    old = op._operands
+    op._operands = SSAValues([replacements.get(value, value) for value in old])
+    for before, after, use in zip(old, op._operands, op._operand_uses, strict=True):
+        if after is not before:
+            before.remove_use(use)
+            after.add_use(use)
     return True
 
 

@@ -49,7 +49,13 @@ class ReportingPass(ModulePass):
 
 
 def apply_pattern(pattern: RewritePattern, ops: Iterable[Operation]) -> None:
-    """Match each of `ops` once. xDSL's walker passes every op up through each level above it."""
+    """Match each of `ops` once. xDSL's walker passes every op up through each level above it.
+
+    The pattern must name the place of each op that it inserts.
+    """
+    rewriter = None
     for op in ops:
         if op.parent is not None:
-            pattern.match_and_rewrite(op, PatternRewriter(op))
+            rewriter = rewriter or PatternRewriter(op)
+            rewriter.current_operation = op
+            pattern.match_and_rewrite(op, rewriter)

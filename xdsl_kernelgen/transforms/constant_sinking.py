@@ -18,7 +18,7 @@ from itertools import chain
 from typing import cast
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 from xdsl.rewriter import InsertPoint
 
@@ -143,11 +143,9 @@ def _own_ops(cluster: Cluster) -> list[Operation]:
 
 def _captured_constants(ops: Sequence[Operation]) -> list[Operation]:
     """The constants that `ops` use and that are not among them, in order of first use."""
-    inside = set(ops)
-    owners = dict.fromkeys(value.owner for op in ops for value in operands_of(op))
-    return [
-        op for op in owners if isinstance(op, Operation) and op not in inside and is_constant(op)
-    ]
+    inside = set(map(id, ops))
+    used = {id(v): v.op for op in ops for v in operands_of(op) if type(v) is OpResult}
+    return [op for op in used.values() if id(op) not in inside and is_constant(op)]
 
 
 def _cluster_around(op: Operation) -> Cluster | None:
