@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from statistics import mean
 from typing import NamedTuple
 
 # A child starts with its parent's peak memory, so a small process launches it and does the counting.
@@ -36,6 +38,28 @@ def side_by_side(commands: list[list], runs: int) -> list[Cost]:
     """The cheapest of `runs` runs of each command. They take turns, so noise hits all alike."""
     rounds = [[once(command) for command in commands] for _ in range(runs)]
     return [min(costs) for costs in zip(*rounds, strict=True)]
+
+
+def on_one_core(long: list, short: list[list]) -> list[Cost]:
+    """The cost of `long`, and the mean cost of each of `short`, which take turns meanwhile.
+
+    A shared machine's speed changes within seconds. The cheapest of several short runs catches a
+    fast spell, and a long run cannot. Runs that share a core meet the same spells.
+    """
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        with ThreadPoolExecutor() as pool:
+            running, rounds = pool.submit(once, long), []
+            while not (rounds and running.done()):
+                rounds.append([once(command) for command in short])
+    finally:
+        os.sched_setaffinity(0, cores)
+    means = (
+        Cost(mean(cost.seconds for cost in costs), costs[0].megabytes)
+        for costs in zip(*rounds, strict=True)
+    )
+    return [running.result(), *means]
 
 
 def print_table(header: list[str], rows) -> None:

@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import workloads
-from benchmarks.measure import once, print_table, side_by_side
+from benchmarks.measure import on_one_core, once, print_table, side_by_side
 
 BIN = Path(sys.executable).parent
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -110,7 +110,8 @@ class Bench:
                 tiny = next(first(8) for each, _, first in workloads.WORST_CASES if each == name)
                 texts = (tiny, make(4_000), make(40_000))
                 paths = [self.file(f"worst{i}", [text]) for i, text in enumerate(texts)]
-                base, small, large = side_by_side([self.ours(p, name) for p in paths], self.runs)
+                *short, long = ([*self.ours(p, name)[:-1], p.with_suffix(".out")] for p in paths)
+                large, base, small = on_one_core(long, short)
                 growth = (f"{(large[i] - base[i]) / (small[i] - base[i]):.1f}×" for i in (0, 1))  # noqa: RUF001
                 times = (f"{cost.seconds - base.seconds:.2f} s" for cost in (small, large))
                 yield f"`{name}`", title, *times, *growth
