@@ -23,7 +23,7 @@ MUTANTS = [
         "False",
     ),
     # Where it goes
-    ("<<op not in inside and>> is_constant(op)", ""),
+    ("<<id(op) not in inside and>> is_constant(op)", ""),
     ("if <<cluster is _cluster_around(constant)>>:", "False"),
     ("if <<self.launch or isinstance(cluster, ClusterOp)>>:", "True"),
     ("if <<self.filter is None or self.filter(cluster, value)>>:", "True"),
