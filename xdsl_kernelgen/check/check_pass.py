@@ -13,7 +13,12 @@ from xdsl.universe import Universe
 from xdsl.utils.arg_spec import ArgSpec
 from xdsl.utils.exceptions import ArgSpecParseError
 
-from xdsl_kernelgen.check.equivalence import DEFAULT_MAX_STEPS, DEFAULT_TRIALS, check_equivalence
+from xdsl_kernelgen.check.equivalence import (
+    DEFAULT_MAX_STEPS,
+    DEFAULT_TIME_BUDGET,
+    DEFAULT_TRIALS,
+    check_equivalence,
+)
 from xdsl_kernelgen.diagnostics import KernelgenError
 from xdsl_kernelgen.ir.limits import deep_recursion
 
@@ -35,6 +40,9 @@ class CheckPass(ModulePass):
     """Turned off as well by `assume-noalias=false` on one of the passes."""
 
     max_steps: int = DEFAULT_MAX_STEPS
+
+    time_budget: int | float = DEFAULT_TIME_BUDGET
+    """Seconds of CPU time for the check."""
 
     @classmethod
     def from_spec(cls, spec: ArgSpec) -> Self:
@@ -67,6 +75,7 @@ class CheckPass(ModulePass):
             seed=self.seed,
             assume_noalias=assumed,
             max_steps=self.max_steps,
+            time_budget=self.time_budget,
         )
         if verdict.status == "different":
             message = f"'{self.passes}' changed what the program does"

@@ -21,6 +21,7 @@ from xdsl_kernelgen.ir.limits import deep_recursion
 
 DEFAULT_TRIALS = 16
 DEFAULT_MAX_STEPS = 200_000
+DEFAULT_TIME_BUDGET = 40.0
 
 
 def check_equivalence(
@@ -33,13 +34,15 @@ def check_equivalence(
     inputs: Inputs | None = None,
     assume_noalias: bool = True,
     max_steps: int = DEFAULT_MAX_STEPS,
+    time_budget: float = DEFAULT_TIME_BUDGET,
 ) -> Verdict:
     """Run both modules on the same inputs, and say whether `after` did what `before` did.
 
     Each public function of `before` with a body, or just `entry`, gets `trials` runs, each of
     at most `max_steps` steps. `inputs` gives arrays for some or all of the arguments of one
     function. With `assume_noalias`, an argument that is only the destination of copies never
-    overlaps another buffer. Neither module is changed.
+    overlaps another buffer. The check ends after `time_budget` seconds of CPU time. Neither
+    module is changed.
 
     Sampling finds counterexamples; `same` is not a proof. Raises `KernelgenError` for an
     option that does not fit the modules.
@@ -47,8 +50,10 @@ def check_equivalence(
     for option, value in (("trials", trials), ("max-steps", max_steps)):
         if value < 1:
             raise KernelgenError(f"{option} must be at least 1, not {value}")
+    if not time_budget > 0:
+        raise KernelgenError(f"time-budget must be above 0 seconds, not {time_budget:g}")
     settings = Settings(trials, seed, assume_noalias, max_steps)
-    with deep_recursion(), closing(Progress()) as progress:
+    with deep_recursion(), closing(Progress(time_budget)) as progress:
         old, new = Program(before, compile_op), Program(after, compile_op)
         names = _entries(old, entry)
         if inputs is not None and len(names) > 1:

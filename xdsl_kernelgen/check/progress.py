@@ -1,10 +1,12 @@
-"""A line on the terminal that shows how far a long check has got."""
+"""The clock of a check: its time budget, and a line on the terminal that shows how far it is."""
 
 from __future__ import annotations
 
 import shutil
 import sys
 import time
+
+from xdsl_kernelgen.check.stops import Timeout
 
 _QUIET_SECONDS = 1.0
 _REDRAW_SECONDS = 0.1
@@ -13,13 +15,17 @@ _REDRAW_SECONDS = 0.1
 class Progress:
     """Silent unless standard error is a terminal and the check has taken a while."""
 
-    def __init__(self) -> None:
+    def __init__(self, budget: float) -> None:
+        self.budget = f"the time budget of {budget:g} s (--time-budget)"
+        self.deadline = time.process_time() + budget
         self.text = ""
         self._is_terminal = sys.stderr is not None and sys.stderr.isatty()
         self._due = time.monotonic() + _QUIET_SECONDS
         self._is_shown = False
 
     def tick(self, suffix: str = "") -> None:
+        if time.process_time() > self.deadline:
+            raise Timeout(f"{self.budget} ran out")
         if self._is_terminal and time.monotonic() >= self._due:
             self._due = time.monotonic() + _REDRAW_SECONDS
             self._is_shown = True

@@ -15,7 +15,7 @@ from xdsl_kernelgen.check.outcome import Outcome, execute
 from xdsl_kernelgen.check.program import Program
 from xdsl_kernelgen.check.progress import Progress
 from xdsl_kernelgen.check.sampling import STYLES, Sizing, Style
-from xdsl_kernelgen.check.stops import Fault, Limit, Misaligned, Stop, Trap, Unsupported
+from xdsl_kernelgen.check.stops import Fault, Limit, Misaligned, Stop, Timeout, Trap, Unsupported
 from xdsl_kernelgen.check.values import Tensor, digest
 from xdsl_kernelgen.check.verdict import Status, Verdict
 
@@ -77,7 +77,11 @@ class Search:
         wanted, doubts = self.settings.trials, 0
         for attempt in range(max(_MIN_ATTEMPTS, _ATTEMPTS_PER_TRIAL * wanted)):
             self.progress.text = f"@{self.name}: trial {self.usable + 1} of {wanted}"
-            self.progress.tick()
+            try:
+                self.progress.tick()
+            except Timeout as timeout:
+                self.set_aside.append(timeout)
+                break
             style, sizing = self._choose(STYLES, attempt), Sizing.EQUAL
             if self.generator.has_dynamic_sizes:
                 sizing = self._choose(_SIZINGS, attempt)

@@ -43,6 +43,10 @@ class Limit(Stop):
     """The run needs more steps, stack or memory than it may have."""
 
 
+class Timeout(Limit):
+    """The time budget of the whole check has been spent."""
+
+
 class Unsupported(Stop):
     """The executor cannot give an op a meaning."""
 
