@@ -16,7 +16,7 @@ from xdsl.traits import ConstantLike, MemoryEffect, OpTrait
 from xdsl_kernelgen.dialects import OWN_DIALECTS, load
 from xdsl_kernelgen.dialects.base import UnknownOp
 from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import CONSTANT
+from xdsl_kernelgen.dialects.traits import CONSTANT, PURE
 from xdsl_kernelgen.ir.attributes import int_attr, is_buffer
 from xdsl_kernelgen.syntax.base import Syntax
 
@@ -31,8 +31,13 @@ _COMPANIONS = frozenset(
     """chlo hal_inline iree_codegen lmhlo_gpu quantfork stablehlo stream tf_saved_model
     tfrt_gpu tfrt_test vhlo""".split()
 )
-"""Dialects that turn up in the same files. All their ops but these constants are unknown."""
-_COMPANION_CONSTANTS = {"chlo": "constant", "stablehlo": "constant", "vhlo": "constant_v1"}
+"""Dialects that turn up in the same files. All their ops but these few are unknown."""
+_COMPANION_ROWS = {
+    "chlo": {"constant": Row(CONSTANT)},
+    "quantfork": {"stats": Row(PURE)},
+    "stablehlo": {"constant": Row(CONSTANT)},
+    "vhlo": {"constant_v1": Row(CONSTANT)},
+}
 
 
 def is_known_dialect(dialect: str) -> bool:
@@ -46,7 +51,7 @@ def _table(dialect: str) -> TableDialect:
         return cast(TableDialect, OWN_DIALECTS[dialect]())
     if dialect in STANDARD_DIALECTS:
         return cast(TableDialect, load(f"standard.{dialect}"))
-    return TableDialect(dialect, rows={_COMPANION_CONSTANTS.get(dialect, ""): Row(CONSTANT)})
+    return TableDialect(dialect, rows=_COMPANION_ROWS.get(dialect, {}))
 
 
 @cache
