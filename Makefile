@@ -6,7 +6,7 @@ NATIVE ?= .native
 # The tests start hundreds of processes. Without cached bytecode, each compiles the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow lint native test-native fuzz fuzz-native fuzz-reader mutate bench clean
+.PHONY: demo test test-slow lint native test-native fuzz fuzz-native fuzz-reader fuzz-models mutate bench clean
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -57,10 +57,13 @@ fuzz-reader: $(VENV)/.dev
 	$(BIN)/python -m pip install --quiet atheris
 	$(BIN)/python -m scripts.fuzz_reader
 
+fuzz-models: $(VENV)/.dev
+	$(BIN)/python -m scripts.fuzz_models
+
 mutate: $(VENV)/.dev
 	$(BIN)/python -m scripts.mutate
 
-bench: $(VENV)/.installed native
+bench: $(VENV)/.dev native
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.copy_kernels
 	$(BIN)/python -m benchmarks.tflite_models

@@ -1,18 +1,10 @@
-"""Runs `.tflite` models in LiteRT. Start it with the Python that has `ai-edge-litert`.
-
-    python benchmarks/tflite_runner.py outputs MODEL...
-    python benchmarks/tflite_runner.py latency MODEL...
-
-Prints one JSON object with an entry for each model: its figure, or `{"error": ...}`.
-"""
+"""Runs `.tflite` models in LiteRT's interpreter."""
 
 import hashlib
-import json
-import sys
 import time
 
 import numpy as np
-from ai_edge_litert.interpreter import Interpreter
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 TRIP_COUNTS = 3, 0, 1, 7, 3, 2
 """The value of the integer inputs, call by call. Most models take their trip count from one."""
@@ -30,14 +22,13 @@ def inputs_for(details, integer, random):
     return {key: value(detail) for key, detail in sorted(details.items())}
 
 
-def entry_points(path):
+def entry_points(interpreter):
     """The input details and the runner of each signature, or of the main subgraph."""
-    interpreter = Interpreter(model_path=path, num_threads=1)
     if keys := sorted(interpreter.get_signature_list()):
         runners = map(interpreter.get_signature_runner, keys)
         return [(runner.get_input_details(), runner) for runner in runners]
     interpreter.allocate_tensors()
-    inputs = {detail["name"]: detail for detail in interpreter.get_input_details()}
+    inputs = {str(n): detail for n, detail in enumerate(interpreter.get_input_details())}
     outputs = interpreter.get_output_details()
 
     def run(**values):
@@ -49,35 +40,30 @@ def entry_points(path):
     return [(inputs, run)]
 
 
-def outputs(paths):
+def content(array):
+    return array.tolist() if array.dtype == object else array.tobytes()
+
+
+def outputs(model_content):
     """A digest of the outputs of each call, all on one interpreter, so that state carries over."""
-    for path in paths:
-        random, digests = np.random.default_rng(0), []
-        try:
-            entries = entry_points(path)
-            for integer in TRIP_COUNTS:
-                for details, run in entries:
-                    results = sorted(run(**inputs_for(details, integer, random)).items())
-                    exact = [(key, str(v.dtype), v.shape, v.tobytes()) for key, v in results]
-                    digests.append(hashlib.sha256(repr(exact).encode()).hexdigest()[:16])
-            yield path, digests
-        except (RuntimeError, ValueError) as error:
-            yield path, {"error": str(error)}
+    kernels = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+    interpreter = Interpreter(model_content=model_content, experimental_op_resolver_type=kernels)
+    random, digests, entries = np.random.default_rng(0), [], entry_points(interpreter)
+    for integer in TRIP_COUNTS:
+        for details, run in entries:
+            results = sorted(run(**inputs_for(details, integer, random)).items())
+            exact = [(key, str(v.dtype), v.shape, content(v)) for key, v in results]
+            digests.append(hashlib.sha256(repr(exact).encode()).hexdigest()[:16])
+    return digests
 
 
-def latency(paths):
+def latencies(paths):
     """Microseconds to call every signature once: the best of rounds that take turns."""
     calls, best = {}, {}
     for path in paths:
         random = np.random.default_rng(0)
-        try:
-            entries = entry_points(path)
-            entries = [(run, inputs_for(d, TIMED_TRIP_COUNT, random)) for d, run in entries]
-            for run, values in entries:
-                run(**values)
-            calls[path] = entries
-        except (RuntimeError, ValueError) as error:
-            yield path, {"error": str(error)}
+        entries = entry_points(Interpreter(model_path=str(path), num_threads=1))
+        calls[path] = [(run, inputs_for(d, TIMED_TRIP_COUNT, random)) for d, run in entries]
     for _ in range(ROUNDS):
         for path, entries in calls.items():
             start, count = time.thread_time(), 0
@@ -87,9 +73,4 @@ def latency(paths):
                 count += 10
             each = (time.thread_time() - start) / count * 1e6
             best[path] = min(best.get(path, each), each)
-    yield from best.items()
-
-
-if __name__ == "__main__":
-    measure = {"outputs": outputs, "latency": latency}[sys.argv[1]]
-    print(json.dumps(dict(measure(sys.argv[2:]))))
+    return [*best.values()]

@@ -1,8 +1,7 @@
 """Every `sh` and `python` block of the README and the docs runs as written.
 
-A word after the language changes that. A `native` block needs the native tools, and `setup` is the
-README's installation. A `file` is saved under the path in its first line, and an `output` is
-printed by one of the page's commands.
+A word after the language changes that. `setup` is the README's installation. A `file` is saved
+under the path in its first line, and an `output` is printed by one of the page's commands.
 """
 
 import os
@@ -48,10 +47,10 @@ def install(folder):
     (info / "entry_points.txt").write_text("\n".join(lines))
 
 
-def run_blocks(found, folder, bin):
+def run_blocks(found, folder):
     """Returns what each `sh` block printed. Python blocks of one page build on each other."""
     shutil.copytree(ROOT / "examples", folder / "examples")
-    environment = {**os.environ, "PATH": f"{bin}{os.pathsep}{os.environ['PATH']}"}
+    environment = {**os.environ, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
 
     def run(*command):
         done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
@@ -59,7 +58,7 @@ def run_blocks(found, folder, bin):
         return done.stdout + done.stderr
 
     if python := "\n".join(code for language, code in found if language == "python"):
-        run(bin / "python", "-W", "error::DeprecationWarning", "-c", python)
+        run(BIN / "python", "-W", "error::DeprecationWarning", "-c", python)
     if (folder / "pyproject.toml").exists():  # Only now, so that the Python blocks need `ctx=`.
         install(folder)
         paths = filter(None, [str(folder), os.environ.get("PYTHONPATH")])
@@ -74,18 +73,9 @@ def run_blocks(found, folder, bin):
 @pytest.mark.slow
 def test_commands(page, tmp_path):
     save_files(page, tmp_path)
-    printed = "".join(run_blocks(blocks(page, ""), tmp_path, BIN))
+    printed = "".join(run_blocks(blocks(page, ""), tmp_path))
     for _, expected in blocks(page, "output"):
         assert expected in printed
-
-
-@pytest.mark.native
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "native")], ids=lambda page: page.name
-)
-def test_commands_that_need_native_tools(page, tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", f"{native('iree').parent}{os.pathsep}{os.environ['PATH']}")
-    run_blocks(blocks(page, "native"), tmp_path, native("tf").parent)
 
 
 @pytest.mark.native

@@ -59,7 +59,7 @@ def write(module: ModuleOp, path: str | os.PathLike[str]) -> None:
     if Path(path).suffix.lower() == ".tflite":
         from xdsl_kernelgen.formats.tflite import write_tflite
 
-        data = write_tflite(module)
+        chunks = write_tflite(module)
     else:
-        data = files.encode(to_text(module))
-    files.write_atomically(os.fspath(path), [data])
+        chunks = [files.encode(to_text(module))]
+    files.write_atomically(os.fspath(path), chunks)

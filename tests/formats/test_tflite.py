@@ -1,24 +1,40 @@
-"""`.tflite` files, judged by the flatbuffer schema and by LiteRT's interpreter."""
+"""From model to model, judged by the schema's own classes and by LiteRT's interpreter."""
 
-import json
 import random
-from importlib.util import find_spec
-from pathlib import Path
+import sys
+import tracemalloc
 
+import numpy as np
 import pytest
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, DictionaryAttr, StringAttr
 
-from benchmarks.tflite_models import models, reduce_all, run_in_litert
+import xdsl_kernelgen as kg
+from tests.formats.features import FEATURES, NEED_MORE_THAN_LITERT, with_feature
+from tests.formats.models import (
+    MODELS,
+    SMALL,
+    Code,
+    Graph,
+    describe,
+    digests,
+    floats,
+    from_text,
+    load,
+    loop_sizes,
+    models,
+    read,
+    reduced,
+    schema,
+    written,
+)
 from tests.generators.reduce_while import program
-from tests.support import NATIVE, ROOT, SHARED, native, run, shared, shared_files
-from xdsl_kernelgen import parse, to_text
-from xdsl_kernelgen.diagnostics import KernelgenError
-from xdsl_kernelgen.formats.tflite import read_tflite, write_tflite
-
-MODELS = models(SHARED)
-SMALL = ROOT / "tests" / "models" / "unchanged_tensor.tflite"
-CASES = ROOT / "tests" / "models" / "cases"
+from tests.support import SHARED, run, shared
+from xdsl_kernelgen.formats.mlir.writer import write_chunks
+from xdsl_kernelgen.formats.tflite import pack, write_tflite
+from xdsl_kernelgen.transforms.reduce_while import ReduceWhilePass
 
 LOOPS = {
+    "basic_lstm": ([3], [2]),
     "beam_search": ([8], [6]),
     "cond_in_loop": ([5], [3]),
     "custom_ops": ([5], [3]),
@@ -33,422 +49,231 @@ LOOPS = {
 }
 """The values of each loop, before and after, in the models that have dead ones to drop."""
 
-NO_KERNELS = {"custom_ops", "lstm_flex"}
+NO_KERNELS = {"custom_ops", "lstm_flex", *NEED_MORE_THAN_LITERT}
 
-each_model = pytest.mark.parametrize("path", MODELS, ids=lambda path: path.stem)
-
-
-def tools(*jobs):
-    script = Path(__file__).with_name("tflite_tools.py")
-    return json.loads(run(native("litert"), script, stdin=json.dumps(jobs, default=str)).stdout)
+FILES = {path.stem: path for path in (*models(SHARED), *sorted(MODELS.glob("cases/*.tflite")))}
+each_model = pytest.mark.parametrize("name", [*FILES, *(f"with {name}" for name in FEATURES)])
 
 
-def opt(*arguments, status=0):
-    return run(native("tf", "kernelgen-opt"), *arguments, status=status)
+def content(name):
+    return FILES[name].read_bytes() if name in FILES else with_feature(name.removeprefix("with "))
 
 
-def assert_refused(source, output, message):
-    """One short error, and nothing of TensorFlow's; no file is written."""
-    done = opt(source, "-o", output, status=1)
-    assert message in done.stderr.splitlines()[0]
-    assert len(done.stderr.splitlines()) <= 3
-    assert not output.exists()
+def is_subsequence(part, whole):
+    rest = iter(whole)
+    return all(item in rest for item in part)
 
 
-@pytest.fixture(scope="module")
-def reduced(tmp_path_factory):
-    """For each model: its census, description and outputs, each before and after."""
-    native("tf")
-    folder = tmp_path_factory.mktemp("reduced")
-    census = reduce_all(NATIVE, MODELS, folder)
-    paths = [path for old in MODELS for path in (old, folder / old.name)]
-    described = tools(*(("describe", path) for path in paths))
-    outputs = run_in_litert(NATIVE, "outputs", paths)
-    return {
-        old: {
-            "census": census[old.stem],
-            "described": described[2 * index : 2 * index + 2],
-            "outputs": (outputs[old], outputs[folder / old.name]),
-        }
-        for index, old in enumerate(MODELS)
-    }
-
-
-@pytest.mark.native
 @each_model
-def test_loops_lose_their_dead_values(reduced, path):
-    before, after = reduced[path]["census"]
-    if path.stem in LOOPS:
-        assert (before[0], after[0]) == LOOPS[path.stem]
+def test_without_a_pass_the_file_comes_back(name):
+    data = content(name)
+    assert written(read(data)) == data
+
+
+@each_model
+def test_a_change_to_one_field_leaves_all_the_others(name):
+    module = read(data := content(name))
+    module.attributes["tfl.description"] = StringAttr("changed")
+    assert describe(written(module)) == describe(data) | {"description": b"changed"}
+
+
+@each_model
+def test_the_pass_only_takes_away(name):
+    before, after = describe(data := content(name)), describe(result := reduced(data))
+    if name in FILES:
+        assert (loop_sizes(data), loop_sizes(result)) == LOOPS.get(name, (loop_sizes(data),) * 2)
     else:
-        assert after == before
-
-
-@pytest.mark.native
-@each_model
-def test_litert_gives_the_same_bits(reduced, path):
-    before, after = reduced[path]["outputs"]
-    assert isinstance(before, dict) == isinstance(after, dict) == (path.stem in NO_KERNELS)
-    if path.stem not in NO_KERNELS:
-        assert len(set(before)) > 1
-        assert after == before
-
-
-@pytest.mark.native
-@each_model
-def test_everything_else_survives(reduced, path):
-    before, after = reduced[path]["described"]
-    for key in "description", "metadata", "signatures":
-        assert after[key] == before[key]
-    if path.stem not in LOOPS:
-        assert after["subgraphs"] == before["subgraphs"]
-        return
+        assert loop_sizes(result) == [4]
+    assert after | {"subgraphs": None} == before | {"subgraphs": None}
     for side in "inputs", "outputs":
         assert after["subgraphs"][0][side] == before["subgraphs"][0][side]
-    old, new = (
-        [op for graph in m["subgraphs"] for op in graph["operators"]] for m in (before, after)
-    )
-    tensors = [tensor for op in old for tensor in (*op["inputs"], *op["outputs"])]
-    for op in new:
-        if not any(key.endswith("SubgraphIndex") for key in op["options"][0]):
-            assert op in old
-        assert all(tensor in tensors for tensor in op["outputs"])
+    assert len(after["subgraphs"]) == len(before["subgraphs"]) + 2 * (name == "two_signatures")
+    for old, new in zip(before["subgraphs"], after["subgraphs"], strict=False):
+        assert is_subsequence(new["tensors"], old["tensors"])
+        assert (new["name"], new["debugMetadataIndex"]) == (old["name"], old["debugMetadataIndex"])
+        for op in (*old["operators"], *new["operators"]):
+            if op["opcodeIndex"]["builtinCode"] in (Code.WHILE, Code.IF):
+                del op["inputs"], op["outputs"], op["builtinOptions"]
+        assert is_subsequence(new["operators"], old["operators"])
 
 
-@pytest.mark.native
-def test_the_models_hold_what_is_meant_to_survive(reduced):
-    text = json.dumps([found["described"][1] for found in reduced.values()])
-    for fact in '"isVariable": true', '"FlexErf"', '"Digamma"', '"scale": [', '"right"':
-        assert fact in text
-
-
-@pytest.mark.native
 @each_model
-def test_weights_are_inside_the_flatbuffer_and_aligned(reduced, path):
-    before, after = reduced[path]["described"]
-    assert "buffer_location" not in after["metadata"]
-    assert after["layout"]["outside"] == after["layout"]["misaligned"] == 0
-    assert after["layout"]["tensors"] <= before["layout"]["tensors"]
+def test_litert_gives_the_same_bits(name):
+    data = content(name)
+    if name.removeprefix("with ") in NO_KERNELS:
+        with pytest.raises((RuntimeError, ValueError)):
+            digests(data)
+    else:
+        assert digests(reduced(data)) == digests(data)
 
 
-@pytest.mark.native
-def test_generated_models_give_the_same_bits(tmp_path):
-    convert = """
-import sys
-from pathlib import Path
-from xdsl_kernelgen import read
-from xdsl_kernelgen.formats.tflite import write_tflite
-for path in map(Path, sys.argv[1:]):
-    path.with_suffix(".tflite").write_bytes(write_tflite(read(path)))
-"""
-    sources = [tmp_path / f"{seed}.mlir" for seed in range(6)]
-    for seed, source in enumerate(sources):
-        source.write_text(program(random.Random(seed), exportable=True))
-    run(native("tf"), "-c", convert, *sources)
-    old = [source.with_suffix(".tflite") for source in sources]
-    (tmp_path / "new").mkdir()
-    census = reduce_all(NATIVE, old, tmp_path / "new")
-    assert any(before != after for before, after in census.values())
-    new = [tmp_path / "new" / path.name for path in old]
-    outputs = run_in_litert(NATIVE, "outputs", old + new)
-    assert all(isinstance(digests, list) for digests in outputs.values())
-    assert [*map(outputs.get, new)] == [*map(outputs.get, old)]
+def test_what_the_pass_frees_is_not_left_in_the_file():
+    model = load(reduced(with_feature("idle_parts")))
+    spare = []
+    for graph in model.subgraphs:
+        used = {*graph.inputs, *(n for op in graph.operators for n in (*op.inputs, *op.outputs))}
+        spare += (t for n, t in enumerate(graph.tensors) if n not in used | {*graph.outputs})
+    assert [bytes(model.buffers[tensor.buffer].data) for tensor in spare] == [floats(9, 9, 9, 9)]
+    users = [*(t for graph in model.subgraphs for t in graph.tensors), *model.metadata]
+    assert {0, *model.metadataBuffer, *(u.buffer for u in users)} == {*range(len(model.buffers))}
+    codes = {op.opcodeIndex for graph in model.subgraphs for op in graph.operators}
+    assert len(model.operatorCodes) == len(codes) + 1
 
 
-@pytest.fixture(scope="module")
-def altered(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("altered")
-    ways = "labelled decorated unnamed planned alias bad_tensor bad_offset bad_loop".split()
-    tools(*(("alter", SMALL, folder / f"{how}.tflite", how) for how in ways))
-    data = SMALL.read_bytes()
-    (folder / "cut.tflite").write_bytes(data[: len(data) // 2])
-    (folder / "junk.tflite").write_bytes(data[:8] + random.Random(0).randbytes(2000))
-    return folder
+def test_a_write_to_a_variable_tensor_is_never_dead():
+    graphs = describe(reduced(with_feature("written_variable")))["subgraphs"]
+    outputs = [t for graph in graphs for op in graph["operators"] for t in op["outputs"]]
+    assert sum(tensor["isVariable"] for tensor in outputs) == 1
 
 
-@pytest.mark.native
-def test_associated_files_odd_names_and_default_shapes_survive(altered, tmp_path):
-    old, new = altered / "decorated.tflite", tmp_path / "new.tflite"
-    assert opt(old, "-o", new).stderr == ""
-    before, after = tools(("describe", old), ("describe", new))
-    assert before["files"]["labels.txt"] == "cat\ndog\n"
-    del before["layout"], after["layout"]
-    assert after == before
+def test_the_flags_of_a_loops_inputs_follow_them():
+    model = load(SMALL.read_bytes())
+    loop = model.subgraphs[0].operators[-1]
+    marked = model.subgraphs[0].tensors[loop.inputs[-1]].name
+    loop.mutatingVariableInputs = [number == loop.inputs[-1] for number in loop.inputs]
+    new = describe(reduced(Graph(model, 0).dump()))["subgraphs"][0]["operators"][-1]
+    assert new["mutatingVariableInputs"] == [tensor["name"] == marked for tensor in new["inputs"]]
+    assert any(new["mutatingVariableInputs"])
 
 
-@pytest.mark.native
-@pytest.mark.parametrize(
-    ("how", "mark"), [("composite", "my.op"), ("ranged", "[-2.0]"), ("ordered", "dependencies")]
-)
-def test_rarer_features_survive(tmp_path, how, mark):
-    old, new = tmp_path / "old.tflite", tmp_path / "new.tflite"
-    tools(("alter", SMALL.with_stem("fused_lstm"), old, how))
-    opt(old, "-o", new)
-    before, after = tools(("describe", old), ("describe", new))
-    assert mark in str(before)
-    del before["metadata"]["min_runtime_version"], after["metadata"]["min_runtime_version"]
-    assert (after["subgraphs"], after["metadata"]) == (before["subgraphs"], before["metadata"])
+def test_control_dependencies_follow_their_operators():
+    main = Graph(load(SMALL.read_bytes()), 0)
+    number = main.graph.operators[-1].builtinOptions.bodySubgraphIndex
+    body, old = Graph(main.model, number), len(main.model.subgraphs[number].operators)
+    for name in "First", "Second":
+        body.operator(Code.CUSTOM, [], [body.tensor()], custom=name)
+    edges = [[1, 2 * old, 2 * old + 2] if n == number else [0] for n in range(3)]
+    main.metadata("model_control_dependencies", bytes([1, 3, *(n for e in edges for n in e)]))
+    after = describe(reduced(main.dump()))
+    new = len(after["subgraphs"][number]["operators"]) - 2
+    edges[number] = [1, 2 * new, 2 * new + 2]
+    assert new < old
+    _, stored = dict(after["metadata"])[b"model_control_dependencies"]
+    assert stored == bytes([1, 3, *(n for e in edges for n in e)])
 
 
-def rewritten(old, folder, through_text):
-    new, source = folder / "new.tflite", folder / "m.mlir" if through_text else old
-    if through_text:
-        opt(old, "-o", source)
-    opt(source, "--tfl-reduce-while", "-o", new)
-    return new
+@pytest.mark.parametrize("name", ["with four_bits", "with weights_behind", "beam_search"])
+def test_weights_are_aligned(name):
+    model = load(data := reduced(content(name)))
+    base = np.frombuffer(data, np.uint8).ctypes.data
+    places = [b.offset if b.data is None else b.data.ctypes.data - base for b in model.buffers]
+    assert {place % 16 for place in places} == {0}
 
 
-def call(path, *values):
-    return tools(("call", path, values))[0]
+def test_weights_that_do_not_fit_a_flatbuffer_go_behind_it(monkeypatch):
+    monkeypatch.setattr(pack, "_WEIGHT_LIMIT", 100)
+    result = reduced(data := FILES["beam_search"].read_bytes())
+    found = describe(result)
+    buffers = [tensor["buffer"] for graph in found["subgraphs"] for tensor in graph["tensors"]]
+    assert {place for place, content in buffers if content} == {"behind"}
+    assert found["metadata"] == describe(data)["metadata"]
+    assert digests(result) == digests(data)
 
 
-def written(folder, text):
-    (folder / "in.mlir").write_text(text)
-    opt(folder / "in.mlir", "-o", folder / "old.tflite")
-    return folder / "old.tflite"
+def test_weights_are_copied_once():
+    main, size = Graph(load(SMALL.read_bytes()), 0), 1 << 26
+    weights = main.tensor((size // 4,), content=np.arange(size // 4, dtype="<f4").tobytes())
+    main.operator(Code.NEG, [weights], [main.output((size // 4,))])
+    data = main.dump()
+    tracemalloc.start()
+    ReduceWhilePass().run(module := read(data))
+    assert tracemalloc.get_traced_memory()[1] < size // 10
+    assert sum(map(len, write_chunks(module))) > 2 * size
+    assert tracemalloc.get_traced_memory()[1] < size // 10
+    assert sum(map(len, write_tflite(module))) > size
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < size * 1.6
 
 
-each_route = pytest.mark.parametrize("through_text", [False, True], ids=["direct", "text"])
+@pytest.mark.parametrize("seed", range(12))
+def test_generated_models_give_the_same_bits(seed):
+    data = from_text(program(random.Random(seed), exportable=True))
+    FEATURES["ranges"](calibrated := Graph(load(data), 0))
+    assert loop_sizes(reduced(calibrated.dump())) == loop_sizes(reduced(data))
+    assert digests(reduced(calibrated.dump())) == digests(data)
+    assert digests(reduced(data)) == digests(data)
 
 
-@pytest.mark.native
-@each_route
-def test_an_output_with_a_range_is_still_the_output(tmp_path, through_text):
-    old = CASES / "minmax.tflite"
-    new = rewritten(old, tmp_path, through_text)
-    assert call(new, [1, -2]) == [[-1, 2]]
-    before, after = (m["subgraphs"][0] for m in tools(("describe", old), ("describe", new)))
-    assert before["outputs"][0]["quantization"]["min"]
-    assert after["outputs"][0]["quantization"] == before["outputs"][0]["quantization"]
+def test_a_function_that_the_pass_copies_keeps_its_tensors():
+    for seed in range(200):
+        module = read(data := from_text(program(random.Random(seed), exportable=True)))
+        if ReduceWhilePass().run(module).summary["functions_cloned"]:
+            break
+    before, after = describe(data), describe(result := written(module))
+    old = [tensor for graph in before["subgraphs"] for tensor in graph["tensors"]]
+    assert {g["name"] for g in after["subgraphs"]} - {g["name"] for g in before["subgraphs"]}
+    assert all(tensor in old for graph in after["subgraphs"] for tensor in graph["tensors"])
+    assert digests(result) == digests(data)
 
 
-@pytest.mark.native
-def test_ranges_in_and_around_a_loop_change_nothing(tmp_path):
-    old = tmp_path / "old.tflite"
-    tools(("alter", SMALL, old, "calibrated"))
-    new = rewritten(old, tmp_path, through_text=False)
-    outputs = run_in_litert(NATIVE, "outputs", [SMALL, new])
-    assert outputs[new] == outputs[SMALL]
-    graphs = tools(("describe", new))[0]["subgraphs"]
-    ports = [port for graph in graphs for port in graph["inputs"] + graph["outputs"]]
-    assert {tuple(port["quantization"]["max"] or ()) for port in ports} == {(3.0,)}
-
-
-@pytest.mark.native
-def test_a_range_may_have_a_range_and_its_tensor_other_users(tmp_path):
-    stats = "{layerStats = dense<[-4.0, 5.0]> : tensor<2xf32>} : (!t) -> !t"
-    text = f"""!t = tensor<2xf32>
-    func.func @main(%x: !t) -> (!t, !t) {{
-      %y = "tfl.neg"(%x) : (!t) -> !t
-      %once = "quantfork.stats"(%y) {stats}
-      %twice = "quantfork.stats"(%once) {stats}
-      %z = tfl.mul %twice, %y {{fused_activation_function = "NONE"}} : !t
-      return %twice, %z : !t, !t
-    }}"""
-    model = written(tmp_path, text)
-    assert call(model, [3, -2]) == [[-3, 2], [9, 4]]
-    found = tools(("describe", model))[0]["subgraphs"][0]["outputs"][0]["quantization"]
-    assert (found["min"], found["max"]) == ([-4], [5])
-
-
-@pytest.mark.native
-def test_a_basic_lstm_whose_results_are_dead_still_writes_its_state(tmp_path):
-    old = CASES / "basic_lstm.tflite"
-    expected = call(old, [[1, -2]])
-    assert all(expected[0][0])
-    assert call(rewritten(old, tmp_path, through_text=False), [[1, -2]]) == expected
-
-
-@pytest.mark.native
-@each_route
-def test_blockwise_quantization_is_read_but_not_written(tmp_path, through_text):
-    source = CASES / "fc_blockwise.tflite"
-    if through_text:
-        opt(source, "-o", source := tmp_path / "m.mlir")
-        assert "tfl.fully_connected" in source.read_text()
-    cause = "blockwise or custom quantization of input 1 of operator 0 (FULLY_CONNECTED)"
-    assert_refused(source, tmp_path / "out.tflite", cause)
-
-
-ADDS_ZERO = """!t = tensor<2xf32>
-func.func @main(%x: !t) -> !t {
-  %zero = "tfl.pseudo_const"() {MARK value = dense<0.0> : !t} : () -> !t
-  %same = tfl.add %x, %zero {fused_activation_function = "NONE"} : !t
-  %twice = tfl.add %same, %x {fused_activation_function = "NONE"} : !t
-  return %twice : !t
-}"""
-
-
-@pytest.mark.native
-def test_the_importer_may_leave_out_an_operator_that_does_nothing(tmp_path):
-    old = written(tmp_path, ADDS_ZERO.replace("MARK", ""))
-    assert call(rewritten(old, tmp_path, through_text=False), [1, -2]) == [[2, -4]]
-
-
-@pytest.mark.native
-def test_the_importer_may_not_take_a_variable_for_zero(tmp_path):
-    old = written(tmp_path, ADDS_ZERO.replace("MARK", "tfl.is_variable,"))
-    assert_refused(old, tmp_path / "out.tflite", "of operator 0 (ADD)")
-
-
-@pytest.mark.native
-def test_a_quantized_variable_passes_through_text(tmp_path):
-    text = """!t = tensor<2x!quant.uniform<i8:f32, 0.5>>
-    func.func @main() -> tensor<2xf32> {
-      %v = "tfl.pseudo_qconst"() {tfl.is_variable, qtype = !t, value = dense<0> : tensor<2xi8>} : () -> !t
-      %y = "tfl.dequantize"(%v) : (!t) -> tensor<2xf32>
-      return %y : tensor<2xf32>
-    }"""
-    new = rewritten(written(tmp_path, text), tmp_path, through_text=True)
-    assert tools(("describe", new))[0]["subgraphs"][0]["operators"][0]["inputs"][0]["isVariable"]
-
-
-@pytest.mark.native
-def test_the_branches_of_tfl_if_get_the_right_argument(tmp_path):
-    region = '{ %v = func.call @same(%y) : (!t) -> !t\n "tfl.yield"(%v) : (!t) -> () }'
-    (tmp_path / "in.mlir").write_text(f"""!t = tensor<f32>
-    func.func @main(%c: tensor<i1>, %y: !t) -> !t {{
-      %r = "tfl.if"(%c) ({region}, {region}) : (tensor<i1>) -> !t
-      return %r : !t
-    }}
-    func.func private @same(%y: !t) -> !t {{ return %y : !t }}""")
-    opt(tmp_path / "in.mlir", "-o", tmp_path / "out.tflite")
-    main = tools(("describe", tmp_path / "out.tflite"))[0]["subgraphs"][0]
-    assert main["operators"][0]["inputs"] == main["inputs"]
-
-
-@pytest.mark.native
-def test_subgraphs_need_no_names(altered, tmp_path):
-    new = tmp_path / "new.tflite"
-    opt(altered / "unnamed.tflite", "--tfl-reduce-while", "-o", new)
-    outputs = run_in_litert(NATIVE, "outputs", [SMALL, new])
-    assert outputs[new] == outputs[SMALL]
-
-
-@pytest.mark.native
-def test_a_model_can_pass_through_text(altered, tmp_path):
-    old, text, new = altered / "labelled.tflite", tmp_path / "m.mlir", tmp_path / "new.tflite"
-    opt(old, "-o", text)
-    opt(text, "--tfl-reduce-while", "-o", new)
-    before, after = tools(("describe", old), ("describe", new))
-    assert (after["files"], after["metadata"]) == (before["files"], before["metadata"])
-    outputs = run_in_litert(NATIVE, "outputs", [old, new])
-    assert outputs[new] == outputs[old]
-
-
-@pytest.mark.native
-def test_xdsl_opt_prints_a_model_as_mlir():
-    done = run(
-        native("tf", "xdsl-opt"), shared("corpus/tfl/nested.tflite"), "-p", "tfl-reduce-while"
+def test_what_a_users_pass_edits_is_written():
+    main = Graph()
+    inputs = [main.input(name="x"), main.tensor(content=floats(1, 2, 3, 4), name="bias")]
+    main.operator(Code.ADD, inputs, [main.output()], schema.AddOptionsT(), debugMetadataIndex=7)
+    function = (module := read(main.dump())).ops.first
+    bias, add, _ = function.body.ops
+    bias.properties["value"] = DenseIntOrFPElementsAttr.from_list(
+        bias.result_types[0], [5, 6, 7, 8]
     )
-    from_text = run("kernelgen-opt", shared("corpus/tfl/nested.mlir"), "--tfl-reduce-while")
-    assert (done.stdout.strip(), done.stderr) == (from_text.stdout.strip(), "")
+    add.properties["fused_activation_function"] = StringAttr("RELU")
+    function.attributes["tf.entry_function"] = DictionaryAttr({"inputs": StringAttr("renamed")})
+    (graph,) = describe(written(module))["subgraphs"]
+    (op,) = graph["operators"]
+    assert [tensor["name"] for tensor in op["inputs"]] == [b"renamed", b"bias"]
+    assert op["inputs"][1]["buffer"] == ("inside", floats(5, 6, 7, 8))
+    assert op["builtinOptions"]["fusedActivationFunction"] == schema.ActivationFunctionType.RELU
+    assert (op["debugMetadataIndex"], len(graph["tensors"])) == (7, 3)
 
 
-@pytest.mark.native
+class NewerOptions:
+    """`AddOptions` with a field that the schema does not have."""
+
+    def Pack(self, builder):
+        builder.StartObject(9)
+        builder.PrependInt32Slot(8, 5, 0)
+        return builder.EndObject()
+
+
+def newer(kind):
+    def alter(main):
+        x = main.tensor(content=floats(1, 2, 3, 4))
+        op = main.operator(Code.ADD, [x, x], [main.output()])
+        op.builtinOptions, op.builtinOptionsType = NewerOptions(), kind
+
+    return alter
+
+
 @pytest.mark.parametrize(
-    ("how", "message"),
+    ("alter", "cause"),
     [
-        ("cut", "damaged or cut short"),
-        ("junk", "damaged or cut short"),
-        ("bad_tensor", "refers to a tensor that it does not have"),
-        ("bad_offset", "its weights lie beyond its end"),
-        ("bad_loop", "cannot read this model"),
-        ("alias", "would lose a part of its signatures"),
-        ("planned", "refers to tensors by number"),
+        (newer(schema.BuiltinOptions.AddOptions), "a field of its table AddOptions is newer"),
+        (newer(250), "the kind 250 of its BuiltinOptions is newer"),
+        (lambda main: main.metadata("OfflineMemoryAllocation", bytes(16)), "tensors by number"),
+        (lambda main: main.operator(Code.CUSTOM, [], [], custom="DISPATCH_OP"), "its place"),
     ],
 )
-def test_a_bad_model_is_refused(altered, tmp_path, how, message):
-    assert_refused(altered / f"{how}.tflite", tmp_path / "out.tflite", message)
+def test_what_cannot_follow_a_change_is_kept_or_refused(alter, cause):
+    alter(main := Graph(load(SMALL.read_bytes()), 0))
+    data = main.dump()
+    assert written(read(data)) == data
+    with pytest.raises(kg.KernelgenError, match=f"cannot write a .tflite file: .*{cause}"):
+        reduced(data)
 
 
-@pytest.mark.native
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("func.func @main(%x: i32) -> i32 { return %x : i32 }", "cannot write a .tflite file"),
-        ("module {}", "cannot write a .tflite file"),
-        (
-            "func.func private @f() { return }\nfunc.func @main() { call @f() : () -> ()\nreturn }",
-            "gave zero bytes; 'func.call' may be why",
-        ),
-        (
-            'func.func @main(%x: tensor<f32>) { %y = "tfl.softmax"(%x) : (tensor<f32>) -> tensor<f32>\nreturn }',
-            "requires attribute 'beta'",
-        ),
-    ],
-)
-def test_what_the_exporter_refuses_is_an_error(tmp_path, text, message):
-    (tmp_path / "in.mlir").write_text(text)
-    assert_refused(tmp_path / "in.mlir", tmp_path / "out.tflite", message)
+def test_remarks_point_into_the_printed_model():
+    module = kg.read(FILES["beam_search"])
+    as_text = kg.parse(kg.to_text(module), str(FILES["beam_search"]))
+    assert ReduceWhilePass().run(module).as_text() == ReduceWhilePass().run(as_text).as_text()
 
 
-@pytest.mark.parametrize("passed", ["%b, %a", "%x, %b"])
-def test_a_loop_that_the_exporter_would_get_wrong_is_refused(passed):
-    text = f"""!t = tensor<i1>
-    func.func private @cond(!t, !t) -> !t
-    func.func private @body(!t, !t) -> (!t, !t)
-    func.func @main(%x: !t) {{
-      %r:2 = "tfl.while"(%x, %x) ({{
-      ^bb0(%a: !t, %b: !t):
-        %go = func.call @cond({passed}) : (!t, !t) -> !t
-        "tfl.yield"(%go) : (!t) -> ()
-      }}, {{
-      ^bb0(%a: !t, %b: !t):
-        %n:2 = func.call @body(%a, %b) : (!t, !t) -> (!t, !t)
-        "tfl.yield"(%n#0, %n#1) : (!t, !t) -> ()
-      }}) : (!t, !t) -> (!t, !t)
-      return
-    }}"""
-    with pytest.raises(KernelgenError, match=r":5:14: error: .* 'tfl.while' is not outlined"):
-        write_tflite(parse(text))
+def test_xdsl_opt_prints_a_model_as_mlir():
+    done = run("xdsl-opt", shared("corpus/tfl/nested.tflite"), "-p", "tfl-reduce-while")
+    expected = run("kernelgen-opt", shared("corpus/tfl/nested.mlir"), "--tfl-reduce-while")
+    assert (done.stdout.strip(), done.stderr) == (expected.stdout.strip(), "")
 
 
-@pytest.mark.parametrize(("data", "message"), [(b"", "it is empty"), (b"\0" * 64, "it is not a")])
-def test_other_files_are_refused_without_tensorflow(data, message):
-    with pytest.raises(KernelgenError, match=f"m.tflite: error: cannot read this model: {message}"):
-        read_tflite(data, "m.tflite")
-
-
-@pytest.mark.skipif(find_spec("tensorflow") is not None, reason="TensorFlow is installed")
-def test_without_the_extra_the_error_says_how_to_install_it():
-    assert "pip install '.[tflite]'" in run("kernelgen-opt", SMALL, status=1).stderr
-
-
-@pytest.mark.native
-def test_tensorflow_stays_out_of_our_process():
-    script = f"""
-import sys
-from xdsl_kernelgen.formats.tflite import read_tflite
-read_tflite(open({str(SMALL)!r}, "rb").read(), "m.tflite")
-print([name for name in sys.modules if name.startswith("tensorflow")])
-"""
-    assert run(native("tf"), "-c", script).stdout == "[]\n"
-
-
-@pytest.mark.parametrize("path", shared_files("corpus/tfl/*.mlir", exclude=(".generic", ".loc")))
-def test_what_litert_printed_comes_back_byte_for_byte(path):
-    assert to_text(parse(path.read_text())).strip() == path.read_text().strip()
-
-
-def test_a_control_node_keeps_its_location():
-    text = """func.func @f(%x: tensor<f32>) {
-      %y, %c = tfl.control_node controls "tfl.neg"(%x) : (tensor<f32>) -> tensor<f32> loc(#here)
-      return
-    }
-    #here = loc("negated")"""
-    assert "-> tensor<f32> loc(#loc)\n" in to_text(parse(text)).split(" controls ")[1]
-
-
-@pytest.mark.native
-def test_litert_reprints_our_output_as_it_does_the_input():
-    paths = sorted(shared("corpus/tfl").glob("*.mlir"))
-    texts = [text for p in paths for text in (p.read_text(), to_text(parse(p.read_text())))]
-    printed = tools(*(("reprint", text) for text in texts))
-    assert printed[1::2] == printed[0::2]
-
-
-@pytest.mark.native
-@pytest.mark.parametrize(("dialect", "environment"), [("tf", "tf"), ("tfl", "litert")])
-def test_the_op_table_is_what_upstream_defines(dialect, environment):
-    run(native(environment), ROOT / "scripts" / "derive_op_tables.py", dialect, "--check")
+def test_without_the_extra_the_error_says_how_to_install_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ai_edge_litert", None)
+    with pytest.raises(kg.KernelgenError, match=r"pip install '\.\[litert\]'"):
+        kg.read(SMALL)

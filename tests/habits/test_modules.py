@@ -7,8 +7,9 @@ from xdsl.context import Context
 
 import xdsl_kernelgen as kg
 from tests.habits.user import each_file, our_pass
-from tests.support import ROOT, native, run
+from tests.support import ROOT
 from xdsl_kernelgen.ir.module import FileModuleOp
+from xdsl_kernelgen.transforms.reduce_while import ReduceWhilePass
 from xdsl_kernelgen.universe import PASSES
 
 AWKWARD = """
@@ -68,25 +69,16 @@ def test_an_error_in_a_clone_has_its_position():
         clone.verify()
 
 
-@pytest.mark.slow
-@pytest.mark.native
 def test_a_clone_of_a_model_is_written_as_the_same_model(tmp_path):
-    script = """if True:
-        import sys
-        import xdsl_kernelgen as kg
-        from xdsl_kernelgen.transforms.reduce_while import ReduceWhilePass
-        module = kg.read(sys.argv[1])
-        clone = module.clone()
-        clone.verify()
-        assert str(clone) == str(module) == kg.to_text(module)
-        for each, name in (clone, "clone.tflite"), (module, "module.tflite"):
-            print(*(remark.position for remark in ReduceWhilePass().run(each).remarks))
-            kg.write(each, name)
-    """
-    model = ROOT / "examples/beam_search.tflite"
-    of_clone, of_module = run(native("tf"), "-c", script, model, cwd=tmp_path).stdout.splitlines()
+    module = kg.read(path := ROOT / "examples/beam_search.tflite")
+    clone = module.clone()
+    clone.verify()
+    assert str(clone) == str(module) == kg.to_text(module)
+    of_clone, of_module = (ReduceWhilePass().run(each).as_text() for each in (clone, module))
     assert of_clone == of_module
-    assert of_clone.startswith(f"{model}:")
+    assert of_clone.startswith(f"{path}:")
+    kg.write(clone, tmp_path / "clone.tflite")
+    kg.write(module, tmp_path / "module.tflite")
     assert (tmp_path / "clone.tflite").read_bytes() == (tmp_path / "module.tflite").read_bytes()
 
 

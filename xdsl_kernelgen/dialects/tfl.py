@@ -127,12 +127,12 @@ class NoValueOp(IRDLOperation):
         super().__init__(result_types=[NoneType()], properties={"value": UnitAttr()})
 
 
-def _only_call(region: Region) -> func.CallOp | None:
+def only_call(region: Region) -> func.CallOp | None:
     """The call in a region that does nothing but call a function and yield its results."""
     call = region.first_block.first_op if region.first_block else None
-    if not isinstance(call, func.CallOp) or not isinstance(call.next_op, YieldOp):
+    if not isinstance(call, func.CallOp) or (end := call.next_op) is None or end.next_op:
         return None
-    return call if tuple(call.next_op.values) == tuple(call.results) else None
+    return call if tuple(end.operands) == tuple(call.results) else None
 
 
 def outlined_calls(op: WhileOp | IfOp) -> tuple[func.CallOp, func.CallOp] | None:
@@ -141,7 +141,7 @@ def outlined_calls(op: WhileOp | IfOp) -> tuple[func.CallOp, func.CallOp] | None
     There each region is one call. A loop's calls take the loop's values, in order, and the
     calls of two branches take the same operands.
     """
-    first, second = map(_only_call, op.regions)
+    first, second = map(only_call, op.regions)
     if first is None or second is None:
         return None
     if isinstance(op, IfOp):

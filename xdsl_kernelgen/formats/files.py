@@ -8,8 +8,11 @@ import stat
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import TypeAlias
 
 from xdsl_kernelgen.diagnostics import KernelgenError, Position
+
+Chunk: TypeAlias = bytes | memoryview
 
 _LARGE = 1 << 24
 
@@ -41,7 +44,7 @@ def read_stdin() -> bytes:
         raise _failure("<stdin>", "read", error) from None
 
 
-def write(path: str | None, chunks: Iterable[bytes]) -> None:
+def write(path: str | None, chunks: Iterable[Chunk]) -> None:
     """To the file at `path`, or to standard output for `None` and `-`."""
     if path is None or path == "-":
         _write_stdout(chunks)
@@ -49,7 +52,7 @@ def write(path: str | None, chunks: Iterable[bytes]) -> None:
         write_atomically(path, chunks)
 
 
-def _write_stdout(chunks: Iterable[bytes]) -> None:
+def _write_stdout(chunks: Iterable[Chunk]) -> None:
     """Raises `BrokenPipeError` if the reader has gone."""
     try:
         sys.stdout.flush()
@@ -57,7 +60,7 @@ def _write_stdout(chunks: Iterable[bytes]) -> None:
             if hasattr(sys.stdout, "buffer"):
                 sys.stdout.buffer.write(chunk)
             else:
-                sys.stdout.write(chunk.decode("utf-8", "surrogateescape"))
+                sys.stdout.write(str(chunk, "utf-8", "surrogateescape"))
         sys.stdout.flush()
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or exit would try again.
@@ -66,7 +69,7 @@ def _write_stdout(chunks: Iterable[bytes]) -> None:
         raise _failure("<stdout>", "write", error) from None
 
 
-def write_atomically(path: str, chunks: Iterable[bytes]) -> None:
+def write_atomically(path: str, chunks: Iterable[Chunk]) -> None:
     """Write a new file beside `path` and rename it. A stream or a device is written directly."""
     try:
         mode = os.stat(path).st_mode if os.path.exists(path) else None
@@ -92,7 +95,7 @@ def _descriptor(path: str) -> int | None:
     return _descriptor(os.path.join(folder, os.readlink(path))) if os.path.islink(path) else None
 
 
-def _replace(path: str, chunks: Iterable[bytes], mode: int | None) -> None:
+def _replace(path: str, chunks: Iterable[Chunk], mode: int | None) -> None:
     if mode is not None and not os.access(path, os.W_OK):
         raise PermissionError(0, "Permission denied")
     temporary = os.path.join(os.path.dirname(path), f".kernelgen-{os.urandom(6).hex()}.tmp")

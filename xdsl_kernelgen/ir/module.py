@@ -21,11 +21,11 @@ class FileModuleOp(ModuleOp):
     """Whether the text had debug locations."""
     resources: Resources
     """The entries of the `{-# ... #-}` section that no attribute refers to."""
-    value_facts: dict[SSAValue, Any]
-    """What only a binary file can say of a value, such as the name of its tensor."""
+    origins: dict[Operation | SSAValue, Any]
+    """For the module, an op or a value: what it was in a binary file, which says more than IR."""
 
     def __post_init__(self) -> None:
-        self.has_locations, self.resources, self.value_facts = False, {}, {}
+        self.has_locations, self.resources, self.origins = False, {}, {}
 
     def clone(
         self, value_mapper: dict[SSAValue, SSAValue] | None = None, *args: Any, **options: Any
@@ -33,15 +33,19 @@ class FileModuleOp(ModuleOp):
         copies = {} if value_mapper is None else value_mapper
         with deep_recursion():
             clone = super().clone(copies, *args, **options)
-        for copy, op in zip(walk(clone), walk(self), strict=True):
+        pairs = [*zip(walk(self), walk(clone), strict=True)]
+        for op, copy in pairs:
             # xDSL has added default properties that MLIR does not have.
             copy.properties, copy.attributes = dict(op.properties), dict(op.attributes)
         clone.has_locations, clone.resources = self.has_locations, self.resources
-        clone.value_facts = {copies[v]: f for v, f in self.value_facts.items() if v in copies}
+        twins: list[tuple[Any, Any]] = [*pairs, *copies.items()]
+        for old, new in twins:
+            if old in self.origins:
+                clone.origins[new] = self.origins[old]
         return clone
 
 
-def value_facts(op: Operation) -> dict[SSAValue, Any]:
+def origins(op: Operation) -> dict[Operation | SSAValue, Any]:
     """Those of the module around `op`."""
     top = op.get_toplevel_object()
-    return top.value_facts if isinstance(top, FileModuleOp) else {}
+    return top.origins if isinstance(top, FileModuleOp) else {}

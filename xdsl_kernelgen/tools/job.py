@@ -125,7 +125,7 @@ class Job:
     def _run(self) -> bool:
         with self.timed("Parser"):
             inputs = self._inputs()
-        outputs: list[Iterable[bytes]] = []
+        outputs: list[Iterable[files.Chunk]] = []
         succeeded = True
         for index, input in enumerate(inputs):
             outputs.append([b"// -----\n"] if index else [])
@@ -161,7 +161,7 @@ class Job:
         sources = _split(whole) if self.args.split_input_file else [whole]
         return [Input(partial(read, self.driver.ctx, source), source) for source in sources]
 
-    def process(self, input: Input) -> Iterable[bytes]:
+    def process(self, input: Input) -> Iterable[files.Chunk]:
         """The output for one module."""
         module = None
         try:
@@ -206,7 +206,7 @@ class Job:
             with self.timed("Verifier"):
                 verify(module)
 
-    def render(self, module: ModuleOp) -> Iterable[bytes]:
+    def render(self, module: ModuleOp) -> Iterable[files.Chunk]:
         target = parse_spec(self.args.target)
         named_so = (self.args.output_file or "").lower().endswith(".tflite")
         with self.timed("Output"):
@@ -215,7 +215,7 @@ class Job:
 
                 if self.args.split_input_file:
                     raise KernelgenError("a split input cannot be written as one model")
-                return [write_tflite(module)]
+                return write_tflite(module)
             if target.name in _TEXT:
                 return map(files.encode, self.style.with_options(target).chunks(module))
             return [files.encode(self.driver.output_resulting_program(module))]

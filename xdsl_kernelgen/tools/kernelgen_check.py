@@ -7,10 +7,10 @@ import sys
 from collections.abc import Sequence
 
 import xdsl_kernelgen
-from xdsl_kernelgen.check import check_equivalence
-from xdsl_kernelgen.check.equivalence import DEFAULT_MAX_STEPS, DEFAULT_TRIALS
+from xdsl_kernelgen.check.equivalence import DEFAULT_MAX_STEPS, DEFAULT_TIME_BUDGET, DEFAULT_TRIALS
 from xdsl_kernelgen.check.given import load_inputs
 from xdsl_kernelgen.diagnostics import KernelgenError
+from xdsl_kernelgen.tools.verdicts import verdict_on
 
 _EXIT_STATUS = {"same": 0, "different": 1, "inconclusive": 3}
 _USAGE_STATUS = 2
@@ -64,6 +64,13 @@ def _parser() -> argparse.ArgumentParser:
         metavar="N",
         help="ops that one run may execute (default: %(default)s)",
     )
+    add(
+        "--time-budget",
+        type=float,
+        default=DEFAULT_TIME_BUDGET,
+        metavar="SECONDS",
+        help="stop after this much time, with the trials that fitted (default: %(default)g)",
+    )
     add("--allow-unregistered-dialect", action="store_true", help=argparse.SUPPRESS)
     return parser
 
@@ -82,7 +89,7 @@ def _with_values(words: Sequence[str]) -> list[str]:
 def main(argv: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(_with_values(sys.argv[1:] if argv is None else argv))
     try:
-        verdict = check_equivalence(
+        verdict = verdict_on(
             xdsl_kernelgen.read(options.before, allow_unregistered=True),
             xdsl_kernelgen.read(options.after, allow_unregistered=True),
             entry=options.entry,
@@ -91,6 +98,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             inputs=None if options.inputs is None else load_inputs(options.inputs),
             assume_noalias=options.assume_noalias,
             max_steps=options.max_steps,
+            time_budget=options.time_budget,
         )
     except KernelgenError as error:
         print(error, file=sys.stderr)

@@ -15,6 +15,7 @@ from xdsl.utils.exceptions import ArgSpecParseError
 from xdsl.xdsl_opt_main import xDSLOptMain
 
 from xdsl_kernelgen.diagnostics import KernelgenError, Position, Source
+from xdsl_kernelgen.formats import files
 from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.tools import flags
 from xdsl_kernelgen.tools.expectations import Diagnostic, verify_diagnostics
@@ -59,6 +60,9 @@ class KernelgenOpt(xDSLOptMain):
             text = f"the same as --{name}"
             arg_parser.add_argument(f"--mlir-{name}", dest=dest, action="store_true", help=text)
         arg_parser.add_argument("--pass-pipeline", help="'builtin.module(func.func(PASS,...))'")
+        arg_parser.add_argument(
+            "--time-budget", type=float, metavar="SECONDS", help="how long --check may take"
+        )
         super().register_all_arguments(arg_parser)
         options: dict[str, bool] = {}
         for action in arg_parser._actions:  # noqa: SLF001
@@ -114,7 +118,7 @@ class _MlirStyleJob(Job):
         if self.args.mlir_timing:
             sys.stderr.write(_timing_report(self.times))
 
-    def process(self, input: Input) -> Iterable[bytes]:
+    def process(self, input: Input) -> Iterable[files.Chunk]:
         self._diagnostics.clear()
         try:
             module = self.load(input)
@@ -162,11 +166,12 @@ class _MlirStyleJob(Job):
             sys.stderr.writelines([*self.style.chunks(module), "\n"])
 
     def _check(self, before: ModuleOp, after: ModuleOp) -> None:
-        from xdsl_kernelgen.check import check_equivalence
+        from xdsl_kernelgen.tools.verdicts import verdict_on
 
         passes: Sequence[Any] = self.driver.pipeline.passes
         assumed = all(getattr(each, "assume_noalias", True) for each in passes)
-        verdict = check_equivalence(before, after, assume_noalias=assumed)
+        budget = {} if self.args.time_budget is None else {"time_budget": self.args.time_budget}
+        verdict = verdict_on(before, after, assume_noalias=assumed, **budget)
         if verdict.status == "different":
             message = "the passes changed what the program does, so nothing is written"
             raise KernelgenError(message, Position(self.name, 0, 0), str(verdict))

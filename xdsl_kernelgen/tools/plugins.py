@@ -56,7 +56,7 @@ class TextFrontend(Frontend):
 
 @dataclass(frozen=True)
 class TfliteFrontend(Frontend):
-    """A `.tflite` model. Needs the `tflite` extra."""
+    """A `.tflite` model. Needs the `litert` extra."""
 
     name = "tflite"
 
@@ -82,16 +82,16 @@ class TextTarget(Target):
 
 @dataclass(frozen=True)
 class TfliteTarget(Target):
-    """A `.tflite` model. Needs the `tflite` extra."""
+    """A `.tflite` model. Needs the `litert` extra."""
 
     name = "tflite"
 
     def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
         with _driver_arguments() as args:
-            data = tflite.write_tflite(module)
+            chunks = tflite.write_tflite(module)
             if args is not None:  # `xdsl-opt` offers only a text stream.
-                files.write(args.output_file, [data])
+                files.write(args.output_file, chunks)
             elif (binary := getattr(output, "buffer", None)) is not None:
-                binary.write(data)
+                binary.writelines(chunks)
             else:
                 raise KernelgenError("a model is binary; use xdsl_kernelgen.write to save it")

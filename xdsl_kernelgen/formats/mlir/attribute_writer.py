@@ -82,7 +82,7 @@ class AttributeWriter(Printer):
         write = _WRITERS.get(attribute.__class__, Printer.print_attribute)
         write(self, attribute)
         if sum(map(len, pieces[start:])) < _LONG:
-            text = self._texts[id(attribute)] = "".join(pieces[start:])
+            text = self._texts[id(attribute)] = "".join(map(str, pieces[start:]))
             pieces[start:] = (text,)
             self._alive.append(attribute)
 
@@ -176,7 +176,7 @@ class AttributeWriter(Printer):
     def print_elements(self, attr: Any) -> None:
         """What stands before the colon of a constant."""
         if isinstance(attr, builtin.DenseIntOrFPElementsAttr):
-            literal = attr.data.text if isinstance(attr.data, DenseLiteral) else _dense_text(attr)
+            literal = attr.data.text if isinstance(attr.data, DenseLiteral) else elements_text(attr)
             self.pieces += ("dense<", literal, ">")
         elif isinstance(attr, TypedOpaqueAttr):
             if isinstance(attr, OpaqueElements) and attr.literal is not None:
@@ -227,7 +227,7 @@ class AttributeWriter(Printer):
         return self.location_aliases[text]
 
 
-def _dense_text(attr: builtin.DenseIntOrFPElementsAttr) -> str:
+def elements_text(attr: builtin.DenseIntOrFPElementsAttr) -> str:
     """The literal for elements that did not come from our reader."""
     raw, element = attr.data.data, attr.get_element_type()
     size = element.compile_time_size
@@ -246,10 +246,13 @@ def _dense_text(attr: builtin.DenseIntOrFPElementsAttr) -> str:
         value = type.unpack(bits, 1)[0]
         return str(bool(value)).lower() if type == builtin.i1 else str(value)
 
-    words: Sequence[str] = [
-        word(raw[i : i + size], element) for i in range(0, size if splat else len(raw), size)
-    ]
-    for n in () if splat else reversed(attr.get_shape()):
+    words = [word(raw[i : i + size], element) for i in range(0, size if splat else len(raw), size)]
+    return words[0] if splat else nested(words, attr.get_shape())
+
+
+def nested(words: Sequence[str], shape: Sequence[int]) -> str:
+    """The elements of a tensor, in a pair of brackets for each dimension."""
+    for n in reversed(shape):
         words = [f"[{', '.join(words[i : i + n])}]" for i in range(0, len(words), n)]
     return words[0]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from enum import Enum, auto
+from itertools import accumulate
 
 from xdsl.dialect_interfaces.op_asm import OpAsmDialectInterface
 from xdsl.dialects import builtin
@@ -13,13 +14,20 @@ from xdsl.traits import IsTerminator
 from xdsl.utils.exceptions import VerifyException
 
 from xdsl_kernelgen import facts
+from xdsl_kernelgen.diagnostics import Source
 from xdsl_kernelgen.dialects.traits import Names
 from xdsl_kernelgen.formats.mlir import resources
 from xdsl_kernelgen.formats.mlir.attribute_writer import AttributeWriter, quote
 from xdsl_kernelgen.formats.mlir.dense_literals import CHUNK
 from xdsl_kernelgen.formats.mlir.names import ValueNames
 from xdsl_kernelgen.ir.limits import deep_recursion
-from xdsl_kernelgen.ir.locations import ReadAt, debug_location, position_of
+from xdsl_kernelgen.ir.locations import (
+    ReadAt,
+    SourceLoc,
+    debug_location,
+    position_of,
+    set_debug_location,
+)
 from xdsl_kernelgen.ir.module import FileModuleOp, Resources
 from xdsl_kernelgen.syntax.helpers import print_location
 
@@ -58,7 +66,7 @@ def _chunked(pieces: list[str]) -> Iterator[str]:
     for start in range(0, len(pieces), 512):
         batch = pieces[start : start + 512]
         if sum(map(len, batch)) < CHUNK:
-            batch = ["".join(batch)]
+            batch = ["".join(map(str, batch))]
         for piece in batch:
             for offset in range(0, len(piece), CHUNK):
                 yield piece[offset : offset + CHUNK]
@@ -221,6 +229,35 @@ class _Writer(AttributeWriter):
             self.print_attr_dict(attributes)
         append(" : ")
         self.print_function_type([v._type for v in operands], [r._type for r in op.results])
+
+
+class _Outline(_Writer):
+    """Leaves out long literals, which moves no op's name, and notes the piece that starts each."""
+
+    def __init__(self, root: Operation) -> None:
+        super().__init__(root, False, Locations.NONE, True)
+        self.starts: dict[Operation, int] = {}
+
+    def print_elements(self, attr: object) -> None:
+        self.pieces.append("dense<...>")
+
+    def print_bytes_literal(self, bytestring: bytes) -> None:
+        self.pieces.append('"..."')
+
+    def print_op(self, op: Operation) -> None:
+        self.starts[op] = len(self.pieces) + 1
+        super().print_op(op)
+
+
+def locate_in_print(root: Operation, name: str) -> None:
+    """Give ops that were not read from text their positions in the text that they print as."""
+    outline = _Outline(root)
+    outline.print_op(root)
+    source = Source("".join(outline.pieces), name)
+    offsets = [0, *accumulate(map(len, outline.pieces))]
+    for op, start in outline.starts.items():
+        debug, op.location = op.location, SourceLoc(source, offsets[start])
+        set_debug_location(op, debug)
 
 
 def _has_unknown_property(op: Operation) -> bool:

@@ -3,49 +3,47 @@
 from __future__ import annotations
 
 import io
+import lzma
 import zipfile
 import zlib
+from collections.abc import Mapping
 
-from xdsl.dialects.builtin import BytesAttr, DictionaryAttr, StringAttr
-from xdsl.ir import Attribute
+from xdsl_kernelgen.formats.tflite.schema import ModelError
 
-from xdsl_kernelgen.diagnostics import KernelgenError
-from xdsl_kernelgen.formats.tflite.process import TranslationError
-
-ATTRIBUTE = "tfl.associated_files"
-"""The attribute of a module that holds them, by name."""
+_MAX_GROWTH = 1 << 28
+_COMPLAINTS = zipfile.BadZipFile, ValueError, RuntimeError, OSError, OverflowError
 
 
-def string_bytes(attr: Attribute | None) -> bytes | None:
-    """xDSL has one attribute for strings that are text, and one for those that are not."""
-    if isinstance(attr, StringAttr):
-        return attr.data.encode(errors="surrogateescape")
-    return attr.data if isinstance(attr, BytesAttr) else None
-
-
-def read(data: bytes) -> DictionaryAttr | None:
+def read(data: bytes) -> dict[str, bytes]:
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
-    except (zipfile.BadZipFile, ValueError, NotImplementedError):
-        return None
+    except _COMPLAINTS:
+        return {}
+    if sum(entry.file_size for entry in archive.infolist()) > len(data) + _MAX_GROWTH:
+        raise ModelError(f"its associated files unpack to more than {_MAX_GROWTH >> 20} MB")
     try:
-        files = {name: BytesAttr(archive.read(name)) for name in archive.namelist()}
-    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OSError) as error:
-        raise TranslationError(f"its associated files are damaged: {error}") from None
-    return DictionaryAttr(files) if files else None
+        return {name: archive.read(name) for name in archive.namelist()}
+    except (*_COMPLAINTS, zlib.error, lzma.LZMAError, EOFError) as error:
+        raise ModelError(f"its associated files are damaged: {error}") from None
 
 
-def append(data: bytes, files: Attribute | None) -> bytes:
+class _Tail(io.BytesIO):
+    """The end of a file, from the position `start`."""
+
+    def __init__(self, start: int) -> None:
+        self._start = start
+
+    def tell(self) -> int:
+        return self._start + super().tell()
+
+    def seek(self, position: int, whence: int = io.SEEK_SET) -> int:
+        return self._start + super().seek(position - self._start, whence)
+
+
+def write(files: Mapping[str, bytes], start: int) -> bytes:
     """Uncompressed, and with offsets from the start of the model, as its readers expect."""
-    if files is None:
-        return data
-    entries = files.data.items() if isinstance(files, DictionaryAttr) else [("", files)]
-    output = io.BytesIO(data)
-    output.seek(0, io.SEEK_END)
-    with zipfile.ZipFile(output, "w") as archive:
-        for name, attr in entries:
-            content = string_bytes(attr)
-            if not name or content is None:
-                raise KernelgenError(f"'{ATTRIBUTE}' must be a dictionary of strings")
+    tail = _Tail(start)
+    with zipfile.ZipFile(tail, "w") as archive:
+        for name, content in files.items():
             archive.writestr(zipfile.ZipInfo(name), content)
-    return output.getvalue()
+    return tail.getvalue() if files else b""

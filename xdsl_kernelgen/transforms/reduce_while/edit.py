@@ -17,7 +17,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl_kernelgen.dialects import tf, tfl
 from xdsl_kernelgen.ir.attributes import holder_of
 from xdsl_kernelgen.ir.edits import keep_arguments, keep_results
-from xdsl_kernelgen.ir.module import value_facts
+from xdsl_kernelgen.ir.module import origins
 from xdsl_kernelgen.transforms.reduce_while.liveness.calls import Function
 from xdsl_kernelgen.transforms.reduce_while.plan import Plan, Trim
 
@@ -96,8 +96,9 @@ def _copy(function: Function, name: str) -> dict[Operation, Operation]:
     for op, copy in copies.items():
         copy.operands = [values[operand] for operand in op.operands]
         copy.successors = [blocks[successor] for successor in op.successors]
-    tensors = value_facts(function.op)
-    tensors.update({new: tensors[old] for old, new in values.items() if old in tensors})
+    known = origins(function.op)
+    known.update({new: known[old] for old, new in values.items() if old in known})
+    known.update({new: known[old] for old, new in copies.items() if old in known})
     _make_private(copies[function.op], name)
     assert function.op.parent is not None
     function.op.parent.add_op(copies[function.op])

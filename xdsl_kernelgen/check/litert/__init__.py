@@ -1,0 +1,160 @@
+"""Compares two `.tflite` models by running both in LiteRT's own interpreter."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute
+
+from xdsl_kernelgen.check.litert.runs import EntryPoint, Ports, Trial, run
+from xdsl_kernelgen.check.verdict import Verdict
+from xdsl_kernelgen.diagnostics import KernelgenError
+
+
+class DoesNotRun(Exception):
+    """LiteRT cannot run the first model on any input, as when it has a custom op."""
+
+
+def check_models(
+    paths: tuple[str, str],
+    modules: tuple[ModuleOp, ModuleOp],
+    *,
+    entry: str | None,
+    trials: int,
+    seed: int,
+    inputs: Mapping[str, Any] | None,
+    time_budget: float,
+) -> Verdict:
+    """`modules` are the models at `paths`, as they were read. The rest is as for other modules."""
+    old, new = (dict(_entry_functions(module)) for module in modules)
+    if entry is not None:
+        name = entry.removeprefix("@")
+        old = {key: each for key, each in old.items() if name in (key, each.sym_name.data)}
+        if not old:
+            raise DoesNotRun(f"no signature leads to @{name}")
+    for key, function in old.items():
+        if key not in new:
+            return Verdict("different", f"{_named(key)}: AFTER does not have it")
+        was, now = (_interface(each, key) for each in (function, new[key]))
+        if was != now:
+            return Verdict("different", f"{_named(key)} is {was} in BEFORE, and {now} in AFTER")
+    if inputs and len({*old.values()}) > 1:
+        raise KernelgenError("inputs are for one function; choose it with --entry")
+    entries = [EntryPoint(key, _given(inputs or {}, key, each)) for key, each in old.items()]
+    return _compare(paths, entries, trials, seed, time_budget)
+
+
+def _strings(attr: Attribute | None) -> list[str]:
+    entries = attr.data if isinstance(attr, ArrayAttr) else ()
+    return [each.data for each in entries if isinstance(each, StringAttr)]
+
+
+def _entry_functions(module: ModuleOp) -> Iterator[tuple[str | None, FuncOp]]:
+    for number, function in enumerate(op for op in module.ops if isinstance(op, FuncOp)):
+        keys = _strings(function.attributes.get("tf_saved_model.exported_names"))
+        yield from ((key, function) for key in keys)
+        if number == 0 and not keys:
+            yield None, function
+
+
+def _named(key: str | None) -> str:
+    return "the first subgraph" if key is None else f"the signature '{key}'"
+
+
+def _port_names(attrs: Any, count: int, key: str | None) -> list[str | int]:
+    if key is None or attrs is None:
+        return [*range(count)]
+    return ["".join(_strings(each.data.get("tf_saved_model.index_path"))) for each in attrs]
+
+
+def _interface(function: FuncOp, key: str | None) -> str:
+    """A signature's ports go by name, so their order does not count."""
+
+    def side(attrs: Any, types: Sequence[Attribute]) -> str:
+        ports = zip(_port_names(attrs, len(types), key), types, strict=True)
+        return ", ".join(sorted(f"{name}: {type}" for name, type in ports))
+
+    type = function.function_type
+    inputs = side(function.arg_attrs, type.inputs.data)
+    return f"({inputs}) -> ({side(function.res_attrs, type.outputs.data)})"
+
+
+def _given(inputs: Mapping[str, Any], key: str | None, function: FuncOp) -> dict[str | int, Any]:
+    names = _port_names(function.arg_attrs, len(function.args), key)
+    known = {f"{stem}{n}": name for n, name in enumerate(names) for stem in ("arg", "arr_")}
+    if unknown := inputs.keys() - known.keys():
+        raise KernelgenError(f"the input '{min(unknown)}' names no argument of {_named(key)}")
+    return {known[name]: value for name, value in inputs.items()}
+
+
+def _compare(
+    paths: tuple[str, str], entries: Sequence[EntryPoint], count: int, seed: int, seconds: float
+) -> Verdict:
+    before = run(paths[0], entries, range(count), seed, seconds / 3)
+    useful = [number for number, trial in before.items() if any(map(_shows, trial.calls))]
+    failure = next((trial.failure for trial in before.values() if trial.failure), "")
+    if not useful:
+        if failure and not any(trial.is_cut_off for trial in before.values()):
+            raise DoesNotRun(failure)
+        cause = failure or "all its results are NaN, or --time-budget is too short"
+        return Verdict("inconclusive", f"no trial of BEFORE showed anything in LiteRT: {cause}")
+    after = run(paths[1], entries, useful, seed, seconds / 2)
+    for number, trial in after.items():
+        if verdict := _difference(before[number], trial, entries):
+            again = run(paths[0], entries, [number], seed, seconds / 3).get(number, Trial())
+            if _difference(before[number], again, entries):
+                return Verdict("inconclusive", "BEFORE gives other results each time that it runs")
+            return verdict
+    compared = [min(len(before[n].calls), len(trial.calls)) for n, trial in after.items()]
+    details = [f"BEFORE failed in some trials: {failure}"] if failure else []
+    if len(before) < count or len(after) < len(useful):
+        details.append(f"{len(after)} of {count} trials fitted in --time-budget")
+    if not compared or max(compared) < len(entries):
+        return Verdict("inconclusive", "no trial got through every signature", tuple(details))
+    through = ", ".join(_named(entry.key) for entry in entries)
+    summary = f"{sum(compared)} calls of {through} in LiteRT, in {len(compared)} trials"
+    return Verdict("same", summary, tuple(details))
+
+
+def _shows(call: tuple[Ports, Ports]) -> bool:
+    arrays = [array for _, array in call[1].values()]
+    return not arrays or not all(
+        array is not None and array.dtype.kind == "f" and array.size and np.isnan(array).all()
+        for array in arrays
+    )
+
+
+def _difference(old: Trial, new: Trial, entries: Sequence[EntryPoint]) -> Verdict | None:
+    for index, (inputs, outputs) in enumerate(old.calls):
+        where = f"call {index // len(entries) + 1} of {_named(entries[index % len(entries)].key)}"
+        shown = tuple(f"input {port} = {_shown(*value)}" for port, value in inputs.items())
+        if index >= len(new.calls):
+            status: Any = "inconclusive" if new.is_cut_off else "different"
+            return Verdict(status, f"{where} fails only in AFTER: {new.failure}", shown)
+        new_inputs, new_outputs = new.calls[index]
+        if any(inputs[port][0] != digest for port, (digest, _) in new_inputs.items()):
+            return Verdict("inconclusive", f"{where}: the models have other default sizes")
+        for port, was in outputs.items():
+            if was[0] != new_outputs[port][0]:
+                change = _change(was, new_outputs[port])
+                return Verdict("different", f"{where}, in LiteRT: output {port}{change}", shown)
+    return None
+
+
+def _shown(digest: str, array: Any) -> str:
+    kind = digest.rpartition(" ")[0]
+    if array is None:
+        return kind
+    return f"{kind} {np.array2string(array.ravel(), threshold=8, max_line_width=1000)}"
+
+
+def _change(was: tuple[str, Any], now: tuple[str, Any]) -> str:
+    old, new = was[1], now[1]
+    if old is None or new is None or old.shape != new.shape:
+        return f" differs: it is {_shown(*was)} in BEFORE, and {_shown(*now)} in AFTER"
+    index = next((i for i in np.ndindex(old.shape) if str(old[i]) != str(new[i])), ())
+    return f"{list(index)} is {old[index]} in BEFORE, and {new[index]} in AFTER"

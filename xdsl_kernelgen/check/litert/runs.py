@@ -1,0 +1,67 @@
+"""Starts the worker, again after each crash, and collects what each trial gave."""
+
+from __future__ import annotations
+
+import io
+import pickle
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+Ports: TypeAlias = Mapping[str | int, tuple[str, Any]]
+"""For each input or output, a digest, and the array if it is small."""
+
+_KILLED = -9
+
+
+class EntryPoint(NamedTuple):
+    key: str | None
+    """That of a signature, or `None` for the first subgraph."""
+    given: Mapping[str | int, Any]
+    """The inputs that are not to be drawn."""
+
+
+@dataclass
+class Trial:
+    """Calls on one interpreter, until the first that failed."""
+
+    calls: list[tuple[Ports, Ports]] = field(default_factory=list)
+    failure: str = ""
+    is_cut_off: bool = False
+    """Whether that failure was for lack of time or memory."""
+
+
+def run(
+    path: str, entries: Sequence[EntryPoint], numbers: Sequence[int], seed: int, seconds: float
+) -> dict[int, Trial]:
+    """The trials of those `numbers` that began within `seconds`. One may take half as long."""
+    trials: dict[int, Trial] = {}
+    deadline = time.monotonic() + seconds
+    while (left := [n for n in numbers if n not in trials]) and time.monotonic() < deadline:
+        job = path, [*map(tuple, entries)], left, seed, deadline - time.monotonic(), seconds / 2
+        done = subprocess.run(
+            [sys.executable, "-P", str(Path(__file__).with_name("worker.py"))],
+            input=pickle.dumps(job),
+            capture_output=True,
+        )
+        number, events = left[0], io.BytesIO(done.stdout)
+        with suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                number, event = pickle.load(events)
+                trial = trials.setdefault(number, Trial())
+                if isinstance(event, str):
+                    trial.failure = event.partition("\n")[0]
+                elif event is not None:
+                    trial.calls.append(event)
+        if done.returncode == 0:
+            break
+        trial, is_late = trials.setdefault(number, Trial()), b"Timeout (" in done.stderr
+        trial.is_cut_off = is_late or done.returncode == _KILLED
+        crashed = f"the interpreter crashed (status {done.returncode})"
+        trial.failure = f"it ran for more than {seconds / 2:g} s" if is_late else crashed
+    return trials

@@ -1,0 +1,112 @@
+"""What a model holds beside its subgraphs, as the attributes of a module, and back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeAlias
+
+import numpy as np
+from xdsl.dialects.builtin import DictionaryAttr, UnitAttr, i32
+from xdsl.ir import Attribute
+
+from xdsl_kernelgen.formats.tflite.schema import ModelError, Table, items, schema
+from xdsl_kernelgen.formats.tflite.values import attribute_of, string_attribute, string_of
+
+Edges: TypeAlias = list[tuple[int, int]]
+"""Pairs of operators of one subgraph, of which the first must run before the second."""
+
+FILES = "tfl.associated_files"
+_METADATA = "tfl.metadata"
+_DESCRIPTION = "tfl.description"
+_ORDER = b"model_control_dependencies"
+_NOT_IN_TEXT = _ORDER, b"debug_metadata"
+"""These go with the operators by number."""
+
+
+def _content(model: Table, entry: Table) -> bytes:
+    data = model.buffers[entry.buffer].data if model.buffers else None
+    return b"" if data is None else bytes(data)
+
+
+def attributes_of(model: Table, files: Mapping[str, bytes]) -> dict[str, Attribute]:
+    found: dict[str, Attribute] = {"tfl.schema_version": attribute_of(model.version, i32)}
+    entries = {
+        entry.name.decode(errors="surrogateescape"): _content(model, entry)
+        for entry in reversed(items(model.metadata))
+        if entry.name and entry.name not in _NOT_IN_TEXT
+    }
+    for name, strings in (_METADATA, entries), (FILES, files):
+        if strings:
+            found[name] = DictionaryAttr({k: string_attribute(v) for k, v in strings.items()})
+    if model.description:
+        found[_DESCRIPTION] = string_attribute(model.description)
+    if model.signatureDefs:
+        found["tf_saved_model.semantics"] = UnitAttr()
+    return found
+
+
+def strings_in(attributes: Mapping[str, Attribute], name: str) -> dict[str, bytes]:
+    entries = attributes.get(name, DictionaryAttr({}))
+    if not isinstance(entries, DictionaryAttr) or "" in entries.data:
+        raise ModelError(f"'{name}' must be a dictionary of strings")
+    return {key: string_of(attr, f"each entry of '{name}'") for key, attr in entries.data.items()}
+
+
+def _set_entry(model: Table, name: bytes, content: bytes | None) -> None:
+    model.metadata = [entry for entry in items(model.metadata) if entry.name != name]
+    if content is not None:
+        model.metadata.append(schema.MetadataT(name, len(model.buffers)))
+        model.buffers.append(schema.BufferT(np.frombuffer(content, np.uint8)))
+
+
+def update(model: Table, now: Mapping[str, Attribute], as_read: Mapping[str, Attribute]) -> None:
+    """Make the changes to `model` that were made to the module's attributes."""
+    if now.get(_DESCRIPTION) != as_read.get(_DESCRIPTION):
+        description = now.get(_DESCRIPTION)
+        model.description = description and string_of(description, f"'{_DESCRIPTION}'")
+    new, old = strings_in(now, _METADATA), strings_in(as_read, _METADATA)
+    if not as_read:
+        new.pop("buffer_location", None)  # It says that the weights follow the flatbuffer.
+    for name in old | new:
+        if new.get(name) != old.get(name):
+            _set_entry(model, name.encode(errors="surrogateescape"), new.get(name))
+
+
+def _varints(data: bytes) -> Iterator[int]:
+    number = shift = 0
+    for byte in data:
+        number, shift = number | (byte & 127) << shift, min(shift + 7, 35)
+        if byte < 128:
+            yield number
+            number = shift = 0
+
+
+def control_edges(model: Table) -> list[Edges]:
+    """For each subgraph. They are stored as varints: a version, then counted lists of pairs."""
+    entry = next((each for each in items(model.metadata) if each.name == _ORDER), None)
+    numbers = _varints(_content(model, entry) if entry else b"")
+    found: list[Edges] = [[] for _ in model.subgraphs]
+    if (next(numbers, 0), next(numbers, 0)) != (1, len(found)):
+        return found  # LiteRT ignores these too.
+    for edges, graph in zip(found, model.subgraphs, strict=True):
+        for _ in range(next(numbers, 0)):
+            first, second = next(numbers, 0) // 2, next(numbers, 0) // 2  # The low bit is a sign.
+            if not first < second < len(items(graph.operators)):
+                raise ModelError(
+                    "its control dependencies do not follow the order of its operators"
+                )
+            edges.append((first, second))
+    return found
+
+
+def set_control_edges(model: Table, edges: Sequence[Edges]) -> None:
+    numbers = [1, len(edges)]
+    for pairs in edges:
+        numbers += len(pairs), *(2 * number for pair in pairs for number in pair)
+    content = bytearray()
+    for number in numbers:
+        while number > 127:
+            content.append(number & 127 | 128)
+            number >>= 7
+        content.append(number)
+    _set_entry(model, _ORDER, bytes(content) if any(edges) else None)

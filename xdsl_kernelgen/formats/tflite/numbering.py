@@ -1,0 +1,155 @@
+"""The tables of a model refer to each other by number. This checks the numbers, and renews them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from xdsl_kernelgen.formats.tflite.schema import ModelError, Table, items
+
+SUBGRAPH_FIELDS = frozenset(
+    """bodySubgraphIndex branchSubgraphIndices calledComputations comparatorSubgraphIndex
+    condSubgraphIndex decompositionSubgraphIndex elseSubgraphIndex initSubgraphIndex subgraph
+    thenSubgraphIndex updateComputationSubgraphIndex""".split()
+)
+"""The options that hold the numbers of subgraphs."""
+
+_OPAQUE_NUMBERS = b"OfflineMemoryAllocation", b"COMPRESSION_METADATA"
+
+
+class Reference(NamedTuple):
+    """A field that holds a number, or a vector of them."""
+
+    holder: Table
+    field: str
+    may_be_absent: bool = False
+    """Whether -1 may stand for nothing."""
+
+    @property
+    def numbers(self) -> list[int]:
+        value = getattr(self.holder, self.field)
+        return [value] if isinstance(value, int) else items(value)
+
+    def renumber(self, new: dict[int, int]) -> None:
+        value = getattr(self.holder, self.field)
+        if value is not None:
+            numbers = [new[number] for number in self.numbers]
+            setattr(self.holder, self.field, numbers[0] if isinstance(value, int) else numbers)
+
+
+def options_of(operator: Table) -> Table:
+    return operator.builtinOptions or operator.builtinOptions2
+
+
+def _operators(model: Table) -> Iterator[Table]:
+    return (operator for graph in model.subgraphs for operator in items(graph.operators))
+
+
+def _to_subgraphs(model: Table) -> Iterator[Reference]:
+    yield from (Reference(each, "subgraphIndex") for each in items(model.signatureDefs))
+    for options in filter(None, map(options_of, _operators(model))):
+        for field in SUBGRAPH_FIELDS.intersection(vars(options)):
+            yield Reference(options, field, field == "decompositionSubgraphIndex")
+
+
+def _to_codes(model: Table) -> Iterator[Reference]:
+    return (Reference(operator, "opcodeIndex") for operator in _operators(model))
+
+
+def _to_buffers(model: Table) -> Iterator[Reference]:
+    yield Reference(model, "metadataBuffer")
+    yield from (Reference(entry, "buffer") for entry in items(model.metadata))
+    for graph in model.subgraphs:
+        yield from (Reference(tensor, "buffer") for tensor in items(graph.tensors))
+
+
+def _to_tensors(model: Table, number: int) -> Iterator[Reference]:
+    """Those of the subgraph `number`, apart from the ones that other tensors hold."""
+    graph = model.subgraphs[number]
+    yield from (Reference(graph, field, True) for field in ("inputs", "outputs"))
+    for operator in items(graph.operators):
+        yield from (Reference(operator, f, True) for f in ("inputs", "outputs", "intermediates"))
+    for signature in items(model.signatureDefs):
+        if signature.subgraphIndex == number:
+            ports = items(signature.inputs) + items(signature.outputs)
+            yield from (Reference(port, "tensorIndex") for port in ports)
+
+
+def _to_scales(tensors: Iterable[Table]) -> Iterator[Reference]:
+    """Blockwise quantization keeps its scales and zero points in other tensors."""
+    for tensor in tensors:
+        details = tensor.quantization and tensor.quantization.details
+        if hasattr(details, "scales"):
+            yield from (Reference(details, field, True) for field in ("scales", "zeroPoints"))
+
+
+def check(model: Table) -> None:
+    """Raise `ModelError` for a number that leads nowhere."""
+
+    def require(what: str, references: Iterable[Reference], count: int) -> None:
+        for holder, field, may_be_absent in references:
+            value = getattr(holder, field)
+            numbers = np.asarray(() if value is None else value)
+            if numbers.size and not -may_be_absent <= numbers.min() <= numbers.max() < count:
+                raise ModelError(f"it refers to {what} that it does not have")
+
+    if not model.subgraphs:
+        raise ModelError("it has no subgraph")
+    require("a subgraph", _to_subgraphs(model), len(model.subgraphs))
+    require("an operator code", _to_codes(model), len(items(model.operatorCodes)))
+    require("a buffer", _to_buffers(model), len(items(model.buffers)) or 1)  # 0 means none.
+    for number, graph in enumerate(model.subgraphs):
+        tensors = items(graph.tensors)
+        require("a tensor", [*_to_tensors(model, number), *_to_scales(tensors)], len(tensors))
+
+
+def _numbers(references: Iterable[Reference]) -> set[int]:
+    return {number for reference in references for number in reference.numbers} - {-1}
+
+
+def _used_tensors(model: Table, number: int) -> set[int]:
+    used = _numbers(_to_tensors(model, number))
+    return used | _numbers(_to_scales(model.subgraphs[number].tensors[each] for each in used))
+
+
+def _drop(holder: Table, field: str, gone: Collection[int], users: Iterable[Reference]) -> None:
+    if gone:
+        entries = getattr(holder, field)
+        kept = [number for number in range(len(entries)) if number not in gone]
+        setattr(holder, field, [entries[number] for number in kept])
+        new = {old: number for number, old in enumerate(kept)} | {-1: -1}
+        for reference in users:
+            reference.renumber(new)
+
+
+def drop_unused(model: Table, original: Table, origins: dict[int, int]) -> None:
+    """Drop what `original` used and `model` no longer does. What was idle before stays.
+
+    `origins` has the subgraphs that stay, each with the number in `original` that it began as.
+    """
+    for number, origin in origins.items():
+        graph = model.subgraphs[number]
+        gone = _used_tensors(original, origin) if origin >= 0 else set()
+        idle = set(range(len(items(graph.tensors)))) - gone
+        gone -= _used_tensors(model, number) | _numbers(_to_scales(graph.tensors[n] for n in idle))
+        kept = [tensor for n, tensor in enumerate(items(graph.tensors)) if n not in gone]
+        _drop(graph, "tensors", gone, [*_to_tensors(model, number), *_to_scales(kept)])
+    _drop(model, "subgraphs", set(range(len(model.subgraphs))) - {*origins}, _to_subgraphs(model))
+    gone = _numbers(_to_codes(original)) - _numbers(_to_codes(model))
+    _drop(model, "operatorCodes", gone, _to_codes(model))
+    gone = _numbers(_to_buffers(original)) - _numbers(_to_buffers(model)) - {0}
+    _drop(model, "buffers", gone, _to_buffers(model))
+
+
+def refuse_opaque_numbers(model: Table) -> None:
+    """Some models hold numbers in formats of their own, which cannot follow a change."""
+    for entry in items(model.metadata):
+        if entry.name in _OPAQUE_NUMBERS:
+            raise ModelError(
+                f"its '{entry.name.decode()}' metadata refers to tensors by number, and the"
+                " numbers change; run the passes first, and then the tool that added it"
+            )
+    if any(code.customCode == b"DISPATCH_OP" for code in items(model.operatorCodes)):
+        raise ModelError("its 'DISPATCH_OP' refers to code by its place in the file, which changes")

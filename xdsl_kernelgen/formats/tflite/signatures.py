@@ -1,0 +1,82 @@
+"""The names of a subgraph's inputs and outputs, as the attributes of its function, and back."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute
+
+from xdsl_kernelgen.formats.tflite.schema import ModelError, Table, items, schema
+from xdsl_kernelgen.formats.tflite.values import string_attribute, string_of
+
+ENTRY = "tf.entry_function"
+_KEYS = "tf_saved_model.exported_names"
+_PATH = "tf_saved_model.index_path"
+_SIDES = {"inputs": "arg_attrs", "outputs": "res_attrs"}
+
+
+def _strings(names: Sequence[bytes]) -> Attribute:
+    return ArrayAttr(map(string_attribute, names))
+
+
+def _ports(signature: Table, side: str) -> list[tuple[int, bytes]]:
+    return [(port.tensorIndex, port.name or b"") for port in items(getattr(signature, side))]
+
+
+def describe(function: FuncOp, graph: Table, signatures: Sequence[Table]) -> bool:
+    """Give the entry `function` its attributes. Returns whether they say all of `signatures`."""
+    is_whole, tensor_names = True, {}
+    for side, holder in _SIDES.items():
+        numbers = items(getattr(graph, side))
+        names = [graph.tensors[n].name or b"" if n >= 0 else b"" for n in numbers]
+        if any(names):
+            tensor_names[side] = string_attribute(b",".join(names))
+        waiting: dict[int, list[bytes]] = {}
+        for number, name in reversed(_ports(signatures[0], side)) if signatures else ():
+            waiting.setdefault(number, []).append(name)
+        paths = [{_PATH: _strings([waiting[n].pop()])} if waiting.get(n) else {} for n in numbers]
+        if any(paths):
+            function.properties[holder] = ArrayAttr(map(DictionaryAttr, paths))
+        variants = {tuple(sorted(_ports(each, side))) for each in signatures}
+        is_whole &= len(variants) <= 1 and not any(waiting.values())
+    if tensor_names:
+        function.attributes[ENTRY] = DictionaryAttr(tensor_names)
+    if signatures:
+        function.attributes[_KEYS] = _strings([each.signatureKey for each in signatures])
+    return is_whole
+
+
+def _strings_in(attr: Attribute | None, name: str) -> list[bytes]:
+    if attr is not None and not isinstance(attr, ArrayAttr):
+        raise ModelError(f"'{name}' must be an array of strings")
+    return [string_of(each, f"each entry of '{name}'") for each in attr or ()]
+
+
+def name_tensors(function: FuncOp, graph: Table) -> None:
+    """A tensor that is both an input and an output gets the input's name."""
+    entry = function.attributes.get(ENTRY)
+    for side in "outputs", "inputs":
+        if isinstance(entry, DictionaryAttr) and side in entry.data:
+            names = string_of(entry.data[side], f"'{side}' of '{ENTRY}'").split(b",")
+            if len(names) == len(numbers := items(getattr(graph, side))):
+                for number, name in zip(numbers, names, strict=True):
+                    if number >= 0:
+                        graph.tensors[number].name = name.strip()
+
+
+def signatures_of(function: FuncOp, graph: Table, number: int) -> list[Table]:
+    def ports(side: str) -> list[Table]:
+        entries = (function.arg_attrs if side == "inputs" else function.res_attrs) or ()
+        named = sorted(
+            (name, tensor)
+            for entry, tensor in zip(entries, items(getattr(graph, side)), strict=False)
+            for name in _strings_in(entry.data.get(_PATH), _PATH)[:1]
+        )
+        return [schema.TensorMapT(name, tensor) for name, tensor in named]
+
+    return [
+        schema.SignatureDefT(ports("inputs"), ports("outputs"), key, number)
+        for key in _strings_in(function.attributes.get(_KEYS), _KEYS)
+    ]
