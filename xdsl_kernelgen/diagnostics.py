@@ -14,6 +14,9 @@ _STRING_COMMENT_OR_LONE_CR = re.compile(r'"(?:[^"\\\n]|\\.)*+"|//[^\r\n]*|(\r)(?
 _EXCERPT_WIDTH = 100
 _MESSAGE_WIDTH = 500
 
+TRY_VIA = "run kernelgen-opt with --via=mlir-opt, or name the tool that wrote the file"
+"""What to do with a file that only its own tool can read."""
+
 
 class Position(NamedTuple):
     """A place in a file. Lines and columns count from 1; line 0 means unknown."""
@@ -53,6 +56,13 @@ class Source:
     def position(self, offset: int) -> Position:
         row = bisect_right(self._line_starts, offset) - 1
         return Position(self.name, row + self.first_line, offset - self._line_starts[row] + 1)
+
+    def offset(self, line: int, column: int) -> int:
+        """That of a position whose column counts bytes, as MLIR's do."""
+        row = min(max(line - self.first_line, 0), len(self._line_starts) - 1)
+        start, before = self._line_starts[row], max(column - 1, 0)
+        head = self.text[start : start + before].encode(errors="surrogateescape")[:before]
+        return start + len(head.decode(errors="surrogateescape"))
 
     def excerpt(self, offset: int) -> str:
         """The part of the line around `offset`, above a caret."""

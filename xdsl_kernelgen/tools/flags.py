@@ -11,6 +11,8 @@ from xdsl.utils.arg_spec import ArgSpec
 
 from xdsl_kernelgen.diagnostics import KernelgenError
 
+VIA_HELP = "an opt tool, such as mlir-opt, that reads and prints the syntax or bytecode for us"
+
 _PIPELINE_TOKEN = re.compile(r'\s*(?:([\w.-]+)\s*(\(|\{(?:"[^"]*"|[^"}])*\})?|([,)]))\s*')
 
 

@@ -17,6 +17,7 @@ from contextlib import contextmanager
 from functools import partial
 from io import BytesIO
 from itertools import chain
+from mmap import mmap
 from typing import TYPE_CHECKING, NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
@@ -156,10 +157,16 @@ class Job:
         other = frontend or extension
         if other in self.driver.available_frontends and other not in (*_TEXT, "tflite"):
             return [Input(lambda: self.driver.parse_chunk(BytesIO(data), other) or ModuleOp([]))]
+        return self.mlir_inputs(data)
+
+    def mlir_inputs(self, data: bytes | mmap) -> list[Input]:
         whole = Source(text.decode(data, self.name), self.name)
-        read = partial(text.read_source, implicit_module=not self.args.no_implicit_module)
         sources = _split(whole) if self.args.split_input_file else [whole]
-        return [Input(partial(read, self.driver.ctx, source), source) for source in sources]
+        return [Input(partial(self.read, source), source) for source in sources]
+
+    def read(self, source: Source) -> ModuleOp:
+        implicit = not self.args.no_implicit_module
+        return text.read_source(self.driver.ctx, source, implicit_module=implicit)
 
     def process(self, input: Input) -> Iterable[files.Chunk]:
         """The output for one module."""
@@ -217,8 +224,11 @@ class Job:
                     raise KernelgenError("a split input cannot be written as one model")
                 return write_tflite(module)
             if target.name in _TEXT:
-                return map(files.encode, self.style.with_options(target).chunks(module))
+                return self.spell(module, self.style.with_options(target))
             return [files.encode(self.driver.output_resulting_program(module))]
+
+    def spell(self, module: ModuleOp, style: Style) -> Iterable[files.Chunk]:
+        return map(files.encode, style.chunks(module))
 
 
 def _reported(error: KernelgenError) -> int:

@@ -6,10 +6,16 @@ import argparse
 import sys
 from collections.abc import Sequence
 
+from xdsl.dialects.builtin import ModuleOp
+
 import xdsl_kernelgen
 from xdsl_kernelgen.check.equivalence import DEFAULT_MAX_STEPS, DEFAULT_TIME_BUDGET, DEFAULT_TRIALS
 from xdsl_kernelgen.check.given import load_inputs
-from xdsl_kernelgen.diagnostics import KernelgenError
+from xdsl_kernelgen.diagnostics import KernelgenError, Source
+from xdsl_kernelgen.formats import files
+from xdsl_kernelgen.formats.mlir import text
+from xdsl_kernelgen.formats.mlir.via import Via
+from xdsl_kernelgen.tools.flags import VIA_HELP
 from xdsl_kernelgen.tools.verdicts import verdict_on
 
 _EXIT_STATUS = {"same": 0, "different": 1, "inconclusive": 3}
@@ -71,7 +77,8 @@ def _parser() -> argparse.ArgumentParser:
         metavar="SECONDS",
         help="stop after this much time, with the trials that fitted (default: %(default)g)",
     )
-    add("--allow-unregistered-dialect", action="store_true", help=argparse.SUPPRESS)
+    add("--via", metavar="PROGRAM", help=VIA_HELP)
+    add("--allow-unregistered-dialect", action="store_true", help="passed on to that program")
     return parser
 
 
@@ -86,12 +93,21 @@ def _with_values(words: Sequence[str]) -> list[str]:
     ]
 
 
+def _read(path: str, options: argparse.Namespace) -> ModuleOp:
+    if options.via is None or text.is_tflite(data := files.read_bytes(path), path):
+        return xdsl_kernelgen.read(path, allow_unregistered=True)
+    via = Via(options.via, options.allow_unregistered_dialect)
+    if text.is_bytecode(data):
+        return via.read_bytecode(data[:], path)
+    return via.read(Source(text.decode(data, path), path))
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(_with_values(sys.argv[1:] if argv is None else argv))
     try:
         verdict = verdict_on(
-            xdsl_kernelgen.read(options.before, allow_unregistered=True),
-            xdsl_kernelgen.read(options.after, allow_unregistered=True),
+            _read(options.before, options),
+            _read(options.after, options),
             entry=options.entry,
             trials=options.trials,
             seed=options.seed,

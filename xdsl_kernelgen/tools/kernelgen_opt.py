@@ -6,6 +6,8 @@ import argparse
 import sys
 import warnings
 from collections.abc import Iterable, Sequence
+from functools import partial
+from mmap import mmap
 from typing import Any, NoReturn
 
 from xdsl.dialects.builtin import ModuleOp
@@ -16,10 +18,11 @@ from xdsl.xdsl_opt_main import xDSLOptMain
 
 from xdsl_kernelgen.diagnostics import KernelgenError, Position, Source
 from xdsl_kernelgen.formats import files
+from xdsl_kernelgen.formats.mlir.text import is_bytecode
 from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.tools import flags
 from xdsl_kernelgen.tools.expectations import Diagnostic, verify_diagnostics
-from xdsl_kernelgen.tools.job import Input, Job
+from xdsl_kernelgen.tools.job import Input, Job, Style
 from xdsl_kernelgen.tools.pass_help import describe_passes
 from xdsl_kernelgen.transforms.base import ReportingPass
 from xdsl_kernelgen.universe import PASSES
@@ -28,6 +31,7 @@ _EXAMPLES = """\
 examples:
   kernelgen-opt model.mlir --copy-cleanup="assume-noalias=false" --remarks --check -o out.mlir
   kernelgen-opt model.tflite --tfl-reduce-while -o smaller.tflite
+  kernelgen-opt model.mlirbc --via=iree-opt --reduce-while -o out.mlir
 """
 
 _SWITCHES = {
@@ -63,6 +67,7 @@ class KernelgenOpt(xDSLOptMain):
         arg_parser.add_argument(
             "--time-budget", type=float, metavar="SECONDS", help="how long --check may take"
         )
+        arg_parser.add_argument("--via", metavar="PROGRAM", help=flags.VIA_HELP)
         super().register_all_arguments(arg_parser)
         options: dict[str, bool] = {}
         for action in arg_parser._actions:  # noqa: SLF001
@@ -103,7 +108,7 @@ class KernelgenOpt(xDSLOptMain):
         if self.args.list_passes:
             print("\n".join(sorted(self.available_passes)))
         else:
-            _MlirStyleJob(self).run_or_exit()
+            (_MlirStyleJob if self.args.via is None else _ViaJob)(self).run_or_exit()
 
 
 class _MlirStyleJob(Job):
@@ -176,6 +181,31 @@ class _MlirStyleJob(Job):
             message = "the passes changed what the program does, so nothing is written"
             raise KernelgenError(message, Position(self.name, 0, 0), str(verdict))
         print(f"kernelgen-check: {verdict}", file=sys.stderr)
+
+
+class _ViaJob(_MlirStyleJob):
+    def __init__(self, driver: xDSLOptMain) -> None:
+        from xdsl_kernelgen.formats.mlir.via import Via
+
+        super().__init__(driver)
+        self._via = Via(self.args.via, self.args.allow_unregistered_dialect)
+
+    def mlir_inputs(self, data: bytes | mmap) -> list[Input]:
+        if is_bytecode(data):
+            return [Input(partial(self._via.read_bytecode, data[:], self.name))]
+        return super().mlir_inputs(data)
+
+    def read(self, source: Source) -> ModuleOp:
+        return self._via.read(source)
+
+    def spell(self, module: ModuleOp, style: Style) -> Iterable[files.Chunk]:
+        wanted = {
+            "--mlir-print-op-generic": style.print_generic_format,
+            "--mlir-print-debuginfo": style.print_debuginfo,
+            "--mlir-print-local-scope": not style.aliases,
+        }
+        generic = Style(True, style.print_debuginfo, keeps_locations=False).chunks(module)
+        return [self._via.respell(generic, [flag for flag, is_on in wanted.items() if is_on])]
 
 
 def _timing_report(times: Sequence[tuple[str, float]]) -> str:

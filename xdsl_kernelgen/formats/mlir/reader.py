@@ -14,7 +14,7 @@ from xdsl.parser import ForwardDeclaredValue, Parser, UnresolvedOperand
 from xdsl.utils.mlir_lexer import MLIRTokenKind as Kind
 
 from xdsl_kernelgen import facts
-from xdsl_kernelgen.diagnostics import Source
+from xdsl_kernelgen.diagnostics import TRY_VIA, Source
 from xdsl_kernelgen.formats.mlir import resources
 from xdsl_kernelgen.formats.mlir.attribute_reader import AttributeReader
 from xdsl_kernelgen.formats.mlir.line_cache import LineCache
@@ -320,8 +320,7 @@ class Reader(AttributeReader):
             return kind.syntax.parse(self, cls)
         if cls.parse.__func__ is Operation.parse.__func__:  # type: ignore[attr-defined]
             self.raise_error(
-                f"the custom syntax of '{self.state.current_token.text}' is not known; "
-                "print the file with -mlir-print-op-generic and pass that"
+                f"the custom syntax of '{self.state.current_token.text}' is not known; {TRY_VIA}"
             )
         self.advance()
         self.state.dialect_stack.append(cls.dialect_name())

@@ -11,7 +11,8 @@ from xdsl.dialects.builtin import UnregisteredOp
 from xdsl.universe import Universe
 from xdsl.utils.exceptions import DiagnosticException, ParseError
 
-from xdsl_kernelgen.diagnostics import KernelgenError, Position, Source
+from xdsl_kernelgen import facts
+from xdsl_kernelgen.diagnostics import TRY_VIA, KernelgenError, Position, Source
 from xdsl_kernelgen.formats.mlir.reader import Reader
 from xdsl_kernelgen.formats.mlir.verifier import verify
 from xdsl_kernelgen.formats.mlir.writer import write_chunks
@@ -37,22 +38,22 @@ def is_tflite(data: bytes | mmap, name: str) -> bool:
     return data[4:8] == b"TFL3" or (name.lower().endswith(".tflite") and is_binary)
 
 
+def is_bytecode(data: bytes | mmap) -> bool:
+    return data[:4] == b"ML\xefR"
+
+
 def decode(data: bytes | mmap, name: str) -> str:
     """The text of a file. Bytes that are not UTF-8 are kept, and are written back unchanged."""
     start, head = Position(name, 1, 1), data[:4]
-    if head.startswith(b"ML\xefR"):
-        raise KernelgenError(
-            f"this is MLIR bytecode; turn it into text with `mlir-opt {name} -o out.mlir`, "
-            "or with the opt tool of the project that wrote it",
-            start,
-        )
+    if is_bytecode(data):
+        raise KernelgenError(f"this is MLIR bytecode; {TRY_VIA}", start)
     try:
         return str(data, json.detect_encoding(head), "surrogateescape")
     except UnicodeDecodeError as error:
         raise KernelgenError(f"this is not valid {error.encoding}: {error.reason}", start) from None
 
 
-_installed = cache(Universe.get_multiverse)
+installed = cache(Universe.get_multiverse)
 
 
 def new_context(allow_unregistered: bool = False, given: Context | None = None) -> Context:
@@ -61,7 +62,7 @@ def new_context(allow_unregistered: bool = False, given: Context | None = None) 
     ctx.allow_unregistered |= allow_unregistered
     loaded = (op for op in ctx.loaded_ops if not issubclass(op, UnregisteredOp))
     taken = {*ctx.registered_dialect_names, *(op.name.partition(".")[0] for op in loaded)}
-    for name, factory in _installed().all_dialects.items():
+    for name, factory in installed().all_dialects.items():
         if name not in taken:
             ctx.register_dialect(name, factory)
     return ctx
@@ -77,6 +78,13 @@ class MlirModuleOp(FileModuleOp):
         return "".join(write_chunks(self))
 
 
+def _advised(message: str, reader: Reader) -> str:
+    """xDSL reads only a part of the syntax of its other dialects."""
+    inside = reader.state.dialect_stack[-1:]
+    is_ours = TRY_VIA in message or all(map(facts.is_known_dialect, inside))
+    return message if is_ours else f"{message}; {TRY_VIA}"
+
+
 def read_source(
     ctx: Context, source: Source, *, implicit_module: bool = True, fast: bool = True
 ) -> MlirModuleOp:
@@ -89,9 +97,10 @@ def read_source(
         offset, message = error.span.start, error.msg
         if offset >= len(source.text):
             offset, message = len(source.text.rstrip()), f"unexpected end of file: {message}"
-        raise source.error(offset, message) from None
+        raise source.error(offset, _advised(message, reader)) from None
     except _XDSL_COMPLAINTS as error:
-        raise source.error(reader.pos, str(error) or "this is not valid here") from error
+        message = str(error) or "this is not valid here"
+        raise source.error(reader.pos, _advised(message, reader)) from error
     module = MlirModuleOp.create(
         properties=plain.properties,
         attributes=plain.attributes,

@@ -18,6 +18,7 @@ from xdsl.utils.exceptions import VerifyException
 from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.dominance import dominator_tree
 from xdsl_kernelgen.analysis.symbols import Symbols, symbol_name
+from xdsl_kernelgen.diagnostics import TRY_VIA
 from xdsl_kernelgen.dialects.base import UnknownOp
 from xdsl_kernelgen.dialects.traits import SelfContained, UsesSymbols, VerifiedByTypes
 from xdsl_kernelgen.ir.attributes import field_kind
@@ -98,7 +99,10 @@ class _Verifier:
             if rules.symbols is not None:
                 rules.symbols.check(op, partial(self._symbols.lookup, op))
         except VerifyException as error:
-            raise error_at(op, f"'{op.name}' op {error}") from None
+            is_xdsls = type(op).__module__.startswith("xdsl.dialects.")
+            is_strict = is_xdsls and not facts.is_known_dialect(op.dialect_name())
+            advice = f"; if only xDSL objects, {TRY_VIA}" if is_strict else ""
+            raise error_at(op, f"'{op.name}' op {error}{advice}") from None
 
     def _passed_before(self, op: Operation, rules: _Rules) -> bool:
         """Whether an op just like `op` has been checked. The first failure ends the walk."""
