@@ -27,17 +27,15 @@ STANDARD_DIALECTS = frozenset(
     ub vector""".split()
 )
 
+_UNREGISTERED_TABLES = "chlo", "sdy", "stablehlo"
+"""We have tables for these, and leave their names in xDSL to xdsl-jax."""
+
 _COMPANIONS = frozenset(
-    """chlo hal_inline iree_codegen lmhlo_gpu quantfork stablehlo stream tf_saved_model
-    tfrt_gpu tfrt_test vhlo""".split()
-)
-"""Dialects that turn up in the same files. All their ops but these few are unknown."""
-_COMPANION_ROWS = {
-    "chlo": {"constant": Row(CONSTANT)},
-    "quantfork": {"stats": Row(PURE)},
-    "stablehlo": {"constant": Row(CONSTANT)},
-    "vhlo": {"constant_v1": Row(CONSTANT)},
-}
+    """hal_inline iree_codegen lmhlo_gpu quantfork stream tf_saved_model tfrt_gpu tfrt_test
+    vhlo""".split()
+).union(_UNREGISTERED_TABLES)
+"""Dialects that turn up in the same files."""
+_COMPANION_ROWS = {"quantfork": {"stats": Row(PURE)}, "vhlo": {"constant_v1": Row(CONSTANT)}}
 
 
 def is_known_dialect(dialect: str) -> bool:
@@ -49,6 +47,8 @@ def is_known_dialect(dialect: str) -> bool:
 def _table(dialect: str) -> TableDialect:
     if dialect in OWN_DIALECTS:
         return cast(TableDialect, OWN_DIALECTS[dialect]())
+    if dialect in _UNREGISTERED_TABLES:
+        return cast(TableDialect, load(f"dialects.{dialect}"))
     if dialect in STANDARD_DIALECTS:
         return cast(TableDialect, load(f"standard.{dialect}"))
     return TableDialect(dialect, rows=_COMPANION_ROWS.get(dialect, {}))

@@ -28,6 +28,8 @@ class Callee(NamedTuple):
 class Block:
     """Lines of text, and the values that they may use."""
 
+    terminator = "tfl.yield"
+
     def __init__(self, program, values, depth, budget):
         self.program, self.random = program, program.random
         self.values, self.depth, self.budget = list(values), depth, budget
@@ -115,12 +117,12 @@ class Block:
             self.emit("tfl.custom", [self.pick(INT)], [INT] * self.random.randrange(2), attributes)
 
     def inner(self, values, trips=1):
-        return Block(self.program, values, self.depth + 1, (self.budget - self.steps) // trips)
+        return type(self)(self.program, values, self.depth + 1, (self.budget - self.steps) // trips)
 
-    def region(self, arguments, finish, trips=1, terminator="tfl.yield"):
+    def region(self, arguments, finish, trips=1, terminator=None):
         """A region that may capture this block's values. `finish` returns what it yields."""
         block = self.inner([*self.values[-3:], *arguments], trips)
-        block.emit(terminator, finish(block, arguments), [])
+        block.emit(terminator or self.terminator, finish(block, arguments), [])
         self.steps += block.steps * trips
         header = f"^bb0({declared(arguments)}):" if arguments else ""
         return "\n".join(["{", header, *block.lines, "}"])

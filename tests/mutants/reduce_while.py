@@ -1,9 +1,10 @@
-"""The safety conditions of `tfl-reduce-while`, each with the edit that disables it."""
+"""The safety conditions of `reduce-while` and `tfl-reduce-while`, each with the edit that disables it."""
 
 TESTS = [
     "tests/test_filecheck.py::test_lit[transforms/reduce_while_keeps.mlir]",
     "tests/test_filecheck.py::test_lit[transforms/reduce_while.mlir]",
     "tests/transforms/test_reduce_while.py",
+    "tests/transforms/test_reduce_any_while.py",
     "tests/test_filecheck.py::test_lit[transforms/reduce_while_cases.mlir]",
 ]
 
@@ -22,6 +23,7 @@ MUTANTS = [
     ("elif <<strings and isinstance(attr, OpaqueAttr)>>", "False"),
     ("<<(*_ENTRY_MARKS, *_MEANING_MARKS)>>", "_MEANING_MARKS"),
     ("<<(*_ENTRY_MARKS, *_MEANING_MARKS)>>", "_ENTRY_MARKS"),
+    ('<<or any("tf.aliasing_output" in each.data for each in op.arg_attrs or ())>>', ""),
     ("<<uncalled and member.op not in disposable>>", "False"),
     (
         "for port in range(<<graph.ports>>): self._mark(summary.fixed, port, passed if port < graph.arguments",
@@ -33,31 +35,37 @@ MUTANTS = [
     ),
     # Functions that must not be copied
     ("if <<any(mark in function.op.attributes for mark in _MEANING_MARKS)>>:", "False"),
-    ('op.name.startswith(("tf.", "tfl.")) and <<not facts.trait_of(op, SharesState)>>:', "False"),
+    ('op.name.startswith(("tf.", "tfl.")) and <<not facts.trait_of(op, SharesState)>>', "False"),
+    ('if <<op.get_attr_or_prop("channel_handle") is not None>>:', "False"),
     ("<<(unrelated or site.callee.indivisible)>>", "unrelated"),
     ("<<paths[function] > MAX_PATHS>>", "paths[function] > MAX_PATHS + 1"),
     # What a live node needs
     ("<<self._new() if parent is owner else self._new(self.node[parent])>>", "self._new()"),
-    ("if <<not isinstance(parent, (tfl.WhileOp, *BRANCHES))>>:", "False"),
+    ("if <<parent not in self.function.structures>>:", "False"),
     ("<<op.next_op is None or>> not isinstance(owner, FuncOp)", ""),
     ("<<or not isinstance(owner, FuncOp)>>:", ""),
-    (
-        "zip(slots, <<zip(op.operands, following.operands, strict=True)>>, strict=True)",
-        "zip(op.operands)",
-    ),
-    (
-        "zip(slots, <<zip(op.operands, following.operands, strict=True)>>, strict=True)",
-        "zip(following.operands)",
-    ),
-    ("<<self.needs[node].append(condition)>>", "pass"),
-    ("<<self._uses.append((node, op.operands))>> ends =", "pass"),
-    ("for end in <<ends>>:", "ends[:1]"),
+    ("<<self._uses += zip(slots, zip(steering[sender][split:]), strict=True)>>", "pass"),
+    ("<<self.needs[node].append(new := self._new(*needs))>>", "new = self._new(*needs)"),
+    ("for steerer, values in <<steering.items()>>:", "[*steering.items()][1:]"),
     ("<<self._uses.append((node, [op.cond]))>>", "pass"),
     ("if <<node < graph.ports>>:", "False"),
     ("elif <<callee.cause[port]>>:", "False"),
+    ("if <<op.regions and any(map(is_token, op.result_types))>>:", "False"),
+    ("<<self._needed_by(node, Cause(Why.TOKEN, op), *tokens)>>", "pass"),
+    (
+        "<<Structure(bool(loop), carried, terminators) if all(map(_fits, carried)) else None>>",
+        "Structure(bool(loop), carried, terminators)",
+    ),
+    # Attributes
+    ("<<self._needed_by(node, Cause(Why.ATTRIBUTE, op, name), *slots)>>", "pass"),
+    ("<<self._hold(op, node, ports, [*op.arguments, *op.results])>>", "pass"),
+    ("<<follow(op, inputs, outputs)>> def _copy", "pass"),
+    ("if <<entries and len(entries) != len(mask)>>:", "False"),
+    ("<<and not _TELLING_NAME.search(name)>>", ""),
+    ("return <<not _LIST.search(attr.data)>>", "True"),
     # Staying exportable, and running in LiteRT
-    ("if <<calls := self._outlined(op)>>:", "calls := None"),
-    ("<<isinstance(op, tfl.IfOp) and (calls := self._outlined(op))>>", "calls := None"),
+    ("<<self._keep_loop_outlined(op, slots, conditions[0])>>", "pass"),
+    ("<<self._keep_branch_outlined(op, slots)>>", "pass"),
     ("<<self._shield(shield, slots, Why.GROWS_FROM_EMPTY, op)>>", "pass"),
     (
         "branches = [self.function.callees[call][0] for call in calls] self._shield(<<self._faults.in_branches(op, branches)>>, results, Why.RETURNED_TWICE, op)",

@@ -4,11 +4,22 @@ from __future__ import annotations
 
 from functools import partial
 
+from xdsl.dialects.builtin import ArrayAttr
 from xdsl.ir import Operation
 from xdsl.traits import OpTrait
 
 from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import CONSTANT, MAY_TRAP, PURE, STATEFUL, TERMINATOR, UNKNOWN
+from xdsl_kernelgen.dialects.traits import (
+    CONSTANT,
+    MAY_TRAP,
+    PURE,
+    STATEFUL,
+    TERMINATOR,
+    WHILE,
+    Branches,
+    EffectsDependOn,
+)
+from xdsl_kernelgen.ir.attributes import int_attr, is_tensor
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.elements import attribute_type
 from xdsl_kernelgen.ir.opaque import opaque_classes
@@ -37,6 +48,14 @@ def _verify_constant(op: Operation) -> None:
     require(attribute_type(value) is not None, "requires attribute 'value'")
 
 
+def _custom_call_effects(op: Operation) -> tuple[OpTrait, ...]:
+    """XLA drops such a call if nothing needs its results, unless it says that it has effects."""
+    on_tensors = op.results and all(map(is_tensor, (*op.operands, *op.results)))
+    has_callees = op.get_attr_or_prop("called_computations") not in (None, ArrayAttr(()))
+    acts = int_attr(op, "has_side_effect") or has_callees or not on_tensors
+    return STATEFUL if acts else MAY_TRAP
+
+
 def _row(syntax: Syntax, operands: int | None = None, effects: tuple[OpTrait, ...] = PURE) -> Row:
     verify = None if operands is None else partial(_verify_operands, operands)
     return Row(effects, syntax, verify=verify)
@@ -59,8 +78,9 @@ MHLO = TableDialect(
         "reduce_precision": _row(Spelling(hlo.precision)),
         "convolution": _row(Spelling(hlo.convolution)),
         "reduce": _row(hlo.Reduce()),
-        "while": _row(hlo.While(), effects=MAY_TRAP),
-        "custom_call": _row(Spelling(hlo.call_target), effects=UNKNOWN),
+        "while": Row(MAY_TRAP, hlo.While(), (WHILE,)),
+        "case if": Row(PURE, traits=(Branches(),)),
+        "custom_call": Row(EffectsDependOn(_custom_call_effects), Spelling(hlo.call_target)),
         """acos acosh asin asinh atanh cosh sinh erf mulhi dynamic_pad dynamic_reshape
         dynamic_update_slice real_dynamic_slice uniform_dequantize uniform_quantize""": _row(
             _PLAIN
@@ -68,10 +88,10 @@ MHLO = TableDialect(
         "after_all create_token add_dependency partition_id replica_id": _row(
             _PLAIN, effects=STATEFUL
         ),
-        """batch_norm_grad batch_norm_inference batch_norm_training broadcast broadcast_in_dim case
+        """batch_norm_grad batch_norm_inference batch_norm_training broadcast broadcast_in_dim
         cholesky concatenate dot dot_general dynamic-slice dynamic-update-slice
         dynamic_broadcast_in_dim dynamic_conv dynamic_gather dynamic_iota dynamic_slice einsum fft
-        fusion gather get_dimension_size if iota map pad reduce_window reverse rng_bit_generator
+        fusion gather get_dimension_size iota map pad reduce_window reverse rng_bit_generator
         scatter select_and_scatter set_dimension_size slice sort stochastic_convert
         torch_index_select transpose triangular_solve""": Row(PURE),
         """all_gather all_reduce all_to_all collective_broadcast collective_permute infeed outfeed

@@ -27,6 +27,10 @@ from xdsl_kernelgen.dialects.traits import (
     MAY_TRAP,
     PURE,
     STATEFUL,
+    WHILE,
+    Branches,
+    Carried,
+    Loop,
     Names,
     SharesState,
     UsesSymbols,
@@ -151,7 +155,7 @@ class IfRegionOp(IRDLOperation):
     then = region_def()
     otherwise = region_def()
 
-    traits = traits_def(RecursiveMemoryEffect(), RecursivelySpeculatable())
+    traits = traits_def(RecursiveMemoryEffect(), RecursivelySpeculatable(), Branches())
 
     def __init__(
         self, cond: SSAValue, result_types: Sequence[Attribute], then: Region, otherwise: Region
@@ -171,6 +175,13 @@ _SHARE_STATE = """ReadVariableOp AssignVariableOp AssignAddVariableOp AssignSubV
 PrintV2"""
 
 
+def _carried(loop: Operation) -> list[Carried]:
+    """The condition of a `tf.WhileRegion` may yield the values too, after its verdict."""
+    ((senders, receivers),), cond = WHILE.carried(loop), loop.regions[0]
+    forwards = len(yielded(cond, YieldOp.name, len(loop.results))) > 1
+    return [Carried([*senders, cond] if forwards else senders, receivers)]
+
+
 def _rows() -> dict[str, Row]:
     rows = dict.fromkeys(tf_names.PURE, Row(PURE)) | dict.fromkeys(tf_names.IMPURE, Row(STATEFUL))
     rows |= dict.fromkeys(_SHARE_STATE.split(), Row(STATEFUL, traits=(SharesState(),)))
@@ -179,7 +190,11 @@ def _rows() -> dict[str, Row]:
         rows[name] = rows[name]._replace(result_names=groups.replace(",", " "))
     return rows | {
         "While": Row(calls("cond", "body"), verify_symbols=_verify_while_callees),
-        "WhileRegion": Row(MAY_TRAP, verify=lambda op: verify_loop(op, YieldOp.name, True)),
+        "WhileRegion": Row(
+            MAY_TRAP,
+            traits=(Loop(_carried),),
+            verify=lambda op: verify_loop(op, YieldOp.name, True),
+        ),
     }
 
 

@@ -25,7 +25,7 @@ from xdsl_kernelgen.dialects.base import Constant, Terminator, any_version
 from xdsl_kernelgen.dialects.tables.row import TableDialect
 from xdsl_kernelgen.dialects.tables.tfl import ROWS
 from xdsl_kernelgen.dialects.tf import verify_branches, verify_loop
-from xdsl_kernelgen.dialects.traits import CONSTANT, VerifiedByTypes
+from xdsl_kernelgen.dialects.traits import CONSTANT, WHILE, Branches, VerifiedByTypes
 from xdsl_kernelgen.ir.opaque import opaque_classes
 
 
@@ -51,7 +51,7 @@ class WhileOp(IRDLOperation):
     cond = region_def()
     body = region_def()
 
-    traits = traits_def(RecursiveMemoryEffect())
+    traits = traits_def(RecursiveMemoryEffect(), WHILE)
 
     def __init__(
         self,
@@ -79,7 +79,7 @@ class IfOp(IRDLOperation):
     then = region_def()
     otherwise = region_def()
 
-    traits = traits_def(RecursiveMemoryEffect(), RecursivelySpeculatable())
+    traits = traits_def(RecursiveMemoryEffect(), RecursivelySpeculatable(), Branches())
 
     def __init__(
         self, cond: SSAValue, result_types: Sequence[Attribute], then: Region, otherwise: Region

@@ -3,7 +3,7 @@
     traits = traits_def(reads("source"), writes("target"))
 
 An op with these touches no other memory. A buffer operand that none of them names escapes:
-anything may happen to it, now or later.
+anything may happen to it, now or later. `Loop` describes a loop to `reduce-while`.
 """
 
 from __future__ import annotations
@@ -12,9 +12,9 @@ from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass
 from enum import IntFlag
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.irdl import IRDLOperation
 from xdsl.traits import (
     ConstantLike,
@@ -37,7 +37,7 @@ from xdsl_kernelgen.ir.checks import SymbolLookup
 from xdsl_kernelgen.ir.edits import operands_of
 from xdsl_kernelgen.syntax.base import Syntax
 
-__all__ = ["frees", "reads", "writes"]
+__all__ = ["Carried", "Loop", "frees", "reads", "writes"]
 
 
 EVERY_OPERAND = "operands"
@@ -191,6 +191,41 @@ class _FoldsToValue(HasFolder):
 CONSTANT: tuple[OpTrait, ...] = (Pure(), ConstantLike(), _FoldsToValue())
 
 
+class Carried(NamedTuple):
+    """Values that an op passes along side by side. Those at one position stay or go together."""
+
+    senders: Sequence[Operation | Region]
+    """Each passes them as its last operands: the op itself, or the terminator of a region."""
+    receivers: Sequence[Sequence[SSAValue]]
+    """The results, and the arguments of regions, that they become."""
+
+
+@dataclass(frozen=True)
+class Loop(OpTrait):
+    """The op runs its regions, of one block each, again and again.
+
+    `carried` says which values it passes along. Its other operands, and those of its terminators,
+    decide how often it runs. The trait says nothing of effects.
+    """
+
+    carried: Callable[[Any], Sequence[Carried]]
+
+
+def _while_values(op: Operation) -> list[Carried]:
+    arguments = (region.block.args for region in op.regions)
+    return [Carried([op, *op.regions[1:]], [op.results, *arguments])]
+
+
+WHILE = Loop(_while_values)
+"""`while cond(values): values = body(values)`."""
+FOR = Loop(lambda op: [Carried([op, *op.regions], [op.results, op.regions[0].block.args[1:]])])
+"""The one region has a counter, and then the values."""
+
+
+class Branches(OpTrait):
+    """The op runs at most one of its regions, whose terminator gives it its results."""
+
+
 class Streamable(OpTrait):
     """The op can be queued on a device, so that the host need not wait for it.
 
@@ -232,6 +267,6 @@ class Names(OpTrait):
     results: str | Callable[[Operation], Sequence[str | None]] = ""
     """`None` continues a group, as in `%sizes:2`. In a string, `*` marks the variadic group."""
     arguments: Callable[[Operation], Sequence[str]] | None = None
-    """Those of the first region."""
+    """Those of each region."""
     default_dialect: str = ""
     """The dialect whose prefix is left out directly inside the op's regions."""

@@ -13,7 +13,7 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 
 from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import MAY_TRAP, PURE, reads, writes
+from xdsl_kernelgen.dialects.traits import FOR, MAY_TRAP, PURE, Branches, reads, writes
 from xdsl_kernelgen.ir.attributes import INDEX
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.tokens import peek
@@ -243,7 +243,7 @@ OPS = TableDialect(
         ),
         "vector_load": Row(reads("memref"), _load(", $result.type", "result=vector"), _VECTOR),
         "vector_store": Row(writes("memref"), _store(", $value.type", "value=vector"), _VECTOR),
-        "for": Row(MAY_TRAP, _FOR, (CARRIES,), _verify_for),
+        "for": Row(MAY_TRAP, _FOR, (CARRIES, FOR), _verify_for),
         "if": Row(
             MAY_TRAP,
             Form(
@@ -254,7 +254,7 @@ OPS = TableDialect(
                 test=_applied("condition", "values", AffineSetAttr),
                 arms=scf.branches(_YIELD),
             ),
-            CHOOSES,
+            (*CHOOSES, Branches()),
             scf.verify_branches,
         ),
         "parallel": Row(

@@ -12,7 +12,7 @@ from xdsl.printer import Printer
 from xdsl.traits import IsTerminator, NoTerminator
 
 from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import MAY_TRAP, PURE, TERMINATOR
+from xdsl_kernelgen.dialects.traits import FOR, MAY_TRAP, PURE, TERMINATOR, Branches, Carried, Loop
 from xdsl_kernelgen.ir.attributes import INDEX, int_array
 from xdsl_kernelgen.ir.checks import require, require_types
 from xdsl_kernelgen.ir.tokens import peek
@@ -153,6 +153,14 @@ def _while_flows(op: WhileOp) -> list[Flow]:
     ]
 
 
+def _while_carried(op: WhileOp) -> list[Carried]:
+    before, after = op.before_region, op.after_region
+    return [
+        Carried([op, after], [before.block.args]),
+        Carried([before], [op.results, after.block.args]),
+    ]
+
+
 def parse_counters(parser: Parser) -> list[Parser.Argument]:
     paren = parser.Delimiter.PAREN
     return parser.parse_comma_separated_list(paren, lambda: h.parse_argument(parser, INDEX))
@@ -264,13 +272,13 @@ OPS = TableDialect(
                 unsigned=flag("unsignedCmp", "unsigned"),
                 loop=Custom(_parse_for, _print_for),
             ),
-            (CARRIES, Counted()),
+            (CARRIES, Counted(), FOR),
             _verify_for,
         ),
         "if": Row(
             PURE,
             Form(" $test$arms$attrs", "test:i1", "*results", regions=2, arms=branches(_YIELD)),
-            CHOOSES,
+            (*CHOOSES, Branches()),
             verify_branches,
         ),
         "while": Row(
@@ -282,7 +290,7 @@ OPS = TableDialect(
                 regions=2,
                 loop=Custom(_parse_while, _print_while),
             ),
-            (Forwards(_while_flows), MayNotEnd()),
+            (Forwards(_while_flows), MayNotEnd(), Loop(_while_carried)),
             _verify_while,
         ),
         "condition": Row(
@@ -304,7 +312,7 @@ OPS = TableDialect(
                 regions=None,
                 arms=Custom(_parse_switch, _print_switch, "cases"),
             ),
-            CHOOSES,
+            (*CHOOSES, Branches()),
         ),
         "parallel": Row(
             MAY_TRAP,

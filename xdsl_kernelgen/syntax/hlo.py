@@ -25,7 +25,7 @@ Signature = tuple[Sequence[Attribute], Sequence[Attribute]]
 _LAYOUT = r"\[[\w\s,?]*\]"
 _DIMENSIONS = re.compile(rf"{_LAYOUT}\s*x\s*{_LAYOUT}\s*->\s*{_LAYOUT}")
 _PRECISION = re.compile(r"e(\d{1,9})m(\d{1,9})")
-_WINDOW = {
+WINDOW = {
     "stride": "window_strides",
     "pad": "padding",
     "lhs_dilate": "lhs_dilation",
@@ -174,18 +174,20 @@ def convolution(parser: Parser, attributes: Attributes) -> list[UnresolvedOperan
 
     def parse_entry() -> None:
         start, key = parser.pos, parser.parse_identifier()
-        if key not in _WINDOW:
-            parser.raise_error(f"expected one of {', '.join(_WINDOW)}", start)
+        if key not in WINDOW:
+            parser.raise_error(f"expected one of {', '.join(WINDOW)}", start)
         parser.parse_characters("=")
         if key == "pad":
-            rows = parser.parse_comma_separated_list(parser.Delimiter.SQUARE, lambda: _ints(parser))
+            rows = parser.parse_comma_separated_list(
+                parser.Delimiter.SQUARE, lambda: parse_ints(parser)
+            )
             if any(len(row) != 2 for row in rows):
                 parser.raise_error("expected pairs of paddings", start)
-            attributes[_WINDOW[key]] = _dense(rows, builtin.i64, 2)
+            attributes[WINDOW[key]] = _dense(rows, builtin.i64, 2)
         elif key == "reverse":
-            attributes[_WINDOW[key]] = _dense([*map(bool, _ints(parser))], builtin.i1)
+            attributes[WINDOW[key]] = _dense([*map(bool, parse_ints(parser))], builtin.i1)
         else:
-            attributes[_WINDOW[key]] = _dense(_ints(parser), builtin.i64)
+            attributes[WINDOW[key]] = _dense(parse_ints(parser), builtin.i64)
 
     parser.parse_comma_separated_list(parser.Delimiter.BRACES, parse_entry)
     return names
@@ -198,7 +200,7 @@ def _match(parser: Parser, pattern: re.Pattern[str], what: str) -> re.Match[str]
     return found
 
 
-def _ints(parser: Parser) -> list[int]:
+def parse_ints(parser: Parser) -> list[int]:
     def parse_one() -> int:
         flag = parser.parse_optional_boolean()
         return helpers.parse_int(parser) if flag is None else int(flag)
@@ -237,7 +239,7 @@ class Reduce(_OnlyRead):
             helpers.accept(parser, ",")
         applied = parser.parse_identifier() if helpers.accept(parser, "applies") else None
         helpers.expect(parser, "across dimensions =")
-        attributes = {"dimensions": _dense(_ints(parser), builtin.i64)}
+        attributes = {"dimensions": _dense(parse_ints(parser), builtin.i64)}
         attributes.update(parser.parse_optional_attr_dict())
         parser.parse_characters(":")
         type = parser.parse_function_type()
@@ -246,10 +248,12 @@ class Reduce(_OnlyRead):
         values = [*map(parser.resolve_operand, inputs + initial, type.inputs)]
         if applied is None:
             body = _parse_reducer(parser, len(inputs))
-        elif len(inputs) == 1 and applied.startswith("mhlo."):
+        elif len(inputs) == 1 and applied.startswith(f"{cls.dialect_name()}."):
             body = _applying(parser, applied, builtin.TensorType(element_type(values[0].type), ()))
         else:
-            parser.raise_error("'applies' takes an op of mhlo and one input", start)
+            parser.raise_error(
+                f"'applies' takes an op of {cls.dialect_name()} and one input", start
+            )
         return build(cls, values, type.outputs.data, {}, attributes, (body,))
 
 
@@ -268,7 +272,8 @@ def _parse_reducer(parser: Parser, count: int) -> Region:
 def _applying(parser: Parser, name: str, scalar: Attribute) -> Region:
     block = Block(arg_types=(scalar, scalar))
     combined = build(op_class(parser, name), block.args, (scalar,))
-    block.add_ops((combined, build(op_class(parser, "mhlo.return"), combined.results)))
+    end = op_class(parser, f"{combined.dialect_name()}.return")
+    block.add_ops((combined, build(end, combined.results)))
     return Region(block)
 
 

@@ -65,7 +65,7 @@ class ValueNames:
         owner = region.parent
         names = facts.trait_of(owner, Names) if owner and not self._generic else None
         hints: Sequence[str] = ()
-        if owner and names and names.arguments and region is owner.regions[0]:
+        if owner and names and names.arguments:
             hints = names.arguments(owner)
         for index, block in enumerate(region.blocks):
             self.blocks[id(block)] = index

@@ -1,4 +1,4 @@
-"""Drops the values that a `tfl.while` carries and nothing needs.
+"""Drops the values that a loop carries and nothing needs.
 
     %r:3 = "tfl.while"(%i, %x, %sum) ({              %r:2 = "tfl.while"(%i, %x) ({
       ... call @cond(%i, %x, %sum) ...                 ... call @cond(%i, %x) ...
@@ -7,7 +7,8 @@
     })                                               })
     return %r#1                                      return %r#1
 
-`@body` loses its third argument and result, and the ops that computed them.
+`@body` loses its third argument and result, and the ops that computed them. Any op with the trait
+`Loop` is treated alike.
 """
 
 from __future__ import annotations
@@ -17,12 +18,17 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
+from xdsl_kernelgen.dialects import tfl
+from xdsl_kernelgen.dialects.traits import Loop
+from xdsl_kernelgen.facts import trait_of
+from xdsl_kernelgen.ir.walk import walk
 from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.transforms.base import ReportingPass
 from xdsl_kernelgen.transforms.reduce_while.edit import apply_plan, erase
 from xdsl_kernelgen.transforms.reduce_while.explain import Ledger
 from xdsl_kernelgen.transforms.reduce_while.liveness.calls import CallGraph
 from xdsl_kernelgen.transforms.reduce_while.liveness.graph import Why
+from xdsl_kernelgen.transforms.reduce_while.liveness.scope import Scope
 from xdsl_kernelgen.transforms.reduce_while.liveness.solver import Liveness
 from xdsl_kernelgen.transforms.reduce_while.plan import plan_edits
 from xdsl_kernelgen.transforms.reduce_while.versions import choose_versions
@@ -32,23 +38,44 @@ _TOTALS = "loop_values_dropped loops_removed ops_removed functions_removed funct
 
 
 @dataclass(frozen=True)
+class ReduceAnyWhilePass(ReportingPass):
+    """Drop the values of any loop that nothing needs, and the code that computes them."""
+
+    name = "reduce-while"
+
+    def rewrite(self, module: ModuleOp, report: Report) -> None:
+        _reduce(module, Scope(), report)
+
+
+@dataclass(frozen=True)
 class ReduceWhilePass(ReportingPass):
     """Drop the loop values of `tfl.while` that nothing needs, and the code that computes them."""
 
     name = "tfl-reduce-while"
 
     def rewrite(self, module: ModuleOp, report: Report) -> None:
-        report.summary.update(dict.fromkeys(_TOTALS.split(), 0))
-        ledger = Ledger()
-        disposable: set[Operation] = set()
-        for _ in range(_MAX_ROUNDS):
-            if not _round(module, disposable, ledger, report.summary):
-                break
-        ledger.fill(report)
+        _reduce(module, Scope(only_tfl=True), report)
+        others: dict[str, list[Operation]] = {}
+        for op in walk(module):
+            if op.regions and trait_of(op, Loop) and not isinstance(op, tfl.WhileOp):
+                others.setdefault(op.name, []).append(op)
+        for name, (first, *rest) in others.items():
+            which = f"'{name}' and {len(rest)} more like it" if rest else f"'{name}'"
+            report.refused(first, f"passed over {which}, which the pass 'reduce-while' would take")
+
+
+def _reduce(module: ModuleOp, scope: Scope, report: Report) -> None:
+    report.summary.update(dict.fromkeys(_TOTALS.split(), 0))
+    ledger = Ledger()
+    disposable: set[Operation] = set()
+    for _ in range(_MAX_ROUNDS):
+        if not _round(CallGraph(module, scope, disposable), disposable, ledger, report.summary):
+            break
+    ledger.fill(report)
 
 
 def _round(
-    module: ModuleOp, disposable: set[Operation], ledger: Ledger, totals: dict[str, int]
+    calls: CallGraph, disposable: set[Operation], ledger: Ledger, totals: dict[str, int]
 ) -> bool:
     """Analyse, plan and rewrite. Returns whether another round may find more.
 
@@ -56,7 +83,6 @@ def _round(
     function that had to keep its signature, or to serve them all alike, may no longer have to.
     And a branch that returned a tensor twice may now return it once.
     """
-    calls = CallGraph(module, disposable)
     if not any(function.has_loop for function in calls.functions) and not disposable:
         return False
     disposable.update(function.op for function in calls.functions if not function.is_entry)

@@ -14,16 +14,12 @@ from xdsl.dialects.builtin import (
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from xdsl_kernelgen.dialects import tf, tfl
 from xdsl_kernelgen.ir.attributes import holder_of
 from xdsl_kernelgen.ir.edits import keep_arguments, keep_results
 from xdsl_kernelgen.ir.module import origins
+from xdsl_kernelgen.transforms.reduce_while.attributes import follow
 from xdsl_kernelgen.transforms.reduce_while.liveness.calls import Function
 from xdsl_kernelgen.transforms.reduce_while.plan import Plan, Trim
-
-# The attributes that have one entry for each argument, or for each result.
-_PER_INPUT = ("arg_attrs", "tf._input_shapes", "Tin", "T")
-_PER_OUTPUT = ("res_attrs", "Tout", "output_shapes", "_output_shapes")
 
 
 def apply_plan(plan: Plan) -> dict[Operation, Operation]:
@@ -47,7 +43,7 @@ def erase(op: Operation) -> None:
 
 
 def _trim(trim: Trim) -> None:
-    op, inputs, outputs = trim
+    op, inputs, outputs, arguments = trim
     if isinstance(op, FuncOp):
         type = op.function_type
         op.function_type = FunctionType.from_lists(
@@ -56,24 +52,10 @@ def _trim(trim: Trim) -> None:
     else:
         op.operands = tuple(compress(op.operands, inputs))
         keep_results(op, outputs)
-    if isinstance(op, FuncOp | tfl.WhileOp):
-        for region in op.regions:
-            keep_arguments(region.blocks[0], inputs)
-    passed = inputs[1:] if isinstance(op, tf.IfOp) else inputs
-    for names, mask in (_PER_INPUT, passed), (_PER_OUTPUT, outputs):
-        for name in names:
-            entries = op.get_attr_or_prop(name)
-            if isinstance(entries, ArrayAttr) and len(entries) == len(mask):
-                holder_of(op, name)[name] = ArrayAttr(compress(entries, mask))
-    _drop_empty_port_attributes(op)
-    op.attributes.pop("_read_only_resource_inputs", None)  # A hint, by operand number.
-
-
-def _drop_empty_port_attributes(op: Operation) -> None:
-    for name in "arg_attrs", "res_attrs":
-        entries = op.get_attr_or_prop(name)
-        if isinstance(entries, ArrayAttr) and all(e == DictionaryAttr({}) for e in entries):
-            del holder_of(op, name)[name]
+    entries = (region.first_block for region in op.regions if region.first_block)
+    for block, mask in zip(entries, arguments, strict=False):
+        keep_arguments(block, mask)
+    follow(op, inputs, outputs)
 
 
 def _copy(function: Function, name: str) -> dict[Operation, Operation]:
@@ -117,7 +99,7 @@ def _make_private(op: Operation, name: str) -> None:
     op.attributes = without_signature(op.attributes)
     for key in "arg_attrs", "res_attrs":
         if isinstance(entries := op.properties.get(key), ArrayAttr):
-            op.properties[key] = ArrayAttr(
-                DictionaryAttr(without_signature(dict(entry.data))) for entry in entries
-            )
-    _drop_empty_port_attributes(op)
+            kept = [DictionaryAttr(without_signature(dict(entry.data))) for entry in entries]
+            op.properties[key] = ArrayAttr(kept)
+            if not any(entry.data for entry in kept):
+                del op.properties[key]

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import chain, compress, repeat
 
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.diagnostics import Position
-from xdsl_kernelgen.dialects import tfl
 from xdsl_kernelgen.ir.locations import position_of
 from xdsl_kernelgen.remarks import Remark, Report
 from xdsl_kernelgen.transforms.reduce_while.liveness.calls import Function
@@ -26,6 +25,8 @@ _REASONS = {
     Why.CONDITION: "the loop condition at {at}",
     Why.UNKNOWN_USE: "'{name}' at {at}, which the pass does not see through",
     Why.SHARED: "other callers of {subject} at {at}",
+    Why.TOKEN: "the order of effects, which a token of '{name}' at {at} keeps",
+    Why.ATTRIBUTE: "the attribute '{subject}' of '{name}' at {at}, which may describe each value",
     Why.GROWS_FROM_EMPTY: "LiteRT, which may otherwise overlook that {subject} grows from empty",
     Why.RETURNED_TWICE: "LiteRT, which may otherwise not write {subject} of '{name}' at {at}",
 }
@@ -43,54 +44,60 @@ class _Fate:
     removal: str = ""
     """Why the loop went, if it did."""
     place: str = ""
+    noun: str = "value"
 
 
 class Ledger:
-    """The fate of each loop, over all rounds."""
+    """The fates of each loop, over all rounds: one for each list of values that it carries."""
 
     def __init__(self) -> None:
-        self._fates: dict[Operation, _Fate] = {}
+        self._fates: dict[Operation, list[_Fate]] = {}
 
-    def _fate(self, loop: Operation) -> _Fate:
-        count = len(loop.results)
-        return self._fates.get(loop) or _Fate(
-            position_of(loop), count, [(number, None) for number in range(count)]
-        )
+    def _so_far(self, function: Function, loop: Operation) -> list[_Fate]:
+        counts = (len(each.receivers[0]) for each in function.structures[loop].carried)
+        return self._fates.get(loop) or [
+            _Fate(position_of(loop), count, [(number, None) for number in range(count)], noun=noun)
+            for count, noun in zip(counts, chain(["value"], repeat("result")), strict=False)
+        ]
 
-    def foresee(self, plan: Plan) -> dict[Operation, _Fate]:
+    def foresee(self, plan: Plan) -> dict[Operation, list[_Fate]]:
         """What `plan` will do with each loop of its function."""
         instance = plan.version.instance
         graph, dead = instance.summary.graph, set(plan.dead)
-        fates: dict[Operation, _Fate] = {}
-        for loop in graph.function.ops:
-            if not isinstance(loop, tfl.WhileOp):
-                continue
-            fate = self._fate(loop)
-            if plan.version.is_copy:
-                fate = replace(fate, place=f" in the copy @{plan.version.name}")
-            if loop in dead:
-                removal = "it has no effects, and nothing needs its results"
-                fates[loop] = replace(fate, kept=(), removal=removal)
-                continue
-            causes = [instance.cause[graph.node[value]] for value in loop.results]
-            numbered = zip((number for number, _ in fate.kept), causes, strict=True)
-            kept = [*compress(numbered, causes)]
-            fates[loop] = replace(fate, kept=kept, cause=instance.cause[graph.node[loop]])
+        function = graph.function
+        fates: dict[Operation, list[_Fate]] = {}
+        for loop in filter(function.is_loop, function.structures):
+            fates[loop] = []
+            lists = function.structures[loop].carried
+            for fate, carried in zip(self._so_far(function, loop), lists, strict=True):
+                if plan.version.is_copy:
+                    fate = replace(fate, place=f" in the copy @{plan.version.name}")
+                if loop in dead:
+                    removal = "it has no effects, and nothing needs its results"
+                    fates[loop].append(replace(fate, kept=(), removal=removal))
+                    continue
+                causes = [instance.cause[graph.node[value]] for value in carried.receivers[0]]
+                numbered = zip((number for number, _ in fate.kept), causes, strict=True)
+                kept = [*compress(numbered, causes)]
+                fates[loop].append(replace(fate, kept=kept, cause=instance.cause[graph.node[loop]]))
         return fates
 
     def record(
-        self, fates: Mapping[Operation, _Fate], copies: Mapping[Operation, Operation]
+        self, fates: Mapping[Operation, list[_Fate]], copies: Mapping[Operation, Operation]
     ) -> None:
-        self._fates.update((copies.get(loop, loop), fate) for loop, fate in fates.items())
+        self._fates.update((copies.get(loop, loop), each) for loop, each in fates.items())
 
     def record_removal(self, function: Function) -> None:
-        for op in function.ops:
-            if isinstance(op, tfl.WhileOp):
-                removal = f"nothing needs {function.name} any more"
-                self._fates[op] = replace(self._fate(op), kept=(), removal=removal)
+        removal = f"nothing needs {function.name} any more"
+        for loop in filter(function.is_loop, function.structures):
+            fates = self._so_far(function, loop)
+            self._fates[loop] = [replace(fate, kept=(), removal=removal) for fate in fates]
 
     def fill(self, report: Report) -> None:
-        fates = self._fates.values()
+        """The later lists of a loop get a remark only if they have changed."""
+        fates = []
+        for first, *later in self._fates.values():
+            fates += [first, *(f for f in later if len(f.kept) < f.count and not f.removal)]
         report.remarks += map(_remark, fates)
         report.summary["loop_values_dropped"] = sum(fate.count - len(fate.kept) for fate in fates)
         report.summary["loops_removed"] = sum(bool(fate.removal) for fate in fates)
@@ -108,7 +115,7 @@ def _reason(cause: Cause) -> str:
 
 
 def _remark(fate: _Fate) -> Remark:
-    values = f"{fate.count} value{'s' * (fate.count != 1)}"
+    values = f"{fate.count} {fate.noun}{'s' * (fate.count != 1)}"
     if fate.removal:
         return Remark(fate.position, True, f"loop of {values}{fate.place} removed: {fate.removal}")
     groups: dict[Cause, list[int]] = {}

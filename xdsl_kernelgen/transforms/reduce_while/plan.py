@@ -7,16 +7,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from xdsl_kernelgen.analysis.effects import effects_of
-from xdsl_kernelgen.dialects import tfl
 from xdsl_kernelgen.facts import is_constant
-from xdsl_kernelgen.transforms.reduce_while.liveness.graph import BRANCHES
+from xdsl_kernelgen.ir.walk import child_blocks
+from xdsl_kernelgen.transforms.reduce_while.attributes import Mask
+from xdsl_kernelgen.transforms.reduce_while.liveness.scope import Structure, senders_of
 from xdsl_kernelgen.transforms.reduce_while.versions import Version
-
-Mask = Sequence[int]
-"""For each item of a list, whether it stays."""
 
 
 class Trim(NamedTuple):
@@ -25,6 +23,8 @@ class Trim(NamedTuple):
     op: Operation
     inputs: Mask
     outputs: Mask = ()
+    arguments: Sequence[Mask] = ()
+    """Those of each region that has a block."""
 
 
 @dataclass
@@ -36,9 +36,11 @@ class Plan:
     callees: list[tuple[Operation, str, str]] = field(default_factory=list)
     """A call, its attribute, and the copy which that names from now on."""
 
-    def trim(self, op: Operation | None, inputs: Mask, outputs: Mask = ()) -> None:
-        if op is not None and not (all(inputs) and all(outputs)):
-            self.trims.append(Trim(op, inputs, outputs))
+    def trim(
+        self, op: Operation, inputs: Mask, outputs: Mask = (), arguments: Sequence[Mask] = ()
+    ) -> None:
+        if not all(map(all, (inputs, outputs, *arguments))):
+            self.trims.append(Trim(op, inputs, outputs, arguments))
 
 
 def plan_edits(version: Version) -> Plan:
@@ -54,15 +56,8 @@ def plan_edits(version: Version) -> Plan:
         if not version.keeps(op) or op.parent_op() in dead:
             dead.add(op)
             plan.dead.append(op)
-        elif isinstance(op, tfl.WhileOp):
-            kept = [*map(version.keeps, op.results)]
-            plan.trim(op, kept, kept)
-            plan.trim(op.body.block.last_op, kept)
-        elif isinstance(op, BRANCHES):
-            kept = [*map(version.keeps, op.results)]
-            plan.trim(op, [True], kept)
-            for region in op.regions:
-                plan.trim(region.block.last_op if region.first_block else None, kept)
+        elif op in function.structures:
+            _plan_structure(plan, op, function.structures[op])
         elif op in ports:
             mask = [live[node] for node in ports[op]]
             split = len(mask) - len(op.results)
@@ -73,10 +68,26 @@ def plan_edits(version: Version) -> Plan:
                     plan.callees.append((op, name, callee.name))
     if isinstance(function.op, FuncOp):
         results = live[graph.arguments : graph.ports]
-        plan.trim(function.op, live[: graph.arguments], results)
+        arguments = live[: graph.arguments]
+        plan.trim(function.op, arguments, results, [arguments])
         for op in graph.returns:
             plan.trim(op, results)
     return plan
+
+
+def _plan_structure(plan: Plan, op: Operation, structure: Structure) -> None:
+    def kept(values: Sequence[SSAValue]) -> list[bool]:
+        return [*map(plan.version.keeps, values)]
+
+    operands = {op: [True] * len(op.operands)}
+    for carried in structure.carried:
+        mask = kept(carried.receivers[0])
+        for sender in senders_of(carried):
+            operands[sender] = [True] * (len(sender.operands) - len(mask)) + mask
+    arguments = [kept(block.args) for block in child_blocks(op)]
+    plan.trim(op, operands.pop(op), kept(op.results), arguments)
+    for terminator, mask in operands.items():
+        plan.trim(terminator, mask)
 
 
 def _unrelated_dead_code(version: Version) -> set[Operation]:

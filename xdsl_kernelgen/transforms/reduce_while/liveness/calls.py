@@ -12,15 +12,16 @@ from xdsl.ir import Attribute, Operation
 from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.effects import Purity, effects_of, own_purity
 from xdsl_kernelgen.analysis.symbols import is_private, references
-from xdsl_kernelgen.dialects import tf, tfl
+from xdsl_kernelgen.dialects import tf
 from xdsl_kernelgen.dialects.traits import SharesState
 from xdsl_kernelgen.ir.opaque import OpaqueAttr
 from xdsl_kernelgen.ir.walk import block_ops, child_blocks
+from xdsl_kernelgen.transforms.reduce_while.liveness.scope import Scope, Structure, is_token
 
 CALLS = (CallOp, tf.IfOp)
 """The calls that liveness sees through."""
 
-_ENTRY_MARKS = ("tf.entry_function", "tf_saved_model.exported_names")
+_ENTRY_MARKS = ("tf.entry_function", "tf_saved_model.exported_names", "llvm.emit_c_interface")
 _MEANING_MARKS = ("tf._implements", "tf.api_implements")
 _VHLO_STRING = '#vhlo.string_v1<"'
 
@@ -32,17 +33,22 @@ class Function:
     op: Operation
     ops: list[Operation] = field(default_factory=list)
     """Every op inside, each before those in its regions."""
+    structures: dict[Operation, Structure] = field(default_factory=dict)
+    """The loops and branches among them."""
     callees: dict[Operation, tuple[Function, ...]] = field(default_factory=dict)
     callers: list[Function] = field(default_factory=list)
     """One entry for each call."""
     effects: list[Operation] = field(default_factory=list)
     """The ops inside that have effects, or call a function that has."""
     has_loop: bool = False
-    """Whether it, or a function that it calls, holds a `tfl.while`."""
+    """Whether it, or a function that it calls, holds a loop."""
     is_entry: bool = False
     """Whether something other than the calls that we see depends on its signature."""
     indivisible: str = ""
     """Why no copy may be made of it, if none may."""
+
+    def is_loop(self, op: Operation) -> bool:
+        return op in self.structures and self.structures[op].is_loop
 
     @property
     def name(self) -> str:
@@ -61,7 +67,16 @@ def _names_in(attr: Attribute, strings: bool) -> Iterator[str]:
 
 def _acts(op: Operation) -> bool:
     """Whether `op` has effects, or may have: we do not follow its calls."""
+    if op.regions and any(map(is_token, op.result_types)):
+        return True
     return own_purity(op) is Purity.EFFECTFUL or bool(effects_of(op).calls)
+
+
+def _may_own_state(op: Operation) -> bool:
+    """Such as a random stream, an LSTM's cell, or the channel of a collective."""
+    if op.get_attr_or_prop("channel_handle") is not None:
+        return True
+    return op.name.startswith(("tf.", "tfl.")) and not facts.trait_of(op, SharesState)
 
 
 class CallGraph:
@@ -70,7 +85,8 @@ class CallGraph:
     A private function that nothing calls counts as an entry, unless it is in `disposable`.
     """
 
-    def __init__(self, module: ModuleOp, disposable: Collection[Operation] = ()) -> None:
+    def __init__(self, module: ModuleOp, scope: Scope, disposable: Collection[Operation]) -> None:
+        self.scope = scope
         self._by_op: dict[Operation, Function] = {module: Function(module, is_entry=True)}
         self.names: set[str] = set()
         """Every name that is defined or referred to."""
@@ -86,6 +102,7 @@ class CallGraph:
                     not is_private(op)
                     or op.sym_name.data in self._mentioned
                     or any(mark in op.attributes for mark in (*_ENTRY_MARKS, *_MEANING_MARKS))
+                    or any("tf.aliasing_output" in each.data for each in op.arg_attrs or ())
                 )
         self._find_cycles(disposable)
         self._spread_to_callers()
@@ -100,6 +117,7 @@ class CallGraph:
             function.indivisible = "its signature is what 'tf._implements' promises"
         self._note_names(function.op, (), False)
         pending = self._children(function.op, outer)
+        terminators: set[Operation] = set()
         while pending:
             op, table = pending.pop()
             if isinstance(op, FuncOp):
@@ -109,17 +127,19 @@ class CallGraph:
                     self._pending.append((self._function(op), table))
                 continue
             function.ops.append(op)
-            function.has_loop |= isinstance(op, tfl.WhileOp)
+            if op.regions and (structure := self.scope.structure(op)):
+                function.structures[op] = structure
+                function.has_loop |= structure.is_loop
+                terminators.update(structure.terminators)
             if isinstance(op, CALLS) and (callees := self._resolve(op, table)):
                 function.callees[op] = callees
                 for callee in callees:
                     callee.callers.append(function)
                 self._note_names(op, effects_of(op).calls, False)
                 continue
-            if acts := _acts(op):
+            if acts := op not in terminators and _acts(op):
                 function.effects.append(op)
-                # Such an op may keep state of its own, such as a random stream or an LSTM's cell.
-                if op.name.startswith(("tf.", "tfl.")) and not facts.trait_of(op, SharesState):
+                if _may_own_state(op):
                     function.indivisible = f"a copy of its '{op.name}' would not share its state"
             self._note_names(op, (), acts)
             if op.regions:

@@ -7,14 +7,18 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
-from xdsl.ir import Operation, Region, SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from xdsl_kernelgen.dialects import tf, tfl
 from xdsl_kernelgen.ir.walk import child_blocks
 from xdsl_kernelgen.transforms.reduce_while.liveness.calls import CALLS, Function
 from xdsl_kernelgen.transforms.reduce_while.liveness.litert import Faults, Shield
-
-BRANCHES = (tfl.IfOp, tf.IfRegionOp)
+from xdsl_kernelgen.transforms.reduce_while.liveness.scope import (
+    Scope,
+    Structure,
+    is_token,
+    senders_of,
+)
 
 
 class Why(Enum):
@@ -26,6 +30,8 @@ class Why(Enum):
     CONDITION = auto()
     UNKNOWN_USE = auto()
     SHARED = auto()
+    TOKEN = auto()
+    ATTRIBUTE = auto()
     GROWS_FROM_EMPTY = auto()
     RETURNED_TWICE = auto()
 
@@ -34,7 +40,7 @@ class Cause(NamedTuple):
     why: Why
     op: Operation
     subject: str = ""
-    """The function, or the loop value, that this is about."""
+    """The function, the loop value or the attribute that this is about."""
     not_copied: str = ""
     """Why that function is not copied, if a copy would have helped."""
 
@@ -54,11 +60,11 @@ class Site(NamedTuple):
 class Graph:
     """The nodes below `ports` are the function's arguments and then its results.
 
-    A loop value is one node: the loop's result and the argument of both regions. The results of
+    A loop value is one node, for all the results and arguments that it becomes. The results of
     a branch or a call each have a node. Those of any other op share the node of the op.
     """
 
-    def __init__(self, function: Function, faults: Faults) -> None:
+    def __init__(self, function: Function, scope: Scope, faults: Faults) -> None:
         self.function = function
         self.node: dict[Operation | SSAValue, int] = {}
         self.needs: list[list[int]] = []
@@ -73,7 +79,7 @@ class Graph:
         self._uses: list[tuple[int, Iterable[Operation | SSAValue]]] = []
         self._call_ports: dict[Operation, list[int]] = {}
         self._yields: set[Operation] = set()
-        self._faults = faults
+        self._scope, self._faults = scope, faults
 
         owner = function.op
         blocks = list(owner.regions[0].blocks)
@@ -111,17 +117,18 @@ class Graph:
                 self._uses.append((port, (value,)))
             return
         node = self.node[op] = self._new() if parent is owner else self._new(self.node[parent])
-        if isinstance(op, tfl.WhileOp):
-            self._add_loop(op, node)
+        structure = self.function.structures.get(op)
+        if structure and structure.is_loop:
+            self._add_structure(op, node, structure)
             return
         # What the ops in a region mean is known only in a function, a loop and a branch.
         if parent is not owner:
-            if not isinstance(parent, (tfl.WhileOp, *BRANCHES)):
+            if parent not in self.function.structures:
                 self.needs[self.node[parent]].append(node)
         elif op.next_op is None or not isinstance(owner, FuncOp):
             self.roots.append((node, Cause(Why.UNKNOWN_USE, op)))
-        if isinstance(op, BRANCHES):
-            self._add_branch(op, node)
+        if structure:
+            self._add_structure(op, node, structure)
         elif isinstance(op, CALLS) and op in self.function.callees:
             self._add_call(op, node)
         else:
@@ -132,33 +139,67 @@ class Graph:
                 self.causes[node] = Cause(Why.UNKNOWN_USE, op)
                 self.node.update(dict.fromkeys(block.args, node))
 
-    def _yield_of(self, region: Region) -> Operation:
-        end = region.block.last_op
-        assert end is not None
-        self._yields.add(end)
-        return end
+    def _add_structure(self, op: Operation, node: int, structure: Structure) -> None:
+        self._yields.update(structure.terminators)
+        self.node.update(dict.fromkeys(op.results, node))
+        for block in child_blocks(op):
+            self.node.update(dict.fromkeys(block.args, node))
+        steering = {each: tuple(each.operands) for each in (op, *structure.terminators)}
+        slots: list[int] = []
+        for carried in structure.carried:
+            slots = [self._new(node) for _ in carried.receivers[0]]
+            for values in carried.receivers:
+                self.node.update(zip(values, slots, strict=True))
+            for sender in senders_of(carried):
+                split = len(sender.operands) - len(slots)
+                self._uses += zip(slots, zip(steering[sender][split:]), strict=True)
+                steering[sender] = steering[sender][:split]
+            self._hold(op, node, slots, carried.receivers[0])
+        conditions = []
+        for steerer, values in steering.items():
+            if values and structure.is_loop:
+                conditions.append(self._needed_by(node, Cause(Why.CONDITION, steerer)))
+            self._uses.append((conditions[-1] if values and structure.is_loop else node, values))
+        if isinstance(op, tfl.WhileOp):
+            self._keep_loop_outlined(op, slots, conditions[0])
+        elif isinstance(op, tfl.IfOp):
+            self._keep_branch_outlined(op, slots)
+
+    def _needed_by(self, node: int, cause: Cause, *needs: int) -> int:
+        """A new node, which is the reason for what it needs."""
+        self.needs[node].append(new := self._new(*needs))
+        self.causes[new] = cause
+        return new
+
+    def _hold(
+        self, op: Operation, node: int, slots: Sequence[int], values: Sequence[SSAValue]
+    ) -> None:
+        """Some values stay as long as `op` does, whether or not anything uses them."""
+        if name := self._scope.obstacle(op):
+            self._needed_by(node, Cause(Why.ATTRIBUTE, op, name), *slots)
+        if tokens := [s for s, value in zip(slots, values, strict=True) if is_token(value.type)]:
+            self._needed_by(node, Cause(Why.TOKEN, op), *tokens)
 
     def _outlined(self, op: tfl.WhileOp | tfl.IfOp) -> tuple[CallOp, CallOp] | None:
         calls = tfl.outlined_calls(op)
         return calls if calls and all(call in self.function.callees for call in calls) else None
 
-    def _add_loop(self, op: tfl.WhileOp, node: int) -> None:
-        verdict, following = self._yield_of(op.cond), self._yield_of(op.body)
-        slots = [self._new(node) for _ in op.results]
-        for values in op.results, op.cond.block.args, op.body.block.args:
-            self.node.update(zip(values, slots, strict=True))
-        self._uses += zip(slots, zip(op.operands, following.operands, strict=True), strict=True)
-        condition = self._new()
-        self.needs[node].append(condition)
-        self.causes[condition] = Cause(Why.CONDITION, verdict)
-        self._uses.append((condition, verdict.operands))
+    def _keep_loop_outlined(self, op: tfl.WhileOp, slots: Sequence[int], condition: int) -> None:
+        """Both functions take exactly the loop's values, so that the loop stays exportable."""
         if calls := self._outlined(op):
-            # Both functions take exactly the loop's values, so that the loop stays exportable.
             self._call_ports[calls[0]] = [*slots, condition]
             self._call_ports[calls[1]] = [*slots, *slots]
-            self._uses.append((node, calls))
+            self._uses.append((self.node[op], calls))
             shield = self._faults.in_loop(op, self.function.callees[calls[1]][0])
             self._shield(shield, slots, Why.GROWS_FROM_EMPTY, op)
+
+    def _keep_branch_outlined(self, op: tfl.IfOp, results: Sequence[int]) -> None:
+        if calls := self._outlined(op):
+            ports = [*self._inputs(calls[0].operands, self.node[op]), *results]
+            self._call_ports.update(dict.fromkeys(calls, ports))
+            self._uses.append((self.node[op], calls))
+            branches = [self.function.callees[call][0] for call in calls]
+            self._shield(self._faults.in_branches(op, branches), results, Why.RETURNED_TWICE, op)
 
     def _shield(self, shield: Shield, values: Sequence[int], why: Why, op: Operation) -> None:
         if shield.exposed:
@@ -166,20 +207,6 @@ class Graph:
             self.causes[node] = Cause(why, op, f"#{shield.exposed[0]}")
             for index in shield.exposed:
                 self.needs[values[index]].append(node)
-
-    def _add_branch(self, op: Operation, node: int) -> None:
-        self._uses.append((node, op.operands))
-        ends = [self._yield_of(region) for region in op.regions if region.first_block]
-        results = [self._new(node) for _ in op.results]
-        self.node.update(zip(op.results, results, strict=True))
-        for end in ends:
-            self._uses += zip(results, zip(end.operands), strict=True)
-        if isinstance(op, tfl.IfOp) and (calls := self._outlined(op)):
-            ports = [*self._inputs(calls[0].operands, node), *results]
-            self._call_ports.update(dict.fromkeys(calls, ports))
-            self._uses.append((node, calls))
-            branches = [self.function.callees[call][0] for call in calls]
-            self._shield(self._faults.in_branches(op, branches), results, Why.RETURNED_TWICE, op)
 
     def _inputs(self, values: Sequence[SSAValue], node: int) -> list[int]:
         ports = [self._new(node) for _ in values]
@@ -197,6 +224,7 @@ class Graph:
             ports += (self._new(node) for _ in op.results)
         results = ports[len(ports) - len(op.results) :]
         self.node.update(zip(op.results, results, strict=True))
+        self._hold(op, node, ports, [*op.arguments, *op.results])
         if len(callees) > 1:
             self._shield(self._faults.in_branches(op, callees), results, Why.RETURNED_TWICE, op)
         self.sites += (Site(op, callee, node, ports, is_free) for callee in callees)

@@ -8,10 +8,10 @@ from functools import cached_property
 
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.dialects import tfl
 from xdsl_kernelgen.transforms.reduce_while.liveness.calls import CallGraph, Function
 from xdsl_kernelgen.transforms.reduce_while.liveness.graph import Cause, Graph, Site, Why
 from xdsl_kernelgen.transforms.reduce_while.liveness.litert import Faults
+from xdsl_kernelgen.transforms.reduce_while.liveness.scope import Scope
 
 MAX_PATHS = 32
 """A function that more chains of calls reach is analysed once for all. This keeps time linear."""
@@ -20,9 +20,9 @@ MAX_PATHS = 32
 class Summary:
     """A function's graph, and how its calls are matched with instances."""
 
-    def __init__(self, function: Function, faults: Faults) -> None:
+    def __init__(self, function: Function, scope: Scope, faults: Faults) -> None:
         self.function = function
-        self.graph = Graph(function, faults)
+        self.graph = Graph(function, scope, faults)
         self.instances: list[Instance] = []
         self.fixed: Instance | None = None
         """The instance that keeps the function's signature, if something depends on that."""
@@ -50,7 +50,7 @@ class Summary:
         found = {
             self.outermost[op]
             for op in self.function.ops
-            if isinstance(op, tfl.WhileOp) or any(f.has_loop for f in callees.get(op, ()))
+            if self.function.is_loop(op) or any(f.has_loop for f in callees.get(op, ()))
         }
         self.add_users(found, among=self.outermost)
         return found
@@ -97,7 +97,7 @@ class Liveness:
 
     def __init__(self, calls: CallGraph) -> None:
         faults = Faults()
-        self.summaries = {function: Summary(function, faults) for function in calls.functions}
+        self.summaries = {each: Summary(each, calls.scope, faults) for each in calls.functions}
         """Callees come before their callers, recursion aside."""
         self._work: deque[tuple[Instance, int]] = deque()
         self._fix_signatures()

@@ -1,0 +1,73 @@
+"""The ops of Shardy that JAX prints for a sharded function. Their effects are unknown."""
+
+from xdsl.ir import Attribute
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+
+from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
+from xdsl_kernelgen.dialects.traits import PURE, TERMINATOR
+from xdsl_kernelgen.ir.checks import require
+from xdsl_kernelgen.ir.opaque import OpaqueAttr
+from xdsl_kernelgen.ir.tokens import balanced_end, peek, seek, verbatim
+from xdsl_kernelgen.syntax import helpers as h
+from xdsl_kernelgen.syntax.directives import Custom, Property, stripped
+from xdsl_kernelgen.syntax.form import YIELD_FORM, Form
+from xdsl_kernelgen.syntax.parts import Parts, View
+
+
+def _bracketed(name: str, prefix: str) -> Property:
+    """`[...]` or `{...}`, for the attribute that has it between `prefix` and `>`."""
+
+    def parse(parser: Parser) -> Attribute:
+        if peek(parser) not in ("[", "{"):
+            parser.raise_error("expected '[' or '{'")
+        start, end = parser.pos, balanced_end(parser, parser.pos)
+        seek(parser, end)
+        return OpaqueAttr(f"{prefix}{verbatim(parser, start, end)}>")
+
+    def print(printer: Printer, attr: Attribute) -> None:
+        require(str(attr).startswith(prefix), f"has the wrong kind of '{name}'")
+        printer.print_string(str(attr)[len(prefix) : -1])
+
+    return Property(name, Attribute, parse, print)
+
+
+def _parse_body(parser: Parser, parts: Parts) -> None:
+    paren = parser.Delimiter.PAREN
+    arguments = parser.parse_comma_separated_list(paren, lambda: h.parse_argument(parser))
+    parts.regions.append(h.parse_body(parser, arguments))
+
+
+def _print_body(printer: Printer, view: View) -> None:
+    with printer.in_parens():
+        printer.print_list(h.entry_block(view.op.regions[0]).args, printer.print_block_argument)
+    h.print_body(printer, view.op.regions[0])
+
+
+_MANUAL = Form(
+    "($inputs) in_shardings=$given out_shardings=$made manual_axes=$axes $body$attrs : $signature",
+    "*inputs",
+    "*results",
+    regions=1,
+    given=_bracketed("in_shardings", "#sdy.sharding_per_value<"),
+    made=_bracketed("out_shardings", "#sdy.sharding_per_value<"),
+    axes=_bracketed("manual_axes", "#sdy<manual_axes"),
+    body=Custom(_parse_body, _print_body),
+)
+_CONSTRAINT = Form(
+    " $input $sharding$attrs : $input.type",
+    "input",
+    "result:input",
+    sharding=stripped("sharding", "#sdy.sharding"),
+)
+_MESH = Form(" $sym_name.symbol = $mesh$attrs", mesh=stripped("mesh", "#sdy.mesh"))
+
+Shardy = TableDialect(
+    "sdy",
+    rows={
+        "manual_computation": Row(syntax=_MANUAL),
+        "mesh": Row(syntax=_MESH),
+        "reshard sharding_constraint": Row(syntax=_CONSTRAINT),
+        "return": Row(PURE, YIELD_FORM, TERMINATOR),
+    },
+)

@@ -1,0 +1,126 @@
+"""The attributes that say something of each operand or result, and must follow them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import accumulate, compress, pairwise
+from typing import Any
+
+from xdsl.dialects import builtin
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, IntegerAttr, StringAttr
+from xdsl.ir import Attribute, Operation, TypeAttribute
+
+from xdsl_kernelgen.dialects import tf
+from xdsl_kernelgen.ir.attributes import SEGMENTS, array_ints, int_array
+from xdsl_kernelgen.ir.opaque import OpaqueAttr
+
+Mask = Sequence[int]
+"""For each item of a list, whether it stays."""
+
+_PER_INPUT = "arg_attrs", "tf._input_shapes", "Tin", "T"
+_PER_OUTPUT = "res_attrs", "Tout", "output_shapes", "_output_shapes"
+_SHARDINGS = "mhlo.sharding", "sdy.sharding", "xla.sdy.sharding"
+_OF_THE_WHOLE_OP = "cases", "loop_annotation", "llvm.loop_annotation", "_class"
+
+_SINGLE_VALUES = (
+    *(builtin.UnitAttr, IntegerAttr, builtin.FloatAttr, builtin.SymbolRefAttr, TypeAttribute),
+    *(builtin.AffineMapAttr, builtin.AffineSetAttr),
+)
+_LIST = re.compile(r"[,;{(\[]")
+_TELLING_NAME = re.compile(r"\d$|sharding", re.IGNORECASE)
+"""Triton has `tt.divisibility_arg1`, and TensorFlow's `_XlaSharding` is a binary string."""
+_SHARDY = re.compile(r"#sdy\.sharding_per_value<\[(.*)\]>")
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[<({\[\]})>,]')
+
+
+class _CannotFollow(Exception):
+    pass
+
+
+def obstacle(op: Operation) -> str | None:
+    """The name of an attribute that may say something of each value, in a way that is not known."""
+    inputs, outputs = [1] * len(op.operands), [1] * len(op.results)
+    for name, attr in (op.properties | op.attributes).items():
+        try:
+            _following(op, name, attr, inputs, outputs)
+        except _CannotFollow:
+            return name
+    return None
+
+
+def follow(op: Operation, inputs: Mask, outputs: Mask) -> None:
+    """Leave out what the attributes say of the values that go. An obstacle stays as it is."""
+    for holder in op.properties, op.attributes:
+        for name, attr in [*holder.items()]:
+            try:
+                new = _following(op, name, attr, inputs, outputs)
+            except _CannotFollow:
+                continue
+            if new is None:
+                del holder[name]
+            else:
+                holder[name] = new
+
+
+def _following(
+    op: Operation, name: str, attr: Attribute, inputs: Mask, outputs: Mask
+) -> Attribute | None:
+    if name in (*_PER_INPUT, *_PER_OUTPUT) and isinstance(attr, ArrayAttr):
+        passed = inputs[1:] if isinstance(op, tf.IfOp) else inputs
+        kept = _kept(attr.data, passed if name in _PER_INPUT else outputs)
+        is_idle = name.endswith("_attrs") and all(each == DictionaryAttr({}) for each in kept)
+        return None if is_idle else ArrayAttr(kept)
+    if name in _SHARDINGS and isinstance(attr, StringAttr | OpaqueAttr):
+        text = _sharding(attr.data, outputs)
+        return type(attr)(text) if text else None
+    if name == SEGMENTS and isinstance(attr, builtin.DenseArrayBase):
+        bounds = pairwise(accumulate(array_ints(attr), initial=0))
+        return int_array(tuple(sum(inputs[start:end]) for start, end in bounds), 32)
+    if name == "_num_original_outputs" and isinstance(attr, IntegerAttr):
+        return IntegerAttr(sum(outputs[: attr.value.data]), attr.type)
+    if name == "_read_only_resource_inputs":  # A hint, by operand number.
+        return None
+    if isinstance(attr, DictionaryAttr):
+        entries: Mapping[str, Attribute] = attr.data
+        found = {key: _following(op, key, each, inputs, outputs) for key, each in entries.items()}
+        return DictionaryAttr({key: each for key, each in found.items() if each is not None})
+    if name in _OF_THE_WHOLE_OP or (_is_single(attr) and not _TELLING_NAME.search(name)):
+        return attr
+    raise _CannotFollow
+
+
+def _is_single(attr: Attribute) -> bool:
+    if isinstance(attr, StringAttr):
+        return not _LIST.search(attr.data)
+    return isinstance(attr, _SINGLE_VALUES) or attr == ArrayAttr(())
+
+
+def _kept(entries: Sequence[Any], mask: Mask) -> list[Any]:
+    if entries and len(entries) != len(mask):
+        raise _CannotFollow
+    return [*compress(entries, mask)]
+
+
+def _sharding(text: str, outputs: Mask) -> str:
+    """XLA lists a sharding for each result in braces, or has one for all. Shardy always lists."""
+    if shardy := _SHARDY.fullmatch(text):
+        kept = _kept(_split(shardy[1]), outputs)
+        return f"#sdy.sharding_per_value<[{', '.join(kept)}]>" if kept else ""
+    if re.match(r"\{\s*(\{|/\*)", text):
+        kept = _kept(_split(re.sub(r"/\*index=\d+\*/", "", text)[1:-1]), outputs)
+        return f"{{{', '.join(kept)}}}" if len(kept) > 1 else "".join(kept)
+    if not text.startswith("{"):
+        raise _CannotFollow
+    return text if any(outputs) else ""
+
+
+def _split(text: str) -> list[str]:
+    """At the commas outside all brackets. The `<=` of an XLA sharding is no bracket."""
+    parts, start, depth = [], 0, 0
+    for token in _TOKEN.finditer(text.replace("<=", "==")):
+        depth += (token[0] in "<({[") - (token[0] in ">)}]")
+        if token[0] == "," and not depth:
+            parts.append(text[start : token.start()].strip())
+            start = token.end()
+    return [*parts, text[start:].strip()] if text.strip() else []

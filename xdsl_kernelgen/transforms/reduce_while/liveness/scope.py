@@ -1,0 +1,68 @@
+"""The loops and branches that a pass sees through, and the values that each passes along."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from xdsl.dialects.builtin import TupleType
+from xdsl.ir import Attribute, Operation, Region
+
+from xdsl_kernelgen import facts
+from xdsl_kernelgen.dialects import tf, tfl
+from xdsl_kernelgen.dialects.traits import Branches, Carried, Loop
+from xdsl_kernelgen.transforms.reduce_while.attributes import obstacle
+
+_TOKENS = "!stablehlo.token", "!mhlo.token"
+
+
+class Structure(NamedTuple):
+    is_loop: bool
+    carried: Sequence[Carried]
+    terminators: Sequence[Operation]
+
+
+class Scope(NamedTuple):
+    only_tfl: bool = False
+    """Only what a TensorFlow Lite model has. Its runtime ignores the attributes that it lacks."""
+
+    def structure(self, op: Operation) -> Structure | None:
+        if self.only_tfl and not isinstance(op, tfl.WhileOp | tfl.IfOp | tf.IfRegionOp):
+            return None
+        return structure_of(op)
+
+    def obstacle(self, op: Operation) -> str | None:
+        """The attribute that keeps all the values of a loop, a branch or a call."""
+        return None if self.only_tfl else obstacle(op)
+
+
+def structure_of(op: Operation) -> Structure | None:
+    """`None` also for an op that is not as its trait says, such as one of an old version."""
+    loop = facts.trait_of(op, Loop)
+    if not loop and not facts.trait_of(op, Branches):
+        return None
+    regions = [region for region in op.regions if loop or region.first_block]
+    ends = [r.block.last_op for r in regions if r.first_block and r.first_block is r.last_block]
+    terminators = [end for end in ends if end and not end.results and not end.regions]
+    if not regions or len(terminators) < len(regions):
+        return None
+    carried = loop.carried(op) if loop else [Carried(regions, [op.results])]
+    return Structure(bool(loop), carried, terminators) if all(map(_fits, carried)) else None
+
+
+def _fits(carried: Carried) -> bool:
+    count = len(carried.receivers[0])
+    all_receive = all(len(values) == count for values in carried.receivers)
+    return all_receive and all(len(op.operands) >= count for op in senders_of(carried))
+
+
+def senders_of(carried: Carried) -> list[Operation]:
+    ops = (each.block.last_op if isinstance(each, Region) else each for each in carried.senders)
+    return [op for op in ops if op is not None]
+
+
+def is_token(type: Attribute) -> bool:
+    """Whether a value of this type puts effects in order."""
+    if isinstance(type, TupleType):
+        return any(map(is_token, type.types))
+    return not type.name.startswith(("builtin.", "tensor", "memref")) and str(type) in _TOKENS
