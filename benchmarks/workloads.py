@@ -135,6 +135,68 @@ def copy_call_chain(n):
     )
 
 
+def dead_call_chain(n):
+    """Each copy is dead only once the next function's has gone."""
+    count, functions = n // 6, []
+    for i in range(count):
+        call = [f"func.call @f{i + 1}(%t, %p) : ({_M}, i1) -> ()"] * (i + 1 < count)
+        lines = [
+            f"%t = memref.alloc() : {_M}",
+            f"scf.if %p {{ {_copy('%s', '%t')} }}",
+            *call,
+            "return",
+        ]
+        text = _function(f"(%s: {_M}, %p: i1)", lines, f"f{i}")
+        functions.append(text.replace("func.func", "func.func private") if i else text)
+    return "".join(functions)
+
+
+def _exp(source, target):
+    return f"linalg.exp ins({source} : {_M}) outs({target} : {_M})"
+
+
+def _copy_to_part(source, i, count):
+    part = f"memref<4xf32, strided<[1], offset: {4 * i}>>"
+    return [
+        f"%v{i} = memref.subview %out[{4 * i}] [4] [1] : memref<{4 * count}xf32> to {part}",
+        f"memref.copy {source}, %v{i} : {_M} to {part}",
+    ]
+
+
+def concatenation(n):
+    """Many temporaries are computed, and only then copied into one buffer."""
+    count, lines = n // 4, []
+    for i in range(count):
+        lines += [f"%t{i} = memref.alloc() : {_M}", _exp("%s", f"%t{i}")]
+    for i in range(count):
+        lines += _copy_to_part(f"%t{i}", i, count)
+    return _function(f"(%s: {_M}, %out: memref<{4 * count}xf32>)", [*lines, "return"])
+
+
+def cast_chain(n):
+    """Each link of a chain of casts is copied and read."""
+    lines = [f"%v0 = memref.alloc() : {_M}", _copy("%s", "%v0")]
+    for i in range(1, n // 5):
+        lines += [f"%v{i} = memref.cast %v{i - 1} : {_M} to {_M}", f"%t{i} = memref.alloc() : {_M}"]
+        lines += [_copy(f"%v{i}", f"%t{i}"), f"%x{i} = memref.load %t{i}[%i] : {_M}"]
+        lines += [f"vector.print %x{i} : f32"]
+    return _function(f"(%s: {_M}, %i: index)", [*lines, "return"])
+
+
+def one_scratch_buffer(n):
+    """Each contents starts as a copy of one fill, is updated, and is copied out."""
+    count = n // 4
+    lines = [f"%z = memref.alloc() : {_M}", f"linalg.fill ins(%x : f32) outs(%z : {_M})"]
+    lines += [f"%t = memref.alloc() : {_M}"]
+    for i in range(count):
+        lines += [
+            _copy("%z", "%t"),
+            f"memref.store %x, %t[%i] : {_M}",
+            *_copy_to_part("%t", i, count),
+        ]
+    return _function(f"(%out: memref<{4 * count}xf32>, %x: f32, %i: index)", [*lines, "return"])
+
+
 def _nests(n, depth, per_level):
     """As many nests as make `n` ops."""
     return range(max(n // (depth * per_level), 1))
@@ -275,6 +337,10 @@ WORST_CASES = [
     ("copy-cleanup", "reads at the far end of a block", far_reads),
     ("copy-cleanup", "a chain of copies", copy_chain),
     ("copy-cleanup", "a chain of calls", copy_call_chain),
+    ("copy-cleanup", "a chain of calls, each copy dead after the next", dead_call_chain),
+    ("copy-cleanup", "a concatenation of thousands of parts", concatenation),
+    ("copy-cleanup", "a chain of casts", cast_chain),
+    ("copy-cleanup", "one fill and one scratch buffer for all", one_scratch_buffer),
     ("copy-cleanup", "nests 200 deep", copy_nests),
     ("tfl-reduce-while", "one loop, each value feeding the next", wide_loop),
     ("tfl-reduce-while", "nests 200 deep", loop_nests),
