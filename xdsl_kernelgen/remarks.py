@@ -26,6 +26,34 @@ class Remark:
         return f"{self.position}: remark: {self.message}"
 
 
+def size_text(size: int) -> str:
+    """A number of bytes, such as `4.9 MB`."""
+    for unit, scale in (("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
+        if size >= 0.99995 * scale:
+            return f"{size / scale:.1f} {unit}"
+    return f"{size} B"
+
+
+@dataclass
+class Cause:
+    """The candidates that were left alone for one reason."""
+
+    reason: str
+    position: Position
+    """That of the largest."""
+    count: int = 0
+    bytes: int = 0
+    unsized: int = 0
+    """How many of them have a size that is known only at run time."""
+
+    def __str__(self) -> str:
+        size = (
+            "?" if self.unsized == self.count else size_text(self.bytes) + "+" * bool(self.unsized)
+        )
+        where = f"{'largest ' * (self.count > 1)}at {self.position.short}"
+        return f"  {size:>9} in {self.count} kept: {self.reason} ({where})"
+
+
 @dataclass
 class Report:
     """The remarks and totals of one run of a pass."""
@@ -33,6 +61,8 @@ class Report:
     pass_name: str
     remarks: list[Remark] = field(default_factory=list)
     summary: dict[str, int] = field(default_factory=dict)
+    causes: list[Cause] = field(default_factory=list)
+    """Largest first, from a pass whose candidates have sizes."""
 
     def applied(self, op: Operation, message: str) -> None:
         """Record a rewrite of `op`."""
@@ -44,10 +74,10 @@ class Report:
         self.remarks.append(Remark(position_of(op), False, message, name, where))
 
     def as_text(self) -> str:
-        """One line for each remark, then the summary."""
+        """One line for each remark, then the summary and its causes."""
         totals = ", ".join(f"{n} {key.replace('_', ' ')}" for key, n in self.summary.items())
         summary = [f"{self.pass_name}: {totals}"] if totals else []
-        return "".join(f"{line}\n" for line in (*self.remarks, *summary))
+        return "".join(f"{line}\n" for line in (*self.remarks, *summary, *self.causes))
 
     def as_json_lines(self) -> str:
         """One JSON object for each remark, then one for the summary."""
@@ -66,4 +96,8 @@ class Report:
                 }
             )
         records.append({"pass": self.pass_name, "summary": self.summary})
+        if self.causes:
+            records[-1]["causes"] = [
+                {**vars(cause), "position": cause.position._asdict()} for cause in self.causes
+            ]
         return "".join(json.dumps(record) + "\n" for record in records)

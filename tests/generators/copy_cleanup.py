@@ -399,7 +399,7 @@ class Function:
             owners = frozenset([name]).union(OUTSIDE, *(b.owners for b in passed))
             self.add(callee.result._replace(name=name, owners=owners))
 
-    def statements(self, count):
+    def choices(self):
         choices = {
             self.temporary: 5, self.copy_out: 5, self.update_in_place: 1, self.store: 3,
             self.observe: 4, self.update: 2, self.view: 3, self.select: 1, self.early_free: 1,
@@ -409,6 +409,10 @@ class Function:
             choices |= {self.branch: 1, self.loop: 2}
         if self.depth == 0:
             choices |= {self.diamond: 0.5, self.cycle: 0.5}
+        return choices
+
+    def statements(self, count):
+        choices = self.choices()
         for statement in self.rng.choices([*choices], [*choices.values()], k=count):
             statement()
 
@@ -418,13 +422,13 @@ class Function:
         return "\n".join([f"{head} {{", *constants, *prologue, *self.lines, "}"])
 
 
-def _helper(rng, callees):
+def _helper(kind, rng, callees):
     name, sizes = f"f{len(callees)}", rng.choices([4, 4, 4, 8], k=rng.randint(1, 3))
     arguments = [
         Buffer(f"%a{i}", n, rng.choice([None, None, ANY]), OUTSIDE) for i, n in enumerate(sizes)
     ]
     has_output = rng.random() < 0.6
-    function = Function(rng, list(callees), arguments[:-1] if has_output else arguments)
+    function = kind(rng, list(callees), arguments[:-1] if has_output else arguments)
     function.statements(rng.randint(1, 5))
     if has_output:
         function.copy(function.temporary(sizes[-1]), arguments[-1])
@@ -445,7 +449,7 @@ def _helper(rng, callees):
     return function.text(head)
 
 
-def program(seed):
+def program(seed, kind=Function):
     rng, callees = Random(seed), []
     parts = [
         f'memref.global "private" {"constant " * (name == "k")}@{name}{size} : memref<{size}xi32> = '
@@ -453,8 +457,8 @@ def program(seed):
         for name, first in (("a", 100), ("b", 200), ("k", 300))
         for size in (2, 4, 8)
     ]
-    parts += [_helper(rng, callees) for _ in range(rng.randint(0, 2))]
-    main = Function(rng, callees, [])
+    parts += [_helper(kind, rng, callees) for _ in range(rng.randint(0, 2))]
+    main = kind(rng, callees, [])
     main.statements(rng.randint(1, 6))
     for callee in callees:
         main.call(callee)

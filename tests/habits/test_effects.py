@@ -58,8 +58,8 @@ def test_copy_cleanup_gives_a_reader_the_source(traits, is_reader):
 
 
 def test_copy_cleanup_knows_that_a_reader_may_read_any_buffer():
-    fill = f"%k = arith.constant 1.0 : f32\nlinalg.fill ins(%k : f32) outs(%t : {M})"
-    text = buffers(ALLOC, fill, use(), copy("%t", "%b"))
+    compute = f"linalg.exp ins(%a : {M}) outs(%t : {M})"
+    text = buffers(ALLOC, compute, use(), copy("%t", "%b"))
     assert cleaned(text, op_with(reads("inputs"))) == ""
     assert cleaned(text, op_with(MemoryReadEffect())) is None
 

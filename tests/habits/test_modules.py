@@ -42,7 +42,8 @@ def test_a_clone_is_as_good_as_the_original(path):
     reports = all_passes(clone)
     assert str(module) == text
     assert reports == all_passes(module)
-    assert all(line.startswith(f"{path}:") for r in reports for line in r.splitlines()[:-1])
+    remarks = (line for report in reports for line in report.splitlines() if "remark:" in line)
+    assert all(line.startswith(f"{path}:") for line in remarks)
     assert str(clone) == str(module)
 
 

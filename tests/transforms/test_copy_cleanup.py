@@ -1,11 +1,13 @@
 """`copy-cleanup` on the programs of its lit tests, the shared cases and the corpus."""
 
+import json
 import re
 
 import pytest
 
 import xdsl_kernelgen as kg
 from benchmarks import workloads
+from tests.generators import contents, crowded
 from tests.generators.copy_cleanup import program
 from tests.properties import check_properties
 from tests.support import ROOT, shared, shared_files
@@ -77,6 +79,10 @@ def test_the_summary():
         (workloads.copy_chain, 1),
         (workloads.copy_call_chain, 0),
         (workloads.copy_nests, 0),
+        (workloads.dead_call_chain, 0),
+        (workloads.concatenation, 0),
+        (workloads.cast_chain, 0),
+        (workloads.one_scratch_buffer, 0),
     ],
 )
 @pytest.mark.slow
@@ -86,10 +92,7 @@ def test_long_chains_go_in_one_run(make, left):
 
 def test_a_choice_of_too_many_buffers_may_be_any_of_them():
     m = "memref<4xi32>"
-    lines = [
-        f"%b{i} = memref.alloc() : {m}\nlinalg.fill ins(%k : i32) outs(%b{i} : {m})"
-        for i in range(12)
-    ]
+    lines = [f"%b{i} = memref.alloc() : {m}\nmemref.store %k, %b{i}[%i] : {m}" for i in range(12)]
     lines += [
         f"%v{i} = arith.select %p, %{'v' if i > 1 else 'b'}{i - 1}, %b{i} : {m}"
         for i in range(1, 12)
@@ -134,14 +137,85 @@ def test_what_the_cpp_pass_misses_ends_with_no_copy(path):
     assert "memref.copy" not in cleaned(path.read_text())[0]
 
 
+@pytest.mark.parametrize(("generator", "programs"), [(crowded, 100), (contents, 20)])
+@pytest.mark.slow
+def test_generated_programs_that_reuse_their_buffers(generator, programs):
+    texts = filter(contents.can_be_checked, map(generator.program, range(programs)))
+    assert sum(check_properties(generator.PASS, text, trials=1) for text in texts) > programs / 2
+
+
+@pytest.mark.slow
+def test_generated_programs_reach_each_rule():
+    reports = (cleaned(crowded.program(seed))[1] for seed in range(60))
+    messages = " ".join(remark.message for report in reports for remark in report.remarks)
+    rules = ["only the fill", "a splat", "only the broadcast", "loop carries", "of 2 branches"]
+    assert [rule for rule in rules if rule not in messages] == []
+
+
+LIMITS = {"tile_reload": 2, "masked_tile": 3, "runtime_stride": 1}
+"""The cases that do not end as their right versions do, and the copies that they keep."""
+
+
+@pytest.mark.parametrize("path", shared_files("cases/needless_copies/*.mlir", exclude=[".right"]))
+def test_a_needless_copy_goes(path):
+    output, report = cleaned(path.read_text())
+    assert report.summary["copies_kept"] == LIMITS.get(path.stem, 0)
+    right = path.with_suffix(".right.mlir")
+    if right.exists() and path.stem not in LIMITS:
+        ops = (
+            sorted(re.findall(r"\b[a-z]+\.[a-z_]+\b", kg.to_text(kg.parse(text))))
+            for text in (output, right.read_text())
+        )
+        assert next(ops) == next(ops)
+
+
+NEEDED = {"resnet18": 610_000, "bert": 50_000, "llama_step": 2_110_000, "lstm": 1_250_000}
+"""The most bytes that one call of each network should copy."""
+
+
+@pytest.mark.parametrize("path", shared_files("networks/*.mlir"))
+@pytest.mark.slow
+def test_a_network_copies_only_what_it_needs(path):
+    output, report = cleaned(path.read_text())
+    assert sum(cause.bytes for cause in report.causes) <= NEEDED[path.name.partition(".")[0]]
+    assert cleaned(output)[0] == output
+
+
+def test_the_kept_copies_are_summed_up_by_cause():
+    big, any_size = "memref<1225000xf32>", "memref<?xf32>"
+    _, report = cleaned(f"""func.func @f(%a: {big}, %b: {big}, %c: {any_size}, %d: {any_size}) {{
+      %t = memref.alloc() : {big}
+      memref.copy %a, %t : {big} to {big}
+      "my.keep"(%t) : ({big}) -> ()
+      memref.copy %c, %d : {any_size} to {any_size}
+      %one = arith.constant 1 : index
+      %four = arith.constant 4 : index
+      scf.for %i = %one to %four step %one {{
+        memref.copy %a, %b : {big} to {big}
+      }}
+      return
+    }}""")
+    assert report.as_text().splitlines()[-2:] == [
+        "   14.7 MB+ in 2 kept: needed, because it copies an argument to an argument,"
+        " and neither can be replaced (largest at 9:9)",
+        "     4.9 MB in 1 kept: not proved, because its target escapes through 'my.keep' (at 3:7)",
+    ]
+    last = json.loads(report.as_json_lines().splitlines()[-1])
+    assert last["summary"]["copies_kept"] == 3
+    assert [(each["count"], each["bytes"], each["unsized"]) for each in last["causes"]] == [
+        (2, 14_700_000, 1),
+        (1, 4_900_000, 0),
+    ]
+
+
 def test_the_copies_that_go_from_the_corpus():
     folder = shared("corpus/memref")
     paths = [
         path for kind in ("fb", "cbw", "outp", "dealloc") for path in folder.glob(f"*_{kind}.mlir")
     ]
-    totals = [cleaned(path.read_text())[1].summary for path in paths]
-    assert sum(t["copies_removed"] + t["copies_kept"] for t in totals) == 90
-    assert sum(t["copies_removed"] for t in totals) >= 34
+    texts = [path.read_text() for path in paths]
+    assert sum(text.count("memref.copy") for text in texts) == 90
+    assert sum(cleaned(text)[1].summary["copies_kept"] for text in texts) <= 52
 
 
 def test_strides_are_trusted_again_once_the_view_that_folds_elements_has_gone():

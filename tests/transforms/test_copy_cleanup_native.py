@@ -6,11 +6,13 @@ import signal
 import pytest
 
 import xdsl_kernelgen as kg
+from benchmarks.network_runner import measure
+from tests.generators import networks
 from tests.generators.tensor_programs import PIPELINES
 from tests.support import ROOT, llvm, run, run_natively, shared_files
 from tests.transforms import native_buffers
 from tests.transforms.native_buffers import BATCH
-from tests.transforms.test_copy_cleanup import CHUNKS, cleaned
+from tests.transforms.test_copy_cleanup import CHUNKS, NEEDED, cleaned
 
 pytestmark = pytest.mark.native
 
@@ -142,3 +144,41 @@ def test_random_bufferized_programs(batch):
     texts = native_buffers.bufferized_programs(range(batch * BATCH, (batch + 1) * BATCH))
     assert len(texts) > BATCH / 2
     assert native_buffers.compare(texts) > 0
+
+
+@pytest.mark.parametrize("batch", range(2))
+def test_random_crowded_programs(batch):
+    texts = native_buffers.crowded_programs(range(batch * BATCH, (batch + 1) * BATCH))
+    assert native_buffers.compare(texts, under_valgrind=batch == 0) > BATCH / 2
+
+
+def test_random_programs_that_reuse_their_buffers():
+    assert native_buffers.compare(native_buffers.content_programs(range(10))) > 5
+
+
+@pytest.mark.parametrize("batch", range(len(networks.PIPELINES)))
+def test_random_networks(batch):
+    texts = native_buffers.network_programs(range(batch * BATCH, batch * BATCH + 8))
+    assert native_buffers.compare(texts) > 4
+
+
+@pytest.mark.parametrize("path", shared_files("cases/needless_copies/*.right.mlir"))
+def test_a_case_prints_as_its_right_version_does(path):
+    output = cleaned(path.with_name(path.name.replace(".right", "")).read_text())[0]
+    ours, right = (
+        re.sub(r"base@ = \w+", "", run_natively(text, "void").stdout)
+        for text in (output, path.read_text())
+    )
+    assert "data =" in ours
+    assert ours == right
+
+
+@pytest.mark.parametrize("path", shared_files("networks/l*.mlir"))
+def test_a_network_computes_the_same(path):
+    """`benchmarks.networks` compares the checksums of the two that take longer as well."""
+    llvm("mlir-runner")
+    before, after = measure(path.read_text()), measure(cleaned(path.read_text())[0])
+    assert after["checksum"] == before["checksum"]
+    assert after["copied"] <= NEEDED[path.name.partition(".")[0]]
+    assert after["peak"] <= before["peak"]
+    assert after["leaked"] <= before["leaked"]

@@ -9,13 +9,27 @@ from xdsl.ir import Block, Operation, Region
 
 from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.dominance import dominator_tree, reverse_postorder, successors
-from xdsl_kernelgen.ir.walk import block_ops
-from xdsl_kernelgen.standard.traits import Parallel, RunsOnce
+from xdsl_kernelgen.ir.walk import block_ops, walk
+from xdsl_kernelgen.standard.traits import Counted, Parallel, RunsOnce
 
 Place = int | Fraction
-"""A moved op gets a fraction between its new neighbours, so that no other number changes."""
+"""A moved op gets a number between its new neighbours, so that no other number changes."""
 
 NEVER = 1 << 62
+
+_GAP = 1 << 12
+"""Between the places of two neighbours. Whole numbers compare far more quickly than fractions."""
+
+
+def counter_values(loop: Operation) -> range | None:
+    """What the counter of a loop with constant bounds goes through."""
+    if not facts.trait_of(loop, Counted):
+        return None
+    parts = facts.parts(loop)
+    first, end, step = (facts.constant_int(parts[name][0]) for name in ("lower", "upper", "step"))
+    if first is None or end is None or step is None or step <= 0:
+        return None
+    return range(first, end, step)
 
 
 class Order:
@@ -47,10 +61,10 @@ class Order:
             self.unreachable.update(unreachable)
             blocks = reachable + unreachable
         for block in blocks:
-            first = self._count = self._count + 1
+            first = self._count = self._count + _GAP
             for op in block_ops(block):
                 self.ops.append(op)
-                self.start[op] = self._count = self._count + 1
+                self.start[op] = self._count = self._count + _GAP
                 if op.regions:
                     self._number_inside(op)
             self._spans[block] = (first, self._count)
@@ -93,6 +107,9 @@ class Order:
     def end(self, op: Operation) -> Place:
         """The place of the last op inside `op`."""
         return self._end.get(op) or self.start[op]
+
+    def block_end(self, block: Block) -> Place:
+        return self._spans[block][1]
 
     def parallel_loop_at(self, place: Place) -> Operation | None:
         """The innermost loop around `place` whose iterations may run at the same time."""
@@ -152,7 +169,8 @@ class Order:
         assert op.parent is not None
         assert op.next_op is not None
         low = self.end(op.prev_op) if op.prev_op else self._spans[op.parent][0]
-        place = Fraction(low + self.start[op.next_op], 2)
-        for inner in op.walk():
+        high = self.start[op.next_op]
+        place = (low + high) // 2 if high - low >= 2 else Fraction(low + high, 2)
+        for inner in walk(op):
             self.start[inner] = place
             self._end.pop(inner, None)

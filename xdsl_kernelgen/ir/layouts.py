@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations, islice, pairwise
@@ -26,6 +27,8 @@ from xdsl.ir.affine import (
 from xdsl.utils.exceptions import VerifyException
 
 Size = int | None
+Groups = Sequence[Sequence[int]]
+"""For each dimension of the flatter side of a reshape, those of the other side."""
 
 _MAX_CHOICES = 64
 """How many ways to drop dimensions of size 1 from a subview are tried."""
@@ -267,16 +270,15 @@ def reassociation(reshape: Operation) -> list[list[int]]:
         raise VerifyException("needs lists of integers in 'reassociation'") from None
 
 
-def collapsed(source: Attribute, op: Operation) -> Attribute | None:
-    """The type of the `collapse_shape` `op` over `source`, if that is known to be contiguous."""
-    result: Any = op.results[0].type
+def collapsed(source: Attribute, groups: Groups, shape: Sequence[int]) -> MemRefType | None:
+    """The type of a `collapse_shape` of `source`, if that is known to be contiguous."""
     layout = layout_of(source)
     if layout is None or not isinstance(source, MemRefType):
         return None
     if _has_identity_map(source):
-        return MemRefType(result.element_type, result.shape, memory_space=result.memory_space)
+        return MemRefType(source.element_type, shape, memory_space=source.memory_space)
     strides: list[Size] = []
-    for group in reassociation(op):
+    for group in groups:
         real = [i for i in group if layout.sizes[i] != 1] or group[:1]
         if len(group) > 1 and layout.sizes[real[-1]] is None:
             return None
@@ -285,19 +287,39 @@ def collapsed(source: Attribute, op: Operation) -> Attribute | None:
             if step is None or step != layout.strides[outer]:
                 return None
         strides.append(layout.strides[real[-1]])
-    return strided_type(source, Layout(known(result.get_shape()), tuple(strides), layout.offset))
+    return strided_type(source, Layout(known(shape), tuple(strides), layout.offset))
 
 
-def expanded(source: MemRefType, op: Operation) -> Attribute | None:
-    """The type of the `expand_shape` `op` over `source`."""
-    result: Any = op.results[0].type
+def expanded(source: MemRefType, groups: Groups, shape: Sequence[int]) -> MemRefType | None:
+    """The type of an `expand_shape` of `source`."""
     if _has_identity_map(source):
-        return MemRefType(result.element_type, result.shape, memory_space=result.memory_space)
-    layout, sizes = layout_of(source), known(result.get_shape())
+        return MemRefType(source.element_type, shape, memory_space=source.memory_space)
+    layout, sizes = layout_of(source), known(shape)
     if layout is None:
         return None
     strides: list[Size] = [1] * len(sizes)
-    for stride, group in zip(layout.strides, reassociation(op), strict=True):
+    for stride, group in zip(layout.strides, groups, strict=True):
         for i in reversed(group):
             strides[i], stride = stride, times(stride, sizes[i])
     return strided_type(source, Layout(sizes, tuple(strides), layout.offset))
+
+
+def common_groups(old: Sequence[int], new: Sequence[int]) -> tuple[Groups, Groups]:
+    """The finest groups of two static shapes that have equal sizes, pair by pair.
+
+    The shapes have the same number of elements, and that is not 0.
+    """
+    if not old or not new:
+        return [], []
+    left: list[list[int]] = []
+    right: list[list[int]] = []
+    i = j = 0
+    while i < len(old) and j < len(new):
+        first_i, first_j, i, j = i, j, i + 1, j + 1
+        while (a := math.prod(old[first_i:i])) != (b := math.prod(new[first_j:j])):
+            i, j = (i + 1, j) if a < b else (i, j + 1)
+        left.append(list(range(first_i, i)))
+        right.append(list(range(first_j, j)))
+    left[-1] += range(i, len(old))  # These are of size 1.
+    right[-1] += range(j, len(new))
+    return left, right

@@ -10,12 +10,14 @@ from xdsl_kernelgen.dialects.traits import (
     ALLOCATES,
     STATEFUL,
     EffectsDependOn,
+    frees,
+    inspects,
     keeps,
     reads,
     writes,
 )
 from xdsl_kernelgen.standard.common import conversion
-from xdsl_kernelgen.standard.traits import AnyLayout
+from xdsl_kernelgen.standard.traits import AnyLayout, SeesAddress
 from xdsl_kernelgen.syntax.directives import inferred
 from xdsl_kernelgen.syntax.form import Form
 from xdsl_kernelgen.syntax.parts import Parts
@@ -66,7 +68,7 @@ OPS = TableDialect(
         ),
         "dealloc_tensor": Row(STATEFUL, Form(" $t$attrs : $t.type", "t")),
         "dealloc": Row(
-            STATEFUL,
+            (frees("buffers"), inspects("retained")),
             Form(
                 "[? ($buffers : $buffers.type) if ($conditions)?]"
                 "[? retain ($retained : $retained.type)?]$count$attrs",
@@ -74,6 +76,7 @@ OPS = TableDialect(
                 "*owned:i1",
                 count=inferred(_count_results),
             ),
+            (SeesAddress(),),
         ),
     },
 )

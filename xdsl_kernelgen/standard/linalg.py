@@ -8,8 +8,8 @@ from typing import Any
 
 from xdsl.dialects import builtin
 from xdsl.dialects.linalg.attrs import IteratorType, IteratorTypeAttr
-from xdsl.ir import Attribute, Operation
-from xdsl.ir.affine import AffineDimExpr, AffineMap
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir.affine import AffineConstantExpr, AffineDimExpr, AffineExpr, AffineMap
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import OpTrait
@@ -17,11 +17,19 @@ from xdsl.traits import OpTrait
 from xdsl_kernelgen import facts
 from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
 from xdsl_kernelgen.dialects.traits import PURE, TERMINATOR, Names, reads, updates
-from xdsl_kernelgen.ir.attributes import TENSORS, element_type, is_tensor
+from xdsl_kernelgen.ir.attributes import (
+    SEGMENTS,
+    TENSORS,
+    array_ints,
+    element_type,
+    int_array,
+    is_tensor,
+)
 from xdsl_kernelgen.ir.checks import require, require_types
+from xdsl_kernelgen.ir.edits import build
 from xdsl_kernelgen.standard import linalg_payloads as payloads
 from xdsl_kernelgen.standard.linalg_payloads import Step
-from xdsl_kernelgen.standard.traits import AnyLayout, Copies, Structured
+from xdsl_kernelgen.standard.traits import FIRST, AnyLayout, Copies, Indexing, Structured
 from xdsl_kernelgen.syntax import helpers as h
 from xdsl_kernelgen.syntax.directives import Custom, inferred
 from xdsl_kernelgen.syntax.form import YIELD_FORM, Form
@@ -97,6 +105,36 @@ def _default_maps(name: str, types: Sequence[Attribute]) -> Attribute | None:
     return _maps(_MATMULS[name]) if name in _MATMULS else None
 
 
+_ELEMENTWISE = {f"linalg.{name}" for name in f"{payloads.ELEMENTWISE} fill copy map".split()}
+
+
+def _subscript(expr: AffineExpr) -> int | None:
+    if isinstance(expr, AffineDimExpr):
+        return expr.position
+    return FIRST if isinstance(expr, AffineConstantExpr) and expr.value == 0 else None
+
+
+def _indexing(op: Operation) -> Indexing | None:
+    """`None` for the named ops that reduce."""
+    maps: Any = op.properties.get("indexing_maps")
+    if maps is not None:
+        subscripts = [tuple(map(_subscript, each.data.results)) for each in maps.data]
+        return Indexing(maps.data[0].data.num_dims, subscripts) if subscripts else None
+    ranks = [type.get_num_dims() if isinstance(type, _RANKED) else 0 for type in op.operand_types]
+    loops = tuple(range(ranks[-1])) if ranks else ()
+    if op.name in _ELEMENTWISE:
+        return Indexing(len(loops), [loops[:rank] for rank in ranks])
+    listed = op.get_attr_or_prop("permutation") or op.get_attr_or_prop("dimensions")
+    if not isinstance(listed, builtin.DenseArrayBase) or len(ranks) != 2:
+        return None
+    dimensions = array_ints(listed)
+    if op.name == "linalg.transpose" and sorted(dimensions) == list(loops):
+        return Indexing(len(loops), [tuple(map(dimensions.index, loops)), loops])
+    if op.name == "linalg.broadcast":
+        return Indexing(len(loops), [tuple(i for i in loops if i not in dimensions), loops])
+    return None
+
+
 def _recipe(name: str, types: Sequence[Attribute], known: dict[str, Attribute]) -> tuple[Step, ...]:
     function = str(known.get("kind")).partition("<")[2][:-1] if name == "elementwise" else name
     unsigned = "cast" in known and "cast_unsigned" in str(known["cast"])
@@ -150,7 +188,15 @@ def _named(name: str) -> Row:
     )
     result = {"transpose": "transposed", "broadcast": "broadcasted"}.get(name, "")
     names = Names(result, _argument_names("in", "init") if keyword else None)
-    return _row(form, names, Structured(), *[Copies()] * (name == "copy"))
+    return _row(form, names, Structured(_indexing), *[Copies()] * (name == "copy"))
+
+
+def build_fill(value: SSAValue, buffer: SSAValue) -> Operation:
+    """A `linalg.fill` of a memref with a scalar of its element type."""
+    types = (value.type, value.type)
+    payload = payloads.instantiate(types, payloads.recipe("fill", types))
+    properties = {SEGMENTS: int_array((1, 1), 32)}
+    return build(facts.op_class("linalg.fill"), [value, buffer], [], properties, regions=[payload])
 
 
 def _row(form: Form, *traits: OpTrait) -> Row:
@@ -266,7 +312,7 @@ def _with_region(kind: str) -> Row:
         long=Custom(parse_long, print_long),
     )
     names = Names("mapped" if kind == "map" else "reduced", _argument_names("in", "init"))
-    return _row(form, names, Structured(reduces=kind == "reduce"))
+    return _row(form, names, Structured(_indexing))
 
 
 def _parse_pack_result(parser: Parser, parts: Parts) -> None:
@@ -315,7 +361,7 @@ OPS = TableDialect(
                 extra=Custom(_parse_extra, _print_extra),
             ),
             Names(arguments=_argument_names("in", "out")),
-            Structured(),
+            Structured(_indexing),
         ),
         "yield": Row(PURE, YIELD_FORM, TERMINATOR),
         "index": Row(PURE, Form(" $dim.i64$attrs : $result.type", "", "result")),

@@ -46,7 +46,7 @@ from xdsl_kernelgen.standard.memref_ops import (
     ReshapeOp,
     TransposeOp,
 )
-from xdsl_kernelgen.standard.traits import AnyLayout, Copies, IsView, Stores
+from xdsl_kernelgen.standard.traits import AnyLayout, Copies, IsView, SeesAddress, Stores
 from xdsl_kernelgen.syntax import helpers as h
 from xdsl_kernelgen.syntax.directives import Body, Custom, enum
 from xdsl_kernelgen.syntax.form import SLICE, SLICE_OPERANDS, Form
@@ -277,6 +277,7 @@ OPS = TableDialect(
         "extract_aligned_pointer_as_index": Row(
             PURE,
             Form(" $source : $source.type -> $result.type$attrs", "source=memref", "result"),
+            (SeesAddress(),),
             result_names="intptr",
         ),
         "alloca_scope": Row(

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any
+from typing import Any, NamedTuple
 
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 from xdsl.traits import OpTrait
 
 Flow = tuple[Sequence[SSAValue], Sequence[SSAValue]]
@@ -61,15 +61,31 @@ class Stores(OpTrait):
     """The op puts its first operand, which may be a buffer, into memory."""
 
 
+class SeesAddress(OpTrait):
+    """The op can tell its buffers from others with the same contents."""
+
+
 class Copies(OpTrait):
     """The op makes its second operand equal to its first, unless it converts the elements."""
+
+
+FIRST = -1
+"""The subscript that is always 0."""
+
+
+class Indexing(NamedTuple):
+    """How the loops of a linalg op run over its operands."""
+
+    loops: int
+    subscripts: Sequence[tuple[int | None, ...]]
+    """For each dimension of each operand: a loop, `FIRST`, or `None` for any other expression."""
 
 
 @dataclass(frozen=True)
 class Structured(OpTrait):
     """A linalg op, which applies a scalar payload to the elements of `ins` and `outs`."""
 
-    reduces: bool = False
+    indexing: Callable[[Operation], Indexing | None]
 
 
 class Reach(Enum):

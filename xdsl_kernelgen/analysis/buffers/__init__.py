@@ -5,5 +5,6 @@
 - `summaries` condenses that into what a call does.
 - `overlap` works out from a function's callers which of its roots may share memory.
 - `timeline` answers "what touches this buffer between here and there" by binary search.
-- `views` compares views of one buffer.
+- `contents` cuts the life of a temporary at each full overwrite.
+- `views` compares views of one buffer, and `carried` sees through loops that pass one on.
 """

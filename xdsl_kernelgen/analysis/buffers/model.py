@@ -11,6 +11,7 @@ from xdsl.ir import Operation, SSAValue
 
 from xdsl_kernelgen.analysis.order import NEVER, Place
 from xdsl_kernelgen.dialects.traits import Usage
+from xdsl_kernelgen.ir.edits import operands_of
 
 
 class Origin(Enum):
@@ -33,21 +34,30 @@ class Demand(IntFlag):
     ALIGNMENT = 2
     ROWS = 4
     """It may run past the end of a row, or of the view, into whatever follows in memory."""
+    ADDRESS = 8
+    """It compares the buffer's address with others."""
 
 
 @dataclass(eq=False, slots=True)
 class Access:
     op: Operation
     operand: int | None
-    """Which operand is the buffer, if the access stays within that view."""
+    """Which operand is the buffer, unless the op reaches it in some other way."""
     at: Place
     reads: bool
     writes: bool
     """Frees count as writes."""
-    frees: bool = False
+    frees: bool
+    only_frees: bool
+    is_confined: bool
+    """Whether it stays within the view that the operand is."""
     roots: list[Root] = field(default_factory=list)
     lines: set[Hashable] = field(default_factory=set)
     """The timelines that hold it."""
+
+    @property
+    def buffer(self) -> SSAValue | None:
+        return None if self.operand is None else operands_of(self.op)[self.operand]
 
 
 @dataclass(eq=False, slots=True)
@@ -93,3 +103,5 @@ class Summary(NamedTuple):
     may_stop: bool
     """Whether the call may end the program, or never return."""
     prints: bool
+    frees: bool
+    """Whether it may free any memory, even its own."""

@@ -2,27 +2,33 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from xdsl.dialects import func, memref
 from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
-from xdsl.ir.affine import AffineDimExpr
 
 from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.buffers.model import Demand
-from xdsl_kernelgen.analysis.buffers.vectors import may_cross_rows
+from xdsl_kernelgen.analysis.buffers.structured import (
+    are_in_step,
+    has_one_subscript,
+    passed_through,
+    repeats_its_input,
+    structured_usages,
+    visits_each_element_once,
+)
+from xdsl_kernelgen.analysis.buffers.vectors import may_cross_rows, stores_every_element
 from xdsl_kernelgen.analysis.effects import usages_of
 from xdsl_kernelgen.dialects.traits import Usage
 from xdsl_kernelgen.ir import layouts
-from xdsl_kernelgen.ir.attributes import is_buffer
+from xdsl_kernelgen.ir.attributes import element_type, is_buffer, refers_to_memory
 from xdsl_kernelgen.ir.edits import operands_of
+from xdsl_kernelgen.ir.elements import element_count
 from xdsl_kernelgen.standard.memref_ops import GenericAtomicRMWOp, TransposeOp
 from xdsl_kernelgen.standard.traits import (
     AnyLayout,
-    Copies,
     Forwards,
     IsView,
+    SeesAddress,
     Structured,
     VectorAccess,
     Yields,
@@ -44,15 +50,10 @@ def passes_on(op: Operation) -> bool:
 
 def buffer_usages(op: Operation) -> list[Usage]:
     """One for each operand."""
+    if facts.trait_of(op, Structured):
+        return structured_usages(op)
     usages = usages_of(op)
-    if facts.trait_of(op, Structured) and len(arguments := op.regions[0].block.args) == len(usages):
-        # An output whose old elements the payload never looks at is only written.
-        operands = operands_of(op)
-        for argument in arguments:
-            is_blind = argument.first_use is None and usages[argument.index] is Usage.UPDATES
-            if is_blind and operands.count(operands[argument.index]) == 1:
-                usages[argument.index] = Usage.WRITES
-    elif any(map(is_buffer, op.results)) and not facts.trait_of(op, IsView):
+    if any(map(is_buffer, op.results)) and not facts.trait_of(op, IsView):
         # Its result may be one of its operands.
         return [
             Usage.ESCAPES if is_buffer(v) else u for v, u in zip(op.operands, usages, strict=True)
@@ -76,38 +77,58 @@ def defining_place(value: SSAValue) -> Operation:
 
 
 def is_copy(op: Operation) -> bool:
-    """Whether `op` makes its second operand equal to its first, and does nothing else."""
-    if not facts.trait_of(op, Copies):
-        return False
+    """Whether `op` gives its second operand the elements of its first, and does nothing else.
+
+    A linalg op may add or drop dimensions of size 1 as it does so.
+    """
     if isinstance(op, memref.CopyOp):
         return True
-    source, target = op.operand_types[0], op.operand_types[-1]
-    if not isinstance(source, MemRefType) or not isinstance(target, MemRefType):
+    if (source := passed_through(op)) is None or len(operands := operands_of(op)) != 2:
         return False
-    payload = op.regions[0].block
-    only_yields = [tuple(inner.operands) for inner in payload.ops] == [payload.args[:1]]
-    same_shape = layouts.agree(layouts.known(source.get_shape()), layouts.known(target.get_shape()))
-    return (
-        len(op.operands) == 2
-        and only_yields
-        and same_shape
-        and source.element_type == target.element_type
-    )
+    old, new = source.type, operands[1].type
+    if not isinstance(old, MemRefType) or not isinstance(new, MemRefType):
+        return False
+    if old.element_type != new.element_type:
+        return False
+    shapes = [layouts.known(type.get_shape()) for type in (old, new)]
+    if keeps_shape(op):
+        return visits_each_element_once(op, 1) and layouts.agree(*shapes)
+    return are_in_step(op, 0, 1)
+
+
+def keeps_shape(copy: Operation) -> bool:
+    """Whether the two sides of `copy` have the same dimensions."""
+    return isinstance(copy, memref.CopyOp) or has_one_subscript(copy)
+
+
+def fill_value(op: Operation) -> SSAValue | None:
+    """The scalar to which `op` sets every element of its last operand, if that is all it does."""
+    value = passed_through(op)
+    if value is None or any(map(refers_to_memory, operands_of(op)[:-1])):
+        return None
+    fits = value.type == element_type(op.operands[-1].type)
+    return value if fits and overwrites(op, len(op.operands) - 1) else None
+
+
+def is_broadcast(op: Operation) -> bool:
+    """Whether `op` fills its second operand with the elements of a smaller one, and no more."""
+    source = passed_through(op)
+    if source is None or len(op.operands) != 2 or source is not op.operands[0]:
+        return False
+    return is_buffer(source) and repeats_its_input(op) and overwrites(op, 1)
 
 
 def overwrites(op: Operation, index: int) -> bool:
-    """Whether `op` sets every element of its operand `index` without reading it."""
-    if is_copy(op):
-        return index == 1
-    structured = facts.trait_of(op, Structured)
-    if structured is None or buffer_usages(op)[index] is not Usage.WRITES:
-        return False
-    maps: Any = op.properties.get("indexing_maps")
-    if maps is None:
-        return not structured.reduces
-    map = maps.data[index].data
-    used = {result.position for result in map.results if isinstance(result, AffineDimExpr)}
-    return len(used) == len(map.results) == map.num_dims
+    """Whether `op` sets every element of its operand `index`, whatever that held.
+
+    It may still read the same memory through another operand.
+    """
+    if facts.trait_of(op, Structured):
+        is_blind = structured_usages(op)[index] is Usage.WRITES
+        return is_blind and visits_each_element_once(op, index)
+    if isinstance(op, memref.StoreOp):
+        return index == 1 and element_count(op.memref.type) == 1
+    return index == 1 and (isinstance(op, memref.CopyOp) or stores_every_element(op))
 
 
 def has_contiguous_rows(type: Attribute) -> bool:
@@ -129,7 +150,8 @@ def sees_layout(op: Operation, buffer: SSAValue) -> bool:
     if isinstance(op, memref.CastOp):
         return not layouts.guarantees(buffer.type, op.dest.type)
     if isinstance(op, memref.CollapseShapeOp):
-        return layouts.collapsed(buffer.type, op) is None
+        shape = op.result.type.get_shape()
+        return layouts.collapsed(buffer.type, layouts.reassociation(op), shape) is None
     if facts.trait_of(op, VectorAccess):
         return not has_contiguous_rows(buffer.type)
     return not (isinstance(op, _KEEP_LAYOUT) or passes_on(op))
@@ -140,4 +162,6 @@ def demands_of(op: Operation, buffer: SSAValue) -> Demand:
     demand = Demand.LAYOUT if sees_layout(op, buffer) else Demand.NONE
     if op.get_attr_or_prop("alignment") is not None or isinstance(op, memref.ViewOp):
         demand |= Demand.ALIGNMENT
+    if facts.trait_of(op, SeesAddress):
+        demand |= Demand.ADDRESS
     return demand | Demand.ROWS if may_cross_rows(op) else demand

@@ -37,6 +37,7 @@ class _Argument:
     """`None` for any global."""
     reachable: bool = False
     assumed: bool = False
+    noalias: bool = False
     write_only: bool = False
     may_be_invalid: bool = False
 
@@ -55,6 +56,7 @@ class Overlap:
         self._arguments = {index: _Argument() for index in buffers.arguments}
         for index, passed in self._arguments.items():
             passed.write_only = has_argument_attribute(buffers.function, index, "llvm.writeonly")
+            passed.noalias = has_argument_attribute(buffers.function, index, "llvm.noalias")
 
     def posts(self, root: Root, at: Place) -> list[Hashable]:
         lines: list[Hashable] = [root]
@@ -121,9 +123,11 @@ class Overlap:
         return root.origin is Origin.ARGUMENT and self._arguments[root.index].assumed
 
     def called_from_outside(self, exclusive: Collection[int]) -> None:
-        """Arguments may be anything, except that those in `exclusive` overlap nothing."""
+        """Arguments may be anything, except that `exclusive` and `llvm.noalias` ones are apart."""
         for index, passed in self._arguments.items():
             passed.reachable = True
+            if passed.noalias:
+                continue
             if index in exclusive:
                 passed.assumed = True
             else:
@@ -141,6 +145,11 @@ class Overlap:
                 passed.reachable |= caller.is_reachable(root, at)
                 passed.assumed |= caller.is_assumed(root)
                 passed.write_only |= caller.is_write_only(root)
+                if passed.noalias and root.origin in (Origin.ARGUMENT, Origin.UNKNOWN):
+                    # The promise is believed, unless the caller plainly passes one buffer twice.
+                    posters.setdefault(root, set()).add(index)
+                    watchers.setdefault(root, set()).add(index)
+                    continue
                 passed.may_be(caller.globals_in(root))
                 for line in caller.posts(root, at):
                     posters.setdefault(line, set()).add(index)
@@ -168,7 +177,7 @@ def _as_argument(global_op: Operation | None) -> Hashable:
 
 def is_only_copied_to(root: Root, ignoring: Operation | None = None) -> bool:
     """Whether the function touches the contents of `root` only as the target of copies."""
-    if root.merged or root.escape or root.returned_by:
+    if root.escape:
         return False
     touched = False
     for access in root.accesses:

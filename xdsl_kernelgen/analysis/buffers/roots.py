@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from xdsl.dialects import func, memref
+from xdsl.dialects.builtin import Float16Type, Float32Type, Float64Type, IndexType, IntegerType
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from xdsl_kernelgen import facts
+from xdsl_kernelgen.analysis.buffers.addresses import Addresses
 from xdsl_kernelgen.analysis.buffers.model import Access, Demand, Origin, Root, Summary
 from xdsl_kernelgen.analysis.buffers.ops import (
     ALLOCATIONS,
@@ -19,7 +21,7 @@ from xdsl_kernelgen.analysis.buffers.ops import (
     view_source,
 )
 from xdsl_kernelgen.analysis.buffers.vectors import may_cross_rows
-from xdsl_kernelgen.analysis.effects import Kind, effects_of, usages_of
+from xdsl_kernelgen.analysis.effects import Effects, Kind, effects_of, usages_of
 from xdsl_kernelgen.analysis.order import Order, Place
 from xdsl_kernelgen.analysis.symbols import Symbols
 from xdsl_kernelgen.dialects.traits import Usage
@@ -34,6 +36,9 @@ MAX_ROOTS = 8
 
 _SEQUENTIAL = frozenset("affine linalg lmhlo mhlo memref scf tensor vector".split())
 """The dialects whose ops run their regions where they stand, one region at a time."""
+
+_NO_EFFECTS = (Effects(Kind.PURE), Effects(Kind.MAY_TRAP))
+_SCALARS = frozenset([IndexType, IntegerType, Float16Type, Float32Type, Float64Type])
 
 
 class _Use(NamedTuple):
@@ -52,6 +57,7 @@ class Buffers:
         self,
         function: Operation,
         symbols: Symbols,
+        addresses: Addresses,
         summary_of: Callable[[Operation], Summary | None],
     ) -> None:
         self.function, self.summary_of = function, summary_of
@@ -65,9 +71,10 @@ class Buffers:
         self.stops: list[Operation] = []
         """The ops, in order, that may end the program or never finish. They may be guards."""
         self.prints: list[Operation] = []
+        self.freeing_calls: list[Operation] = []
         self.opaque_around: dict[Block | None, Operation] = {}
         """For a block, the innermost op around it that may run it at any time."""
-        self._symbols = symbols
+        self._symbols, self._addresses = symbols, addresses
         self._edges: dict[SSAValue, list[SSAValue]] = {}
         self._uses: list[_Use] = []
         self._atomics: list[Operation] = []
@@ -84,6 +91,17 @@ class Buffers:
             self._escape_captured(value, roots)
         for op in filter(self._may_synchronise, self._atomics):
             self._record(_Use(op, self.unknown, Usage.UPDATES))
+
+    def add(self, op: Operation) -> None:
+        """Take in a new op that is a view, or that only reads and writes its operands."""
+        for result in op.results:
+            if (source := view_source(result)) is not None:
+                for root in self.roots_of(source):
+                    self._seed(result, root)
+        self._uses = []
+        self._visit_operands(op, is_opaque=False)
+        for use in self._uses:
+            self._record(use)
 
     def _may_synchronise(self, atomic: Operation) -> bool:
         """Whether another thread may take `atomic` as its cue to touch what it can reach."""
@@ -107,6 +125,8 @@ class Buffers:
 
     def _visit(self, op: Operation) -> None:
         effects = effects_of(op)
+        if effects in _NO_EFFECTS and _is_on_scalars(op):
+            return
         is_opaque = effects.is_opaque or (bool(op.regions) and op.dialect_name() not in _SEQUENTIAL)
         if op.regions and (around := op if is_opaque else self.opaque_around.get(op.parent)):
             self.opaque_around.update(dict.fromkeys(child_blocks(op), around))
@@ -151,6 +171,9 @@ class Buffers:
         operands = operands_of(op)
         if not any(map(refers_to_memory, operands)):
             return
+        is_address = isinstance(op, memref.ExtractAlignedPointerAsIndexOp)
+        if is_address and self._addresses.is_only_compared(op.results[0]):
+            return
         if isinstance(op, ATOMICS):
             self._atomics.append(op)
         usages = [Usage.ESCAPES] * len(operands) if is_opaque else buffer_usages(op)
@@ -187,6 +210,8 @@ class Buffers:
             self.stops.append(op)
         if summary.prints:
             self.prints.append(op)
+        if summary.frees:
+            self.freeing_calls.append(op)
         fresh = Root(Origin.FRESH, op)
         for index, origins in summary.results.items():
             for origin in origins:
@@ -251,9 +276,16 @@ class Buffers:
             for root in roots:
                 self._escape_at(root, op)
         if reads or writes or frees:
-            operand = what if isinstance(what, int) and not (frees or use.leaves_view) else None
             access = Access(
-                op, operand, self.order.start[op], reads, writes or frees, frees, [*roots]
+                op,
+                operand=what if isinstance(what, int) else None,
+                at=self.order.start[op],
+                reads=reads,
+                writes=writes or frees,
+                frees=frees,
+                only_frees=frees and not (reads or writes),
+                is_confined=not (frees or use.leaves_view),
+                roots=[*roots],
             )
             self.accesses.setdefault(op, []).append(access)
             for root in roots:
@@ -264,6 +296,13 @@ class Buffers:
 
 _FLAGS = {usage: [flag in usage for flag in Usage] for usage in map(Usage, range(16))}
 """Whether a usage reads, writes, frees and keeps. Flag arithmetic is slow."""
+
+
+def _is_on_scalars(op: Operation) -> bool:
+    """Most ops are, such as those of a payload. It is quick to tell."""
+    if op.regions or op.successor_uses:
+        return False
+    return all(value.type.__class__ in _SCALARS for value in (*operands_of(op), *op.results))
 
 
 def _defined_by(op: Operation) -> Iterator[SSAValue]:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from xdsl.dialects import func
-from xdsl.ir import Operation, SSAValue, Use
+from xdsl.ir import Operation, SSAValue
 
+from xdsl_kernelgen.analysis.buffers.addresses import Addresses
 from xdsl_kernelgen.analysis.buffers.model import Demand, Origin, Root, Summary
 from xdsl_kernelgen.analysis.buffers.ops import demands_of
 from xdsl_kernelgen.analysis.buffers.roots import Buffers
@@ -68,25 +69,48 @@ class CallGraph:
         return list(done)
 
 
-def analyse(graph: CallGraph) -> dict[Operation, Buffers]:
-    """The buffers of each function, callees first."""
-    summaries: dict[Operation | None, Summary] = {}
-    called = set(graph.callee.values())
-    found: dict[Operation, Buffers] = {}
-    for function in graph.callees_first:
-        buffers = Buffers(function, graph.symbols, lambda c: summaries.get(graph.callee.get(c)))
-        found[function] = buffers
-        if function in called:
-            summaries[function] = _summarise(buffers)
-    return found
+class Functions:
+    """The buffers of each function, worked out callees first."""
+
+    def __init__(self, graph: CallGraph) -> None:
+        self._graph, self._addresses = graph, Addresses(graph.symbols)
+        self._called = set(graph.callee.values())
+        self._summaries: dict[Operation | None, Summary] = {}
+        self._revised: set[Operation | None] = set()
+        self.buffers: dict[Operation, Buffers] = {}
+        for function in graph.callees_first:
+            self._analyse(function)
+        self._revised.clear()
+
+    def _analyse(self, function: Operation) -> None:
+        symbols = self._graph.symbols
+        self.buffers[function] = Buffers(function, symbols, self._addresses, self._summary_of)
+        self.changed(function)
+
+    def _summary_of(self, call: Operation) -> Summary | None:
+        return self._summaries.get(self._graph.callee.get(call))
+
+    def changed(self, function: Operation) -> None:
+        """A pass has rewritten `function`, and has kept its `Buffers` true."""
+        if function in self._called:
+            summary = _summarise(self.buffers[function])
+            if summary != self._summaries.get(function):
+                self._revised.add(function)
+            self._summaries[function] = summary
+
+    def current(self, function: Operation) -> Buffers:
+        """Its buffers, worked out again if a function that it calls now does something else."""
+        callees = map(self._graph.callee.get, self._graph.calls[function])
+        if not self._revised.isdisjoint(callees):
+            self._analyse(function)
+        return self.buffers[function]
 
 
-def demands(buffers: Buffers, use: Use) -> Demand:
-    """What a user assumes of a buffer, itself or in the function that it calls."""
-    op = use.operation
+def demands(buffers: Buffers, op: Operation, index: int) -> Demand:
+    """What `op` assumes of its operand `index`, itself or in the function that it calls."""
     if isinstance(op, func.CallOp) and (summary := buffers.summary_of(op)) is not None:
-        return summary.demands.get(use.index, Demand.NONE)
-    return demands_of(op, operands_of(op)[use.index])
+        return summary.demands.get(index, Demand.NONE)
+    return demands_of(op, operands_of(op)[index])
 
 
 def _usage(root: Root) -> Usage:
@@ -105,7 +129,8 @@ def _summarise(buffers: Buffers) -> Summary:
         arguments[index] = _usage(root) | (Usage.KEEPS if root.escape else Usage.NONE)
         is_aligned = has_argument_attribute(buffers.function, index, "llvm.align")
         demanded[index] = Demand.ALIGNMENT if is_aligned else Demand.NONE
-        for demand in {demands(buffers, use) for value in root.values for use in value.uses}:
+        uses = (use for value in root.values for use in value.uses)
+        for demand in {demands(buffers, use.operation, use.index) for use in uses}:
             demanded[index] |= demand
     mutable = (root for root in buffers.globals.values() if not root.is_constant)
     touched = {root.op: usage for root in mutable if root.op and (usage := _usage(root))}
@@ -115,8 +140,16 @@ def _summarise(buffers: Buffers) -> Summary:
             elsewhere |= usage
         touched = {}
     results = {index: _origins(buffers, values) for index, values in buffers.returned.items()}
+    frees = any(access.frees for each in buffers.accesses.values() for access in each)
     return Summary(
-        arguments, demanded, touched, elsewhere, results, bool(buffers.stops), bool(buffers.prints)
+        arguments,
+        demanded,
+        touched,
+        elsewhere,
+        results,
+        may_stop=bool(buffers.stops),
+        prints=bool(buffers.prints),
+        frees=frees or bool(buffers.freeing_calls),
     )
 
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from xdsl.dialects.builtin import MemRefType, VectorType
+from xdsl.dialects.builtin import AffineMapAttr, MemRefType, VectorType
 from xdsl.ir import BlockArgument, Operation, SSAValue
+from xdsl.ir.affine import AffineMap
 
 from xdsl_kernelgen import facts
+from xdsl_kernelgen.analysis.order import counter_values
 from xdsl_kernelgen.facts import constant_int
 from xdsl_kernelgen.standard.traits import Counted, Reach, VectorAccess
 
@@ -29,14 +31,26 @@ def may_cross_rows(op: Operation) -> bool:
     return vector.get_num_scalable_dims() > 0
 
 
+def stores_every_element(op: Operation) -> bool:
+    """Whether `op` stores a vector of the very shape of its buffer, at the start and unmasked."""
+    parts = facts.parts(op) if facts.trait_of(op, VectorAccess) else {}
+    if "base" not in parts or op.results or parts.get("mask"):
+        return False
+    vector, buffer = op.operands[0].type, parts["base"][0].type
+    if not isinstance(buffer, MemRefType) or not isinstance(vector, VectorType):
+        return False
+    order = op.get_attr_or_prop("permutation_map")
+    if isinstance(order, AffineMapAttr) and order.data != AffineMap.identity(len(buffer.shape)):
+        return False
+    is_alike = (vector.shape, vector.element_type) == (buffer.shape, buffer.element_type)
+    starts_at_zero = all(constant_int(index) == 0 for index in parts["at"])
+    return is_alike and starts_at_zero and not vector.get_num_scalable_dims()
+
+
 def _largest_value(index: SSAValue) -> int | None:
     """Of a constant, or of the counter of a loop with constant bounds."""
     loop = index.block.parent_op() if isinstance(index, BlockArgument) and not index.index else None
     if loop is None or not facts.trait_of(loop, Counted):
         return constant_int(index)
-    first, end, step = (
-        constant_int(facts.parts(loop)[name][0]) for name in ("lower", "upper", "step")
-    )
-    if first is None or end is None or step is None or step <= 0:
-        return None
-    return max(range(first, end, step)[-1:], default=first)
+    counts = counter_values(loop)
+    return None if counts is None else max(counts[-1:], default=counts.start)

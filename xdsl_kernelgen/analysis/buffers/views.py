@@ -11,6 +11,7 @@ from xdsl.dialects.builtin import MemRefType, NoneAttr
 from xdsl.ir import Operation, SSAValue
 
 from xdsl_kernelgen.analysis.buffers.alignment import has_aligned_elements
+from xdsl_kernelgen.analysis.buffers.carried import Carried
 from xdsl_kernelgen.analysis.buffers.ops import ALLOCATIONS, view_source
 from xdsl_kernelgen.facts import constant_int
 from xdsl_kernelgen.ir import layouts
@@ -26,6 +27,10 @@ _KEEP_ELEMENTS_APART = (
 )
 
 
+_RESHAPES = (memref.CollapseShapeOp, memref.ExpandShapeOp)
+_MAX_BOXES = 4
+
+
 class _Range(NamedTuple):
     first: Size
     step: Size
@@ -38,12 +43,25 @@ class _Range(NamedTuple):
         return self.first, math.inf if last is None else last
 
 
+class Box(NamedTuple):
+    """The first and the last index in each dimension of the buffer with the identity `base`."""
+
+    base: int
+    bounds: tuple[tuple[float, float], ...]
+
+    def is_apart_from(self, other: Box) -> bool:
+        pairs = zip(self.bounds, other.bounds, strict=False) if self.base == other.base else ()
+        return any(
+            high < other_low or other_high < low for (low, high), (other_low, other_high) in pairs
+        )
+
+
 class _View(NamedTuple):
     identity: int
     """Equal for two values that are the same elements in the same arrangement."""
     base: int
     """The identity of the buffer that this is a box of, through subviews and casts."""
-    box: tuple[_Range, ...] | None
+    ranges: tuple[_Range, ...] | None
     """In the indices of the base. `None` is all of it."""
     dimensions: tuple[int, ...]
     """For each of the view's dimensions, that of the base."""
@@ -52,12 +70,11 @@ class _View(NamedTuple):
     """Whether each element has the alignment that its type implies."""
     static: bool
     """Whether every size and offset, back to the buffer itself, is a verified constant."""
-
-
-def without_casts(value: SSAValue) -> SSAValue:
-    while isinstance(cast := value.owner, memref.CastOp):
-        value = cast.source
-    return value
+    boxes: tuple[Box, ...]
+    """Some that it lies in, outermost first. There is a new base after each reshape."""
+    plain: SSAValue
+    whole: SSAValue
+    origin: SSAValue
 
 
 def may_fold_elements(op: Operation) -> bool:
@@ -81,6 +98,7 @@ class Views:
 
     def __init__(self, strides_are_trusted: bool) -> None:
         self._trusted = strides_are_trusted
+        self.carried = Carried()
         self._views: dict[SSAValue, _View] = {}
         self._identities: dict[Hashable, int] = {}
 
@@ -88,8 +106,27 @@ class Views:
         for value in values:
             self._views.pop(value, None)
 
+    def _source(self, value: SSAValue) -> SSAValue | None:
+        """A loop that passes a buffer on unchanged counts as a cast."""
+        return view_source(value) or self.carried.first_of(value)
+
+    def without_casts(self, value: SSAValue) -> SSAValue:
+        return self._of(value).plain if self._source(value) else value
+
+    def whole(self, value: SSAValue) -> SSAValue:
+        """The value before any casts and reshapes. It has the same elements, in the same order."""
+        return self._of(value).whole if self._source(value) else value
+
+    def origin(self, value: SSAValue) -> SSAValue:
+        """The value before any views."""
+        return self._of(value).origin if self._source(value) else value
+
+    def box(self, value: SSAValue) -> Box | None:
+        """One that `value` lies in, if it is a subview or a view of one."""
+        return next(iter(self._of(value).boxes), None) if self._source(value) else None
+
     def are_same(self, a: SSAValue, b: SSAValue) -> bool:
-        return self._of(a).identity == self._of(b).identity
+        return a is b or self._of(a).identity == self._of(b).identity
 
     def is_injective(self, value: SSAValue) -> bool:
         return self._of(value).injective
@@ -102,20 +139,13 @@ class Views:
         return self._of(value).static
 
     def are_apart(self, a: SSAValue, b: SSAValue) -> bool:
-        x, y = self._of(a), self._of(b)
-        if x.base != y.base or x.box is None or y.box is None:
-            return False
-        for p, q in zip(x.box, y.box, strict=False):
-            (low, high), (other_low, other_high) = p.bounds(), q.bounds()
-            if high < other_low or other_high < low:
-                return True
-        return False
+        return any(x.is_apart_from(y) for x in self._of(a).boxes for y in self._of(b).boxes)
 
     def _of(self, value: SSAValue) -> _View:
         if (known := self._views.get(value)) is not None:
             return known
         chain = [value]
-        while chain[-1] not in self._views and (source := view_source(chain[-1])) is not None:
+        while chain[-1] not in self._views and (source := self._source(chain[-1])) is not None:
             chain.append(source)
         for each in reversed(chain):
             if each not in self._views:
@@ -126,14 +156,15 @@ class Views:
         return self._identities.setdefault(key, len(self._identities))
 
     def _describe(self, value: SSAValue) -> _View:
+        if (first := self.carried.first_of(value)) is not None:
+            return self._views[first]
         op, viewed, by_type = value.owner, view_source(value), _injective_by_type(value)
         static = element_count(value.type) is not None
         if viewed is None or not isinstance(op, Operation):
             identity = self._identity(op.name_ if isinstance(op, memref.GetGlobalOp) else value)
             injective = self._trusted if by_type is None else by_type
-            return _View(
-                identity, identity, None, (), injective, has_aligned_elements(value), static
-            )
+            traits = injective, has_aligned_elements(value), static
+            return _View(identity, identity, None, (), *traits, (), value, value, value)
         source, keeps_apart = self._views[viewed], isinstance(op, _KEEP_ELEMENTS_APART)
         static &= source.static and keeps_apart and len(op.operands) == 1
         if isinstance(op, memref.CastOp):
@@ -143,12 +174,32 @@ class Views:
         identity = self._identity(value if isinstance(op, ReshapeOp) else key)
         injective = source.injective and keeps_apart if by_type is None else by_type
         aligned = has_aligned_elements(value) if isinstance(op, memref.ViewOp) else source.aligned
-        if isinstance(op, memref.SubviewOp) and source.injective and (box := _box(op, source)):
-            return _View(identity, source.base, *box, injective, aligned, static)
-        return _View(identity, identity, None, (), injective, aligned, static)
+        boxes = source.boxes if keeps_apart else ()
+        whole = source.whole if isinstance(op, _RESHAPES) else value
+        view = _View(
+            identity,
+            identity,
+            None,
+            (),
+            injective,
+            aligned,
+            static,
+            boxes,
+            value,
+            whole,
+            source.origin,
+        )
+        if isinstance(op, memref.SubviewOp) and source.injective and (part := _part(op, source)):
+            ranges, dimensions = part
+            outer = [box for box in boxes if box.base != source.base][: _MAX_BOXES - 1]
+            boxes = (*outer, Box(source.base, tuple(each.bounds() for each in ranges)))
+            return view._replace(
+                base=source.base, ranges=ranges, dimensions=dimensions, boxes=boxes
+            )
+        return view
 
 
-def _box(op: memref.SubviewOp, source: _View) -> tuple[tuple[_Range, ...], tuple[int, ...]] | None:
+def _part(op: memref.SubviewOp, source: _View) -> tuple[tuple[_Range, ...], tuple[int, ...]] | None:
     before, after = layouts.layout_of(op.source.type), layouts.layout_of(op.result.type)
     kept = layouts.kept_dimensions(full_subview(op, before), after) if before and after else None
     if before is None or kept is None:
@@ -157,8 +208,8 @@ def _box(op: memref.SubviewOp, source: _View) -> tuple[tuple[_Range, ...], tuple
         layouts.known(array_ints(each))
         for each in (op.static_offsets, op.static_strides, op.static_sizes)
     )
-    dimensions = source.dimensions if source.box else tuple(range(len(before.sizes)))
-    box = list(source.box or [_Range(0, 1, None)] * len(dimensions))
+    dimensions = source.dimensions if source.ranges else tuple(range(len(before.sizes)))
+    box = list(source.ranges or [_Range(0, 1, None)] * len(dimensions))
     for dimension, offset, step, size in zip(dimensions, *lists, strict=True):
         outer = box[dimension]
         first = plus(outer.first, times(outer.step, offset))

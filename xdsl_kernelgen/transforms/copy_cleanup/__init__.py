@@ -1,6 +1,7 @@
 """`copy-cleanup` removes needless `memref.alloc` and `memref.copy`.
 
-Its rules are `needless`, `use_source` and `use_target`, and `cleanup` applies them.
+Its rules are `needless`, `use_source`, `carry_source`, `refill`, `rebroadcast`, `use_target` and
+`into_branches`. `cleanup` applies them.
 """
 
 from __future__ import annotations

@@ -12,14 +12,14 @@ from xdsl.dialects import memref
 from xdsl.ir import Operation, OpResult
 
 from xdsl_kernelgen.analysis.buffers.roots import Buffers
-from xdsl_kernelgen.analysis.buffers.views import without_casts
+from xdsl_kernelgen.analysis.buffers.views import Views
 from xdsl_kernelgen.transforms.copy_cleanup.refusal import RefusalError
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporary
 
 
 class AffineSymbols:
-    def __init__(self, buffers: Buffers) -> None:
-        self._function, self._ops = buffers.function, buffers.order.ops
+    def __init__(self, buffers: Buffers, views: Views) -> None:
+        self._function, self._ops, self._views = buffers.function, buffers.order.ops, views
 
     @cached_property
     def _needed(self) -> set[Operation]:
@@ -39,9 +39,8 @@ class AffineSymbols:
         if anchor.parent_op() is self._function:
             return
         for user in temporary.users:
-            is_size = (
-                isinstance(user, memref.DimOp) and without_casts(user.source) is temporary.value
-            )
-            if is_size and user in self._needed:
+            if not isinstance(user, memref.DimOp):
+                continue
+            if self._views.without_casts(user.source) is temporary.value and user in self._needed:
                 reason = f"{{op}} at {{at}} is an affine symbol, and might not be one of its {side}"
                 raise RefusalError(reason, user)

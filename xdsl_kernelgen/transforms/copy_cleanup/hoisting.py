@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from xdsl.dialects import func, memref
+from xdsl.dialects import affine, func, memref
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.buffers.ops import ALLOCATIONS, overwrites, view_source
-from xdsl_kernelgen.analysis.buffers.timeline import Timeline
+from xdsl_kernelgen.analysis.buffers.timeline import Timeline, TooManyAccessesError
 from xdsl_kernelgen.analysis.effects import Purity, own_purity
+from xdsl_kernelgen.analysis.order import Place
 from xdsl_kernelgen.facts import constant_int
 from xdsl_kernelgen.ir.attributes import is_buffer
 from xdsl_kernelgen.ir.walk import Captures, walk
 from xdsl_kernelgen.standard.traits import Structured
 from xdsl_kernelgen.transforms.copy_cleanup.refusal import RefusalError
-from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporary
+from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporary, WholeBuffer
 
 MAX_MOVES = 64
+
+_LOADS = (memref.LoadOp, affine.LoadOp)
 
 
 class Moves(NamedTuple):
@@ -28,6 +31,8 @@ class Moves(NamedTuple):
     """To go just above `anchor`, in this order."""
     sizes: list[tuple[Operation, SSAValue]]
     """Each `memref.dim` of the temporary that gives way to the size it was allocated with."""
+    assumes: bool
+    """Whether a load can move only if some argument overlaps no other buffer."""
 
 
 def is_initialiser(op: Operation) -> bool:
@@ -41,7 +46,7 @@ def is_initialiser(op: Operation) -> bool:
 
 def plan_moves(
     timeline: Timeline,
-    temporary: Temporary,
+    temporary: Temporary | None,
     anchor: Operation,
     value: SSAValue,
     side: str,
@@ -53,7 +58,7 @@ def plan_moves(
     sizes: dict[Operation, SSAValue] = {}
     needed = [value, *(v for op in moved for v in (*op.operands, *Captures().of(op)))]
     for each in needed:
-        if is_buffer(each) and temporary.root in timeline.buffers.roots_of(each):
+        if temporary and is_buffer(each) and temporary.root in timeline.buffers.roots_of(each):
             raise RefusalError(f"its {side} depends on the temporary")
         if not isinstance(each, OpResult) or (op := each.op) in moved or op in sizes:
             continue
@@ -66,27 +71,64 @@ def plan_moves(
             raise RefusalError(f"its {side} needs {{op}} at {{at}}, which cannot move up", op)
         moved[op] = None
         needed += op.operands
-    return Moves(anchor, sorted(moved, key=order.start.__getitem__), list(sizes.items()))
+    ops = sorted(moved, key=order.start.__getitem__)
+    _require_same_peak(timeline, temporary, anchor, value, ops)
+    loads = [(op.operands[0], order.start[op]) for op in ops if isinstance(op, _LOADS)]
+    assumes = any(
+        timeline.relies_on_assumption(buffer, order.start[anchor], at, reads=False)
+        for buffer, at in loads
+    )
+    return Moves(anchor, ops, list(sizes.items()), assumes)
+
+
+def _require_same_peak(
+    timeline: Timeline,
+    temporary: Temporary | None,
+    anchor: Operation,
+    value: SSAValue,
+    moved: Sequence[Operation],
+) -> None:
+    """An allocation moves above a free only in exchange for one that is no smaller."""
+    allocations = [op for op in moved if isinstance(op, memref.AllocOp)]
+    start = timeline.order.start
+    free = allocations and timeline.free_between(start[anchor], start[allocations[-1]])
+    if not free:
+        return
+    is_exchange = isinstance(temporary, WholeBuffer) and isinstance(temporary.alloc, memref.AllocOp)
+    if not is_exchange or allocations != [timeline.views.whole(value).owner]:
+        reason = "its target would be allocated before {op} at {at} frees, and raise the peak"
+        raise RefusalError(reason, free)
 
 
 def _can_move(timeline: Timeline, op: Operation, anchor: Operation) -> bool:
-    if op.regions or isinstance(op, func.CallOp) or op in timeline.buffers.accesses:
+    if op.regions or isinstance(op, func.CallOp):
+        return False
+    window = timeline.order.start[anchor], timeline.order.start[op]
+    if op in timeline.buffers.accesses and not _loads_the_same(timeline, op, *window):
         return False
     purity = own_purity(op)
     if purity is Purity.EFFECTFUL and not isinstance(op, ALLOCATIONS):
         return False
-    window = timeline.order.start[anchor], timeline.order.start[op]
     is_unchecked = view_source(op.results[0]) and not timeline.views.is_within_bounds(op.results[0])
     if is_unchecked and timeline.stop_between(*window):
         return False  # To MLIR, a view that is out of bounds is an error in itself.
-    if purity is Purity.PURE or not op.operands:
+    if (purity is Purity.PURE and op not in timeline.buffers.accesses) or not op.operands:
         return True
     # It would have run anyway, unless the program ended first.
     return not (timeline.stop_between(*window) or timeline.print_between(*window))
 
 
-def _allocated_size(op: Operation, temporary: Temporary) -> SSAValue | None:
-    if not isinstance(op, memref.DimOp) or op.source is not temporary.value:
+def _loads_the_same(timeline: Timeline, op: Operation, low: Place, high: Place) -> bool:
+    """Whether `op` is a load from a buffer that nothing changes from `low` to `high`."""
+    try:
+        changes = timeline.touching(op.operands[0], low, high, reads=False)
+        return isinstance(op, _LOADS) and not any(changes)
+    except TooManyAccessesError:
+        return False
+
+
+def _allocated_size(op: Operation, temporary: Temporary | None) -> SSAValue | None:
+    if temporary is None or not isinstance(op, memref.DimOp) or op.source is not temporary.value:
         return None
     dynamic = [i for i, size in enumerate(temporary.alloc.memref.type.get_shape()) if size < 0]
     index = constant_int(op.index)

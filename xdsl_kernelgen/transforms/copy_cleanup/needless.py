@@ -21,12 +21,13 @@ class Needless(Rule):
             return Plan("its target is never read afterwards")
         if all(map(self._is_blank, self.buffers.roots_of(copy.source))):
             return Plan("its source is never written, so it holds nothing")
-        return self._overwritten(copy)
+        if (plan := self._overwritten(copy)) is None and self.writes_in_vain(copy.op):
+            return Plan("what it writes is never read")
+        return plan
 
     def _is_blank(self, root: Root) -> bool:
-        return (
-            root.origin is Origin.TEMPORARY and not self.timeline.writes(root) and not root.escape
-        )
+        is_written = self.timeline.next_write(root, 0) is not None
+        return root.origin is Origin.TEMPORARY and not is_written and not root.escape
 
     def _overwritten(self, copy: Copy) -> Plan | None:
         root = self.buffers.roots_of(copy.target)[0]

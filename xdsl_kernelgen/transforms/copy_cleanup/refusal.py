@@ -8,14 +8,25 @@ from xdsl_kernelgen.ir.locations import position_of
 
 
 class RefusalError(Exception):
-    """`reason` may hold `{at}` and `{op}`, for the position and the name of `blocker`."""
+    """`reason` may hold `{at}` and `{op}`, for the position and the name of `blocker`.
 
-    def __init__(self, reason: str, blocker: Operation | None = None) -> None:
+    `is_certain` says that the obstacle is a fact of the program, and not a limit of the analysis.
+    """
+
+    def __init__(
+        self, reason: str, blocker: Operation | None = None, *, is_certain: bool = False
+    ) -> None:
         super().__init__(reason)
-        self.reason, self.blocker = reason, blocker
+        self.reason, self.blocker, self.is_certain = reason, blocker, is_certain
 
     def __str__(self) -> str:
         if self.blocker is None:
             return self.reason
         at = position_of(self.blocker).short
         return self.reason.replace("{at}", at).replace("{op}", f"'{self.blocker.name}'")
+
+    @property
+    def cause(self) -> str:
+        """The reason without its position, so that many copies can share it."""
+        name = f"'{self.blocker.name}'" if self.blocker else ""
+        return self.reason.replace(" at {at}", "").replace("{op}", name)

@@ -10,29 +10,29 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.buffers.alignment import HEAP, allocation_alignment
+from xdsl_kernelgen.analysis.buffers.carried import Slot, is_loop
 from xdsl_kernelgen.analysis.buffers.model import Demand
 from xdsl_kernelgen.analysis.buffers.ops import (
     ALLOCATIONS,
     has_contiguous_rows,
     takes_any_layout,
 )
-from xdsl_kernelgen.analysis.buffers.views import Views, without_casts
+from xdsl_kernelgen.analysis.buffers.views import Views
 from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.attributes import int_attr
 from xdsl_kernelgen.standard.memref import full_subview
 from xdsl_kernelgen.standard.memref_ops import TransposeOp
-from xdsl_kernelgen.standard.traits import VectorAccess
+from xdsl_kernelgen.standard.traits import VectorAccess, Yields
 from xdsl_kernelgen.transforms.copy_cleanup.refusal import RefusalError
-from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporary
+from xdsl_kernelgen.transforms.copy_cleanup.reshaping import Step, reshaping_steps
+from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporary, WholeBuffer
 
 
 class Fit(NamedTuple):
     value: SSAValue
     """The buffer that stands in."""
-    type: MemRefType
-    """The type in which the temporary's users see it."""
-    reshapes: bool
-    """Whether it takes a `reinterpret_cast`, not just a `cast`, to give it that type."""
+    steps: list[Step]
+    """The views that give it the type in which the temporary's users see it."""
     retyped: list[tuple[SSAValue, Attribute]]
     """The views whose types change."""
     realigned: memref.AllocOp | memref.AllocaOp | None
@@ -40,37 +40,49 @@ class Fit(NamedTuple):
 
 
 def fit(
-    temporary: Temporary, value: SSAValue, side: str, views: Views, reshapes: bool = False
+    temporary: Temporary, value: SSAValue, copied: SSAValue, reshapes: bool, side: str, views: Views
 ) -> Fit:
-    """`side` names `value` in a refusal."""
+    """`value` is one side of a copy, which `side` names. The other, `copied`, is the temporary."""
     old = temporary.alloc.memref.type
-    plain = without_casts(value)
+    plain = views.without_casts(value)
     if not isinstance(value.type, MemRefType) or layouts.guarantees(plain.type, value.type):
         value = plain
     new = value.type
     if not isinstance(new, MemRefType):
         raise RefusalError(f"its {side} is unranked")
     if new.memory_space != old.memory_space:
-        raise RefusalError("it moves data between memory spaces")
+        raise RefusalError("it moves data between memory spaces", is_certain=True)
     if not views.is_aligned(value):
         raise RefusalError(f"its {side} may lack the alignment that {new.element_type} implies")
-    realigned = _realigned(temporary, value, side)
-    if reshapes:
-        if not layouts.is_identity(new) or not isinstance(old.layout, NoneAttr):
-            raise RefusalError(f"it copies a reshaped temporary, and its {side} is not contiguous")
-        return Fit(value, old, True, [], realigned)
+    if (user := temporary.demanding.get(Demand.ADDRESS)) is not None:
+        raise RefusalError("the address of the temporary is compared, through {op} at {at}", user)
+    realigned = _realigned(temporary, views.whole(value), side)
+    steps: list[Step] = []
+    copied = views.without_casts(copied)
+    if reshapes or copied is not temporary.value:
+        steps = reshaping_steps(new, None if reshapes else copied.type, old.get_shape(), side)
+        new = steps[-1].type if steps else new
+    seen, retyped = _seen_as(temporary, new, side, views)
+    return Fit(value, steps + [Step(memref.CastOp, seen)] * (seen != new), retyped, realigned)
+
+
+def _seen_as(
+    temporary: Temporary, new: MemRefType, side: str, views: Views
+) -> tuple[MemRefType, list[tuple[SSAValue, Attribute]]]:
+    """The type in which the users get a stand-in of type `new`, and the views that change."""
+    old = temporary.alloc.memref.type
     sized = _with_layout_of(new, old)
     if not layouts.can_cast(new, sized):
         raise RefusalError("its source and its target have different shapes")
     same_strides = isinstance(old.layout, NoneAttr) and layouts.is_identity(sized)
     if same_strides and layouts.can_cast(new, old):
-        return Fit(value, old, False, [], realigned)
+        return old, []
     if (crosser := temporary.demanding.get(Demand.ROWS)) and not layouts.same_strides(old, sized):
         reason = f"{{op}} at {{at}} may run past a row's end, and its {side} has other strides"
         raise RefusalError(reason, crosser)
     if sized not in temporary.unfit:
         try:
-            return Fit(value, sized, False, _retyped_views(temporary, sized, side), realigned)
+            return sized, _retyped_views(temporary, sized, side, views)
         except RefusalError as refusal:
             temporary.unfit[sized] = refusal
     raise temporary.unfit[sized]
@@ -85,11 +97,14 @@ def _with_layout_of(other: MemRefType, type: MemRefType) -> MemRefType:
 def _realigned(
     temporary: Temporary, value: SSAValue, side: str
 ) -> memref.AllocOp | memref.AllocaOp | None:
-    owner, user = without_casts(value).owner, temporary.demanding.get(Demand.ALIGNMENT)
+    owner, user = value.owner, temporary.demanding.get(Demand.ALIGNMENT)
     wanted = int_attr(temporary.alloc, "alignment") or 0
     leaves_heap = isinstance(temporary.alloc, memref.AllocOp) and isinstance(owner, memref.AllocaOp)
     if isinstance(owner, ALLOCATIONS) and not (user and leaves_heap and wanted < HEAP):
-        return owner if wanted > allocation_alignment(owner) else None
+        if wanted <= allocation_alignment(owner):
+            return None
+        if isinstance(temporary, WholeBuffer):  # Else the padding would add to the heap.
+            return owner
     if user is not None:
         raise RefusalError(
             f"{{op}} at {{at}} relies on an alignment that its {side} may lack", user
@@ -98,22 +113,37 @@ def _realigned(
 
 
 def _retyped_views(
-    temporary: Temporary, type: MemRefType, side: str
+    temporary: Temporary, type: MemRefType, side: str, views: Views
 ) -> list[tuple[SSAValue, Attribute]]:
     reason = f"{{op}} at {{at}} cannot take the layout of its {side}"
     if Demand.LAYOUT in temporary.demanding:
         raise RefusalError(reason, temporary.demanding[Demand.LAYOUT])
     changes: list[tuple[SSAValue, Any]] = [(temporary.value, type)]
     for value, new in changes:
-        for user in dict.fromkeys(use.operation for use in value.uses if new != value.type):
+        for user in temporary.users_of[value] if new != value.type else ():
             takes_rows = facts.trait_of(user, VectorAccess) and has_contiguous_rows(new)
-            if user in temporary.disposal or takes_any_layout(user) or takes_rows:
+            if takes_any_layout(user) or takes_rows:
+                continue
+            if (carried := _carried_as(user, value, views)) is not None:
+                changes += ((each, new) for each in carried)
                 continue
             result = _view_type(user, new)
             if result is None or layouts.has_negative_offset(result):
                 raise RefusalError(reason, user)
             changes.append((user.results[0], result))
     return [(value, new) for value, new in changes[1:] if new != value.type]
+
+
+def _carried_as(user: Operation, value: SSAValue, views: Views) -> list[SSAValue] | None:
+    """The values whose type follows from that of `value`, if a loop only passes it on."""
+    loop = user.parent_op() if facts.trait_of(user, Yields) else user
+    if loop is None or not is_loop(loop):
+        return None
+    passed = user.operands[len(user.operands) - len(loop.results) :]
+    slots = [Slot(loop, index) for index, each in enumerate(passed) if each is value]
+    if not all(map(views.carried.is_steady, slots)):
+        return None
+    return [each for slot in slots for each in (slot.argument, slot.result)] if user is loop else []
 
 
 def _view_type(view: Operation, source: MemRefType) -> Attribute | None:
@@ -134,7 +164,9 @@ def _view_type(view: Operation, source: MemRefType) -> Attribute | None:
             dimensions: Any = view.permutation.data.results
             return layouts.strided_type(source, layout.select([d.position for d in dimensions]))
         case memref.CollapseShapeOp():
-            return layouts.collapsed(source, view)
+            groups = layouts.reassociation(view)
+            return layouts.collapsed(source, groups, view.result.type.get_shape())
         case memref.ExpandShapeOp():
-            return layouts.expanded(source, view)
+            groups = layouts.reassociation(view)
+            return layouts.expanded(source, groups, view.result.type.get_shape())
     return None

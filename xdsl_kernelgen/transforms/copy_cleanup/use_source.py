@@ -5,53 +5,80 @@
     read(%t)                    =>      read(%source)
     memref.dealloc %t
 
-The temporary may be written too, if the source is local and dead after the copy.
+The temporary may be written too, if the source is local and dead after the copy. If it holds other
+things at other times, it stays for those:
+
+    memref.copy %source, %t
+    linalg.exp ins(%t) outs(%t) =>      linalg.exp ins(%source) outs(%t)
 """
 
 from __future__ import annotations
 
-from xdsl_kernelgen.analysis.buffers.model import Root
-from xdsl_kernelgen.transforms.copy_cleanup.plan import Copy, Plan, Rule
+from xdsl_kernelgen.analysis.buffers.contents import Contents, goes_in_step
+from xdsl_kernelgen.analysis.buffers.model import Access, Root
+from xdsl_kernelgen.analysis.buffers.ops import is_copy
+from xdsl_kernelgen.analysis.buffers.timeline import Timeline
+from xdsl_kernelgen.transforms.copy_cleanup.plan import Copy, Plan, Rule, Window, require_private
 from xdsl_kernelgen.transforms.copy_cleanup.refusal import RefusalError
 from xdsl_kernelgen.transforms.copy_cleanup.retyping import fit
-from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporary, require_private
+from xdsl_kernelgen.transforms.copy_cleanup.rewriter import Replacement
+from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporaries, Temporary
 
 
 class UseSource(Rule):
+    def __init__(self, timeline: Timeline, temporaries: Temporaries) -> None:
+        super().__init__(timeline, temporaries)
+        self._seen: set[Root] = set()
+
     def plan(self, copy: Copy) -> Plan | None:
         if (root := self.temporaries.root_of(copy.target)) is None:
             return None
-        self._require_first_access(copy, root)
-        require_private(root, "target")
-        is_written = self._require_source_unchanged_or_dead(copy, root)
-        if root in self.buffers.roots_of(copy.source):
+        # Its later contents may go into other buffers, but not from a part of the source.
+        whole = root not in self._seen and self.temporaries.root_of(copy.source) is not None
+        self._seen.add(root)
+        return self.plan_whole_or_part(copy, root, self._plan_for, whole=whole)
+
+    def _plan_for(self, copy: Copy, contents: Contents) -> Plan:
+        self._require_first_access(copy, contents)
+        require_private(contents, "target")
+        is_written = self._require_source_unchanged_or_dead(copy, contents)
+        if contents.root in self.buffers.roots_of(copy.source):
             raise RefusalError("its source may be a part of its target")
-        temporary = self.temporaries.of(root, "target")
+        temporary = self.temporaries.of(contents)
+        temporary.require_replaceable("target")
         self._require_copy_before_uses(copy, temporary)
         window = self.until_last_use(copy.source, copy, temporary)
-        for access in self.others_touching(window, copy, reads=False):
-            raise self.conflict("source", copy.source, access, "before the last read")
-        fitted = fit(temporary, copy.source, "source", self.views)
+        self._require_source_left_alone(copy, temporary, window)
+        fitted = fit(temporary, copy.source, copy.target, copy.reshapes, "source", self.views)
         moves = self.moves(copy, temporary, fitted, "source")
         return Plan(
             "its dead source is used in place" if is_written else "its readers use the source",
-            self.timeline.relies_on_assumption(*window, reads=False),
-            (temporary, fitted, moves),
+            moves.assumes or self.timeline.relies_on_assumption(*window, reads=False),
+            Replacement(temporary, fitted, moves),
         )
 
-    def _require_first_access(self, copy: Copy, root: Root) -> None:
-        first = self.timeline.first_access(root)
+    def _require_first_access(self, copy: Copy, contents: Contents) -> None:
+        first = contents.first_access()
         if first is not None and first.op is not copy.op:
             raise RefusalError("its target is already used at {at}", first.op)
 
-    def _require_source_unchanged_or_dead(self, copy: Copy, root: Root) -> bool:
+    def _require_source_unchanged_or_dead(self, copy: Copy, contents: Contents) -> bool:
         """Returns whether the temporary is written, so that the source will be."""
-        write = self.timeline.next_write(root, self.order.end(copy.op))
+        write = next(contents.writes(after=copy.op), None)
         if write is not None and not self._can_clobber_source(copy):
-            verb = "is" if write.roots == [root] else "may be"
+            is_sure = write.roots == [contents.root]
+            verb = "is" if is_sure else "may be"
             reason = f"its target {verb} written at {{at}}, and its source must not change"
-            raise RefusalError(reason, write.op)
+            is_sure = is_sure and self.surely_touches(write, copy.target)
+            is_certain = is_sure and not self._is_copied_back(copy, contents.root)
+            raise RefusalError(reason, write.op, is_certain=is_certain)
         return write is not None
+
+    def _is_copied_back(self, copy: Copy, root: Root) -> bool:
+        last = self.timeline.last_read(root)
+        if last is None or not is_copy(last.op):
+            return False
+        return self.buffers.roots_of(last.op.operands[1]) == self.buffers.roots_of(copy.source)
 
     def _can_clobber_source(self, copy: Copy) -> bool:
         root, *others = self.buffers.roots_of(copy.source)
@@ -74,3 +101,20 @@ class UseSource(Rule):
         for op in temporary.merge_places():
             if not self.order.dominates(copy.op, op):
                 raise RefusalError("its target is passed on to {op} at {at}", op)
+
+    def _require_source_left_alone(self, copy: Copy, temporary: Temporary, window: Window) -> None:
+        for write in self.others_touching(window, copy, reads=False):
+            if not self._updates_source_in_place(write, copy, temporary):
+                raise self.conflict("source", copy.source, write, "before the last read")
+
+    def _updates_source_in_place(self, write: Access, copy: Copy, temporary: Temporary) -> bool:
+        """Whether the last reader writes the source, each element after it has read that one."""
+        if write.op is not temporary.users[-1] or write.op.parent is not copy.op.parent:
+            return False
+        if copy.reshapes or write.buffer is None or not self.views.is_injective(copy.source):
+            return False
+        return self.views.are_same(write.buffer, copy.source) and all(
+            use.buffer and self.views.are_same(use.buffer, copy.target) and goes_in_step(use, write)
+            for use in self.buffers.accesses[write.op]
+            if temporary.root in use.roots
+        )

@@ -343,6 +343,7 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) -> i32 {
 func.func @f(%n: index, %i: index, %k: i32, %p: i1) -> i32 {
   %s = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%s : memref<4xi32>)
+  memref.store %k, %s[%i] : memref<4xi32>
   %t = memref.alloc() : memref<4xi32>
   // expected-remark @+1 {{its target is written at}}
   memref.copy %s, %t : memref<4xi32> to memref<4xi32>
@@ -355,7 +356,7 @@ func.func @f(%n: index, %i: index, %k: i32, %p: i1) -> i32 {
 
 // -----
 
-memref.global "private" constant @c : memref<4xi32> = dense<1>
+memref.global "private" constant @c : memref<4xi32> = dense<[1, 2, 3, 4]>
 func.func @f(%n: index, %i: index, %k: i32, %p: i1) -> i32 {
   %s = memref.get_global @c : memref<4xi32>
   %t = memref.alloc() : memref<4xi32>
@@ -381,6 +382,7 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) -> i32 {
 
 func.func private @keep(%m: memref<4xi32>) {
   %a = memref.extract_aligned_pointer_as_index %m : memref<4xi32> -> index
+  vector.print %a : index
   return
 }
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) -> i32 {
@@ -394,7 +396,7 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) -> i32 {
 
 // -----
 
-memref.global "private" constant @c : memref<4xi32> = dense<1>
+memref.global "private" constant @c : memref<4xi32> = dense<[1, 2, 3, 4]>
 func.func @f(%n: index, %i: index, %k: i32, %p: i1) -> i32 {
   %s = memref.get_global @c : memref<4xi32>
   %t = memref.alloc() : memref<4xi32>
@@ -501,6 +503,7 @@ func.func @f(%s: memref<4xi32, strided<[2], offset: 1>>, %i: index, %k: i32, %p:
 func.func private @stride(%m: memref<4xi32, strided<[?], offset: ?>>) -> i32 {
   %r:4 = memref.extract_strided_metadata %m : memref<4xi32, strided<[?], offset: ?>> -> memref<i32>, index, index, index
   %x = arith.index_cast %r#3 : index to i32
+  %y = memref.load %r#0[] : memref<i32>
   return %x : i32
 }
 func.func @f(%s: memref<4xi32, strided<[2], offset: 1>>, %i: index, %k: i32, %p: i1) -> i32 {
@@ -570,8 +573,10 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) -> (i32, i32) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
   %x = memref.load %t[%i] : memref<4xi32>
+  scf.if %p {
   // expected-remark @+1 {{its target is already used at}}
   memref.copy %s, %t : memref<4xi32> to memref<4xi32>
+  }
   %y = memref.load %t[%i] : memref<4xi32>
   return %x, %y : i32, i32
 }
@@ -609,7 +614,7 @@ func.func @f(%s: memref<4xi32>, %first: memref<4xi32>, %i: index, %k: i32, %p: i
   %last = affine.for %j = 0 to 2 iter_args(%old = %first) -> memref<4xi32> {
     memref.store %k, %s[%i] : memref<4xi32>
     %t = memref.alloc() : memref<4xi32>
-    // expected-remark @+1 {{copy kept: its target is}}
+    // expected-remark @+1 {{not proved, because its target is}}
     memref.copy %s, %t : memref<4xi32> to memref<4xi32>
     %x = memref.load %old[%i] : memref<4xi32>
     vector.print %x : i32
@@ -624,11 +629,12 @@ func.func @f(%s: memref<4xi32>, %first: memref<4xi32>, %i: index, %k: i32, %p: i
 func.func @f(%i: index, %k: i32, %p: i1) {
   %s = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%s : memref<4xi32>)
+  memref.store %k, %s[%i] : memref<4xi32>
   affine.for %j = 0 to 2 {
     %t = memref.alloc() : memref<4xi32>
     // expected-remark @+1 {{its source must not change}}
     memref.copy %s, %t : memref<4xi32> to memref<4xi32>
-    linalg.add ins(%t, %t : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+    memref.store %k, %t[%i] : memref<4xi32>
     %x = memref.load %t[%i] : memref<4xi32>
     vector.print %x : i32
   }
@@ -640,11 +646,12 @@ func.func @f(%i: index, %k: i32, %p: i1) {
 func.func @f(%i: index, %k: i32, %p: i1) -> i32 {
   %a = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%a : memref<4xi32>)
+  memref.store %k, %a[%i] : memref<4xi32>
   %s = memref.reinterpret_cast %a to offset: [0], sizes: [4], strides: [0] : memref<4xi32> to memref<4xi32, strided<[0]>>
   %t = memref.alloc() : memref<4xi32>
   // expected-remark @+1 {{its source must not change}}
   memref.copy %s, %t : memref<4xi32, strided<[0]>> to memref<4xi32>
-  linalg.add ins(%t, %t : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   %x = memref.load %t[%i] : memref<4xi32>
   return %x : i32
 }
@@ -728,6 +735,7 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32) -> i32 {
 func.func @f(%i: index, %k: i32, %j: i32) -> i32 {
   %s = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%s : memref<4xi32>)
+  memref.store %k, %s[%i] : memref<4xi32>
   %t = memref.alloc() : memref<4xi32>
   // expected-remark @+1 {{its target is written at}}
   memref.copy %s, %t : memref<4xi32> to memref<4xi32>

@@ -13,9 +13,10 @@ func.func @f(%in: memref<4xi32>, %out: memref<4xi32>, %i: index, %k: i32, %p: i1
 
 // -----
 
-func.func @f(%out: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+func.func @f(%out: memref<4xi32>, %w: memref<1xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
-  linalg.add ins(%out, %out : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+  linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  linalg.conv_1d ins(%out, %w : memref<4xi32>, memref<1xi32>) outs(%t : memref<4xi32>)
   // expected-remark @+1 {{its target is read at}}
   memref.copy %t, %out : memref<4xi32> to memref<4xi32>
   return
@@ -26,6 +27,7 @@ func.func @f(%out: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 func.func @f(%out: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   "my.effect"() : () -> ()
   // expected-remark @+1 {{its target may be written by 'my.effect'}}
   memref.copy %t, %out : memref<4xi32> to memref<4xi32>
@@ -122,6 +124,7 @@ func.func @main(%i: index, %k: i32, %p: i1) {
 func.func private @f(%out: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   "my.effect"() : () -> ()
   // expected-remark @+1 {{its target may be written by 'my.effect'}}
   memref.copy %t, %out : memref<4xi32> to memref<4xi32>
@@ -140,6 +143,7 @@ func.func @main(%i: index, %k: i32, %p: i1) {
 func.func @f(%out: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   // expected-remark @+1 {{its source is written again at}}
   memref.copy %t, %out : memref<4xi32> to memref<4xi32>
   memref.store %k, %t[%i] : memref<4xi32>
@@ -151,6 +155,7 @@ func.func @f(%out: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 func.func @f(%out: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   // expected-remark @+1 {{while the source is still read}}
   memref.copy %t, %out : memref<4xi32> to memref<4xi32>
   memref.store %k, %out[%i] : memref<4xi32>
@@ -164,6 +169,7 @@ func.func @f(%out: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 func.func @f(%out: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   // expected-remark @+1 {{its source escapes}}
   memref.copy %t, %out : memref<4xi32> to memref<4xi32>
   "my.keep"(%t) : (memref<4xi32>) -> ()
@@ -175,6 +181,7 @@ func.func @f(%out: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 func.func @f(%out: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   // expected-remark @+1 {{its source may be freed by 'memref.dealloc'}}
   memref.copy %t, %out : memref<4xi32> to memref<4xi32>
   %o = memref.alloc() : memref<4xi32>
@@ -189,6 +196,8 @@ func.func @f(%where: memref<index>, %i: index, %k: i32, %p: i1) {
   %big = memref.alloc() : memref<8xi32>
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
+  memref.store %i, %where[] : memref<index>
   %n = memref.load %where[] : memref<index>
   %out = memref.subview %big[%n] [4] [1] : memref<8xi32> to memref<4xi32, strided<[1], offset: ?>>
   // expected-remark @+1 {{its target needs 'memref.load'}}
@@ -202,6 +211,7 @@ func.func @f(%where: memref<index>, %i: index, %k: i32, %p: i1) {
 func.func @f(%big: memref<8xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   vector.print %k : i32
   %n = arith.divui %i, %i : index
   %out = memref.subview %big[%n] [4] [1] : memref<8xi32> to memref<4xi32, strided<[1], offset: ?>>
@@ -215,6 +225,7 @@ func.func @f(%big: memref<8xi32>, %i: index, %k: i32, %p: i1) {
 func.func @f(%big: memref<8xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   %c0 = arith.constant 0 : index
   %n = memref.rank %t : memref<4xi32>
   %out = memref.subview %big[%n] [4] [1] : memref<8xi32> to memref<4xi32, strided<[1], offset: ?>>
@@ -228,6 +239,7 @@ func.func @f(%big: memref<8xi32>, %i: index, %k: i32, %p: i1) {
 func.func @f(%out: memref<?xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   cf.assert %p, "wrong size"
   // expected-remark @+1 {{the sizes may differ until 'cf.assert'}}
   memref.copy %t, %out : memref<4xi32> to memref<?xi32>
@@ -243,6 +255,7 @@ func.func private @require(%p: i1) {
 func.func @f(%out: memref<?xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   call @require(%p) : (i1) -> ()
   // expected-remark @+1 {{the sizes may differ until 'func.call'}}
   memref.copy %t, %out : memref<4xi32> to memref<?xi32>
@@ -265,6 +278,7 @@ func.func @f(%out: memref<4xi32, strided<[0]>>, %i: index, %k: i32, %p: i1) {
 func.func @f(%out: memref<4xi32, strided<[?], offset: ?>>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   // expected-remark @+1 {{elements of its target may overlap}}
   memref.copy %t, %out : memref<4xi32> to memref<4xi32, strided<[?], offset: ?>>
   return
@@ -288,10 +302,11 @@ func.func @f(%out: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 
 // -----
 
-memref.global "private" constant @c : memref<4xi32> = dense<1>
+memref.global "private" constant @c : memref<4xi32> = dense<[1, 2, 3, 4]>
 func.func @f(%n: index, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   %out = memref.get_global @c : memref<4xi32>
   // expected-remark @+1 {{its target is a constant}}
   memref.copy %t, %out : memref<4xi32> to memref<4xi32>
@@ -303,6 +318,7 @@ func.func @f(%n: index, %i: index, %k: i32, %p: i1) {
 func.func @f(%out: memref<2x2xi32, strided<[4, 1]>>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   %e = memref.expand_shape %t [[0, 1]] output_shape [2, 2] : memref<4xi32> into memref<2x2xi32>
   // expected-remark @+1 {{its target is not contiguous}}
   memref.copy %e, %out : memref<2x2xi32> to memref<2x2xi32, strided<[4, 1]>>
@@ -314,6 +330,7 @@ func.func @f(%out: memref<2x2xi32, strided<[4, 1]>>, %i: index, %k: i32, %p: i1)
 func.func @f(%big: memref<8xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   %hi = memref.subview %big[4] [4] [1] : memref<8xi32> to memref<4xi32, strided<[1], offset: 4>>
   %x = memref.load %hi[%i] : memref<4xi32, strided<[1], offset: 4>>
   vector.print %x : i32
@@ -329,6 +346,7 @@ func.func @f(%big: memref<8xi32>, %i: index, %k: i32, %p: i1) {
 func.func @f(%out: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   scf.if %p {
     linalg.fill ins(%k : i32) outs(%out : memref<4xi32>)
   }
@@ -342,6 +360,7 @@ func.func @f(%out: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 func.func @f(%out: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   %x = memref.load %t[%i] : memref<4xi32>
   %u = memref.alloc() : memref<4xi32>
   memref.store %x, %u[%i] : memref<4xi32>
@@ -361,6 +380,7 @@ func.func private @beyond(%m: memref<4xi32, strided<[1]>>, %i: index, %k: i32) {
 func.func @f(%big: memref<8xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   %lo = memref.subview %big[0] [4] [1] : memref<8xi32> to memref<4xi32, strided<[1]>>
   call @beyond(%lo, %i, %k) : (memref<4xi32, strided<[1]>>, index, i32) -> ()
   %out = memref.subview %big[4] [4] [1] : memref<8xi32> to memref<4xi32, strided<[1], offset: 4>>
@@ -374,6 +394,7 @@ func.func @f(%big: memref<8xi32>, %i: index, %k: i32, %p: i1) {
 func.func @f(%out: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   scf.if %p {
     // expected-remark @+1 {{outside the copy's block}}
     memref.copy %t, %out : memref<4xi32> to memref<4xi32>
@@ -388,6 +409,7 @@ func.func @f(%out: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   cf.br ^loop(%out : memref<4xi32>)
 ^loop(%old: memref<4xi32>):
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   // expected-remark @+1 {{copy kept}}
   memref.copy %t, %out : memref<4xi32> to memref<4xi32>
   cf.cond_br %p, ^done, ^loop(%t : memref<4xi32>)
@@ -439,9 +461,10 @@ func.func @f(%a: memref<4xi32>, %b: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 
 // -----
 
-func.func @f(%k: i32) -> memref<4xi32> {
+func.func @f(%k: i32, %i: index) -> memref<4xi32> {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   %c = memref.reinterpret_cast %t to offset: [0], sizes: [4], strides: [1] : memref<4xi32> to memref<4xi32>
   // expected-remark @+1 {{its source is returned}}
   memref.copy %t, %c : memref<4xi32> to memref<4xi32>

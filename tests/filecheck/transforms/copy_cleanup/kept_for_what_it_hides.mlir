@@ -7,6 +7,7 @@ func.func @f(%big: memref<8xi32>, %i: index, %k: i32, %p: i1) {
   %w = memref.subview %big[%i] [4] [1] : memref<8xi32> to memref<4xi32, strided<[1], offset: ?>>
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   cf.assert %p, "checked"
   // expected-remark @+1 {{may not be valid until 'cf.assert'}}
   memref.copy %t, %w : memref<4xi32> to memref<4xi32, strided<[1], offset: ?>>
@@ -20,6 +21,7 @@ func.func @f(%big: memref<8xi32>, %i: index, %k: i32, %p: i1) {
   %w = memref.subview %big[%i] [4] [1] : memref<8xi32> to memref<4xi32, strided<[1], offset: ?>>
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   scf.while : () -> () {
     scf.condition(%p)
   } do {
@@ -43,6 +45,7 @@ func.func @f(%big: memref<8xi32>, %i: index, %k: i32, %p: i1) {
   %w = memref.subview %big[%i] [4] [1] : memref<8xi32> to memref<4xi32, strided<[1], offset: ?>>
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   call @hang(%p) : (i1) -> ()
   // expected-remark @+1 {{may not be valid until 'func.call'}}
   memref.copy %t, %w : memref<4xi32> to memref<4xi32, strided<[1], offset: ?>>
@@ -60,10 +63,11 @@ func.func @f(%q: i1, %i: index, %k: i32, %p: i1) {
   }
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   cf.assert %p, "checked"
   // expected-remark @+1 {{may not be valid until 'cf.assert'}}
   memref.copy %t, %b : memref<4xi32> to memref<4xi32>
-  %x = memref.load %b[%i] : memref<4xi32>
+  "my.keep"(%b) : (memref<4xi32>) -> ()
   return
 }
 
@@ -73,6 +77,8 @@ func.func @f(%q: i1, %i: index, %k: i32, %p: i1) {
 func.func private @put(%w: memref<4xi32, strided<[1], offset: ?>>, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  %zero = arith.constant 0 : index
+  memref.store %k, %t[%zero] : memref<4xi32>
   cf.assert %p, "checked"
   // expected-remark @+1 {{may not be valid until 'cf.assert'}}
   memref.copy %t, %w : memref<4xi32> to memref<4xi32, strided<[1], offset: ?>>
@@ -93,6 +99,7 @@ func.func @f(%i: index, %k: i32, %p: i1) {
   %w = memref.subview %big[%i] [4] [1] : memref<8xi32> to memref<4xi32, strided<[1], offset: ?>>
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   cf.assert %p, "checked"
   linalg.fill ins(%k : i32) outs(%w : memref<4xi32, strided<[1], offset: ?>>)
   // expected-remark @+1 {{may not be valid until 'cf.assert'}}
@@ -111,7 +118,8 @@ func.func @f(%big: memref<8xi32>, %i: index, %k: i32, %p: i1) {
   %w = memref.subview %big[%i] [4] [1] : memref<8xi32> to memref<4xi32, strided<[1], offset: ?>>
   // expected-remark @+1 {{'memref.subview' at}}
   memref.copy %w, %t : memref<4xi32, strided<[1], offset: ?>> to memref<4xi32>
-  %x = memref.load %early[%i] : memref<4xi32, strided<[1], offset: ?>>
+  %either = arith.select %p, %early, %early : memref<4xi32, strided<[1], offset: ?>>
+  %x = memref.load %either[%i] : memref<4xi32, strided<[1], offset: ?>>
   return
 }
 
@@ -121,6 +129,7 @@ func.func @f(%big: memref<8xi32>, %i: index, %k: i32, %p: i1) {
 func.func @f(%out: memref<4xi32>, %old: tensor<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   %x = tensor.extract %old[%i] : tensor<4xi32>
   // expected-remark @+1 {{may be read by 'tensor.extract'}}
   memref.copy %t, %out : memref<4xi32> to memref<4xi32>
@@ -132,6 +141,7 @@ func.func @f(%out: memref<4xi32>, %old: tensor<4xi32>, %i: index, %k: i32, %p: i
 func.func @f(%out: memref<4xi32>, %old: tensor<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   %x = bufferization.to_buffer %old : tensor<4xi32> to memref<4xi32>
   // expected-remark @+1 {{may be read by 'bufferization.to_buffer'}}
   memref.copy %t, %out : memref<4xi32> to memref<4xi32>
@@ -145,6 +155,7 @@ func.func @f(%where: tensor<index>, %shared: memref<index>, %i: index, %k: i32, 
   %big = memref.alloc() : memref<8xi32>
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   memref.store %i, %shared[] : memref<index>
   %at = tensor.extract %where[] : tensor<index>
   %w = memref.subview %big[%at] [4] [1] : memref<8xi32> to memref<4xi32, strided<[1], offset: ?>>
@@ -318,6 +329,7 @@ func.func @f(%s: memref<4xi32>, %i: index) {
 func.func private @compute(%out: memref<4xi32>, %i: index, %k: i32) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  memref.store %k, %t[%i] : memref<4xi32>
   %x = memref.load %t[%i] : memref<4xi32>
   // expected-remark @+1 {{its target is write-only}}
   memref.copy %t, %out : memref<4xi32> to memref<4xi32>
@@ -391,12 +403,13 @@ func.func @f(%s: memref<4xi32, strided<[-1]>>) {
 func.func @f(%a: memref<?xi32>, %n: index, %i: index, %p: i1) {
   %t = memref.alloc(%n) : memref<?xi32>
   affine.for %k = 0 to 2 {
-  %s = arith.select %p, %a, %a : memref<?xi32>
+  %s = memref.subview %a[0] [%n] [1] : memref<?xi32> to memref<?xi32, strided<[1]>>
   // expected-remark @+1 {{is an affine symbol}}
-  memref.copy %s, %t : memref<?xi32> to memref<?xi32>
+  memref.copy %s, %t : memref<?xi32, strided<[1]>> to memref<?xi32>
   %size = memref.dim %t, %i : memref<?xi32>
   %twice = arith.addi %size, %size : index
-  %x = affine.load %t[symbol(%twice) floordiv 4] : memref<?xi32>
+  %either = arith.select %p, %t, %t : memref<?xi32>
+  %x = affine.load %either[symbol(%twice) floordiv 4] : memref<?xi32>
   }
   return
 }

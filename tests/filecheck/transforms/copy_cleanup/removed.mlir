@@ -206,7 +206,7 @@ func.func @sized_by_the_temporary(%n: index, %k: i32) -> memref<?xi32> {
 // -----
 
 // CHECK-LABEL: @reshaped_result
-// CHECK-NEXT: %[[FLAT:.*]] = memref.reinterpret_cast %arg0
+// CHECK-NEXT: %[[FLAT:.*]] = memref.collapse_shape %arg0
 // CHECK-NEXT: linalg.fill {{.*}} outs(%[[FLAT]]
 // CHECK-NEXT: return
 func.func @reshaped_result(%out: memref<2x2xi32>, %k: i32) {

@@ -1,0 +1,564 @@
+// RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect -p copy-cleanup > %t
+// RUN: kernelgen-opt %s -split-input-file -allow-unregistered-dialect -copy-cleanup --remarks -verify-diagnostics
+// RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect -f kernelgen -t kernelgen | cmp - %t
+
+// The overwrite reads elements that it has already written.
+func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+  // expected-remark @+1 {{its source is written again}}
+  memref.copy %t, %o : memref<4xi32> to memref<4xi32>
+  linalg.generic {indexing_maps = [affine_map<(i) -> (3 - i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]} ins(%t : memref<4xi32>) outs(%t : memref<4xi32>) {
+  ^bb0(%in: i32, %old: i32):
+    linalg.yield %in : i32
+  }
+  %x0 = memref.load %t[%i] : memref<4xi32>
+  vector.print %x0 : i32
+  return
+}
+
+// -----
+
+// Its payload does.
+func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+  // expected-remark @+1 {{its source is written again}}
+  memref.copy %t, %o : memref<4xi32> to memref<4xi32>
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]} ins(%s : memref<4xi32>) outs(%t : memref<4xi32>) {
+  ^bb0(%in: i32, %old: i32):
+    %y = memref.load %t[%i] : memref<4xi32>
+    linalg.yield %y : i32
+  }
+  %x0 = memref.load %t[%i] : memref<4xi32>
+  vector.print %x0 : i32
+  return
+}
+
+// -----
+
+// It may not happen.
+func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+  // expected-remark @+1 {{its source is written again}}
+  memref.copy %t, %o : memref<4xi32> to memref<4xi32>
+  scf.if %p {
+    linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  }
+  %x0 = memref.load %t[%i] : memref<4xi32>
+  vector.print %x0 : i32
+  return
+}
+
+// -----
+
+// It is of a part.
+func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+  // expected-remark @+1 {{its source is written again}}
+  memref.copy %t, %o : memref<4xi32> to memref<4xi32>
+  %h = memref.subview %t[0] [2] [1] : memref<4xi32> to memref<2xi32, strided<[1]>>
+  linalg.fill ins(%k : i32) outs(%h : memref<2xi32, strided<[1]>>)
+  %x0 = memref.load %t[%i] : memref<4xi32>
+  vector.print %x0 : i32
+  return
+}
+
+// -----
+
+// Its loop may have no steps.
+func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %e: memref<?xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+  // expected-remark @+1 {{its source is written again}}
+  memref.copy %t, %o : memref<4xi32> to memref<4xi32>
+  linalg.generic {indexing_maps = [affine_map<(i, u) -> (u)>, affine_map<(i, u) -> (i)>], iterator_types = ["parallel", "parallel"]} ins(%e : memref<?xi32>) outs(%t : memref<4xi32>) {
+  ^bb0(%in: i32, %old: i32):
+    linalg.yield %in : i32
+  }
+  %x0 = memref.load %t[%i] : memref<4xi32>
+  vector.print %x0 : i32
+  return
+}
+
+// -----
+
+// It is masked.
+func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %m: vector<4xi1>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+  // expected-remark @+1 {{its source is written again}}
+  memref.copy %t, %o : memref<4xi32> to memref<4xi32>
+  %zero = arith.constant 0 : index
+  %v = vector.broadcast %k : i32 to vector<4xi32>
+  vector.transfer_write %v, %t[%zero], %m : vector<4xi32>, memref<4xi32>
+  %x0 = memref.load %t[%i] : memref<4xi32>
+  vector.print %x0 : i32
+  return
+}
+
+// -----
+
+// It starts further on.
+func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+  // expected-remark @+1 {{its source is written again}}
+  memref.copy %t, %o : memref<4xi32> to memref<4xi32>
+  %zero = arith.constant 0 : index
+  %v = vector.broadcast %k : i32 to vector<4xi32>
+  vector.transfer_write %v, %t[%i] : vector<4xi32>, memref<4xi32>
+  %x0 = memref.load %t[%i] : memref<4xi32>
+  vector.print %x0 : i32
+  return
+}
+
+// -----
+
+// It is shorter.
+func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+  // expected-remark @+1 {{its source is written again}}
+  memref.copy %t, %o : memref<4xi32> to memref<4xi32>
+  %zero = arith.constant 0 : index
+  %v = vector.broadcast %k : i32 to vector<2xi32>
+  vector.transfer_write %v, %t[%zero] : vector<2xi32>, memref<4xi32>
+  %x0 = memref.load %t[%i] : memref<4xi32>
+  vector.print %x0 : i32
+  return
+}
+
+// -----
+
+// Unknown code sees the first contents.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  // expected-remark @+1 {{copy kept}}
+  memref.copy %s, %t : memref<4xi32> to memref<4xi32>
+  %w = memref.cast %t : memref<4xi32> to memref<4xi32, strided<[?], offset: ?>>
+  "my.keep"(%w) : (memref<4xi32, strided<[?], offset: ?>>) -> ()
+  linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  return
+}
+
+// -----
+
+// Unknown code has the buffer by the time of the overwrite.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  // expected-remark @+1 {{copy kept}}
+  memref.copy %s, %t : memref<4xi32> to memref<4xi32>
+  %m = memref.alloc() : memref<memref<4xi32>>
+  memref.store %t, %m[] : memref<memref<4xi32>>
+  %u = memref.load %m[] : memref<memref<4xi32>>
+  %x0 = memref.load %u[%i] : memref<4xi32>
+  vector.print %x0 : i32
+  linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  return
+}
+
+// -----
+
+// The next iteration reads it.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  affine.for %j = 0 to 2 {
+    %x0 = memref.load %t[%i] : memref<4xi32>
+    vector.print %x0 : i32
+    // expected-remark @+1 {{copy kept}}
+    memref.copy %s, %t : memref<4xi32> to memref<4xi32>
+  }
+  return
+}
+
+// -----
+
+// The next iteration reads it outside the branch.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  affine.for %j = 0 to 2 {
+    scf.if %p {
+      // expected-remark @+1 {{copy kept}}
+      memref.copy %s, %t : memref<4xi32> to memref<4xi32>
+    }
+    %x0 = memref.load %t[%i] : memref<4xi32>
+    vector.print %x0 : i32
+  }
+  return
+}
+
+// -----
+
+// The next iteration may skip the overwrite.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  affine.for %j = 0 to 2 {
+    scf.if %p {
+      linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+    }
+    %x0 = memref.load %t[%i] : memref<4xi32>
+    vector.print %x0 : i32
+    // expected-remark @+1 {{copy kept}}
+    memref.copy %s, %t : memref<4xi32> to memref<4xi32>
+  }
+  return
+}
+
+// -----
+
+// The next iteration updates it.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  affine.for %j = 0 to 2 {
+    linalg.add ins(%t, %t : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+    %x0 = memref.load %t[%i] : memref<4xi32>
+    vector.print %x0 : i32
+    // expected-remark @+1 {{copy kept}}
+    memref.copy %s, %t : memref<4xi32> to memref<4xi32>
+  }
+  return
+}
+
+// -----
+
+// It is read after the branch.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  scf.if %p {
+    // expected-remark @+1 {{copy kept}}
+    memref.copy %s, %t : memref<4xi32> to memref<4xi32>
+  }
+  linalg.add ins(%t, %t : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+  %x0 = memref.load %t[%i] : memref<4xi32>
+  vector.print %x0 : i32
+  return
+}
+
+// -----
+
+// The later overwrite may not happen.
+func.func @f(%s: memref<4xi32>, %q: i1, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  scf.if %p {
+    // expected-remark @+1 {{copy kept}}
+    memref.copy %s, %t : memref<4xi32> to memref<4xi32>
+  }
+  scf.if %q {
+    linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  }
+  %x0 = memref.load %t[%i] : memref<4xi32>
+  vector.print %x0 : i32
+  return
+}
+
+// -----
+
+// It escapes before the later overwrite.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  scf.if %p {
+    // expected-remark @+1 {{copy kept}}
+    memref.copy %s, %t : memref<4xi32> to memref<4xi32>
+  }
+  %u = bufferization.to_tensor %t : memref<4xi32> to tensor<4xi32>
+  linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  return
+}
+
+// -----
+
+// A part of it comes from before the branch.
+func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+  scf.if %p {
+    memref.store %k, %t[%i] : memref<4xi32>
+    // expected-remark @+1 {{outside the copy's block}}
+    memref.copy %t, %o : memref<4xi32> to memref<4xi32>
+  }
+  return
+}
+
+// -----
+
+// It is read through a choice of buffers.
+func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  %x0 = memref.load %t[%i] : memref<4xi32>
+  vector.print %x0 : i32
+  %e = arith.select %p, %t, %o : memref<4xi32>
+  // expected-remark @+1 {{copy kept}}
+  memref.copy %s, %t : memref<4xi32> to memref<4xi32>
+  %x1 = memref.load %e[%i] : memref<4xi32>
+  vector.print %x1 : i32
+  linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  return
+}
+
+// -----
+
+// The call's result must see the later contents.
+func.func private @first(%m: memref<4xi32>, %i: index) -> memref<4xi32> {
+  %x0 = memref.load %m[%i] : memref<4xi32>
+  vector.print %x0 : i32
+  return %m : memref<4xi32>
+}
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  // expected-remark @+1 {{copy kept}}
+  memref.copy %s, %t : memref<4xi32> to memref<4xi32>
+  %e = func.call @first(%t, %i) : (memref<4xi32>, index) -> memref<4xi32>
+  linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  %x1 = memref.load %e[%i] : memref<4xi32>
+  vector.print %x1 : i32
+  return
+}
+
+// -----
+
+// A callee compares its address.
+func.func private @same(%m: memref<4xi32>, %n: memref<4xi32>, %i: index) {
+  %x0 = memref.load %m[%i] : memref<4xi32>
+  vector.print %x0 : i32
+  %a = memref.extract_aligned_pointer_as_index %m : memref<4xi32> -> index
+  %b = memref.extract_aligned_pointer_as_index %n : memref<4xi32> -> index
+  %same = arith.cmpi eq, %a, %b : index
+  vector.print %same : i1
+  return
+}
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  // expected-remark @+1 {{address of the temporary is compared}}
+  memref.copy %s, %t : memref<4xi32> to memref<4xi32>
+  func.call @same(%t, %s, %i) : (memref<4xi32>, memref<4xi32>, index) -> ()
+  return
+}
+
+// -----
+
+// Its address leaves through a table.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  // expected-remark @+1 {{escapes}}
+  memref.copy %s, %t : memref<4xi32> to memref<4xi32>
+  %a = memref.extract_aligned_pointer_as_index %t : memref<4xi32> -> index
+  %m = memref.alloc() : memref<index>
+  memref.store %a, %m[] : memref<index>
+  %b = memref.load %m[] : memref<index>
+  "my.use"(%b) : (index) -> ()
+  return
+}
+
+// -----
+
+// The table is not ours.
+func.func @f(%s: memref<4xi32>, %m: memref<index>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  // expected-remark @+1 {{escapes}}
+  memref.copy %s, %t : memref<4xi32> to memref<4xi32>
+  %a = memref.extract_aligned_pointer_as_index %t : memref<4xi32> -> index
+  memref.store %a, %m[] : memref<index>
+  return
+}
+
+// -----
+
+// The table goes to unknown code.
+func.func private @use(memref<index>)
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  // expected-remark @+1 {{escapes}}
+  memref.copy %s, %t : memref<4xi32> to memref<4xi32>
+  %a = memref.extract_aligned_pointer_as_index %t : memref<4xi32> -> index
+  %m = memref.alloc() : memref<index>
+  memref.store %a, %m[] : memref<index>
+  func.call @use(%m) : (memref<index>) -> ()
+  return
+}
+
+// -----
+
+// The update is not in step.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.generic {indexing_maps = [affine_map<(i) -> (3 - i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]} ins(%s : memref<4xi32>) outs(%t : memref<4xi32>) {
+  ^bb0(%in: i32, %old: i32):
+    linalg.yield %in : i32
+  }
+  // expected-remark @+1 {{its target is read at}}
+  memref.copy %t, %s : memref<4xi32> to memref<4xi32>
+  return
+}
+
+// -----
+
+// It is of another view of the target.
+func.func @f(%b: memref<8xi32>, %i: index, %k: i32, %p: i1) {
+  %lo = memref.subview %b[0] [4] [1] : memref<8xi32> to memref<4xi32, strided<[1]>>
+  %hi = memref.subview %b[1] [4] [1] : memref<8xi32> to memref<4xi32, strided<[1], offset: 1>>
+  %t = memref.alloc() : memref<4xi32>
+  linalg.add ins(%lo, %lo : memref<4xi32, strided<[1]>>, memref<4xi32, strided<[1]>>) outs(%t : memref<4xi32>)
+  // expected-remark @+1 {{its target is read at}}
+  memref.copy %t, %hi : memref<4xi32> to memref<4xi32, strided<[1], offset: 1>>
+  return
+}
+
+// -----
+
+// The old target is read after the update.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+  %x0 = memref.load %s[%i] : memref<4xi32>
+  vector.print %x0 : i32
+  // expected-remark @+1 {{its target is read at}}
+  memref.copy %t, %s : memref<4xi32> to memref<4xi32>
+  return
+}
+
+// -----
+
+// The update of the source is not in step.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  // expected-remark @+1 {{before the last read}}
+  memref.copy %s, %t : memref<4xi32> to memref<4xi32>
+  linalg.generic {indexing_maps = [affine_map<(i) -> (3 - i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]} ins(%t : memref<4xi32>) outs(%s : memref<4xi32>) {
+  ^bb0(%in: i32, %old: i32):
+    linalg.yield %in : i32
+  }
+  return
+}
+
+// -----
+
+// It is not the last read.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  // expected-remark @+1 {{before the last read}}
+  memref.copy %s, %t : memref<4xi32> to memref<4xi32>
+  linalg.add ins(%t, %t : memref<4xi32>, memref<4xi32>) outs(%s : memref<4xi32>)
+  %x0 = memref.load %t[%i] : memref<4xi32>
+  vector.print %x0 : i32
+  return
+}
+
+// -----
+
+// It is repeated.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  // expected-remark @+1 {{before the last read}}
+  memref.copy %s, %t : memref<4xi32> to memref<4xi32>
+  affine.for %j = 0 to 2 {
+    linalg.add ins(%t, %t : memref<4xi32>, memref<4xi32>) outs(%s : memref<4xi32>)
+  }
+  return
+}
+
+// -----
+
+// It may be of another view of the source.
+func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  // expected-remark @+1 {{before the last read}}
+  memref.copy %s, %t : memref<4xi32> to memref<4xi32>
+  linalg.add ins(%t, %t : memref<4xi32>, memref<4xi32>) outs(%o : memref<4xi32>)
+  return
+}
+
+// -----
+
+// The padding would be allocated while the other buffer still is.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  %u = memref.alloc() : memref<4xi32>
+  linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%u : memref<4xi32>)
+  linalg.generic {indexing_maps = [affine_map<(i) -> (3 - i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]} ins(%u : memref<4xi32>) outs(%t : memref<4xi32>) {
+  ^bb0(%in: i32, %old: i32):
+    linalg.yield %in : i32
+  }
+  memref.dealloc %u : memref<4xi32>
+  %b = memref.alloc() : memref<64xi32>
+  %w = memref.subview %b[0] [4] [1] : memref<64xi32> to memref<4xi32, strided<[1]>>
+  // expected-remark @+1 {{raise the peak}}
+  memref.copy %t, %w : memref<4xi32> to memref<4xi32, strided<[1]>>
+  "my.keep"(%b) : (memref<64xi32>) -> ()
+  return
+}
+
+// -----
+
+// The same, with a buffer of a callee.
+func.func private @work() {
+  %u = memref.alloc() : memref<4xi32>
+  memref.dealloc %u : memref<4xi32>
+  return
+}
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) -> memref<4xi32> {
+  %t = memref.alloca() : memref<4xi32>
+  linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+  func.call @work() : () -> ()
+  %b = memref.alloc() : memref<4xi32>
+  // expected-remark @+1 {{raise the peak}}
+  memref.copy %t, %b : memref<4xi32> to memref<4xi32>
+  return %b : memref<4xi32>
+}
+
+// -----
+
+// The caller breaks the promise in plain sight.
+func.func private @g(%s: memref<4xi32> {llvm.noalias}, %o: memref<4xi32> {llvm.noalias}) {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.generic {indexing_maps = [affine_map<(i) -> (3 - i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]} ins(%s : memref<4xi32>) outs(%t : memref<4xi32>) {
+  ^bb0(%in: i32, %old: i32):
+    linalg.yield %in : i32
+  }
+  // expected-remark @+1 {{may be read by}}
+  memref.copy %t, %o : memref<4xi32> to memref<4xi32>
+  return
+}
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  func.call @g(%s, %s) : (memref<4xi32>, memref<4xi32>) -> ()
+  return
+}
+
+// -----
+
+// A clone that stays is still a clone.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) -> memref<4xi32> {
+  // expected-remark @+1 {{its target is returned}}
+  %t = bufferization.clone %s : memref<4xi32> to memref<4xi32>
+  return %t : memref<4xi32>
+}
+
+// -----
+
+// So is one of a size that is not known.
+func.func @f(%s: memref<?xi32>, %i: index, %k: i32, %p: i1) {
+  // expected-remark @+1 {{escapes}}
+  %t = bufferization.clone %s : memref<?xi32> to memref<?xi32, strided<[?]>>
+  "my.keep"(%t) : (memref<?xi32, strided<[?]>>) -> ()
+  return
+}
+
+// -----
+
+// A reshape needs known sizes.
+func.func @f(%s: memref<1x?xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc(%i) : memref<?x1xi32>
+  // expected-remark @+1 {{sizes are not all known}}
+  linalg.transpose ins(%s : memref<1x?xi32>) outs(%t : memref<?x1xi32>) permutation = [1, 0]
+  %y = memref.load %t[%i, %i] : memref<?x1xi32>
+  return
+}

@@ -1,0 +1,453 @@
+// RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect -p copy-cleanup > %t
+// RUN: kernelgen-opt %s -split-input-file -allow-unregistered-dialect -copy-cleanup --remarks -verify-diagnostics
+// RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect -f kernelgen -t kernelgen | cmp - %t
+
+// The target is read after the branches.
+func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %r = scf.if %p -> memref<4xi32> {
+    %t = memref.alloc() : memref<4xi32>
+    linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+    scf.yield %t : memref<4xi32>
+  } else {
+    %t = memref.alloc() : memref<4xi32>
+    linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+    scf.yield %t : memref<4xi32>
+  }
+  %x0 = memref.load %o[%i] : memref<4xi32>
+  vector.print %x0 : i32
+  // expected-remark @+1 {{between the branches and the copy}}
+  memref.copy %r, %o : memref<4xi32> to memref<4xi32>
+  return
+}
+
+// -----
+
+// The source is written after them.
+func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %r = scf.if %p -> memref<4xi32> {
+    %t = memref.alloc() : memref<4xi32>
+    linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+    scf.yield %t : memref<4xi32>
+  } else {
+    scf.yield %s : memref<4xi32>
+  }
+  memref.store %k, %s[%i] : memref<4xi32>
+  // expected-remark @+1 {{between the branches and the copy}}
+  memref.copy %r, %o : memref<4xi32> to memref<4xi32>
+  return
+}
+
+// -----
+
+// The result has another reader.
+func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %r = scf.if %p -> memref<4xi32> {
+    %t = memref.alloc() : memref<4xi32>
+    linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+    scf.yield %t : memref<4xi32>
+  } else {
+    %t = memref.alloc() : memref<4xi32>
+    linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+    scf.yield %t : memref<4xi32>
+  }
+  // expected-remark @+1 {{also read by}}
+  memref.copy %r, %o : memref<4xi32> to memref<4xi32>
+  %x0 = memref.load %r[%i] : memref<4xi32>
+  vector.print %x0 : i32
+  return
+}
+
+// -----
+
+// It is returned.
+func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) -> memref<4xi32> {
+  %r = scf.if %p -> memref<4xi32> {
+    %t = memref.alloc() : memref<4xi32>
+    linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+    scf.yield %t : memref<4xi32>
+  } else {
+    %t = memref.alloc() : memref<4xi32>
+    linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+    scf.yield %t : memref<4xi32>
+  }
+  // expected-remark @+1 {{passed on}}
+  memref.copy %r, %o : memref<4xi32> to memref<4xi32>
+  return %r : memref<4xi32>
+}
+
+// -----
+
+// The copy may not run.
+func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %q: i1, %i: index, %k: i32, %p: i1) {
+  %r = scf.if %p -> memref<4xi32> {
+    %t = memref.alloc() : memref<4xi32>
+    linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+    scf.yield %t : memref<4xi32>
+  } else {
+    %t = memref.alloc() : memref<4xi32>
+    linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+    scf.yield %t : memref<4xi32>
+  }
+  scf.if %q {
+    // expected-remark @+1 {{in another block}}
+    memref.copy %r, %o : memref<4xi32> to memref<4xi32>
+  }
+  return
+}
+
+// -----
+
+// No branch computes anything.
+func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %b: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %r = scf.if %p -> memref<4xi32> {
+    scf.yield %s : memref<4xi32>
+  } else {
+    scf.yield %b : memref<4xi32>
+  }
+  // expected-remark @+1 {{is not a temporary}}
+  memref.copy %r, %o : memref<4xi32> to memref<4xi32>
+  return
+}
+
+// -----
+
+// The branches only finish what was begun.
+func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+  %r = scf.if %p -> memref<4xi32> {
+    memref.store %k, %t[%i] : memref<4xi32>
+    scf.yield %t : memref<4xi32>
+  } else {
+    scf.yield %s : memref<4xi32>
+  }
+  // expected-remark @+1 {{computed before the branch}}
+  memref.copy %r, %o : memref<4xi32> to memref<4xi32>
+  return
+}
+
+// -----
+
+// A guard follows the branches.
+func.func @f(%s: memref<4xi32>, %b: memref<8xi32>, %i: index, %k: i32, %p: i1) {
+  %w = memref.subview %b[%i] [4] [1] : memref<8xi32> to memref<4xi32, strided<[1], offset: ?>>
+  %r = scf.if %p -> memref<4xi32> {
+    %t = memref.alloc() : memref<4xi32>
+    linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+    scf.yield %t : memref<4xi32>
+  } else {
+    %t = memref.alloc() : memref<4xi32>
+    linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+    scf.yield %t : memref<4xi32>
+  }
+  cf.assert %p, "in bounds"
+  // expected-remark @+1 {{may not be valid}}
+  memref.copy %r, %w : memref<4xi32> to memref<4xi32, strided<[1], offset: ?>>
+  return
+}
+
+// -----
+
+// The old buffer is read after the scratch one is written.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
+    linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+    %n = memref.alloc() : memref<4xi32>
+    memref.store %k, %t[%i] : memref<4xi32>
+    %x0 = memref.load %c[%i] : memref<4xi32>
+    vector.print %x0 : i32
+    scf.if %p {
+      // expected-remark @+1 {{copy kept}}
+      memref.copy %t, %n : memref<4xi32> to memref<4xi32>
+    }
+    affine.yield %n : memref<4xi32>
+  }
+  %x1 = memref.load %r[%i] : memref<4xi32>
+  vector.print %x1 : i32
+  return
+}
+
+// -----
+
+// The same, with a scratch buffer that accumulates.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
+    memref.store %k, %t[%i] : memref<4xi32>
+    %x0 = memref.load %c[%i] : memref<4xi32>
+    vector.print %x0 : i32
+    %n = memref.alloc() : memref<4xi32>
+    // expected-remark @+1 {{copy kept}}
+    memref.copy %t, %n : memref<4xi32> to memref<4xi32>
+    affine.yield %n : memref<4xi32>
+  }
+  %x1 = memref.load %r[%i] : memref<4xi32>
+  vector.print %x1 : i32
+  return
+}
+
+// -----
+
+// It is read out of step.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
+    linalg.generic {indexing_maps = [affine_map<(i) -> (3 - i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]} ins(%c : memref<4xi32>) outs(%t : memref<4xi32>) {
+    ^bb0(%in: i32, %old: i32):
+      %y = arith.addi %in, %old : i32
+      linalg.yield %y : i32
+    }
+    %n = memref.alloc() : memref<4xi32>
+    // expected-remark @+1 {{copy kept}}
+    memref.copy %t, %n : memref<4xi32> to memref<4xi32>
+    affine.yield %n : memref<4xi32>
+  }
+  %x0 = memref.load %r[%i] : memref<4xi32>
+  vector.print %x0 : i32
+  return
+}
+
+// -----
+
+// The scratch buffer is written after the copy.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
+    %x0 = memref.load %c[%i] : memref<4xi32>
+    vector.print %x0 : i32
+    memref.store %k, %t[%i] : memref<4xi32>
+    %n = memref.alloc() : memref<4xi32>
+    // expected-remark @+1 {{copy kept}}
+    memref.copy %t, %n : memref<4xi32> to memref<4xi32>
+    memref.store %k, %t[%i] : memref<4xi32>
+    affine.yield %n : memref<4xi32>
+  }
+  %x1 = memref.load %r[%i] : memref<4xi32>
+  vector.print %x1 : i32
+  return
+}
+
+// -----
+
+// The carried buffer is written.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
+    memref.store %k, %c[%i] : memref<4xi32>
+    memref.store %k, %t[%i] : memref<4xi32>
+    %n = memref.alloc() : memref<4xi32>
+    // expected-remark @+1 {{copy kept}}
+    memref.copy %t, %n : memref<4xi32> to memref<4xi32>
+    affine.yield %n : memref<4xi32>
+  }
+  %x0 = memref.load %r[%i] : memref<4xi32>
+  vector.print %x0 : i32
+  return
+}
+
+// -----
+
+// The scratch buffer is written after the loop.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
+    memref.store %k, %t[%i] : memref<4xi32>
+    %n = memref.alloc() : memref<4xi32>
+    // expected-remark @+1 {{copy kept}}
+    memref.copy %t, %n : memref<4xi32> to memref<4xi32>
+    affine.yield %n : memref<4xi32>
+  }
+  memref.store %k, %t[%i] : memref<4xi32>
+  %x0 = memref.load %r[%i] : memref<4xi32>
+  vector.print %x0 : i32
+  return
+}
+
+// -----
+
+// It is freed.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) -> memref<4xi32> {
+  %t = memref.alloc() : memref<4xi32>
+  %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
+    memref.store %k, %t[%i] : memref<4xi32>
+    %n = memref.alloc() : memref<4xi32>
+    // expected-remark @+1 {{copy kept}}
+    memref.copy %t, %n : memref<4xi32> to memref<4xi32>
+    affine.yield %n : memref<4xi32>
+  }
+  memref.dealloc %t : memref<4xi32>
+  return %r : memref<4xi32>
+}
+
+// -----
+
+// It is on the stack.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) -> memref<4xi32> {
+  %t = memref.alloca() : memref<4xi32>
+  %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
+    memref.store %k, %t[%i] : memref<4xi32>
+    %n = memref.alloc() : memref<4xi32>
+    // expected-remark @+1 {{copy kept}}
+    memref.copy %t, %n : memref<4xi32> to memref<4xi32>
+    affine.yield %n : memref<4xi32>
+  }
+  return %r : memref<4xi32>
+}
+
+// -----
+
+// It is returned too.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) -> memref<4xi32> {
+  %t = memref.alloc() : memref<4xi32>
+  %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
+    memref.store %k, %t[%i] : memref<4xi32>
+    %n = memref.alloc() : memref<4xi32>
+    // expected-remark @+1 {{copy kept}}
+    memref.copy %t, %n : memref<4xi32> to memref<4xi32>
+    affine.yield %n : memref<4xi32>
+  }
+  memref.store %k, %r[%i] : memref<4xi32>
+  %x0 = memref.load %r[%i] : memref<4xi32>
+  vector.print %x0 : i32
+  return %t : memref<4xi32>
+}
+
+// -----
+
+// The new buffer escapes.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
+    memref.store %k, %t[%i] : memref<4xi32>
+    %n = memref.alloc() : memref<4xi32>
+    // expected-remark @+1 {{copy kept}}
+    memref.copy %t, %n : memref<4xi32> to memref<4xi32>
+    "my.keep"(%n) : (memref<4xi32>) -> ()
+    affine.yield %n : memref<4xi32>
+  }
+  return
+}
+
+// -----
+
+// It lives for two iterations.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  %r:2 = affine.for %j = 0 to 3 iter_args(%c = %s, %d = %s) -> (memref<4xi32>, memref<4xi32>) {
+    %x0 = memref.load %d[%i] : memref<4xi32>
+    vector.print %x0 : i32
+    memref.store %k, %t[%i] : memref<4xi32>
+    %n = memref.alloc() : memref<4xi32>
+    // expected-remark @+1 {{copy kept}}
+    memref.copy %t, %n : memref<4xi32> to memref<4xi32>
+    affine.yield %n, %c : memref<4xi32>, memref<4xi32>
+  }
+  return
+}
+
+// -----
+
+// The scratch buffer serves several runs of the loop.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+  %t = memref.alloc() : memref<4xi32>
+  affine.for %run = 0 to 2 {
+    %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
+      memref.store %k, %t[%i] : memref<4xi32>
+      %n = memref.alloc() : memref<4xi32>
+      // expected-remark @+1 {{copy kept}}
+      memref.copy %t, %n : memref<4xi32> to memref<4xi32>
+      affine.yield %n : memref<4xi32>
+    }
+    memref.store %k, %r[%i] : memref<4xi32>
+    %x0 = memref.load %r[%i] : memref<4xi32>
+    vector.print %x0 : i32
+  }
+  return
+}
+
+// -----
+
+// The other branch yields what this one computed in an earlier iteration.
+func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %k: i32) {
+  %zero = arith.constant 0 : index
+  %t = memref.alloc() : memref<4xi32>
+  affine.for %j = 0 to 2 {
+    %p = arith.cmpi eq, %j, %zero : index
+    %r = scf.if %p -> memref<4xi32> {
+      linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+      scf.yield %t : memref<4xi32>
+    } else {
+      scf.yield %t : memref<4xi32>
+    }
+    // expected-remark @+1 {{computed before the branch}}
+    memref.copy %r, %o : memref<4xi32> to memref<4xi32>
+  }
+  return
+}
+
+// -----
+
+// The same, by way of the loop's argument.
+func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %k: i32) {
+  %zero = arith.constant 0 : index
+  %e = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
+    %p = arith.cmpi eq, %j, %zero : index
+    %r = scf.if %p -> memref<4xi32> {
+      %t = memref.alloc() : memref<4xi32>
+      linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+      scf.yield %t : memref<4xi32>
+    } else {
+      scf.yield %c : memref<4xi32>
+    }
+    // expected-remark @+1 {{computed before the branch}}
+    memref.copy %r, %o : memref<4xi32> to memref<4xi32>
+    affine.yield %r : memref<4xi32>
+  }
+  return
+}
+
+// -----
+
+// The loop carries a transposed view, which is read out of step with the scratch buffer.
+func.func @f(%s: memref<2x2xi32, strided<[1, 2]>>) -> memref<2x2xi32, strided<[1, 2]>> {
+  %t = memref.alloc() : memref<2x2xi32>
+  %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<2x2xi32, strided<[1, 2]>> {
+    linalg.add ins(%c, %t : memref<2x2xi32, strided<[1, 2]>>, memref<2x2xi32>) outs(%t : memref<2x2xi32>)
+    %n = memref.alloc() : memref<2x2xi32>
+    // expected-remark @+1 {{copy kept}}
+    memref.copy %t, %n : memref<2x2xi32> to memref<2x2xi32>
+    %w = memref.transpose %n (i, j) -> (j, i) : memref<2x2xi32> to memref<2x2xi32, strided<[1, 2]>>
+    affine.yield %w : memref<2x2xi32, strided<[1, 2]>>
+  }
+  return %r : memref<2x2xi32, strided<[1, 2]>>
+}
+
+// -----
+
+// The loop exchanges its buffers, so its result need not be the one that it starts with.
+func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %n: index, %k: i32) {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  %r:2 = affine.for %j = 0 to %n iter_args(%c = %t, %d = %s) -> (memref<4xi32>, memref<4xi32>) {
+    affine.yield %d, %c : memref<4xi32>, memref<4xi32>
+  }
+  // expected-remark @+1 {{its source comes through 'affine.for'}}
+  memref.copy %r#0, %o : memref<4xi32> to memref<4xi32>
+  return
+}
+
+// -----
+
+// Such a loop cannot take other strides for one of them.
+func.func @f(%s: memref<4xi32>, %o: memref<4xi32, strided<[2]>>, %n: index, %k: i32) {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+  %r = affine.for %j = 0 to %n iter_args(%c = %t) -> memref<4xi32> {
+    affine.yield %s : memref<4xi32>
+  }
+  // expected-remark @+1 {{cannot take the layout}}
+  memref.copy %t, %o : memref<4xi32> to memref<4xi32, strided<[2]>>
+  return
+}
