@@ -350,7 +350,8 @@ class Reader(AttributeReader):
         if len(names) != len(inputs := type.inputs.data):
             self.raise_error(f"expected {len(names)} operand types but had {len(inputs)}", start)
         operands = [*map(self.resolve_operand, names, inputs)]
-        if kind.inherent:
+        # An op with properties is from a recent tool, which knows better than xDSL's class.
+        if kind.inherent and (kind.syntax or kind.is_foreign or not properties):
             _settle_properties(kind, properties, attributes)
         op = new_op(kind.cls, operands, type.outputs.data, properties, attributes)
         if successors:

@@ -46,7 +46,7 @@ class Via(NamedTuple):
             set_debug_location(op, UNKNOWN_LOC if given == place else given)
             for argument in (each for block in child_blocks(op) for each in block.args):
                 if _is_in_input(argument.location):
-                    argument.location = UNKNOWN_LOC
+                    argument.location = SourceLoc(source, _offset(source, argument.location))
         return module
 
     def read_bytecode(self, data: bytes, name: str) -> ModuleOp:
