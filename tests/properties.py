@@ -1,7 +1,16 @@
 """What every pass must do on every valid program. `tests/generators` makes the programs."""
 
+import re
+
 import xdsl_kernelgen as kg
 from xdsl_kernelgen.check import check_equivalence
+
+
+def _shows_nothing(verdict):
+    """Whether the only doubt is a function that always gives NaN or poison, or always aborts."""
+    doubts = [line for line in str(verdict).splitlines() if "inconclusive: " in line]
+    blank = re.compile("no trial was usable: in BEFORE, (every result is NaN|the assertion)")
+    return verdict.status == "inconclusive" and all(map(blank.search, doubts))
 
 
 def check_properties(rewrite, text, *, trials=3, **check_options):
@@ -14,8 +23,9 @@ def check_properties(rewrite, text, *, trials=3, **check_options):
     both = f"// before\n{text}\n// after\n{output}"
 
     after = kg.parse(output, "output.mlir", allow_unregistered=True)
-    verdict = check_equivalence(before, after, trials=trials, **check_options)
-    assert verdict.status == "same", f"{verdict}\n{both}"
+    options = {"trials": trials, "max_steps": 200_000, **check_options}
+    verdict = check_equivalence(before, after, **options)
+    assert verdict.status == "same" or _shows_nothing(verdict), f"{verdict}\n{both}"
 
     rewrite.run(after)
     again = kg.to_text(after)

@@ -9,8 +9,8 @@ from xdsl_kernelgen.check.inputs import Generator
 from xdsl_kernelgen.check.kernels import compile_op
 from xdsl_kernelgen.check.machine import Machine, World
 from xdsl_kernelgen.check.outcome import execute
-from xdsl_kernelgen.check.program import Program, is_public
-from xdsl_kernelgen.check.sampling import Style
+from xdsl_kernelgen.check.program import Program
+from xdsl_kernelgen.check.symbols import is_public
 
 
 def module(text):
@@ -36,10 +36,8 @@ def outcome(text, *inputs):
     name = "main" if "main" in public else public[0]
     function = program.functions[name]
     parameters = Generator(program, function, {}).parameters
-    trial = Generator(program, function, match_inputs(inputs, name, parameters)).trial(
-        World(), Style()
-    )
-    return execute(Machine(program, trial.world, 1_000_000), function, parameters, trial)
+    trial = Generator(program, function, match_inputs(inputs, name, parameters)).trial(World())
+    return execute(Machine(program, World(), 1_000_000), function, parameters, trial)
 
 
 def results(text, *inputs):

@@ -37,7 +37,17 @@ NO_COPY = changed(READ_COPY, f"memref.copy %a, %t {COPY}", "")
 
 
 def test_poison_may_be_refined_but_not_introduced():
-    agrees(NO_COPY, READ_COPY)
+    both = [
+        changed(
+            text,
+            "-> (i32)",
+            "-> (i32, i32)",
+            "return %r : i32",
+            f"%s = memref.load %a[%c0] : {M}\nreturn %r, %s : i32, i32",
+        )
+        for text in (NO_COPY, READ_COPY)
+    ]
+    agrees(*both)
     differs(READ_COPY, NO_COPY, "uninitialised in AFTER")
 
 
@@ -91,8 +101,8 @@ def test_write_to_a_constant_global():
     differs(before, changed(before, "memref.alloca()", "memref.get_global @g"), "which is constant")
 
 
-def test_final_contents_of_globals_count():
-    top = f'memref.global "private" @g : {M} = dense<1>'
+def test_final_contents_of_public_globals_count():
+    top = f"memref.global @g : {M} = dense<1>"
     before = function(
         "", f"%t = memref.alloca() : {M}\nmemref.store %k, %t[%c0] : {M}\nreturn", top=top
     )
@@ -146,11 +156,25 @@ def test_a_destination_that_is_also_read_may_overlap():
     )
 
 
-def test_arguments_overlap_globals():
-    top = 'memref.global "private" @g : memref<6xi32> = dense<[1, 2, 3, 4, 5, 6]>'
+@pytest.mark.parametrize(
+    ("visibility", "other", "is_reachable"),
+    [
+        ("public", "", True),
+        ("private", "", False),
+        (
+            "private",
+            "func.func @get() -> memref<6xi32> { %g = memref.get_global @g : memref<6xi32>\nreturn %g : memref<6xi32> }",
+            True,
+        ),
+    ],
+)
+def test_arguments_overlap_the_globals_that_a_caller_can_have(visibility, other, is_reachable):
+    top = f'memref.global "{visibility}" @g : memref<6xi32> = dense<[1, 2, 3, 4, 5, 6]>\n{other}'
     write = "%g = memref.get_global @g : memref<6xi32>\nlinalg.fill ins(%k : i32) outs(%g : memref<6xi32>)"
     before = top + changed(READ_COPY, "%r =", f"{write}\n%r =")
-    differs(before, changed(before, "%t[%c0]", "%a[%c0]"), "in the memory of global @g")
+    verdict = check(before, changed(before, "%t[%c0]", "%a[%c0]"), entry="f")
+    assert verdict.status == ("different" if is_reachable else "same")
+    assert ("in the memory of global @g" in str(verdict)) == is_reachable
 
 
 def test_arguments_overlap_in_part():

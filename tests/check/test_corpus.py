@@ -45,3 +45,13 @@ def test_pass_keeps_the_meaning(path):
     Universe.get_multiverse().all_passes[FAMILIES[path.parent.name]]()().apply(Context(), after)
     verdict = check_equivalence(before, module(to_text(after)))
     assert verdict.status == "same", str(verdict)
+
+
+@pytest.mark.parametrize("path", shared_files("cases/checker/*.*.mlir"))
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 10))]
+)
+def test_a_pair_gets_the_verdict_of_its_name(path, seed):
+    name, answer, _ = path.name.split(".")
+    verdict = check(path.with_name(f"{name}.mlir").read_text(), path.read_text(), seed=seed)
+    assert verdict.status == {"wrong": "different", "same": "same"}[answer], str(verdict)

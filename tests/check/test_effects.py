@@ -100,25 +100,65 @@ def test_effects_inside_an_unknown_op_are_seen():
     assert check(before, changed(before, '"my.yield"(%x)', '"my.yield"(%y)')).status == "different"
 
 
-Q = "tensor<4x!quant.uniform<i8:f32, 0.5>>"
-QUANTIZED = f"""func.func @f(%x: tensor<4xf32>, %y: tensor<4xf32>) -> tensor<4xf32> {{
-  %a = "tfl.quantize"(%x) <{{qtype = {Q}}}> : (tensor<4xf32>) -> {Q}
-  %b = "tfl.quantize"(%y) <{{qtype = {Q}}}> : (tensor<4xf32>) -> {Q}
-  %unused = "tfl.tanh"(%a) : ({Q}) -> {Q}
-  %c = "tfl.sub"(%a, %b) <{{fused_activation_function = "NONE"}}> : ({Q}, {Q}) -> {Q}
-  %r = "tfl.dequantize"(%c) : ({Q}) -> tensor<4xf32>
-  return %r : tensor<4xf32>
+V = "tensor<4xf32>"
+PURE = f"""func.func @f(%x: {V}, %y: {V}) -> ({V}, {V}) {{
+  %unused = "tfl.gelu"(%x) : ({V}) -> {V}
+  %a = "tfl.leaky_relu"(%x) <{{alpha = 0.5 : f32}}> : ({V}) -> {V}
+  %b = arith.addf %x, %y : {V}
+  return %a, %b : {V}, {V}
 }}"""
 
 
-def test_a_pure_op_without_a_kernel_is_a_function_of_name_attributes_and_operands():
-    verdict = check(QUANTIZED, changed(QUANTIZED, "%unused", "//"))
+def test_a_pure_op_without_a_kernel_may_be_dropped():
+    verdict = check(PURE, changed(PURE, "%unused", "//"), trials=4)
     assert verdict.status == "same"
-    assert "not interpreted, only compared by use: tfl.dequantize, tfl.quantize, tfl.sub" in str(
-        verdict
-    )
-    for old, new in (("(%a, %b)", "(%b, %a)"), ("tfl.sub", "tfl.add"), ("NONE", "RELU")):
-        assert check(QUANTIZED, changed(QUANTIZED, old, new)).status == "different"
+    assert "not interpreted, only compared by use: tfl.gelu, tfl.leaky_relu" in str(verdict)
+
+
+@pytest.mark.parametrize("name", ["tfl.leaky_relu", "my.unregistered", "tosa.unregistered"])
+def test_a_difference_that_rests_on_an_op_without_a_kernel_is_inconclusive(name):
+    before = changed(PURE, "tfl.leaky_relu", name)
+    for after in (
+        changed(before, '"(%x) <', '"(%y) <'),
+        changed(before, "0.5", "0.25"),
+        changed(before, "%a =", f"%a = arith.negf %x : {V} //"),
+    ):
+        for pair in ((before, after), (after, before)):
+            verdict = check(*pair, trials=4)
+            assert verdict.status == "inconclusive", str(verdict)
+            assert name in verdict.summary.partition("rests on")[2]
+        verdict = check(before, changed(after, "addf", "subf"))
+        assert str(verdict).startswith("different: @f: result 1"), str(verdict)
+
+
+GUESS = '%g = "tosa.clz"(%x) : (i32) -> i32'
+ASK = ('%a = "my.ask"(%x) : (i32) -> i32', '%b = "my.ask"(%y) : (i32) -> i32')
+BOTH = "%s = arith.addi %a, %b : i32\nvector.print %s : i32"
+NEGATIVE = "%zero = arith.constant 0 : i32\n%n = arith.cmpi slt, %g, %zero : i32"
+UNSET = "%m = memref.alloca() : memref<i32>\n%u = memref.load %m[] : memref<i32>"
+SHOW = "vector.print %{} : i32".format
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "status"),
+    [
+        ((GUESS, NEGATIVE, f"scf.if %n {{ {OTHER} }}"), (), "inconclusive"),
+        ((GUESS,), (GUESS, DIVIDE.replace("%y", "%g")), "inconclusive"),
+        ((GUESS,), (GUESS, DIVIDE), "different"),
+        ((GUESS, SHOW("g"), SHOW("x")), (GUESS, UNSET, SHOW("g"), SHOW("u")), "different"),
+        ((*ASK, BOTH), (*reversed(ASK), BOTH), "different"),
+        ((ASK[0],), (), "different"),
+        (
+            (ASK[0], ASK[1].replace("%y", "%x"), BOTH),
+            (ASK[0], BOTH.replace("%b", "%a")),
+            "different",
+        ),
+    ],
+    ids=["branch", "divisor", "fault", "poison", "reordered", "dropped", "merged"],
+)
+def test_only_a_real_counterexample_is_different(before, after, status):
+    verdict = check(program(*before), program(*after), trials=8)
+    assert verdict.status == status, str(verdict)
 
 
 def test_a_dispatch_that_cannot_be_entered_is_pure():
@@ -130,7 +170,7 @@ def test_a_dispatch_that_cannot_be_entered_is_pure():
     assert check(text.format(first, second, "a"), text.format(second, first, "a")).status == "same"
     assert (
         check(text.format(first, second, "a"), text.format(first, second, "b")).status
-        == "different"
+        == "inconclusive"
     )
 
 
@@ -160,3 +200,8 @@ def test_variables():
     assert "a write to variable 'v'" in str(
         check(VARIABLE, changed(VARIABLE, "(%v, %x)", "(%v, %old)"))
     )
+
+
+def test_a_trap_in_what_replaces_an_op_without_a_kernel_is_inconclusive():
+    before = program('%q = "tosa.intdiv"(%x, %y) : (i32, i32) -> i32')
+    assert "rests on tosa.intdiv" in check(before, program(DIVIDE), trials=4).summary

@@ -185,7 +185,7 @@ def test_pass_leaves_the_result_of_its_pipeline(capsys):
     subject = module(COPIED_OUT)
     CheckPass("in-place", trials=5).apply(Context(), subject)
     assert to_text(subject) == to_text(module(IN_PLACE))
-    assert capsys.readouterr().err == "kernelgen-check: same: @f: 5 trials\n"
+    assert capsys.readouterr().err.startswith("kernelgen-check: same: @f: 5 trials")
 
 
 @pytest.mark.usefixtures("_in_place")

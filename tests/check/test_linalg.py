@@ -60,3 +60,20 @@ def test_a_large_op_takes_few_steps():
     text = f"func.func @f(%a: {t}, %c: {t}) {{\nlinalg.matmul ins(%a, %a : {t}, {t}) outs(%c : {t})\nreturn }}"
     assert check(text, text, trials=1, max_steps=5000).status == "same"
     assert check(text, text, trials=1, max_steps=1000).status == "inconclusive"
+
+
+@pytest.mark.parametrize("strides", ["[40, 1]", "[1, 9]", "[90, 2]"])
+def test_a_sum_of_floats_has_the_bits_of_its_loops_whatever_the_strides(strides):
+    a, b, c = f"memref<9x40xf32, strided<{strides}>>", "memref<40x8xf32>", "memref<9x8xf32>"
+    start = f"func.func @f(%a: {a}, %b: {b}, %c: {c}) {{\n"
+    loops = f"""affine.for %i = 0 to 9 {{ affine.for %j = 0 to 8 {{ affine.for %k = 0 to 40 {{
+      %x = affine.load %a[%i, %k] : {a}
+      %y = affine.load %b[%k, %j] : {b}
+      %z = affine.load %c[%i, %j] : {c}
+      %p = arith.mulf %x, %y : f32
+      %s = arith.addf %z, %p : f32
+      affine.store %s, %c[%i, %j] : {c}
+    }} }} }}"""
+    matmul = f"linalg.matmul ins(%a, %b : {a}, {b}) outs(%c : {c})"
+    verdict = check(f"{start}{matmul}\nreturn }}", f"{start}{loops}\nreturn }}", trials=1)
+    assert verdict.status == "same", str(verdict)

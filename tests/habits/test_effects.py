@@ -115,7 +115,7 @@ def test_the_checker_sees_what_a_reader_reads(trait):
         parse_with(f"func.func @f(%a: {M}, %b: {M}) -> f32 {{ {x}\n{y}\nreturn %r : f32 }}", cls)
         for x, y in ((read, copy("%a", "%b")), (copy("%a", "%b"), read))
     )
-    assert check_equivalence(before, after).status == "different"
+    assert "a difference rests on my.op" in check_equivalence(before, after, trials=2).summary
 
 
 def binary(*effects):

@@ -39,7 +39,7 @@ class CheckPass(ModulePass):
     assume_noalias: bool = True
     """Turned off as well by `assume-noalias=false` on one of the passes."""
 
-    max_steps: int = DEFAULT_MAX_STEPS
+    max_steps: int | None = DEFAULT_MAX_STEPS
 
     time_budget: int | float = DEFAULT_TIME_BUDGET
     """Seconds of CPU time for the check."""

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -12,28 +13,92 @@ from xdsl_kernelgen.check.machine import Event, Machine
 from xdsl_kernelgen.check.memory import Allocation, Buffer
 from xdsl_kernelgen.check.outcome import Outcome
 from xdsl_kernelgen.check.stops import Abort, Fault, Stop, Trap, locate
-from xdsl_kernelgen.check.values import Array, Tensor
+from xdsl_kernelgen.check.values import Array, Tensor, digest, unequal
 
 _SHOWN = 200
+_SLIGHT = 1e-2
 
 
-def first_difference(before: Outcome, after: Outcome) -> str | None:
-    """How AFTER departs from BEFORE, as far as both got."""
-    return next(filter(None, _differences(before, after)), None)
+class Pair(NamedTuple):
+    """What each side has in one place."""
+
+    what: str
+    was: Tensor
+    now: Tensor
 
 
-def _differences(before: Outcome, after: Outcome) -> Iterator[str | None]:
+Findings: TypeAlias = Iterator[str | Pair | None]
+"""Differences in words, and values that are still to be compared."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    text: str
+    values: Pair | None = None
+
+    def __str__(self) -> str:
+        return self.text
+
+    def is_slight(self) -> bool:
+        """Whether it is one between floats that rounding could explain."""
+        if self.values is None:
+            return False
+        _, was, now = self.values
+        if was.data.dtype.kind != "f" or was.shape != now.shape or now.poison is not None:
+            return False
+        scale = np.max(np.abs(was.data), where=np.isfinite(was.data), initial=1)
+        return np.allclose(was.data, now.data, 0, _SLIGHT * float(scale), equal_nan=True)
+
+
+def first_difference(
+    before: Outcome, after: Outcome, earlier: Difference | None = None
+) -> Difference | None:
+    """How AFTER departs from BEFORE, as far as both got.
+
+    When a sceptical run is compared, `earlier` is what the first run showed. Poison that was not
+    there then stands for a guess, and differs from nothing.
+    """
+    known = earlier.values if earlier else None
+    for finding in _differences(before, after):
+        if isinstance(finding, str):
+            return Difference(finding)
+        if finding is not None:
+            excused = np.False_ if earlier is None else finding.now.mask
+            if known and (known.what, known.now.shape) == (finding.what, finding.now.shape):
+                excused = excused & ~known.now.mask
+            if text := _value_difference(*finding, excused):
+                return Difference(text, finding)
+    return None
+
+
+def _identity(event: Event) -> int:
+    return digest(event.name, event.attributes, *event.values.values())
+
+
+def replaced_effects(old: Sequence[Event], new: Sequence[Event]) -> set[int]:
+    """The events that may be mere arithmetic, and that the other side has at no time."""
+    if not any(event.may_be_pure for event in (*old, *new)):
+        return set()
+    common = set(map(_identity, old)) & set(map(_identity, new))
+    return {_identity(event) for event in (*old, *new) if event.may_be_pure} - common
+
+
+def _differences(before: Outcome, after: Outcome) -> Findings:
     old, new = before.machine.trace, after.machine.trace
+    if before.machine.world.is_sceptical and (replaced := replaced_effects(old, new)):
+        old, new = ([e for e in trace if _identity(e) not in replaced] for trace in (old, new))
     if isinstance(before.stop, Fault):
-        # Undefined behaviour allows anything, except for the same trap to come sooner.
         if _is_same_trap(before.stop, after.stop) and len(new) < len(old):
             yield f"AFTER traps before {_effect(old, len(new))}, BEFORE only after it: {after.stop}"
-        return
+        # Undefined behaviour excuses the rest, back to the last effect that may end the program.
+        old = old[: max((at + 1 for at, event in enumerate(old) if event.may_exit), default=0)]
     for position, (was, now) in enumerate(zip(old, new, strict=False)):
         yield from _event_differences(position, was, now)
     if isinstance(after.stop, Fault):
-        if _has_ended(before) or len(new) < len(old):
+        if _has_ended(before):
             yield f"AFTER faults where BEFORE does not: {after.stop}"
+        elif len(new) < len(old):
+            yield f"AFTER faults before {_effect(old, len(new))}, and BEFORE does not: {after.stop}"
         return
     if _has_ended(after) and len(new) < len(old):
         yield f"AFTER lacks {_effect(old, len(new))}"
@@ -51,7 +116,8 @@ def _differences(before: Outcome, after: Outcome) -> Iterator[str | None]:
     yield from _memory_differences(before, after)
     yield from _variable_differences(before.machine, after.machine)
     yield _new_leak(before, after)
-    yield _new_broken_loan(before.machine, after.machine)
+    yield from _loan_differences(before.machine, after.machine)
+    yield _new_access(before, after)
 
 
 def _has_ended(outcome: Outcome) -> bool:
@@ -65,24 +131,17 @@ def _is_same_trap(a: Stop | None, b: Stop | None) -> bool:
     return a.op.name == b.op.name and a.reason.split(" (")[0] == b.reason.split(" (")[0]
 
 
-def _unequal(a: Array, b: Array) -> Array:
-    """Bit for bit, except that all NaNs are alike."""
-    if a.dtype.kind == "c":
-        return _unequal(a.real, b.real) | _unequal(a.imag, b.imag)
-    if a.dtype.kind == "f":
-        return ((a != b) | (np.signbit(a) != np.signbit(b))) & ~(np.isnan(a) & np.isnan(b))
-    return a != b
-
-
-def value_difference(what: str, was: Tensor, now: Tensor) -> str | None:
-    """Poison in BEFORE may become anything. Anything else must stay as it is."""
+def _value_difference(what: str, was: Tensor, now: Tensor, excused: Array = False) -> str | None:
+    """Poison in BEFORE may become anything. Anything else must stay as it is, unless `excused`."""
     if was.shape != now.shape:
+        if np.ndim(excused) and (excused.any() or was.poison is not None):
+            return None
         return f"{what} has the shape {list(was.shape)} in BEFORE and {list(now.shape)} in AFTER"
     if was.data.dtype != now.data.dtype:
         return f"{what} holds {was.data.dtype} in BEFORE and {now.data.dtype} in AFTER"
     if now.poison is None and was.data.tobytes() == now.data.tobytes():
         return None
-    differs = (_unequal(was.data, now.data) | now.mask) & ~was.mask
+    differs = (unequal(was.data, now.data) | now.mask) & ~(was.mask | excused)
     if not differs.any():
         return None
     where = tuple(int(at) for at in np.unravel_index(np.argmax(differs), was.shape))
@@ -97,7 +156,7 @@ def _effect(trace: Sequence[Event], position: int) -> str:
     return f"effect {position + 1} ({name}{locate(event.op)})"
 
 
-def _event_differences(position: int, was: Event, now: Event) -> Iterator[str | None]:
+def _event_differences(position: int, was: Event, now: Event) -> Findings:
     if was.name != now.name:
         names = f"{was.name} in BEFORE and {now.name} in AFTER"
         yield f"effect {position + 1} is {names} ({locate(now.op)})"
@@ -108,7 +167,7 @@ def _event_differences(position: int, was: Event, now: Event) -> Iterator[str | 
     for what in sorted(was.values.keys() ^ now.values.keys()):
         yield f"{place}, only {'BEFORE' if what in was.values else 'AFTER'} has {what}"
     for what, value in was.values.items():
-        yield value_difference(f"{place}, {what}", value, now.values[what])
+        yield Pair(f"{place}, {what}", value, now.values[what])
     for what in sorted(now.constant - was.constant):
         yield f"{place}, {what} may be written, but in AFTER it is constant"
 
@@ -116,6 +175,8 @@ def _event_differences(position: int, was: Event, now: Event) -> Iterator[str | 
 def _provenance(outcome: Outcome, position: int) -> tuple[str, Any]:
     """What a returned buffer shares its memory with, and where in that it lies."""
     buffer: Buffer = outcome.results[position]
+    if buffer.allocation.owner == "global" and not buffer.allocation.writable:
+        return "a view of a constant", None
     if buffer.allocation.owner in ("argument", "global"):
         return f"a view of {buffer.allocation.label}", buffer.placement
     for earlier, other in enumerate(outcome.results[:position]):
@@ -126,25 +187,25 @@ def _provenance(outcome: Outcome, position: int) -> tuple[str, Any]:
     return "a new buffer", None
 
 
-def _result_differences(before: Outcome, after: Outcome) -> Iterator[str | None]:
+def _result_differences(before: Outcome, after: Outcome) -> Findings:
     if len(before.results) != len(after.results):
         yield f"BEFORE returns {len(before.results)} values and AFTER {len(after.results)}"
     for position, (was, now) in enumerate(zip(before.results, after.results, strict=True)):
         what = f"result {position}"
         if isinstance(was, Buffer) and isinstance(now, Buffer):
-            yield value_difference(what, before.machine.snapshot(was), after.machine.snapshot(now))
+            yield Pair(what, before.machine.snapshot(was), after.machine.snapshot(now))
             (old, old_place), (new, new_place) = (_provenance(o, position) for o in (before, after))
             if old != new:
                 yield f"{what} is {old} in BEFORE and {new} in AFTER"
             elif old_place != new_place:
                 yield f"{what} is {old} on both sides, but not the same one"
         elif isinstance(was, Tensor) and isinstance(now, Tensor):
-            yield value_difference(what, was, now)
+            yield Pair(what, before.machine.snapshot(was), after.machine.snapshot(now))
         elif type(was) is not type(now):
             yield f"{what} is of another kind in AFTER"
 
 
-def _memory_differences(before: Outcome, after: Outcome) -> Iterator[str | None]:
+def _memory_differences(before: Outcome, after: Outcome) -> Findings:
     old, new = before.machine, after.machine
     pairs: list[tuple[str, Buffer, Buffer]] = [
         (f"argument {position}", was, now)
@@ -157,7 +218,8 @@ def _memory_differences(before: Outcome, after: Outcome) -> Iterator[str | None]
         if was.sizes[0] != math.prod(before.arguments[host].sizes)
     ]
     for name in sorted(old.globals.keys() | new.globals.keys()):
-        if name in old.program.globals and name in new.program.globals:
+        symbols = [m.program.globals.get(name) for m in (old, new)]
+        if symbols[0] and symbols[1] and old.program.is_visible(symbols[0]):
             was, now = old.global_buffer(name), new.global_buffer(name)
             if was.allocation.writable or now.allocation.writable:
                 pairs.append((f"global @{name}", was, now))
@@ -165,16 +227,29 @@ def _memory_differences(before: Outcome, after: Outcome) -> Iterator[str | None]
         if was.allocation.alive != now.allocation.alive:
             yield f"only {'AFTER' if was.allocation.alive else 'BEFORE'} frees {what}"
         elif was.allocation.alive:
-            yield value_difference(f"at the end, {what}", old.snapshot(was), new.snapshot(now))
+            yield Pair(f"at the end, {what}", old.snapshot(was), new.snapshot(now))
 
 
-def _variable_differences(old: Machine, new: Machine) -> Iterator[str | None]:
-    for key in sorted(old.variables.keys() | new.variables.keys()):
+def _variable_differences(old: Machine, new: Machine) -> Findings:
+    for key in sorted((old.variables.keys() | new.variables.keys()) - old.private - new.private):
         what = old.variable_names.get(key) or new.variable_names.get(key, "a variable")
         if key not in old.variables or key not in new.variables:
             yield f"only {'BEFORE' if key in old.variables else 'AFTER'} writes {what}"
         else:
-            yield value_difference(f"at the end, {what}", old.variables[key], new.variables[key])
+            yield Pair(f"at the end, {what}", old.variables[key], new.variables[key])
+
+
+def _new_access(before: Outcome, after: Outcome) -> str | None:
+    """A caller need not pass live memory for an argument that BEFORE leaves alone."""
+    returned = {result.allocation for result in before.results if isinstance(result, Buffer)}
+    for position, host in before.machine.hosts.items():
+        was, now = host.allocation, after.machine.hosts[position].allocation
+        is_used = was.touched or was.accessed or was in returned
+        if now.accessed and now.data.size and not is_used:
+            return (
+                f"only AFTER accesses argument {position}, which faults if the caller has freed it"
+            )
+    return None
 
 
 def _leaks(outcome: Outcome) -> list[Allocation]:
@@ -184,23 +259,23 @@ def _leaks(outcome: Outcome) -> list[Allocation]:
 
 def _new_leak(before: Outcome, after: Outcome) -> str | None:
     old, new = _leaks(before), _leaks(after)
-    if len(new) <= len(old):
+    # Bufferization gives tensors memory, and leaves it to a later pass to free that.
+    is_bufferized = bool(after.machine.loans) and not before.machine.loans
+    if len(new) <= len(old) or is_bufferized:
         return None
     return (
         f"AFTER leaks {len(new)} allocation(s) and BEFORE {len(old)}; the last is {new[-1].label}"
     )
 
 
-def _broken_loans(m: Machine) -> list[Buffer]:
-    return [
-        buffer
-        for buffer, tensor in m.loans
-        if not buffer.allocation.alive or value_difference("", tensor, buffer.peek())
-    ]
-
-
-def _new_broken_loan(old: Machine, new: Machine) -> str | None:
-    broken = _broken_loans(new)
-    if len(broken) <= len(_broken_loans(old)):
-        return None
-    return f"AFTER changes or frees {broken[-1].allocation.label}, which a tensor shares"
+def _loan_differences(old: Machine, new: Machine) -> Findings:
+    was, now = ([loan for loan in m.loans if loan.is_used_late] for m in (old, new))
+    if len(now) > len(was):
+        label = now[-1].buffer.allocation.label
+        yield f"AFTER changes or frees {label}, which a tensor shares, and then uses the tensor"
+    was, now = ([loan for loan in m.loans if loan.is_broken()] for m in (old, new))
+    if not old.loans:
+        # Bufferization may reuse or free the buffer of a tensor that it has made itself.
+        now = [loan for loan in now if loan.buffer.allocation.owner == "tensor"]
+    if len(now) > len(was):
+        yield f"AFTER changes or frees {now[-1].buffer.allocation.label}, which a tensor shares"

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+import sys
 
 import numpy as np
 
-from xdsl_kernelgen.check.inputs import Parameter, Trial, View
+from xdsl_kernelgen.check.inputs import View
 from xdsl_kernelgen.check.machine import Machine
 from xdsl_kernelgen.check.memory import row_major
+from xdsl_kernelgen.check.rounds import Call, Round
+from xdsl_kernelgen.check.symbols import is_public
 from xdsl_kernelgen.check.values import Tensor, element_of
 
 _SHOWN_ELEMENTS = 64
@@ -32,9 +34,8 @@ def _placement(position: int, view: View) -> str:
     return f" ({'; '.join(notes)})" if notes else ""
 
 
-def describe(m: Machine, parameters: Sequence[Parameter], trial: Trial) -> list[str]:
-    """One line for each input. `m` has not run yet."""
-    lines = []
+def _inputs(m: Machine, call: Call) -> list[str]:
+    lines, parameters, trial = [], call.function.parameters, call.trial
     values = trial.install(m, parameters)
     for position, (parameter, argument) in enumerate(zip(parameters, trial.arguments, strict=True)):
         if position in trial.variables:
@@ -46,4 +47,29 @@ def describe(m: Machine, parameters: Sequence[Parameter], trial: Trial) -> list[
         else:
             shown = _shown(argument)
         lines.append(f"argument {position}: {parameter.type} = {shown}")
+    return lines
+
+
+def describe(played: Round) -> list[str]:
+    """One line for each input of each call, and for what else the trial chose."""
+    used, lines = played.before.machine, []
+    fresh = Machine(used.program, played.world, sys.maxsize)
+    for count, call in enumerate(played.calls, 1):
+        if len(played.calls) == 1:
+            lines += _inputs(fresh, call)
+        else:
+            lines.append(f"call {count}: @{call.function.name}")
+            lines += (f"  {line}" for line in _inputs(fresh, call))
+    if played.world.hostile:
+        lines += (
+            f"global @{name} = {_shown(fresh.global_buffer(name).peek())} at the start"
+            for name, buffer in used.globals.items()
+            if buffer.allocation.writable and is_public(used.program.globals[name])
+        )
+        if used.uninterpreted:
+            lines.append(
+                "in this trial, unknown code overwrote and kept the buffers it could reach"
+            )
+    if used.stand_ins:
+        lines.append("elided constants had values that the seed decides")
     return lines

@@ -2,26 +2,32 @@
 
 from __future__ import annotations
 
+import time
+from collections import deque
 from contextlib import closing
+from dataclasses import replace
 
 from xdsl.dialects.builtin import ModuleOp
 
-from xdsl_kernelgen.check.attributes import required
 from xdsl_kernelgen.check.given import Inputs, match_inputs
 from xdsl_kernelgen.check.inputs import parameters_of
+from xdsl_kernelgen.check.interface import changed_function, changed_global
 from xdsl_kernelgen.check.kernels import compile_op
 from xdsl_kernelgen.check.machine import MALFORMED
-from xdsl_kernelgen.check.program import Program, has_body, is_public
+from xdsl_kernelgen.check.program import Program, has_body
 from xdsl_kernelgen.check.progress import Progress
+from xdsl_kernelgen.check.rounds import Referee
 from xdsl_kernelgen.check.search import Search, Settings
 from xdsl_kernelgen.check.stops import Stop
+from xdsl_kernelgen.check.symbols import is_public, is_same_code
+from xdsl_kernelgen.check.unread import unread_change
 from xdsl_kernelgen.check.verdict import Verdict
 from xdsl_kernelgen.diagnostics import KernelgenError
 from xdsl_kernelgen.ir.limits import deep_recursion
 
 DEFAULT_TRIALS = 16
-DEFAULT_MAX_STEPS = 200_000
-DEFAULT_TIME_BUDGET = 40.0
+DEFAULT_MAX_STEPS = None
+DEFAULT_TIME_BUDGET = 50.0
 
 
 def check_equivalence(
@@ -33,22 +39,22 @@ def check_equivalence(
     seed: int = 0,
     inputs: Inputs | None = None,
     assume_noalias: bool = True,
-    max_steps: int = DEFAULT_MAX_STEPS,
+    max_steps: int | None = DEFAULT_MAX_STEPS,
     time_budget: float = DEFAULT_TIME_BUDGET,
 ) -> Verdict:
     """Run both modules on the same inputs, and say whether `after` did what `before` did.
 
-    Each public function of `before` with a body, or just `entry`, gets `trials` runs, each of
-    at most `max_steps` steps. `inputs` gives arrays for some or all of the arguments of one
+    Each public function of `before` with a body, or just `entry`, gets `trials` ordinary runs
+    and further ones on edge values, as far as they fit into `time_budget` seconds of CPU time.
+    `max_steps` limits each run. `inputs` gives arrays for some or all of the arguments of one
     function. With `assume_noalias`, an argument that is only the destination of copies never
-    overlaps another buffer. The check ends after `time_budget` seconds of CPU time. Neither
-    module is changed.
+    overlaps another buffer. Neither module is changed.
 
     Sampling finds counterexamples; `same` is not a proof. Raises `KernelgenError` for an
     option that does not fit the modules.
     """
     for option, value in (("trials", trials), ("max-steps", max_steps)):
-        if value < 1:
+        if value is not None and value < 1:
             raise KernelgenError(f"{option} must be at least 1, not {value}")
     if not time_budget > 0:
         raise KernelgenError(f"time-budget must be above 0 seconds, not {time_budget:g}")
@@ -60,11 +66,14 @@ def check_equivalence(
             raise KernelgenError(
                 f"inputs are for one function; choose an entry from {_listed(names)}"
             )
-        verdicts = []
-        for name in names:
-            verdicts.append(_check_function(old, new, name, inputs, settings, progress))
-            if verdicts[-1].status == "different":
-                return verdicts[-1]
+        old.shared = new.shared = old.symbols.keys() & new.symbols.keys()
+        if change := changed_global(old, new):
+            return change
+        verdicts = _check_all(old, new, names, inputs, settings, progress)
+        if change := next((each for each in verdicts if each.status == "different"), None):
+            return change
+        if doubt := unread_change(old, new):
+            verdicts.append(Verdict("inconclusive", doubt))
     return _merged(verdicts)
 
 
@@ -82,29 +91,68 @@ def _entries(program: Program, entry: str | None) -> list[str]:
     return [name]
 
 
-def _check_function(
+def _check_all(
     old: Program,
     new: Program,
-    name: str,
+    names: list[str],
     inputs: Inputs | None,
     settings: Settings,
     progress: Progress,
-) -> Verdict:
-    was, now = old.functions[name], new.functions.get(name)
-    if now is None or not has_body(now):
-        return Verdict("different", f"@{name}: AFTER does not define it")
-    if is_public(was) and not is_public(now):
-        return Verdict("different", f"@{name}: it is not public in AFTER")
-    old_type, new_type = (required(function, "function_type") for function in (was, now))
-    if old_type != new_type:
-        return Verdict(
-            "different", f"@{name}: its type is {old_type} in BEFORE and {new_type} in AFTER"
-        )
-    try:
-        given = {} if inputs is None else match_inputs(inputs, name, parameters_of(was))
-        return Search(old, new, name, given, settings, progress).run()
-    except (Stop, *MALFORMED) as error:
-        return Verdict("inconclusive", f"@{name}: its arguments or globals cannot be made: {error}")
+) -> list[Verdict]:
+    """The verdicts up to the first `different`, on `names` and on what unknown ops in them name."""
+    callable_ = [name for name in _entries(old, None) if not changed_function(old, new, name)]
+    queue, seen = deque((name, settings) for name in names), set(names)
+    verdicts: list[Verdict] = []
+    while queue and not (verdicts and verdicts[-1].status == "different"):
+        name, own = queue.popleft()
+        if change := changed_function(old, new, name):
+            return [change]
+        is_given = inputs is not None and name in names
+        siblings = [] if is_given else [other for other in callable_ if other != name]
+        try:
+            parameters = parameters_of(old.functions[name])
+            given = (
+                match_inputs(inputs, name, parameters) if inputs is not None and is_given else {}
+            )
+            search = Search(Referee(old, new, progress), name, given, siblings, own)
+            verdict = search.run((progress.deadline - time.process_time()) / (len(queue) + 1))
+        except (Stop, *MALFORMED) as error:
+            problem = f"@{name}: its arguments or globals cannot be made: {error}"
+            verdicts.append(Verdict("inconclusive", problem))
+            continue
+        if search.needs_more_steps and own.max_steps is None and not own.is_patient:
+            # Last, so that an endless loop takes no time from the other functions.
+            queue.append((name, replace(own, is_patient=True)))
+            continue
+        for named, user in _changed_behind_unknown_ops(old, new, name, verdict).items():
+            if named not in seen and named in old.functions and has_body(old.functions[named]):
+                queue.append((named, settings))
+                callable_ += [] if changed_function(old, new, named) else [named]
+            elif named not in seen:
+                doubt = f"@{name}: @{named} has changed, and {user}, which names it, has no kernel"
+                verdicts.append(Verdict("inconclusive", doubt))
+            seen.add(named)
+        verdicts.append(verdict)
+    return verdicts
+
+
+def _changed_behind_unknown_ops(
+    old: Program, new: Program, entry: str, verdict: Verdict
+) -> dict[str, str]:
+    """The symbols that uninterpreted ops name and that AFTER has changed, with those ops."""
+    users = {
+        old.names[id(symbol)]: op.name
+        for op in (old.closure(old.functions[entry]) if verdict.uninterpreted else ())
+        if op.name in verdict.uninterpreted
+        for symbol in old.named_by(op)
+        if id(symbol) in old.names
+    }
+    return {
+        name: user
+        for name, user in users.items()
+        if name not in new.symbols
+        or not is_same_code(*(list(side.closure(side.symbols[name])) for side in (old, new)))
+    }
 
 
 def _merged(verdicts: list[Verdict]) -> Verdict:

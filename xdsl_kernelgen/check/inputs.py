@@ -21,6 +21,7 @@ from xdsl_kernelgen.check.values import (
     Element,
     Tensor,
     element_of,
+    scalar_type_of,
     shape_of,
 )
 
@@ -59,7 +60,6 @@ class View:
 
 @dataclass(frozen=True)
 class Trial:
-    world: World
     arguments: tuple[Tensor | View, ...]
     memory: Mapping[int, tuple[Element, Tensor]] = field(default_factory=dict)
     """The first contents of each host that is not a global."""
@@ -74,15 +74,16 @@ class Trial:
         """Make the arguments in `m`'s memory."""
         hosts = m.hosts
         for host, (element, contents) in self.memory.items():
-            flat = Layout(contents.shape, None, 0)
-            hosts[host] = m.new_buffer(
-                element, flat, contents.shape, "argument", f"argument {host}"
-            )
+            sizes = contents.shape[:1]
+            flat = Layout(sizes, None, 0)
+            hosts[host] = m.new_buffer(element, flat, sizes, "argument", f"argument {host}")
             hosts[host].write(contents, is_copy=True)
+            hosts[host].allocation.accessed = False
         values: list[Any] = []
         for position, view in enumerate(self.arguments):
             if isinstance(view, Tensor):
                 values.append(view)
+                m.spend_on(view.data.size)
                 if is_resource(parameters[position].type) and view.data.size == 1:
                     m.variable_names[int(view)] = f"the variable of argument {position}"
                     if position in self.variables:
@@ -185,11 +186,21 @@ class Generator:
     """Makes the trials of one entry function."""
 
     def __init__(self, program: Program, function: Operation, given: Mapping[int, Tensor]) -> None:
+        self.name = program.names[id(function)]
         self.parameters = parameters_of(function)
         self.given = given
         self.buffers = [i for i, p in enumerate(self.parameters) if p.layout is not None]
-        self.has_dynamic_sizes = any(DYNAMIC in (shape_of(p.type) or ()) for p in self.parameters)
-        self._globals = {name: required(op, "type") for name, op in program.globals.items()}
+        shapes = (shape_of(parameter.type) or () for parameter in self.parameters)
+        self.dynamic_rank = max((shape.count(DYNAMIC) for shape in shapes), default=0)
+        self._globals = {
+            name: required(op, "type")
+            for name, op in program.globals.items()
+            if self.buffers and name in program.shared and program.may_be_passed(op)
+        }
+        elements = [element_of(parameter.type) for parameter in self.parameters]
+        ranks = [elements[:position].count(each) for position, each in enumerate(elements)]
+        self._columns = [rank if rank < 2 else None for rank in ranks]
+        """The first two arguments of a type get a pair of edge values; any others, either one."""
 
     def _partners(self, guest: int, allowed: Collection[int]) -> list[int | str]:
         type_ = self.parameters[guest].type
@@ -202,7 +213,7 @@ class Generator:
         return [
             key
             for key, other in others.items()
-            if element_of(other) is element_of(type_) and _space(other) == _space(type_)
+            if scalar_type_of(other) == scalar_type_of(type_) and _space(other) == _space(type_)
         ]
 
     def aliasable(self, touched: Collection[int]) -> list[int]:
@@ -211,10 +222,10 @@ class Generator:
         return sorted(i for i in allowed if self._partners(i, allowed))
 
     def trial(
-        self, world: World, style: Style, sizing: Sizing = Sizing.EQUAL, aliased: Sequence[int] = ()
+        self, world: World, sizing: Sizing = Sizing.EQUAL, aliased: Sequence[int] = ()
     ) -> Trial:
         """Some of the `aliased` arguments overlap each other or a global."""
-        rng = np.random.default_rng(world.seed)
+        rng, style = np.random.default_rng(world.seed), world.style
         arguments: list[Tensor | View] = []
         variables = {}
         for position, parameter in enumerate(self.parameters):
@@ -231,12 +242,13 @@ class Generator:
             elif position in self.given:
                 arguments.append(self.given[position])
             else:
-                arguments.append(draw(element_of(parameter.type), sizes, rng, style))
+                element, column = element_of(parameter.type), self._columns[position]
+                arguments.append(draw(element, sizes, rng, style, column=column))
             if (held := parameter.variable) is not None:
                 variables[position] = draw(element_of(held), sized(held, world.size), rng, style)
         if aliased:
             self._overlap(arguments, aliased, rng)
-        return Trial(world, tuple(arguments), self._memory(arguments, style, rng), variables)
+        return Trial(tuple(arguments), self._memory(arguments, style, rng), variables)
 
     def _overlap(
         self, arguments: list[Any], aliased: Sequence[int], rng: np.random.Generator
@@ -272,7 +284,8 @@ class Generator:
         for position, view in enumerate(arguments):
             if isinstance(view, View) and view.host == position:
                 size = max(each.span[1] for each in views if each.host == position)
-                contents = draw(view.element, [size], rng, style)
+                column = self._columns[position]
+                contents = draw(view.element, [size], rng, style, column=column, like=view.sizes)
                 if position in self.given:
                     flat = Buffer.holding(contents, view.element)
                     base = view.base * view.element.storage.itemsize

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute
-from xdsl.ir.affine import AffineBinaryOpExpr, AffineBinaryOpKind, AffineMap
+from xdsl.ir.affine import AffineBinaryOpExpr, AffineBinaryOpKind, AffineExpr, AffineMap
 
 from xdsl_kernelgen.check.stops import Fault, Misaligned, Unsupported
 from xdsl_kernelgen.check.values import Array, Element, Tensor, check_size, has_shape, shape_of
@@ -21,16 +21,20 @@ Owner: TypeAlias = Literal["heap", "stack", "argument", "global", "foreign", "te
 class Allocation:
     """A run of bytes, each of which is poison until it is written."""
 
-    def __init__(self, size: int, owner: Owner, label: str, address: int = 0) -> None:
+    def __init__(self, size: int, owner: Owner, label: str, alignment: int = 1) -> None:
         self.data = np.zeros(size, np.uint8)
         self.poison = np.ones(size, np.uint8)
         self.owner = owner
         self.label = label
-        self.address = address
+        self.alignment = alignment
+        """Its address is a multiple of this, and of no higher power of two."""
         self.alive = True
         self.writable = True
         self.touched = False
         """Whether it was freed, or its contents used other than as the destination of a copy."""
+        self.accessed = False
+        """Whether it was read or written."""
+        self.writes = 0
 
     def free(self) -> None:
         if not self.alive:
@@ -51,6 +55,27 @@ def extent(sizes: Sequence[int], strides: Sequence[int]) -> tuple[int, int]:
         return 0, 0
     reach = [(size - 1) * stride for size, stride in zip(sizes, strides, strict=True)]
     return sum(r for r in reach if r < 0), sum(r for r in reach if r > 0) + 1
+
+
+def may_repeat(sizes: Sequence[int], strides: Sequence[int]) -> bool:
+    """Whether two indices of a view may reach the same element."""
+    reach = 0
+    for stride, size in sorted(zip(map(abs, strides), sizes, strict=True)):
+        if size > 1:
+            if stride <= reach:
+                return True
+            reach += (size - 1) * stride
+    return False
+
+
+def linear_form(expression: AffineExpr, dims: int, symbols: Sequence[int] = ()) -> list[int] | None:
+    """The coefficient of each dimension, and then the constant; None if it divides."""
+    linear = (AffineBinaryOpKind.Add, AffineBinaryOpKind.Mul)
+    if any(isinstance(e, AffineBinaryOpExpr) and e.kind not in linear for e in expression.dfs()):
+        return None
+    start = expression.eval([0] * dims, symbols)
+    units = ([int(i == axis) for i in range(dims)] for axis in range(dims))
+    return [*(expression.eval(unit, symbols) - start for unit in units), start]
 
 
 class Layout(NamedTuple):
@@ -87,20 +112,13 @@ class Layout(NamedTuple):
 
 
 def _strides_of_map(layout: AffineMap) -> tuple[tuple[int | None, ...], int | None]:
-    linear = (AffineBinaryOpKind.Add, AffineBinaryOpKind.Mul)
-    if len(layout.results) != 1 or any(
-        isinstance(part, AffineBinaryOpExpr) and part.kind not in linear
-        for part in layout.results[0].dfs()
-    ):
+    first, second = (
+        linear_form(layout.results[0], layout.num_dims, [symbol] * layout.num_symbols)
+        for symbol in (2, 3)
+    )
+    if len(layout.results) != 1 or first is None or second is None:
         raise Unsupported(f"the layout {layout} is not strided")
-
-    def terms(symbol: int) -> list[int]:
-        at, symbols, rank = layout.results[0].eval, [symbol] * layout.num_symbols, layout.num_dims
-        start = at([0] * rank, symbols)
-        steps = [at([int(i == axis) for i in range(rank)], symbols) for axis in range(rank)]
-        return [*(step - start for step in steps), start]
-
-    *strides, offset = (a if a == b else None for a, b in zip(terms(2), terms(3), strict=True))
+    *strides, offset = (a if a == b else None for a, b in zip(first, second, strict=True))
     return tuple(strides), offset
 
 
@@ -156,7 +174,7 @@ class Buffer:
     def _make_arrays(self) -> tuple[Array, Array]:
         allocation, storage = self.allocation, self.element.storage
         width = storage.itemsize
-        flags = np.dtype(f"u{width}" if width <= 8 else storage)
+        flags = np.dtype(f"u{width}" if width <= 8 and not storage.shape else storage)
         if 0 in check_size(self.sizes):
             return np.empty(self.sizes, storage), np.empty(self.sizes, flags)
         low, high = extent(self.sizes, self.strides)
@@ -178,13 +196,15 @@ class Buffer:
         return Tensor(self.element.unpack(stored), flags != 0 if np.count_nonzero(flags) else None)
 
     def read(self, where: Any = ...) -> Tensor:
-        self.allocation.touched = True
+        self.allocation.touched = self.allocation.accessed = True
         return self.peek(where)
 
     def write(self, value: Tensor, where: Any = ..., *, is_copy: bool = False) -> None:
         data, poison = self.arrays()
         if not self.allocation.writable:
             raise Fault(f"write to {self.allocation.label}, which is constant")
+        self.allocation.accessed = True
+        self.allocation.writes += 1
         if not is_copy:
             self.allocation.touched = True
         data[where] = self.element.pack(value.data)
@@ -195,7 +215,7 @@ class Buffer:
 
     def assign(self, value: Tensor, *, is_copy: bool = False) -> None:
         """Write a value that must have exactly this shape."""
-        if value.shape != self.sizes:
+        if value.shape != self.sizes + self.element.storage.shape:
             raise Fault(f"shape {list(value.shape)} does not fit shape {list(self.sizes)}")
         self.write(value, is_copy=is_copy)
 
@@ -210,19 +230,10 @@ class Buffer:
             return False
         return bool(np.shares_memory(self.arrays()[0], other.arrays()[0]))
 
-    def may_overlap_itself(self) -> bool:
-        reach = 0
-        for stride, size in sorted(zip(map(abs, self.strides), self.sizes, strict=True)):
-            if size > 1:
-                if stride <= reach:
-                    return True
-                reach += (size - 1) * stride
-        return False
-
     def check_alignment(self, alignment: int, indices: Sequence[int] = ()) -> None:
         skipped = sum(at * stride for at, stride in zip(indices, self.strides, strict=False))
-        address = self.allocation.address + self.start + skipped * self.element.storage.itemsize
-        if address % alignment:
+        address = self.allocation.alignment + self.start + skipped * self.element.storage.itemsize
+        if np.any(address % alignment):
             raise Misaligned(alignment)
 
     def spoilt(self, problem: str) -> Buffer:

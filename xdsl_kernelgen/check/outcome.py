@@ -13,6 +13,9 @@ from xdsl_kernelgen.check.inputs import Parameter, Trial
 from xdsl_kernelgen.check.machine import Machine
 from xdsl_kernelgen.check.memory import Buffer
 from xdsl_kernelgen.check.stops import Fault, Limit, Stop
+from xdsl_kernelgen.check.values import Array, Tensor, unequal
+
+_UFUNC_BUFFER = 256
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,10 @@ def execute(
     stop: Stop
     try:
         with np.errstate(all="ignore"):
+            # With a larger buffer, NumPy copies the operands of each product of a row and a column.
+            np.setbufsize(_UFUNC_BUFFER)
             arguments = trial.install(m, parameters)
-            for initializer in m.program.initializers:
+            for initializer in m.program.initializers if m.is_first_call else ():
                 m.enter(initializer.regions[0], ())
             results = m.enter(function.regions[0], arguments)
         for position, result in enumerate(results):
@@ -47,6 +52,34 @@ def execute(
     except MemoryError:
         stop = Limit("the memory ran out")
     return Outcome(m, arguments, (), stop)
+
+
+def blank_outputs(outcome: Outcome, trial: Trial) -> dict[str, bool]:
+    """For each thing that a run returned, wrote or passed on, whether it is all NaN or poison."""
+    m, outputs = outcome.machine, {}
+    for position, result in enumerate(outcome.results):
+        if isinstance(result, Buffer | Tensor):
+            outputs[f"result {position}"] = _blanks(m.snapshot(result))
+    for position, (_, initial) in trial.memory.items():
+        if (host := m.hosts[position]).allocation.alive and host.allocation.accessed:
+            final = host.peek()
+            outputs[f"argument {position}"] = _blanks(final)[
+                unequal(initial.data, final.data) | final.mask
+            ]
+    for name, buffer in m.globals.items():
+        if buffer.allocation.writable and m.program.is_visible(m.program.globals[name]):
+            outputs[f"global @{name}"] = _blanks(buffer.peek())
+    found = {name: bool(blanks.all()) for name, blanks in outputs.items() if blanks.size}
+    if m.trace:
+        found["the input of each effect"] = all(
+            event.values and all(_blanks(value).all() for value in event.values.values())
+            for event in m.trace
+        )
+    return found
+
+
+def _blanks(value: Tensor) -> Array:
+    return np.isnan(value.data) | value.mask
 
 
 def _check_returned(position: int, result: Any) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import count
 from typing import Any, NamedTuple, TypeAlias
 
@@ -10,6 +11,8 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr, SymbolRefAttr
 from xdsl.ir import Block, Operation
 
 from xdsl_kernelgen.check.attributes import get
+from xdsl_kernelgen.check.symbols import escapes, is_public, references
+from xdsl_kernelgen.ir.walk import walk
 
 Run: TypeAlias = Callable[..., Any]
 """Called with the machine and an op's operands. Returns the results; a terminator returns
@@ -17,6 +20,7 @@ xDSL's `ReturnedValues` or `Successor`."""
 
 FUNCTIONS = ("func.func", "util.func")
 _SYMBOL_TABLES = ("builtin.module", "flow.executable", "gpu.module")
+_GLOBAL_ACCESSES = ("memref.get_global", "util.global.load", "util.global.store")
 
 
 class Instruction(NamedTuple):
@@ -35,10 +39,6 @@ class Code(NamedTuple):
 
 def has_body(function: Operation) -> bool:
     return bool(function.regions) and function.regions[0].first_block is not None
-
-
-def is_public(symbol: Operation) -> bool:
-    return bool(get(symbol, "sym_visibility", "public") == "public")
 
 
 def _children(op: Operation) -> Iterator[Operation]:
@@ -60,14 +60,16 @@ class Program:
         self.initializers: list[Operation] = []
         self.names: dict[int, str] = {}
         """The full name of each symbol, by the `id` of its op."""
-        self.constants: dict[str, Any] = {}
-        """The decoded initial values of globals."""
+        self.symbols: dict[str, Operation] = {}
+        self.shared: set[str] = set()
+        """The symbols that the other program of the check has too."""
         self._index(module, "")
 
     def _index(self, module: Operation, prefix: str) -> None:
         unnamed = count()
         for op in _children(module):
             name = self.names[id(op)] = prefix + get(op, "sym_name", "")
+            self.symbols[name] = op
             if op.name in FUNCTIONS:
                 self.functions[name] = op
             elif op.name == "memref.global":
@@ -92,6 +94,49 @@ class Program:
             )
             code = self._code[id(block)] = Code(tuple(map(id, block.args)), instructions)
         return code
+
+    def reached(self) -> Iterator[Operation]:
+        """The ops of the blocks that some run has entered."""
+        return (each.op for code in self._code.values() for each in code.instructions)
+
+    def named_by(self, op: Operation) -> list[Operation]:
+        """The symbols that `op` names; for `@outer::@inner`, the outer one."""
+        found = (self.lookup(op, reference.root_reference) for reference in references(op))
+        return [symbol for symbol in found if symbol is not None]
+
+    def closure(self, symbol: Operation) -> Iterator[Operation]:
+        """The ops of `symbol` and the initializers, and of all they name, directly or not."""
+        queue = [symbol, *self.initializers]
+        seen = set(queue)
+        for each in queue:
+            for op in walk(each):
+                yield op
+                for named in self.named_by(op):
+                    if named not in seen:
+                        seen.add(named)
+                        queue.append(named)
+
+    @cached_property
+    def op_names(self) -> set[str]:
+        return {op.name for op in walk(self.module)}
+
+    @cached_property
+    def _users(self) -> dict[Operation, list[Operation]]:
+        users: dict[Operation, list[Operation]] = {}
+        for op in walk(self.module):
+            for symbol in self.named_by(op):
+                users.setdefault(symbol, []).append(op)
+        return users
+
+    def is_visible(self, symbol: Operation) -> bool:
+        """Whether code that we do not run can name the global `symbol`."""
+        users = self._users.get(symbol, ())
+        return is_public(symbol) or any(op.name not in _GLOBAL_ACCESSES for op in users)
+
+    def may_be_passed(self, symbol: Operation) -> bool:
+        """Whether a caller can have the buffer of the global `symbol`."""
+        users = self._users.get(symbol, ())
+        return self.is_visible(symbol) or any(escapes(op.results[0]) for op in users)
 
     def members(self, table: Operation) -> dict[str, Operation]:
         if id(table) not in self._tables:

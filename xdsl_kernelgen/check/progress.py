@@ -26,6 +26,9 @@ class Progress:
     def tick(self, suffix: str = "") -> None:
         if time.process_time() > self.deadline:
             raise Timeout(f"{self.budget} ran out")
+        self.show(suffix)
+
+    def show(self, suffix: str = "") -> None:
         if self._is_terminal and time.monotonic() >= self._due:
             self._due = time.monotonic() + _REDRAW_SECONDS
             self._is_shown = True

@@ -5,23 +5,58 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import Enum
+from enum import Enum, IntEnum
+from typing import NamedTuple
 
 import numpy as np
 from xdsl.ir import Attribute
 
+from xdsl_kernelgen.check.edges import Edges
 from xdsl_kernelgen.check.values import (
     DYNAMIC,
     INDEX,
+    Array,
     Element,
+    Quantized,
     Tensor,
+    Vector,
     check_size,
     element_of,
+    part_of,
     scalar_type_of,
     shape_of,
 )
 
-_SPECIAL_FLOATS = np.array([0.0, -0.0, np.inf, -np.inf, np.nan])
+
+class Tamed(IntEnum):
+    """The integers that a trial on edge values leaves small, so that they work as indices."""
+
+    NONE = 0
+    INDICES = 1
+    ALL = 2
+
+
+class EdgeRow(NamedTuple):
+    """The edge values of one trial."""
+
+    edges: Edges
+    row: int
+    tamed: Tamed = Tamed.NONE
+
+    def mixed_into(self, data: Array, element: Element, column: int) -> Array:
+        """`data` with edge values in some places: the same places in all data of its shape."""
+        if element.kind == "int" and self.tamed > (
+            Tamed.NONE if element is INDEX else Tamed.INDICES
+        ):
+            return data
+        values = self.edges.table(element)[:, column]
+        if data.size <= 1:
+            return np.full(data.shape, values[self.row % len(values)])
+        # One NaN is enough to hide what a reduction does, so some trials have few edge values.
+        share = (1.0, 1 / data.size, 1.0, 0.3)[self.row % 4]
+        rng = np.random.default_rng(self.row)
+        rows = self.row + (np.arange(data.size).reshape(data.shape) if self.row % 4 != 2 else 0)
+        return np.where(rng.random(data.shape) < share, values[rows % len(values)], data)
 
 
 @dataclass(frozen=True)
@@ -31,21 +66,22 @@ class Style:
     counts: tuple[int, int] = (0, 5)
     """For single integers and for indices, which tend to be bounds and positions."""
     integers: tuple[int, int] = (-100, 100)
-    floats: tuple[float, float] = (-2.0, 2.0)
+    floats: tuple[float, float] | None = (-2.0, 2.0)
+    """None for values like the weights of a trained network."""
     truth: float = 0.5
-    special_floats: bool = False
+    edge: EdgeRow | None = None
 
 
 SMALL = Style(counts=(0, 4), integers=(0, 4))
 
 STYLES = (
-    Style(counts=(1, 4)),
+    Style(counts=(1, 4), integers=(0, 32), floats=None),
     Style(counts=(0, 2), integers=(0, 2), floats=(0.0, 1.0), truth=0.0),
     Style(),
-    Style(counts=(2, 4), integers=(1, 4), floats=(0.1, 1.0), truth=1.0),
+    Style(counts=(2, 4), integers=(1, 4), floats=None, truth=1.0),
     Style(counts=(-2, 9)),
     Style(counts=(0, 4)),
-    Style(counts=(0, 3), integers=(0, 4), special_floats=True),
+    Style(counts=(0, 3), integers=(0, 2), floats=None),
 )
 
 
@@ -65,25 +101,55 @@ class Sizing(Enum):
         return size + axis if self is Sizing.BY_AXIS else size
 
 
-def draw(element: Element, shape: Sequence[int], rng: np.random.Generator, style: Style) -> Tensor:
+def _weight_range(shape: Sequence[int]) -> tuple[float, float]:
+    """A range in which a deep network's signal neither overflows nor fades below rounding.
+
+    A vector may be a variance, so it is positive. Anything else is scaled by the number of terms
+    that one output sums, taking the outputs to lie along the first or the last axis.
+    """
+    sizes = [size for size in shape if size > 1]
+    if len(sizes) < 2:
+        return 0.5, 1.5
+    bound = math.sqrt(4.5 * max(sizes[0], sizes[-1]) / math.prod(sizes))
+    return -bound, bound
+
+
+def draw(
+    element: Element,
+    shape: Sequence[int],
+    rng: np.random.Generator,
+    style: Style,
+    *,
+    column: int | None = None,
+    like: Sequence[int] | None = None,
+) -> Tensor:
+    """`column` picks one side of a pair of edge values. Flat memory is `like` what it holds."""
     shape = check_size(shape)
+    if isinstance(element, Vector):
+        return draw(element.lane, shape + element.storage.shape, rng, style, column=column)
     if element.kind == "buffer":
         return Tensor.undefined(element, shape)
     if element.kind == "token":
         return Tensor(rng.integers(1 << 62, size=shape))
     if element.kind == "bool":
         return Tensor(rng.random(shape) < style.truth)
+    if isinstance(element, Quantized):
+        return Tensor(element.real(rng.integers(element.low, element.high + 1, shape)))
+    if element.kind == "complex":
+        data = np.empty(shape, element.dtype)
+        data.real, data.imag = (draw(part_of(element), shape, rng, style).data for _ in range(2))
+        return Tensor(data)
     if element.kind == "int":
         low, high = style.counts if math.prod(shape) == 1 else style.integers
         if element is INDEX and low < 0 and math.prod(shape) > 1:
             low, high = style.counts
-        return Tensor(element.fit(rng.integers(low, high, shape)))
-    data = rng.uniform(*style.floats, shape)
-    if style.special_floats:
-        data = np.where(rng.random(shape) < 0.1, rng.choice(_SPECIAL_FLOATS, shape), data)
-    if element.kind == "complex":
-        return Tensor(element.fit(data + 1j * rng.uniform(*style.floats, shape)))
-    return Tensor(element.fit(data))
+        data = element.fit(rng.integers(low, high, shape))
+    else:
+        data = element.fit(rng.uniform(*(style.floats or _weight_range(like or shape)), shape))
+    if style.edge is not None:
+        column = int(rng.integers(2)) if column is None else column
+        data = style.edge.mixed_into(data, element, column)
+    return Tensor(data)
 
 
 def sized(type_: Attribute, size: int) -> tuple[int, ...]:

@@ -2,32 +2,42 @@
 
 from __future__ import annotations
 
+import sys
+import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import TypeVar
 
-from xdsl_kernelgen.check.compare import first_difference
+import numpy as np
+
 from xdsl_kernelgen.check.counterexample import describe
-from xdsl_kernelgen.check.inputs import Generator, Trial
-from xdsl_kernelgen.check.machine import Machine, World
-from xdsl_kernelgen.check.outcome import Outcome, execute
-from xdsl_kernelgen.check.program import Program
-from xdsl_kernelgen.check.progress import Progress
-from xdsl_kernelgen.check.sampling import STYLES, Sizing, Style
-from xdsl_kernelgen.check.stops import Fault, Limit, Misaligned, Stop, Timeout, Trap, Unsupported
+from xdsl_kernelgen.check.edges import Edges
+from xdsl_kernelgen.check.inputs import Generator
+from xdsl_kernelgen.check.machine import World
+from xdsl_kernelgen.check.outcome import blank_outputs
+from xdsl_kernelgen.check.rounds import SLACK, Call, Limits, Referee, Round
+from xdsl_kernelgen.check.sampling import STYLES, EdgeRow, Sizing, Style, Tamed
+from xdsl_kernelgen.check.stops import Abort, Fault, Limit, StepLimit, Timeout, Unsupported
+from xdsl_kernelgen.check.symbols import is_same_code
+from xdsl_kernelgen.check.tally import ENDLESS, SetAside, Tally
 from xdsl_kernelgen.check.values import Tensor, digest
 from xdsl_kernelgen.check.verdict import Status, Verdict
 
 _ATTEMPTS_PER_TRIAL = 4
 _MIN_ATTEMPTS = 40
 _MAX_ENDLESS = 4
-"""Runs of BEFORE that may reach the step limit before the search gives up."""
-_SLACK = 10
-"""AFTER may take this many times BEFORE's steps, even beyond the limit."""
+"""Runs of BEFORE that may reach a limit before the search gives up."""
+_MAX_FAILURES = 3
+_FIRST_STEPS = 50_000
+"""The step limit without `max_steps`, until the search is known to need more."""
+_FEW_STEPS = 1000
+_STEPS_TO_SET_UP = 20
 _SIZES = (3, 4, 2, 5, 4, 1, 6, 8)
 _SIZINGS = (Sizing.EQUAL, Sizing.BY_AXIS, Sizing.TWO_VALUES, Sizing.EQUAL, Sizing.FREE)
-_MAX_FAILURES = 3
+_CALLS = (2, 3, 2, 4, 3, 8, 2, 40)
+"""The lengths of the sequences of calls."""
 
 _Choice = TypeVar("_Choice", Style, Sizing)
 
@@ -37,35 +47,50 @@ class Settings:
     trials: int
     seed: int
     assume_noalias: bool
-    max_steps: int
+    max_steps: int | None
+    is_patient: bool = False
+    """Whether, without `max_steps`, a run may go on until the time is spent."""
+
+    @property
+    def allowance(self) -> int:
+        """The steps for edge values, and as many for sequences of calls.
+
+        Steps and not seconds, so that the seed decides the report. A fuzzer's 3 trials buy next
+        to none, and the default of 16 takes a small function through all of its edge values.
+        """
+        return 3 * self.trials**3
 
 
 class Search:
-    """Runs trials until enough were usable or one shows a difference.
+    """Runs ordinary trials, then trials on edge values, then sequences of calls.
 
-    A trial is usable if BEFORE ends without a fault. Under `assume_noalias`, a buffer argument
-    is overlapped with others only once a run has used its contents other than as the
+    A trial counts if BEFORE returns, and not only NaN or poison. Under `assume_noalias`, a buffer
+    argument is overlapped with others only once a run has used its contents other than as the
     destination of a copy, so the rule needs no analysis of the program.
     """
 
     def __init__(
         self,
-        before: Program,
-        after: Program,
+        referee: Referee,
         name: str,
         given: Mapping[int, Tensor],
+        siblings: Sequence[str],
         settings: Settings,
-        progress: Progress,
     ) -> None:
-        self.before, self.after, self.name = before, after, name
-        self.settings, self.progress = settings, progress
-        self.generator = Generator(before, before.functions[name], given)
-        self.touched = set() if settings.assume_noalias else set(self.generator.buffers)
-        self.uninterpreted: set[str] = set()
-        self.usable = self.aliased = self.endless = self.longest = 0
-        self.set_aside: list[Stop] = []
-        self.doubt = ""
-        """Why the answer cannot be `same`, whatever the other trials show."""
+        """The `siblings` are the functions that may be called before and after this one."""
+        self.referee, self.name, self.siblings, self.settings = referee, name, siblings, settings
+        self.generator = Generator(referee.before, referee.before.functions[name], given)
+        self.tally = Tally()
+        self.needs_more_steps = False
+        """Whether only the step limit stood in the way of a verdict."""
+        self._touched = set() if settings.assume_noalias else set(self.generator.buffers)
+        self._endless = 0
+        self._longest = 0
+        """The steps of the longest ordinary run of BEFORE that returned."""
+        self._last_seconds = 0.0
+        self._has_state = False
+        self._is_settled = False
+        """Whether the function depends on nothing that another trial would change."""
         self._failures: Counter[Style | Sizing] = Counter()
         self._proven: set[Style | Sizing] = {Sizing.EQUAL}
         self._is_fixed = all(
@@ -73,137 +98,204 @@ class Search:
             for position, parameter in enumerate(self.generator.parameters)
         )
 
-    def run(self) -> Verdict:
-        wanted, doubts = self.settings.trials, 0
-        for attempt in range(max(_MIN_ATTEMPTS, _ATTEMPTS_PER_TRIAL * wanted)):
-            self.progress.text = f"@{self.name}: trial {self.usable + 1} of {wanted}"
-            try:
-                self.progress.tick()
-            except Timeout as timeout:
-                self.set_aside.append(timeout)
-                break
-            style, sizing = self._choose(STYLES, attempt), Sizing.EQUAL
-            if self.generator.has_dynamic_sizes:
-                sizing = self._choose(_SIZINGS, attempt)
-            trial, before = self._run_before(self._trial(attempt, style, sizing))
-            after = self._run_after(trial, before)
-            if after is not None and (difference := first_difference(before, after)):
-                return self._counterexample(trial, difference)
-            if doubt := self._doubt(before, after):
-                self.doubt, doubts = self.doubt or doubt, doubts + 1
-            elif isinstance(before.stop, Fault | Limit):
-                self.set_aside.append(before.stop)
-                self.endless += isinstance(before.stop, Limit)
-                self._failures[style if sizing is Sizing.EQUAL else sizing] += not trial.is_aliased
-            else:
-                self.usable += 1
-                self.aliased += trial.is_aliased
-                self.longest = max(self.longest, before.machine.steps)
-                self._proven |= {style, sizing}
-            varies = before.machine.varies or (after is not None and after.machine.varies)
-            if self._is_fixed and not varies:
-                break
-            if self.usable >= wanted or doubts > 1 or self.endless >= self._patience:
-                break
-        return self._conclusion()
+    def run(self, seconds: float) -> Verdict:
+        """Once a trial has counted, no other is begun that would not end within `seconds`."""
+        start = time.process_time()
+        phases = ((self._ordinary, 0.7), (self._edge_values, 0.85), (self._call_sequences, 0.9))
+        for phase, share in phases:
+            for played in phase(start + share * seconds):
+                if played.difference is not None:
+                    self.needs_more_steps = False
+                    return self._counterexample(played)
+        status, summary = self.tally.conclusion(self.referee.progress.budget)
+        if status != "same":
+            return self._verdict(status, summary)
+        self.needs_more_steps = False
+        caveats = [f"@{self.name}: {line}" for line in self.tally.caveats()]
+        return self._verdict(status, summary, caveats)
 
-    @property
-    def _patience(self) -> int:
-        return max(_MAX_ENDLESS, self.settings.trials) if self.usable else _MAX_ENDLESS
+    def _ordinary(self, end: float) -> Iterator[Round]:
+        tally, wanted, unrunnable = self.tally, self.settings.trials, 0
+        for attempt in range(max(_MIN_ATTEMPTS, _ATTEMPTS_PER_TRIAL * wanted)):
+            if not self._has_time(end, f"trial {tally.usable + 1} of {wanted}"):
+                return
+            style, sizing = self._choose(STYLES, attempt), Sizing.EQUAL
+            if self.generator.dynamic_rank:
+                sizing = self._choose(_SIZINGS, attempt)
+            world = self._world(style, attempt)
+            overlap = tally.usable > 0 and attempt % 2 == 1 and attempt < 2 * wanted
+            aliased = self.generator.aliasable(self._touched) if overlap else ()
+            call = Call(self.generator, self.generator.trial(world, sizing, aliased))
+            played = self._judge(world, [call], self._limits())
+            yield played
+            self._learn_from(played, style, sizing)
+            unrunnable += bool(played.doubt) and _was_cut_short(played)
+            patience = max(_MAX_ENDLESS, wanted) if tally.usable else _MAX_ENDLESS
+            is_hopeless = unrunnable > 1 or self._endless >= patience
+            if self._is_settled or is_hopeless or tally.usable >= wanted:
+                return
+
+    def _learn_from(self, played: Round, style: Style, sizing: Sizing) -> None:
+        """Count an ordinary trial, and note what it shows about the inputs that work."""
+        tally, before, is_aliased = self.tally, played.before, played.calls[0].trial.is_aliased
+        self._is_settled = self._is_fixed and not any(side.machine.varies for side in played.sides)
+        if not is_aliased:
+            hosts = before.machine.hosts
+            self._touched.update(i for i, host in hosts.items() if host.allocation.touched)
+        if played.doubt:
+            tally.add_doubt(played.doubt)
+            self.needs_more_steps |= isinstance(played.sides[-1].stop, StepLimit)
+        if reason := self._why_not_counted(played):
+            tally.put_aside(reason)
+            self._endless += isinstance(before.stop, Limit)
+            self._failures[style if sizing is Sizing.EQUAL else sizing] += not is_aliased
+            self.needs_more_steps |= not tally.usable and isinstance(before.stop, StepLimit)
+        else:
+            tally.usable += 1
+            tally.aliased += is_aliased
+            self._proven |= {style, sizing}
+
+    def _edge_values(self, end: float) -> Iterator[Round]:
+        programs = (self.referee.before, self.referee.after)
+        before, after = (list(each.closure(each.functions[self.name])) for each in programs)
+        if self._is_settled or (self.tally.usable and is_same_code(before, after)):
+            return
+        edges = Edges(before, after, digest(self.settings.seed))
+        sizes = edges.sizes(self.generator.dynamic_rank)
+        trials, stated = self.settings.trials, self.settings.max_steps
+        steps = min(stated or sys.maxsize, max(_FEW_STEPS, 2 * self._longest))
+        limits = Limits(steps, stated or _FIRST_STEPS)
+        at_least = trials if self._longest < _FIRST_STEPS else trials // 4
+        edge, spent = EdgeRow(edges, 0), 0
+        for attempt in count():
+            is_affordable = spent < self.settings.allowance or attempt < at_least
+            if not (is_affordable and self._has_time(end, "edge values")):
+                return
+            world = self._world(Style(counts=(0, 4), integers=(0, 8), edge=edge), attempt, "edge")
+            if attempt % 4 == 3:
+                world = replace(world, size=sizes[attempt // 4 % len(sizes)])
+            sizing = _SIZINGS[attempt // 4 % len(_SIZINGS)] if attempt % 2 else Sizing.EQUAL
+            call = Call(self.generator, self.generator.trial(world, sizing))
+            played = self._judge(world, [call], limits)
+            yield played
+            stop, taken = played.before.stop, played.before.machine.steps
+            spent += (min(taken, steps) + _STEPS_TO_SET_UP) * (4 if played.doubt else 1)
+            # With extreme sizes or bounds, either side may reach limits of the executor itself.
+            is_extreme = world.size not in _SIZES or taken > self._longest
+            if not (_was_cut_short(played) and (is_extreme or (stop and stop.__cause__))):
+                self.tally.add_doubt(played.doubt)
+            self.tally.on_edges += not self._why_not_counted(played)
+            if stop is not None and edge.tamed < Tamed.ALL:
+                edge = edge._replace(tamed=Tamed(edge.tamed + 1))
+            else:
+                edge = EdgeRow(edges, edge.row + 1)
+            if edge.row >= max(edges.rows, 4 * len(sizes)):
+                return
+
+    def _call_sequences(self, end: float) -> Iterator[Round]:
+        """A global or a variable may hold what earlier calls left in it."""
+        if not self._has_state:
+            return
+        program, trials = self.referee.before, self.settings.trials
+        others = [Generator(program, program.functions[name], {}) for name in self.siblings]
+        functions = [self.generator, *others]
+        styles = [style for style in STYLES if style in self._proven] or STYLES
+        cost, spent = self._longest + _STEPS_TO_SET_UP, 0
+        longest = max(2, self.settings.allowance // (8 * cost))
+        for attempt in range(trials * min(len(functions), 8)):
+            is_affordable = spent < self.settings.allowance or attempt <= trials // 4
+            if not (is_affordable and self._has_time(end, "sequences of calls")):
+                return
+            world = self._world(styles[attempt % len(styles)], attempt, "calls")
+            rng = np.random.default_rng(world.seed)
+            picks = rng.integers(len(functions), size=min(_CALLS[attempt % len(_CALLS)], longest))
+            picks[-1 if attempt % 2 else 0] = 0  # This function comes first or last.
+            calls = []
+            for position, pick in enumerate(picks):
+                style = styles[rng.integers(len(styles))]
+                trial = functions[pick].trial(
+                    replace(world, seed=world.seed + position, style=style)
+                )
+                calls.append(Call(functions[pick], trial))
+            played = self._judge(world, calls, self._limits())
+            yield played
+            spent += cost * len(played.calls)
+            if len(played.calls) > 1:
+                self.tally.sequences += 1
+                self.tally.add_doubt(played.doubt)
+
+    def _has_time(self, end: float, activity: str) -> bool:
+        progress = self.referee.progress
+        progress.text = f"@{self.name}: {activity}"
+        progress.show()
+        if not self.tally.has_evidence:
+            end = progress.deadline
+        has_time = time.process_time() + self._last_seconds < end
+        self.tally.is_out_of_time |= not has_time
+        return has_time
 
     def _choose(self, choices: Sequence[_Choice], attempt: int) -> _Choice:
         """Choices take turns. One on which BEFORE only ever fails drops out, if others work."""
+        allowed = 1 if self._longest > _FIRST_STEPS else _MAX_FAILURES
         working = [
             each
             for each in choices
-            if each in self._proven or self._failures[each] < _MAX_FAILURES or not self.usable
+            if each in self._proven or self._failures[each] < allowed or not self.tally.usable
         ]
         return working[attempt % len(working)]
 
-    def _trial(self, attempt: int, style: Style, sizing: Sizing) -> Trial:
-        seed = digest(self.settings.seed, self.name, attempt)
+    def _world(self, style: Style, attempt: int, *phase: str) -> World:
+        seed = digest(self.settings.seed, self.name, attempt, *phase)
         size = _SIZES[(attempt + attempt // len(_SIZES)) % len(_SIZES)]
-        world = World(seed, size, hostile=attempt % 4 in (1, 2))
-        overlap = self.usable > 0 and attempt % 2 == 1 and attempt < 2 * self.settings.trials
-        aliased = self.generator.aliasable(self.touched) if overlap else ()
-        return self.generator.trial(world, style, sizing, aliased)
+        return World(seed, size, hostile=attempt % 4 in (1, 2), style=style)
 
-    def _execute(self, m: Machine, trial: Trial) -> Outcome:
-        m.tick = lambda: self.progress.tick(f", step {m.steps}")
-        outcome = execute(m, m.program.functions[self.name], self.generator.parameters, trial)
-        m.tick = None
-        self.uninterpreted |= m.uninterpreted
-        return outcome
-
-    def _run_before(self, trial: Trial) -> tuple[Trial, Outcome]:
-        steps = self.settings.max_steps
-        if self.endless and self.usable:
+    def _limits(self) -> Limits:
+        stated = self.settings.max_steps
+        steps = stated or (sys.maxsize if self.settings.is_patient else _FIRST_STEPS)
+        if not self.tally.usable:
+            return Limits(steps, steps, is_elastic=stated is None)
+        ample = 4 * SLACK * self._longest
+        if self._endless:
             # Some inputs never end: do not spend the whole limit on each of them.
-            steps = min(steps, max(1000, 4 * _SLACK * self.longest))
-        while True:
-            outcome = self._execute(Machine(self.before, trial.world, steps), trial)
-            stop = outcome.stop
-            if not isinstance(stop, Misaligned) or stop.alignment <= trial.world.alignment:
-                break
-            # BEFORE expects more of its callers or its allocator than it states.
-            trial = replace(trial, world=replace(trial.world, alignment=stop.alignment))
-        if not trial.is_aliased:
-            hosts = outcome.machine.hosts
-            self.touched.update(i for i, host in hosts.items() if host.allocation.touched)
-        return trial, outcome
+            return Limits(min(max(_FEW_STEPS, ample), stated or sys.maxsize), steps)
+        return Limits(stated or max(_FIRST_STEPS, ample), steps)
 
-    def _run_after(self, trial: Trial, before: Outcome) -> Outcome | None:
-        """Run AFTER, unless BEFORE's run left nothing to hold it to."""
-        trace, steps = before.machine.trace, _SLACK * before.machine.steps
-        m = Machine(self.after, trial.world, max(self.settings.max_steps, steps))
-        m.script = trace
-        if isinstance(before.stop, Fault | Limit | Unsupported):
-            if not trace or (isinstance(before.stop, Fault) and not isinstance(before.stop, Trap)):
-                return None
-            m.max_events = len(trace)
-        return self._execute(m, trial)
+    def _judge(self, world: World, calls: Sequence[Call], limits: Limits) -> Round:
+        start = time.process_time()
+        played = self.referee.judge(world, calls, limits)
+        self._last_seconds = time.process_time() - start
+        for side in played.sides:
+            self._has_state |= side.machine.has_state
+            self.tally.is_out_of_time |= isinstance(side.stop, Timeout)
+        if played.before.stop is None and not world.style.edge:
+            self._longest = max(self._longest, played.before.machine.steps)
+        return played
 
-    def _doubt(self, before: Outcome, after: Outcome | None) -> str:
-        if isinstance(before.stop, Unsupported):
-            return f"BEFORE cannot be run: {before.stop}"
-        if after is None or isinstance(before.stop, Fault):
-            return ""
-        if isinstance(after.stop, Unsupported):
-            return f"AFTER cannot be run: {after.stop}"
-        if not isinstance(after.stop, Limit):
-            return ""
-        if not isinstance(before.stop, Limit):
-            return f"BEFORE ends, but in AFTER {after.stop}"
-        if len(after.machine.trace) < len(before.machine.trace):
-            return f"AFTER lacks some of BEFORE's effects when {after.stop}"
-        return ""
+    def _why_not_counted(self, played: Round) -> SetAside | None:
+        before, stop = played.before, played.before.stop
+        if played.after and isinstance(played.after.stop, Timeout):
+            stop = played.after.stop
+        if isinstance(stop, Abort):
+            is_all_there_is = self._is_settled or before.machine.trace
+            return None if is_all_there_is else SetAside("fails an assertion", str(stop))
+        if stop is not None:
+            return SetAside("faults" if isinstance(stop, Fault) else ENDLESS, str(stop))
+        outputs = blank_outputs(before, played.calls[-1].trial)
+        if outputs and all(outputs.values()):
+            return SetAside("shows nothing", "every result is NaN or poison")
+        self.tally.add_blanks({name for name, is_blank in outputs.items() if is_blank})
+        return None
 
-    def _verdict(self, status: Status, summary: str, details: list[str]) -> Verdict:
-        uninterpreted = tuple(sorted(self.uninterpreted))
+    def _verdict(self, status: Status, summary: str, details: Sequence[str] = ()) -> Verdict:
+        uninterpreted = tuple(sorted(self.referee.uninterpreted))
         return Verdict(status, f"@{self.name}: {summary}", tuple(details), uninterpreted)
 
-    def _counterexample(self, trial: Trial, difference: str) -> Verdict:
-        fresh = Machine(self.before, trial.world, 0)
-        details = describe(fresh, self.generator.parameters, trial)
-        if trial.world.hostile and self.uninterpreted:
-            details.append(
-                "in this trial, unknown code overwrote and kept the buffers it could reach"
-            )
-        return self._verdict("different", difference, details)
+    def _counterexample(self, played: Round) -> Verdict:
+        summary, last = str(played.difference), played.calls[-1].function.name
+        if len(played.calls) > 1 or last != self.name:
+            summary = f"in call {len(played.calls)}, of @{last}, {summary}"
+        return self._verdict("different", summary, describe(played))
 
-    def _conclusion(self) -> Verdict:
-        if self.doubt:
-            return self._verdict("inconclusive", self.doubt, [])
-        reasons = {isinstance(stop, Limit): stop for stop in reversed(self.set_aside)}
-        if not self.usable:
-            stop = reasons.get(True) or reasons[False]
-            return self._verdict("inconclusive", f"no trial was usable: in BEFORE, {stop}", [])
-        summary = f"{self.usable} trial{'s' * (self.usable != 1)}"
-        if self.aliased:
-            summary += f", {self.aliased} with overlapping arguments"
-        details = [
-            f"@{self.name}: {sum(isinstance(s, Limit) == is_limit for s in self.set_aside)} more "
-            f"set aside because BEFORE {'did not end' if is_limit else 'faults'}, first: {stop}"
-            for is_limit, stop in sorted(reasons.items())
-        ]
-        return self._verdict("same", summary, details)
+
+def _was_cut_short(played: Round) -> bool:
+    return any(isinstance(side.stop, Limit | Unsupported) for side in played.sides)

@@ -43,6 +43,10 @@ class Limit(Stop):
     """The run needs more steps, stack or memory than it may have."""
 
 
+class StepLimit(Limit):
+    """The run may never end, or may only be long."""
+
+
 class Timeout(Limit):
     """The time budget of the whole check has been spent."""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -14,6 +15,7 @@ from xdsl.dialects import builtin
 from xdsl.ir import Attribute
 
 from xdsl_kernelgen.check.stops import Fault, Limit, Trap, Unsupported
+from xdsl_kernelgen.ir.opaque import OpaqueType
 
 Array: TypeAlias = Any
 """A NumPy array or scalar."""
@@ -32,7 +34,7 @@ SHAPED_TYPES = (*_RANKED_TYPES, builtin.UnrankedTensorType, builtin.UnrankedMemR
 class Element:
     """How the elements of one type are computed with and stored.
 
-    A type with no arithmetic here (a string, a quantized number, a resource) is a `token`:
+    A type with no arithmetic here (a string, an 8-bit float, a resource) is a `token`:
     64 bits that stand for the value. A memref inside a memref is a `buffer`: a handle.
     """
 
@@ -69,11 +71,92 @@ class Element:
             return (stored.astype(np.uint32) << 16).view(np.float32)
         return self.fit(stored)
 
+    def step(self, data: Array, by: Array) -> Array:
+        """The values whose bits are those of `data` plus `by`: with 1 and -1, its neighbours."""
+        bits = np.array(self.pack(data)).view(f"i{self.storage.itemsize}")
+        return self.unpack(np.array(bits + by, bits.dtype).view(self.storage))
+
     def signed(self, data: Array) -> Array:
         return -data.astype(np.int8) if self.kind == "bool" else data
 
     def unsigned(self, data: Array) -> Array:
         return data.astype(f"u{self.dtype.itemsize}") & ((1 << self.bits) - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Quantized(Element):
+    """A `!quant.uniform` type. It holds the real numbers that its integers stand for."""
+
+    integers: Element
+    low: int
+    high: int
+    axis: int | None
+    scales: Array
+    zero_points: Array
+
+    def _along(self, data: Array) -> tuple[Array, Array]:
+        shape = () if self.axis is None else (-1,) + (1,) * (data.ndim - self.axis - 1)
+        return self.scales.reshape(shape), self.zero_points.reshape(shape)
+
+    def real(self, stored: Array) -> Array:
+        scales, zero_points = self._along(stored)
+        stored = np.clip(self.integers.fit(stored).astype(np.float64), self.low, self.high)
+        return (stored - zero_points) * scales
+
+    def stored(self, data: Array) -> Array:
+        scales, zero_points = self._along(data)
+        nearest = round_away(np.nan_to_num(data / scales)) + zero_points
+        return np.clip(nearest, self.low, self.high).astype(self.integers.dtype)
+
+    def fit(self, data: Array) -> Array:
+        return self.real(self.stored(data))
+
+    def unpack(self, stored: Array) -> Array:
+        return stored
+
+
+@dataclass(frozen=True, eq=False)
+class Vector(Element):
+    """The element of a memref of vectors. NumPy turns the shape of `storage` into a last axis."""
+
+    lane: Element
+
+
+@cache
+def _vector(lane: Element, shape: tuple[int, ...]) -> Element:
+    is_plain = lane.kind in ("int", "float") and lane.bits == 8 * lane.dtype.itemsize
+    if not is_plain or len(shape) != 1 or shape[0].bit_count() != 1:
+        raise Unsupported("vectors that are packed or padded in memory are not supported")
+    return Vector(lane.kind, lane.bits, lane.dtype, np.dtype((lane.storage, shape)), lane)
+
+
+def holds_vectors(type_: Attribute) -> bool:
+    return isinstance(type_, MEMREF_TYPES) and isinstance(type_.element_type, builtin.VectorType)
+
+
+def round_away(x: Array) -> Array:
+    whole = np.trunc(x)
+    return np.where(np.abs(x - whole) >= 0.5, whole + np.sign(x), whole)
+
+
+@cache
+def _quantized(text: str) -> Element:
+    pattern = r"!quant\.uniform<([iu])(\d+)(?:<(-?\d+):(-?\d+)>)?:\w+(?::(\d+))?,\{?([^{}]+)\}?>"
+    if not (match := re.fullmatch(pattern, re.sub(r"\s", "", text))):
+        return TOKEN
+    sign, bits, low, high, axis, parameters = match.groups()
+    count = 1 << int(bits)
+    first = -count // 2 if sign == "i" else 0
+    pairs = np.array([f"{each}:0".split(":")[:2] for each in parameters.split(",")], float)
+    real, integers = np.dtype("f8"), _integer(sign, int(bits))
+    limits = int(low or first), int(high or first + count - 1)
+    along = int(axis) if axis else None
+    return Quantized("float", 64, real, real, integers, *limits, along, *pairs.T)
+
+
+def _integer(sign: str, bits: int) -> Element:
+    size = next(size for size in (1, 2, 4, 8) if 8 * size >= bits)
+    return _element("int", bits, f"{sign}{size}")
 
 
 @cache
@@ -82,7 +165,8 @@ def _element(kind: Kind, bits: int, dtype: str, storage: str = "") -> Element:
 
 
 BOOL = _element("bool", 1, "?", "u1")
-INDEX = _element("int", 64, "i8")
+INDEX = Element("int", 64, np.dtype("i8"), np.dtype("i8"))
+"""Not the same object as the element of `i64`, so that it can be drawn differently."""
 BF16 = _element("float", 16, "f4", "u2")
 TOKEN = _element("token", 64, "i8")
 HANDLE = _element("buffer", 64, "i8")
@@ -109,8 +193,9 @@ def element_of(type_: Attribute) -> Element:
         if bits == 1:
             return BOOL
         sign = "u" if scalar.signedness.data == builtin.Signedness.UNSIGNED else "i"
-        size = next(size for size in (1, 2, 4, 8) if 8 * size >= bits)
-        return _element("int", bits, f"{sign}{size}")
+        return _integer(sign, bits)
+    if scalar.name == "quant.uniform" or isinstance(scalar, OpaqueType):
+        return _quantized(str(scalar))
     if isinstance(scalar, builtin.ComplexType):
         part = element_of(scalar.element_type)
         if part.kind == "float" and part.bits >= 32:
@@ -118,8 +203,15 @@ def element_of(type_: Attribute) -> Element:
     if isinstance(scalar, MEMREF_TYPES):
         return HANDLE
     if isinstance(scalar, builtin.VectorType):
-        raise Unsupported("vectors as elements are not supported")
+        if not holds_vectors(type_):
+            raise Unsupported("tensors of vectors are not supported")
+        return _vector(element_of(scalar), scalar.get_shape())
     return _FLOATS.get(type(scalar), TOKEN)
+
+
+def part_of(element: Element) -> Element:
+    """The real part of a complex element."""
+    return _element("float", element.bits // 2, f"f{element.bits // 16}")
 
 
 def shape_of(type_: Attribute) -> tuple[int, ...] | None:
@@ -193,7 +285,7 @@ class Tensor:
 
 
 def index(value: int) -> Tensor:
-    return Tensor(np.int64(value))
+    return Tensor(np.int64((value + (1 << 63)) % (1 << 64) - (1 << 63)))
 
 
 def token(*parts: str | bytes | int) -> Tensor:
@@ -214,10 +306,29 @@ def any_poison(values: Sequence[Tensor]) -> Array | None:
     return found
 
 
+def unequal(a: Array, b: Array) -> Array:
+    """Bit for bit, except that all NaNs are alike."""
+    if a.dtype.kind == "c":
+        return unequal(a.real, b.real) | unequal(a.imag, b.imag)
+    if a.dtype.kind == "f":
+        return ((a != b) | (np.signbit(a) != np.signbit(b))) & ~(np.isnan(a) & np.isnan(b))
+    return a != b
+
+
 def check_indices(indices: Sequence[int], shape: Sequence[int]) -> tuple[int, ...]:
     if not all(0 <= at < size for at, size in zip(indices, shape, strict=True)):
         raise Trap(f"index {list(indices)} is out of bounds of shape {list(shape)}")
     return tuple(indices)
+
+
+def checked(indices: Sequence[Tensor], shape: Sequence[int]) -> tuple[Array, ...]:
+    """Indices that are in bounds. In the body of a structured op, they may be whole arrays."""
+    if not any(each.shape for each in indices):
+        return check_indices(ints(indices), shape)
+    where = tuple(each.defined() for each in indices)
+    for extreme in (np.min, np.max):
+        check_indices([extreme(at) for at in where], shape)
+    return where
 
 
 def digest(*parts: str | bytes | int | Tensor) -> int:
@@ -226,6 +337,9 @@ def digest(*parts: str | bytes | int | Tensor) -> int:
     for part in parts:
         if isinstance(part, Tensor):
             data = part.data
+            if part.poison is not None:
+                data = np.where(part.poison, np.zeros((), data.dtype), data)
+                state.update(part.poison.tobytes())
             if data.dtype.kind == "f":
                 data = np.where(np.isnan(data), data.dtype.type("nan"), data)
             state.update(str(data.shape).encode())

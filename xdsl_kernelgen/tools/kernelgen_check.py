@@ -68,7 +68,7 @@ def _parser() -> argparse.ArgumentParser:
         type=int,
         default=DEFAULT_MAX_STEPS,
         metavar="N",
-        help="ops that one run may execute (default: %(default)s)",
+        help="ops that one run may execute (default: as many as fit the time budget)",
     )
     add(
         "--time-budget",

@@ -41,13 +41,25 @@ def _apply(mapping: AffineMap, args: Sequence[Tensor]) -> list[int]:
 @kernel("affine.apply", "affine.min", "affine.max")
 def _pick(op: Operation) -> Run:
     mapping, pick = get(op, "map"), max if op.name == "affine.max" else min
-    return lambda m, *args: (index(pick(_apply(mapping, args))),)
+
+    def run(m: Machine, *args: Tensor) -> tuple[Tensor]:
+        if not any(arg.shape for arg in args):
+            return (index(pick(_apply(mapping, args))),)
+        # In the body of a structured op, the dimensions may be whole arrays.
+        dims, symbols = (
+            [arg.defined() for arg in args[: mapping.num_dims]],
+            args[mapping.num_dims :],
+        )
+        with np.errstate(divide="raise"):
+            return (Tensor(np.asarray(mapping.results[0].eval(dims, ints(symbols)))),)
+
+    return run
 
 
 @kernel("affine.load")
 def _load(op: Operation) -> Run:
     mapping = get(op, "map")
-    return lambda m, buffer, *args: (load(m, buffer, _apply(mapping, args)),)
+    return lambda m, buffer, *args: (load(m, buffer, list(map(index, _apply(mapping, args)))),)
 
 
 @kernel("affine.store")

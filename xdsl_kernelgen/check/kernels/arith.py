@@ -11,9 +11,10 @@ from xdsl.ir import Operation
 
 from xdsl_kernelgen.check.attributes import constant, get, required
 from xdsl_kernelgen.check.kernels import functions
+from xdsl_kernelgen.check.kernels.flags import rounding, with_flags
 from xdsl_kernelgen.check.kernels.functions import ELEMENTARY, Function, divide, divisor, precise
 from xdsl_kernelgen.check.kernels.registry import ELEMENTWISE, Builder, NoKernel, kernel
-from xdsl_kernelgen.check.machine import Machine, literal
+from xdsl_kernelgen.check.machine import Machine
 from xdsl_kernelgen.check.memory import Buffer
 from xdsl_kernelgen.check.program import Run
 from xdsl_kernelgen.check.stops import Fault, Trap, Unsupported
@@ -24,6 +25,7 @@ from xdsl_kernelgen.check.values import (
     Tensor,
     any_poison,
     element_of,
+    round_away,
     shape_of,
 )
 
@@ -57,7 +59,6 @@ PLAIN: dict[str, Function] = {
     "arith.maxnumf": functions.maximum_number,
     "arith.minnumf": functions.minimum_number,
     "arith.extf": operator.pos,
-    "arith.truncf": operator.pos,
     "arith.andi": operator.and_,
     "arith.ori": operator.or_,
     "arith.xori": operator.xor,
@@ -67,7 +68,7 @@ PLAIN: dict[str, Function] = {
     "math.absf": np.abs,
     "math.copysign": np.copysign,
     "math.fma": precise(lambda a, b, c: a * b + c),
-    "math.round": functions.round_away,
+    "math.round": round_away,
     "math.roundeven": np.rint,
     "math.trunc": np.trunc,
     "math.isnan": np.isnan,
@@ -121,7 +122,12 @@ ATOMIC_KINDS = (
 
 def elementwise(*names: str) -> Callable[[Builder], Builder]:
     ELEMENTWISE.update(names)
-    return kernel(*names)
+
+    def register(builder: Builder) -> Builder:
+        kernel(*names)(lambda op: with_flags(op, builder(op)))
+        return builder
+
+    return register
 
 
 def _elements(op: Operation) -> tuple[Element, Element]:
@@ -171,6 +177,11 @@ def combine(name: str, element: Element, a: Tensor, b: Tensor) -> Tensor:
 @elementwise(*PLAIN, *SIGNED, *UNSIGNED)
 def _simple(op: Operation) -> Run:
     return _lifted(op, function_of(op.name, _elements(op)[0]))
+
+
+@elementwise("arith.truncf")
+def _truncate(op: Operation) -> Run:
+    return _lifted(op, rounding(op, _elements(op)[1]))
 
 
 @elementwise(*_BIT_COUNTS)
@@ -260,9 +271,13 @@ def _cmpf(op: Operation) -> Run:
 
 @elementwise("arith.select")
 def _select(op: Operation) -> Run:
+    is_shaped = bool(shape_of(op.operands[0].type))
+
     def run(m: Machine, condition: Tensor, a: Any, b: Any) -> tuple[Any]:
         if isinstance(a, Buffer) or (condition.poison is None and not condition.shape):
             return (a if condition else b,)
+        if is_shaped and not condition.shape == a.shape == b.shape:
+            raise Fault("the operands have different shapes")
         poison = condition.poison
         if a.poison is not None or b.poison is not None:
             poison = np.where(condition.data, a.mask, b.mask) | condition.mask
@@ -279,13 +294,7 @@ def build_constant(op: Operation) -> Run:
     except Unsupported:
         if DYNAMIC in (shape_of(type_) or ()):
             raise NoKernel from None
-        stand_in = (literal(attr, type_),)
-
-        def run(m: Machine) -> tuple[Tensor]:
-            m.uninterpreted.add(op.name)
-            return stand_in
-
-        return run
+        return lambda m: (m.literal(op, attr, type_),)
     return lambda m: result
 
 

@@ -14,7 +14,7 @@ from xdsl_kernelgen.check.kernels.functions import Function
 from xdsl_kernelgen.check.kernels.registry import NoKernel, kernel
 from xdsl_kernelgen.check.machine import Machine
 from xdsl_kernelgen.check.program import Run
-from xdsl_kernelgen.check.stops import Trap
+from xdsl_kernelgen.check.stops import Fault, Trap
 from xdsl_kernelgen.check.values import Element, Tensor, check_size, element_of
 
 ArrayBuilder: TypeAlias = Callable[[Operation], Function]
@@ -29,6 +29,8 @@ def apply(
     try:
         out = function(*[None if arg is None else arg.data for arg in args])
     except (ValueError, IndexError) as error:
+        if any(arg is not None and arg.poison is not None for arg in args):
+            raise Fault("a size or an index depends on an uninitialised value") from None
         raise Trap(f"the operands do not fit the op: {str(error).strip()}") from None
     poison = np.True_ if any(arg is not None and arg.poison is not None for arg in args) else None
     values = []

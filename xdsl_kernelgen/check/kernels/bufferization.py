@@ -10,6 +10,7 @@ from xdsl.ir import Operation
 from xdsl_kernelgen.check.attributes import get, mixed, ranked_shape, segments
 from xdsl_kernelgen.check.kernels.memref import allocator
 from xdsl_kernelgen.check.kernels.registry import direct, kernel
+from xdsl_kernelgen.check.loans import Loan
 from xdsl_kernelgen.check.machine import Machine
 from xdsl_kernelgen.check.memory import Buffer, Layout
 from xdsl_kernelgen.check.program import Run
@@ -23,10 +24,10 @@ def _to_tensor(op: Operation) -> Run:
     is_copy = parent is not None and parent.name == "lmhlo.fusion"
 
     def run(m: Machine, buffer: Buffer) -> tuple[Tensor]:
-        value = buffer.read()
-        if not is_copy:
-            m.loans.append((buffer, value))
-        return (value,)
+        if is_copy:
+            return (buffer.read(),)
+        m.loans.append(Loan(buffer, buffer.read()))
+        return (m.loans[-1],)
 
     return run
 
@@ -40,7 +41,7 @@ def _to_buffer(op: Operation) -> Run:
         buffer = m.new_buffer(element, layout, value.shape, "tensor", label)
         buffer.write(value)
         buffer.allocation.writable = not get(op, "read_only", False)
-        m.loans.append((buffer, value))
+        m.loans.append(Loan(buffer, value))
         return (buffer,)
 
     return run

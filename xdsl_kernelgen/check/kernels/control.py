@@ -96,9 +96,11 @@ def _switch(op: Operation) -> Run:
 
 @kernel("cf.assert")
 def _assert(op: Operation) -> Run:
+    message = f"the assertion '{get(op, 'msg', '')}' fails"
+
     def run(m: Machine, holds: Tensor) -> None:
-        if not holds:
-            raise Abort(f"the assertion '{get(op, 'msg', '')}' fails")
+        if not holds.defined().all():
+            raise Abort(message)
 
     return run
 

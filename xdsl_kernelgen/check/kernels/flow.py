@@ -6,24 +6,26 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, Operation, Region
 
-from xdsl_kernelgen.check.attributes import get, mixed, ranked_shape, required, segments
+from xdsl_kernelgen.check.attributes import get, mixed, optional, ranked_shape, required, segments
 from xdsl_kernelgen.check.kernels import unknown
 from xdsl_kernelgen.check.kernels.arith import build_constant
 from xdsl_kernelgen.check.kernels.control import leave, run_once
 from xdsl_kernelgen.check.kernels.memref import dim, slicer
 from xdsl_kernelgen.check.kernels.registry import NoKernel, direct, first_operand, kernel
 from xdsl_kernelgen.check.kernels.tensor import extract, insert, reshape
-from xdsl_kernelgen.check.machine import Event, Machine, literal
+from xdsl_kernelgen.check.machine import Event, Machine
 from xdsl_kernelgen.check.memory import Buffer, row_major
 from xdsl_kernelgen.check.program import Run, has_body
-from xdsl_kernelgen.check.sampling import SMALL, draw
+from xdsl_kernelgen.check.sampling import draw, sized
 from xdsl_kernelgen.check.stops import Fault, Trap
+from xdsl_kernelgen.check.symbols import is_public, structure
 from xdsl_kernelgen.check.values import (
     DYNAMIC,
     Tensor,
@@ -35,6 +37,7 @@ from xdsl_kernelgen.check.values import (
     ints,
     shape_of,
 )
+from xdsl_kernelgen.ir.walk import walk
 
 _PER_WORKGROUP = re.compile(r"\.workgroup\.(id|count|size)$")
 
@@ -59,7 +62,7 @@ kernel("flow.dispatch.region")(run_once)
 
 def _groups(op: Operation) -> list[slice]:
     """Early versions of IREE had no dimension operands, and no segment sizes."""
-    if op.get_attr_or_prop("operandSegmentSizes") is None:
+    if optional(op, "operandSegmentSizes") is None:
         raise NoKernel
     return segments(op)
 
@@ -176,7 +179,7 @@ def _dispatch_store(op: Operation) -> Run:
 
 def _exported(m: Machine, op: Operation) -> Region | None:
     """The body of the function that a `flow.dispatch` starts, if the module holds it."""
-    points = op.get_attr_or_prop("entry_points")
+    points = optional(op, "entry_points")
     reference = required(op, "entry_point") if points is None else get(op, "entry_points")[0]
     export = m.program.lookup(op, reference)
     if export is None or (executable := export.parent_op()) is None:
@@ -194,7 +197,7 @@ def _dispatch(op: Operation) -> Run:
     _, arguments, _, result_dims = _groups(op)
     types = [operand.type for operand in op.operands[arguments]]
     tied = get(op, "tied_operands", []) or [-1] * len(op.results)
-    key = unknown.fingerprint(op)
+    key = cache(lambda: structure(walk(op)))
     found: list[Region | None] = []
 
     def body_of(m: Machine) -> Region | None:
@@ -216,10 +219,10 @@ def _dispatch(op: Operation) -> Run:
         body = body_of(m)
         if body is None:
             m.uninterpreted.add(op.name)
-            rng, poison = m.random(key, *args), np.bool_(any(a.poison is not None for a in args))
+            rng = m.random(key(), *args)
             return [
-                Tensor(draw(element, shape, rng, SMALL).data, poison)
-                for element, shape in zip(elements, shapes, strict=True)
+                m.guess(op, result.type, draw(element, shape, rng, m.world.outside))
+                for result, element, shape in zip(op.results, elements, shapes, strict=True)
             ]
         bindings: list[Any] = [
             Buffer.holding(value, element_of(type_)) if isinstance(type_, TensorType) else value
@@ -253,9 +256,13 @@ def _global_load(op: Operation) -> Run:
         symbol, key = _global(m, op)
         if key in m.variables:
             return (m.variables[key],)
-        type_, initial = op.results[0].type, symbol.get_attr_or_prop("initial_value")
+        type_, initial = op.results[0].type, optional(symbol, "initial_value")
+        if is_public(symbol) and get(symbol, "is_mutable", False):
+            rng = m.random(key)
+            if m.world.hostile:
+                return (draw(element_of(type_), sized(type_, m.world.size), rng, m.world.style),)
         if initial is not None:
-            return (literal(initial, getattr(initial, "type", type_)),)
+            return (m.literal(symbol, initial, getattr(initial, "type", type_)),)
         sizes = [max(size, 0) for size in shape_of(type_) or ()]
         return (Tensor(np.zeros(check_size(sizes), element_of(type_).dtype)),)
 
@@ -265,8 +272,11 @@ def _global_load(op: Operation) -> Run:
 @kernel("util.global.store")
 def _global_store(op: Operation) -> Run:
     def run(m: Machine, value: Tensor) -> None:
-        key = _global(m, op)[1]
+        symbol, key = _global(m, op)
         m.variables[key] = value
-        m.record(Event(op, f"a write to {m.variable_names[key]}", "", {"the value": value}))
+        if m.program.is_visible(symbol):
+            m.record(Event(op, f"a write to {m.variable_names[key]}", "", {"the value": value}))
+        else:
+            m.private.add(key)
 
     return run

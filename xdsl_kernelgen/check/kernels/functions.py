@@ -48,11 +48,6 @@ def minimum_number(a: Array, b: Array) -> Array:
     return np.where(np.isnan(a), b, np.where(np.isnan(b), a, minimum(a, b)))
 
 
-def round_away(x: Array) -> Array:
-    whole = np.trunc(x)
-    return np.where(np.abs(x - whole) >= 0.5, whole + np.sign(x), whole)
-
-
 def divisor(b: Array) -> Array:
     if b.dtype.kind in "iub" and np.count_nonzero(b) != b.size:
         raise Trap("division by zero")

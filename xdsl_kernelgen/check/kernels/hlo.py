@@ -10,7 +10,15 @@ import numpy as np
 from xdsl.dialects.builtin import DictionaryAttr
 from xdsl.ir import Attribute, Operation
 
-from xdsl_kernelgen.check.attributes import constant, get, keyword, plain, ranked_shape, required
+from xdsl_kernelgen.check.attributes import (
+    constant,
+    get,
+    keyword,
+    optional,
+    plain,
+    ranked_shape,
+    required,
+)
 from xdsl_kernelgen.check.kernels.arith import build_constant
 from xdsl_kernelgen.check.kernels.arrays import apply
 from xdsl_kernelgen.check.kernels.control import leave
@@ -105,7 +113,7 @@ def _transpose(op: Operation, result: Attribute) -> Function:
 
 
 def _dot(op: Operation, result: Attribute) -> Function:
-    numbers = op.get_attr_or_prop("dot_dimension_numbers")
+    numbers = optional(op, "dot_dimension_numbers")
     if numbers is None:
         return lambda a, b: widened(a) @ widened(b)
     if not isinstance(numbers, DictionaryAttr) or plain(numbers.data["lhs_batching_dimensions"]):

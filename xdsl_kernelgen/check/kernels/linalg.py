@@ -1,7 +1,7 @@
 """Structured `linalg` ops.
 
-An op means its loop nest, run in order, as `-convert-linalg-to-loops` has it. Loops whose
-iterations cannot see each other are run at once on whole arrays, with the same result.
+An op means its loop nest, run in order, as `-convert-linalg-to-loops` has it. Where its operands
+do not overlap, `linalg_arrays` gets the same bits from whole arrays.
 """
 
 from __future__ import annotations
@@ -15,22 +15,21 @@ import numpy as np
 from xdsl.ir import Operation
 from xdsl.ir.affine import AffineDimExpr
 
-from xdsl_kernelgen.check.attributes import get, segments
+from xdsl_kernelgen.check.attributes import get, optional, segments
 from xdsl_kernelgen.check.kernels.control import leave
 from xdsl_kernelgen.check.kernels.functions import softmax
-from xdsl_kernelgen.check.kernels.linalg_maps import STRUCTURED, Indexing, indexing_maps
-from xdsl_kernelgen.check.kernels.registry import ELEMENTWISE, direct, kernel
-from xdsl_kernelgen.check.machine import Machine
-from xdsl_kernelgen.check.memory import Buffer
+from xdsl_kernelgen.check.kernels.linalg_arrays import ArrayNest
+from xdsl_kernelgen.check.kernels.linalg_maps import STRUCTURED, indexing_maps
+from xdsl_kernelgen.check.kernels.registry import direct, kernel
+from xdsl_kernelgen.check.machine import ELEMENTS_PER_STEP, Machine
+from xdsl_kernelgen.check.memory import Buffer, may_repeat
 from xdsl_kernelgen.check.program import Run
 from xdsl_kernelgen.check.stops import Fault, Unsupported
-from xdsl_kernelgen.check.values import SHAPED_TYPES, Array, Tensor, element_of
+from xdsl_kernelgen.check.values import SHAPED_TYPES, Tensor, element_of
+
+_STEPS_TO_SET_UP = 10
 
 direct("linalg.yield")(leave)
-
-
-def _plain_loops(indexing: Indexing) -> set[int]:
-    return {each.position for each in indexing if isinstance(each, AffineDimExpr)}
 
 
 class _LoopNest:
@@ -41,7 +40,7 @@ class _LoopNest:
         self.maps = indexing_maps(op)
         self.elements = [element_of(operand.type) for operand in op.operands]
         self.shaped = [i for i, o in enumerate(op.operands) if isinstance(o.type, SHAPED_TYPES)]
-        if op.get_attr_or_prop("operandSegmentSizes") is not None:
+        if optional(op, "operandSegmentSizes") is not None:
             first_output = segments(op)[1].start
         else:
             first_output = len(op.operands) // 2 if op.name == "linalg.reduce" else -1
@@ -50,12 +49,21 @@ class _LoopNest:
         self.is_copy = op.name == "linalg.copy"
         loops = [dim for indexing in self.maps for each in indexing for dim in each.used_dims()]
         self.depth = max(loops, default=-1) + 1
-        self.independent = set.intersection(*(_plain_loops(self.maps[i]) for i in self.outputs))
-        """Loops of which no two iterations write the same index of any output."""
-        if not all(_takes_arrays(inner) for inner in self.body.ops):
-            self.independent = set()
+        self.on_arrays = ArrayNest(op, self.maps, self.outputs)
+        self._read_redundant_attributes(op)
+
+    def _read_redundant_attributes(self, op: Operation) -> None:
+        """The body spells these out. A `parallel` loop that in fact reduces stays unread."""
+        for name in ("cast", "kind", "fun", "doc", "strides", "dilations"):
+            optional(op, name)
+        kinds = getattr(op.get_attr_or_prop("iterator_types"), "data", ())
+        parallel = {loop for loop, kind in enumerate(kinds) if "parallel" in str(kind)}
+        written = {dim for i in self.outputs for each in self.maps[i] for dim in each.used_dims()}
+        if parallel <= written:
+            optional(op, "iterator_types")
 
     def __call__(self, m: Machine, *args: Any) -> list[Tensor]:
+        m.spend_on(_STEPS_TO_SET_UP * ELEMENTS_PER_STEP)
         operands = list(args)
         for i in self.shaped:
             if isinstance(args[i], Tensor):
@@ -66,7 +74,8 @@ class _LoopNest:
                 operands[i].allocation.touched = True
         if all(trips):
             self._check_bounds(operands, trips)
-            self._run(m, operands, trips, set() if self._interfere(operands) else self.independent)
+            if self._interfere(operands, trips) or not self.on_arrays.run(m, operands, trips):
+                self._run_in_order(m, operands, trips)
         return [operands[i].read() for i in self.outputs if isinstance(args[i], Tensor)]
 
     def _trip_counts(self, operands: Sequence[Buffer]) -> list[int]:
@@ -92,54 +101,38 @@ class _LoopNest:
                     if reached.min() < 0 or reached.max() >= size:
                         raise Fault(f"the index {each} is out of bounds of size {size}")
 
-    def _interfere(self, operands: Sequence[Buffer]) -> bool:
-        """Whether an element that one iteration writes may be used under another index."""
+    def _interfere(self, operands: Sequence[Buffer], trips: Sequence[int]) -> bool:
+        """Whether an element that one iteration writes may be an input of another."""
         for out in self.outputs:
             target = operands[out]
-            if target.may_overlap_itself():
+            if may_repeat(target.sizes, target.strides):
                 return True
             for i in self.shaped:
-                other = operands[i]
-                if i != out and target.overlaps(other):
-                    in_place = tuple(self.maps[i]) == tuple(self.maps[out])
-                    if not in_place or other.placement != target.placement:
+                if i != out and target.overlaps(operands[i]):
+                    written = {dim for each in self.maps[out] for dim in each.used_dims()}
+                    is_written_once = math.prod(trips[dim] for dim in written) == math.prod(trips)
+                    is_in_place = operands[i].placement == target.placement and (
+                        tuple(self.maps[i]) == tuple(self.maps[out])
+                    )
+                    if not (is_in_place and is_written_once):
                         return True
         return False
 
-    def _run(self, m: Machine, operands: list[Any], trips: list[int], at_once: set[int]) -> None:
-        loops: list[Any] = [0] * self.depth
-        for axis, loop in enumerate(sorted(at_once)):
-            loops[loop] = np.arange(trips[loop]).reshape([-1] + [1] * (len(at_once) - axis - 1))
-        in_turn = [loop for loop in range(self.depth) if loop not in at_once]
-        m.spend(math.prod(trips[loop] for loop in in_turn))
-        m.spend_on(math.prod(trips))
+    def _run_in_order(self, m: Machine, operands: list[Any], trips: list[int]) -> None:
+        m.spend(math.prod(trips))
         values = operands[: len(self.is_read)]
         read = [i for i in self.shaped if i < len(values) and self.is_read[i]]
-        m.loops.append(loops)
-        for point in product(*(range(trips[loop]) for loop in in_turn)):
-            for loop, at in zip(in_turn, point, strict=True):
-                loops[loop] = at
+        for point in product(*map(range, trips)):
             for i in read:
-                values[i] = operands[i].read(self._indices(i, loops))
+                values[i] = operands[i].read(self._indices(i, point))
+            m.loops.append(point)
             results = m.run_ssacfg_region(self.body, values)
+            m.loops.pop()
             for i, result in zip(self.outputs, results, strict=True):
-                operands[i].write(result, self._indices(i, loops), is_copy=self.is_copy)
-        m.loops.pop()
+                operands[i].write(result, self._indices(i, point), is_copy=self.is_copy)
 
-    def _indices(self, operand: int, loops: list[Any]) -> tuple[Array, ...]:
-        return tuple(
-            loops[each.position] if isinstance(each, AffineDimExpr) else each.eval(loops, ())
-            for each in self.maps[operand]
-        )
-
-
-def _takes_arrays(op: Operation) -> bool:
-    if op.name in ("linalg.yield", "linalg.index"):
-        return True
-    values = (*op.operands, *op.results)
-    return op.name in ELEMENTWISE and all(
-        not isinstance(v.type, SHAPED_TYPES) and element_of(v.type).is_number for v in values
-    )
+    def _indices(self, operand: int, point: Sequence[int]) -> tuple[int, ...]:
+        return tuple(each.eval(point, ()) for each in self.maps[operand])
 
 
 kernel(*STRUCTURED)(_LoopNest)

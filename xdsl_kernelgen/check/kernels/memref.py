@@ -19,7 +19,9 @@ from xdsl_kernelgen.check.program import Run
 from xdsl_kernelgen.check.stops import Trap, locate
 from xdsl_kernelgen.check.values import (
     Tensor,
+    Vector,
     check_indices,
+    checked,
     element_of,
     index,
     ints,
@@ -88,40 +90,40 @@ def _get_global(op: Operation) -> Run:
     return lambda m: (m.global_buffer(m.program.names[id(m.symbol(op, name))]),)
 
 
-def load(m: Machine, buffer: Buffer, indices: Sequence[int]) -> Any:
-    value = buffer.read(check_indices(indices, buffer.sizes))
+def _check_alignment(buffer: Buffer, where: Sequence[int], stated: int) -> None:
+    """A vector is accessed with instructions that need it aligned to its size."""
+    if stated or isinstance(buffer.element, Vector):
+        buffer.check_alignment(stated or buffer.element.storage.itemsize, where)
+
+
+def load(m: Machine, buffer: Buffer, indices: Sequence[Tensor], alignment: int = 0) -> Any:
+    where = checked(indices, buffer.sizes)
+    _check_alignment(buffer, where, alignment)
+    value = buffer.read(where)
     return m.handles[int(value)] if buffer.element.kind == "buffer" else value
 
 
-def store(m: Machine, value: Any, buffer: Buffer, indices: Sequence[int]) -> None:
+def store(
+    m: Machine, value: Any, buffer: Buffer, indices: Sequence[int], alignment: int = 0
+) -> None:
+    where = check_indices(indices, buffer.sizes)
+    _check_alignment(buffer, where, alignment)
     if isinstance(value, Buffer):
         m.handles.append(value)
         value = index(len(m.handles) - 1)
-    buffer.write(value, check_indices(indices, buffer.sizes))
+    buffer.write(value, where)
 
 
 @kernel("memref.load")
 def _load(op: Operation) -> Run:
     alignment = get(op, "alignment", 0)
-
-    def run(m: Machine, buffer: Buffer, *indices: Tensor) -> tuple[Any]:
-        if alignment:
-            buffer.check_alignment(alignment, ints(indices))
-        return (load(m, buffer, ints(indices)),)
-
-    return run
+    return lambda m, buffer, *indices: (load(m, buffer, indices, alignment),)
 
 
 @kernel("memref.store")
 def _store(op: Operation) -> Run:
     alignment = get(op, "alignment", 0)
-
-    def run(m: Machine, value: Any, buffer: Buffer, *indices: Tensor) -> None:
-        if alignment:
-            buffer.check_alignment(alignment, ints(indices))
-        store(m, value, buffer, ints(indices))
-
-    return run
+    return lambda m, value, buffer, *indices: store(m, value, buffer, ints(indices), alignment)
 
 
 @kernel("memref.atomic_rmw")
@@ -129,7 +131,7 @@ def _atomic(op: Operation) -> Run:
     kind = ATOMIC_KINDS[get(op, "kind")]
 
     def run(m: Machine, value: Tensor, buffer: Buffer, *indices: Tensor) -> tuple[Tensor]:
-        old = load(m, buffer, ints(indices))
+        old = load(m, buffer, indices)
         store(m, combine(kind, buffer.element, old, value), buffer, ints(indices))
         return (old,)
 
@@ -139,7 +141,7 @@ def _atomic(op: Operation) -> Run:
 @kernel("memref.generic_atomic_rmw")
 def _generic_atomic(op: Operation) -> Run:
     def run(m: Machine, buffer: Buffer, *indices: Tensor) -> tuple[Tensor]:
-        old = load(m, buffer, ints(indices))
+        old = load(m, buffer, indices)
         store(m, m.run_ssacfg_region(op.regions[0], (old,))[0], buffer, ints(indices))
         return (old,)
 
@@ -185,7 +187,7 @@ def _rank(m: Machine, value: Buffer | Tensor) -> tuple[Tensor]:
 
 @direct("memref.extract_aligned_pointer_as_index")
 def _pointer(m: Machine, buffer: Buffer) -> tuple[Tensor]:
-    return (index(buffer.allocation.address + buffer.base),)
+    return (index(m.addresses.of(buffer.allocation) + buffer.base),)
 
 
 @direct("memref.extract_strided_metadata")

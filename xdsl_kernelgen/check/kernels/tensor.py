@@ -21,6 +21,7 @@ from xdsl_kernelgen.check.values import (
     Tensor,
     check_indices,
     check_size,
+    checked,
     element_of,
     has_shape,
     ints,
@@ -31,7 +32,7 @@ direct("tensor.yield")(leave)
 
 
 def extract(value: Tensor, indices: Sequence[Tensor]) -> Tensor:
-    where = check_indices(ints(indices), value.shape)
+    where = checked(indices, value.shape)
     return value.rearranged(lambda data: data[where])
 
 
@@ -54,13 +55,23 @@ def splat(value: Tensor, sizes: Sequence[int]) -> Tensor:
 @kernel("tensor.empty", "flow.tensor.empty", "flow.tensor.alloca")
 def _empty(op: Operation) -> Run:
     element, shape = element_of(op.results[0].type), ranked_shape(op.results[0].type)
-    return lambda m, *sizes: (Tensor.undefined(element, mixed(shape, sizes)),)
+
+    def run(m: Machine, *sizes: Tensor) -> tuple[Tensor]:
+        m.spend_on(math.prod(check_size(mixed(shape, sizes))))
+        return (Tensor.undefined(element, mixed(shape, sizes)),)
+
+    return run
 
 
 @kernel("tensor.splat", "flow.tensor.splat", "vector.splat", "vector.broadcast")
 def _splat(op: Operation) -> Run:
     shape = ranked_shape(op.results[0].type)
-    return lambda m, value, *sizes: (splat(value, mixed(shape, sizes)),)
+
+    def run(m: Machine, value: Tensor, *sizes: Tensor) -> tuple[Tensor]:
+        m.spend_on(math.prod(check_size(mixed(shape, sizes))))
+        return (splat(value, mixed(shape, sizes)),)
+
+    return run
 
 
 @kernel("tensor.cast")

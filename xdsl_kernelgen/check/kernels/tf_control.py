@@ -17,7 +17,7 @@ from xdsl_kernelgen.check.kernels.control import call, leave
 from xdsl_kernelgen.check.kernels.registry import direct, kernel
 from xdsl_kernelgen.check.machine import Event, Machine
 from xdsl_kernelgen.check.program import Run
-from xdsl_kernelgen.check.sampling import Style, draw, sized
+from xdsl_kernelgen.check.sampling import draw, sized
 from xdsl_kernelgen.check.values import Tensor, element_of, token
 
 _CONTROL = token("control")
@@ -155,7 +155,8 @@ def _value(m: Machine, handle: Tensor, type_: Attribute) -> Tensor:
     """A variable that nothing has written holds whatever the world chose for it."""
     if int(handle) in m.variables:
         return m.variables[int(handle)]
-    return draw(element_of(type_), sized(type_, m.world.size), m.random(handle), Style())
+    rng = m.random(handle, m.overwritten[int(handle)])
+    return draw(element_of(type_), sized(type_, m.world.size), rng, m.world.style)
 
 
 @kernel("tfl.read_variable", "tf.ReadVariableOp")

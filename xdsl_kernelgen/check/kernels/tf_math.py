@@ -23,7 +23,7 @@ from xdsl_kernelgen.check.kernels.functions import (
     widened,
 )
 from xdsl_kernelgen.check.kernels.registry import NoKernel, kernel
-from xdsl_kernelgen.check.values import BOOL, Array, element_of
+from xdsl_kernelgen.check.values import BOOL, Array, Quantized, element_of
 
 kernel("tf.Const", "tfl.pseudo_const", "tfl.pseudo_qconst")(build_constant)
 
@@ -36,6 +36,7 @@ _ACTIVATIONS: dict[str, Function] = {
 }
 
 _ELEMENTWISE: dict[str, Function] = {
+    "quant.dcast quant.qcast tfl.dequantize tfl.quantize": operator.pos,
     "tf.Abs tf.ComplexAbs tfl.abs tfl.complex_abs": precise(np.abs),
     "tf.Add tf.AddV2 tfl.add": operator.add,
     "tf.AddN tfl.add_n": lambda *terms: reduce(operator.add, terms),
@@ -118,6 +119,16 @@ def _cast(op: Operation) -> Function:
     if result is BOOL:
         return lambda x: x != 0
     return lambda x: x if result.kind == "complex" else x.real
+
+
+@array_kernel("quant.scast")
+def _storage_cast(op: Operation) -> Function:
+    source, result = element_of(op.operands[0].type), element_of(op.results[0].type)
+    if isinstance(source, Quantized):
+        return source.stored
+    if isinstance(result, Quantized):
+        return result.real
+    raise NoKernel
 
 
 @array_kernel(*_REDUCERS)

@@ -2,28 +2,31 @@
 
 One that is known to have no effects becomes an arbitrary but fixed function of its name,
 attributes and operands. Any other goes on the trace, and in a hostile world it also does its
-worst to the buffers that it can reach.
+worst to the buffers and variables that it can reach. An op's results are guesses, on which no
+counterexample may rest. An external function may really return anything.
 """
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, SymbolRefAttr
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr
 from xdsl.interpreter import ReturnedValues
 from xdsl.ir import Attribute, Operation
 from xdsl.traits import MemoryEffect, MemoryEffectKind, NoMemoryEffect, RecursiveMemoryEffect
 
-from xdsl_kernelgen.check.attributes import get
+from xdsl_kernelgen.check.attributes import get, mark_all_read, spelt
 from xdsl_kernelgen.check.machine import Event, Machine
 from xdsl_kernelgen.check.memory import Buffer, Layout
-from xdsl_kernelgen.check.program import Run, is_public
-from xdsl_kernelgen.check.sampling import SMALL, Style, draw, is_resource, sized
+from xdsl_kernelgen.check.program import Run
+from xdsl_kernelgen.check.sampling import Style, draw, is_resource, sized
 from xdsl_kernelgen.check.stops import Unsupported, locate
-from xdsl_kernelgen.check.values import MEMREF_TYPES, Tensor, element_of, token
+from xdsl_kernelgen.check.symbols import is_public, references
+from xdsl_kernelgen.check.values import MEMREF_TYPES, Tensor, element_of, scalar_type_of, token
 
 _VALUE_DIALECTS = ("arith", "complex", "index", "math", "tensor")
 _EXACT_DIALECTS = (
@@ -31,6 +34,8 @@ _EXACT_DIALECTS = (
     *"affine bufferization cf func linalg memref scf vector".split(),
 )
 """Passes reason about what these do to buffers and to control, so a guess would not do."""
+
+_TOSA_WITH_EFFECTS = re.compile(r"tosa\.(variable|custom|cond_if|while_loop)")
 
 _ONLY_LOOKS = re.compile(r"vector\.print|@(_mlir_ciface_)?print([A-Z]\w*|_memref_\w+)?")
 """Output ops, and the printing functions of MLIR's runner library."""
@@ -41,9 +46,21 @@ _SCRIBBLE = Style(counts=(0, 4), integers=(0, 8))
 
 
 def _is_pure(op: Operation) -> bool:
+    if op.name.startswith("tosa."):
+        return not _TOSA_WITH_EFFECTS.match(op.name)
     return op.name.partition(".")[0] in _VALUE_DIALECTS or op.has_trait(
         NoMemoryEffect, value_if_unregistered=False
     )
+
+
+def _may_be_pure(op: Operation) -> bool:
+    """Whether `op` looks like arithmetic: it maps numbers to numbers, and these are used."""
+    on_numbers = all(
+        element_of(v.type).is_number and not isinstance(v.type, MEMREF_TYPES)
+        for v in (*op.operands, *op.results)
+    )
+    is_used = any(result.first_use for result in op.results)
+    return on_numbers and is_used and op.name != "func.call_indirect"
 
 
 def _effects_on_operands(op: Operation) -> list[set[MemoryEffectKind]] | None:
@@ -72,20 +89,8 @@ def _effects_on_operands(op: Operation) -> list[set[MemoryEffectKind]] | None:
     return found if declared else None
 
 
-def _attributes(op: Operation) -> str:
-    """All that tells `op` from another of its name, apart from its operands."""
-    named = sorted({**op.attributes, **op.properties}.items())
-    listed = ", ".join(
-        f"{key} = {value}{getattr(value, 'blob', None) or ''}" for key, value in named
-    )
-    return f"{{{listed}}} -> ({', '.join(str(result.type) for result in op.results)})"
-
-
-def fingerprint(op: Operation) -> Tensor:
-    return token(op.name, _attributes(op))
-
-
 def build(op: Operation) -> Run:
+    mark_all_read(op)
     has_buffers = any(isinstance(v.type, MEMREF_TYPES) for v in (*op.operands, *op.results))
     is_exact = op.name.partition(".")[0] in _EXACT_DIALECTS and op.name != "func.call_indirect"
     if op.successors or (is_exact and (has_buffers or op.regions)):
@@ -98,22 +103,24 @@ def build(op: Operation) -> Run:
         return as_function(op)
     if (effects := _effects_on_operands(op)) is not None:
         return _function(op, effects)
-    attributes, only_looks = _attributes(op), bool(_ONLY_LOOKS.fullmatch(op.name))
-    named = [
-        a
-        for a in (*op.attributes.values(), *op.properties.values())
-        if isinstance(a, SymbolRefAttr)
-    ]
+    attributes, only_looks = spelt(op), bool(_ONLY_LOOKS.fullmatch(op.name))
     is_terminator = op.next_op is None and not op.results
 
     def run(m: Machine, *args: Any) -> Any:
-        callees = (m.program.lookup(op, reference) for reference in named)
+        callees = (m.program.lookup(op, reference) for reference in references(op))
         types = "".join(f", calling {get(f, 'function_type', '')}" for f in callees if f)
         looked_at = range(len(args)) if only_looks else ()
         results = _happen(m, op, op.name, attributes + types, args, looked_at, not only_looks)
-        return ReturnedValues(args) if is_terminator else results
+        return ReturnedValues(args) if is_terminator else _as_guesses(m, op, results)
 
     return run
+
+
+def _as_guesses(m: Machine, op: Operation, results: Sequence[Any]) -> list[Any]:
+    return [
+        m.guess(op, result.type, value) if isinstance(value, Tensor) else value
+        for result, value in zip(op.results, results, strict=True)
+    ]
 
 
 def _ends_block(op: Operation) -> bool:
@@ -128,11 +135,12 @@ def _ends_block(op: Operation) -> bool:
 
 def _invent(m: Machine, op: Operation, type_: Attribute, rng: np.random.Generator) -> Any:
     element = element_of(type_)
-    value = draw(element, sized(type_, m.world.size), rng, SMALL)
+    m.spend_on(math.prod(shape := sized(type_, m.world.size)))
+    value = draw(element, shape, rng, m.world.outside)
     if not isinstance(type_, MEMREF_TYPES):
         return value
     label = f"the buffer from {locate(op)}"
-    buffer = m.new_buffer(element, Layout.of(type_), value.shape, "foreign", label)
+    buffer = m.new_buffer(element, Layout.of(type_), shape, "foreign", label)
     buffer.write(value)
     return buffer
 
@@ -140,8 +148,20 @@ def _invent(m: Machine, op: Operation, type_: Attribute, rng: np.random.Generato
 def _as_tensor(m: Machine, value: Any) -> Tensor:
     if isinstance(value, Buffer):
         value.allocation.touched = True
-        return m.snapshot(value)
-    return value if isinstance(value, Tensor) else token(m.program.names[id(value)])
+    return token(m.program.names[id(value)]) if isinstance(value, Operation) else m.snapshot(value)
+
+
+def _handles(op: Operation, args: Sequence[Any]) -> dict[int, int]:
+    """The resources among `args`, which are the last operands of `op`, by position."""
+    operands = enumerate(op.operands[len(op.operands) - len(args) :])
+    return {i: int(args[i]) for i, v in operands if is_resource(v.type) and args[i].data.size == 1}
+
+
+def _variables(m: Machine, op: Operation, args: Sequence[Any]) -> dict[str, Tensor]:
+    return {
+        f"the variable of operand {i}": m.variables.get(handle, token(m.overwritten[handle]))
+        for i, handle in _handles(op, args).items()
+    }
 
 
 def _run_regions(m: Machine, op: Operation, rng: np.random.Generator) -> list[Tensor]:
@@ -156,7 +176,7 @@ def _run_regions(m: Machine, op: Operation, rng: np.random.Generator) -> list[Te
 
 def _function(op: Operation, effects: Sequence[Collection[MemoryEffectKind]]) -> Run:
     """The kernel of an op whose results, and written buffers, depend only on what it reads."""
-    key = fingerprint(op)
+    key = token(op.name, spelt(op), *(str(scalar_type_of(v.type)) for v in op.operands))
 
     def run(m: Machine, *args: Any) -> list[Any]:
         m.uninterpreted.add(op.name)
@@ -166,18 +186,18 @@ def _function(op: Operation, effects: Sequence[Collection[MemoryEffectKind]]) ->
             else _as_tensor(m, arg)
             for arg, kinds in zip(args, effects, strict=True)
         ]
+        inputs += _variables(m, op, args).values()
         if op.regions:
             inputs += _run_regions(m, op, m.random(key))
         m.spend_on(sum(value.data.nbytes for value in inputs))
         rng = m.random(key, *inputs)
-        poison = np.bool_(any(value.poison is not None for value in inputs))
-        for arg, kinds in zip(args, effects, strict=True):
+        for operand, arg, kinds in zip(op.operands, args, effects, strict=True):
             if isinstance(arg, Buffer) and _WRITE in kinds:
-                arg.write(Tensor(draw(arg.element, arg.sizes, rng, SMALL).data, poison))
+                junk = draw(arg.element, arg.sizes, rng, m.world.outside)
+                arg.write(m.guess(op, operand.type, junk))
         for buffer in {id(a): a for a, k in zip(args, effects, strict=True) if _FREE in k}.values():
             m.free(buffer)
-        results = [_invent(m, op, result.type, rng) for result in op.results]
-        return [Tensor(r.data, poison) if isinstance(r, Tensor) else r for r in results]
+        return _as_guesses(m, op, [_invent(m, op, result.type, rng) for result in op.results])
 
     return run
 
@@ -227,15 +247,14 @@ def _happen(
     seen = {f"operand {i}": arg for i, arg in enumerate(args)}
     given = {i: arg for i, arg in enumerate(args) if isinstance(arg, Buffer) and i not in looked_at}
     exposed = {f"operand {i}": buffer for i, buffer in given.items()}
-    for i, operand in enumerate(op.operands[len(op.operands) - len(args) :]):
-        if is_resource(operand.type) and args[i].data.size == 1 and int(args[i]) in m.variables:
-            seen[f"the variable of operand {i}"] = m.variables[int(args[i])]
+    seen |= _variables(m, op, args)
     shared = [
         each
         for each, symbol in m.program.globals.items()
         if reaches_further and is_public(symbol) and not get(symbol, "constant", False)
     ]
-    m.varies |= bool(given or shared)
+    handles = _handles(op, args).values()
+    m.varies |= bool(given or shared or handles)
     reach: tuple[tuple[int, int], ...] = ()
     if m.world.hostile and reaches_further:
         reach = _within_reach(m)
@@ -247,18 +266,23 @@ def _happen(
         exposed |= {f"global @{each}": m.global_buffer(each) for each in shared}
         m.kept = {key: m.kept[key] for key in reach if key in m.kept}
         m.kept |= {(position, i): buffer for i, buffer in given.items()}
+        for handle in handles:
+            m.variables.pop(handle, None)
+            m.overwritten[handle] += 1
     values = {what: _as_tensor(m, value) for what, value in (seen | exposed).items()}
     constant = frozenset(what for what, buffer in exposed.items() if not buffer.allocation.writable)
-    m.record(Event(op, name, attributes, values, constant, reach))
+    may_be_pure = name == op.name and _may_be_pure(op)
+    m.record(Event(op, name, attributes, values, constant, reach, reaches_further, may_be_pure))
     if not (op.results or op.regions or (m.world.hostile and exposed)):
         return ()
 
-    rng = m.random(name, position)
+    m.occurrences[name] += 1
+    rng = m.random(name, m.occurrences[name])
     results = [_invent(m, op, result.type, rng) for result in op.results]
     if op.regions:
         yielded = _run_regions(m, op, rng)
         values = {f"yielded value {i}": value for i, value in enumerate(yielded)}
-        m.record(Event(op, f"the end of {name}", "", values))
+        m.record(Event(op, f"the end of {name}", "", values, may_be_pure=may_be_pure))
     if m.world.hostile:
         for buffer in exposed.values():
             junk = draw(buffer.element, buffer.sizes, rng, _SCRIBBLE)

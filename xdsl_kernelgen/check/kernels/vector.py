@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
@@ -21,11 +22,15 @@ from xdsl_kernelgen.check.values import Tensor, any_poison, check_indices, eleme
 
 
 def _tile(op: Operation, buffer: Buffer, starts: list[int], shape: tuple[int, ...]) -> Buffer:
-    """The elements that a `vector.load` or `vector.store` reaches."""
+    """The elements that a `vector.load` or `vector.store` reaches.
+
+    As in MLIR's lowering, the last axis of the vector runs on past the end of its row.
+    """
     buffer.check_alignment(get(op, "alignment", 1), starts)
     rank = len(buffer.sizes)
-    sizes = [1] * (rank - len(shape)) + list(shape)
-    return buffer.window(starts, sizes, [1] * rank).with_axes(range(rank - len(shape), rank))
+    sizes = [1] * (rank - len(shape)) + [*shape[:-1], 1][: len(shape)]
+    firsts = buffer.window(starts, sizes, [1] * rank).with_axes(range(rank - len(shape), rank))
+    return replace(firsts, sizes=shape)
 
 
 @kernel("vector.load")

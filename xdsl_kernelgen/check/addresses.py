@@ -1,0 +1,48 @@
+"""Addresses, which a program may compute with, but whose numbers are no part of its meaning."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from xdsl_kernelgen.check.memory import Allocation
+from xdsl_kernelgen.check.values import Tensor, digest
+
+_FIRST_SLOT = 0x2B5C0000
+_SLOT_BITS = 32
+
+
+class Addresses:
+    """Each allocation whose address is taken gets 4 GiB of its own, far from ordinary numbers."""
+
+    def __init__(self, is_shifted: bool) -> None:
+        self._shift = (977 << _SLOT_BITS) + (1 << 20) if is_shifted else 0
+        self.taken: dict[Allocation, int] = {}
+        self._slots: dict[int, Allocation] = {}
+        self._seen: dict[Allocation, int] = {}
+
+    def of(self, allocation: Allocation) -> int:
+        if allocation not in self.taken:
+            start = (_FIRST_SLOT + len(self.taken)) << _SLOT_BITS
+            address = start + (self._shift or allocation.alignment)
+            self.taken[allocation] = address
+            self._slots[address >> _SLOT_BITS] = allocation
+        return self.taken[allocation]
+
+    def disguised(self, value: Tensor) -> Tensor:
+        """`value`, with each address in it replaced by one that does not depend on placement.
+
+        That keeps the offset, and which allocation it is: an argument or a global by its name,
+        and any other by the order in which they are first seen here.
+        """
+        if not self.taken or value.data.dtype != np.int64:
+            return value
+        data = np.array(value.data)
+        flat = data.reshape(-1)
+        for at in np.flatnonzero(np.isin(flat >> _SLOT_BITS, list(self._slots))):
+            allocation = self._slots[int(flat[at]) >> _SLOT_BITS]
+            if allocation.owner in ("argument", "global"):
+                slot = digest(allocation.label) % _FIRST_SLOT
+            else:
+                slot = _FIRST_SLOT + self._seen.setdefault(allocation, len(self._seen))
+            flat[at] += (slot << _SLOT_BITS) - self.taken[allocation]
+        return Tensor(data, value.poison)

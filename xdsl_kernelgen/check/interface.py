@@ -1,0 +1,63 @@
+"""The differences that need no run: in what a module offers to other modules."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from xdsl.ir import Operation
+
+from xdsl_kernelgen.check.attributes import constant, get, optional, required, spelling
+from xdsl_kernelgen.check.program import Program, has_body
+from xdsl_kernelgen.check.stops import Stop
+from xdsl_kernelgen.check.symbols import is_public
+from xdsl_kernelgen.check.values import unequal
+from xdsl_kernelgen.check.verdict import Verdict
+
+
+def _changed(name: str, was: Operation, now: Operation | None, type_: str) -> Verdict | None:
+    if now is None:
+        return Verdict("different", f"{name}: AFTER does not define it")
+    if is_public(was) and not is_public(now):
+        return Verdict("different", f"{name}: it is not public in AFTER")
+    old, new = optional(was, type_), optional(now, type_)
+    if old != new:
+        return Verdict("different", f"{name}: its type is {old} in BEFORE and {new} in AFTER")
+    return None
+
+
+def changed_function(old: Program, new: Program, name: str) -> Verdict | None:
+    now = new.functions.get(name)
+    defined = now if now and has_body(now) else None
+    return _changed(f"@{name}", old.functions[name], defined, "function_type")
+
+
+def changed_global(old: Program, new: Program) -> Verdict | None:
+    for name, was in old.symbols.items():
+        if not (was.name.endswith(".global") and is_public(was)):
+            continue
+        what, now = f"global @{name}", new.symbols.get(name)
+        if (change := _changed(what, was, now, "type")) or now is None:
+            return change
+        if _is_mutable(was) and not _is_mutable(now):
+            return Verdict("different", f"{what}: it is constant in AFTER")
+        if not _keeps_initial_value(was, now):
+            return Verdict("different", f"{what}: it has another initial value in AFTER")
+    return None
+
+
+def _is_mutable(symbol: Operation) -> bool:
+    if symbol.name == "memref.global":
+        return not get(symbol, "constant", False)
+    return bool(get(symbol, "is_mutable", False))
+
+
+def _keeps_initial_value(was: Operation, now: Operation) -> bool:
+    old, new = (optional(op, "initial_value") or optional(op, "value") for op in (was, now))
+    if old is None or new is None:
+        return old is new
+    if old.name == "unit":
+        return True
+    with suppress(Stop):
+        type_ = required(was, "type")
+        return not unequal(constant(old, type_).data, constant(new, type_).data).any()
+    return spelling(old) == spelling(new)

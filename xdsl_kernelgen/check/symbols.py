@@ -1,0 +1,62 @@
+"""What the symbols of a module name, and who can see its globals."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, SymbolRefAttr
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+
+from xdsl_kernelgen.check.attributes import get, spelt
+from xdsl_kernelgen.check.values import MEMREF_TYPES, digest
+
+_KEEP_NO_BUFFER = ("affine", "linalg", "memref", "vector")
+
+
+def is_public(symbol: Operation) -> bool:
+    return bool(get(symbol, "sym_visibility", "public") == "public")
+
+
+def _references(attrs: Iterable[Attribute]) -> Iterator[SymbolRefAttr]:
+    for attr in attrs:
+        if isinstance(attr, SymbolRefAttr):
+            yield attr
+        elif isinstance(attr, ArrayAttr):
+            yield from _references(attr.data)
+        elif isinstance(attr, DictionaryAttr):
+            yield from _references(attr.data.values())
+
+
+def references(op: Operation) -> Iterator[SymbolRefAttr]:
+    return _references((*op.properties.values(), *op.attributes.values()))
+
+
+def escapes(buffer: SSAValue) -> bool:
+    """Whether `buffer`, or a view of it, may reach other code."""
+    for use in buffer.uses:
+        user = use.operation
+        is_stored = user.name.endswith(".store") and use.index == 0
+        if user.dialect_name() not in _KEEP_NO_BUFFER or is_stored or user.next_op is None:
+            return True
+        if user.name == "memref.extract_aligned_pointer_as_index":
+            return True
+        if any(isinstance(view.type, MEMREF_TYPES) and escapes(view) for view in user.results):
+            return True
+    return False
+
+
+def is_same_code(a: Sequence[Operation], b: Sequence[Operation]) -> bool:
+    return [op.name for op in a] == [op.name for op in b] and structure(a) == structure(b)
+
+
+def structure(ops: Iterable[Operation]) -> int:
+    """A digest of `ops`, which come from a walk, that ignores the names of values."""
+    numbers: dict[SSAValue | Block, int] = {}
+    parts = []
+    for op in ops:
+        arguments = [arg for region in op.regions for block in region.blocks for arg in block.args]
+        named: list[Any] = [*op.operands, *op.successors, *op.results, *arguments, op.parent]
+        wiring = [numbers.setdefault(each, len(numbers)) for each in named]
+        parts.append(f"{op.name} {spelt(op)} {wiring} {[str(arg.type) for arg in arguments]}")
+    return digest(*parts)

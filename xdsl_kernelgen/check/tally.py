@@ -1,0 +1,78 @@
+"""What the trials of one function add up to, when none of them gave a counterexample."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from xdsl_kernelgen.check.verdict import Status
+
+ENDLESS = "did not end"
+
+
+class SetAside(NamedTuple):
+    """Why a trial does not count."""
+
+    heading: str
+    """What BEFORE did, such as "faults"."""
+    particulars: str
+
+
+@dataclass
+class Tally:
+    usable: int = 0
+    """The ordinary trials that count."""
+    aliased: int = 0
+    on_edges: int = 0
+    sequences: int = 0
+    set_aside: dict[str, list[str]] = field(default_factory=dict)
+    always_blank: set[str] | None = None
+    """The outputs that were NaN or poison in every trial that counts."""
+    doubt: str = ""
+    """Why the answer cannot be `same`, whatever the other trials show."""
+    is_out_of_time: bool = False
+
+    @property
+    def has_evidence(self) -> bool:
+        return bool(self.usable or self.on_edges)
+
+    def add_doubt(self, doubt: str) -> None:
+        self.doubt = self.doubt or doubt
+
+    def add_blanks(self, outputs: set[str]) -> None:
+        self.always_blank = outputs if self.always_blank is None else outputs & self.always_blank
+
+    def put_aside(self, reason: SetAside) -> None:
+        self.set_aside.setdefault(reason.heading, []).append(reason.particulars)
+
+    def conclusion(self, budget: str) -> tuple[Status, str]:
+        if self.doubt:
+            return "inconclusive", self.doubt
+        if not self.has_evidence:
+            if not self.set_aside or (self.is_out_of_time and ENDLESS in self.set_aside):
+                return "inconclusive", f"no trial fitted {budget}"
+            reasons = self.set_aside.get(ENDLESS) or next(iter(self.set_aside.values()))
+            return "inconclusive", f"no trial was usable: in BEFORE, {reasons[0]}"
+        summary = _counted(self.usable, "trial")
+        if self.aliased:
+            summary += f", {self.aliased} with overlapping arguments"
+        if self.on_edges:
+            summary += f", {self.on_edges} more on edge values"
+        if self.sequences:
+            summary += f", {_counted(self.sequences, 'sequence')} of calls"
+        if self.is_out_of_time:
+            summary += f"; no more fitted {budget}"
+        return "same", summary
+
+    def caveats(self) -> list[str]:
+        """What a `same` says nothing about."""
+        lines = [
+            f"{len(reasons)} more set aside because BEFORE {heading}, first: {reasons[0]}"
+            for heading, reasons in sorted(self.set_aside.items())
+        ]
+        blank = sorted(self.always_blank or ())
+        return lines + [f"{output} was NaN or poison in every trial" for output in blank]
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
