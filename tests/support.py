@@ -1,6 +1,7 @@
 """Finding the optional material and native tools, and running the installed commands."""
 
 import os
+import pickle
 import shutil
 import subprocess
 import sys
@@ -87,3 +88,23 @@ def run_natively(text, result="i32", prefix=(), status=0):
     command += ["-O0"] * ("async." in text)  # Which lowers the coroutines.
     quick = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"}
     return run(*command, f"-shared-libs={libs}", stdin=lowered, status=status, env=quick)
+
+
+_IREE = """
+import pickle, sys
+import numpy as np
+from iree import compiler, runtime
+text, calls = pickle.load(sys.stdin.buffer)
+flags = ["--iree-llvmcpu-target-cpu=generic"]
+binary = compiler.compile_str(text, target_backends=["llvm-cpu"], extra_args=flags)
+module = runtime.load_vm_flatbuffer(binary, driver="local-sync")
+found = [module[name](*(np.array(each, type) for each, type in inputs)) for name, inputs in calls]
+found = [each if isinstance(each, (list, tuple)) else [each] for each in found]
+pickle.dump([[np.asarray(value).tolist() for value in each] for each in found], sys.stdout.buffer)
+"""
+
+
+def run_in_iree(text, calls):
+    """The results of each `(function, arrays)`, as lists."""
+    plain = [(name, [(a.tolist(), a.dtype.name) for a in arrays]) for name, arrays in calls]
+    return pickle.loads(run(native("iree"), "-c", _IREE, stdin=pickle.dumps((text, plain))).stdout)

@@ -14,7 +14,9 @@ from xdsl.irdl import (
 from xdsl.traits import IsTerminator
 
 import xdsl_kernelgen as kg
+from tests.generators.loops import KINDS
 from tests.support import shared
+from tests.transforms import native_loops
 from xdsl_kernelgen.dialects.traits import Carried, Loop
 from xdsl_kernelgen.transforms.reduce_while import ReduceAnyWhilePass, ReduceWhilePass
 
@@ -248,3 +250,20 @@ def test_a_loop_of_the_users_own():
     loop = only(module, "my.repeat")
     assert (len(loop.counts), len(loop.values), len(loop.body.block.ops)) == (1, 1, 1)
     assert "loop reduced from 2 values to 1: dropped #0" in remarks
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", KINDS)
+def test_generated_programs_mean_the_same(kind):
+    assert native_loops.changed_share(kind, range(25)) > 0.5
+
+
+@pytest.mark.native
+@pytest.mark.parametrize("kind", ["scf.for", "scf.while"])
+def test_generated_programs_under_mlir_runner(kind):
+    native_loops.compare_in_mlir_runner(kind, range(40))
+
+
+@pytest.mark.native
+def test_generated_programs_in_iree():
+    native_loops.compare_in_iree(range(8))

@@ -13,6 +13,7 @@ from xdsl_kernelgen.check.kernels import (  # noqa: F401
     control,
     flow,
     hlo,
+    hlo_shapes,
     linalg,
     memref,
     tensor,

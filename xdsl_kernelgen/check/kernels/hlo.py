@@ -1,8 +1,10 @@
-"""`mhlo` on tensors, and `lmhlo`, whose ops are the same with a last operand for the result."""
+"""`stablehlo` and `mhlo`; and `lmhlo`, whose ops have a last operand for the result."""
 
 from __future__ import annotations
 
+import math
 import operator
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -20,7 +22,7 @@ from xdsl_kernelgen.check.attributes import (
     required,
 )
 from xdsl_kernelgen.check.kernels.arith import build_constant
-from xdsl_kernelgen.check.kernels.arrays import apply
+from xdsl_kernelgen.check.kernels.arrays import apply, array_function
 from xdsl_kernelgen.check.kernels.control import leave
 from xdsl_kernelgen.check.kernels.functions import (
     ELEMENTARY,
@@ -40,20 +42,30 @@ from xdsl_kernelgen.check.values import BOOL, DYNAMIC, Array, element_of
 
 _MAX_I32 = 2**31 - 1
 
-direct("lmhlo.terminator", "mhlo.return")(leave)
-kernel("mhlo.constant")(build_constant)
+
+def on_tensors(name: str) -> tuple[str, str]:
+    return f"stablehlo.{name}", f"mhlo.{name}"
+
+
+direct("lmhlo.terminator", *on_tensors("return"))(leave)
+kernel("chlo.constant", *on_tensors("constant"))(build_constant)
 
 _ELEMENTWISE: dict[str, Function] = {
     "abs": np.abs,
     "add": operator.add,
     "and": operator.and_,
+    "atan2": ELEMENTARY["atan2"],
+    "cbrt": ELEMENTARY["cbrt"],
     "ceil": np.ceil,
     "clamp": lambda low, x, high: minimum(maximum(x, low), high),
     "cosine": ELEMENTARY["cos"],
     "divide": divide,
     "exponential": ELEMENTARY["exp"],
+    "exponential_minus_one": ELEMENTARY["expm1"],
     "floor": np.floor,
+    "is_finite": np.isfinite,
     "log": ELEMENTARY["log"],
+    "log_plus_one": ELEMENTARY["log1p"],
     "logistic": ELEMENTARY["logistic"],
     "maximum": maximum,
     "minimum": minimum,
@@ -63,18 +75,31 @@ _ELEMENTWISE: dict[str, Function] = {
     "or": operator.or_,
     "power": ELEMENTARY["pow"],
     "remainder": lambda a, b: np.fmod(a, divisor(b)),
+    "round_nearest_even": np.rint,
     "rsqrt": ELEMENTARY["rsqrt"],
     "select": np.where,
     "sign": np.sign,
     "sine": ELEMENTARY["sin"],
     "sqrt": np.sqrt,
     "subtract": operator.sub,
+    "tan": ELEMENTARY["tan"],
     "tanh": ELEMENTARY["tanh"],
     "xor": operator.xor,
 }
 
+SCALAR_OPS = {
+    each
+    for name in (*_ELEMENTWISE, "compare", "constant", "convert", "return")
+    for each in on_tensors(name)
+}
+"""A region of these, written for scalars, computes the same for each element of arrays."""
 
-def _static_shape(type_: Attribute) -> tuple[int, ...]:
+for _name in "acos acosh asin asinh atan atanh cosh erf erfc sinh tan".split():
+    array_function(f"chlo.{_name}")(ELEMENTARY[_name])
+array_function("chlo.square")(np.square)
+
+
+def static_shape(type_: Attribute) -> tuple[int, ...]:
     if DYNAMIC in ranked_shape(type_):
         raise NoKernel
     return tuple(ranked_shape(type_))
@@ -92,7 +117,7 @@ def _convert(op: Operation, result: Attribute) -> Function:
 
 
 def _broadcast(op: Operation, result: Attribute) -> Function:
-    shape, axes = _static_shape(result), get(op, "broadcast_dimensions")
+    shape, axes = static_shape(result), get(op, "broadcast_dimensions")
 
     def run(x: Array) -> Array:
         sizes = dict(zip(axes, x.shape, strict=True))
@@ -103,7 +128,7 @@ def _broadcast(op: Operation, result: Attribute) -> Function:
 
 
 def _reshape(op: Operation, result: Attribute) -> Function:
-    shape = _static_shape(result)
+    shape = static_shape(result)
     return lambda x: x.reshape(shape)
 
 
@@ -116,10 +141,28 @@ def _dot(op: Operation, result: Attribute) -> Function:
     numbers = optional(op, "dot_dimension_numbers")
     if numbers is None:
         return lambda a, b: widened(a) @ widened(b)
-    if not isinstance(numbers, DictionaryAttr) or plain(numbers.data["lhs_batching_dimensions"]):
-        raise NoKernel
-    left, right = (plain(numbers.data[f"{side}_contracting_dimensions"]) for side in ("lhs", "rhs"))
-    return lambda a, b: np.tensordot(widened(a), widened(b), (left, right))
+    if isinstance(numbers, DictionaryAttr):
+        fields = {key: plain(value) for key, value in numbers.data.items()}
+    else:
+        listed = re.findall(r"(\w+)\s*=\s*\[(.*?)\]", str(numbers))
+        fields = {key: [*map(int, re.findall(r"\d+", value))] for key, value in listed}
+
+    def matrices(x: Array, side: str) -> tuple[Array, tuple[int, ...]]:
+        """A batch of matrices, free by contracted; and the sizes of the free dimensions."""
+        batch, summed = (
+            fields.get(f"{side}_{k}_dimensions", []) for k in ("batching", "contracting")
+        )
+        free = [axis for axis in range(x.ndim) if axis not in (*batch, *summed)]
+        sizes = [tuple(x.shape[axis] for axis in axes) for axes in (batch, free, summed)]
+        ordered = widened(np.transpose(x, [*batch, *free, *summed]))
+        return ordered.reshape(*sizes[0], *map(math.prod, sizes[1:])), sizes[1]
+
+    def run(a: Array, b: Array) -> Array:
+        (left, rows), (right, columns) = matrices(a, "lhs"), matrices(b, "rhs")
+        product: Array = left @ right.swapaxes(-1, -2)
+        return product.reshape((*product.shape[:-2], *rows, *columns))
+
+    return run
 
 
 _OTHERS: dict[str, Callable[[Operation, Attribute], Function]] = {
@@ -127,20 +170,21 @@ _OTHERS: dict[str, Callable[[Operation, Attribute], Function]] = {
     "compare": _compare,
     "convert": _convert,
     "dot": _dot,
+    "dot_general": _dot,
     "reshape": _reshape,
     "transpose": _transpose,
 }
 
 
-@kernel(*(f"{hlo}.{name}" for hlo in ("mhlo", "lmhlo") for name in (*_ELEMENTWISE, *_OTHERS)))
+@kernel(*(op for name in _ELEMENTWISE | _OTHERS for op in (*on_tensors(name), f"lmhlo.{name}")))
 def _compute(op: Operation) -> Run:
     dialect, _, name = op.name.partition(".")
     if not all(element_of(value.type).is_number for value in (*op.operands, *op.results)):
         raise NoKernel
-    result = (op.results[0] if dialect == "mhlo" else op.operands[-1]).type
+    result = (op.operands[-1] if dialect == "lmhlo" else op.results[0]).type
     function = _ELEMENTWISE.get(name) or _OTHERS[name](op, result)
     elements = [element_of(result)]
-    if dialect == "mhlo":
+    if dialect != "lmhlo":
         return lambda m, *args: apply(m, function, args, elements)
 
     def run(m: Machine, *buffers: Buffer) -> None:

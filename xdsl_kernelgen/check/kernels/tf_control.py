@@ -31,7 +31,7 @@ def _truth(value: Tensor) -> bool:
 
 
 @kernel("tfl.while", "tf.WhileRegion")
-def _while_region(op: Operation) -> Run:
+def while_region(op: Operation) -> Run:
     condition, body = op.regions
 
     def run(m: Machine, *carried: Any) -> PythonValues:
@@ -75,7 +75,7 @@ def _case_of_functions(op: Operation) -> Run:
 
 
 @kernel("tf.CaseRegion")
-def _case_of_regions(op: Operation) -> Run:
+def case_of_regions(op: Operation) -> Run:
     return lambda m, which: m.run_ssacfg_region(_case(op.regions, which), ())
 
 

@@ -1,0 +1,99 @@
+"""`reduce-while` on generated programs: python -m tests.transforms.native_loops [COUNT]
+
+Each kind of loop goes through the checker. `scf` programs also run under `mlir-runner`, and are
+compared with what MLIR's own passes leave. A tenth as many StableHLO programs run in IREE.
+"""
+
+import random
+import re
+import sys
+
+import numpy as np
+
+import xdsl_kernelgen as kg
+from tests.generators.loops import KINDS, PASS, program
+from tests.properties import check_properties
+from tests.support import llvm, run, run_in_iree, run_natively
+
+INPUTS = (1, 2), (-4, 3)
+BATCH = 50
+
+
+def programs(kind, seeds, **options):
+    """Each has its seed in the names of its functions, so that many fit in one module."""
+    for seed in seeds:
+        text = program(random.Random(seed), kind, **options)
+        yield re.sub(r"@(\w+)", rf"@\1_{seed}", text)
+
+
+def reduced(text):
+    PASS.run(module := kg.parse(text, allow_unregistered=True))
+    return kg.to_text(module)
+
+
+def changed_share(kind, seeds):
+    return sum(check_properties(PASS, text) for text in programs(kind, seeds)) / len(seeds)
+
+
+def compare_in_mlir_runner(kind, seeds):
+    texts, main = [*programs(kind, seeds)], []
+    for seed, text in zip(seeds, texts, strict=True):
+        results = re.search(r"@main_\d+\(.*?\) -> \((.*?)\)", text)[1]
+        for a, b in INPUTS:
+            name, count = f"%r{len(main)}", results.count("i32")
+            main.append(f"""{name}a = arith.constant {a} : i32
+                {name}b = arith.constant {b} : i32
+                {name}:{count} = func.call @main_{seed}({name}a, {name}b) : (i32, i32) -> ({results})""")
+            main += (f"vector.print {name}#{index} : i32" for index in range(count))
+    caller = "\n".join(["func.func @main() {", *main, "return }"])
+    before = "\n".join([*texts, caller])
+    printed = run_natively(before, "void").stdout
+    assert len(printed.split()) >= 2 * len(seeds)
+    assert run_natively(reduced(before), "void").stdout == printed
+
+
+def compare_in_iree(seeds):
+    before = "\n".join(programs("stablehlo.while", seeds, effects=False))
+    before = re.sub(r"func.func (?=@f)", "func.func private ", before)
+    calls = [(f"main_{seed}", [*map(np.int32, pair)]) for seed in seeds for pair in INPUTS]
+    assert run_in_iree(reduced(before), calls) == run_in_iree(before, calls)
+
+
+def loop_values(text):
+    loops = (op for op in kg.parse(text).walk() if op.name in ("scf.for", "scf.while"))
+    return sum(len(op.results) + len(op.operands) * (op.name == "scf.while") for op in loops)
+
+
+def values_left(kind, seeds):
+    """At first; after MLIR's passes; after ours; and after ours and `-canonicalize`.
+
+    The last figure is how many of the programs MLIR's passes fail on, which the others leave out.
+    """
+    totals, failures = np.zeros(4, int), 0
+    for text in programs(kind, seeds):
+        passes = "-remove-dead-values", "-canonicalize"
+        theirs = run(llvm("mlir-opt"), *passes, stdin=text, status=None)
+        if theirs.returncode:
+            failures += 1
+            continue
+        tidied = run(llvm("mlir-opt"), "-canonicalize", stdin=(ours := reduced(text))).stdout
+        totals += [*map(loop_values, (text, theirs.stdout, ours, tidied))]
+    return (*totals.tolist(), failures)
+
+
+def main(count=2000):
+    for kind in KINDS:
+        share = changed_share(kind, range(count))
+        print(f"{kind}: {count} programs mean the same, {share:.1%} changed", flush=True)
+    for kind in "scf.for", "scf.while":
+        for start in range(0, count, BATCH):
+            compare_in_mlir_runner(kind, range(start, min(start + BATCH, count)))
+        print(f"{kind}: {count} programs print the same under mlir-runner", flush=True)
+        print(f"{kind}: loop values of {count // 10}: {values_left(kind, range(count // 10))}")
+    for start in range(0, count // 10, BATCH):
+        compare_in_iree(range(start, min(start + BATCH, count // 10)))
+    print(f"stablehlo.while: {count // 10} programs return the same in IREE")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
