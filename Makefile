@@ -50,8 +50,9 @@ test-native: $(VENV)/.dev native
 fuzz: $(VENV)/.dev
 	$(BIN)/python -m scripts.fuzz
 
-fuzz-native: $(VENV)/.dev
+fuzz-native: $(VENV)/.dev native
 	$(BIN)/python -m tests.transforms.native_buffers
+	$(BIN)/python -m tests.transforms.native_loops
 
 fuzz-reader: $(VENV)/.dev
 	$(BIN)/python -m pip install --quiet atheris

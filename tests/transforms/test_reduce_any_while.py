@@ -266,4 +266,4 @@ def test_generated_programs_under_mlir_runner(kind):
 
 @pytest.mark.native
 def test_generated_programs_in_iree():
-    native_loops.compare_in_iree(range(8))
+    assert native_loops.compare_in_iree(range(3)) == 3
