@@ -69,8 +69,8 @@ def plain_context():
     return ctx
 
 
-def test_every_module_is_registered():
-    assert OWN_DIALECTS.keys() == MODULES
+def test_every_module_is_registered_but_those_of_xdsl_jax():
+    assert OWN_DIALECTS.keys() == MODULES - {"chlo", "sdy", "stablehlo"}
 
 
 @pytest.mark.parametrize("name", sorted(MODULES))

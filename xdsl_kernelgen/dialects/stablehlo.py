@@ -5,7 +5,7 @@ from __future__ import annotations
 from xdsl.dialects.builtin import IntegerType
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.dialects.mhlo import BINARY, MHLO, UNARY
+from xdsl_kernelgen.dialects import mhlo
 from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
 from xdsl_kernelgen.dialects.traits import PURE, STATEFUL, WHILE, Names, calls
 from xdsl_kernelgen.ir.attributes import element_type
@@ -28,6 +28,7 @@ from xdsl_kernelgen.syntax.stablehlo_regions import Reduce, While
 
 _ONLY_IN_MHLO = """acos acosh add_dependency asin asinh atanh bitcast copy cosh dynamic-slice
 dynamic-update-slice erf fusion mulhi rng_normal rng_uniform sinh stochastic_convert""".split()
+_LIKE_THOSE = "after_all clamp divide remainder uniform_dequantize uniform_quantize"
 
 
 def _form(
@@ -45,7 +46,7 @@ class _Constant(HloForm):
 CONSTANT_FORM = _Constant()
 
 _FORMS: dict[str, Syntax] = {
-    f"{UNARY} {BINARY} divide remainder clamp after_all uniform_dequantize uniform_quantize": _form(
+    f"{mhlo.UNARY} {mhlo.BINARY} {_LIKE_THOSE}": _form(
         properties="result_accuracy", short=hlo.same_type
     ),
     """bitcast_convert dynamic_pad dynamic_reshape dynamic_update_slice is_finite real_dynamic_slice
@@ -119,7 +120,7 @@ def _constant_name(op: Operation) -> list[str]:
 def _rows() -> dict[str, Row]:
     rows = {
         name.removeprefix("mhlo."): row._replace(syntax=None, verify=None)
-        for name, row in MHLO.rows.items()
+        for name, row in mhlo.MHLO.rows.items()
     }
     rows |= {
         "composite": Row(calls("decomposition")),
