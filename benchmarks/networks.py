@@ -1,7 +1,7 @@
 """What `copy-cleanup` saves a whole network: python -m benchmarks.networks [FILE...]
 
-The default is the networks of the folder that `KERNELGEN_SHARED` names, or else the one in
-`examples/`. Needs gcc, and LLVM 22's `mlir-opt` and `mlir-runner`.
+The default is the networks with deallocations in the folder that `KERNELGEN_SHARED` names, or else
+the one in `examples/`. Needs gcc, and LLVM 22's `mlir-opt` and `mlir-runner`.
 """
 
 import argparse
@@ -17,7 +17,8 @@ from xdsl_kernelgen.transforms.copy_cleanup import CopyCleanupPass
 
 def default_networks() -> list[Path]:
     if shared := os.environ.get("KERNELGEN_SHARED"):
-        return sorted(Path(shared, "networks").glob("*.mlir"))
+        paths = sorted(Path(shared, "networks").glob("*.mlir"))
+        return [path for path in paths if path.suffixes == [".mlir"]]
     return [Path(__file__).parent.parent / "examples/resnet18.mlir"]
 
 

@@ -1,6 +1,8 @@
 """Each safety condition of `copy-cleanup` and of its analyses, switched off."""
 
-TESTS = ["tests/transforms/test_guards.py", "tests/transforms/test_copy_cleanup.py"]
+TESTS = [
+    f"tests/transforms/test_{name}.py" for name in ("buffer_analysis", "guards", "copy_cleanup")
+]
 
 MUTANTS = [
     # A copy that does nothing
@@ -53,7 +55,6 @@ MUTANTS = [
     ("is_unread <<and self.timeline.overwrites_all(write)>>", ""),
     ("if write is None <<or write.op.parent is not copy.op.parent>>: return None is_unread", ""),
     ("is_elementwise <<and self.views.are_same(read.buffer, copy.target)>>", ""),
-    ("<<and self.views.are_same(write.buffer, copy.source)>> def", ""),
     ("is_alone <<and is_elementwise>>", ""),
     ("return <<is_alone and>> is_elementwise", ""),
     ("<<access.op.parent is not copy.op.parent or>> not is_initialiser(access.op)", ""),
@@ -80,7 +81,6 @@ MUTANTS = [
     ("if others <<or not root.is_constant>>", ""),
     ("<<and (is_signless or type == IndexType())>>", ""),
     ("first is not None <<and self.writes_in_vain(first)>>", ""),
-    ("return value if <<fits and>> overwrites(", ""),
     # A broadcast instead
     ("for write in <<self.touching(small, reads=False)>>:", "()"),
     (
@@ -149,10 +149,8 @@ MUTANTS = [
     ("if again is None <<or again.op.parent is not op.parent>>:", ""),
     ("if <<not _is_blind_overwrite(timeline, root, again)>>:", "False"),
     ("return <<root.is_private and>> not root.merged", ""),
-    ("if <<not is_on_every_path or>> following.at", ""),
-    ("<<or following.at <= order.horizon(op, root.op)>>", ""),
-    ("return <<not is_seen and>> _is_blind_overwrite(", ""),
-    ("not is_seen <<and _is_blind_overwrite(timeline, root, following)>>", ""),
+    ("return <<is_on_every_path and>> _is_blind_overwrite(", ""),
+    ("is_on_every_path <<and _is_blind_overwrite(timeline, root, following)>>", ""),
     ("access.frees <<or any(map(is_buffer, access.op.results))>>", ""),
     ("views is None <<or access.frees>>", ""),
     ("<<and self.views.whole(buffer).owner is root.op>>", ""),
@@ -187,7 +185,7 @@ MUTANTS = [
         "True",
     ),
     ("<<or timeline.print_between(*window)>>", ""),
-    ("isinstance(op, _LOADS) <<and not any(changes)>>", ""),
+    ("return <<not any(timeline.touching(op.memref, low, high, reads=False))>>", "True"),
     ("<<_require_same_peak(timeline, temporary, anchor, value, ops)>> loads =", "pass"),
     ("if <<not is_exchange or>> allocations !=", ""),
     ("not is_exchange <<or allocations != [timeline.views.whole(value).owner]>>", ""),
@@ -242,7 +240,6 @@ MUTANTS = [
     ("loop == FIRST <<or subscripts.count(loop) > 1>>", ""),
     ("return <<_loops(op, indexing, read) == _loops(op, indexing, written)>>", "True"),
     ("if <<end.prev_op is not None or>> len(operands_of(end)) != 1", ""),
-    ("if <<old.element_type != new.element_type>>:", "False"),
     ('op.results <<or parts.get("mask")>>', ""),
     ("return <<is_alike and>> starts_at_zero", ""),
     ("is_alike <<and starts_at_zero>>", ""),

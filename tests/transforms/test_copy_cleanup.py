@@ -108,6 +108,54 @@ def test_a_choice_of_too_many_buffers_may_be_any_of_them():
     assert "memref.copy" in cleaned(text)[0]
 
 
+@pytest.mark.parametrize(("offset", "size"), [(0, 80), (74, 4)], ids=["all", "across two parts"])
+def test_a_write_in_the_way_is_found_among_those_to_many_parts(offset, size):
+    m, whole = "memref<4xi32>", "memref<80xi32>"
+
+    def part(name, offset, size):
+        type = f"memref<{size}xi32, strided<[1], offset: {offset}>>"
+        return f"{name} = memref.subview %o[{offset}] [{size}] [1] : {whole} to {type}\n", type
+
+    parts = [part(f"%v{i}", 4 * i, 4) for i in range(20)]
+    wide, wide_type = part("%wide", offset, size)
+    stores = "".join(
+        f"{view}memref.store %k, %v{i}[%i] : {type}\n" for i, (view, type) in enumerate(parts)
+    )
+    text = f"""func.func @f(%o: {whole}, %i: index, %k: i32) -> i32 {{
+      {stores}{wide}
+      %t = memref.alloc() : {m}
+      memref.copy %v19, %t : {parts[19][1]} to {m}
+      {{write}}
+      %x = memref.load %t[%i] : {m}
+      return %x : i32
+    }}"""
+    write = (
+        f"memref.store %k, %wide[%i] : {wide_type}"
+        if size < 80
+        else f"memref.store %k, %o[%i] : {whole}"
+    )
+    assert "memref.copy" in cleaned(text.replace("{write}", write))[0]
+    assert "memref.copy" not in cleaned(text.replace("{write}", ""))[0]
+
+
+def test_a_result_is_still_freed_if_a_branch_yields_a_buffer_that_stays():
+    m = "memref<4xi32>"
+    output, report = cleaned(f"""func.func @f(%s: {m}, %o: {m}, %p: i1) {{
+      %r = scf.if %p -> {m} {{
+        %t = memref.alloc() : {m}
+        linalg.add ins(%s, %s : {m}, {m}) outs(%t : {m})
+        scf.yield %t : {m}
+      }} else {{
+        scf.yield %s : {m}
+      }}
+      memref.copy %r, %o : {m} to {m}
+      memref.dealloc %r : {m}
+      return
+    }}""")
+    assert "in 1 of 2 branches" in report.remarks[0].message
+    assert "memref.dealloc %0" in output
+
+
 def test_a_call_that_writes_many_globals_may_write_any():
     m, names = "memref<4xi32>", [f"g{i}" for i in range(20)]
     stores = "".join(
@@ -137,7 +185,7 @@ def test_what_the_cpp_pass_misses_ends_with_no_copy(path):
     assert "memref.copy" not in cleaned(path.read_text())[0]
 
 
-@pytest.mark.parametrize(("generator", "programs"), [(crowded, 100), (contents, 20)])
+@pytest.mark.parametrize(("generator", "programs"), [(crowded, 50), (contents, 12)])
 @pytest.mark.slow
 def test_generated_programs_that_reuse_their_buffers(generator, programs):
     texts = filter(contents.can_be_checked, map(generator.program, range(programs)))

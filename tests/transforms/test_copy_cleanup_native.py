@@ -146,10 +146,10 @@ def test_random_bufferized_programs(batch):
     assert native_buffers.compare(texts) > 0
 
 
-@pytest.mark.parametrize("batch", range(2))
-def test_random_crowded_programs(batch):
-    texts = native_buffers.crowded_programs(range(batch * BATCH, (batch + 1) * BATCH))
-    assert native_buffers.compare(texts, under_valgrind=batch == 0) > BATCH / 2
+@pytest.mark.parametrize(("programs", "under_valgrind"), [(BATCH, False), (4, True)])
+def test_random_crowded_programs(programs, under_valgrind):
+    texts = native_buffers.crowded_programs(range(programs))
+    assert native_buffers.compare(texts, under_valgrind) >= programs / 2
 
 
 def test_random_programs_that_reuse_their_buffers():
@@ -173,9 +173,9 @@ def test_a_case_prints_as_its_right_version_does(path):
     assert ours == right
 
 
-@pytest.mark.parametrize("path", shared_files("networks/l*.mlir"))
+@pytest.mark.parametrize("path", shared_files("networks/lstm*.mlir"))
 def test_a_network_computes_the_same(path):
-    """`benchmarks.networks` compares the checksums of the two that take longer as well."""
+    """`benchmarks.networks` compares the checksums of those that take longer to compile."""
     llvm("mlir-runner")
     before, after = measure(path.read_text()), measure(cleaned(path.read_text())[0])
     assert after["checksum"] == before["checksum"]

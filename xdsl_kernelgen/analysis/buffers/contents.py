@@ -150,7 +150,4 @@ def _is_dead_on_exit(timeline: Timeline, root: Root, op: Operation) -> bool:
     if following is None:
         return root.is_private and not root.merged
     is_on_every_path = order.is_in(op, following.op.parent)
-    if not is_on_every_path or following.at <= order.horizon(op, root.op):
-        return False
-    is_seen = timeline.overlap.is_reachable(root, following.at)
-    return not is_seen and _is_blind_overwrite(timeline, root, following)
+    return is_on_every_path and _is_blind_overwrite(timeline, root, following)

@@ -20,7 +20,7 @@ from xdsl_kernelgen.analysis.buffers.vectors import may_cross_rows, stores_every
 from xdsl_kernelgen.analysis.effects import usages_of
 from xdsl_kernelgen.dialects.traits import Usage
 from xdsl_kernelgen.ir import layouts
-from xdsl_kernelgen.ir.attributes import element_type, is_buffer, refers_to_memory
+from xdsl_kernelgen.ir.attributes import is_buffer, refers_to_memory
 from xdsl_kernelgen.ir.edits import operands_of
 from xdsl_kernelgen.ir.elements import element_count
 from xdsl_kernelgen.standard.memref_ops import GenericAtomicRMWOp, TransposeOp
@@ -106,8 +106,7 @@ def fill_value(op: Operation) -> SSAValue | None:
     value = passed_through(op)
     if value is None or any(map(refers_to_memory, operands_of(op)[:-1])):
         return None
-    fits = value.type == element_type(op.operands[-1].type)
-    return value if fits and overwrites(op, len(op.operands) - 1) else None
+    return value if overwrites(op, len(op.operands) - 1) else None
 
 
 def is_broadcast(op: Operation) -> bool:

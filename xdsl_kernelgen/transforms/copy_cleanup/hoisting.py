@@ -120,9 +120,10 @@ def _can_move(timeline: Timeline, op: Operation, anchor: Operation) -> bool:
 
 def _loads_the_same(timeline: Timeline, op: Operation, low: Place, high: Place) -> bool:
     """Whether `op` is a load from a buffer that nothing changes from `low` to `high`."""
+    if not isinstance(op, _LOADS):
+        return False
     try:
-        changes = timeline.touching(op.operands[0], low, high, reads=False)
-        return isinstance(op, _LOADS) and not any(changes)
+        return not any(timeline.touching(op.memref, low, high, reads=False))
     except TooManyAccessesError:
         return False
 

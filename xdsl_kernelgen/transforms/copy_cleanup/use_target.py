@@ -144,19 +144,14 @@ class UseTarget(Rule):
     def _will_update_in_place(self, read: Access, copy: Copy, contents: Contents) -> bool:
         """Whether `read` makes the source from the target, each element from the same one."""
         write = self._initialiser(copy, contents)
-        if write is None or write.buffer is None or read.buffer is None or copy.reshapes:
+        if write is None or read.buffer is None or copy.reshapes:
             return False
         last = self.order.end(write.op)
         is_alone = all(
             each is write for each in self.timeline.writes(contents.root, write.at, last)
         )
         is_elementwise = goes_in_step(read, write) or (read.op is write.op and is_copy(read.op))
-        return (
-            is_alone
-            and is_elementwise
-            and self.views.are_same(read.buffer, copy.target)
-            and self.views.are_same(write.buffer, copy.source)
-        )
+        return is_alone and is_elementwise and self.views.are_same(read.buffer, copy.target)
 
     def _require_free_to_move(
         self, fill: Operation, moves: Moves, copy: Copy, fills: Sequence[Operation]

@@ -562,3 +562,180 @@ func.func @f(%s: memref<1x?xi32>, %i: index, %k: i32, %p: i1) {
   %y = memref.load %t[%i, %i] : memref<?x1xi32>
   return
 }
+
+// -----
+
+// The last reader sees the temporary transposed, and writes the source.
+func.func @f(%s: memref<2x2xi32>) {
+  %t = memref.alloc() : memref<2x2xi32>
+  // expected-remark @+1 {{before the last read}}
+  memref.copy %s, %t : memref<2x2xi32> to memref<2x2xi32>
+  %w = memref.transpose %t (i, j) -> (j, i) : memref<2x2xi32> to memref<2x2xi32, strided<[1, 2]>>
+  linalg.add ins(%w, %w : memref<2x2xi32, strided<[1, 2]>>, memref<2x2xi32, strided<[1, 2]>>) outs(%s : memref<2x2xi32>)
+  return
+}
+
+// -----
+
+// The elements of the source that it writes are one.
+func.func @f(%s: memref<4xi32, strided<[0]>>) {
+  %t = memref.alloc() : memref<4xi32>
+  // expected-remark @+1 {{before the last read}}
+  memref.copy %s, %t : memref<4xi32, strided<[0]>> to memref<4xi32>
+  linalg.add ins(%t, %t : memref<4xi32>, memref<4xi32>) outs(%s : memref<4xi32, strided<[0]>>)
+  return
+}
+
+// -----
+
+// An iteration that skips the overwrite copies what an earlier one computed.
+func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32) {
+  %t = memref.alloc() : memref<4xi32>
+  affine.for %j = 0 to 2 {
+    %p = arith.cmpi eq, %i, %j : index
+    scf.if %p {
+      linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+    }
+    // expected-remark @+1 {{previous iteration}}
+    memref.copy %t, %o : memref<4xi32> to memref<4xi32>
+    linalg.add ins(%o, %s : memref<4xi32>, memref<4xi32>) outs(%o : memref<4xi32>)
+  }
+  return
+}
+
+// -----
+
+// The payload of an update stores to an element that a later step would read.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32) {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]} ins(%s : memref<4xi32>) outs(%t : memref<4xi32>) {
+  ^bb0(%in: i32, %old: i32):
+    memref.store %k, %t[%i] : memref<4xi32>
+    linalg.yield %in : i32
+  }
+  // expected-remark @+1 {{its target is read at}}
+  memref.copy %t, %s : memref<4xi32> to memref<4xi32>
+  return
+}
+
+// -----
+
+// The buffer escapes while it holds the copy, and unknown code must see what it holds later.
+func.func @f(%i: index, %k: i32) {
+  %whole = memref.alloc() : memref<8xi32>
+  memref.store %k, %whole[%i] : memref<8xi32>
+  %u = memref.subview %whole[0] [4] [1] : memref<8xi32> to memref<4xi32, strided<[1]>>
+  %t = memref.alloc() : memref<4xi32>
+  // expected-remark @+1 {{copy kept}}
+  memref.copy %u, %t : memref<4xi32, strided<[1]>> to memref<4xi32>
+  "my.keep"(%t) : (memref<4xi32>) -> ()
+  linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  "my.look"() : () -> ()
+  return
+}
+
+// -----
+
+// A callee frees the target, and must not get the source.
+func.func private @consume(%m: memref<4xi32>, %i: index) {
+  %x0 = memref.load %m[%i] : memref<4xi32>
+  vector.print %x0 : i32
+  memref.dealloc %m : memref<4xi32>
+  return
+}
+func.func @f(%i: index, %k: i32) {
+  %whole = memref.alloc() : memref<8xi32>
+  memref.store %k, %whole[%i] : memref<8xi32>
+  %u = memref.subview %whole[0] [4] [1] : memref<8xi32> to memref<4xi32, strided<[1]>>
+  %t = memref.alloc() : memref<4xi32>
+  // expected-remark @+1 {{copy kept}}
+  memref.copy %u, %t : memref<4xi32, strided<[1]>> to memref<4xi32>
+  func.call @consume(%t, %i) : (memref<4xi32>, index) -> ()
+  memref.dealloc %whole : memref<8xi32>
+  return
+}
+
+// -----
+
+// The overwrite reads a transposed view, and so some of what it has written.
+func.func @f(%s: memref<2x2xi32>, %o: memref<2x2xi32>) -> memref<2x2xi32> {
+  %t = memref.alloc() : memref<2x2xi32>
+  linalg.add ins(%s, %s : memref<2x2xi32>, memref<2x2xi32>) outs(%t : memref<2x2xi32>)
+  // expected-remark @+1 {{its source is returned}}
+  memref.copy %t, %o : memref<2x2xi32> to memref<2x2xi32>
+  %w = memref.transpose %t (i, j) -> (j, i) : memref<2x2xi32> to memref<2x2xi32, strided<[1, 2]>>
+  linalg.add ins(%w, %w : memref<2x2xi32, strided<[1, 2]>>, memref<2x2xi32, strided<[1, 2]>>) outs(%t : memref<2x2xi32>)
+  return %t : memref<2x2xi32>
+}
+
+// -----
+
+// The payload of the overwrite after the branch reads the copy.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) -> memref<4xi32> {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
+  scf.if %p {
+    // expected-remark @+1 {{copy kept}}
+    memref.copy %s, %t : memref<4xi32> to memref<4xi32>
+  }
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]} ins(%s : memref<4xi32>) outs(%t : memref<4xi32>) {
+  ^bb0(%in: i32, %old: i32):
+    %y = memref.load %t[%i] : memref<4xi32>
+    linalg.yield %y : i32
+  }
+  return %t : memref<4xi32>
+}
+
+// -----
+
+// No plain allocation has the type of this clone.
+func.func @f(%s: memref<4xi32, strided<[2]>>, %i: index) -> i32 {
+  // expected-remark @+1 {{no plain allocation's type}}
+  %t = bufferization.clone %s : memref<4xi32, strided<[2]>> to memref<4xi32, strided<[2]>>
+  %x = memref.load %t[%i] : memref<4xi32, strided<[2]>>
+  return %x : i32
+}
+
+// -----
+
+// A callee gives the address in the table away.
+func.func private @use(%m: memref<index>) -> index {
+  %a = memref.load %m[] : memref<index>
+  return %a : index
+}
+func.func @f(%s: memref<4xi32>) -> index {
+  %t = memref.alloc() : memref<4xi32>
+  // expected-remark @+1 {{escapes}}
+  memref.copy %s, %t : memref<4xi32> to memref<4xi32>
+  %a = memref.extract_aligned_pointer_as_index %t : memref<4xi32> -> index
+  %m = memref.alloc() : memref<index>
+  memref.store %a, %m[] : memref<index>
+  %b = func.call @use(%m) : (memref<index>) -> index
+  return %b : index
+}
+
+// -----
+
+// The table is returned.
+func.func @f(%s: memref<4xi32>) -> memref<index> {
+  %t = memref.alloc() : memref<4xi32>
+  // expected-remark @+1 {{escapes}}
+  memref.copy %s, %t : memref<4xi32> to memref<4xi32>
+  %a = memref.extract_aligned_pointer_as_index %t : memref<4xi32> -> index
+  %m = memref.alloc() : memref<index>
+  memref.store %a, %m[] : memref<index>
+  return %m : memref<index>
+}
+
+// -----
+
+// The size of the target comes from unknown code with no operand.
+func.func @f(%s: memref<4xi32>) -> memref<?xi32> {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+  %n = "my.index"() : () -> index
+  %o = memref.alloc(%n) : memref<?xi32>
+  // expected-remark @+1 {{copy kept}}
+  memref.copy %t, %o : memref<4xi32> to memref<?xi32>
+  return %o : memref<?xi32>
+}

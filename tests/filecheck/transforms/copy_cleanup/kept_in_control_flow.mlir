@@ -451,3 +451,182 @@ func.func @f(%s: memref<4xi32>, %o: memref<4xi32, strided<[2]>>, %n: index, %k: 
   memref.copy %t, %o : memref<4xi32> to memref<4xi32, strided<[2]>>
   return
 }
+
+// -----
+
+// The result escapes.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32) -> memref<4xi32> {
+  %t = memref.alloc() : memref<4xi32>
+  %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
+    memref.store %k, %t[%i] : memref<4xi32>
+    %n = memref.alloc() : memref<4xi32>
+    // expected-remark @+1 {{copy kept}}
+    memref.copy %t, %n : memref<4xi32> to memref<4xi32>
+    affine.yield %n : memref<4xi32>
+  }
+  "my.keep"(%r) : (memref<4xi32>) -> ()
+  return %r : memref<4xi32>
+}
+
+// -----
+
+// Each iteration frees the old buffer.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32) -> memref<4xi32> {
+  %t = memref.alloc() : memref<4xi32>
+  %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
+    memref.store %k, %t[%i] : memref<4xi32>
+    %n = memref.alloc() : memref<4xi32>
+    // expected-remark @+1 {{copy kept}}
+    memref.copy %t, %n : memref<4xi32> to memref<4xi32>
+    memref.dealloc %c : memref<4xi32>
+    affine.yield %n : memref<4xi32>
+  }
+  return %r : memref<4xi32>
+}
+
+// -----
+
+// An inner loop repeats the update, which must read the old buffer each time.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32) -> memref<4xi32> {
+  %t = memref.alloc() : memref<4xi32>
+  %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
+    affine.for %again = 0 to 2 {
+      linalg.add ins(%c, %t : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+    }
+    %n = memref.alloc() : memref<4xi32>
+    // expected-remark @+1 {{copy kept}}
+    memref.copy %t, %n : memref<4xi32> to memref<4xi32>
+    affine.yield %n : memref<4xi32>
+  }
+  return %r : memref<4xi32>
+}
+
+// -----
+
+// The payload of the update stores to the scratch buffer.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32) -> memref<4xi32> {
+  %t = memref.alloc() : memref<4xi32>
+  %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
+    linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]} ins(%c : memref<4xi32>) outs(%t : memref<4xi32>) {
+    ^bb0(%in: i32, %old: i32):
+      memref.store %k, %t[%i] : memref<4xi32>
+      %y = arith.addi %in, %old : i32
+      linalg.yield %y : i32
+    }
+    %n = memref.alloc() : memref<4xi32>
+    // expected-remark @+1 {{copy kept}}
+    memref.copy %t, %n : memref<4xi32> to memref<4xi32>
+    affine.yield %n : memref<4xi32>
+  }
+  return %r : memref<4xi32>
+}
+
+// -----
+
+// The update reads a transposed view of the old buffer.
+func.func @f(%s: memref<2x2xi32>, %i: index, %k: i32) -> memref<2x2xi32> {
+  %t = memref.alloc() : memref<2x2xi32>
+  %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<2x2xi32> {
+    %w = memref.transpose %c (i, j) -> (j, i) : memref<2x2xi32> to memref<2x2xi32, strided<[1, 2]>>
+    linalg.add ins(%w, %t : memref<2x2xi32, strided<[1, 2]>>, memref<2x2xi32>) outs(%t : memref<2x2xi32>)
+    %n = memref.alloc() : memref<2x2xi32>
+    // expected-remark @+1 {{copy kept}}
+    memref.copy %t, %n : memref<2x2xi32> to memref<2x2xi32>
+    affine.yield %n : memref<2x2xi32>
+  }
+  return %r : memref<2x2xi32>
+}
+
+// -----
+
+// The same, with a view that a call makes.
+func.func private @turn(%m: memref<2x2xi32>) -> memref<2x2xi32, strided<[1, 2]>> {
+  %w = memref.transpose %m (i, j) -> (j, i) : memref<2x2xi32> to memref<2x2xi32, strided<[1, 2]>>
+  return %w : memref<2x2xi32, strided<[1, 2]>>
+}
+func.func @f(%s: memref<2x2xi32>, %i: index, %k: i32) -> memref<2x2xi32> {
+  %t = memref.alloc() : memref<2x2xi32>
+  %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<2x2xi32> {
+    %w = func.call @turn(%c) : (memref<2x2xi32>) -> memref<2x2xi32, strided<[1, 2]>>
+    linalg.add ins(%w, %t : memref<2x2xi32, strided<[1, 2]>>, memref<2x2xi32>) outs(%t : memref<2x2xi32>)
+    %n = memref.alloc() : memref<2x2xi32>
+    // expected-remark @+1 {{copy kept}}
+    memref.copy %t, %n : memref<2x2xi32> to memref<2x2xi32>
+    affine.yield %n : memref<2x2xi32>
+  }
+  return %r : memref<2x2xi32>
+}
+
+// -----
+
+// The new buffer is used above the view that would stand in for it.
+func.func @f(%s: memref<?xi32>, %size: index, %i: index, %k: i32) -> memref<?xi32> {
+  %t = memref.alloc(%size) : memref<?xi32>
+  %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<?xi32> {
+    memref.store %k, %t[%i] : memref<?xi32>
+    %n = memref.alloc(%size) : memref<?xi32>
+    %d = memref.dim %n, %i : memref<?xi32>
+    %w = memref.cast %t : memref<?xi32> to memref<4xi32>
+    // expected-remark @+1 {{copy kept}}
+    memref.copy %w, %n : memref<4xi32> to memref<?xi32>
+    affine.yield %n : memref<?xi32>
+  }
+  return %r : memref<?xi32>
+}
+
+// -----
+
+// An outer loop carries the scratch buffer on, and reads it after the result is written.
+func.func @f(%s: memref<4xi32>, %i: index, %k: i32) {
+  %e = affine.for %run = 0 to 2 iter_args(%last = %s) -> memref<4xi32> {
+    %x0 = memref.load %last[%i] : memref<4xi32>
+    vector.print %x0 : i32
+    %t = memref.alloc() : memref<4xi32>
+    %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
+      memref.store %k, %t[%i] : memref<4xi32>
+      %n = memref.alloc() : memref<4xi32>
+      // expected-remark @+1 {{copy kept}}
+      memref.copy %t, %n : memref<4xi32> to memref<4xi32>
+      affine.yield %n : memref<4xi32>
+    }
+    linalg.add ins(%r, %r : memref<4xi32>, memref<4xi32>) outs(%r : memref<4xi32>)
+    affine.yield %t : memref<4xi32>
+  }
+  return
+}
+
+// -----
+
+// The sizes of the result and the target may differ until a guard has passed.
+func.func @f(%o: memref<4xi32>, %n: index, %k: i32, %p: i1) {
+  %r = scf.if %p -> memref<?xi32> {
+    %t = memref.alloc(%n) : memref<?xi32>
+    linalg.fill ins(%k : i32) outs(%t : memref<?xi32>)
+    scf.yield %t : memref<?xi32>
+  } else {
+    %t = memref.alloc(%n) : memref<?xi32>
+    linalg.fill ins(%k : i32) outs(%t : memref<?xi32>)
+    scf.yield %t : memref<?xi32>
+  }
+  cf.assert %p, "four elements"
+  // expected-remark @+1 {{the sizes may differ}}
+  memref.copy %r, %o : memref<?xi32> to memref<4xi32>
+  return
+}
+
+// -----
+
+// A later loop writes the source as one of its arguments.
+func.func @f(%b: memref<4xi32>, %i: index, %k: i32) -> (i32, memref<4xi32>) {
+  %s = memref.alloc() : memref<4xi32>
+  linalg.add ins(%b, %b : memref<4xi32>, memref<4xi32>) outs(%s : memref<4xi32>)
+  %t = memref.alloc() : memref<4xi32>
+  // expected-remark @+1 {{before the last read}}
+  memref.copy %s, %t : memref<4xi32> to memref<4xi32>
+  %r:2 = affine.for %j = 0 to 2 iter_args(%c = %s, %d = %b) -> (memref<4xi32>, memref<4xi32>) {
+    memref.store %k, %c[%i] : memref<4xi32>
+    affine.yield %d, %c : memref<4xi32>, memref<4xi32>
+  }
+  %x = memref.load %t[%i] : memref<4xi32>
+  return %x, %s : i32, memref<4xi32>
+}
