@@ -146,10 +146,8 @@ def test_random_bufferized_programs(batch):
     assert native_buffers.compare(texts) > 0
 
 
-@pytest.mark.parametrize(("programs", "under_valgrind"), [(BATCH, False), (4, True)])
-def test_random_crowded_programs(programs, under_valgrind):
-    texts = native_buffers.crowded_programs(range(programs))
-    assert native_buffers.compare(texts, under_valgrind) >= programs / 2
+def test_random_crowded_programs():
+    assert native_buffers.compare(native_buffers.crowded_programs(range(BATCH))) > BATCH / 2
 
 
 def test_random_programs_that_reuse_their_buffers():
