@@ -137,7 +137,7 @@ llvm.func @print_heap() {
 }
 """
 """A heap that counts. It spoils what is freed, so a later read or a second free shows."""
-_HEAP_FIGURES = re.compile(r"-98765432101\n(\d+)\n(-?\d+)\n")
+HEAP_FIGURES = re.compile(r"-98765432101\n(\d+)\n(-?\d+)\n")
 MAIN = """func.func private @exit(i32)
 func.func private @_exit(i32)
 func.func private @fork() -> i32
@@ -173,11 +173,13 @@ def with_counted_heap(text):
 
 
 def memory_errors(log):
-    """The invalid accesses and frees, and the bytes lost, that valgrind reports."""
+    """The invalid accesses and frees, and the bytes lost, that valgrind reports.
+
+    An invalid read in the `strncmp` of glibc's loader comes and goes, and does not count.
+    """
     lost = re.search(r"definitely lost: ([\d,]+)", log)
-    return len(re.findall(r"== (?:Invalid|Mismatched) ", log)), int(
-        lost[1].replace(",", "")
-    ) if lost else 0
+    invalid = re.findall(r"== (?:Invalid|Mismatched) .*\n(?!.*strncmp)", log)
+    return len(invalid), int(lost[1].replace(",", "")) if lost else 0
 
 
 def compare(texts, under_valgrind=False):
@@ -197,11 +199,11 @@ def compare(texts, under_valgrind=False):
     outputs = [done.stdout.split("-12345678901\n") for done in (old, new)]
     assert len(outputs[0]) == len(texts) + 1
     for text, expected, actual in zip(texts, *outputs, strict=False):
-        assert _HEAP_FIGURES.sub("", actual) == _HEAP_FIGURES.sub("", expected), text
+        assert HEAP_FIGURES.sub("", actual) == HEAP_FIGURES.sub("", expected), text
         # An allocation that takes over a larger alignment is padded for it.
         if len(set(re.findall(r"memref\.alloca?\(.*\)(.*) :|bufferization\.clone", text))) > 1:
             continue
-        for figures in zip(*map(_HEAP_FIGURES.findall, (expected, actual)), strict=True):
+        for figures in zip(*map(HEAP_FIGURES.findall, (expected, actual)), strict=True):
             (old_peak, old_left), (peak, left) = (map(int, each) for each in figures)
             assert peak <= old_peak, f"the peak has risen from {old_peak} to {peak}\n{text}"
             assert 0 <= left <= old_left, f"{left} bytes leak, and {old_left} did\n{text}"

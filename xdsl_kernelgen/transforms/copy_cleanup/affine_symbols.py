@@ -13,7 +13,7 @@ from xdsl.ir import Operation, OpResult
 
 from xdsl_kernelgen.analysis.buffers.roots import Buffers
 from xdsl_kernelgen.analysis.buffers.views import Views
-from xdsl_kernelgen.transforms.copy_cleanup.refusal import RefusalError
+from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporary
 
 

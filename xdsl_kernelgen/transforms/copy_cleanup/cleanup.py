@@ -16,6 +16,7 @@ from xdsl_kernelgen.analysis.buffers.roots import Buffers
 from xdsl_kernelgen.analysis.buffers.summaries import CallGraph, Functions
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline
 from xdsl_kernelgen.analysis.buffers.views import Views, may_fold_elements
+from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.ir.attributes import is_buffer
 from xdsl_kernelgen.ir.walk import walk
 from xdsl_kernelgen.remarks import Report
@@ -28,7 +29,6 @@ from xdsl_kernelgen.transforms.copy_cleanup.needless import Needless
 from xdsl_kernelgen.transforms.copy_cleanup.plan import Copy, Plan, Rule
 from xdsl_kernelgen.transforms.copy_cleanup.rebroadcast import Rebroadcast
 from xdsl_kernelgen.transforms.copy_cleanup.refill import Refill
-from xdsl_kernelgen.transforms.copy_cleanup.refusal import RefusalError
 from xdsl_kernelgen.transforms.copy_cleanup.rewriter import CopyRewriter
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporaries
 from xdsl_kernelgen.transforms.copy_cleanup.use_source import UseSource

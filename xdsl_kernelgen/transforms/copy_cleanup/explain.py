@@ -12,12 +12,12 @@ from xdsl_kernelgen.analysis.buffers.model import Origin
 from xdsl_kernelgen.analysis.buffers.ops import ALLOCATIONS, defining_place, is_copy
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline
 from xdsl_kernelgen.analysis.order import counter_values
+from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.ir.attributes import element_type
 from xdsl_kernelgen.ir.elements import element_count
 from xdsl_kernelgen.ir.locations import position_of
 from xdsl_kernelgen.remarks import Cause, Report, size_text
 from xdsl_kernelgen.transforms.copy_cleanup.plan import Copy
-from xdsl_kernelgen.transforms.copy_cleanup.refusal import RefusalError
 
 _TEMPORARY = "an allocation"
 _ORIGINS = {

@@ -13,11 +13,11 @@ from xdsl_kernelgen.analysis.buffers.ops import ALLOCATIONS, overwrites, view_so
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline, TooManyAccessesError
 from xdsl_kernelgen.analysis.effects import Purity, own_purity
 from xdsl_kernelgen.analysis.order import Place
+from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.facts import constant_int
 from xdsl_kernelgen.ir.attributes import is_buffer
 from xdsl_kernelgen.ir.walk import Captures, walk
 from xdsl_kernelgen.standard.traits import Structured
-from xdsl_kernelgen.transforms.copy_cleanup.refusal import RefusalError
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporary, WholeBuffer
 
 MAX_MOVES = 64

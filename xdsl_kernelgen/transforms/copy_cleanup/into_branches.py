@@ -25,13 +25,13 @@ from xdsl_kernelgen.analysis.buffers.contents import Contents, contents_until
 from xdsl_kernelgen.analysis.buffers.model import Root
 from xdsl_kernelgen.analysis.buffers.ops import view_source
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline
+from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.edits import keep_results
 from xdsl_kernelgen.ir.walk import child_blocks
 from xdsl_kernelgen.standard.traits import RunsOnce, Yields
 from xdsl_kernelgen.transforms.copy_cleanup.hoisting import Moves, plan_moves
 from xdsl_kernelgen.transforms.copy_cleanup.plan import Copy, Plan, Rule, Window
-from xdsl_kernelgen.transforms.copy_cleanup.refusal import RefusalError
 from xdsl_kernelgen.transforms.copy_cleanup.rewriter import CopyRewriter
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporaries
 from xdsl_kernelgen.transforms.copy_cleanup.use_target import UseTarget

@@ -13,10 +13,10 @@ from xdsl_kernelgen.analysis.buffers.model import Access, Root
 from xdsl_kernelgen.analysis.buffers.ops import keeps_shape
 from xdsl_kernelgen.analysis.buffers.timeline import MAX_COMPARISONS, Timeline, TooManyAccessesError
 from xdsl_kernelgen.analysis.order import Place
+from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.ir.elements import element_count
 from xdsl_kernelgen.transforms.copy_cleanup.affine_symbols import AffineSymbols
 from xdsl_kernelgen.transforms.copy_cleanup.hoisting import Moves, plan_moves
-from xdsl_kernelgen.transforms.copy_cleanup.refusal import RefusalError
 from xdsl_kernelgen.transforms.copy_cleanup.retyping import Fit
 from xdsl_kernelgen.transforms.copy_cleanup.rewriter import CopyRewriter, Replacement
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporaries, Temporary

@@ -11,11 +11,11 @@ from __future__ import annotations
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.analysis.buffers.ops import is_broadcast
+from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.locations import position_of
 from xdsl_kernelgen.transforms.copy_cleanup.plan import Copy, Plan, Window
 from xdsl_kernelgen.transforms.copy_cleanup.refill import Refill
-from xdsl_kernelgen.transforms.copy_cleanup.refusal import RefusalError
 from xdsl_kernelgen.transforms.copy_cleanup.rewriter import CopyRewriter
 
 

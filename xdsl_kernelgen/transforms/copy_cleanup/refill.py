@@ -25,6 +25,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from xdsl_kernelgen.analysis.buffers.ops import ALLOCATIONS, fill_value, is_copy
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline
+from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.ir import floats
 from xdsl_kernelgen.ir.attributes import element_type
 from xdsl_kernelgen.ir.edits import build
@@ -32,7 +33,6 @@ from xdsl_kernelgen.ir.elements import float_attribute, splat_bytes
 from xdsl_kernelgen.ir.locations import position_of
 from xdsl_kernelgen.standard.linalg import build_fill
 from xdsl_kernelgen.transforms.copy_cleanup.plan import Copy, Plan, Rule, Window
-from xdsl_kernelgen.transforms.copy_cleanup.refusal import RefusalError
 from xdsl_kernelgen.transforms.copy_cleanup.rewriter import CopyRewriter
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporaries
 from xdsl_kernelgen.transforms.copy_cleanup.use_target import UseTarget

@@ -10,10 +10,10 @@ from xdsl.dialects import memref
 from xdsl.dialects.builtin import ArrayAttr, IntegerAttr, MemRefType, i64
 from xdsl.ir import Attribute, Operation, SSAValue
 
+from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.attributes import int_array
 from xdsl_kernelgen.ir.edits import build
-from xdsl_kernelgen.transforms.copy_cleanup.refusal import RefusalError
 
 
 class Step(NamedTuple):

@@ -18,12 +18,12 @@ from xdsl_kernelgen.analysis.buffers.ops import (
     takes_any_layout,
 )
 from xdsl_kernelgen.analysis.buffers.views import Views
+from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.attributes import int_attr
 from xdsl_kernelgen.standard.memref import full_subview
 from xdsl_kernelgen.standard.memref_ops import TransposeOp
 from xdsl_kernelgen.standard.traits import VectorAccess, Yields
-from xdsl_kernelgen.transforms.copy_cleanup.refusal import RefusalError
 from xdsl_kernelgen.transforms.copy_cleanup.reshaping import Step, reshaping_steps
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporary, WholeBuffer
 

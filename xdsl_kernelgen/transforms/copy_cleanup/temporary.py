@@ -15,9 +15,9 @@ from xdsl_kernelgen.analysis.buffers.model import Access, Demand, Origin, Root
 from xdsl_kernelgen.analysis.buffers.ops import ALLOCATIONS, defining_place, view_source
 from xdsl_kernelgen.analysis.buffers.summaries import demands
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline
+from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.ir.attributes import is_buffer
 from xdsl_kernelgen.standard.memref_ops import ReshapeOp
-from xdsl_kernelgen.transforms.copy_cleanup.refusal import RefusalError
 
 MAX_VIEWS = 16
 """How deep a chain of views is made again for one contents."""

@@ -18,8 +18,8 @@ from xdsl_kernelgen.analysis.buffers.contents import Contents, goes_in_step
 from xdsl_kernelgen.analysis.buffers.model import Access, Root
 from xdsl_kernelgen.analysis.buffers.ops import is_copy
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline
+from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.transforms.copy_cleanup.plan import Copy, Plan, Rule, Window, require_private
-from xdsl_kernelgen.transforms.copy_cleanup.refusal import RefusalError
 from xdsl_kernelgen.transforms.copy_cleanup.retyping import fit
 from xdsl_kernelgen.transforms.copy_cleanup.rewriter import Replacement
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporaries, Temporary

@@ -1,4 +1,4 @@
-"""Why a copy stays."""
+"""Why a pass on buffers leaves one alone."""
 
 from __future__ import annotations
 
