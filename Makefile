@@ -18,8 +18,8 @@ $(VENV)/.dev: $(VENV)/.installed
 	touch $@
 
 demo: $(VENV)/.installed
-	$(BIN)/xdsl-opt examples/tpu_mlp.mlir -p 'tf-device-constant-sinking{remarks=true}' -o $(VENV)/demo.mlir
-	diff examples/tpu_mlp.mlir $(VENV)/demo.mlir | grep 'tf.Const\|tf_device.cluster' | cut -c1-100
+	$(BIN)/xdsl-opt examples/resnet18.mlir -p 'copy-cleanup{remarks=true},plan-memory{remarks=true}' -o $(VENV)/demo.mlir 2> $(VENV)/demo.log
+	grep -v 'copy removed' $(VENV)/demo.log
 
 test: $(VENV)/.dev
 	$(BIN)/pytest -q -n auto -m 'not native and not slow'
@@ -52,6 +52,7 @@ fuzz: $(VENV)/.dev
 
 fuzz-native: $(VENV)/.dev native
 	$(BIN)/python -m tests.transforms.native_buffers
+	$(BIN)/python -m tests.transforms.native_memory
 	$(BIN)/python -m tests.transforms.native_loops
 
 fuzz-reader: $(VENV)/.dev
@@ -67,6 +68,8 @@ mutate: $(VENV)/.dev
 bench: $(VENV)/.dev native
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.copy_kernels
+	$(BIN)/python -m benchmarks.networks
+	$(BIN)/python -m benchmarks.memory
 	$(BIN)/python -m benchmarks.tflite_models
 
 clean:

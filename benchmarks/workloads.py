@@ -250,6 +250,16 @@ def wide_loop(n):
     return _function(f"(%x: {_T}) -> {_T}", [*lines, f"return %r#{n // 2} : {_T}"])
 
 
+def wide_for(n):
+    """The result needs the later half of the values, each through the one before."""
+    values, types = range(n), ", ".join(["f32"] * n)
+    carried = ", ".join(f"%a{i} = %x" for i in values)
+    lines = [f"%r:{n} = scf.for %i = %n to %n step %n iter_args({carried}) -> ({types}) {{"]
+    lines += [f"%b{i} = arith.negf %a{min(i + 1, n - 1)} : f32" for i in values]
+    lines += [f"scf.yield {', '.join(f'%b{i}' for i in values)} : {types}", "}"]
+    return _function("(%x: f32, %n: index) -> f32", [*lines, f"return %r#{n // 2} : f32"])
+
+
 def loop_nests(n):
     functions = []
     for f in _nests(n, 200, 5):
@@ -342,6 +352,10 @@ WORST_CASES = [
     ("copy-cleanup", "a chain of casts", cast_chain),
     ("copy-cleanup", "one fill and one scratch buffer for all", one_scratch_buffer),
     ("copy-cleanup", "nests 200 deep", copy_nests),
+    ("plan-memory", "thousands of buffers live at once", concatenation),
+    ("plan-memory", "a chain of copies", copy_chain),
+    ("plan-memory", "one scratch buffer with thousands of contents", one_scratch_buffer),
+    ("reduce-while", "one `scf.for`, each value feeding the next", wide_for),
     ("tfl-reduce-while", "one loop, each value feeding the next", wide_loop),
     ("tfl-reduce-while", "nests 200 deep", loop_nests),
     ("tfl-reduce-while", "a chain of calls", loop_call_chain),

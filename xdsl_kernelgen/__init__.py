@@ -1,4 +1,4 @@
-"""Five passes of the C++ ML compilers for xDSL.
+"""Passes of the C++ ML compilers for xDSL.
 
 Every run of `xdsl-opt` imports this package, so each name here is loaded on first use.
 """

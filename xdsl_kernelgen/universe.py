@@ -15,6 +15,7 @@ from xdsl_kernelgen.dialects import OWN_DIALECTS
 
 PASSES = {
     "copy-cleanup": "copy_cleanup:CopyCleanupPass",
+    "plan-memory": "plan_memory:PlanMemoryPass",
     "reduce-while": "reduce_while:ReduceAnyWhilePass",
     "tfl-reduce-while": "reduce_while:ReduceWhilePass",
     "iree-flow-hoist-unstreamable-ops": "hoist_unstreamable_ops:HoistUnstreamableOpsPass",

@@ -1,6 +1,5 @@
 """The executor's kernels for StableHLO, against IREE."""
 
-
 import numpy as np
 import pytest
 

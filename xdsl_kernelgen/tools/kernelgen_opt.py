@@ -7,6 +7,7 @@ import sys
 import warnings
 from collections.abc import Iterable, Sequence
 from functools import partial
+from importlib.util import find_spec
 from mmap import mmap
 from typing import Any, NoReturn
 
@@ -66,6 +67,9 @@ class KernelgenOpt(xDSLOptMain):
         arg_parser.add_argument("--pass-pipeline", help="'builtin.module(func.func(PASS,...))'")
         arg_parser.add_argument(
             "--time-budget", type=float, metavar="SECONDS", help="how long --check may take"
+        )
+        arg_parser.add_argument(
+            "--memory-plot", metavar="FILE", help="draw the heap before and after the passes"
         )
         arg_parser.add_argument("--via", metavar="PROGRAM", help=flags.VIA_HELP)
         super().register_all_arguments(arg_parser)
@@ -135,6 +139,8 @@ class _MlirStyleJob(Job):
             self.transform(module)
             if self.args.check:
                 self._check(input.load(), module)
+            if self.args.memory_plot is not None:
+                self._plot(input.load(), module)
         except KernelgenError as error:
             return self._expect(input, error)
         self._expect(input, None)
@@ -169,6 +175,18 @@ class _MlirStyleJob(Job):
                 f"// -----// IR Dump {when} {type(each).__name__} ({each.name}) //----- //\n"
             )
             sys.stderr.writelines([*self.style.chunks(module), "\n"])
+
+    def _plot(self, before: ModuleOp, after: ModuleOp) -> None:
+        if self.args.split_input_file:
+            raise KernelgenError("a split input cannot be drawn as one plot")
+        if find_spec("matplotlib") is None:
+            raise KernelgenError(
+                "--memory-plot needs the `plot` extra: in a checkout of xdsl-kernelgen, run"
+                " `pip install '.[plot]'`"
+            )
+        from xdsl_kernelgen.tools import memory_plot
+
+        memory_plot.write(self.args.memory_plot, before, after)
 
     def _check(self, before: ModuleOp, after: ModuleOp) -> None:
         from xdsl_kernelgen.tools.verdicts import verdict_on

@@ -1,1 +1,1 @@
-"""The five passes."""
+"""The passes."""

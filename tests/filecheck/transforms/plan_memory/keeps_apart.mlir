@@ -1,0 +1,132 @@
+// RUN: xdsl-opt %s -p plan-memory | filecheck %s
+
+// In each function two buffers of 64 bytes look as if they could share memory, and cannot.
+
+!m = memref<16xf32>
+#same = affine_map<(i) -> (i)>
+#backwards = affine_map<(i) -> (15 - i)>
+
+// CHECK-LABEL: @read_later
+// CHECK-NEXT:  memref<128xi8>
+func.func @read_later(%x: !m) {
+  %a = memref.alloc() : !m
+  %b = memref.alloc() : !m
+  linalg.exp ins(%x : !m) outs(%a : !m)
+  linalg.exp ins(%a : !m) outs(%b : !m)
+  linalg.add ins(%a, %b : !m, !m) outs(%x : !m)
+  return
+}
+
+// CHECK-LABEL: @read_out_of_step
+// CHECK-NEXT:  memref<128xi8>
+func.func @read_out_of_step(%x: !m) {
+  %a = memref.alloc() : !m
+  %b = memref.alloc() : !m
+  linalg.exp ins(%x : !m) outs(%a : !m)
+  linalg.generic {indexing_maps = [#same, #backwards, #same], iterator_types = ["parallel"]}
+      ins(%a, %a : !m, !m) outs(%b : !m) {
+  ^bb0(%p: f32, %q: f32, %old: f32):
+    %sum = arith.addf %p, %q : f32
+    linalg.yield %sum : f32
+  }
+  memref.copy %b, %x : !m to !m
+  return
+}
+
+// CHECK-LABEL: @read_by_the_next_iteration
+// CHECK-NEXT:  memref<128xi8>
+func.func @read_by_the_next_iteration(%x: !m, %n: index) {
+  %a = memref.alloc() : !m
+  linalg.exp ins(%x : !m) outs(%a : !m)
+  scf.for %i = %n to %n step %n {
+    %b = memref.alloc() : !m
+    linalg.exp ins(%a : !m) outs(%b : !m)
+    memref.copy %b, %x : !m to !m
+  }
+  return
+}
+
+// CHECK-LABEL: @live_around_the_loop
+// CHECK-NEXT:  memref<128xi8>
+func.func @live_around_the_loop(%x: !m, %n: index) {
+  %a = memref.alloc() : !m
+  linalg.exp ins(%x : !m) outs(%a : !m)
+  scf.for %i = %n to %n step %n {
+    memref.copy %a, %x : !m to !m
+    %b = memref.alloc() : !m
+    linalg.exp ins(%x : !m) outs(%b : !m)
+    memref.copy %b, %x : !m to !m
+  }
+  return
+}
+
+// CHECK-LABEL: @read_through_a_select
+// CHECK-NEXT:  memref<128xi8>
+func.func @read_through_a_select(%x: !m, %which: i1) {
+  %a = memref.alloc() : !m
+  %b = memref.alloc() : !m
+  %either = arith.select %which, %a, %x : !m
+  linalg.exp ins(%x : !m) outs(%a : !m)
+  linalg.exp ins(%x : !m) outs(%b : !m)
+  memref.copy %b, %x : !m to !m
+  linalg.exp ins(%either : !m) outs(%x : !m)
+  return
+}
+
+// CHECK-LABEL: @wider_elements
+// CHECK-NEXT:  memref<192xi8>
+func.func @wider_elements(%x: !m, %y: memref<16xf64>) {
+  %a = memref.alloc() : !m
+  %b = memref.alloc() : memref<16xf64>
+  linalg.exp ins(%x : !m) outs(%a : !m)
+  linalg.copy ins(%a : !m) outs(%b : memref<16xf64>)
+  memref.copy %b, %y : memref<16xf64> to memref<16xf64>
+  return
+}
+
+!part = memref<16xf32, strided<[-1], offset: 15>>
+// CHECK-LABEL: @another_view
+// CHECK-NEXT:  memref<128xi8>
+func.func @another_view(%x: !m) {
+  %a = memref.alloc() : !m
+  %b = memref.alloc() : !m
+  linalg.exp ins(%x : !m) outs(%a : !m)
+  %reversed = memref.subview %a[15] [16] [-1] : !m to !part
+  linalg.exp ins(%reversed : !part) outs(%b : !m)
+  memref.copy %b, %x : !m to !m
+  return
+}
+
+// CHECK-LABEL: @library
+// CHECK-NEXT:  memref<128xi8>
+func.func @library(%x: !m) {
+  %a = memref.alloc() : !m
+  %b = memref.alloc() : !m
+  linalg.exp ins(%x : !m) outs(%a : !m)
+  linalg.generic {indexing_maps = [#same, #same], iterator_types = ["parallel"], library_call = "f"}
+      ins(%a : !m) outs(%b : !m) {
+  ^bb0(%p: f32, %old: f32):
+    %negated = arith.negf %p : f32
+    linalg.yield %negated : f32
+  }
+  memref.copy %b, %x : !m to !m
+  return
+}
+
+// All the iterations write the same values, so they get along, but only while these lie apart.
+
+// CHECK-LABEL: @iterations_at_the_same_time
+// CHECK-NEXT:  memref<128xi8>
+func.func @iterations_at_the_same_time(%x: !m, %y: !m, %n: index) {
+  %a = memref.alloc() : !m
+  %b = memref.alloc() : !m
+  scf.parallel (%i) = (%n) to (%n) step (%n) {
+    linalg.exp ins(%x : !m) outs(%a : !m)
+    %p = memref.load %a[%i] : !m
+    linalg.log ins(%x : !m) outs(%b : !m)
+    %q = memref.load %b[%i] : !m
+    %sum = arith.addf %p, %q : f32
+    memref.store %sum, %y[%i] : !m
+  }
+  return
+}

@@ -1,0 +1,51 @@
+"""The safety conditions of `plan-memory`, each with the edit that disables it."""
+
+TESTS = [
+    "tests/test_filecheck.py::test_lit[transforms/plan_memory/keeps_apart.mlir]",
+    "tests/test_filecheck.py::test_lit[transforms/plan_memory/refusals.mlir]",
+    "tests/test_filecheck.py::test_lit[transforms/plan_memory/shares.mlir]",
+    "tests/transforms/test_plan_memory.py",
+]
+
+MUTANTS = [
+    # Buffers that must not move
+    ("if <<(around := self.buffers.opaque_around.get(block)) is not None>>:", "around := None"),
+    ('if <<root.returned_by is not None>>: raise RefusalError("it is returned at {at}"', "False"),
+    ('if <<root.escape is not None>>: raise RefusalError("it escapes through {op} at {at}"', "False"),
+    ("if <<user.parent is block and user.next_op is None>>:", "False"),
+    ("if <<not order.is_in(user, block)>>: raise", "False"),
+    ("if <<Demand.ADDRESS in demands(self.buffers, user, use.index)>>:", "False"),
+    ("<<isinstance(free, memref.DeallocOp) and>> free.parent is block", ""),
+    ("isinstance(free, memref.DeallocOp) <<and free.parent is block>>", ""),
+    ("<<or self.buffers.roots_of(free.operands[0]) != (root,)>>", ""),
+    ("<<or order.start[free] < order.start[self.last_user]>>", ""),
+    ('if <<not isinstance(type.layout, NoneAttr)>>: raise RefusalError("it has a layout, which a view of bytes cannot have")', "False"),
+    ('if <<notes := self.alloc.attributes.keys() - {"alignment"}>>:', "notes := ()"),
+    ("None if <<element.get_num_scalable_dims()>> else rows", "False"),
+    # Where an arena is
+    ("is_sequential = <<facts.trait_of(around, Forwards) is not None>>", "around.parent_op().parent"),
+    ("<<temporary.alloc.memref.type.memory_space>> groups.setdefault", "None"),
+    ("self.is_freed = <<any(each.frees for each in temporaries)>>", "False"),
+    ("self.is_freed = <<any(each.frees for each in temporaries)>>", "True"),
+    ("if plan.arenas and <<_raises_the_peak(plan, callees.calls_of(timeline.buffers))>>:", "False"),
+    ("return <<max(allocation_alignment(self.alloc), HEAP)>>", "HEAP"),
+    ("return <<max(allocation_alignment(self.alloc), HEAP)>>", "allocation_alignment(self.alloc)"),
+    # Live ranges
+    ("<<order.ancestors(op, self.origin)[-1]>> for op in", "op"),
+    ("return <<not self.root.merged and>> max(depths.values())", ""),
+    ("<<max(depths.values()) <= _MAX_VIEWS>>", "True"),
+    ("if <<homes.of(access.op) is not homes.of(temporary.alloc)>>:", "False"),
+    ("(access.at, <<access.writes>>)", "not access.writes"),
+    ("<<current[-1][1].end is access or>>", ""),
+    ("<<or current[-1][1].until < access.at>>", ""),
+    # In place
+    ("return <<op.parent is piece.origin.parent>>", "True"),
+    ("and <<takes_any_layout(write.op)>>", "True"),
+    ("and <<_take_the_same_room(*elements)>>", "True"),
+    ("<<goes_in_step(read, write) and>> _is_whole(read, old, views)", ""),
+    ("goes_in_step(read, write) <<and _is_whole(read, old, views)>>", ""),
+    ("<<candidates.remove(old)>>", "pass"),
+    # Packing
+    ("max(offset, <<aligned(start + size, span.alignment)>>)", "start + size"),
+    ("size := <<aligned(spans[number].size, unit)>>", "spans[number].size"),
+]  # fmt: skip

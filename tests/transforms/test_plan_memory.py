@@ -1,0 +1,157 @@
+"""`plan-memory` on whole networks and generated programs, its packing, and its picture."""
+
+import random
+import sys
+from itertools import combinations
+
+import pytest
+
+import xdsl_kernelgen as kg
+from benchmarks.network_runner import measure
+from tests.generators.plan_memory import PASS, program
+from tests.properties import check_properties
+from tests.support import ROOT, llvm, run, shared
+from tests.transforms import native_memory
+from xdsl_kernelgen.tools import memory_plot
+from xdsl_kernelgen.transforms.copy_cleanup import CopyCleanupPass
+from xdsl_kernelgen.transforms.plan_memory import packing
+from xdsl_kernelgen.transforms.plan_memory.packing import Span
+from xdsl_kernelgen.transforms.plan_memory.picture import picture_of
+
+RESNET = ROOT / "examples/resnet18.mlir"
+
+
+def planned(path):
+    CopyCleanupPass().run(module := kg.read(path))
+    summary = PASS.run(module).summary
+    module.verify()
+    return module, summary
+
+
+def random_spans(seed, count, length):
+    generator = random.Random(seed)
+    for _ in range(count):
+        start, size = generator.randrange(100), generator.choice([0, 1, 24, 64, 1000])
+        yield Span(start, start + generator.randrange(length), size, generator.choice([1, 16, 64]))
+
+
+@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("pack", [packing.pack, packing._in_order_of_time])
+def test_spans_that_meet_do_not_overlap(pack, seed):
+    spans = [*random_spans(seed, 60, 30)]
+    placed = [*zip(spans, pack(spans), strict=True)]
+    assert all(offset % span.alignment == 0 for span, offset in placed)
+    for (a, at), (b, bt) in combinations(placed, 2):
+        if a.start <= b.end and b.start <= a.end and a.size and b.size:
+            assert at + a.size <= bt or bt + b.size <= at
+
+
+def test_the_best_order_is_kept():
+    spans = [Span(0, 1, 16), Span(1, 3, 16), Span(2, 3, 32)]
+    assert packing.height(spans, packing._in_order_of_time(spans)) == 64
+    assert packing.height(spans, packing.pack(spans)) == packing.peak(spans) == 48
+
+
+def test_too_many_pairs_are_not_listed():
+    spans = [Span(n, 5000 - n, 16) for n in range(2000)]
+    assert packing._neighbours(spans) is None
+    assert packing.height(spans, packing.pack(spans)) == packing.peak(spans)
+
+
+@pytest.mark.parametrize(("length", "views"), [(3, 3), (30, 2)])
+def test_a_long_chain_of_views_is_not_copied(length, views):
+    casts = (f"%v{n + 1} = memref.cast %v{n} : !m to !m" for n in range(length))
+    twice = 2 * [f"memref.copy %x, %v{length} : !m to !m\nmemref.copy %v{length}, %x : !m to !m"]
+    lines = "%v0 = memref.alloc() : !m", "%other = memref.alloc() : !m", *casts, *twice, "return"
+    module = kg.parse("!m = memref<4xf32>\nfunc.func @f(%x: !m) {" + "\n".join(lines) + "}")
+    PASS.run(module)
+    assert kg.to_text(module).count("memref.view") == views
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("form", ["", ".plain"])
+@pytest.mark.parametrize("name", ["bert", "llama_step", "lstm", "resnet18"])
+def test_a_network_is_near_its_lower_bound_and_stays_so(name, form):
+    module, summary = planned(shared(f"networks/{name}{form}.mlir"))
+    bound = summary["lower_bound_bytes"]
+    assert bound <= summary["peak_bytes_after"] <= min(1.1 * bound, summary["peak_bytes_before"])
+    assert ("memref.dealloc" in (once := kg.to_text(module))) == (form == "")
+    again = PASS.run(module).summary
+    assert kg.to_text(module) == once
+    assert again["peak_bytes_before"] == again["peak_bytes_after"] == summary["peak_bytes_after"]
+
+
+@pytest.mark.native
+@pytest.mark.parametrize(("name", "allocations"), [("llama_step", 1), ("lstm", 405)])
+def test_a_network_runs_in_the_memory_that_the_summary_states(name, allocations):
+    llvm("mlir-runner")
+    module, summary = planned(path := shared(f"networks/{name}.mlir"))
+    before, after = measure(path.read_text()), measure(kg.to_text(module))
+    assert after["checksum"] == before["checksum"]
+    assert (after["allocations"], after["leaked"]) == (allocations, 0)
+    assert after["peak"] == pytest.approx(summary["peak_bytes_after"], rel=0.03)
+
+
+@pytest.mark.native
+def test_the_deallocation_pipeline_can_follow():
+    module, _ = planned(path := shared("networks/lstm.plain.mlir"))
+    freed = run(llvm("mlir-opt"), "-buffer-deallocation-pipeline", stdin=kg.to_text(module)).stdout
+    before, after = measure(path.read_text()), measure(freed)
+    assert after["checksum"] == before["checksum"]
+    assert after["leaked"] < 210_000  # Its result.
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(30))
+def test_generated_programs_mean_the_same(seed):
+    assert check_properties(PASS, program(seed))
+
+
+@pytest.mark.native
+@pytest.mark.parametrize("make", native_memory.KINDS, ids=lambda make: make.__name__)
+def test_generated_programs_run_the_same(make):
+    assert native_memory.compare(make(range(12)))
+
+
+@pytest.mark.native
+def test_generated_programs_under_valgrind():
+    assert native_memory.compare(native_memory.planned_programs(range(12, 15)), under_valgrind=True)
+
+
+@pytest.mark.slow
+def test_the_picture_shows_what_the_summary_says():
+    module, summary = planned(RESNET)
+    before, after = picture_of(kg.read(RESNET)), picture_of(module)
+    assert (len(before.allocated), len(after.allocated), len(after.copies)) == (58, 1, 1)
+    assert after.peak == summary["peak_bytes_after"]
+    assert after.lower_bound == summary["lower_bound_bytes"]
+    upper, lower = memory_plot.draw(before, after).axes
+    assert len(lower.patches) == 1 + len(after.live)
+    assert "@net, peak 28.2 MB" in upper.get_title("left")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("suffix", "mark"), [("png", b"PNG"), ("SVG", b"<svg"), ("pdf", b"%PDF")])
+def test_the_suffix_picks_the_format(suffix, mark, tmp_path):
+    plot = tmp_path / f"plot.{suffix}"
+    text = "module {}" if suffix == "pdf" else program(0)
+    run("kernelgen-opt", "--plan-memory", f"--memory-plot={plot}", stdin=text)
+    assert mark in plot.read_bytes()[:400]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "setup", "message"),
+    [
+        ("plot.txt", "", "must end in a format"),
+        ("none/plot.png", "", "cannot write"),
+        ("plot.png", "sys.modules['matplotlib'] = None", "pip install '.[plot]'"),
+    ],
+)
+def test_a_plot_that_cannot_be_made_is_a_short_error(name, setup, message, tmp_path):
+    script = f"import sys\n{setup}\nfrom xdsl_kernelgen.tools.console import opt\nopt()"
+    flags = f"--memory-plot={name}", "-o", "out.mlir"
+    done = run(sys.executable, "-c", script, *flags, stdin="module {}", status=1, cwd=tmp_path)
+    (line,) = done.stderr.splitlines()
+    assert message in line
+    assert not [*tmp_path.iterdir()]

@@ -1,0 +1,73 @@
+"""`--memory-plot`: the heap over the course of a function, before and after the passes."""
+
+from __future__ import annotations
+
+import io
+from bisect import bisect_left
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, MaxNLocator
+from xdsl.dialects.builtin import ModuleOp
+
+from xdsl_kernelgen.analysis.order import Place
+from xdsl_kernelgen.diagnostics import KernelgenError, Position
+from xdsl_kernelgen.formats import files
+from xdsl_kernelgen.remarks import size_text
+from xdsl_kernelgen.transforms.plan_memory.packing import Span
+from xdsl_kernelgen.transforms.plan_memory.picture import Picture, picture_of
+
+_ALLOCATED = {"facecolor": "#e3e8ee", "edgecolor": "#b6c0cb", "linewidth": 0.3}
+_LIVE = {"facecolor": "#3f7cb8", "edgecolor": "#17344f", "linewidth": 0.3}
+_PEAK, _BOUND, _COPY = "#222222", "#1a8a4a", "#d1490e"
+
+
+def write(path: str, before: ModuleOp, after: ModuleOp) -> None:
+    format = Path(path).suffix[1:].lower()
+    if format not in Figure().canvas.get_supported_filetypes():
+        message = "the name of a plot must end in a format, such as .png, .svg or .pdf"
+        raise KernelgenError(message, Position(path, 0, 0))
+    first = picture_of(before)
+    draw(first, picture_of(after, first.name)).savefig(image := io.BytesIO(), format=format)
+    files.write_atomically(path, [image.getvalue()])
+
+
+def draw(before: Picture, after: Picture) -> Figure:
+    """Each panel has a scale of its own, or the lower one would often be a thin strip."""
+    figure = Figure(figsize=(11, 7), dpi=110, layout="constrained")
+    panels = figure.subplots(2)
+    for axes, picture, when in zip(panels, (before, after), ("Before", "After"), strict=True):
+        _draw_panel(axes, picture)
+        sizes = f"peak {size_text(picture.peak)}, at most {size_text(picture.lower_bound)} live"
+        counts = f"allocations: {len(picture.allocated)}, copies: {len(picture.copies)}"
+        axes.set_title(f"{when}: {picture.name}, {sizes}; {counts}", loc="left", parse_math=False)
+    panels[-1].set_xlabel("ops that touch a buffer, in the order of the text")
+    handles, labels = panels[0].get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside lower center", ncols=5, frameon=False)
+    return figure
+
+
+def _draw_panel(axes: Any, picture: Picture) -> None:
+    def step(place: Place) -> int:
+        return bisect_left(picture.steps, place)
+
+    def boxes(placed: Sequence[tuple[Span, int]], label: str, style: dict[str, Any]) -> None:
+        drawn = placed or [(Span(0, 0, 0), 0)]  # So that the legend has it.
+        starts = [step(span.start) for span, _ in drawn]
+        widths = [step(span.end + 1) - step(span.start) for span, _ in drawn]
+        sizes, offsets = [span.size for span, _ in drawn], [offset for _, offset in drawn]
+        axes.bar(starts, sizes, widths, offsets, align="edge", label=label, **style)
+
+    boxes(picture.allocated, "allocated", _ALLOCATED)
+    boxes(picture.live, "live", _LIVE)
+    axes.axhline(picture.peak, color=_PEAK, linewidth=1.2, label="peak")
+    axes.axhline(picture.lower_bound, color=_BOUND, linestyle="--", label="lower bound")
+    top = max([picture.peak, *(at + span.size for span, at in picture.allocated), 1])
+    places = [step(place) + 0.5 for place in picture.copies]
+    axes.plot(places, [1.05 * top] * len(places), "v", color=_COPY, markersize=4, label="copy")
+    axes.set(xlim=(0, max(len(picture.steps), 1)), ylim=(0, 1.1 * top))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.yaxis.set_major_formatter(EngFormatter("B"))
+    axes.spines[["top", "right"]].set_visible(False)

@@ -1,0 +1,100 @@
+"""Decides what becomes of each temporary of a function, without touching the IR."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from xdsl.ir import Attribute, Block
+
+from xdsl_kernelgen.analysis.buffers.timeline import Timeline
+from xdsl_kernelgen.analysis.order import Order
+from xdsl_kernelgen.analysis.refusal import RefusalError
+from xdsl_kernelgen.transforms.plan_memory.arena import Arena
+from xdsl_kernelgen.transforms.plan_memory.heap import Heap, as_allocated, as_used, end_of
+from xdsl_kernelgen.transforms.plan_memory.packing import Span, aligned, peak
+from xdsl_kernelgen.transforms.plan_memory.temporaries import Homes, Temporary, temporaries_of
+
+
+@dataclass
+class Plan:
+    order: Order
+    temporaries: Sequence[Temporary]
+    arenas: list[Arena] = field(default_factory=list)
+    left: dict[Temporary, RefusalError] = field(default_factory=dict)
+    """The temporaries that are in no arena, and why."""
+    to_shorten: set[Temporary] = field(default_factory=set)
+    """Those of them that may move."""
+
+    def leave(self, temporaries: Iterable[Temporary], refusal: RefusalError) -> None:
+        """These may move, but are in no arena."""
+        for temporary in temporaries:
+            self.left[temporary] = refusal
+            self.to_shorten.add(temporary)
+
+    @property
+    def spans_before(self) -> list[Span]:
+        return [*map(as_allocated, self.temporaries)]
+
+    @property
+    def spans_after(self) -> list[Span]:
+        return [*map(_span_of, self.arenas), *map(self._span_of_left, self.left)]
+
+    @property
+    def live_spans(self) -> list[Span]:
+        left = ((as_used if each in self.to_shorten else as_allocated)(each) for each in self.left)
+        return [*left, *(span for arena in self.arenas for span in arena.spans)]
+
+    def _span_of_left(self, temporary: Temporary) -> Span:
+        span = as_allocated(temporary)
+        if temporary not in self.to_shorten:
+            return span
+        return as_used(temporary) if temporary.frees else as_used(temporary)._replace(end=span.end)
+
+
+def plan_function(timeline: Timeline, callees: Heap) -> Plan:
+    plan, homes = Plan(timeline.order, [*temporaries_of(timeline.buffers)]), Homes()
+    groups: dict[tuple[Block, Attribute], list[Temporary]] = {}
+    for temporary in plan.temporaries:
+        try:
+            temporary.require_local()
+        except RefusalError as refusal:
+            plan.left[temporary] = refusal
+            continue
+        try:
+            temporary.require_static()
+        except RefusalError as refusal:
+            plan.leave([temporary], refusal)
+            continue
+        space = temporary.alloc.memref.type.memory_space
+        groups.setdefault((homes.of(temporary.alloc), space), []).append(temporary)
+    for (home, _), group in groups.items():
+        if len(group) == 1 and group[0].alloc.parent is home:
+            plan.leave(group, RefusalError("no other buffer could share its memory"))
+        else:
+            plan.arenas.append(Arena(group, timeline, homes))
+    if plan.arenas and _raises_the_peak(plan, callees.calls_of(timeline.buffers)):
+        reason = RefusalError("an arena would be held while other buffers are, and raise the peak")
+        while plan.arenas:
+            plan.leave(plan.arenas.pop().temporaries, reason)
+    return plan
+
+
+def _span_of(arena: Arena) -> Span:
+    order = arena.temporaries[0].buffers.order
+    end = order.end(arena.last) if arena.is_freed else end_of(order)
+    return Span(min(order.start[arena.first], end), end, arena.size, arena.alignment)
+
+
+def _raises_the_peak(plan: Plan, calls: Sequence[Span]) -> bool:
+    """Above what freeing each buffer after its last use would give."""
+
+    def freed_early(temporary: Temporary) -> Span:
+        span = as_allocated(temporary)
+        may_move = temporary in plan.to_shorten or temporary not in plan.left
+        return span._replace(end=as_used(temporary).end) if may_move and temporary.frees else span
+
+    def padded_peak(spans: Iterable[Span]) -> int:
+        return peak([*calls, *(s._replace(size=aligned(s.size, s.alignment)) for s in spans)])
+
+    return padded_peak(plan.spans_after) > padded_peak(map(freed_early, plan.temporaries))

@@ -1,0 +1,50 @@
+"""A buffer that cannot be planned is allocated late and freed early.
+
+%t = memref.alloc(%n)               ...
+...                                 %t = memref.alloc(%n)
+... uses of %t ...          =>      ... uses of %t ...
+...                                 memref.dealloc %t
+memref.dealloc %t                   ...
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+
+from xdsl.dialects import memref
+from xdsl.ir import Operation
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from xdsl_kernelgen.analysis.order import Order
+from xdsl_kernelgen.facts import is_constant, trait_of
+from xdsl_kernelgen.standard.traits import IsView
+from xdsl_kernelgen.transforms.plan_memory.temporaries import Temporary
+
+
+class Shortener:
+    """It moves an op only past real work, so that a second run finds nothing to move."""
+
+    def __init__(self, order: Order) -> None:
+        self._order = order
+        self._work = [order.start[op] for op in order.ops if not _is_idle(op)]
+
+    def shorten(self, temporary: Temporary) -> bool:
+        """Returns whether anything has moved."""
+        alloc, first, last = temporary.alloc, temporary.first_user, temporary.last_user
+        if is_early := self._has_work_between(alloc, first):
+            alloc.detach()
+            Rewriter.insert_op(alloc, InsertPoint.before(first))
+        late = [free for free in temporary.frees if self._has_work_between(last, free)]
+        for free in late:
+            free.detach()
+            Rewriter.insert_op(free, InsertPoint.after(last))
+        return is_early or bool(late)
+
+    def _has_work_between(self, first: Operation, last: Operation) -> bool:
+        low, high = self._order.end(first), self._order.start[last]
+        return bisect_right(self._work, low) < bisect_left(self._work, high)
+
+
+def _is_idle(op: Operation) -> bool:
+    is_upkeep = isinstance(op, memref.AllocOp | memref.DeallocOp)
+    return is_upkeep or is_constant(op) or trait_of(op, IsView) is not None

@@ -1,0 +1,156 @@
+"""The allocations of a function, and the conditions under which one may move."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from xdsl.dialects import memref
+from xdsl.dialects.builtin import (
+    ComplexType,
+    FixedBitwidthType,
+    IndexType,
+    MemRefType,
+    NoneAttr,
+    VectorType,
+)
+from xdsl.ir import Attribute, Block, Operation, SSAValue, Use
+
+from xdsl_kernelgen import facts
+from xdsl_kernelgen.analysis.buffers.alignment import HEAP, allocation_alignment, natural_alignment
+from xdsl_kernelgen.analysis.buffers.model import Demand, Root
+from xdsl_kernelgen.analysis.buffers.ops import view_source
+from xdsl_kernelgen.analysis.buffers.roots import Buffers
+from xdsl_kernelgen.analysis.buffers.summaries import demands
+from xdsl_kernelgen.analysis.refusal import RefusalError
+from xdsl_kernelgen.ir.elements import element_count
+from xdsl_kernelgen.standard.traits import Forwards
+
+_MAX_VIEWS = 16
+
+
+def element_size(element: Attribute) -> int | None:
+    """The most bytes that an element takes in memory."""
+    if isinstance(element, VectorType):
+        rows = math.prod(element.get_shape()[:-1])
+        return None if element.get_num_scalable_dims() else rows * natural_alignment(element)
+    if isinstance(element, ComplexType):
+        return 2 * natural_alignment(element)
+    is_number = isinstance(element, FixedBitwidthType | IndexType)
+    return natural_alignment(element) if is_number else None
+
+
+def byte_size(type: Attribute) -> int | None:
+    count = element_count(type)
+    size = element_size(type.element_type) if isinstance(type, MemRefType) else None
+    return None if count is None or size is None else count * size
+
+
+@dataclass(eq=False)
+class Temporary:
+    alloc: memref.AllocOp
+    buffers: Buffers
+
+    @cached_property
+    def root(self) -> Root:
+        return self.buffers.roots_of(self.alloc.memref)[0]
+
+    @cached_property
+    def size(self) -> int | None:
+        return byte_size(self.alloc.memref.type)
+
+    @property
+    def alignment(self) -> int:
+        """A program may rely on what `malloc` gives."""
+        return max(allocation_alignment(self.alloc), HEAP)
+
+    @cached_property
+    def frees(self) -> list[Operation]:
+        return [access.op for access in self.root.accesses if access.frees]
+
+    @cached_property
+    def uses(self) -> list[Use]:
+        """Of every value that may be this buffer."""
+        return [use for value in self.root.values for use in value.uses]
+
+    @cached_property
+    def has_only_views(self) -> bool:
+        """Whether each use is through a short chain of views, which can be copied."""
+        depths: dict[SSAValue | None, int] = {}
+        for value in self.root.values:
+            depths[value] = depths.get(view_source(value), -1) + 1
+        return not self.root.merged and max(depths.values()) <= _MAX_VIEWS
+
+    @cached_property
+    def first_user(self) -> Operation:
+        """The op beside the allocation that is, or holds, its first use but for a deallocation."""
+        return self._beside(min, self.alloc.memref.uses)
+
+    @cached_property
+    def last_user(self) -> Operation:
+        return self._beside(max, self.uses)
+
+    def _beside(self, choose: Callable[..., Operation], uses: Iterable[Use]) -> Operation:
+        order = self.buffers.order
+        users = (use.operation for use in uses if not isinstance(use.operation, memref.DeallocOp))
+        user = choose(users, key=order.start.__getitem__, default=self.alloc)
+        return order.ancestors(user, self.alloc)[-1]
+
+    def require_local(self) -> None:
+        """All that happens to the buffer is in sight, and within one run of its block."""
+        root, order, block = self.root, self.buffers.order, self.alloc.parent
+        if (around := self.buffers.opaque_around.get(block)) is not None:
+            raise RefusalError("it is inside {op} at {at}, which may run it at any time", around)
+        if root.returned_by is not None:
+            raise RefusalError("it is returned at {at}", root.returned_by)
+        if root.escape is not None:
+            raise RefusalError("it escapes through {op} at {at}", root.escape)
+        for use in self.uses:
+            user = use.operation
+            if user.parent is block and user.next_op is None:
+                raise RefusalError("{op} at {at} passes it on", user)
+            if not order.is_in(user, block):
+                raise RefusalError("{op} at {at} uses it in another block", user)
+            if Demand.ADDRESS in demands(self.buffers, user, use.index):
+                raise RefusalError("{op} at {at} looks at its address", user)
+        for free in self.frees:
+            is_plain = isinstance(free, memref.DeallocOp) and free.parent is block
+            if not is_plain or self.buffers.roots_of(free.operands[0]) != (root,):
+                raise RefusalError("{op} at {at} may or may not free it", free)
+            if len(self.frees) > 1 or order.start[free] < order.start[self.last_user]:
+                raise RefusalError("it is used after {op} at {at}", free)
+
+    def require_static(self) -> None:
+        """A `memref.view` can stand in for it."""
+        type = self.alloc.memref.type
+        if not type.has_static_shape():
+            raise RefusalError("its size is known only at run time")
+        if self.size is None:
+            raise RefusalError("the size of its elements is not known")
+        if not isinstance(type.layout, NoneAttr):
+            raise RefusalError("it has a layout, which a view of bytes cannot have")
+        if notes := self.alloc.attributes.keys() - {"alignment"}:
+            raise RefusalError(f"its attribute '{min(notes)}' would be lost")
+
+
+def temporaries_of(buffers: Buffers) -> Iterator[Temporary]:
+    return (Temporary(op, buffers) for op in buffers.order.ops if isinstance(op, memref.AllocOp))
+
+
+class Homes:
+    """The home of a block is the outermost one that runs it, and never twice at the same time."""
+
+    def __init__(self) -> None:
+        self._known: dict[Block, Block] = {}
+
+    def of(self, op: Operation) -> Block:
+        block, around = op.parent, op.parent_op()
+        assert block is not None
+        assert around is not None
+        if block not in self._known:
+            is_sequential = facts.trait_of(around, Forwards) is not None
+            is_alone = block.prev_block is None and block.next_block is None
+            self._known[block] = self.of(around) if is_sequential and is_alone else block
+        return self._known[block]
