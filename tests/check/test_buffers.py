@@ -19,8 +19,8 @@ def differs(before, after, reason, **options):
     assert reason in str(verdict)
 
 
-def agrees(before, after, **options):
-    verdict = check(before, after, **options)
+def agrees(before, after, trials=8, **options):
+    verdict = check(before, after, trials=trials, **options)
     assert verdict.status == "same", str(verdict)
 
 

@@ -28,13 +28,14 @@ def test_wrong_rewrite_is_different(path):
 
 @pytest.mark.parametrize("path", shared_files("cases/copy_cleanup/*.mlir", exclude=[".wrong"]))
 def test_case_is_the_same_as_itself(path):
-    verdict = check(path.read_text(), path.read_text())
+    verdict = check(path.read_text(), path.read_text(), trials=6)
     assert verdict.status == "same", str(verdict)
 
 
 @pytest.mark.parametrize("path", shared_files("corpus/*/*.native.mlir"))
 def test_result_of_the_original_pass_is_the_same(path):
-    verdict = check(path.with_name(path.name.replace(".native", "")).read_text(), path.read_text())
+    original = path.with_name(path.name.replace(".native", "")).read_text()
+    verdict = check(original, path.read_text(), trials=6)
     assert verdict.status == "same", str(verdict)
 
 
@@ -43,7 +44,7 @@ def test_result_of_the_original_pass_is_the_same(path):
 def test_pass_keeps_the_meaning(path):
     before, after = module(path.read_text()), module(path.read_text())
     Universe.get_multiverse().all_passes[FAMILIES[path.parent.name]]()().apply(Context(), after)
-    verdict = check_equivalence(before, module(to_text(after)))
+    verdict = check_equivalence(before, module(to_text(after)), trials=6)
     assert verdict.status == "same", str(verdict)
 
 

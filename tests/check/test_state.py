@@ -119,3 +119,32 @@ def test_bufferization_need_not_free_but_must_not_clobber():
         changed(BUFFERIZED, "return", f"memref.dealloc %out : {M}\nreturn"),
     ):
         assert "which a tensor shares" in check(ON_TENSORS, wrong).summary
+
+
+@pytest.mark.parametrize(
+    ("visibility", "effect", "status"),
+    [
+        ("public", '"my.op"() : () -> ()', "different"),
+        ("private", '"my.op"() {target = @g} : () -> ()', "different"),
+        ("private", '"my.op"() : () -> ()', "same"),
+    ],
+)
+@pytest.mark.parametrize(
+    ("declaration", "load"),
+    [
+        ("util.global {} mutable @g = 0 : i32", "%r = util.global.load @g : i32"),
+        (
+            'memref.global "{}" @g : memref<i32> = dense<0>',
+            "%g = memref.get_global @g : memref<i32>\n%r = memref.load %g[] : memref<i32>",
+        ),
+    ],
+)
+def test_unknown_code_changes_the_globals_that_it_can_name(
+    declaration, load, visibility, effect, status
+):
+    start = f"{declaration.format(visibility)}\nfunc.func @f() -> i32 {{"
+    before, after = (
+        f"{start}\n{first}\n{second}\nreturn %r : i32 }}"
+        for first, second in ((load, effect), (effect, load))
+    )
+    assert check(before, after, trials=8).status == status

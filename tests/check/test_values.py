@@ -189,3 +189,15 @@ def test_a_trial_of_only_nan_does_not_count():
     assert "every result is NaN or poison" in verdict.summary
     sometimes = function("f32", "f32", "%r = math.sqrt %a : f32")
     assert "set aside because BEFORE shows nothing" in str(check(sometimes, sometimes))
+
+
+def test_relu6_is_a_maximum_and_a_minimum_even_for_negative_zero():
+    spelt_out = function(
+        V,
+        V,
+        f"%low = arith.constant dense<0.0> : {V}",
+        f"%high = arith.constant dense<6.0> : {V}",
+        f'%m = "tf.Maximum"(%low, %a) : ({V}, {V}) -> {V}',
+        f'%r = "tf.Minimum"(%m, %high) : ({V}, {V}) -> {V}',
+    )
+    assert check(function(V, V, f'%r = "tf.Relu6"(%a) : ({V}) -> {V}'), spelt_out).status == "same"

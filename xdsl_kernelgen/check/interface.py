@@ -6,10 +6,10 @@ from contextlib import suppress
 
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.check.attributes import constant, get, optional, required, spelling
+from xdsl_kernelgen.check.attributes import constant, optional, required, spelling
 from xdsl_kernelgen.check.program import Program, has_body
 from xdsl_kernelgen.check.stops import Stop
-from xdsl_kernelgen.check.symbols import is_public
+from xdsl_kernelgen.check.symbols import is_mutable_global, is_public
 from xdsl_kernelgen.check.values import unequal
 from xdsl_kernelgen.check.verdict import Verdict
 
@@ -38,17 +38,11 @@ def changed_global(old: Program, new: Program) -> Verdict | None:
         what, now = f"global @{name}", new.symbols.get(name)
         if (change := _changed(what, was, now, "type")) or now is None:
             return change
-        if _is_mutable(was) and not _is_mutable(now):
+        if is_mutable_global(was) and not is_mutable_global(now):
             return Verdict("different", f"{what}: it is constant in AFTER")
         if not _keeps_initial_value(was, now):
             return Verdict("different", f"{what}: it has another initial value in AFTER")
     return None
-
-
-def _is_mutable(symbol: Operation) -> bool:
-    if symbol.name == "memref.global":
-        return not get(symbol, "constant", False)
-    return bool(get(symbol, "is_mutable", False))
 
 
 def _keeps_initial_value(was: Operation, now: Operation) -> bool:

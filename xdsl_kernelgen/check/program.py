@@ -11,7 +11,7 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr, SymbolRefAttr
 from xdsl.ir import Block, Operation
 
 from xdsl_kernelgen.check.attributes import get
-from xdsl_kernelgen.check.symbols import escapes, is_public, references
+from xdsl_kernelgen.check.symbols import escapes, is_mutable_global, is_public, references
 from xdsl_kernelgen.ir.walk import walk
 
 Run: TypeAlias = Callable[..., Any]
@@ -132,6 +132,10 @@ class Program:
         """Whether code that we do not run can name the global `symbol`."""
         users = self._users.get(symbol, ())
         return is_public(symbol) or any(op.name not in _GLOBAL_ACCESSES for op in users)
+
+    @cached_property
+    def mutable_globals(self) -> dict[str, Operation]:
+        return {name: op for name, op in self.symbols.items() if is_mutable_global(op)}
 
     def may_be_passed(self, symbol: Operation) -> bool:
         """Whether a caller can have the buffer of the global `symbol`."""

@@ -18,6 +18,17 @@ def is_public(symbol: Operation) -> bool:
     return bool(get(symbol, "sym_visibility", "public") == "public")
 
 
+def is_mutable_global(symbol: Operation) -> bool:
+    if symbol.name == "memref.global":
+        return not get(symbol, "constant", False)
+    return symbol.name.endswith(".global") and bool(get(symbol, "is_mutable", False))
+
+
+def global_key(name: str) -> int:
+    """The handle of a global that holds a value and not a buffer, as a variable."""
+    return digest("global", name)
+
+
 def _references(attrs: Iterable[Attribute]) -> Iterator[SymbolRefAttr]:
     for attr in attrs:
         if isinstance(attr, SymbolRefAttr):

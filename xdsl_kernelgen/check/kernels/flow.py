@@ -25,13 +25,12 @@ from xdsl_kernelgen.check.memory import Buffer, row_major
 from xdsl_kernelgen.check.program import Run, has_body
 from xdsl_kernelgen.check.sampling import draw, sized
 from xdsl_kernelgen.check.stops import Fault, Trap
-from xdsl_kernelgen.check.symbols import is_public, structure
+from xdsl_kernelgen.check.symbols import global_key, is_mutable_global, is_public, structure
 from xdsl_kernelgen.check.values import (
     DYNAMIC,
     Tensor,
     check_indices,
     check_size,
-    digest,
     element_of,
     index,
     ints,
@@ -245,9 +244,10 @@ def _dispatch(op: Operation) -> Run:
 
 def _global(m: Machine, op: Operation) -> tuple[Operation, int]:
     symbol = m.symbol(op, required(op, "global"))
-    name = f"global @{m.program.names[id(symbol)]}"
-    m.variable_names[digest(name)] = name
-    return symbol, digest(name)
+    name = m.program.names[id(symbol)]
+    key = global_key(name)
+    m.variable_names[key] = f"global @{name}"
+    return symbol, key
 
 
 @kernel("util.global.load")
@@ -257,10 +257,11 @@ def _global_load(op: Operation) -> Run:
         if key in m.variables:
             return (m.variables[key],)
         type_, initial = op.results[0].type, optional(symbol, "initial_value")
-        if is_public(symbol) and get(symbol, "is_mutable", False):
-            rng = m.random(key)
-            if m.world.hostile:
-                return (draw(element_of(type_), sized(type_, m.world.size), rng, m.world.style),)
+        is_shared = is_public(symbol) and is_mutable_global(symbol)
+        m.varies |= is_shared
+        if m.overwritten[key] or (is_shared and m.world.hostile):
+            rng = m.random(key, m.overwritten[key])
+            return (draw(element_of(type_), sized(type_, m.world.size), rng, m.world.style),)
         if initial is not None:
             return (m.literal(symbol, initial, getattr(initial, "type", type_)),)
         sizes = [max(size, 0) for size in shape_of(type_) or ()]

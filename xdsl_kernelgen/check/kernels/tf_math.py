@@ -18,6 +18,8 @@ from xdsl_kernelgen.check.kernels.functions import (
     Function,
     divide,
     divisor,
+    maximum,
+    minimum,
     precise,
     softmax,
     widened,
@@ -29,8 +31,8 @@ kernel("tf.Const", "tfl.pseudo_const", "tfl.pseudo_qconst")(build_constant)
 
 _ACTIVATIONS: dict[str, Function] = {
     "NONE": lambda x: x,
-    "RELU": lambda x: np.maximum(x, 0),
-    "RELU6": lambda x: np.clip(x, 0, 6),
+    "RELU": lambda x: maximum(x, 0),
+    "RELU6": lambda x: minimum(maximum(x, 0), 6),
     "RELU_N1_TO_1": lambda x: np.clip(x, -1, 1),
     "TANH": ELEMENTARY["tanh"],
 }
@@ -59,8 +61,8 @@ _ELEMENTWISE: dict[str, Function] = {
     "tf.LogicalAnd tfl.logical_and": np.logical_and,
     "tf.LogicalNot tfl.logical_not": np.logical_not,
     "tf.LogicalOr tfl.logical_or": np.logical_or,
-    "tf.Maximum tfl.maximum": np.maximum,
-    "tf.Minimum tfl.minimum": np.minimum,
+    "tf.Maximum tfl.maximum": maximum,
+    "tf.Minimum tfl.minimum": minimum,
     "tf.Mul tfl.mul": operator.mul,
     "tf.Neg tfl.neg": operator.neg,
     "tf.NotEqual tfl.not_equal": operator.ne,

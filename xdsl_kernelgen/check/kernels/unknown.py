@@ -25,7 +25,7 @@ from xdsl_kernelgen.check.memory import Buffer, Layout
 from xdsl_kernelgen.check.program import Run
 from xdsl_kernelgen.check.sampling import Style, draw, is_resource, sized
 from xdsl_kernelgen.check.stops import Unsupported, locate
-from xdsl_kernelgen.check.symbols import is_public, references
+from xdsl_kernelgen.check.symbols import global_key, is_public, references
 from xdsl_kernelgen.check.values import MEMREF_TYPES, Tensor, element_of, scalar_type_of, token
 
 _VALUE_DIALECTS = ("arith", "complex", "index", "math", "tensor")
@@ -232,6 +232,13 @@ def _within_reach(m: Machine) -> tuple[tuple[int, int], ...]:
     return tuple(key for key, buffer in m.kept.items() if buffer.allocation.alive)[-_MAX_KEPT:]
 
 
+def _reachable_globals(m: Machine, op: Operation) -> list[str]:
+    """The globals that `op` may change: the public ones, and those that it names."""
+    mutable = m.program.mutable_globals
+    named = m.program.named_by(op) if mutable else ()
+    return [name for name, symbol in mutable.items() if is_public(symbol) or symbol in named]
+
+
 def _happen(
     m: Machine,
     op: Operation,
@@ -248,12 +255,10 @@ def _happen(
     given = {i: arg for i, arg in enumerate(args) if isinstance(arg, Buffer) and i not in looked_at}
     exposed = {f"operand {i}": buffer for i, buffer in given.items()}
     seen |= _variables(m, op, args)
-    shared = [
-        each
-        for each, symbol in m.program.globals.items()
-        if reaches_further and is_public(symbol) and not get(symbol, "constant", False)
-    ]
-    handles = _handles(op, args).values()
+    reachable = _reachable_globals(m, op) if reaches_further else []
+    shared = [each for each in reachable if each in m.program.globals]
+    handles = [*_handles(op, args).values()]
+    handles += (global_key(each) for each in reachable if each not in m.program.globals)
     m.varies |= bool(given or shared or handles)
     reach: tuple[tuple[int, int], ...] = ()
     if m.world.hostile and reaches_further:
