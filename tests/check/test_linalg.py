@@ -77,3 +77,19 @@ def test_a_sum_of_floats_has_the_bits_of_its_loops_whatever_the_strides(strides)
     matmul = f"linalg.matmul ins(%a, %b : {a}, {b}) outs(%c : {c})"
     verdict = check(f"{start}{matmul}\nreturn }}", f"{start}{loops}\nreturn }}", trials=1)
     assert verdict.status == "same", str(verdict)
+
+
+@pytest.mark.parametrize(("indices", "status"), [("(i, j)", "same"), ("(j, i)", "different")])
+def test_a_generic_that_only_copies_leaves_its_target_under_the_assumption(indices, status):
+    t = "memref<2x2xi32>"
+    write = f"""linalg.generic {{indexing_maps = [affine_map<(i, j) -> {indices}>, affine_map<(i, j) -> (i, j)>], iterator_types = ["parallel", "parallel"]}}
+        ins(%b : {t}) outs(%out : {t}) {{
+      ^bb0(%x: i32, %y: i32):
+        linalg.yield %x : i32
+    }}"""
+    read = f"%r = affine.load %a[0, 1] : {t}"
+    before, after = (
+        f"func.func @f(%a: {t}, %b: {t}, %out: {t}) -> i32 {{\n{first}\n{second}\nreturn %r : i32 }}"
+        for first, second in ((read, write), (write, read))
+    )
+    assert check(before, after, trials=12).status == status

@@ -46,7 +46,11 @@ class _LoopNest:
             first_output = len(op.operands) // 2 if op.name == "linalg.reduce" else -1
         self.outputs = range(len(op.operands))[first_output:]
         self.is_read = [argument.first_use is not None for argument in self.body.block.args]
-        self.is_copy = op.name == "linalg.copy"
+        first, *_ = self.body.block.ops
+        self.only_moves = self.shaped == [0, 1] and (
+            op.name == "linalg.copy"
+            or (first.next_op is None and tuple(first.operands) == self.body.block.args[:1])
+        )
         loops = [dim for indexing in self.maps for each in indexing for dim in each.used_dims()]
         self.depth = max(loops, default=-1) + 1
         self.on_arrays = ArrayNest(op, self.maps, self.outputs)
@@ -69,14 +73,26 @@ class _LoopNest:
             if isinstance(args[i], Tensor):
                 operands[i] = Buffer.holding(args[i], self.elements[i])
         trips = self._trip_counts(operands)
+        is_copy = self._is_copy(operands)
         for i in self.shaped:
-            if i < self.outputs.start or not self.is_copy:
+            if i < self.outputs.start or not is_copy:
                 operands[i].allocation.touched = True
         if all(trips):
             self._check_bounds(operands, trips)
-            if self._interfere(operands, trips) or not self.on_arrays.run(m, operands, trips):
-                self._run_in_order(m, operands, trips)
+            is_apart = not self._interfere(operands, trips)
+            if not (is_apart and self.on_arrays.run(m, operands, trips, is_copy)):
+                self._run_in_order(m, operands, trips, is_copy)
         return [operands[i].read() for i in self.outputs if isinstance(args[i], Tensor)]
+
+    def _is_copy(self, operands: Sequence[Buffer]) -> bool:
+        """Whether each element keeps its indices, apart from those along axes of size 1."""
+        if not self.only_moves:
+            return False
+        source, target = (
+            [each for each, size in zip(indexing, buffer.sizes, strict=True) if size != 1]
+            for indexing, buffer in zip(self.maps, operands, strict=True)
+        )
+        return source == target
 
     def _trip_counts(self, operands: Sequence[Buffer]) -> list[int]:
         trips: dict[int, int] = {}
@@ -118,7 +134,9 @@ class _LoopNest:
                         return True
         return False
 
-    def _run_in_order(self, m: Machine, operands: list[Any], trips: list[int]) -> None:
+    def _run_in_order(
+        self, m: Machine, operands: list[Any], trips: list[int], is_copy: bool
+    ) -> None:
         m.spend(math.prod(trips))
         values = operands[: len(self.is_read)]
         read = [i for i in self.shaped if i < len(values) and self.is_read[i]]
@@ -129,7 +147,7 @@ class _LoopNest:
             results = m.run_ssacfg_region(self.body, values)
             m.loops.pop()
             for i, result in zip(self.outputs, results, strict=True):
-                operands[i].write(result, self._indices(i, point), is_copy=self.is_copy)
+                operands[i].write(result, self._indices(i, point), is_copy=is_copy)
 
     def _indices(self, operand: int, point: Sequence[int]) -> tuple[int, ...]:
         return tuple(each.eval(point, ()) for each in self.maps[operand])

@@ -152,7 +152,6 @@ class _Plan(NamedTuple):
 class ArrayNest:
     def __init__(self, op: Operation, maps: Sequence[Indexing], outputs: range) -> None:
         self.block, self.maps, self.outputs = op.regions[0].block, maps, outputs
-        self.is_copy = op.name == "linalg.copy"
         self.read = [argument.index for argument in self.block.args if argument.first_use]
         self.inputs = [
             i
@@ -191,7 +190,7 @@ class ArrayNest:
         plan = _Plan([trips[loop] for loop in reductions], tiles, len(trips), counters, accesses)
         return plan if all(map(_takes_arrays, self.body)) else None
 
-    def run(self, m: Machine, operands: Sequence[Any], trips: Sequence[int]) -> bool:
+    def run(self, m: Machine, operands: Sequence[Any], trips: Sequence[int], is_copy: bool) -> bool:
         """Run the op, or change nothing and return False if it takes its loops to do so."""
         plan = self._plan(tuple(trips), tuple(getattr(each, "sizes", ()) for each in operands))
         targets = [operands[i] for i in self.outputs]
@@ -220,7 +219,7 @@ class ArrayNest:
         if key is not None:
             m.sums[key] = results
         for target, result in zip(targets, results, strict=True):
-            target.write(result, is_copy=self.is_copy)
+            target.write(result, is_copy=is_copy)
         return True
 
     def _key(self, values: Sequence[Any], trips: Sequence[int]) -> int | None:
