@@ -165,7 +165,7 @@ class Search:
         trials, stated = self.settings.trials, self.settings.max_steps
         steps = min(stated or sys.maxsize, max(_FEW_STEPS, 2 * self._longest))
         limits = Limits(steps, stated or _FIRST_STEPS)
-        at_least = trials if self._longest < _FIRST_STEPS else trials // 4
+        at_least = trials**2 // (16 if self._longest < _FIRST_STEPS else 64)
         edge, spent = EdgeRow(edges, 0), 0
         for attempt in count():
             is_affordable = spent < self.settings.allowance or attempt < at_least
@@ -203,7 +203,7 @@ class Search:
         cost, spent = self._longest + _STEPS_TO_SET_UP, 0
         longest = max(2, self.settings.allowance // (8 * cost))
         for attempt in range(trials * min(len(functions), 8)):
-            is_affordable = spent < self.settings.allowance or attempt <= trials // 4
+            is_affordable = spent < self.settings.allowance or attempt < trials // 4
             if not (is_affordable and self._has_time(end, "sequences of calls")):
                 return
             world = self._world(styles[attempt % len(styles)], attempt, "calls")

@@ -154,6 +154,7 @@ def _quantized(text: str) -> Element:
     return Quantized("float", 64, real, real, integers, *limits, along, *pairs.T)
 
 
+@cache
 def _integer(sign: str, bits: int) -> Element:
     size = next(size for size in (1, 2, 4, 8) if 8 * size >= bits)
     return _element("int", bits, f"{sign}{size}")

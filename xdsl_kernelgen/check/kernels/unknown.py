@@ -55,12 +55,12 @@ def _is_pure(op: Operation) -> bool:
 
 def _may_be_pure(op: Operation) -> bool:
     """Whether `op` looks like arithmetic: it maps numbers to numbers, and these are used."""
-    on_numbers = all(
+    if op.name == "func.call_indirect" or not any(result.first_use for result in op.results):
+        return False
+    return all(
         element_of(v.type).is_number and not isinstance(v.type, MEMREF_TYPES)
         for v in (*op.operands, *op.results)
     )
-    is_used = any(result.first_use for result in op.results)
-    return on_numbers and is_used and op.name != "func.call_indirect"
 
 
 def _effects_on_operands(op: Operation) -> list[set[MemoryEffectKind]] | None:
@@ -157,10 +157,10 @@ def _handles(op: Operation, args: Sequence[Any]) -> dict[int, int]:
     return {i: int(args[i]) for i, v in operands if is_resource(v.type) and args[i].data.size == 1}
 
 
-def _variables(m: Machine, op: Operation, args: Sequence[Any]) -> dict[str, Tensor]:
+def _variables(m: Machine, handles: dict[int, int]) -> dict[str, Tensor]:
     return {
         f"the variable of operand {i}": m.variables.get(handle, token(m.overwritten[handle]))
-        for i, handle in _handles(op, args).items()
+        for i, handle in handles.items()
     }
 
 
@@ -186,7 +186,7 @@ def _function(op: Operation, effects: Sequence[Collection[MemoryEffectKind]]) ->
             else _as_tensor(m, arg)
             for arg, kinds in zip(args, effects, strict=True)
         ]
-        inputs += _variables(m, op, args).values()
+        inputs += _variables(m, _handles(op, args)).values()
         if op.regions:
             inputs += _run_regions(m, op, m.random(key))
         m.spend_on(sum(value.data.nbytes for value in inputs))
@@ -254,10 +254,11 @@ def _happen(
     seen = {f"operand {i}": arg for i, arg in enumerate(args)}
     given = {i: arg for i, arg in enumerate(args) if isinstance(arg, Buffer) and i not in looked_at}
     exposed = {f"operand {i}": buffer for i, buffer in given.items()}
-    seen |= _variables(m, op, args)
+    resources = _handles(op, args)
+    seen |= _variables(m, resources)
     reachable = _reachable_globals(m, op) if reaches_further else []
     shared = [each for each in reachable if each in m.program.globals]
-    handles = [*_handles(op, args).values()]
+    handles = list(resources.values())
     handles += (global_key(each) for each in reachable if each not in m.program.globals)
     m.varies |= bool(given or shared or handles)
     reach: tuple[tuple[int, int], ...] = ()
