@@ -95,7 +95,8 @@ import pickle, sys
 import numpy as np
 from iree import compiler, runtime
 text, calls = pickle.load(sys.stdin.buffer)
-flags = ["--iree-llvmcpu-target-cpu=generic"]
+# With hoisting, the compiler gives up on some chains of constants.
+flags = ["--iree-llvmcpu-target-cpu=generic", "--iree-opt-const-expr-hoisting=false"]
 binary = compiler.compile_str(text, target_backends=["llvm-cpu"], extra_args=flags)
 module = runtime.load_vm_flatbuffer(binary, driver="local-sync")
 found = [module[name](*(np.array(each, type) for each, type in inputs)) for name, inputs in calls]

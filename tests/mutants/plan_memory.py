@@ -34,7 +34,6 @@ MUTANTS = [
     ("<<order.ancestors(op, self.origin)[-1]>> for op in", "op"),
     ("return <<not self.root.merged and>> max(depths.values())", ""),
     ("<<max(depths.values()) <= _MAX_VIEWS>>", "True"),
-    ("if <<homes.of(access.op) is not homes.of(temporary.alloc)>>:", "False"),
     ("(access.at, <<access.writes>>)", "not access.writes"),
     ("<<current[-1][1].end is access or>>", ""),
     ("<<or current[-1][1].until < access.at>>", ""),

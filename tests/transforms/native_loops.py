@@ -53,18 +53,10 @@ def compare_in_mlir_runner(kind, seeds):
 
 
 def compare_in_iree(seeds):
-    """Returns how many were compared. IREE's compiler gives up on a few of the inputs."""
-    compared = 0
-    for seed, text in zip(seeds, programs("stablehlo.while", seeds, effects=False), strict=True):
-        before = re.sub(r"func.func (?=@f)", "func.func private ", text)
-        calls = [(f"main_{seed}", [*map(np.int32, pair)]) for pair in INPUTS]
-        try:
-            expected = run_in_iree(before, calls)
-        except AssertionError:
-            continue
-        assert run_in_iree(reduced(before), calls) == expected, seed
-        compared += 1
-    return compared
+    before = "\n".join(programs("stablehlo.while", seeds, effects=False))
+    before = re.sub(r"func.func (?=@f)", "func.func private ", before)
+    calls = [(f"main_{seed}", [*map(np.int32, pair)]) for seed in seeds for pair in INPUTS]
+    assert run_in_iree(reduced(before), calls) == run_in_iree(before, calls)
 
 
 def loop_values(text):
@@ -98,8 +90,9 @@ def main(count=2000):
             compare_in_mlir_runner(kind, range(start, min(start + BATCH, count)))
         print(f"{kind}: {count} programs print the same under mlir-runner", flush=True)
         print(f"{kind}: loop values of {count // 10}: {values_left(kind, range(count // 10))}")
-    compared = compare_in_iree(range(count // 20))
-    print(f"stablehlo.while: IREE runs {compared} of {count // 20}, which return the same")
+    for start in range(0, count // 20, 10):
+        compare_in_iree(range(start, start + 10))
+    print(f"stablehlo.while: {count // 20} programs return the same in IREE")
 
 
 if __name__ == "__main__":

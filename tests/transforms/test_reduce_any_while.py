@@ -266,4 +266,4 @@ def test_generated_programs_under_mlir_runner(kind):
 
 @pytest.mark.native
 def test_generated_programs_in_iree():
-    assert native_loops.compare_in_iree(range(3)) == 3
+    native_loops.compare_in_iree(range(6))

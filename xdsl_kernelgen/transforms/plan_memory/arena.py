@@ -17,15 +17,15 @@ from xdsl_kernelgen.transforms.plan_memory import packing
 from xdsl_kernelgen.transforms.plan_memory.in_place import chains
 from xdsl_kernelgen.transforms.plan_memory.packing import Span
 from xdsl_kernelgen.transforms.plan_memory.pieces import Piece, pieces_of
-from xdsl_kernelgen.transforms.plan_memory.temporaries import Homes, Temporary
+from xdsl_kernelgen.transforms.plan_memory.temporaries import Temporary
 
 
 class Arena:
     """The plan for temporaries of one home and one memory space."""
 
-    def __init__(self, temporaries: Sequence[Temporary], timeline: Timeline, homes: Homes) -> None:
-        self.temporaries, self._order = temporaries, timeline.order
-        self._pieces = {each: pieces_of(each, timeline, homes) for each in temporaries}
+    def __init__(self, temporaries: Sequence[Temporary], home: Block, timeline: Timeline) -> None:
+        self.temporaries = temporaries
+        self._pieces = {each: pieces_of(each, timeline) for each in temporaries}
         pieces = [piece for each in self._pieces.values() for piece in each]
         shared = chains(pieces, timeline.views)
         self.spans = [*map(_span_of, shared)]
@@ -38,7 +38,7 @@ class Arena:
         self.ops_in_place = len(pieces) - len(shared)
         self.is_freed = any(each.frees for each in temporaries)
         """Before the deallocation pipeline nothing is, and that pipeline refuses a deallocation."""
-        home, start = homes.of(temporaries[0].alloc), self._order.start.__getitem__
+        start = timeline.order.start.__getitem__
         self.first = _in_block(home, min((each.first_user for each in temporaries), key=start))
         self.last = _in_block(home, max((each.last_user for each in temporaries), key=start))
 

@@ -17,7 +17,7 @@ from xdsl_kernelgen.analysis.buffers.contents import Contents, contents_after
 from xdsl_kernelgen.analysis.buffers.model import Access
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline
 from xdsl_kernelgen.analysis.order import Place
-from xdsl_kernelgen.transforms.plan_memory.temporaries import Homes, Temporary
+from xdsl_kernelgen.transforms.plan_memory.temporaries import Temporary
 
 
 @dataclass(eq=False)
@@ -35,7 +35,7 @@ class Piece:
         return order.start[first], order.end(last)
 
 
-def pieces_of(temporary: Temporary, timeline: Timeline, homes: Homes) -> list[Piece]:
+def pieces_of(temporary: Temporary, timeline: Timeline) -> list[Piece]:
     """At least one, in the order in which they begin."""
     rest = Piece(temporary, temporary.alloc)
     pieces = [rest]
@@ -44,19 +44,15 @@ def pieces_of(temporary: Temporary, timeline: Timeline, homes: Homes) -> list[Pi
     for access in sorted(accesses, key=lambda access: (access.at, access.writes)):
         while current and (current[-1][1].end is access or current[-1][1].until < access.at):
             current.pop()
-        if contents := _begun_by(access, temporary, timeline, homes):
+        if contents := _begun_by(access, temporary, timeline):
             pieces.append(Piece(temporary, access.op))
             current.append((pieces[-1], contents))
         (current[-1][0] if current else rest).accesses.append(access)
     return [piece for piece in pieces if piece.accesses] or [rest]
 
 
-def _begun_by(
-    access: Access, temporary: Temporary, timeline: Timeline, homes: Homes
-) -> Contents | None:
+def _begun_by(access: Access, temporary: Temporary, timeline: Timeline) -> Contents | None:
     if not temporary.has_only_views or not timeline.overwrites_all(access):
-        return None
-    if homes.of(access.op) is not homes.of(temporary.alloc):
         return None
     contents = contents_after(timeline, access.op, temporary.root)
     return contents if contents and contents.start is access else None

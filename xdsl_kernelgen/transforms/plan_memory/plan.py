@@ -12,7 +12,7 @@ from xdsl_kernelgen.analysis.order import Order
 from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.transforms.plan_memory.arena import Arena
 from xdsl_kernelgen.transforms.plan_memory.heap import Heap, as_allocated, as_used, end_of
-from xdsl_kernelgen.transforms.plan_memory.packing import Span, aligned, peak
+from xdsl_kernelgen.transforms.plan_memory.packing import Span, peak
 from xdsl_kernelgen.transforms.plan_memory.temporaries import Homes, Temporary, temporaries_of
 
 
@@ -72,7 +72,7 @@ def plan_function(timeline: Timeline, callees: Heap) -> Plan:
         if len(group) == 1 and group[0].alloc.parent is home:
             plan.leave(group, RefusalError("no other buffer could share its memory"))
         else:
-            plan.arenas.append(Arena(group, timeline, homes))
+            plan.arenas.append(Arena(group, home, timeline))
     if plan.arenas and _raises_the_peak(plan, callees.calls_of(timeline.buffers)):
         reason = RefusalError("an arena would be held while other buffers are, and raise the peak")
         while plan.arenas:
@@ -95,6 +95,7 @@ def _raises_the_peak(plan: Plan, calls: Sequence[Span]) -> bool:
         return span._replace(end=as_used(temporary).end) if may_move and temporary.frees else span
 
     def padded_peak(spans: Iterable[Span]) -> int:
-        return peak([*calls, *(s._replace(size=aligned(s.size, s.alignment)) for s in spans)])
+        """MLIR allocates the alignment on top of the size."""
+        return peak([*calls, *(each._replace(size=each.size + each.alignment) for each in spans)])
 
     return padded_peak(plan.spans_after) > padded_peak(map(freed_early, plan.temporaries))

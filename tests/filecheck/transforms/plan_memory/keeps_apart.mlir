@@ -130,3 +130,61 @@ func.func @iterations_at_the_same_time(%x: !m, %y: !m, %n: index) {
   }
   return
 }
+
+// Only one of two outputs can take the place of the input.
+
+// CHECK-LABEL: @two_outputs
+// CHECK-NEXT:  memref<128xi8>
+func.func @two_outputs(%x: !m) {
+  %a = memref.alloc() : !m
+  %b = memref.alloc() : !m
+  %c = memref.alloc() : !m
+  linalg.exp ins(%x : !m) outs(%a : !m)
+  linalg.generic {indexing_maps = [#same, #same, #same], iterator_types = ["parallel"]}
+      ins(%a : !m) outs(%b, %c : !m, !m) {
+  ^bb0(%p: f32, %old_b: f32, %old_c: f32):
+    %negated = arith.negf %p : f32
+    linalg.yield %p, %negated : f32, f32
+  }
+  linalg.sub ins(%b, %c : !m, !m) outs(%x : !m)
+  return
+}
+
+// A select cannot be copied as a view can, so all the contents of `%a` stay in one place.
+
+// CHECK-LABEL: @later_contents_through_a_select
+// CHECK-NEXT:  memref<128xi8>
+func.func @later_contents_through_a_select(%x: !m, %which: i1) {
+  %a = memref.alloc() : !m
+  %b = memref.alloc() : !m
+  %either = arith.select %which, %a, %x : !m
+  linalg.exp ins(%x : !m) outs(%a : !m)
+  memref.copy %a, %x : !m to !m
+  linalg.exp ins(%x : !m) outs(%b : !m)
+  memref.copy %b, %x : !m to !m
+  linalg.exp ins(%x : !m) outs(%a : !m)
+  memref.copy %either, %x : !m to !m
+  linalg.exp ins(%x : !m) outs(%a : !m)
+  return
+}
+
+// What the outer branch leaves in `%a` is not the contents of the inner one.
+
+// CHECK-LABEL: @left_by_a_branch
+// CHECK-NEXT:  memref<128xi8>
+// CHECK:       linalg.log {{.*}} outs(%[[LEFT:[^ ]*]] :
+// CHECK:       linalg.add ins(%[[LEFT]],
+func.func @left_by_a_branch(%x: !m, %which: i1) {
+  %a = memref.alloc() : !m
+  %b = memref.alloc() : !m
+  scf.if %which {
+    scf.if %which {
+      linalg.exp ins(%x : !m) outs(%a : !m)
+      memref.copy %a, %x : !m to !m
+    }
+    linalg.log ins(%x : !m) outs(%a : !m)
+  }
+  linalg.exp ins(%x : !m) outs(%b : !m)
+  linalg.add ins(%a, %b : !m, !m) outs(%x : !m)
+  return
+}

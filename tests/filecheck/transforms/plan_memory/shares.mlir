@@ -114,7 +114,7 @@ func.func @loops(%x: !m, %y: !m, %n: index) {
 
 // CHECK-LABEL: @spaces
 // CHECK-DAG:   memref.alloc() {alignment = 16 : i64} : memref<19xi8, 1>
-// CHECK-DAG:   memref.alloc() {alignment = 32 : i64} : memref<{{64|35}}xi8>
+// CHECK-DAG:   memref.alloc() {alignment = 32 : i64} : memref<35xi8>
 func.func @spaces(%byte: i8, %i: index, %vector: vector<8xf32>) -> (i8, i8) {
   %a = memref.alloc() : memref<3xi8, 1>
   %b = memref.alloc() : memref<3xi8, 1>
@@ -125,6 +125,7 @@ func.func @spaces(%byte: i8, %i: index, %vector: vector<8xf32>) -> (i8, i8) {
   memref.store %byte, %c[%i] : memref<3xi8>
   memref.store %vector, %d[] : memref<vector<8xf32>>
   %0 = memref.load %a[%i] : memref<3xi8, 1>
+  memref.store %0, %b[%i] : memref<3xi8, 1>
   %1 = memref.load %c[%i] : memref<3xi8>
   return %0, %1 : i8, i8
 }
