@@ -95,7 +95,7 @@ def test_the_readmes_set_up_works_in_a_fresh_copy(tmp_path):
         ["bash", "-ec", script], cwd=tree, env=environment, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
-    assert "share an arena" in done.stdout
+    assert "an arena of" in done.stdout
 
 
 def anchors(page):

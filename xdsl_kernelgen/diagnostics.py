@@ -14,7 +14,7 @@ _STRING_COMMENT_OR_LONE_CR = re.compile(r'"(?:[^"\\\n]|\\.)*+"|//[^\r\n]*|(\r)(?
 _EXCERPT_WIDTH = 100
 _MESSAGE_WIDTH = 500
 
-TRY_VIA = "run kernelgen-opt with --via=mlir-opt, or name the tool that wrote the file"
+TRY_VIA = "run kernelgen-opt with --via=mlir-opt (or whichever tool wrote it)"
 """What to do with a file that only its own tool can read."""
 
 

@@ -320,7 +320,8 @@ class Reader(AttributeReader):
             return kind.syntax.parse(self, cls)
         if cls.parse.__func__ is Operation.parse.__func__:  # type: ignore[attr-defined]
             self.raise_error(
-                f"the custom syntax of '{self.state.current_token.text}' is not known; {TRY_VIA}"
+                f"the custom syntax of '{self.state.current_token.text}' is not known; "
+                f"print the file with -mlir-print-op-generic, or {TRY_VIA}"
             )
         self.advance()
         self.state.dialect_stack.append(cls.dialect_name())

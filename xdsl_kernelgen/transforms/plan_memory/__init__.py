@@ -60,12 +60,13 @@ class PlanMemoryPass(ReportingPass):
 
 def _carry_out(plan: Plan, report: Report) -> None:
     for arena in plan.arenas:
+        count, live = len(arena.temporaries), size_text(arena.lower_bound)
         report.applied(
             arena.temporaries[0].alloc,
-            f"{len(arena.temporaries)} buffers of {size_text(arena.replaced)} now share an arena of"
-            f" {size_text(arena.size)}; at most {size_text(arena.lower_bound)} are live at once",
+            f"an arena of {size_text(arena.size)} replaces {count} buffer{'s' * (count > 1)} of"
+            f" {size_text(arena.replaced)}; at most {live} are live at once",
         )
-        report.summary["buffers_planned"] += len(arena.temporaries)
+        report.summary["buffers_planned"] += count
         report.summary["ops_in_place"] += arena.ops_in_place
     shortener = Shortener(plan.order)
     for temporary, refusal in plan.left.items():

@@ -101,7 +101,7 @@ def _move(piece: Piece, place: SSAValue) -> None:
         while value not in copies:
             assert isinstance(value, OpResult)
             views.append(value.op)
-            value = view_source(value) or value
+            value = value.op.operands[0]
         for view in reversed(views):
             copy = view.clone_without_regions()
             copy.properties = dict(view.properties)

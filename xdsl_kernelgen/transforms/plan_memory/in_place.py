@@ -1,7 +1,9 @@
 """An elementwise op writes over an input that dies there.
 
-linalg.exp ins(%a) outs(%b)      =>      %a and %b have the same offset
-... no more use of %a ...
+    linalg.exp ins(%a) outs(%b)      =>      %a and %b have the same offset
+    ... no more use of %a ...
+
+Each step of the op reads an element before it writes that one, and touches no other.
 """
 
 from __future__ import annotations

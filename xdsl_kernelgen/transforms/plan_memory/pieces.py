@@ -1,10 +1,12 @@
 """Cuts a temporary into the contents that it holds, each of which can lie anywhere.
 
-linalg.fill outs(%t)        |
-linalg.matmul ins(%t)       | one piece
-...
-linalg.fill outs(%t)        |
-linalg.matmul ins(%t)       | another
+    linalg.fill outs(%t)        |
+    linalg.matmul ins(%t)       | one piece
+    ...
+    linalg.fill outs(%t)        |
+    linalg.matmul ins(%t)       | another
+
+A bufferizer reuses one buffer all through a network, which would otherwise be live throughout.
 """
 
 from __future__ import annotations

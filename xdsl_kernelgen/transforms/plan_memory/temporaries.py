@@ -29,6 +29,8 @@ from xdsl_kernelgen.ir.elements import element_count
 from xdsl_kernelgen.standard.traits import Forwards
 
 _MAX_VIEWS = 16
+_MAX_SIZE = 1 << 48
+"""So that the size of an arena fits in 64 bits."""
 
 
 def element_size(element: Attribute) -> int | None:
@@ -129,6 +131,8 @@ class Temporary:
             raise RefusalError("its size is known only at run time")
         if self.size is None:
             raise RefusalError("the size of its elements is not known")
+        if self.size > _MAX_SIZE:
+            raise RefusalError("it is larger than any memory")
         if not isinstance(type.layout, NoneAttr):
             raise RefusalError("it has a layout, which a view of bytes cannot have")
         if notes := self.alloc.attributes.keys() - {"alignment"}:

@@ -58,6 +58,7 @@ func.func @passed_on(%x: !m, %n: index) {
 func.func @no_view_fits() {
   %strided = memref.alloc() : memref<4xf32, strided<[2]>> // expected-remark {{it has a layout}}
   %scalable = memref.alloc() : memref<vector<[4]xf32>> // expected-remark {{size of its elements is not known}}
+  %vast = memref.alloc() : memref<4611686018427387904xf32> // expected-remark {{larger than any memory}}
   %marked = memref.alloc() {my.bank = 2} : !m // expected-remark {{its attribute 'my.bank' would be lost}}
   %alone = memref.alloc() : !m // expected-remark {{no other buffer could share its memory}}
   return

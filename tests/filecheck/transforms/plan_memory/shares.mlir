@@ -15,7 +15,7 @@
 // CHECK-NEXT:  memref.dealloc %[[ARENA]]
 // CHECK-NEXT:  return
 func.func @chain(%x: !m) {
-  // expected-remark @+1 {{3 buffers of 192 B now share an arena of 128 B; at most 128 B are live at once}}
+  // expected-remark @+1 {{an arena of 128 B replaces 3 buffers of 192 B; at most 128 B are live at once}}
   %a = memref.alloc() : !m
   %b = memref.alloc() {alignment = 64} : !m
   %c = memref.alloc() : !m
