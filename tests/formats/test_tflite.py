@@ -65,12 +65,14 @@ def is_subsequence(part, whole):
 
 
 @each_model
+@pytest.mark.slow
 def test_without_a_pass_the_file_comes_back(name):
     data = content(name)
     assert written(read(data)) == data
 
 
 @each_model
+@pytest.mark.slow
 def test_a_change_to_one_field_leaves_all_the_others(name):
     module = read(data := content(name))
     module.attributes["tfl.description"] = StringAttr("changed")
@@ -98,6 +100,7 @@ def test_the_pass_only_takes_away(name):
 
 
 @each_model
+@pytest.mark.slow
 def test_litert_gives_the_same_bits(name):
     data = content(name)
     if name.removeprefix("with ") in NO_KERNELS:
@@ -170,6 +173,7 @@ def test_weights_that_do_not_fit_a_flatbuffer_go_behind_it(monkeypatch):
     assert digests(result) == digests(data)
 
 
+@pytest.mark.slow
 def test_weights_are_copied_once():
     main, size = Graph(load(SMALL.read_bytes()), 0), 1 << 26
     weights = main.tensor((size // 4,), content=np.arange(size // 4, dtype="<f4").tobytes())
@@ -187,6 +191,7 @@ def test_weights_are_copied_once():
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.slow
 def test_generated_models_give_the_same_bits(seed):
     data = from_text(program(random.Random(seed), exportable=True))
     FEATURES["ranges"](calibrated := Graph(load(data), 0))
@@ -195,6 +200,7 @@ def test_generated_models_give_the_same_bits(seed):
     assert digests(reduced(data)) == digests(data)
 
 
+@pytest.mark.slow
 def test_a_function_that_the_pass_copies_keeps_its_tensors():
     for seed in range(200):
         module = read(data := from_text(program(random.Random(seed), exportable=True)))
@@ -267,6 +273,7 @@ def test_remarks_point_into_the_printed_model():
     assert ReduceWhilePass().run(module).as_text() == ReduceWhilePass().run(as_text).as_text()
 
 
+@pytest.mark.slow
 def test_xdsl_opt_prints_a_model_as_mlir():
     done = run("xdsl-opt", shared("corpus/tfl/nested.tflite"), "-p", "tfl-reduce-while")
     expected = run("kernelgen-opt", shared("corpus/tfl/nested.mlir"), "--tfl-reduce-while")

@@ -46,6 +46,7 @@ def test_what_litert_printed_comes_back_byte_for_byte(path):
 
 
 @pytest.mark.parametrize("path", models(SHARED), ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_a_converters_model_keeps_its_operators_through_text(path):
     def operators(data):
         model = load(data)
@@ -60,6 +61,7 @@ def test_a_converters_model_keeps_its_operators_through_text(path):
 
 
 @pytest.mark.parametrize("name", FEATURES)
+@pytest.mark.slow
 def test_a_feature_passes_through_text_or_is_refused(name):
     data = with_feature(name)
     if name in LOST:

@@ -195,6 +195,7 @@ FLOW_FILES = [*shared_files("corpus/flow/*.mlir"), ROOT / "examples/iree_pyramid
 
 
 @pytest.mark.parametrize("path", FLOW_FILES)
+@pytest.mark.slow
 def test_real_files_mean_the_same(path):
     module = kg.read(path)
     summary = PASS.run(module).summary

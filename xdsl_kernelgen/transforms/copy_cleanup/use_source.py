@@ -41,6 +41,7 @@ class UseSource(Rule):
     def _plan_for(self, copy: Copy, contents: Contents) -> Plan:
         self._require_first_access(copy, contents)
         require_private(contents, "target")
+        self._require_update_is_read(contents)
         is_written = self._require_source_unchanged_or_dead(copy, contents)
         if contents.root in self.buffers.roots_of(copy.source):
             raise RefusalError("its source may be a part of its target")
@@ -61,6 +62,14 @@ class UseSource(Rule):
         first = contents.first_access()
         if first is not None and first.op is not copy.op:
             raise RefusalError("its target is already used at {at}", first.op)
+
+    def _require_update_is_read(self, contents: Contents) -> None:
+        """An update that nothing reads is dead code, which TensorFlow's pass leaves as it is."""
+        root, end, last = contents.root, contents.end, self.timeline.last_read(contents.root)
+        if end is None or last is None or last.op is not end.op or root.op is None:
+            return
+        if root.is_private and not self.order.repeats(end.op, root.op):
+            raise RefusalError("its target is updated at {at}, and nothing reads that", end.op)
 
     def _require_source_unchanged_or_dead(self, copy: Copy, contents: Contents) -> bool:
         """Returns whether the temporary is written, so that the source will be."""

@@ -739,3 +739,15 @@ func.func @f(%s: memref<4xi32>) -> memref<?xi32> {
   memref.copy %t, %o : memref<4xi32> to memref<?xi32>
   return %o : memref<?xi32>
 }
+
+// -----
+
+// CHECK-LABEL: @update_that_nothing_reads
+// CHECK: memref.copy
+func.func @update_that_nothing_reads(%s: memref<4xi32>) {
+  %t = memref.alloc() : memref<4xi32>
+  // expected-remark @+1 {{and nothing reads that}}
+  memref.copy %s, %t : memref<4xi32> to memref<4xi32>
+  linalg.add ins(%t, %t : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+  return
+}
