@@ -58,6 +58,18 @@ def test_too_many_pairs_are_not_listed():
     assert packing.height(spans, packing.pack(spans)) == packing.peak(spans)
 
 
+def test_buffers_of_whole_pages_are_staggered():
+    module = kg.parse("""!m = memref<1024xf32>
+    func.func @f(%x: !m) {
+      %a = memref.alloc() : !m
+      %b = memref.alloc() : !m
+      linalg.add ins(%a, %b : !m, !m) outs(%x : !m)
+      return
+    }""")
+    PASS.run(module)
+    assert "arith.constant 4112 : index" in kg.to_text(module)
+
+
 @pytest.mark.parametrize(("length", "views"), [(3, 3), (30, 2)])
 def test_a_long_chain_of_views_is_not_copied(length, views):
     casts = (f"%v{n + 1} = memref.cast %v{n} : !m to !m" for n in range(length))
@@ -76,6 +88,7 @@ def test_a_network_is_near_its_lower_bound_and_stays_so(name, form):
     bound = summary["lower_bound_bytes"]
     assert bound <= summary["peak_bytes_after"] <= min(1.1 * bound, summary["peak_bytes_before"])
     assert ("memref.dealloc" in (once := kg.to_text(module))) == (form == "")
+    assert summary["buffers_planned"] > 2 * summary["buffers_left"]
     again = PASS.run(module).summary
     assert kg.to_text(module) == once
     assert again["peak_bytes_before"] == again["peak_bytes_after"] == summary["peak_bytes_after"]

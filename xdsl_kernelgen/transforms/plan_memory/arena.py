@@ -19,6 +19,8 @@ from xdsl_kernelgen.transforms.plan_memory.packing import Span
 from xdsl_kernelgen.transforms.plan_memory.pieces import Piece, pieces_of
 from xdsl_kernelgen.transforms.plan_memory.temporaries import Temporary
 
+_PAGE = 4096
+
 
 class Arena:
     """The plan for temporaries of one home and one memory space."""
@@ -29,13 +31,14 @@ class Arena:
         pieces = [piece for each in self._pieces.values() for piece in each]
         shared = chains(pieces, timeline.views)
         self.spans = [*map(_span_of, shared)]
-        offsets = packing.pack(self.spans)
+        offsets = packing.pack([*map(_staggered, self.spans)])
         self._offsets = {p: at for chain, at in zip(shared, offsets, strict=True) for p in chain}
 
         self.size, self.lower_bound = packing.height(self.spans, offsets), packing.peak(self.spans)
         self.alignment = max(each.alignment for each in temporaries)
         self.replaced = sum(each.size or 0 for each in temporaries)
         self.ops_in_place = len(pieces) - len(shared)
+        self.hoists = any(each.alloc.parent is not home for each in temporaries)
         self.is_freed = any(each.frees for each in temporaries)
         """Before the deallocation pipeline nothing is, and that pipeline refuses a deallocation."""
         start = timeline.order.start.__getitem__
@@ -75,6 +78,12 @@ def _span_of(chain: Sequence[Piece]) -> Span:
     temporaries = [piece.temporary for piece in chain]
     size = max(each.size or 0 for each in temporaries)
     return Span(start, end, size, max(each.alignment for each in temporaries))
+
+
+def _staggered(span: Span) -> Span:
+    """Buffers that lie whole pages apart get in each other's way in the processor's cache."""
+    is_whole_pages = span.size > 0 and span.size % _PAGE == 0 and span.alignment < _PAGE
+    return span._replace(size=span.size + span.alignment) if is_whole_pages else span
 
 
 def _in_block(block: Block, op: Operation) -> Operation:

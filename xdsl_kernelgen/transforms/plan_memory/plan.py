@@ -87,7 +87,10 @@ def _span_of(arena: Arena) -> Span:
 
 
 def _raises_the_peak(plan: Plan, calls: Sequence[Span]) -> bool:
-    """Above what freeing each buffer after its last use would give."""
+    """Above what freeing each buffer after its last use would give.
+
+    To take allocations out of loops is worth a tenth more, but not more than the input needed.
+    """
 
     def freed_early(temporary: Temporary) -> Span:
         span = as_allocated(temporary)
@@ -98,4 +101,7 @@ def _raises_the_peak(plan: Plan, calls: Sequence[Span]) -> bool:
         """MLIR allocates the alignment on top of the size."""
         return peak([*calls, *(each._replace(size=each.size + each.alignment) for each in spans)])
 
-    return padded_peak(plan.spans_after) > padded_peak(map(freed_early, plan.temporaries))
+    limit = padded_peak(map(freed_early, plan.temporaries))
+    if any(arena.hoists for arena in plan.arenas):
+        limit = min(limit + limit // 10, padded_peak(plan.spans_before))
+    return padded_peak(plan.spans_after) > limit
