@@ -9,11 +9,12 @@ from tests.support import ROOT, run
 SUITE = ROOT / "tests/filecheck"
 NAMES = sorted(str(path.relative_to(SUITE)) for path in SUITE.rglob("*.mlir"))
 OF_PASSES = [name for name in NAMES if name.startswith("transforms")]
+QUICK = [name for name in OF_PASSES if "/kept_" not in name]
 
 
 @pytest.mark.parametrize(
     "name",
-    [name if name in OF_PASSES else pytest.param(name, marks=pytest.mark.slow) for name in NAMES],
+    [name if name in QUICK else pytest.param(name, marks=pytest.mark.slow) for name in NAMES],
 )
 def test_lit(name, tmp_path):
     done = run("lit", "-v", "-j1", f"-Doutput={tmp_path}", SUITE / name, status=None)

@@ -31,6 +31,7 @@ def cleaned(text, **options):
 
 
 @pytest.mark.parametrize("name", CHUNKS)
+@pytest.mark.slow
 def test_remarks_and_meaning(name):
     text = CHUNKS[name]
     _, report = cleaned(text)
