@@ -147,7 +147,10 @@ def rows(folder):
     for title, kernel in KERNELS.items():
         given = opt(kernel, f"-pass-pipeline={BUFFERIZE}")
         CopyCleanupPass().run(module := kg.parse(given))
+        CopyCleanupPass(assume_noalias=True).run(bold := kg.parse(given))
         versions = {"input": given, "`-canonicalize -cse`": opt(given, "-canonicalize", "-cse"), "`copy-cleanup`": kg.to_text(module)}  # fmt: skip
+        if kg.to_text(bold) != kg.to_text(module):
+            versions["with `assume-noalias`"] = kg.to_text(bold)
         runs = [[execute(text, folder) for text in versions.values()] for _ in range(3)]
         best = [min(min(run[i][0]) for run in runs) for i in range(len(versions))]
         for i, (name, text) in enumerate(versions.items()):

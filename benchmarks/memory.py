@@ -17,13 +17,13 @@ from xdsl_kernelgen.transforms.copy_cleanup import CopyCleanupPass
 from xdsl_kernelgen.transforms.plan_memory import PlanMemoryPass
 
 
-def row(path: Path, rounds: int, calls: int, ratios: list[float]) -> list[str]:
+def row(path: Path, args: argparse.Namespace, ratios: list[float]) -> list[str]:
     """The versions take turns, and the fastest call of each counts."""
-    CopyCleanupPass().run(module := kg.read(path))
+    CopyCleanupPass(assume_noalias=args.assume_noalias).run(module := kg.read(path))
     cleaned = kg.to_text(module)
     bound = PlanMemoryPass().run(module).summary["lower_bound_bytes"]
     versions = path.read_text(), cleaned, kg.to_text(module)
-    runs = [[measure(text, calls) for text in versions] for _ in range(rounds)]
+    runs = [[measure(text, args.calls) for text in versions] for _ in range(args.rounds)]
     before, cleanup, ours = (
         min(each, key=lambda run: run["ms"]) for each in zip(*runs, strict=True)
     )
@@ -45,12 +45,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     freeing = [path for path in default_networks() if "memref.dealloc" in path.read_text()]
     parser.add_argument("files", nargs="*", type=Path, default=freeing)
+    parser.add_argument("--assume-noalias", action="store_true", help="as for copy-cleanup")
     parser.add_argument("--rounds", type=int, default=2, help="runs of each version")
     parser.add_argument("--calls", type=int, default=3, help="calls in each run")
     args, ratios = parser.parse_args(), []
     header = ["Network", "Input", "`copy-cleanup`", "MLIR's pass", "Both of ours", "Lower bound"]
     header += ["Ours / MLIR's", "Allocations", "Run time, ms"]
-    print_table(header, (row(path, args.rounds, args.calls, ratios) for path in args.files))
+    print_table(header, (row(path, args, ratios) for path in args.files))
     print(f"The geometric mean of the ratios is {geometric_mean(ratios):.2f}.")
 
 

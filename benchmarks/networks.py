@@ -22,12 +22,12 @@ def default_networks() -> list[Path]:
     return [Path(__file__).parent.parent / "examples/resnet18.mlir"]
 
 
-def row(path: Path, rounds: int, calls: int) -> list[str]:
+def row(path: Path, args: argparse.Namespace) -> list[str]:
     """The two versions take turns, and the fastest call of each counts."""
     module = kg.read(path)
-    summary = CopyCleanupPass().run(module).summary
+    summary = CopyCleanupPass(assume_noalias=args.assume_noalias).run(module).summary
     versions = path.read_text(), kg.to_text(module)
-    runs = [[measure(text, calls) for text in versions] for _ in range(rounds)]
+    runs = [[measure(text, args.calls) for text in versions] for _ in range(args.rounds)]
     before, after = (min(each, key=lambda run: run["ms"]) for each in zip(*runs, strict=True))
     if before["checksum"] != after["checksum"]:
         sys.exit(f"{path}: the pass has changed the checksum")
@@ -43,11 +43,12 @@ def row(path: Path, rounds: int, calls: int) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, default=default_networks())
+    parser.add_argument("--assume-noalias", action="store_true", help="as for copy-cleanup")
     parser.add_argument("--rounds", type=int, default=2, help="runs of each version")
     parser.add_argument("--calls", type=int, default=3, help="calls in each run")
     args = parser.parse_args()
     header = ["Network", "Copies", "MB copied", "Peak heap, MB", "Run time, ms", "Speed-up"]
-    print_table(header, (row(path, args.rounds, args.calls) for path in args.files))
+    print_table(header, (row(path, args) for path in args.files))
 
 
 if __name__ == "__main__":

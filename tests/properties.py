@@ -24,6 +24,7 @@ def check_properties(rewrite, text, *, trials=3, **check_options):
 
     after = kg.parse(output, "output.mlir", allow_unregistered=True)
     options = {"trials": trials, "max_steps": 200_000, **check_options}
+    options["assume_noalias"] = getattr(rewrite, "assume_noalias", False)
     verdict = check_equivalence(before, after, **options)
     assert verdict.status == "same" or _shows_nothing(verdict), f"{verdict}\n{both}"
 

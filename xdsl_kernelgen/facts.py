@@ -27,6 +27,9 @@ STANDARD_DIALECTS = frozenset(
     ub vector""".split()
 )
 
+_AUDITED_DIALECTS = frozenset(["llvm", "test", "tosa"])
+"""xDSL's other dialects whose effect traits have been compared with MLIR's definitions."""
+
 _UNREGISTERED_TABLES = "chlo", "sdy", "stablehlo"
 """We have tables for these, and leave their names in xDSL to xdsl-jax."""
 
@@ -81,6 +84,16 @@ def definition(cls: type[Operation]) -> type[Operation]:
     # Without a row, xDSL is trusted only on an op's structure.
     structure = tuple(trait for trait in cls.traits if not isinstance(trait, MemoryEffect))
     return _table(dialect).find(cls.name) or Row(traits=structure).op_class(cls.name)
+
+
+def has_trusted_effects(cls: type[Operation]) -> bool:
+    """Whether the effect traits of `cls` are believed. Those of a user's own op are.
+
+    xDSL leaves effects out. It says that `acc.atomic.update` has only those of its region.
+    """
+    dialect = cls.name.partition(".")[0]
+    is_xdsls = cls.__module__.startswith("xdsl.dialects.")
+    return not is_xdsls or dialect in STANDARD_DIALECTS or dialect in _AUDITED_DIALECTS
 
 
 def syntax_of(cls: type[Operation]) -> Syntax | None:

@@ -42,11 +42,11 @@ LOAD = f"%i = arith.constant 0 : index\n%v = memref.load %t[%i] : {M}\nvector.pr
 def cleaned(text, cls):
     """The operands of `my.op` if the copy has gone. The checker must agree."""
     before, module = parse_with(text, cls), parse_with(text, cls)
-    our_pass("copy-cleanup").run(module)
+    our_pass("copy-cleanup", assume_noalias=True).run(module)
     module.verify()
     if "memref.copy" in names(module):
         return None
-    verdict = check_equivalence(before, module, trials=3)
+    verdict = check_equivalence(before, module, trials=3, assume_noalias=True)
     assert verdict.status == "same", str(verdict)
     return str(module).partition('"my.op"(')[2].partition(")")[0]
 

@@ -1,7 +1,8 @@
 """Each safety condition of `copy-cleanup` and of its analyses, switched off."""
 
 TESTS = [
-    f"tests/transforms/test_{name}.py" for name in ("buffer_analysis", "guards", "copy_cleanup")
+    f"tests/transforms/test_{name}.py"
+    for name in ("buffer_analysis", "guards", "surroundings", "copy_cleanup")
 ]
 
 MUTANTS = [
@@ -15,7 +16,7 @@ MUTANTS = [
     # The source stands in
     ("if <<first is not None and first.op is not copy.op>>:", "False"),
     ("if <<write is not None and not self._can_clobber_source(copy)>>:", "False"),
-    ('<<require_private(contents, "target")>>', "pass"),
+    ('<<require_private(copy, contents, "target")>>', "pass"),
     ("if <<temporary.merges and len(self.buffers.roots_of(copy.source)) > 1>>:", "False"),
     (
         "if <<op is not copy.op and not is_early and not self.order.dominates(copy.op, op)>>:",
@@ -35,7 +36,7 @@ MUTANTS = [
     ("not self.is_dead_after(root, copy.op) <<or not self.views.is_injective(copy.source)>>", ""),
     ("return <<self.timeline.next_write(root, self.order.end(copy.op)) is None>>", "True"),
     # The target stands in
-    ('<<require_private(contents, "source")>>', "pass"),
+    ('<<require_private(copy, contents, "source")>>', "pass"),
     ("<<self._require_final(copy, contents)>> self._require_usable_target(", "pass"),
     ("if <<any(target.is_constant for target in targets)>>:", "False"),
     (
@@ -169,7 +170,7 @@ MUTANTS = [
     ("if <<(around := buffers.opaque_around.get(copy.parent)) is not None>>:", "False"),
     ("if <<op.parent in buffers.order.unreachable>>:", "False"),
     ("if <<is_new and overlap.is_only_copied_to(root, ignoring=copy.op)>>:", "False"),
-    ("if not self._exclusive <<and self._assume>>:", ""),
+    ("exclusive = self.only_copied_to <<if self._assume else {}>>", ""),
     ("Views(<<not any(map(may_fold_elements, ops))>>)", "True"),
     ("if <<contents.is_whole_buffer and root.returned_by is not None>>:", "False"),
     ("if <<contents.is_whole_buffer and root.escape is not None>>:", "False"),
@@ -187,12 +188,19 @@ MUTANTS = [
     ("<<or timeline.print_between(*window)>>", ""),
     ("return <<not any(timeline.touching(op.memref, low, high, reads=False))>>", "True"),
     ("<<_require_same_peak(timeline, temporary, anchor, value, ops)>> loads =", "pass"),
-    ("if <<not is_exchange or>> allocations !=", ""),
-    ("not is_exchange <<or allocations != [timeline.views.whole(value).owner]>>", ""),
-    ("return <<self._first_between(self.buffers.freeing_calls, low, high)>>", "None"),
+    ("isinstance(temporary, WholeBuffer) <<and isinstance(temporary.alloc, memref.AllocOp)>>:", ""),
+    ("if <<allocations == [timeline.views.whole(value).owner]>>:", "True"),
+    ("size is None <<or size > allowance>>:", ""),
+    ("if <<allocates_on_heap(op)>>: self._note_release(value)", "False"),
+    ("<<self._require_no_larger_buffer_kept(copy, temporary)>>", "pass"),
+    ("if <<summary.frees>>: self.releases.append(op)", "False"),
     ("if <<is_unchecked and timeline.stop_between(*window)>>:", "False"),
     # Types
-    ("if <<new.memory_space != old.memory_space>>:", "False"),
+    ("if <<len({each.memory_space for each in types}) > 1>>:", "False"),
+    ("if <<may_be_shared(value)>>: self._escape(root, op, 0)", "False"),
+    ("if <<not self._has_linalg>>:", "False"),
+    ("for root in <<rewriter.stand_ins>>:", "()"),
+    ("for function in <<graph.called_from(changed)>>:", "()"),
     ("same_strides = <<isinstance(old.layout, NoneAttr) and layouts.is_identity(sized)>>", "True"),
     ("if <<(user := temporary.demanding.get(Demand.ADDRESS)) is not None>>:", "False"),
     (

@@ -14,11 +14,7 @@ MUTANTS = [
     ("<<or function.parent_op() is not table>>", ""),
     ("if <<count is not None and count < 0>>: return Refusal(loop,", "False"),
     ("alloca := <<self._stack_buffers.get(loop)>>", "None"),
-    (
-        "for op in module if <<facts.trait_of(op, Stores)>> for value",
-        'facts.trait_of(op, Stores) and op.name != "affine.store"',
-    ),
-    ("allocas and any(<<map(is_buffer, stored)>>)", "stored"),
+    ("in roots if <<root.escape is not None>> and not root.is_shared", "True"),
     ("<<holder = holder.parent_op()>> return holders", "break"),
     # Counted loops
     ("count is not None <<and count <= _MAX_COUNT>>", ""),

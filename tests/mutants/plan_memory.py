@@ -4,6 +4,8 @@ TESTS = [
     "tests/test_filecheck.py::test_lit[transforms/plan_memory/keeps_apart.mlir]",
     "tests/test_filecheck.py::test_lit[transforms/plan_memory/refusals.mlir]",
     "tests/test_filecheck.py::test_lit[transforms/plan_memory/shares.mlir]",
+    "tests/transforms/test_peak.py",
+    "tests/transforms/test_surroundings.py",
     "tests/transforms/test_plan_memory.py",
 ]
 
@@ -22,6 +24,20 @@ MUTANTS = [
     ('if <<not isinstance(type.layout, NoneAttr)>>: raise RefusalError("it has a layout, which a view of bytes cannot have")', "False"),
     ('if <<notes := self.alloc.attributes.keys() - {"alignment"}>>:', "notes := ()"),
     ("None if <<element.get_num_scalable_dims()>> else rows", "False"),
+    ("if <<self.last_user.next_op is None>>:", "False"),
+    # The peak
+    ("<<self._bounds.require_no_rise(arena)>>", "pass"),
+    ("if <<size > limit or>> (not arena.is_freed", ""),
+    ("<<or (not arena.is_freed and size > sum(each.least for each in replaced))>>", ""),
+    ("is_fullest = <<allocation.start <= highest <= allocation.first_free>>", "True"),
+    ("saved.at(<<allocations.grows_until(op)>>)", "end"),
+    ("if around is None <<or not _surely_runs(op.parent)>>:", ""),
+    ("<<and counter_values(around) != range(0)>>", ""),
+    ("most = allocation.most * <<_iterations(around)>>", "1"),
+    ("need = <<Need() if op in unknown_code else>> need_of(op)", ""),
+    ("if <<need.leaks>>: self.leaks = True", "False"),
+    ("for access in <<_between(self._freeing, start, end, attrgetter(\"at\"))>>:", "()"),
+    ("if <<root.returned_by is None and not any(access.reads for access in root.accesses)>>:", "False"),
     # Where an arena is
     ("is_sequential = <<facts.trait_of(around, Forwards) is not None>>", "around.parent_op().parent"),
     ("<<temporary.alloc.memref.type.memory_space>> groups.setdefault", "None"),
@@ -32,7 +48,8 @@ MUTANTS = [
     ("return <<max(allocation_alignment(self.alloc), HEAP)>>", "allocation_alignment(self.alloc)"),
     # Live ranges
     ("<<order.ancestors(op, self.origin)[-1]>> for op in", "op"),
-    ("return <<not self.root.merged and>> max(depths.values())", ""),
+    ("if <<value is not self.alloc.memref and not self.buffers.can_repeat(value)>>:", "False"),
+    ("is not None <<and view.owner not in self.accesses>>", ""),
     ("<<max(depths.values()) <= _MAX_VIEWS>>", "True"),
     ("(access.at, <<access.writes>>)", "not access.writes"),
     ("<<current[-1][1].end is access or>>", ""),

@@ -23,9 +23,10 @@ CHUNKS = {
 }
 
 
-def cleaned(text, **options):
+def cleaned(text, assume_noalias=True):
+    """By default at its boldest, so that a copy which stays does so for another reason."""
     module = kg.parse(text, allow_unregistered=True)
-    report = CopyCleanupPass(**options).run(module)
+    report = CopyCleanupPass(assume_noalias=assume_noalias).run(module)
     module.verify()
     return kg.to_text(module), report
 
@@ -39,23 +40,44 @@ def test_remarks_and_meaning(name):
     verify_diagnostics(Source(text, name), remarks)
     assert {remark.applied for remark in report.remarks} == {name.startswith("removed")}
     if name.startswith("removed"):
-        assert check_properties(CopyCleanupPass(), text, trials=8)
+        assert check_properties(CopyCleanupPass(assume_noalias=True), text, trials=8)
+    _, careful = cleaned(text, assume_noalias=False)
+    saving = careful.summary.get("bytes_noalias_would_save", 0)
+    assert careful.summary["bytes_removed"] + saving == report.summary["bytes_removed"]
 
 
 OUT = CHUNKS["removed-6"]
 
 
-def test_without_the_assumption_the_last_copy_stays():
-    output, report = cleaned(OUT, assume_noalias=False)
+def test_by_default_the_last_copy_stays_and_names_both_cures():
+    report = CopyCleanupPass().run(module := kg.parse(OUT))
+    output = kg.to_text(module)
     assert output.count("memref.copy") == 1
     (kept,) = (remark for remark in report.remarks if not remark.applied)
     assert kept.blocker == "linalg.add"
     assert f"at {kept.blocker_position.line}:3" in kept.message
-    assumed = kg.parse(cleaned(OUT)[0])
-    assert (
-        check_equivalence(kg.parse(OUT), assumed, assume_noalias=False, trials=64).status
-        == "different"
+    for text in kept.message, report.causes[0].reason:
+        assert "assume-noalias=true" in text
+        assert "llvm.noalias" in text
+    assert report.summary["bytes_noalias_would_save"] == 16
+    assert check_equivalence(kg.parse(OUT), kg.parse(cleaned(OUT)[0])).status == "different"
+
+
+def test_of_two_copies_that_aliasing_holds_back_only_one_could_go():
+    m = "memref<4xi32>"
+    _, report = cleaned(
+        f"""func.func @f(%in: {m}, %a: {m}, %b: {m}, %c: {m}) {{
+          %t = memref.alloc() : {m}
+          linalg.add ins(%in, %in : {m}, {m}) outs(%t : {m})
+          memref.copy %t, %a : {m} to {m}
+          memref.copy %t, %b : {m} to {m}
+          memref.copy %in, %c : {m} to {m}
+          return
+        }}""",
+        assume_noalias=False,
     )
+    assert sum("llvm.noalias" in remark.message for remark in report.remarks) == 1
+    assert (report.summary["copies_kept"], report.summary["bytes_noalias_would_save"]) == (3, 16)
 
 
 def test_only_a_rewrite_that_relies_on_the_assumption_says_so():
@@ -176,9 +198,9 @@ def test_a_call_that_writes_many_globals_may_write_any():
 
 
 @pytest.mark.slow
-def test_generated_programs_without_the_assumption():
-    strict = CopyCleanupPass(assume_noalias=False)
-    assert sum(check_properties(strict, program(s), assume_noalias=False) for s in range(20)) > 10
+def test_generated_programs_under_the_assumption():
+    bold = CopyCleanupPass(assume_noalias=True)
+    assert sum(check_properties(bold, program(seed)) for seed in range(20)) > 10
 
 
 @pytest.mark.parametrize("path", shared_files("cases/copy_cleanup/miss_*.mlir"))

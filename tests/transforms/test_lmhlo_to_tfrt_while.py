@@ -61,6 +61,7 @@ def names(module):
             ),
             "alloca at 1",
         ),
+        (loop(f'{ALLOCA}"tfrt_test.keep"(%stack) : (memref<f32>) -> ()\n'), "alloca at 1"),
         ("module {\n" + loop(on=(), trips=1) + "}\n", "not inside a function"),
     ],
     ids=lambda value: value if len(value) < 30 else "",

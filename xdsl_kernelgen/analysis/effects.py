@@ -111,6 +111,8 @@ def _plain_traits(op: Operation, trait: OpTrait) -> tuple[OpTrait, ...]:
 @cache
 def _of_class(cls: type[Operation]) -> Effects | None:
     """`None` if they vary from op to op."""
+    if not facts.has_trusted_effects(cls):
+        return Effects(Kind.UNKNOWN)
     traits = tuple(facts.definition(cls).traits)
     varies = any(isinstance(t, MemoryEffect) and not isinstance(t, _PLAIN) for t in traits)
     return None if varies else _summarise(traits)

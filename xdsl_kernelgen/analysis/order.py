@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from fractions import Fraction
 
+from xdsl.dialects.builtin import IntegerType
 from xdsl.ir import Block, Operation, Region
 
 from xdsl_kernelgen import facts
@@ -27,9 +28,13 @@ def counter_values(loop: Operation) -> range | None:
         return None
     parts = facts.parts(loop)
     first, end, step = (facts.constant_int(parts[name][0]) for name in ("lower", "upper", "step"))
-    if first is None or end is None or step is None or step <= 0:
+    if first is None or end is None or step is None:
         return None
-    return range(first, end, step)
+    if loop.get_attr_or_prop("unsignedCmp") is not None:
+        counter = parts["lower"][0].type
+        modulus = 1 << (counter.bitwidth if isinstance(counter, IntegerType) else 64)
+        first, end, step = first % modulus, end % modulus, step % modulus
+    return range(first, end, step) if step > 0 else None
 
 
 class Order:

@@ -19,7 +19,7 @@ from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.tokens import peek
 from xdsl_kernelgen.standard import scf
 from xdsl_kernelgen.standard.common import ATOMIC_KINDS, CARRIES, CHOOSES, YIELD
-from xdsl_kernelgen.standard.traits import AnyLayout, Parallel, Reach, Stores, VectorAccess
+from xdsl_kernelgen.standard.traits import AnyLayout, Parallel, Reach, VectorAccess
 from xdsl_kernelgen.syntax import helpers as h
 from xdsl_kernelgen.syntax.affine import ValueExprParser, expr_text
 from xdsl_kernelgen.syntax.directives import Custom, Mixed
@@ -238,9 +238,7 @@ OPS = TableDialect(
             ),
         ),
         "load": Row(reads("memref"), _load("", "result:element(memref)"), (AnyLayout(),)),
-        "store": Row(
-            writes("memref"), _store("", "value:element(memref)"), (AnyLayout(), Stores())
-        ),
+        "store": Row(writes("memref"), _store("", "value:element(memref)"), (AnyLayout(),)),
         "vector_load": Row(reads("memref"), _load(", $result.type", "result=vector"), _VECTOR),
         "vector_store": Row(writes("memref"), _store(", $value.type", "value=vector"), _VECTOR),
         "for": Row(MAY_TRAP, _FOR, (CARRIES, FOR), _verify_for),

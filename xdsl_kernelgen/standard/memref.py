@@ -46,7 +46,7 @@ from xdsl_kernelgen.standard.memref_ops import (
     ReshapeOp,
     TransposeOp,
 )
-from xdsl_kernelgen.standard.traits import AnyLayout, Copies, IsView, SeesAddress, Stores
+from xdsl_kernelgen.standard.traits import AnyLayout, Copies, IsView, SeesAddress
 from xdsl_kernelgen.syntax import helpers as h
 from xdsl_kernelgen.syntax.directives import Body, Custom, enum
 from xdsl_kernelgen.syntax.form import SLICE, SLICE_OPERANDS, Form
@@ -179,7 +179,7 @@ OPS = TableDialect(
                 f"x:element(memref) {INDEXED}",
                 properties=_ACCESS,
             ),
-            (AnyLayout(), Stores()),
+            (AnyLayout(),),
             indexed(1),
         ),
         "copy": Row(

@@ -57,10 +57,6 @@ class AnyLayout(OpTrait):
     """The op stays valid, and means the same, if an operand gets other strides."""
 
 
-class Stores(OpTrait):
-    """The op puts its first operand, which may be a buffer, into memory."""
-
-
 class SeesAddress(OpTrait):
     """The op can tell its buffers from others with the same contents."""
 

@@ -1,13 +1,16 @@
-"""The alignment that an element type implies, and the buffers that are known to have it."""
+"""The size and alignment that a type implies, and the buffers that are known to be aligned."""
 
 from __future__ import annotations
 
+import math
+
 from xdsl.dialects import memref
-from xdsl.dialects.builtin import ComplexType, FixedBitwidthType, VectorType
+from xdsl.dialects.builtin import ComplexType, FixedBitwidthType, IndexType, MemRefType, VectorType
 from xdsl.ir import Attribute, SSAValue
 
 from xdsl_kernelgen.facts import constant_int
 from xdsl_kernelgen.ir.attributes import element_type, int_attr
+from xdsl_kernelgen.ir.elements import element_count
 
 WORD = 8
 """A buffer of unknown origin is trusted to be aligned for elements of up to this many bytes."""
@@ -26,6 +29,24 @@ def natural_alignment(element: Attribute) -> int:
     else:
         size = element.size if isinstance(element, FixedBitwidthType) else WORD
     return 1 << (size - 1).bit_length()
+
+
+def element_size(element: Attribute) -> int | None:
+    """The most bytes that an element takes in memory."""
+    if isinstance(element, VectorType):
+        rows = math.prod(element.get_shape()[:-1])
+        return None if element.get_num_scalable_dims() else rows * natural_alignment(element)
+    if isinstance(element, ComplexType):
+        return 2 * natural_alignment(element)
+    is_number = isinstance(element, FixedBitwidthType | IndexType)
+    return natural_alignment(element) if is_number else None
+
+
+def byte_size(type: Attribute) -> int | None:
+    """What a buffer of this type takes in memory, if the type says."""
+    count = element_count(type)
+    size = element_size(type.element_type) if isinstance(type, MemRefType) else None
+    return None if count is None or size is None else count * size
 
 
 def allocation_alignment(allocation: memref.AllocOp | memref.AllocaOp) -> int:

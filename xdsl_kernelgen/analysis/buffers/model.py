@@ -85,6 +85,11 @@ class Root:
         return local and self.escape is None and self.returned_by is None
 
     @property
+    def is_shared(self) -> bool:
+        """Whether other threads may see the buffer, so that it escapes as it is allocated."""
+        return self.origin is Origin.TEMPORARY and self.escape is self.op
+
+    @property
     def is_constant(self) -> bool:
         is_global = self.origin is Origin.GLOBAL and self.op is not None
         return is_global and self.op is not None and "constant" in self.op.properties

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from xdsl.dialects import func, memref
-from xdsl.dialects.builtin import MemRefType
+from xdsl.dialects.builtin import IntegerAttr, MemRefType, NoneAttr
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from xdsl_kernelgen import facts
@@ -40,6 +40,25 @@ _KEEP_LAYOUT = (
     *(memref.SubviewOp, memref.ExpandShapeOp, TransposeOp, memref.MemorySpaceCastOp),
     *(memref.AssumeAlignmentOp, memref.DeallocOp, func.CallOp, func.ReturnOp),
 )
+
+
+def allocates_on_heap(op: Operation) -> bool:
+    """Whether the buffers that `op` gives may be new, and need to be freed."""
+    if isinstance(op, memref.AllocaOp | memref.GetGlobalOp) or facts.trait_of(op, IsView):
+        return False
+    return any(map(is_buffer, op.results)) and not facts.trait_of(op, Forwards)
+
+
+def may_be_shared(buffer: SSAValue) -> bool:
+    """Whether an allocation of this type may be one buffer for many threads.
+
+    All the threads of a workgroup get the same bytes from a `memref.alloc` in its memory space.
+    Any space but the default and the GPU's private one may be like that.
+    """
+    space = buffer.type.memory_space if isinstance(buffer.type, MemRefType) else NoneAttr()
+    if isinstance(space, IntegerAttr):
+        return space.value.data != 0
+    return not isinstance(space, NoneAttr) and str(space) != "#gpu.address_space<private>"
 
 
 def passes_on(op: Operation) -> bool:

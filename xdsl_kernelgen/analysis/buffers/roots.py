@@ -15,8 +15,10 @@ from xdsl_kernelgen.analysis.buffers.model import Access, Demand, Origin, Root, 
 from xdsl_kernelgen.analysis.buffers.ops import (
     ALLOCATIONS,
     ATOMICS,
+    allocates_on_heap,
     buffer_usages,
     defining_place,
+    may_be_shared,
     passes_on,
     view_source,
 )
@@ -29,7 +31,7 @@ from xdsl_kernelgen.facts import is_constant
 from xdsl_kernelgen.ir.attributes import is_buffer, is_tensor, refers_to_memory
 from xdsl_kernelgen.ir.edits import operands_of
 from xdsl_kernelgen.ir.walk import child_blocks
-from xdsl_kernelgen.standard.traits import Asserts, Forwards, MayNotEnd, Prints
+from xdsl_kernelgen.standard.traits import Asserts, Forwards, MayNotEnd, Prints, RunsOnce
 
 MAX_ROOTS = 8
 """A value that may be more buffers than this may be any, and those escape."""
@@ -71,13 +73,24 @@ class Buffers:
         self.stops: list[Operation] = []
         """The ops, in order, that may end the program or never finish. They may be guards."""
         self.prints: list[Operation] = []
-        self.freeing_calls: list[Operation] = []
+        self.unknown_code: list[Operation] = []
+        """The ops that may do anything. A call is one if it is external or recursive."""
+        self.releases: list[Operation] = []
+        """The ops, in order, that may give heap memory back without freeing an operand.
+
+        A callee or unknown code may free what it has allocated. And MLIR's deallocation pipeline
+        frees each buffer at the end of its block, so the last op of that block is among these.
+        """
+        self.released: dict[Operation, list[SSAValue]] = {}
+        """For the last op of a block, the buffers that the pipeline would free there."""
         self.opaque_around: dict[Block | None, Operation] = {}
         """For a block, the innermost op around it that may run it at any time."""
         self._symbols, self._addresses = symbols, addresses
         self._edges: dict[SSAValue, list[SSAValue]] = {}
         self._uses: list[_Use] = []
         self._atomics: list[Operation] = []
+        self._given: dict[Operation, dict[SSAValue, int]] = {}
+        """For the last op of a block, the buffers that its operands are views of."""
         for argument in function.regions[0].blocks[0].args:
             if is_buffer(argument):
                 self.arguments[argument.index] = Root(Origin.ARGUMENT, index=argument.index)
@@ -91,6 +104,7 @@ class Buffers:
             self._escape_captured(value, roots)
         for op in filter(self._may_synchronise, self._atomics):
             self._record(_Use(op, self.unknown, Usage.UPDATES))
+        self.releases = sorted({*self.releases, *self.released}, key=self.order.start.__getitem__)
 
     def add(self, op: Operation) -> None:
         """Take in a new op that is a view, or that only reads and writes its operands."""
@@ -156,6 +170,8 @@ class Buffers:
             return self.prints.append(op)
         self.stops.append(op)
         if not facts.trait_of(op, Asserts):
+            self.unknown_code.append(op)
+            self.releases.append(op)
             self._uses.append(_Use(op, self.unknown, Usage.UPDATES))
         return None
 
@@ -184,13 +200,33 @@ class Buffers:
 
     def _visit_definition(self, op: Operation, value: SSAValue) -> None:
         if isinstance(op, ALLOCATIONS):
-            self._seed(value, Root(Origin.TEMPORARY, op))
+            root = Root(Origin.TEMPORARY, op)
+            self._seed(value, root)
+            if may_be_shared(value):
+                self._escape(root, op, 0)
         elif isinstance(op, memref.GetGlobalOp):
             self._seed(value, self._global(self._symbols.lookup(op, op.name_)))
         elif (source := view_source(value)) is not None:
             self._flow([source], [value])
         else:
             self._seed(value, self.unknown)
+        if allocates_on_heap(op):
+            self._note_release(value)
+
+    def _note_release(self, new: SSAValue) -> None:
+        """A new buffer lives to the end of its block, unless a branch or the function gives it."""
+        block = defining_place(new).parent
+        assert block is not None
+        end, around = block.last_op, block.parent_op()
+        assert end is not None
+        assert around is not None
+        if end not in self._given:
+            self._given[end] = {_viewed(value): n for n, value in enumerate(end.operands)}
+        position = self._given[end].get(new)
+        if position is not None and facts.trait_of(around, RunsOnce) and passes_on(end):
+            self._note_release(around.results[position])
+        elif position is None or around is not self.function or end.successors:
+            self.released.setdefault(end, []).append(new)
 
     def _visit_return(self, op: Operation) -> None:
         for index, value in enumerate(op.operands):
@@ -211,7 +247,7 @@ class Buffers:
         if summary.prints:
             self.prints.append(op)
         if summary.frees:
-            self.freeing_calls.append(op)
+            self.releases.append(op)
         fresh = Root(Origin.FRESH, op)
         for index, origins in summary.results.items():
             for origin in origins:
@@ -221,6 +257,7 @@ class Buffers:
                     self._seed(op.results[index], self._global(origin))
                 else:
                     self._seed(op.results[index], fresh if origin is Origin.FRESH else self.unknown)
+                    self._note_release(op.results[index])
 
     def _propagate(self) -> None:
         pending = list(self.roots)
@@ -241,6 +278,10 @@ class Buffers:
                     self._seed(target, root)
                 if new:
                     pending.append(target)
+
+    def can_repeat(self, view: SSAValue) -> bool:
+        """Whether `view` can be made again later. `memref.reshape` reads a buffer, so it cannot."""
+        return view_source(view) is not None and view.owner not in self.accesses
 
     def roots_of(self, value: SSAValue) -> tuple[Root, ...]:
         return self.roots.get(value) or (self.unknown,)
@@ -303,6 +344,13 @@ def _is_on_scalars(op: Operation) -> bool:
     if op.regions or op.successor_uses:
         return False
     return all(value.type.__class__ in _SCALARS for value in (*operands_of(op), *op.results))
+
+
+def _viewed(value: SSAValue) -> SSAValue:
+    """The value before any views."""
+    while (source := view_source(value)) is not None:
+        value = source
+    return value
 
 
 def _defined_by(op: Operation) -> Iterator[SSAValue]:

@@ -50,6 +50,18 @@ class CallGraph:
         }
         """Functions that are named other than by a call which the analysis follows."""
 
+    def called_from(self, functions: Iterable[Operation]) -> set[Operation]:
+        """The functions that a call of any of `functions` may lead to."""
+        found: set[Operation] = set()
+        pending = list(functions)
+        while pending:
+            for call in self.calls[pending.pop()]:
+                callee = self.callee.get(call)
+                if callee is not None and callee not in found:
+                    found.add(callee)
+                    pending.append(callee)
+        return found
+
     def _postorder(self) -> list[Operation]:
         """A call that closes a cycle is dropped from `callee`, and so counts as unknown code."""
         done: dict[Operation, None] = {}
@@ -149,7 +161,7 @@ def _summarise(buffers: Buffers) -> Summary:
         results,
         may_stop=bool(buffers.stops),
         prints=bool(buffers.prints),
-        frees=frees or bool(buffers.freeing_calls),
+        frees=frees or bool(buffers.releases),
     )
 
 

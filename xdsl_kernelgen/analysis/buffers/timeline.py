@@ -6,8 +6,10 @@ from bisect import bisect_left, bisect_right, insort
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from operator import attrgetter
 
+from xdsl.dialects import memref
 from xdsl.ir import Operation, SSAValue
 
+from xdsl_kernelgen.analysis.buffers.alignment import byte_size
 from xdsl_kernelgen.analysis.buffers.grid import Grid
 from xdsl_kernelgen.analysis.buffers.model import Access, Origin, Root
 from xdsl_kernelgen.analysis.buffers.ops import defining_place, overwrites
@@ -174,12 +176,31 @@ class Timeline:
     def print_between(self, low: Place, high: Place) -> Operation | None:
         return self._first_between(self.buffers.prints, low, high)
 
-    def free_between(self, low: Place, high: Place) -> Operation | None:
-        """An op that may leave less on the heap than there was."""
+    def free_between(self, low: Place, high: Place, allowance: int = 0) -> Operation | None:
+        """An op that may leave less on the heap than there was.
+
+        Buffers that come and go with a block are overlooked, up to `allowance` bytes in all.
+        """
         for table in (self._frees, self._writes):
             for access in _within(table.get(_FREES, ()), low, high):
                 return access.op
-        return self._first_between(self.buffers.freeing_calls, low, high)
+        for _ in range(MAX_COMPARISONS):
+            end = self._first_between(self.buffers.releases, low, high)
+            size = None if end is None else self._released_bytes(end)
+            if end is None or size is None or size > allowance:
+                break
+            low, allowance = self.order.start[end] + 1, allowance - size
+        return end
+
+    def _released_bytes(self, end: Operation) -> int | None:
+        """The most that is held of what is freed at `end`, if that is known."""
+        released = self.buffers.released.get(end, [])
+        allocs = (value for value in released if isinstance(value.owner, memref.AllocOp))
+        sizes = [size for value in allocs if (size := byte_size(value.type)) is not None]
+        in_parallel = self.order.parallel_loop_at(self.order.start[end]) is not None
+        if in_parallel or not released or len(sizes) < len(released):
+            return None
+        return sum(sizes) * (1 + sum(map(is_buffer, end.operands)))  # A loop carries older ones.
 
     def _first_between(self, ops: list[Operation], low: Place, high: Place) -> Operation | None:
         index = bisect_left(ops, low, key=self.order.start.__getitem__)

@@ -12,7 +12,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.transforms.base import ReportingPass
-from xdsl_kernelgen.transforms.copy_cleanup.cleanup import Cleanup
+from xdsl_kernelgen.transforms.copy_cleanup.cleanup import clean_up
 
 __all__ = ["CopyCleanupPass"]
 
@@ -23,8 +23,8 @@ class CopyCleanupPass(ReportingPass):
 
     name = "copy-cleanup"
 
-    assume_noalias: bool = True
+    assume_noalias: bool = False
     """Assume that an argument which is only copied to overlaps no other buffer."""
 
     def rewrite(self, module: ModuleOp, report: Report) -> None:
-        Cleanup(module, report, self.assume_noalias).run()
+        clean_up(module, report, self.assume_noalias)

@@ -17,6 +17,7 @@ from xdsl_kernelgen.analysis.buffers.summaries import CallGraph, Functions
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline
 from xdsl_kernelgen.analysis.buffers.views import Views, may_fold_elements
 from xdsl_kernelgen.analysis.refusal import RefusalError
+from xdsl_kernelgen.analysis.symbols import Symbols
 from xdsl_kernelgen.ir.attributes import is_buffer
 from xdsl_kernelgen.ir.walk import walk
 from xdsl_kernelgen.remarks import Report
@@ -39,69 +40,113 @@ _ASSUMPTION = (
 )
 
 
+def clean_up(module: ModuleOp, report: Report, assume_noalias: bool) -> None:
+    cleanup = Cleanup(module, report, assume_noalias)
+    cleanup.remove_copies()
+    held_back = set() if assume_noalias else _held_back_by_aliasing(module, cleanup, report)
+    explain.report_kept(report, cleanup.kept, held_back)
+    cleanup.rejoin_clones()
+
+
+def _held_back_by_aliasing(module: ModuleOp, done: Cleanup, report: Report) -> set[Operation]:
+    """The kept copies that `assume-noalias` would remove. A clone of the module shows which."""
+    if not done.kept or not any(done.only_copied_to.values()):
+        return set()
+    clone, outcome = module.clone(), Report(report.pass_name)
+    twins = dict(zip(walk(module), walk(clone), strict=True))
+    trial = Cleanup(clone, outcome, assume_noalias=True)
+    trial.only_copied_to = {twins[function]: each for function, each in done.only_copied_to.items()}
+    trial.remove_copies()
+    held_back = {copy for copy in done.kept if twins[copy].parent is None}
+    if held_back:
+        report.summary["bytes_noalias_would_save"] = outcome.summary["bytes_removed"]
+    return held_back
+
+
 class Cleanup:
     def __init__(self, module: ModuleOp, report: Report, assume_noalias: bool) -> None:
         self._module, self._report, self._assume = module, report, assume_noalias
         self._left: dict[Operation, list[RefusalError]] = {}
         """The copies that are still there, with the latest reasons."""
-        self._clones: list[SplitClone] = []
-        self._exclusive: dict[Operation, set[int]] = {}
+        self._others: dict[Operation, list[RefusalError]] = {}
+        """The ops that look like copies, but that no rule is about."""
+        self._clones: dict[Operation, SplitClone] = {}
+        """By their copies, those that can still be put back."""
+        self._split: list[SplitClone] = []
+        self._with_linalg: set[Operation | None] = set()
+        """The modules that have a linalg op."""
+        self.only_copied_to: dict[Operation, set[int]] = {}
+        """For each function, the arguments that `assume-noalias` is about."""
         self._with_temporary: set[Operation] = set()
-        """Those of the current function that a rule could remove, given more assumptions."""
+        """The copies of the current function that a rule could remove, given more assumptions."""
         counters = ("copies_removed", "bytes_removed", "allocations_removed", "copies_kept")
         report.summary.update(dict.fromkeys(counters, 0))
 
-    def run(self) -> None:
-        others = self._find_copies()
+    @property
+    def kept(self) -> dict[Operation, list[RefusalError]]:
+        return self._left | self._others
+
+    def remove_copies(self) -> None:
+        self._find_copies()
         if self._left:
             graph = CallGraph(self._module)
             while self._apply_rules(graph) and self._left:
                 pass
-        explain.report_kept(self._report, self._left | others)
-        for clone in self._clones:
+
+    def rejoin_clones(self) -> None:
+        for clone in self._clones.values():
             clone.rejoin()
 
-    def _find_copies(self) -> dict[Operation, list[RefusalError]]:
-        """Returns the ops that look like copies, but that no rule is about."""
-        others: dict[Operation, list[RefusalError]] = {}
+    def _find_copies(self) -> None:
+        symbols = Symbols()
         for op in list(walk(self._module)):
             if isinstance(op, bufferization.CloneOp):
                 if (type := allocated_type(op)) is None:
-                    others[op] = [RefusalError("{op} at {at} has no plain allocation's type", op)]
+                    reason = "{op} at {at} has no plain allocation's type"
+                    self._others[op] = [RefusalError(reason, op)]
                     continue
-                self._clones.append(SplitClone(op, type))
-                op = self._clones[-1].copy
+                self._split.append(clone := SplitClone(op, type))
+                op = clone.copy
+                self._clones[op] = clone
+            elif op.name.startswith("linalg."):
+                self._with_linalg.add(symbols.table_of(op))
             if is_copy(op):
                 self._left[op] = [RefusalError("it is not in a function")]
             elif facts.trait_of(op, Copies) and any(map(is_buffer, op.operands)):
-                others[op] = [RefusalError("it converts its elements", is_certain=True)]
-        return others
+                self._others[op] = [RefusalError("it converts its elements", is_certain=True)]
 
     def _apply_rules(self, graph: CallGraph) -> bool:
         """One round, callees first. Returns whether it has changed anything."""
-        removed = self._report.summary["copies_removed"]
         functions = Functions(graph)
-        if not self._exclusive and self._assume:
-            self._find_exclusive_arguments(functions.buffers)
+        if not self.only_copied_to:
+            self._find_arguments_only_copied_to(functions.buffers)
         ops = (op for buffers in functions.buffers.values() for op in buffers.order.ops)
         views = Views(not any(map(may_fold_elements, ops)))
-        overlaps = overlap.overlaps(graph, functions.buffers, self._exclusive, views)
-        for function, each in overlaps.items():
+        exclusive = self.only_copied_to if self._assume else {}
+        changed = []
+        for function, each in overlap.overlaps(graph, functions.buffers, exclusive, views).items():
             each.buffers = functions.current(function)
             copies = [op for op in each.buffers.order.ops if op in self._left]
-            if copies and self._sweep(Timeline(each), copies):
+            has_linalg = graph.symbols.table_of(function) in self._with_linalg
+            if copies and self._sweep(Timeline(each), copies, has_linalg):
                 functions.changed(function)
-        for clone in self._clones:
+                changed.append(function)
+        for clone in self._split:
             clone.erase_unused_sizes()
-        return self._report.summary["copies_removed"] > removed
+        for function in graph.called_from(changed):  # These may now be passed other buffers.
+            for op in functions.buffers[function].order.ops:
+                self._clones.pop(op, None)
+        return bool(changed)
 
-    def _find_exclusive_arguments(self, functions: Mapping[Operation, Buffers]) -> None:
+    def _find_arguments_only_copied_to(self, functions: Mapping[Operation, Buffers]) -> None:
         """The assumption is about the program as it was given, so it is settled only once."""
         for function, buffers in functions.items():
             arguments = buffers.arguments.items()
-            self._exclusive[function] = {i for i, a in arguments if overlap.is_only_copied_to(a)}
+            self.only_copied_to[function] = {
+                i for i, a in arguments if overlap.is_only_copied_to(a)
+            }
 
-    def _sweep(self, timeline: Timeline, copies: Sequence[Operation]) -> bool:
+    def _sweep(self, timeline: Timeline, copies: Sequence[Operation], has_linalg: bool) -> bool:
         """Each rule goes in the direction in which a chain of copies costs one step a copy."""
         temporaries = Temporaries(timeline)
         rewriter, tools = CopyRewriter(timeline, temporaries), (timeline, temporaries)
@@ -110,8 +155,8 @@ class Cleanup:
             needless,
             UseSource(*tools),
             CarrySource(*tools),
-            Refill(*tools),
-            Rebroadcast(*tools),
+            Refill(*tools, has_linalg),
+            Rebroadcast(*tools, has_linalg),
         )
         backwards = needless, use_target, IntoBranches(*tools)
         self._with_temporary = {c for c in copies if _involves_temporary(c, timeline.buffers)}
@@ -124,6 +169,9 @@ class Cleanup:
         # Last, since a reshaped source fits fewer targets than a temporary of the same shape.
         self._try(forwards, (c for c in copies if c in self._left and not keeps_shape(c)), rewriter)
 
+        for root in rewriter.stand_ins:
+            for access in root.accesses:
+                self._clones.pop(access.op, None)
         self._report.summary["allocations_removed"] += rewriter.allocations_removed
         if self._report.summary["copies_removed"] > removed:
             return True
@@ -180,7 +228,7 @@ class Cleanup:
             return
         for root in buffers.roots_of(copy.source):
             is_new = root.origin is Origin.ARGUMENT
-            is_new = is_new and root.index not in self._exclusive[buffers.function]
+            is_new = is_new and root.index not in self.only_copied_to[buffers.function]
             if is_new and overlap.is_only_copied_to(root, ignoring=copy.op):
                 raise RefusalError(
                     "it does nothing, but without it an argument that may overlap others would be "

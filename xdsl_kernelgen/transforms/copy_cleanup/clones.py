@@ -3,7 +3,8 @@
     %t = bufferization.clone %source    <=>     %t = memref.alloc()
                                                 memref.copy %source, %t
 
-It is split before they run. If they find no use for that, the clone is put back.
+It is split before they run, and put back if they leave both of its buffers as they were. MLIR may
+fold a clone into its source, so neither may be written afterwards. A copy makes no such demand.
 """
 
 from __future__ import annotations
@@ -30,7 +31,7 @@ def allocated_type(clone: bufferization.CloneOp) -> MemRefType | None:
 
 class SplitClone:
     def __init__(self, clone: bufferization.CloneOp, type: MemRefType) -> None:
-        self._clone, self._source_type = clone, clone.input.type
+        self._clone, self._source = clone, clone.input
         self._sizes: list[Operation] = []
         for dimension, size in enumerate(type.get_shape()):
             if size < 0:
@@ -62,7 +63,7 @@ class SplitClone:
         if any(op.parent is None for op in self._ops) or self._alloc.next_op is not self.copy:
             return
         source, target = self.copy.operands
-        if source.type != self._source_type or target is not self._alloc.memref:
+        if source is not self._source or target is not self._alloc.memref:
             return
         is_used_uncast = any(use.operation not in self._ops for use in target.uses)
         if self._alloc.alignment or (is_used_uncast and self._result is not target):

@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 from xdsl.dialects import memref
-from xdsl.dialects.builtin import IndexType, VectorType
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Operation, SSAValue
 
+from xdsl_kernelgen.analysis.buffers.alignment import byte_size
 from xdsl_kernelgen.analysis.buffers.model import Origin
 from xdsl_kernelgen.analysis.buffers.ops import ALLOCATIONS, defining_place, is_copy
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline
 from xdsl_kernelgen.analysis.order import counter_values
 from xdsl_kernelgen.analysis.refusal import RefusalError
-from xdsl_kernelgen.ir.attributes import element_type
 from xdsl_kernelgen.ir.elements import element_count
 from xdsl_kernelgen.ir.locations import position_of
 from xdsl_kernelgen.remarks import Cause, Report, size_text
 from xdsl_kernelgen.transforms.copy_cleanup.plan import Copy
 
+_MAY_OVERLAP = "a caller may pass buffers that overlap"
+_CURES = "If none does, set assume-noalias=true or mark the output argument llvm.noalias"
 _TEMPORARY = "an allocation"
 _ORIGINS = {
     Origin.TEMPORARY: _TEMPORARY,
@@ -66,18 +67,9 @@ def _describe(timeline: Timeline, value: SSAValue) -> str:
     return "a view of " * is_part + _ORIGINS.get(root.origin, "a buffer")
 
 
-def _byte_size(type: Attribute) -> int | None:
-    element, count = element_type(type), element_count(type)
-    if isinstance(element, VectorType):
-        size = _byte_size(element)
-    else:
-        size = 8 if isinstance(element, IndexType) else getattr(element, "size", None)
-    return None if size is None or count is None else size * count
-
-
 def copied_bytes(copy: Operation) -> int | None:
     """`None` if that is known only at run time."""
-    sizes = (_byte_size(type) for type in reversed(copy.operand_types))
+    sizes = (byte_size(type) for type in reversed(copy.operand_types))
     return next((size for size in sizes if size is not None), None)
 
 
@@ -96,20 +88,32 @@ class _Runs:
         return self._inside[around]
 
 
-def report_kept(report: Report, kept: Mapping[Operation, Sequence[RefusalError]]) -> None:
-    """A copy is needed if all that is in its way is certain. Doubts are told first."""
+def report_kept(
+    report: Report,
+    kept: Mapping[Operation, Sequence[RefusalError]],
+    held_back: Container[Operation],
+) -> None:
+    """A copy is needed if all that is in its way is certain. Doubts are told first.
+
+    Those that are `held_back` would go if no caller passed arguments that overlap.
+    """
     runs = _Runs()
     sizes = {copy: copied_bytes(copy) for copy in kept}
     totals = {copy: (size or 0) * runs.of(copy) for copy, size in sizes.items()}
     causes: dict[str, Cause] = {}
     for copy in sorted(kept, key=totals.__getitem__, reverse=True):
         refusals = sorted(kept[copy], key=lambda refusal: refusal.is_certain)
-        verdict = "needed" if refusals[0].is_certain else "not proved"
         blocker = next((each.blocker for each in refusals if each.blocker), None)
         reasons = "; and ".join(dict.fromkeys(map(str, refusals)))
         size = f" ({size_text(totals[copy])})" if totals[copy] else ""
-        report.refused(copy, f"copy kept: {verdict}, because {reasons}{size}", blocker)
-        reason = f"{verdict}, because {refusals[0].cause}"
+        if copy in held_back:
+            reason = f"not proved, because {_MAY_OVERLAP}. {_CURES}"
+            message = f"not proved, because {_MAY_OVERLAP}, so {refusals[0]}{size}. {_CURES}"
+        else:
+            verdict = "needed" if refusals[0].is_certain else "not proved"
+            reason = f"{verdict}, because {refusals[0].cause}"
+            message = f"{verdict}, because {reasons}{size}"
+        report.refused(copy, f"copy kept: {message}", blocker)
         cause = causes.setdefault(reason, Cause(reason, position_of(copy)))
         cause.count += 1
         cause.bytes += totals[copy]

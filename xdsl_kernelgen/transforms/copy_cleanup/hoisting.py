@@ -9,6 +9,7 @@ from xdsl.dialects import affine, func, memref
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from xdsl_kernelgen import facts
+from xdsl_kernelgen.analysis.buffers.alignment import byte_size
 from xdsl_kernelgen.analysis.buffers.ops import ALLOCATIONS, overwrites, view_source
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline, TooManyAccessesError
 from xdsl_kernelgen.analysis.effects import Purity, own_purity
@@ -88,14 +89,17 @@ def _require_same_peak(
     value: SSAValue,
     moved: Sequence[Operation],
 ) -> None:
-    """An allocation moves above a free only in exchange for one that is no smaller."""
+    """An allocation moves above a free only in exchange for as much memory."""
     allocations = [op for op in moved if isinstance(op, memref.AllocOp)]
-    start = timeline.order.start
-    free = allocations and timeline.free_between(start[anchor], start[allocations[-1]])
-    if not free:
+    if not allocations:
         return
-    is_exchange = isinstance(temporary, WholeBuffer) and isinstance(temporary.alloc, memref.AllocOp)
-    if not is_exchange or allocations != [timeline.views.whole(value).owner]:
+    saved = 0
+    if isinstance(temporary, WholeBuffer) and isinstance(temporary.alloc, memref.AllocOp):
+        if allocations == [timeline.views.whole(value).owner]:
+            return
+        saved = byte_size(temporary.value.type) or 0
+    start = timeline.order.start
+    if free := timeline.free_between(start[anchor], start[allocations[-1]], saved):
         reason = "its target would be allocated before {op} at {at} frees, and raise the peak"
         raise RefusalError(reason, free)
 

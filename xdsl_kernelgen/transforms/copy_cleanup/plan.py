@@ -17,7 +17,7 @@ from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.ir.elements import element_count
 from xdsl_kernelgen.transforms.copy_cleanup.affine_symbols import AffineSymbols
 from xdsl_kernelgen.transforms.copy_cleanup.hoisting import Moves, plan_moves
-from xdsl_kernelgen.transforms.copy_cleanup.retyping import Fit
+from xdsl_kernelgen.transforms.copy_cleanup.retyping import Fit, require_same_space
 from xdsl_kernelgen.transforms.copy_cleanup.rewriter import CopyRewriter, Replacement
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporaries, Temporary
 
@@ -159,11 +159,15 @@ class Rule:
         return plan_moves(self.timeline, temporary, anchor, fit.value, side, fills)
 
 
-def require_private(contents: Contents, side: str) -> None:
+def require_private(copy: Copy, contents: Contents, side: str) -> None:
     """`side` is `source` or `target`. One contents is out of others' sight by its definition."""
     root = contents.root
     if contents.is_whole_buffer and root.returned_by is not None:
         reason = f"its {side} is returned at {{at}}"
         raise RefusalError(reason, root.returned_by, is_certain=not root.merged)
+    if root.is_shared:
+        require_same_space(copy.source, copy.target)
+        reason = f"other threads may see its {side}, in the memory space of {{op}} at {{at}}"
+        raise RefusalError(reason, root.op)
     if contents.is_whole_buffer and root.escape is not None:
         raise RefusalError(f"its {side} escapes through {{op}} at {{at}}", root.escape)

@@ -39,14 +39,18 @@ from xdsl_kernelgen.transforms.copy_cleanup.use_target import UseTarget
 
 
 class Refill(Rule):
-    def __init__(self, timeline: Timeline, temporaries: Temporaries) -> None:
+    def __init__(self, timeline: Timeline, temporaries: Temporaries, has_linalg: bool) -> None:
+        """`has_linalg` says that the input has that dialect, so its pipeline can lower a fill."""
         super().__init__(timeline, temporaries)
+        self._has_linalg = has_linalg
         self._use_target = UseTarget(timeline, temporaries)
 
     def plan(self, copy: Copy) -> Plan | None:
         if not self.can_be_stored_to(copy):
             return None
         if (constant := self._splat(copy.source)) is not None:
+            if not self._has_linalg:
+                raise RefusalError("a fill could replace it, but its module has no linalg op")
             summary = "its source is a splat constant, so its target is filled"
             return Plan(summary, rewrite=partial(self._fill_with_constant, copy, constant))
         fill = self.last_full_write(copy)

@@ -50,8 +50,7 @@ def fit(
     new = value.type
     if not isinstance(new, MemRefType):
         raise RefusalError(f"its {side} is unranked")
-    if new.memory_space != old.memory_space:
-        raise RefusalError("it moves data between memory spaces", is_certain=True)
+    require_same_space(value, temporary.value)
     if not views.is_aligned(value):
         raise RefusalError(f"its {side} may lack the alignment that {new.element_type} implies")
     if (user := temporary.demanding.get(Demand.ADDRESS)) is not None:
@@ -64,6 +63,12 @@ def fit(
         new = steps[-1].type if steps else new
     seen, retyped = _seen_as(temporary, new, side, views)
     return Fit(value, steps + [Step(memref.CastOp, seen)] * (seen != new), retyped, realigned)
+
+
+def require_same_space(first: SSAValue, second: SSAValue) -> None:
+    types = [each.type for each in (first, second) if isinstance(each.type, MemRefType)]
+    if len({each.memory_space for each in types}) > 1:
+        raise RefusalError("it moves data between memory spaces", is_certain=True)
 
 
 def _seen_as(

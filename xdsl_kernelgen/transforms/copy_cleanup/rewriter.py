@@ -32,6 +32,8 @@ class CopyRewriter:
     def __init__(self, timeline: Timeline, temporaries: Temporaries) -> None:
         self._timeline, self._buffers, self._temporaries = timeline, timeline.buffers, temporaries
         self.allocations_removed = 0
+        self.stand_ins: set[Root] = set()
+        """The buffers that have taken the place of another."""
         self._new_copies: list[Operation] = []
 
     def insert(self, op: Operation, before: Operation) -> None:
@@ -121,6 +123,7 @@ class CopyRewriter:
         if fit.realigned is not None:
             fit.realigned.alignment = temporary.alloc.alignment
         stand_in = fit.value
+        self.stand_ins.update(self._buffers.roots_of(stand_in))
         for step in fit.steps:
             view = step.view_of(stand_in)
             view.location = temporary.alloc.location

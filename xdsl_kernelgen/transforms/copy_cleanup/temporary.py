@@ -108,7 +108,7 @@ class OneContents(Temporary):
         views: list[OpResult] = []
         value = access.buffer
         while value not in self.users_of:
-            if not isinstance(value, OpResult) or value.op in self._buffers.accesses:
+            if not isinstance(value, OpResult) or not self._buffers.can_repeat(value):
                 return None
             if len(views) == MAX_VIEWS:
                 return None

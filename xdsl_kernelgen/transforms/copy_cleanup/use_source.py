@@ -15,9 +15,10 @@ things at other times, it stays for those:
 from __future__ import annotations
 
 from xdsl_kernelgen.analysis.buffers.contents import Contents, goes_in_step
-from xdsl_kernelgen.analysis.buffers.model import Access, Root
-from xdsl_kernelgen.analysis.buffers.ops import is_copy
+from xdsl_kernelgen.analysis.buffers.model import Access, Origin, Root
+from xdsl_kernelgen.analysis.buffers.ops import defining_place, is_copy
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline
+from xdsl_kernelgen.analysis.order import NEVER
 from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.transforms.copy_cleanup.plan import Copy, Plan, Rule, Window, require_private
 from xdsl_kernelgen.transforms.copy_cleanup.retyping import fit
@@ -40,7 +41,7 @@ class UseSource(Rule):
 
     def _plan_for(self, copy: Copy, contents: Contents) -> Plan:
         self._require_first_access(copy, contents)
-        require_private(contents, "target")
+        require_private(copy, contents, "target")
         self._require_update_is_read(contents)
         is_written = self._require_source_unchanged_or_dead(copy, contents)
         if contents.root in self.buffers.roots_of(copy.source):
@@ -50,6 +51,7 @@ class UseSource(Rule):
         self._require_copy_before_uses(copy, temporary)
         window = self.until_last_use(copy.source, copy, temporary)
         self._require_source_left_alone(copy, temporary, window)
+        self._require_no_larger_buffer_kept(copy, temporary)
         fitted = fit(temporary, copy.source, copy.target, copy.reshapes, "source", self.views)
         moves = self.moves(copy, temporary, fitted, "source")
         return Plan(
@@ -115,6 +117,20 @@ class UseSource(Rule):
         for write in self.others_touching(window, copy, reads=False):
             if not self._updates_source_in_place(write, copy, temporary):
                 raise self.conflict("source", copy.source, write, "before the last read")
+
+    def _require_no_larger_buffer_kept(self, copy: Copy, temporary: Temporary) -> None:
+        """Deallocation will free the source's buffer in the last block that uses a part of it."""
+        will_be_freed = any(
+            root.origin not in (Origin.ARGUMENT, Origin.GLOBAL) and root.freed_from == NEVER
+            for root in self.buffers.roots_of(copy.source)
+        )
+        if not will_be_freed or self.temporaries.root_of(copy.source) is not None:
+            return
+        outermost = self.order.ancestors(copy.op, defining_place(self.views.origin(copy.source)))
+        last = temporary.users[-1]
+        if not self.order.is_in(last, outermost[-1].parent):
+            reason = "all of its source's buffer would live on for {op} at {at}, and raise the peak"
+            raise RefusalError(reason, last)
 
     def _updates_source_in_place(self, write: Access, copy: Copy, temporary: Temporary) -> bool:
         """Whether the last reader writes the source, each element after it has read that one."""

@@ -56,7 +56,7 @@ class UseTarget(Rule):
         return earlier is not None and earlier.op.parent is op.parent
 
     def plan_for(self, copy: Copy, contents: Contents) -> Plan:
-        require_private(contents, "source")
+        require_private(copy, contents, "source")
         self._require_final(copy, contents)
         self._require_usable_target(copy, contents.root)
         temporary = self.temporaries.of(contents)

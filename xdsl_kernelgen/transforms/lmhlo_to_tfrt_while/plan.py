@@ -9,14 +9,12 @@ from xdsl.dialects import memref
 from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.ir import Operation, Region
 
-from xdsl_kernelgen import facts
+from xdsl_kernelgen.analysis.buffers.summaries import CallGraph, Functions
 from xdsl_kernelgen.analysis.symbols import Symbols, is_function
 from xdsl_kernelgen.dialects.lmhlo import WhileOp
-from xdsl_kernelgen.ir.attributes import is_buffer
 from xdsl_kernelgen.ir.elements import element_count
 from xdsl_kernelgen.ir.locations import position_of
 from xdsl_kernelgen.ir.walk import block_ops, walk
-from xdsl_kernelgen.standard.traits import Stores
 
 _MAX_COUNT = 2**31 - 1
 
@@ -86,11 +84,14 @@ def _holders(ops: Iterable[Operation]) -> dict[Operation, Operation]:
 
 
 def _allocas_at_risk(ops: list[Operation]) -> list[Operation]:
-    """A loop has no results, so an address can leave it only by being stored in memory."""
-    allocas: list[Operation] = [op for op in ops if isinstance(op, memref.AllocaOp)]
-    module = walk(cast(Operation, ops[0].get_toplevel_object()))
-    stored = (value for op in module if facts.trait_of(op, Stores) for value in op.operands[:1])
-    return allocas if allocas and any(map(is_buffer, stored)) else []
+    """A loop has no results, so an address leaves it only through memory or unknown code."""
+    allocas = [op for op in ops if isinstance(op, memref.AllocaOp)]
+    if not allocas:
+        return []
+    functions = Functions(CallGraph(cast(Operation, ops[0].get_toplevel_object()))).buffers
+    roots = (root for each in functions.values() for roots in each.roots.values() for root in roots)
+    escaping = {root.op for root in roots if root.escape is not None and not root.is_shared}
+    return [alloca for alloca in allocas if alloca in escaping]
 
 
 def _needs_function(op: Operation) -> bool:
@@ -151,7 +152,7 @@ class _Planner:
         if count is not None and count < 0:
             return Refusal(loop, f"its trip count, {count}, is negative")
         if (alloca := self._stack_buffers.get(loop)) is not None:
-            reason = "buffers are stored in memory, so outlining may end the life of the alloca"
+            reason = "its address may be kept, so outlining may end the life of the alloca"
             return Refusal(loop, reason, alloca)
         if count is not None and count <= _MAX_COUNT:
             fits_inline = len(loop.body.blocks) == 1 and loop not in self._needs_function

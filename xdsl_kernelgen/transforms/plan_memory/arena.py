@@ -26,7 +26,7 @@ class Arena:
     """The plan for temporaries of one home and one memory space."""
 
     def __init__(self, temporaries: Sequence[Temporary], home: Block, timeline: Timeline) -> None:
-        self.temporaries = temporaries
+        self.temporaries, self.home = temporaries, home
         self._pieces = {each: pieces_of(each, timeline) for each in temporaries}
         pieces = [piece for each in self._pieces.values() for piece in each]
         shared = chains(pieces, timeline.views)
@@ -45,7 +45,8 @@ class Arena:
         self.first = _in_block(home, min((each.first_user for each in temporaries), key=start))
         self.last = _in_block(home, max((each.last_user for each in temporaries), key=start))
 
-    def rewrite(self) -> None:
+    def rewrite(self) -> memref.AllocOp:
+        """Returns the allocation of the arena."""
         like = self.temporaries[0].alloc
         type = MemRefType(i8, [self.size], memory_space=like.memref.type.memory_space)
         properties = {
@@ -64,6 +65,7 @@ class Arena:
                 Rewriter.erase_op(free)
             temporary.alloc.memref.replace_all_uses_with(view)
             Rewriter.erase_op(temporary.alloc)
+        return arena
 
     def _view(self, arena: memref.AllocOp, piece: Piece, before: Operation) -> SSAValue:
         alloc = piece.temporary.alloc

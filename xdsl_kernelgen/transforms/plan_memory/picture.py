@@ -9,6 +9,7 @@ from xdsl.dialects import memref
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 
+from xdsl_kernelgen.analysis.buffers.alignment import byte_size
 from xdsl_kernelgen.analysis.buffers.carried import Carried
 from xdsl_kernelgen.analysis.buffers.model import Access
 from xdsl_kernelgen.analysis.buffers.ops import is_copy, view_source
@@ -19,7 +20,7 @@ from xdsl_kernelgen.analysis.symbols import symbol_name
 from xdsl_kernelgen.facts import constant_int
 from xdsl_kernelgen.transforms.plan_memory.heap import as_allocated
 from xdsl_kernelgen.transforms.plan_memory.packing import Span, pack, peak
-from xdsl_kernelgen.transforms.plan_memory.temporaries import Temporary, byte_size, temporaries_of
+from xdsl_kernelgen.transforms.plan_memory.temporaries import Temporary, temporaries_of
 
 
 class Picture(NamedTuple):

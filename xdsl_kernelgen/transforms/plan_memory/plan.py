@@ -13,7 +13,13 @@ from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.transforms.plan_memory.arena import Arena
 from xdsl_kernelgen.transforms.plan_memory.heap import Heap, as_allocated, as_used, end_of
 from xdsl_kernelgen.transforms.plan_memory.packing import Span, peak
-from xdsl_kernelgen.transforms.plan_memory.temporaries import Homes, Temporary, temporaries_of
+from xdsl_kernelgen.transforms.plan_memory.peak import PeakBounds
+from xdsl_kernelgen.transforms.plan_memory.temporaries import (
+    Hoisting,
+    Homes,
+    Temporary,
+    temporaries_of,
+)
 
 
 @dataclass
@@ -25,6 +31,8 @@ class Plan:
     """The temporaries that are in no arena, and why."""
     to_shorten: set[Temporary] = field(default_factory=set)
     """Those of them that may move."""
+    is_held_by_the_peak: bool = False
+    """Whether an arena was given up because it would have raised the peak."""
 
     def leave(self, temporaries: Iterable[Temporary], refusal: RefusalError) -> None:
         """These may move, but are in no arena."""
@@ -52,9 +60,46 @@ class Plan:
         return as_used(temporary) if temporary.frees else as_used(temporary)._replace(end=span.end)
 
 
-def plan_function(timeline: Timeline, callees: Heap) -> Plan:
-    plan, homes = Plan(timeline.order, [*temporaries_of(timeline.buffers)]), Homes()
-    groups: dict[tuple[Block, Attribute], list[Temporary]] = {}
+class _Grouping:
+    """Puts temporaries into arenas, as far out as they can lie without raising the peak."""
+
+    def __init__(self, plan: Plan, timeline: Timeline, bounds: PeakBounds) -> None:
+        self._plan, self._timeline, self._bounds, self._homes = plan, timeline, bounds, Homes()
+
+    def place(self, temporaries: Iterable[Temporary], hoisting: Hoisting) -> None:
+        groups: dict[tuple[Block, Attribute], list[Temporary]] = {}
+        for temporary in temporaries:
+            space = temporary.alloc.memref.type.memory_space
+            groups.setdefault((self._homes.of(temporary.alloc, hoisting), space), []).append(
+                temporary
+            )
+        for (home, _), group in groups.items():
+            if len(group) == 1 and group[0].alloc.parent is home:
+                self._plan.leave(group, RefusalError("no other buffer could share its memory"))
+                continue
+            arena = Arena(group, home, self._timeline)
+            try:
+                self._bounds.require_no_rise(arena)
+            except RefusalError as refusal:
+                self._plan.is_held_by_the_peak = True
+                self._place_further_in(arena, hoisting, refusal)
+            else:
+                self._plan.arenas.append(arena)
+
+    def _place_further_in(self, arena: Arena, hoisting: Hoisting, refusal: RefusalError) -> None:
+        for less in reversed(range(hoisting)):
+            homes = (self._homes.of(each.alloc, Hoisting(less)) for each in arena.temporaries)
+            if any(home is not arena.home for home in homes):
+                self.place(arena.temporaries, Hoisting(less))
+                break
+        else:
+            self._plan.leave(arena.temporaries, refusal)
+        # The peak is also the reason why a buffer has come to be alone.
+        self._plan.leave([each for each in arena.temporaries if each in self._plan.left], refusal)
+
+
+def plan_function(timeline: Timeline, callees: Heap, bounds: PeakBounds) -> Plan:
+    plan = Plan(timeline.order, [*temporaries_of(timeline.buffers)])
     for temporary in plan.temporaries:
         try:
             temporary.require_local()
@@ -65,16 +110,11 @@ def plan_function(timeline: Timeline, callees: Heap) -> Plan:
             temporary.require_static()
         except RefusalError as refusal:
             plan.leave([temporary], refusal)
-            continue
-        space = temporary.alloc.memref.type.memory_space
-        groups.setdefault((homes.of(temporary.alloc), space), []).append(temporary)
-    for (home, _), group in groups.items():
-        if len(group) == 1 and group[0].alloc.parent is home:
-            plan.leave(group, RefusalError("no other buffer could share its memory"))
-        else:
-            plan.arenas.append(Arena(group, home, timeline))
+    movable = [temporary for temporary in plan.temporaries if temporary not in plan.left]
+    _Grouping(plan, timeline, bounds).place(movable, Hoisting.OUT_OF_BRANCHES_TOO)
     if plan.arenas and _raises_the_peak(plan, callees.calls_of(timeline.buffers)):
         reason = RefusalError("an arena would be held while other buffers are, and raise the peak")
+        plan.is_held_by_the_peak = True
         while plan.arenas:
             plan.leave(plan.arenas.pop().temporaries, reason)
     return plan

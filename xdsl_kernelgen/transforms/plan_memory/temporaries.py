@@ -2,52 +2,30 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
 
 from xdsl.dialects import memref
 from xdsl.dialects.builtin import (
-    ComplexType,
-    FixedBitwidthType,
-    IndexType,
-    MemRefType,
     NoneAttr,
-    VectorType,
 )
-from xdsl.ir import Attribute, Block, Operation, SSAValue, Use
+from xdsl.ir import Block, Operation, SSAValue, Use
 
 from xdsl_kernelgen import facts
-from xdsl_kernelgen.analysis.buffers.alignment import HEAP, allocation_alignment, natural_alignment
+from xdsl_kernelgen.analysis.buffers.alignment import HEAP, allocation_alignment, byte_size
 from xdsl_kernelgen.analysis.buffers.model import Demand, Root
 from xdsl_kernelgen.analysis.buffers.ops import view_source
 from xdsl_kernelgen.analysis.buffers.roots import Buffers
 from xdsl_kernelgen.analysis.buffers.summaries import demands
 from xdsl_kernelgen.analysis.refusal import RefusalError
-from xdsl_kernelgen.ir.elements import element_count
+from xdsl_kernelgen.dialects.traits import Branches
 from xdsl_kernelgen.standard.traits import Forwards
 
 _MAX_VIEWS = 16
 _MAX_SIZE = 1 << 48
 """So that the size of an arena fits in 64 bits."""
-
-
-def element_size(element: Attribute) -> int | None:
-    """The most bytes that an element takes in memory."""
-    if isinstance(element, VectorType):
-        rows = math.prod(element.get_shape()[:-1])
-        return None if element.get_num_scalable_dims() else rows * natural_alignment(element)
-    if isinstance(element, ComplexType):
-        return 2 * natural_alignment(element)
-    is_number = isinstance(element, FixedBitwidthType | IndexType)
-    return natural_alignment(element) if is_number else None
-
-
-def byte_size(type: Attribute) -> int | None:
-    count = element_count(type)
-    size = element_size(type.element_type) if isinstance(type, MemRefType) else None
-    return None if count is None or size is None else count * size
 
 
 @dataclass(eq=False)
@@ -82,8 +60,10 @@ class Temporary:
         """Whether each use is through a short chain of views, which can be copied."""
         depths: dict[SSAValue | None, int] = {}
         for value in self.root.values:
+            if value is not self.alloc.memref and not self.buffers.can_repeat(value):
+                return False
             depths[value] = depths.get(view_source(value), -1) + 1
-        return not self.root.merged and max(depths.values()) <= _MAX_VIEWS
+        return max(depths.values()) <= _MAX_VIEWS
 
     @cached_property
     def first_user(self) -> Operation:
@@ -105,6 +85,8 @@ class Temporary:
         root, order, block = self.root, self.buffers.order, self.alloc.parent
         if (around := self.buffers.opaque_around.get(block)) is not None:
             raise RefusalError("it is inside {op} at {at}, which may run it at any time", around)
+        if root.is_shared:
+            raise RefusalError("other threads may see it, in its memory space")
         if root.returned_by is not None:
             raise RefusalError("it is returned at {at}", root.returned_by)
         if root.escape is not None:
@@ -117,6 +99,10 @@ class Temporary:
                 raise RefusalError("{op} at {at} uses it in another block", user)
             if Demand.ADDRESS in demands(self.buffers, user, use.index):
                 raise RefusalError("{op} at {at} looks at its address", user)
+        if self.last_user.next_op is None:
+            raise RefusalError(
+                "it is used inside {op} at {at}, which ends its block", self.last_user
+            )
         for free in self.frees:
             is_plain = isinstance(free, memref.DeallocOp) and free.parent is block
             if not is_plain or self.buffers.roots_of(free.operands[0]) != (root,):
@@ -143,18 +129,29 @@ def temporaries_of(buffers: Buffers) -> Iterator[Temporary]:
     return (Temporary(op, buffers) for op in buffers.order.ops if isinstance(op, memref.AllocOp))
 
 
+class Hoisting(IntEnum):
+    """How far out an arena may lie from the allocations that it replaces."""
+
+    NONE = 0
+    OUT_OF_LOOPS = 1
+    OUT_OF_BRANCHES_TOO = 2
+
+
 class Homes:
     """The home of a block is the outermost one that runs it, and never twice at the same time."""
 
     def __init__(self) -> None:
-        self._known: dict[Block, Block] = {}
+        self._known: dict[tuple[Block, Hoisting], Block] = {}
 
-    def of(self, op: Operation) -> Block:
+    def of(self, op: Operation, hoisting: Hoisting) -> Block:
         block, around = op.parent, op.parent_op()
         assert block is not None
         assert around is not None
-        if block not in self._known:
+        if (block, hoisting) not in self._known:
+            is_branch = facts.trait_of(around, Branches) is not None
+            needed = Hoisting.OUT_OF_BRANCHES_TOO if is_branch else Hoisting.OUT_OF_LOOPS
             is_sequential = facts.trait_of(around, Forwards) is not None
             is_alone = block.prev_block is None and block.next_block is None
-            self._known[block] = self.of(around) if is_sequential and is_alone else block
-        return self._known[block]
+            may_leave = is_sequential and is_alone and hoisting >= needed
+            self._known[block, hoisting] = self.of(around, hoisting) if may_leave else block
+        return self._known[block, hoisting]

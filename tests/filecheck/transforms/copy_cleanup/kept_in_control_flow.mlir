@@ -1,5 +1,5 @@
-// RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect -p copy-cleanup > %t
-// RUN: kernelgen-opt %s -split-input-file -allow-unregistered-dialect -copy-cleanup --remarks -verify-diagnostics
+// RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect -p 'copy-cleanup{assume-noalias=true}' > %t
+// RUN: kernelgen-opt %s -split-input-file -allow-unregistered-dialect -copy-cleanup=assume-noalias=true --remarks -verify-diagnostics
 // RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect -f kernelgen -t kernelgen | cmp - %t
 
 // The target is read after the branches.

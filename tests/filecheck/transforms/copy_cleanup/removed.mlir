@@ -1,5 +1,5 @@
-// RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect -p copy-cleanup | filecheck %s
-// RUN: kernelgen-opt %s -split-input-file -allow-unregistered-dialect -copy-cleanup --remarks -verify-diagnostics
+// RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect -p 'copy-cleanup{assume-noalias=true}' | filecheck %s
+// RUN: kernelgen-opt %s -split-input-file -allow-unregistered-dialect -copy-cleanup=assume-noalias=true --remarks -verify-diagnostics
 
 // CHECK-LABEL: @read_through_views_and_loops
 // CHECK-NEXT: %subview = memref.subview %arg0[2]

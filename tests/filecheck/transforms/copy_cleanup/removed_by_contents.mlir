@@ -1,5 +1,5 @@
-// RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect -p copy-cleanup | filecheck %s
-// RUN: kernelgen-opt %s -split-input-file -allow-unregistered-dialect -copy-cleanup --remarks -verify-diagnostics
+// RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect -p 'copy-cleanup{assume-noalias=true}' | filecheck %s
+// RUN: kernelgen-opt %s -split-input-file -allow-unregistered-dialect -copy-cleanup=assume-noalias=true --remarks -verify-diagnostics
 
 // CHECK-LABEL: @each_contents_goes_elsewhere
 // CHECK-NEXT: linalg.add {{.*}} outs(%arg1
@@ -137,6 +137,7 @@ func.func @exact_splat(%o: memref<4xf32>, %i: index, %k: i32, %p: i1) {
   %g = memref.get_global @nan : memref<4xf32>
   // expected-remark @+1 {{a splat constant}}
   memref.copy %g, %o : memref<4xf32> to memref<4xf32>
+  linalg.abs ins(%o : memref<4xf32>) outs(%o : memref<4xf32>)
   return
 }
 

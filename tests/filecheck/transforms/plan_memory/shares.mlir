@@ -113,21 +113,23 @@ func.func @loops(%x: !m, %y: !m, %n: index) {
 // Each memory space has its arena, and an offset has the alignment of its buffer.
 
 // CHECK-LABEL: @spaces
-// CHECK-DAG:   memref.alloc() {alignment = 16 : i64} : memref<19xi8, 1>
+// CHECK-DAG:   memref.alloc() {alignment = 16 : i64} : memref<19xi8, #gpu.address_space<private>>
 // CHECK-DAG:   memref.alloc() {alignment = 32 : i64} : memref<35xi8>
-func.func @spaces(%byte: i8, %i: index, %vector: vector<8xf32>) -> (i8, i8) {
-  %a = memref.alloc() : memref<3xi8, 1>
-  %b = memref.alloc() : memref<3xi8, 1>
+!own = memref<3xi8, #gpu.address_space<private>>
+func.func @spaces(%byte: i8, %i: index, %vector: vector<8xf32>) -> (i8, i8, i8, vector<8xf32>) {
+  %a = memref.alloc() : !own
+  %b = memref.alloc() : !own
   %c = memref.alloc() : memref<3xi8>
   %d = memref.alloc() : memref<vector<8xf32>>
-  memref.store %byte, %a[%i] : memref<3xi8, 1>
-  memref.store %byte, %b[%i] : memref<3xi8, 1>
+  memref.store %byte, %a[%i] : !own
+  memref.store %byte, %b[%i] : !own
   memref.store %byte, %c[%i] : memref<3xi8>
   memref.store %vector, %d[] : memref<vector<8xf32>>
-  %0 = memref.load %a[%i] : memref<3xi8, 1>
-  memref.store %0, %b[%i] : memref<3xi8, 1>
-  %1 = memref.load %c[%i] : memref<3xi8>
-  return %0, %1 : i8, i8
+  %0 = memref.load %a[%i] : !own
+  %1 = memref.load %b[%i] : !own
+  %2 = memref.load %d[] : memref<vector<8xf32>>
+  %3 = memref.load %c[%i] : memref<3xi8>
+  return %0, %1, %3, %2 : i8, i8, i8, vector<8xf32>
 }
 
 // -----
