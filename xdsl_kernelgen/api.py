@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -13,6 +12,8 @@ from xdsl_kernelgen.diagnostics import Source
 from xdsl_kernelgen.formats import files
 from xdsl_kernelgen.formats.mlir import text, writer
 from xdsl_kernelgen.formats.mlir.writer import Locations
+from xdsl_kernelgen.formats.outputs import Format, cannot_write_bytecode, output_format
+from xdsl_kernelgen.ir.module import is_model
 
 
 def parse(
@@ -55,11 +56,15 @@ def to_text(module: Operation, generic: bool = False, locations: bool | None = N
 
 
 def write(module: ModuleOp, path: str | os.PathLike[str]) -> None:
-    """Replace the file at `path` atomically: with a model if it ends in `.tflite`, else text."""
-    if Path(path).suffix.lower() == ".tflite":
+    """Replace the file at `path` atomically: with a model if its name calls for one, else text."""
+    name = os.fspath(path)
+    format = output_format(name, is_model(module))
+    if format is Format.BYTECODE:
+        raise cannot_write_bytecode(name)
+    if format is Format.MODEL:
         from xdsl_kernelgen.formats.tflite import write_tflite
 
         chunks = write_tflite(module)
     else:
         chunks = [files.encode(to_text(module))]
-    files.write_atomically(os.fspath(path), chunks)
+    files.write_atomically(name, chunks)

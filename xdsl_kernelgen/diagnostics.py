@@ -26,7 +26,7 @@ class Position(NamedTuple):
     column: int
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}:{self.column}" if self.line else self.file
+        return printable(f"{self.file}:{self.line}:{self.column}" if self.line else self.file)
 
     @property
     def short(self) -> str:
@@ -74,7 +74,8 @@ class Source:
         end = min(line_end, start + _EXCERPT_WIDTH)
         head = "..." if start > line_start else ""
         tail = "..." if end < line_end else ""
-        shown = _printable(self.text[start:end].rstrip("\r").replace("\t", " "))
+        part = self.text[start:end].rstrip("\r").replace("\t", " ")
+        shown = "".join(char if char.isprintable() else "?" for char in part)
         return f"{head}{shown}{tail}\n{' ' * (len(head) + offset - start)}^"
 
     def error(self, offset: int, message: str) -> KernelgenError:
@@ -99,12 +100,13 @@ class KernelgenError(DiagnosticException):
         return "\n".join(filter(None, lines))
 
 
-def _printable(text: str) -> str:
-    return "".join(char if char.isprintable() else "?" for char in text)
+def printable(text: str) -> str:
+    """`text` with escapes for its control characters, which a terminal would obey."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def _shorten(message: str) -> str:
     """Keep a message that quotes weights or junk to one short line."""
     if len(message) > _MESSAGE_WIDTH:
         message = f"{message[: _MESSAGE_WIDTH - 100]} ... {message[-95:]}"
-    return _printable(re.sub(r"\s*\n\s*", " ", message))
+    return printable(re.sub(r"\s*\n\s*", " ", message))

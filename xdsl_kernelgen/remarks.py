@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.diagnostics import Position
+from xdsl_kernelgen.diagnostics import Position, printable
 from xdsl_kernelgen.ir.locations import position_of
 
 
@@ -23,7 +23,7 @@ class Remark:
     blocker_position: Position | None = None
 
     def __str__(self) -> str:
-        return f"{self.position}: remark: {self.message}"
+        return f"{self.position}: remark: {printable(self.message)}"
 
 
 def size_text(size: int) -> str:
@@ -51,7 +51,7 @@ class Cause:
             "?" if self.unsized == self.count else size_text(self.bytes) + "+" * bool(self.unsized)
         )
         where = f"{'largest ' * (self.count > 1)}at {self.position.short}"
-        return f"  {size:>9} in {self.count} kept: {self.reason} ({where})"
+        return f"  {size:>9} in {self.count} kept: {printable(self.reason)} ({where})"
 
 
 @dataclass

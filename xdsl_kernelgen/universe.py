@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+import inspect
+import os
+import sys
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from importlib.metadata import entry_points
-from typing import Any
+from types import FrameType
+from typing import TYPE_CHECKING, Any
 
 from xdsl.ir import Dialect
 from xdsl.universe import Universe
 
 from xdsl_kernelgen.dialects import OWN_DIALECTS
+
+if TYPE_CHECKING:
+    from xdsl.xdsl_opt_main import xDSLOptMain
 
 PASSES = {
     "copy-cleanup": "copy_cleanup:CopyCleanupPass",
@@ -34,11 +41,45 @@ def _pass(path: str) -> Any:
     return load("tools.takeover:load_and_take_over")(partial(load, path))
 
 
+def calling_driver(method: str) -> xDSLOptMain | None:
+    """The `xdsl-opt` driver in whose `method` the caller is running, if there is one."""
+    module = sys.modules.get("xdsl.xdsl_opt_main")
+    frame: FrameType | None = inspect.currentframe()
+    while module is not None and frame is not None:
+        if frame.f_code is getattr(module.xDSLOptMain, method).__code__:
+            driver: xDSLOptMain = frame.f_locals["self"]
+            return driver
+        frame = frame.f_back
+    return None
+
+
+def _protect_output() -> None:
+    """`xdsl-opt` empties its output before it reads, and before it loads a frontend or a target.
+
+    So this is called as it starts. It changes nothing unless one of those turns out to be ours.
+    """
+    driver = calling_driver("__init__")
+    if driver is None or "prepare_output" in vars(driver):
+        return
+    usual = driver.prepare_output
+
+    def prepare_output() -> Any:
+        args = driver.args
+        frontend = args.frontend or os.path.splitext(args.input_file or "")[1][1:]
+        names = {frontend.partition("{")[0], args.target.partition("{")[0]}
+        if args.output_file is None or names.isdisjoint(UNIVERSE.all_frontends):
+            return usual()
+        return load("tools.plugins:WrittenOnSuccess")(args.output_file)
+
+    vars(driver)["prepare_output"] = prepare_output
+
+
 class _YieldingUniverse(Universe):
     """Leaves a dialect's name to another plugin that has it. xDSL would refuse to start."""
 
     @property
     def all_dialects(self) -> dict[str, Callable[[], Dialect]]:
+        _protect_output()
         others = (plugin.load() for plugin in entry_points(group="xdsl.universe"))
         taken = {name for other in others if other is not self for name in other.all_dialects}
         return {name: factory for name, factory in self._offered.items() if name not in taken}

@@ -139,18 +139,18 @@ def reverse(source, target, source_type=M, target_type=M):
 VIA_TEMPORARY = f"%t = memref.alloca() : {M}\n{reverse('%a', '%t')}\nmemref.copy %t, %out {COPY}"
 
 
-def test_a_mere_destination_overlaps_nothing_unless_the_assumption_is_dropped():
+def test_a_mere_destination_overlaps_nothing_only_under_the_assumption():
     before = function(f"%a: {M}, %out: {M}", f"{VIA_TEMPORARY}\nreturn")
     after = function(f"%a: {M}, %out: {M}", f"{reverse('%a', '%out')}\nreturn")
-    agrees(before, after, trials=40)
-    differs(before, after, "in the memory of argument", assume_noalias=False)
+    agrees(before, after, trials=40, assume_noalias=True)
+    differs(before, after, "in the memory of argument")
 
 
 def test_a_destination_that_is_also_read_may_overlap():
     read = f"%r = memref.load %out[%c0] : {M}\nreturn"
     before = function(f"%a: {M}, %out: {M}", f"{VIA_TEMPORARY}\n{read}")
     after = function(f"%a: {M}, %out: {M}", f"{reverse('%a', '%out')}\n{read}")
-    differs(before, after, "in the memory of argument")
+    differs(before, after, "in the memory of argument", assume_noalias=True)
     agrees(
         *(changed(text, f"%out: {M}", f"%out: {M} {{llvm.noalias}}") for text in (before, after))
     )

@@ -136,7 +136,7 @@ def files(tmp_path, monkeypatch):
         ("sum product", 1, "different: @f"),
         ("sum product --inputs twos.npz", 0, "same"),
         ("endless endless --max-steps 99", 3, "limit of 99 steps"),
-        ("copied in_place", 0, "same"),
+        ("copied in_place", 1, "different"),
         ("--assume-noalias copied in_place", 0, "same"),
         ("copied in_place --assume-noalias=false", 1, "different"),
         ("--assume-noalias 0 copied in_place", 1, "different"),

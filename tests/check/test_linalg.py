@@ -92,4 +92,4 @@ def test_a_generic_that_only_copies_leaves_its_target_under_the_assumption(indic
         f"func.func @f(%a: {t}, %b: {t}, %out: {t}) -> i32 {{\n{first}\n{second}\nreturn %r : i32 }}"
         for first, second in ((read, write), (write, read))
     )
-    assert check(before, after, trials=12).status == status
+    assert check(before, after, trials=12, assume_noalias=True).status == status

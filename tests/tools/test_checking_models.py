@@ -18,13 +18,13 @@ from tests.formats.models import (
     schema,
 )
 from tests.support import run
-from xdsl_kernelgen.tools.verdicts import verdict_on
+from xdsl_kernelgen.check import check_equivalence
 
 pytestmark = pytest.mark.slow
 
 
 def verdict(before, after, **options):
-    return verdict_on(read(before), read(after), **options)
+    return check_equivalence(read(before), read(after), **options)
 
 
 def binary(code, options, **fields):
@@ -105,14 +105,19 @@ def negation():
 
 
 def test_an_endless_loop_is_cut_off():
-    for pair in (endless(), negation()), (negation(), endless()):
-        found = verdict(*pair, time_budget=9)
-        assert found.status == "inconclusive"
+    pairs = {"inconclusive": (endless(), negation()), "different": (negation(), endless())}
+    for status, pair in pairs.items():
+        found = verdict(*pair, time_budget=9, trials=2)
+        assert found.status == status
         assert "it ran for more than" in str(found)
 
 
-def test_a_crash_of_the_interpreter_is_a_result(monkeypatch, tmp_path):
-    """In place of the interpreter stands one that crashes on the second model."""
+@pytest.mark.parametrize(
+    ("side", "status", "words"),
+    [("after", "different", "fails only in AFTER"), ("before", "inconclusive", "run in LiteRT")],
+)
+def test_a_crash_of_the_interpreter_is_a_result(side, status, words, monkeypatch, tmp_path):
+    """In place of the interpreter stands one that crashes on one of the models."""
     package = tmp_path / "ai_edge_litert"
     package.mkdir()
     (package / "__init__.py").write_text(f"""
@@ -122,15 +127,15 @@ sys.path.remove({str(tmp_path)!r})
 from ai_edge_litert import interpreter
 real = interpreter.Interpreter
 def crashing(model_path, **options):
-    if "after" in os.path.basename(model_path):
+    if "{side}" in os.path.basename(model_path):
         os.kill(os.getpid(), signal.SIGSEGV)
     return real(model_path=model_path, **options)
 interpreter.Interpreter = crashing
 """)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     found = verdict(negation(), negation(), trials=1)
-    assert found.status == "different"
-    assert "fails only in AFTER: the interpreter crashed" in str(found)
+    assert found.status == status
+    assert f"{words}: the interpreter crashed" in str(found)
 
 
 def test_a_model_that_litert_cannot_run_goes_to_our_executor():
@@ -145,3 +150,50 @@ def test_the_commands(tmp_path):
     done = run("kernelgen-opt", SMALL, "--tfl-reduce-while", "--check", "-o", new)
     assert "in LiteRT" in done.stderr
     assert run("kernelgen-check", SMALL, new).stdout.startswith("same: ")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "xdsl-opt {model} -p kernelgen-check{{passes=tfl-reduce-while}}",
+        "xdsl-opt {text} -p kernelgen-check{{passes=tfl-reduce-while}} -o {new}",
+        "kernelgen-opt {text} --tfl-reduce-while --check -o {new}",
+        "kernelgen-opt {model} --tfl-reduce-while --check --time-budget=inf -o {new}",
+        "kernelgen-check {text} {model}",
+    ],
+)
+def test_litert_judges_a_model_on_every_route(command, tmp_path):
+    kg.write(kg.read(SMALL), text := tmp_path / "model.mlir")
+    done = run(*command.format(model=SMALL, text=text, new=tmp_path / "new.tflite").split())
+    assert (
+        "same: 48 calls of the signature 'serving_default' in LiteRT" in done.stdout + done.stderr
+    )
+
+
+def test_a_model_that_fails_on_every_input_is_not_the_same():
+    main = Graph()
+    main.operator(Code.SIN, [main.input(type=Kind.FLOAT64)], [main.output(type=Kind.FLOAT64)])
+    found = verdict(main.dump(), main.dump(), trials=2)
+    assert str(found).startswith("inconclusive: BEFORE does not run in LiteRT")
+
+
+def test_a_model_that_comes_to_hang_is_not_written(tmp_path):
+    (tmp_path / "in.tflite").write_bytes(negation())
+    (tmp_path / "endless.tflite").write_bytes(endless())
+    script = """if True:
+        import xdsl_kernelgen as kg
+        from xdsl_kernelgen.tools import console
+        from xdsl_kernelgen.transforms.reduce_while import ReduceWhilePass
+        def rewrite(self, module, report):
+            module.body.block.first_op.detach()
+            module.origins.clear()
+            for op in [*kg.parse(kg.to_text(kg.read("endless.tflite"))).ops]:
+                op.detach()
+                module.body.block.add_op(op)
+        ReduceWhilePass.rewrite = rewrite
+        console.opt()
+    """
+    flags = "in.tflite --tfl-reduce-while --check --time-budget=6 -o out.tflite".split()
+    done = run("python", "-c", script, *flags, cwd=tmp_path, status=1)
+    assert "does not end in AFTER" in done.stderr
+    assert not (tmp_path / "out.tflite").exists()

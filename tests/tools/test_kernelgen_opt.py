@@ -24,7 +24,10 @@ func.func @f(%in: memref<2xf32>, %out: memref<2xf32>) {
 """
 
 
-def opt(*args, stdin=OUT_PARAMETER, **options):
+APART = OUT_PARAMETER.replace("%out: memref<2xf32>", "%out: memref<2xf32> {llvm.noalias}")
+
+
+def opt(*args, stdin=APART, **options):
     return run("kernelgen-opt", *args, stdin=stdin, **options)
 
 
@@ -35,18 +38,25 @@ def opt(*args, stdin=OUT_PARAMETER, **options):
         (["-copy-cleanup"], 0),
         (["--copy-cleanup", "-", "-o", "-"], 0),
         (["-p", "copy-cleanup"], 0),
-        (["-p", "copy-cleanup{assume-noalias=false}"], 1),
-        (["--copy-cleanup=assume-noalias=false"], 1),
-        (["-copy-cleanup=assume-noalias=0 remarks"], 1),
         (["--pass-pipeline=builtin.module(func.func(cse, copy-cleanup))"], 0),
-        (
-            ["-pass-pipeline", "builtin.module( func.func(copy-cleanup{ assume-noalias=false }) )"],
-            1,
-        ),
     ],
 )
 def test_ways_to_name_a_pass(args, copies):
     assert opt(*args).stdout.count("memref.copy") == copies
+
+
+@pytest.mark.parametrize(
+    ("args", "copies"),
+    [
+        (["-copy-cleanup"], 1),
+        (["-p", "copy-cleanup{assume-noalias=true}"], 0),
+        (["--copy-cleanup=assume-noalias=true", "--check"], 0),
+        (["-copy-cleanup=assume-noalias=0 remarks"], 1),
+        (["-pass-pipeline", "builtin.module( func.func(copy-cleanup{ assume-noalias=true }) )"], 0),
+    ],
+)
+def test_ways_to_give_an_option(args, copies):
+    assert opt(*args, stdin=OUT_PARAMETER).stdout.count("memref.copy") == copies
 
 
 def test_passes_run_in_the_order_given():
@@ -120,15 +130,11 @@ def test_split_input_goes_on_after_an_error_and_counts_lines():
         ),
         ("// expected-error {{anything}}", 'expected error "anything" was not produced'),
         (
-            OUT_PARAMETER.replace(
-                "  memref.copy", "// expected-remark @+1 {{copy removed}}\nmemref.copy"
-            ),
+            APART.replace("  memref.copy", "// expected-remark @+1 {{copy removed}}\nmemref.copy"),
             None,
         ),
         (
-            OUT_PARAMETER.replace(
-                "  memref.copy", "// expected-remark @+1 {{copy kept}}\nmemref.copy"
-            ),
+            APART.replace("  memref.copy", "// expected-remark @+1 {{copy kept}}\nmemref.copy"),
             "not produced",
         ),
     ],
@@ -146,11 +152,13 @@ def test_a_remark_that_was_asked_for_must_be_expected():
 
 
 def test_remarks_as_text_and_as_json():
-    remark, summary = opt("-copy-cleanup", "--remarks").stderr.splitlines()
+    remark, summary = opt(
+        "-copy-cleanup=assume-noalias=true", "--remarks", stdin=OUT_PARAMETER
+    ).stderr.splitlines()
     assert remark.startswith("<stdin>:4:3: remark: copy removed: ")
     assert "assume-noalias" in remark
     assert summary.startswith("copy-cleanup: 1 copies removed, 8 bytes removed")
-    lines = opt("--copy-cleanup=remarks-format=json assume-noalias=false").stderr.splitlines()
+    lines = opt("--copy-cleanup=remarks-format=json", stdin=OUT_PARAMETER).stderr.splitlines()
     kept, totals = map(json.loads, lines)
     assert (kept["line"], kept["applied"], kept["blocker"]["op"]) == (4, False, "linalg.exp")
     assert totals["summary"]["copies_kept"] == 1
@@ -227,7 +235,7 @@ def test_the_gui_offers_our_passes_and_reads_real_files():
         "python", "-c", script, ROOT / "examples/pad_concat.mlir", "-p", "copy-cleanup"
     ).stdout
     assert set(PASSES) <= set(shown.splitlines())
-    assert shown.count("memref.copy") == 2
+    assert shown.count("memref.copy") == 3
 
 
 @pytest.mark.native
@@ -235,6 +243,7 @@ def test_the_gui_offers_our_passes_and_reads_real_files():
 def test_upstreams_own_test_passes_with_only_the_tool_names_changed(path):
     command = " ".join(re.findall(r"// RUN:(.*?)\\?$", path.read_text(), re.M))
     command = re.sub(r"[\w-]+-opt\b", str(BIN / "kernelgen-opt"), command)
+    command = command.replace("-copy-cleanup", "-copy-cleanup=assume-noalias=true")  # Its ABI does.
     command = re.sub(r"\w*FileCheck", str(llvm("FileCheck")), command).replace("%s", str(path))
     done = subprocess.run(["bash", "-o", "pipefail", "-c", command], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -23,6 +24,10 @@ from xdsl_kernelgen.diagnostics import KernelgenError
 from xdsl_kernelgen.ir.limits import deep_recursion
 
 
+def assumes_noalias(passes: Iterable[ModulePass]) -> bool:
+    return any(getattr(each, "assume_noalias", False) for each in passes)
+
+
 @dataclass(frozen=True)
 class CheckPass(ModulePass):
     """Runs `passes`, prints the verdict to standard error, and fails if it is `different`."""
@@ -36,8 +41,8 @@ class CheckPass(ModulePass):
     seed: int = 0
     entry: str | None = None
 
-    assume_noalias: bool = True
-    """Turned off as well by `assume-noalias=false` on one of the passes."""
+    assume_noalias: bool | None = None
+    """By default it is false, unless one of the passes has `assume-noalias=true`."""
 
     max_steps: int | None = DEFAULT_MAX_STEPS
 
@@ -66,7 +71,9 @@ class CheckPass(ModulePass):
         with deep_recursion():
             before = op.clone()
             pipeline.apply(ctx, op)
-        assumed = all(getattr(each, "assume_noalias", True) for each in (self, *pipeline.passes))
+        assumed = self.assume_noalias
+        if assumed is None:
+            assumed = assumes_noalias(pipeline.passes)
         verdict = check_equivalence(
             before,
             op,

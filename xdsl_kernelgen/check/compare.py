@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from xdsl_kernelgen.check.machine import Event, Machine
-from xdsl_kernelgen.check.memory import Allocation, Buffer
+from xdsl_kernelgen.check.memory import Allocation, Buffer, buffer_label
 from xdsl_kernelgen.check.outcome import Outcome
 from xdsl_kernelgen.check.stops import Abort, Fault, Stop, Trap, locate
 from xdsl_kernelgen.check.values import Array, Tensor, digest, unequal
@@ -263,6 +263,12 @@ def _new_leak(before: Outcome, after: Outcome) -> str | None:
     is_bufferized = bool(after.machine.loans) and not before.machine.loans
     if len(new) <= len(old) or is_bufferized:
         return None
+    # A buffer that BEFORE would leak in a loop or a branch may be hoisted, and leak where that
+    # does not run. So it is before deallocation. Then the allocating ops count, and not their runs.
+    if unfreed := before.machine.program.unfreed_in_regions:
+        leaking = {allocation.label for allocation in old} | {*map(buffer_label, unfreed)}
+        if len({allocation.label for allocation in new}) <= len(leaking):
+            return None
     return (
         f"AFTER leaks {len(new)} allocation(s) and BEFORE {len(old)}; the last is {new[-1].label}"
     )

@@ -8,11 +8,13 @@ from contextlib import closing
 from dataclasses import replace
 
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 
 from xdsl_kernelgen.check.given import Inputs, match_inputs
 from xdsl_kernelgen.check.inputs import parameters_of
 from xdsl_kernelgen.check.interface import changed_function, changed_global
 from xdsl_kernelgen.check.kernels import compile_op
+from xdsl_kernelgen.check.litert import DoesNotRun, check_models
 from xdsl_kernelgen.check.machine import MALFORMED
 from xdsl_kernelgen.check.program import Program, has_body
 from xdsl_kernelgen.check.progress import Progress
@@ -24,6 +26,7 @@ from xdsl_kernelgen.check.unread import unread_change
 from xdsl_kernelgen.check.verdict import Verdict
 from xdsl_kernelgen.diagnostics import KernelgenError
 from xdsl_kernelgen.ir.limits import deep_recursion
+from xdsl_kernelgen.ir.module import is_model
 
 DEFAULT_TRIALS = 16
 DEFAULT_MAX_STEPS = None
@@ -38,7 +41,7 @@ def check_equivalence(
     trials: int = DEFAULT_TRIALS,
     seed: int = 0,
     inputs: Inputs | None = None,
-    assume_noalias: bool = True,
+    assume_noalias: bool = False,
     max_steps: int | None = DEFAULT_MAX_STEPS,
     time_budget: float = DEFAULT_TIME_BUDGET,
 ) -> Verdict:
@@ -48,7 +51,7 @@ def check_equivalence(
     and further ones on edge values, as far as they fit into `time_budget` seconds of CPU time.
     `max_steps` limits each run. `inputs` gives arrays for some or all of the arguments of one
     function. With `assume_noalias`, an argument that is only the destination of copies never
-    overlaps another buffer. Neither module is changed.
+    overlaps another buffer. A `.tflite` model runs in LiteRT. Neither module is changed.
 
     Sampling finds counterexamples; `same` is not a proof. Raises `KernelgenError` for an
     option that does not fit the modules.
@@ -59,6 +62,26 @@ def check_equivalence(
     if not time_budget > 0:
         raise KernelgenError(f"time-budget must be above 0 seconds, not {time_budget:g}")
     settings = Settings(trials, seed, assume_noalias, max_steps)
+    if not (is_model(before) or is_model(after)):
+        return _executed(before, after, entry, inputs, settings, time_budget)
+    try:
+        return check_models(before, after, entry, inputs, trials, seed, time_budget)
+    except DoesNotRun as error:
+        verdict = _executed(before, after, entry, inputs, settings, time_budget)
+        if verdict.status == "same" and not error.is_expected:
+            return Verdict("inconclusive", f"BEFORE does not run in LiteRT: {error}")
+        return replace(verdict, details=(*verdict.details, f"not run in LiteRT: {error}"))
+
+
+def _executed(
+    before: ModuleOp,
+    after: ModuleOp,
+    entry: str | None,
+    inputs: Inputs | None,
+    settings: Settings,
+    time_budget: float,
+) -> Verdict:
+    """The verdict of our own executor."""
     with deep_recursion(), closing(Progress(time_budget)) as progress:
         old, new = Program(before, compile_op), Program(after, compile_op)
         names = _entries(old, entry)
@@ -120,6 +143,9 @@ def _check_all(
             problem = f"@{name}: its arguments or globals cannot be made: {error}"
             verdicts.append(Verdict("inconclusive", problem))
             continue
+        except MemoryError:
+            verdicts.append(Verdict("inconclusive", f"@{name}: the memory ran out"))
+            continue
         if search.needs_more_steps and own.max_steps is None and not own.is_patient:
             # Last, so that an endless loop takes no time from the other functions.
             queue.append((name, replace(own, is_patient=True)))
@@ -139,11 +165,16 @@ def _check_all(
 def _changed_behind_unknown_ops(
     old: Program, new: Program, entry: str, verdict: Verdict
 ) -> dict[str, str]:
-    """The symbols that uninterpreted ops name and that AFTER has changed, with those ops."""
+    """The symbols that AFTER has changed and unknown code may use, with the ops that name them.
+
+    Those are ops that were not interpreted, ops outside any function, and a `func.constant`,
+    whose function may be handed to anyone.
+    """
+    inside = old.closure(old.functions[entry])
+    naming = [op for op in inside if op.name in verdict.uninterpreted or _lets_escape(op)]
     users = {
         old.names[id(symbol)]: op.name
-        for op in (old.closure(old.functions[entry]) if verdict.uninterpreted else ())
-        if op.name in verdict.uninterpreted
+        for op in (*naming, *old.outside_functions)
         for symbol in old.named_by(op)
         if id(symbol) in old.names
     }
@@ -153,6 +184,14 @@ def _changed_behind_unknown_ops(
         if name not in new.symbols
         or not is_same_code(*(list(side.closure(side.symbols[name])) for side in (old, new)))
     }
+
+
+def _lets_escape(op: Operation) -> bool:
+    if op.name != "func.constant":
+        return False
+    return any(
+        use.operation.name != "func.call_indirect" or use.index for use in op.results[0].uses
+    )
 
 
 def _merged(verdicts: list[Verdict]) -> Verdict:

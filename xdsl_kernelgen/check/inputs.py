@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import operator
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -11,15 +13,17 @@ from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, NoneAttr
 from xdsl.ir import Attribute, BlockArgument, Operation
 
 from xdsl_kernelgen.check.attributes import ranked_shape, required
-from xdsl_kernelgen.check.machine import Machine, World
+from xdsl_kernelgen.check.machine import MAX_BYTES, Machine, World
 from xdsl_kernelgen.check.memory import Buffer, Layout, extent
 from xdsl_kernelgen.check.program import Program
 from xdsl_kernelgen.check.sampling import Sizing, Style, draw, is_resource, sized
+from xdsl_kernelgen.check.stops import Limit
 from xdsl_kernelgen.check.values import (
     DYNAMIC,
     MEMREF_TYPES,
     Element,
     Tensor,
+    check_size,
     element_of,
     scalar_type_of,
     shape_of,
@@ -228,6 +232,7 @@ class Generator:
         rng, style = np.random.default_rng(world.seed), world.style
         arguments: list[Tensor | View] = []
         variables = {}
+        self._require_room(world)
         for position, parameter in enumerate(self.parameters):
             sizes = sized(parameter.type, world.size)
             if position in self.given:
@@ -249,6 +254,12 @@ class Generator:
         if aliased:
             self._overlap(arguments, aliased, rng)
         return Trial(tuple(arguments), self._memory(arguments, style, rng), variables)
+
+    def _require_room(self, world: World) -> None:
+        counts = (math.prod(check_size(sized(each.type, world.size))) for each in self.parameters)
+        widths = (element_of(each.type).dtype.itemsize for each in self.parameters)
+        if sum(map(operator.mul, counts, widths)) > MAX_BYTES:
+            raise Limit(f"they exceed the limit of {MAX_BYTES} bytes")
 
     def _overlap(
         self, arguments: list[Any], aliased: Sequence[int], rng: np.random.Generator

@@ -43,6 +43,8 @@ MAX_CALL_DEPTH = 200
 MAX_BYTES = 1 << 31
 ELEMENTS_PER_STEP = 4096
 _STEPS_BETWEEN_TICKS = 500
+_BYTES_IN_AN_ELEMENT = 16
+_ELEMENTS_BETWEEN_COUNTS = 1 << 25
 
 MALFORMED = (
     ArithmeticError,
@@ -147,6 +149,7 @@ class Machine(Interpreter):
         self._frame: dict[int, Any] = {}
         self._depth = 0
         self._bytes = 0
+        self._uncounted = 0
         self._next_pause = min(max_steps, _STEPS_BETWEEN_TICKS)
 
     @property
@@ -179,6 +182,17 @@ class Machine(Interpreter):
         if steps := elements // ELEMENTS_PER_STEP:
             self.max_steps += steps * self.is_elastic
             self.spend(steps)
+            self._uncounted += elements
+            if self._uncounted > _ELEMENTS_BETWEEN_COUNTS:
+                self._count_tensors()
+
+    def _count_tensors(self) -> None:
+        """Each tensor is within the limit of size, but a function holds all that it has made."""
+        self._uncounted = 0
+        arrays = (value.data for value in self._frame.values() if isinstance(value, Tensor))
+        size = sum({id(data): data.nbytes for data in arrays if data.flags.forc}.values())
+        self._claim(size)
+        self._bytes -= size
 
     def value_of(self, value: SSAValue) -> Any:
         return self._frame[id(value)]
@@ -293,7 +307,7 @@ class Machine(Interpreter):
     def _claim(self, size: int) -> None:
         self._bytes += size
         if self._bytes > MAX_BYTES:
-            raise Limit(f"the limit of {MAX_BYTES} bytes of buffers and effects was reached")
+            raise Limit(f"the limit of {MAX_BYTES} bytes of values and effects was reached")
 
     def _allocate(self, size: int, owner: Owner, label: str, alignment: int) -> Allocation:
         self._claim(size)
@@ -326,6 +340,11 @@ class Machine(Interpreter):
         self.spend_on(math.prod(sizes))
         allocation = self._allocate(size, owner, label, max(alignment, width))
         return Buffer(allocation, element, tuple(sizes), strides, offset, skipped * width)
+
+    def new_arena(self, element: Element, size: int, label: str, alignment: int) -> Buffer:
+        """Bytes that hold other buffers. Those have the limit of elements, and this has none."""
+        self.spend_on(size // _BYTES_IN_AN_ELEMENT)
+        return Buffer(self._allocate(size, "heap", label, alignment), element, (size,), (1,))
 
     def global_buffer(self, name: str) -> Buffer:
         if name in self.globals:

@@ -9,10 +9,10 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from xdsl.dialects import builtin
-from xdsl.ir import Attribute
+from xdsl.ir import Attribute, Operation
 from xdsl.ir.affine import AffineBinaryOpExpr, AffineBinaryOpKind, AffineExpr, AffineMap
 
-from xdsl_kernelgen.check.stops import Fault, Misaligned, Unsupported
+from xdsl_kernelgen.check.stops import Fault, Misaligned, Unsupported, locate
 from xdsl_kernelgen.check.values import Array, Element, Tensor, check_size, has_shape, shape_of
 
 Owner: TypeAlias = Literal["heap", "stack", "argument", "global", "foreign", "tensor"]
@@ -43,6 +43,10 @@ class Allocation:
             raise Fault(f"{self.label} is freed, but is not on the heap")
         self.alive = False
         self.touched = True
+
+
+def buffer_label(alloc: Operation) -> str:
+    return f"the buffer of {locate(alloc)}"
 
 
 def row_major(sizes: Sequence[int]) -> tuple[int, ...]:

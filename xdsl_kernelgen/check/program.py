@@ -11,7 +11,13 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr, SymbolRefAttr
 from xdsl.ir import Block, Operation
 
 from xdsl_kernelgen.check.attributes import get
-from xdsl_kernelgen.check.symbols import escapes, is_mutable_global, is_public, references
+from xdsl_kernelgen.check.symbols import (
+    escapes,
+    is_mutable_global,
+    is_never_freed,
+    is_public,
+    references,
+)
 from xdsl_kernelgen.ir.walk import walk
 
 Run: TypeAlias = Callable[..., Any]
@@ -58,6 +64,8 @@ class Program:
         self.globals: dict[str, Operation] = {}
         """Each `memref.global`. As for functions, `inner::name` is one in a nested module."""
         self.initializers: list[Operation] = []
+        self.outside_functions: list[Operation] = []
+        """The ops that are directly in a module, never run, and define no symbol."""
         self.names: dict[int, str] = {}
         """The full name of each symbol, by the `id` of its op."""
         self.symbols: dict[str, Operation] = {}
@@ -79,6 +87,8 @@ class Program:
             elif op.name == "builtin.module":
                 inner = get(op, "sym_name", "") or f"module{next(unnamed)}"
                 self._index(op, f"{prefix}{inner}::")
+            elif name == prefix:
+                self.outside_functions += walk(op)
 
     def code(self, block: Block) -> Code:
         code = self._code.get(id(block))
@@ -119,6 +129,13 @@ class Program:
     @cached_property
     def op_names(self) -> set[str]:
         return {op.name for op in walk(self.module)}
+
+    @cached_property
+    def unfreed_in_regions(self) -> list[Operation]:
+        """The allocations in loops and branches that leak whenever they run."""
+        bodies = (op for function in self.functions.values() for op in _children(function))
+        inside = (op for outer in bodies for op in walk(outer) if op is not outer)
+        return [op for op in inside if op.name == "memref.alloc" and is_never_freed(op.results[0])]
 
     @cached_property
     def _users(self) -> dict[Operation, list[Operation]]:

@@ -5,11 +5,22 @@ from __future__ import annotations
 import shutil
 import sys
 import time
+from contextvars import ContextVar
 
 from xdsl_kernelgen.check.stops import Timeout
+from xdsl_kernelgen.diagnostics import printable
 
 _QUIET_SECONDS = 1.0
 _REDRAW_SECONDS = 0.1
+
+
+_running: ContextVar[Progress | None] = ContextVar("running", default=None)
+
+
+def heartbeat() -> None:
+    """For a kernel to call between the parts of a long computation. Raises `Timeout`."""
+    if (progress := _running.get()) is not None:
+        progress.tick()
 
 
 class Progress:
@@ -22,6 +33,7 @@ class Progress:
         self._is_terminal = sys.stderr is not None and sys.stderr.isatty()
         self._due = time.monotonic() + _QUIET_SECONDS
         self._is_shown = False
+        self._outer = _running.set(self)
 
     def tick(self, suffix: str = "") -> None:
         if time.process_time() > self.deadline:
@@ -32,9 +44,10 @@ class Progress:
         if self._is_terminal and time.monotonic() >= self._due:
             self._due = time.monotonic() + _REDRAW_SECONDS
             self._is_shown = True
-            self._draw((self.text + suffix)[: shutil.get_terminal_size().columns - 1])
+            self._draw(printable(self.text + suffix)[: shutil.get_terminal_size().columns - 1])
 
     def close(self) -> None:
+        _running.reset(self._outer)
         if self._is_shown:
             self._draw("")
 

@@ -12,6 +12,7 @@ import numpy as np
 from xdsl.ir import Attribute
 
 from xdsl_kernelgen.check.edges import Edges
+from xdsl_kernelgen.check.progress import heartbeat
 from xdsl_kernelgen.check.values import (
     DYNAMIC,
     INDEX,
@@ -26,6 +27,9 @@ from xdsl_kernelgen.check.values import (
     scalar_type_of,
     shape_of,
 )
+
+_MANY = 1 << 20
+"""So many elements take long enough to draw that the time budget may run out."""
 
 
 class Tamed(IntEnum):
@@ -125,6 +129,8 @@ def draw(
 ) -> Tensor:
     """`column` picks one side of a pair of edge values. Flat memory is `like` what it holds."""
     shape = check_size(shape)
+    if math.prod(shape) > _MANY:
+        heartbeat()
     if isinstance(element, Vector):
         return draw(element.lane, shape + element.storage.shape, rng, style, column=column)
     if element.kind == "buffer":

@@ -102,11 +102,14 @@ class Search:
         """Once a trial has counted, no other is begun that would not end within `seconds`."""
         start = time.process_time()
         phases = ((self._ordinary, 0.7), (self._edge_values, 0.85), (self._call_sequences, 0.9))
-        for phase, share in phases:
-            for played in phase(start + share * seconds):
-                if played.difference is not None:
-                    self.needs_more_steps = False
-                    return self._counterexample(played)
+        try:
+            for phase, share in phases:
+                for played in phase(start + share * seconds):
+                    if played.difference is not None:
+                        self.needs_more_steps = False
+                        return self._counterexample(played)
+        except Timeout:  # While inputs were drawn.
+            self.tally.is_out_of_time = True
         status, summary = self.tally.conclusion(self.referee.progress.budget)
         if status != "same":
             return self._verdict(status, summary)

@@ -57,6 +57,18 @@ def escapes(buffer: SSAValue) -> bool:
     return False
 
 
+def is_never_freed(buffer: SSAValue) -> bool:
+    """Whether no op frees `buffer` or a view of it, and no terminator passes either on."""
+    for use in buffer.uses:
+        user = use.operation
+        if user.name.endswith(".dealloc") or user.next_op is None:
+            return False
+        views = (result for result in user.results if isinstance(result.type, MEMREF_TYPES))
+        if not all(map(is_never_freed, views)):
+            return False
+    return True
+
+
 def is_same_code(a: Sequence[Operation], b: Sequence[Operation]) -> bool:
     return [op.name for op in a] == [op.name for op in b] and structure(a) == structure(b)
 

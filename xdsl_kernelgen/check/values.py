@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal, TypeAlias
@@ -237,6 +237,14 @@ def check_size(shape: Sequence[int]) -> tuple[int, ...]:
     if math.prod(shape) > MAX_ELEMENTS:
         raise Limit(f"a value of shape {list(shape)} exceeds the limit of {MAX_ELEMENTS} elements")
     return tuple(shape)
+
+
+def points(ranges: Sequence[range]) -> Iterator[tuple[int, ...]]:
+    """Like `itertools.product`, which would first make a tuple of each range, however long."""
+    if not ranges:
+        yield ()
+    elif all(ranges):
+        yield from ((*outer, last) for outer in points(ranges[:-1]) for last in ranges[-1])
 
 
 class Tensor:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from xdsl_kernelgen.diagnostics import printable
+
 Status: TypeAlias = Literal["same", "different", "inconclusive"]
 
 
@@ -23,4 +25,4 @@ class Verdict:
         lines = list(self.details)
         if self.uninterpreted:
             lines.append(f"not interpreted, only compared by use: {', '.join(self.uninterpreted)}")
-        return "\n  ".join([f"{self.status}: {self.summary}", *lines])
+        return "\n  ".join(map(printable, [f"{self.status}: {self.summary}", *lines]))

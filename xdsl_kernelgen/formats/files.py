@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import mmap
 import os
+import signal
 import stat
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import TypeAlias
 
 from xdsl_kernelgen.diagnostics import KernelgenError, Position
@@ -95,6 +97,34 @@ def _descriptor(path: str) -> int | None:
     return _descriptor(os.path.join(folder, os.readlink(path))) if os.path.islink(path) else None
 
 
+class _Killed(BaseException):
+    """Unwinds the stack, as `KeyboardInterrupt` does for Ctrl-C."""
+
+
+@contextmanager
+def cleaning_up_if_killed() -> Iterator[None]:
+    """Put off death by SIGTERM or SIGHUP until the code inside has removed its temporary files."""
+
+    def interrupt(number: int, frame: object) -> None:
+        raise _Killed(number)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    fatal = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
+    taken = [each for each in fatal if is_main and signal.getsignal(each) is signal.SIG_DFL]
+    try:
+        try:
+            for each in taken:
+                signal.signal(each, interrupt)
+            yield
+        finally:
+            for each in taken:
+                signal.signal(each, signal.SIG_DFL)
+    except _Killed as killed:
+        signal.raise_signal(killed.args[0])  # Inside another of these, that one's handler raises.
+        raise
+
+
+@cleaning_up_if_killed()
 def _replace(path: str, chunks: Iterable[Chunk], mode: int | None) -> None:
     if mode is not None and not os.access(path, os.W_OK):
         raise PermissionError(0, "Permission denied")

@@ -23,8 +23,11 @@ class FileModuleOp(ModuleOp):
     """The entries of the `{-# ... #-}` section that no attribute refers to."""
     origins: dict[Operation | SSAValue, Any]
     """For the module, an op or a value: what it was in a binary file, which says more than IR."""
+    is_model: bool
+    """Whether it was read from a `.tflite` file, or is about to be written as one."""
 
     def __post_init__(self) -> None:
+        self.is_model = False
         self.has_locations, self.resources, self.origins = False, {}, {}
 
     def clone(
@@ -38,11 +41,16 @@ class FileModuleOp(ModuleOp):
             # xDSL has added default properties that MLIR does not have.
             copy.properties, copy.attributes = dict(op.properties), dict(op.attributes)
         clone.has_locations, clone.resources = self.has_locations, self.resources
+        clone.is_model = self.is_model
         twins: list[tuple[Any, Any]] = [*pairs, *copies.items()]
         for old, new in twins:
             if old in self.origins:
                 clone.origins[new] = self.origins[old]
         return clone
+
+
+def is_model(module: ModuleOp) -> bool:
+    return isinstance(module, FileModuleOp) and module.is_model
 
 
 def origins(op: Operation) -> dict[Operation | SSAValue, Any]:

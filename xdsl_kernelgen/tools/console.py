@@ -10,8 +10,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
+from io import TextIOWrapper
 
 INTERRUPTED = 130
+_CHECK_FAILED = 2
 
 
 def _stand_in_for_closed_streams() -> None:
@@ -47,6 +49,8 @@ def quiet_exit(program: str, failure: int = 1) -> Iterator[None]:
 
 def _start(name: str, failure: int = 1) -> None:
     with quiet_exit(f"kernelgen-{name}", failure):
+        if isinstance(sys.stdout, TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # As standard error has.
         sys.exit(import_module(f"xdsl_kernelgen.tools.kernelgen_{name}").main())
 
 
@@ -55,7 +59,22 @@ def opt() -> None:
 
 
 def check() -> None:
-    _start("check", failure=2)  # Its 1 means "different".
+    """Its status 1 means "different", so no other failure may end with that, as they would."""
+    status = _CHECK_FAILED
+    try:
+        if sys.platform == "linux":  # OpenBLAS calls C's `exit(1)` when it runs out of memory.
+            import ctypes
+
+            libc = ctypes.CDLL(None)
+            libc["__cxa_atexit"](libc["_exit"], ctypes.c_void_p(_CHECK_FAILED), None)
+        _start("check", _CHECK_FAILED)
+    except SystemExit as end:
+        status = end.code if isinstance(end.code, int) else _CHECK_FAILED
+    except MemoryError:
+        print("kernelgen-check: error: out of memory", file=sys.stderr, flush=True)
+    except Exception as error:
+        sys.excepthook(type(error), error, error.__traceback__)
+    os._exit(status)
 
 
 def gui() -> None:

@@ -13,7 +13,7 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from io import BytesIO
 from itertools import chain
@@ -30,7 +30,9 @@ from xdsl_kernelgen.formats import files
 from xdsl_kernelgen.formats.mlir import text, writer
 from xdsl_kernelgen.formats.mlir.verifier import verify
 from xdsl_kernelgen.formats.mlir.writer import Locations
+from xdsl_kernelgen.formats.outputs import Format, cannot_write_bytecode, output_format
 from xdsl_kernelgen.ir.limits import collector_paused, deep_recursion
+from xdsl_kernelgen.ir.module import FileModuleOp, is_model
 from xdsl_kernelgen.ir.tokens import STRING
 
 if TYPE_CHECKING:
@@ -100,6 +102,8 @@ class Job:
         self.style = Style.of(self.args)
         self.name = "<stdin>" if self.args.input_file in (None, "-") else self.args.input_file
         self.times: list[tuple[str, float]] = []
+        self.has_expected_error = False
+        """Whether the output lacks a module, because of an error that a flag says to expect."""
 
     def run_or_exit(self) -> None:
         atexit.register(gc.freeze)  # Spares the last collection a walk over all the IR.
@@ -135,9 +139,12 @@ class Job:
             except KernelgenError as error:
                 succeeded = False
                 _reported(error)
-        if succeeded or self.args.output_file in (None, "-"):
+        path = self.args.output_file
+        if self.has_expected_error and path and _must_be_whole(path, self.name):
+            path = None
+        if succeeded or path in (None, "-"):
             with self.timed("Output"):
-                files.write(self.args.output_file, chain.from_iterable(outputs))
+                files.write(path, chain.from_iterable(outputs))
         return succeeded
 
     @contextmanager
@@ -176,13 +183,16 @@ class Job:
             self.transform(module)
         except KernelgenError as error:
             if self.args.parsing_diagnostics if module is None else self.args.verify_diagnostics:
+                self.has_expected_error = True
                 return [files.encode(f"{error}\n")]
             raise
         return self.render(module)
 
     def load(self, input: Input) -> ModuleOp:
         with self.timed("Parser"):
-            return input.load()
+            module = input.load()
+        prepare_for_output(self.args, module)
+        return module
 
     def transform(self, module: ModuleOp) -> None:
         self._verify(module)
@@ -214,21 +224,46 @@ class Job:
                 verify(module)
 
     def render(self, module: ModuleOp) -> Iterable[files.Chunk]:
-        target = parse_spec(self.args.target)
-        named_so = (self.args.output_file or "").lower().endswith(".tflite")
+        target, format = parse_spec(self.args.target), chosen_format(self.args, module)
         with self.timed("Output"):
-            if target.name == "tflite" or (named_so and target.name == "mlir"):
+            if format is Format.MODEL:
                 from xdsl_kernelgen.formats.tflite import write_tflite
 
                 if self.args.split_input_file:
                     raise KernelgenError("a split input cannot be written as one model")
                 return write_tflite(module)
+            if format is Format.BYTECODE:
+                return self.bytecode(module)
             if target.name in _TEXT:
                 return self.spell(module, self.style.with_options(target))
             return [files.encode(self.driver.output_resulting_program(module))]
 
     def spell(self, module: ModuleOp, style: Style) -> Iterable[files.Chunk]:
         return map(files.encode, style.chunks(module))
+
+    def bytecode(self, module: ModuleOp) -> Iterable[files.Chunk]:
+        raise cannot_write_bytecode(self.args.output_file)
+
+
+def chosen_format(args: argparse.Namespace, module: ModuleOp) -> Format:
+    """That which `-t` asks for, or else that which the output file calls for."""
+    name = parse_spec(args.target).name
+    target = {"mlir": None, "tflite": Format.MODEL}.get(name, Format.TEXT)
+    return output_format(args.output_file, is_model(module), target)
+
+
+def prepare_for_output(args: argparse.Namespace, module: ModuleOp) -> None:
+    """Text that is going to be a model is checked as one."""
+    if chosen_format(args, module) is Format.MODEL and isinstance(module, FileModuleOp):
+        module.is_model = True
+
+
+def _must_be_whole(output: str, input: str) -> bool:
+    """Whether the file `output` must not get error messages in place of a module."""
+    with suppress(OSError):
+        if os.path.samefile(output, input):
+            return True
+    return output_format(output, is_model=False) is not Format.TEXT
 
 
 def _reported(error: KernelgenError) -> int:

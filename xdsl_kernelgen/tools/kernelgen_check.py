@@ -9,14 +9,18 @@ from collections.abc import Sequence
 from xdsl.dialects.builtin import ModuleOp
 
 import xdsl_kernelgen
-from xdsl_kernelgen.check.equivalence import DEFAULT_MAX_STEPS, DEFAULT_TIME_BUDGET, DEFAULT_TRIALS
+from xdsl_kernelgen.check.equivalence import (
+    DEFAULT_MAX_STEPS,
+    DEFAULT_TIME_BUDGET,
+    DEFAULT_TRIALS,
+    check_equivalence,
+)
 from xdsl_kernelgen.check.given import load_inputs
 from xdsl_kernelgen.diagnostics import KernelgenError, Source
 from xdsl_kernelgen.formats import files
 from xdsl_kernelgen.formats.mlir import text
 from xdsl_kernelgen.formats.mlir.via import Via
 from xdsl_kernelgen.tools.flags import VIA_HELP
-from xdsl_kernelgen.tools.verdicts import verdict_on
 
 _EXIT_STATUS = {"same": 0, "different": 1, "inconclusive": 3}
 _USAGE_STATUS = 2
@@ -53,9 +57,9 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "--assume-noalias",
         type=_boolean,
-        default=True,
+        default=False,
         metavar="true|false",
-        help="whether an argument that is only copied into overlaps nothing (default: true)",
+        help="whether an argument that is only copied into overlaps nothing (default: false)",
     )
     add(
         "--no-assume-noalias",
@@ -105,7 +109,7 @@ def _read(path: str, options: argparse.Namespace) -> ModuleOp:
 def main(argv: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(_with_values(sys.argv[1:] if argv is None else argv))
     try:
-        verdict = verdict_on(
+        verdict = check_equivalence(
             _read(options.before, options),
             _read(options.after, options),
             entry=options.entry,

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from importlib.util import find_spec
 from mmap import mmap
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass, PassPipeline
@@ -30,7 +30,7 @@ from xdsl_kernelgen.universe import PASSES
 
 _EXAMPLES = """\
 examples:
-  kernelgen-opt model.mlir --copy-cleanup="assume-noalias=false" --remarks --check -o out.mlir
+  kernelgen-opt model.mlir --copy-cleanup="assume-noalias=true" --remarks --check -o out.mlir
   kernelgen-opt model.tflite --tfl-reduce-while -o smaller.tflite
   kernelgen-opt model.mlirbc --via=iree-opt --reduce-while -o out.mlir
 """
@@ -48,7 +48,7 @@ _SWITCHES = {
 }
 _BETTER_HELP = {
     "input_file": "MLIR text or a .tflite model; '-' or none for standard input",
-    "output_file": "replaced atomically, so it may be the input; a .tflite name writes a model",
+    "output_file": "replaced atomically, so it may be the input; its name picks text or a model",
     "passes": "passes in xDSL's spelling: copy-cleanup{remarks=true},cse",
     "verify_diagnostics": "match errors and remarks with expected-error and expected-remark",
 }
@@ -133,6 +133,7 @@ class _MlirStyleJob(Job):
             module = self.load(input)
         except KernelgenError as error:
             if self.args.parsing_diagnostics:
+                self.has_expected_error = True
                 return [f"{error}\n".encode(errors="replace")]
             return self._expect(input, error)
         try:
@@ -149,6 +150,7 @@ class _MlirStyleJob(Job):
     def _expect(self, input: Input, error: KernelgenError | None) -> list[bytes]:
         """Raise `error`, unless the input's comments expect it and all else that was reported."""
         if self.args.verify_diagnostics:
+            self.has_expected_error |= error is not None
             for each in (error, *error.others) if error else ():
                 where = each.position or Position(self.name, 0, 0)
                 self._diagnostics.append(Diagnostic("error", where, each.message))
@@ -189,12 +191,17 @@ class _MlirStyleJob(Job):
         memory_plot.write(self.args.memory_plot, before, after)
 
     def _check(self, before: ModuleOp, after: ModuleOp) -> None:
-        from xdsl_kernelgen.tools.verdicts import verdict_on
+        from xdsl_kernelgen.check.check_pass import assumes_noalias
+        from xdsl_kernelgen.check.equivalence import DEFAULT_TIME_BUDGET, check_equivalence
 
-        passes: Sequence[Any] = self.driver.pipeline.passes
-        assumed = all(getattr(each, "assume_noalias", True) for each in passes)
-        budget = {} if self.args.time_budget is None else {"time_budget": self.args.time_budget}
-        verdict = verdict_on(before, after, assume_noalias=assumed, **budget)
+        verdict = check_equivalence(
+            before,
+            after,
+            assume_noalias=assumes_noalias(self.driver.pipeline.passes),
+            time_budget=DEFAULT_TIME_BUDGET
+            if self.args.time_budget is None
+            else self.args.time_budget,
+        )
         if verdict.status == "different":
             message = "the passes changed what the program does, so nothing is written"
             raise KernelgenError(message, Position(self.name, 0, 0), str(verdict))
@@ -224,6 +231,12 @@ class _ViaJob(_MlirStyleJob):
         }
         generic = Style(True, style.print_debuginfo, keeps_locations=False).chunks(module)
         return [self._via.respell(generic, [flag for flag, is_on in wanted.items() if is_on])]
+
+    def bytecode(self, module: ModuleOp) -> Iterable[files.Chunk]:
+        if self.args.split_input_file:
+            raise KernelgenError("a split input cannot be written as one file of bytecode")
+        generic = Style(print_generic_format=True, print_debuginfo=True).chunks(module)
+        return [self._via.respell(generic, ["--emit-bytecode"])]
 
 
 def _timing_report(times: Sequence[tuple[str, float]]) -> str:

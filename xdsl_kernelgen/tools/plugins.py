@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from io import StringIO
 from typing import IO, Any
 
 from xdsl.context import Context
@@ -16,8 +17,9 @@ from xdsl.utils.target import Target
 from xdsl_kernelgen.diagnostics import KernelgenError, Source
 from xdsl_kernelgen.formats import files, tflite
 from xdsl_kernelgen.formats.mlir import text
-from xdsl_kernelgen.tools.job import Style
-from xdsl_kernelgen.tools.takeover import calling_driver
+from xdsl_kernelgen.formats.outputs import Format, cannot_write_bytecode
+from xdsl_kernelgen.tools.job import Style, chosen_format, prepare_for_output
+from xdsl_kernelgen.universe import calling_driver
 
 
 @contextmanager
@@ -25,8 +27,6 @@ def _driver_arguments() -> Iterator[Any]:
     """The arguments of the `xdsl-opt` that is running, if any. Its errors get no traceback."""
     driver = calling_driver("run")
     args = driver.args if driver else None
-    if args is not None and args.target == "mlir":
-        args.target = "kernelgen"  # xDSL's printer would change the constants that we read.
     try:
         yield args
     except KernelgenError as error:
@@ -36,6 +36,36 @@ def _driver_arguments() -> Iterator[Any]:
             args.verify_diagnostics = True  # Under which `xdsl-opt` prints our errors and goes on.
             raise
         sys.exit(str(error))
+
+
+class WrittenOnSuccess(StringIO):
+    """The output of `xdsl-opt`. It replaces the file at the end, since that may be the input."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__()
+        self._path = path
+
+    def close(self) -> None:
+        """The driver calls this after a failure too. A model has been written directly."""
+        text = "" if self.closed or sys.exception() else self.getvalue()
+        super().close()
+        try:
+            if text:
+                files.write(self._path, [files.encode(text)])
+        except KernelgenError as error:
+            sys.exit(str(error))
+
+
+def _with_target(args: Any, module: ModuleOp) -> ModuleOp:
+    """Pick our writer for `module`. xDSL's printer would change the constants that we read."""
+    if args is not None:
+        prepare_for_output(args, module)
+        format = chosen_format(args, module)
+        if format is Format.BYTECODE:
+            raise cannot_write_bytecode(args.output_file)
+        if args.target == "mlir":
+            args.target = "tflite" if format is Format.MODEL else "kernelgen"
+    return module
 
 
 @dataclass(frozen=True)
@@ -51,7 +81,7 @@ class TextFrontend(Frontend):
             module = text.read_source(ctx, source, implicit_module=implicit)
             if not (args and args.disable_verify):
                 module.verify()
-            return module
+            return _with_target(args, module)
 
 
 @dataclass(frozen=True)
@@ -61,8 +91,8 @@ class TfliteFrontend(Frontend):
     name = "tflite"
 
     def parse(self, ctx: Context, input: IO[bytes], input_name: str = "<stdin>") -> ModuleOp:
-        with _driver_arguments():
-            return tflite.read_tflite(input.read(), input_name, ctx)
+        with _driver_arguments() as args:
+            return _with_target(args, tflite.read_tflite(input.read(), input_name, ctx))
 
 
 @dataclass(frozen=True)
@@ -76,6 +106,7 @@ class TextTarget(Target):
 
     def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
         with _driver_arguments() as args:
+            _with_target(args, module)
             style = Style.of(args) if args else Style()
             output.writelines(style.with_options(self.spec()).chunks(module))
 
@@ -88,7 +119,7 @@ class TfliteTarget(Target):
 
     def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
         with _driver_arguments() as args:
-            chunks = tflite.write_tflite(module)
+            chunks = tflite.write_tflite(_with_target(args, module))
             if args is not None:  # `xdsl-opt` offers only a text stream.
                 files.write(args.output_file, chunks)
             elif (binary := getattr(output, "buffer", None)) is not None:

@@ -7,10 +7,8 @@ Only that one object changes: no module of xDSL is patched.
 
 from __future__ import annotations
 
-import inspect
 import sys
 from collections.abc import Callable
-from types import FrameType
 from typing import TYPE_CHECKING
 
 from xdsl.passes import ModulePass
@@ -18,23 +16,12 @@ from xdsl.utils.arg_spec import parse_pipeline
 from xdsl.utils.exceptions import DiagnosticException
 
 from xdsl_kernelgen.tools.console import quiet_exit
+from xdsl_kernelgen.universe import calling_driver
 
 if TYPE_CHECKING:
     from xdsl.xdsl_opt_main import xDSLOptMain
 
 _STEPS = ("run", "prepare_input", "parse_chunk", "apply_passes", "output_resulting_program")
-
-
-def calling_driver(method: str) -> xDSLOptMain | None:
-    """The `xdsl-opt` driver in whose `method` the caller is running, if there is one."""
-    module = sys.modules.get("xdsl.xdsl_opt_main")
-    frame: FrameType | None = inspect.currentframe()
-    while module is not None and frame is not None:
-        if frame.f_code is getattr(module.xDSLOptMain, method).__code__:
-            driver: xDSLOptMain = frame.f_locals["self"]
-            return driver
-        frame = frame.f_back
-    return None
 
 
 def _require_valid_options(cls: type[ModulePass], pipeline: str) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise, product
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from xdsl_kernelgen.check.machine import Machine
 from xdsl_kernelgen.check.memory import Buffer
 from xdsl_kernelgen.check.program import Run, has_body
 from xdsl_kernelgen.check.stops import Abort, Fault
-from xdsl_kernelgen.check.values import Tensor, element_of, index, ints
+from xdsl_kernelgen.check.values import Tensor, element_of, index, ints, points
 
 
 def call(m: Machine, user: Operation, callee: Attribute, args: Sequence[Any]) -> PythonValues:
@@ -131,7 +131,7 @@ def steps_of(lower: int, upper: int, step: int) -> range:
 def grid(m: Machine, ranges: Sequence[range]) -> Iterator[list[Tensor]]:
     """The points of a loop nest, as index values."""
     m.spend(math.prod(max(0, -((r.start - r.stop) // r.step)) for r in ranges))
-    return ([index(at) for at in point] for point in (product(*ranges) if all(ranges) else ()))
+    return ([index(at) for at in point] for point in points(ranges))
 
 
 @kernel("scf.for")

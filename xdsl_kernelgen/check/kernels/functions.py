@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 import numpy as np
 
+from xdsl_kernelgen.check.progress import heartbeat
 from xdsl_kernelgen.check.stops import Trap
-from xdsl_kernelgen.check.values import Array
+from xdsl_kernelgen.check.values import Array, check_size
 
 Function: TypeAlias = Callable[..., Array]
+
+_ELEMENTS_AT_ONCE = 1 << 20
+_PRODUCTS_AT_ONCE = 1 << 24
 
 
 def widened(data: Array) -> Array:
@@ -26,9 +30,51 @@ def precise(function: Function) -> Function:
     def run(*operands: Array) -> Array:
         operands = tuple(np.broadcast_arrays(*operands)) if len(operands) > 1 else operands
         flat = [widened(operand).reshape(-1) for operand in operands]
-        return np.asarray(function(*flat)).reshape(operands[0].shape)
+        if flat[0].size <= _ELEMENTS_AT_ONCE:
+            return np.asarray(function(*flat)).reshape(operands[0].shape)
+        parts = []
+        for start in range(0, flat[0].size, _ELEMENTS_AT_ONCE):
+            heartbeat()
+            parts.append(function(*(each[start : start + _ELEMENTS_AT_ONCE] for each in flat)))
+        return np.concatenate(parts).reshape(operands[0].shape)
 
     return run
+
+
+def broadcasting(function: Function) -> Function:
+    """`function`, but it refuses a result that is too large before it computes that."""
+
+    def run(*operands: Array) -> Array:
+        if len(operands) > 1:
+            check_size(np.broadcast_shapes(*map(np.shape, operands)))
+        return function(*operands)
+
+    return run
+
+
+def matmul(left: Array, right: Array) -> Array:
+    """`left @ right` in double precision, a few rows at a time."""
+    left, right = widened(left), widened(right)
+    if min(left.ndim, right.ndim) < 2:
+        return left @ right
+    batch = np.broadcast_shapes(left.shape[:-2], right.shape[:-2])
+    shape = check_size((*batch, left.shape[-2], right.shape[-1]))
+    at_once = _PRODUCTS_AT_ONCE * (1 if left.dtype.kind in "iub" else 64)  # BLAS takes no integers.
+    if math.prod(shape) * left.shape[-1] <= at_once:
+        return left @ right
+    result = np.empty(shape, np.result_type(left, right))
+    left, right = (np.broadcast_to(x, (*batch, *x.shape[-2:])) for x in (left, right))
+    rows = max(at_once // (right.shape[-2] * right.shape[-1]), 1)
+    for index in np.ndindex(batch):
+        for start in range(0, shape[-2], rows):
+            heartbeat()
+            result[index][start : start + rows] = left[index][start : start + rows] @ right[index]
+    return result
+
+
+def concatenate(parts: Sequence[Array], axis: int) -> Array:
+    check_size([sum(part.size for part in parts)])
+    return np.concatenate(parts, axis)
 
 
 def maximum(a: Array, b: Array) -> Array:

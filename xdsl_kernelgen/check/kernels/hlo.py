@@ -27,11 +27,12 @@ from xdsl_kernelgen.check.kernels.control import leave
 from xdsl_kernelgen.check.kernels.functions import (
     ELEMENTARY,
     Function,
+    broadcasting,
     divide,
     divisor,
+    matmul,
     maximum,
     minimum,
-    widened,
 )
 from xdsl_kernelgen.check.kernels.registry import NoKernel, direct, kernel
 from xdsl_kernelgen.check.machine import Machine
@@ -108,8 +109,7 @@ def static_shape(type_: Attribute) -> tuple[int, ...]:
 def _compare(op: Operation, result: Attribute) -> Function:
     if keyword(op, "compare_type", "") == "TOTALORDER":
         raise NoKernel
-    function: Function = getattr(operator, keyword(op, "comparison_direction").lower())
-    return function
+    return broadcasting(getattr(operator, keyword(op, "comparison_direction").lower()))
 
 
 def _convert(op: Operation, result: Attribute) -> Function:
@@ -140,7 +140,7 @@ def _transpose(op: Operation, result: Attribute) -> Function:
 def _dot(op: Operation, result: Attribute) -> Function:
     numbers = optional(op, "dot_dimension_numbers")
     if numbers is None:
-        return lambda a, b: widened(a) @ widened(b)
+        return matmul
     if isinstance(numbers, DictionaryAttr):
         fields = {key: plain(value) for key, value in numbers.data.items()}
     else:
@@ -154,12 +154,12 @@ def _dot(op: Operation, result: Attribute) -> Function:
         )
         free = [axis for axis in range(x.ndim) if axis not in (*batch, *summed)]
         sizes = [tuple(x.shape[axis] for axis in axes) for axes in (batch, free, summed)]
-        ordered = widened(np.transpose(x, [*batch, *free, *summed]))
+        ordered = np.transpose(x, [*batch, *free, *summed])
         return ordered.reshape(*sizes[0], *map(math.prod, sizes[1:])), sizes[1]
 
     def run(a: Array, b: Array) -> Array:
         (left, rows), (right, columns) = matrices(a, "lhs"), matrices(b, "rhs")
-        product: Array = left @ right.swapaxes(-1, -2)
+        product = matmul(left, right.swapaxes(-1, -2))
         return product.reshape((*product.shape[:-2], *rows, *columns))
 
     return run
@@ -182,7 +182,9 @@ def _compute(op: Operation) -> Run:
     if not all(element_of(value.type).is_number for value in (*op.operands, *op.results)):
         raise NoKernel
     result = (op.operands[-1] if dialect == "lmhlo" else op.results[0]).type
-    function = _ELEMENTWISE.get(name) or _OTHERS[name](op, result)
+    function = (
+        broadcasting(_ELEMENTWISE[name]) if name in _ELEMENTWISE else _OTHERS[name](op, result)
+    )
     elements = [element_of(result)]
     if dialect != "lmhlo":
         return lambda m, *args: apply(m, function, args, elements)

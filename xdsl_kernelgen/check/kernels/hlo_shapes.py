@@ -11,7 +11,7 @@ from xdsl.ir import Operation
 
 from xdsl_kernelgen.check.attributes import get, ranked_shape
 from xdsl_kernelgen.check.kernels.arrays import array_function, array_kernel
-from xdsl_kernelgen.check.kernels.functions import Function
+from xdsl_kernelgen.check.kernels.functions import Function, concatenate
 from xdsl_kernelgen.check.kernels.hlo import SCALAR_OPS, on_tensors, static_shape
 from xdsl_kernelgen.check.kernels.registry import NoKernel, direct, kernel
 from xdsl_kernelgen.check.kernels.tf_control import case_of_regions, while_region
@@ -41,7 +41,7 @@ def _iota(op: Operation) -> Function:
 @array_kernel(*on_tensors("concatenate"), computes=False)
 def _concatenate(op: Operation) -> Function:
     axis = get(op, "dimension")
-    return lambda *parts: np.concatenate(parts, axis)
+    return lambda *parts: concatenate(parts, axis)
 
 
 @array_kernel(*on_tensors("reverse"), computes=False)

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -25,7 +24,7 @@ from xdsl_kernelgen.check.machine import ELEMENTS_PER_STEP, Machine
 from xdsl_kernelgen.check.memory import Buffer, may_repeat
 from xdsl_kernelgen.check.program import Run
 from xdsl_kernelgen.check.stops import Fault, Unsupported
-from xdsl_kernelgen.check.values import SHAPED_TYPES, Tensor, element_of
+from xdsl_kernelgen.check.values import SHAPED_TYPES, Tensor, check_size, element_of, points
 
 _STEPS_TO_SET_UP = 10
 
@@ -113,6 +112,7 @@ class _LoopNest:
             operands[i].arrays()
             for each, size in zip(self.maps[i], operands[i].sizes, strict=True):
                 if not isinstance(each, AffineDimExpr):
+                    check_size([trips[loop] for loop in each.used_dims()])
                     reached = np.asarray(each.eval(np.ix_(*map(np.arange, trips)), ()))  # type: ignore[arg-type]
                     if reached.min() < 0 or reached.max() >= size:
                         raise Fault(f"the index {each} is out of bounds of size {size}")
@@ -140,7 +140,7 @@ class _LoopNest:
         m.spend(math.prod(trips))
         values = operands[: len(self.is_read)]
         read = [i for i in self.shaped if i < len(values) and self.is_read[i]]
-        for point in product(*map(range, trips)):
+        for point in points([*map(range, trips)]):
             for i in read:
                 values[i] = operands[i].read(self._indices(i, point))
             m.loops.append(point)

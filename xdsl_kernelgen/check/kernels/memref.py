@@ -14,9 +14,9 @@ from xdsl_kernelgen.check.kernels.arith import ATOMIC_KINDS, combine
 from xdsl_kernelgen.check.kernels.control import leave
 from xdsl_kernelgen.check.kernels.registry import direct, kernel
 from xdsl_kernelgen.check.machine import Machine
-from xdsl_kernelgen.check.memory import Buffer, Layout, Owner, row_major
+from xdsl_kernelgen.check.memory import Buffer, Layout, Owner, buffer_label, row_major
 from xdsl_kernelgen.check.program import Run
-from xdsl_kernelgen.check.stops import Trap, locate
+from xdsl_kernelgen.check.stops import Trap
 from xdsl_kernelgen.check.values import (
     Tensor,
     Vector,
@@ -40,7 +40,11 @@ def allocator(op: Operation, owner: Owner = "heap") -> Callable[[Machine, Sequen
     """A function that allocates the first result of `op`, given its sizes."""
     type_ = op.results[0].type
     element, layout, alignment = element_of(type_), Layout.of(type_), get(op, "alignment", 1)
-    label = f"the buffer of {locate(op)}"
+    label = buffer_label(op)
+    if owner == "heap" and any(use.operation.name == "memref.view" for use in op.results[0].uses):
+        is_bytes = element.storage.itemsize == 1 and layout.strides is None
+        if is_bytes and layout.shape is not None and len(layout.shape) == 1 and layout.shape[0] > 0:
+            return lambda m, sizes: m.new_arena(element, sizes[0], label, alignment)
     return lambda m, sizes: m.new_buffer(element, layout, sizes, owner, label, alignment)
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterator, Sequence
 from functools import reduce
-from itertools import product
 
 import numpy as np
 from xdsl.ir import Operation
@@ -16,8 +15,10 @@ from xdsl_kernelgen.check.kernels.arrays import array_function, array_kernel
 from xdsl_kernelgen.check.kernels.functions import (
     ELEMENTARY,
     Function,
+    broadcasting,
     divide,
     divisor,
+    matmul,
     maximum,
     minimum,
     precise,
@@ -25,7 +26,8 @@ from xdsl_kernelgen.check.kernels.functions import (
     widened,
 )
 from xdsl_kernelgen.check.kernels.registry import NoKernel, kernel
-from xdsl_kernelgen.check.values import BOOL, Array, Quantized, element_of
+from xdsl_kernelgen.check.progress import heartbeat
+from xdsl_kernelgen.check.values import BOOL, Array, Quantized, check_size, element_of, points
 
 kernel("tf.Const", "tfl.pseudo_const", "tfl.pseudo_qconst")(build_constant)
 
@@ -73,9 +75,6 @@ _ELEMENTWISE: dict[str, Function] = {
     "tf.Round tfl.round": np.rint,
     "tf.Rsqrt tfl.rsqrt": ELEMENTARY["rsqrt"],
     "tf.SelectV2 tfl.select_v2": np.where,
-    "tf.Select tfl.select": lambda which, a, b: np.where(
-        which.reshape(which.shape + (1,) * (a.ndim - which.ndim)), a, b
-    ),
     "tf.Sigmoid tfl.logistic": ELEMENTARY["logistic"],
     "tf.Sign tfl.sign": np.sign,
     "tf.Sin tfl.sin": ELEMENTARY["sin"],
@@ -112,7 +111,12 @@ def activated(op: Operation, function: Function) -> Function:
 
 @array_kernel(*_BY_NAME)
 def _elementwise(op: Operation) -> Function:
-    return activated(op, _BY_NAME[op.name])
+    return activated(op, broadcasting(_BY_NAME[op.name]))
+
+
+@array_function("tf.Select", "tfl.select")
+def _select_rows(which: Array, a: Array, b: Array) -> Array:
+    return broadcasting(np.where)(which.reshape(which.shape + (1,) * (a.ndim - which.ndim)), a, b)
 
 
 @array_kernel("tf.Cast", "tfl.cast")
@@ -163,8 +167,8 @@ def _softmax(op: Operation) -> Function:
 @array_kernel("tf.BiasAdd")
 def _bias_add(op: Operation) -> Function:
     if keyword(op, "data_format", "NHWC") == "NHWC":
-        return operator.add
-    return lambda x, bias: x + bias.reshape([-1] + [1] * (x.ndim - 2))
+        return broadcasting(operator.add)
+    return lambda x, bias: _biased(x, bias.reshape([-1] + [1] * (x.ndim - 2)))
 
 
 @array_kernel("tf.MatMul", "tf.BatchMatMul", "tf.BatchMatMulV2", "tfl.batch_matmul")
@@ -179,13 +183,13 @@ def _matmul(op: Operation) -> Function:
     def run(a: Array, b: Array) -> Array:
         if min(a.ndim, b.ndim) < 2:
             raise ValueError("a factor is not a matrix")
-        return widened(left(a)) @ widened(right(b))
+        return matmul(left(a), right(b))
 
     return run
 
 
 def _biased(total: Array, bias: Array | None) -> Array:
-    return total if bias is None else total + bias
+    return total if bias is None else broadcasting(operator.add)(total, bias)
 
 
 @array_kernel("tfl.fully_connected")
@@ -196,7 +200,7 @@ def _fully_connected(op: Operation) -> Function:
 
     def run(x: Array, weights: Array, bias: Array | None = None) -> Array:
         rows = x if keep_rank else x.reshape(-1, weights.shape[1])
-        return _biased(widened(rows) @ widened(weights).T, bias)
+        return _biased(matmul(rows, weights.T), bias)
 
     return activated(op, run)
 
@@ -219,8 +223,10 @@ def _taps(
         missing = max((count - 1) * stride + span - size, 0)
         pads.append((missing // 2, missing - missing // 2))
         counts.append(count)
+    check_size([size + sum(pad) for size, pad in zip(image.shape, [(), *pads, ()], strict=True)])
     padded = np.pad(image.astype(np.float64), [(0, 0), *pads, (0, 0)], constant_values=fill)
-    for y, x in product(*map(range, window)):
+    for y, x in points([*map(range, window)]):
+        heartbeat()
         seen = padded[:, y * dilations[0] :: strides[0], x * dilations[1] :: strides[1]]
         yield y, x, seen[:, : counts[0], : counts[1]]
 
@@ -235,9 +241,12 @@ def _padding(op: Operation) -> str:
 def _convolve(image: Array, filters: Array, *geometry: Array) -> Array:
     """`filters` is laid out as height, width, input channels of one group, output channels."""
     groups = image.shape[3] // filters.shape[2]
+    check_size([*image.shape[:3], filters.shape[3]])
     banks = np.split(widened(filters), groups, 3)
     parts = [
-        sum(seen @ bank[y, x] for y, x, seen in _taps(channels, filters.shape[:2], *geometry))
+        sum(
+            matmul(seen, bank[y, x]) for y, x, seen in _taps(channels, filters.shape[:2], *geometry)
+        )
         for channels, bank in zip(np.split(image, groups, 3), banks, strict=True)
     ]
     return np.concatenate(parts, 3)
@@ -258,6 +267,7 @@ def _tfl_convolution(op: Operation) -> Function:
         return _biased(_convolve(image, filters.transpose(1, 2, 3, 0), *geometry), bias)
 
     def depthwise(image: Array, filters: Array, bias: Array | None = None) -> Array:
+        check_size([*image.shape[:3], filters.shape[3]])
         image = np.repeat(image, filters.shape[3] // image.shape[3], 3)
         taps = _taps(image, filters.shape[1:3], *geometry)
         return _biased(sum(seen * filters[0, y, x] for y, x, seen in taps), bias)

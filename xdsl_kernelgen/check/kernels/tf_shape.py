@@ -11,7 +11,7 @@ from xdsl.ir import Operation
 
 from xdsl_kernelgen.check.attributes import get, keyword
 from xdsl_kernelgen.check.kernels.arrays import array_function, array_kernel
-from xdsl_kernelgen.check.kernels.functions import Function, divisor
+from xdsl_kernelgen.check.kernels.functions import Function, concatenate, divisor
 from xdsl_kernelgen.check.kernels.registry import NoKernel, direct
 from xdsl_kernelgen.check.kernels.tf_math import activated
 from xdsl_kernelgen.check.machine import Machine
@@ -98,18 +98,18 @@ def _concatenation(op: Operation) -> Function:
     axis, is_plain = get(op, "axis"), keyword(op, "fused_activation_function", "NONE") == "NONE"
     if not (is_plain or element_of(op.results[0].type).is_number):
         raise NoKernel
-    return activated(op, lambda *parts: np.concatenate(parts, axis))
+    return activated(op, lambda *parts: concatenate(parts, axis))
 
 
 @array_function("tf.ConcatV2", computes=False)
 def _concat(*args: Array) -> Array:
-    return np.concatenate(args[:-1], args[-1].item())
+    return concatenate(args[:-1], args[-1].item())
 
 
 @array_kernel("tf.Pack", "tfl.pack", computes=False)
 def _pack(op: Operation) -> Function:
     axis = get(op, "axis", 0)
-    return lambda *parts: np.stack(parts, axis)
+    return lambda *parts: concatenate([np.expand_dims(part, axis) for part in parts], axis)
 
 
 @array_kernel("tf.Unpack", "tfl.unpack", computes=False)
@@ -179,7 +179,9 @@ def _gather(op: Operation) -> Function:
     def run(x: Array, indices: Array, axis: Array | None = None) -> Array:
         if indices.size and indices.min() < 0:
             raise IndexError(f"index {indices.min()} is negative")
-        return np.take(x, indices, stated if axis is None else axis.item())
+        along = stated if axis is None else axis.item()
+        check_size([indices.size, x.size // max(x.shape[along], 1)])
+        return np.take(x, indices, along)
 
     return run
 

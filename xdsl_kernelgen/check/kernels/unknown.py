@@ -27,6 +27,7 @@ from xdsl_kernelgen.check.sampling import Style, draw, is_resource, sized
 from xdsl_kernelgen.check.stops import Unsupported, locate
 from xdsl_kernelgen.check.symbols import global_key, is_public, references
 from xdsl_kernelgen.check.values import MEMREF_TYPES, Tensor, element_of, scalar_type_of, token
+from xdsl_kernelgen.facts import has_trusted_effects
 
 _VALUE_DIALECTS = ("arith", "complex", "index", "math", "tensor")
 _EXACT_DIALECTS = (
@@ -97,11 +98,12 @@ def build(op: Operation) -> Run:
         raise Unsupported("the executor has no kernel for the op")
     if _ends_block(op):
         return lambda m, *args: ReturnedValues(args)
-    if _is_pure(op):
+    is_trusted = has_trusted_effects(op.__class__)
+    if is_trusted and _is_pure(op):
         if has_buffers:
             raise Unsupported("the executor has no kernel for the op")
         return as_function(op)
-    if (effects := _effects_on_operands(op)) is not None:
+    if is_trusted and (effects := _effects_on_operands(op)) is not None:
         return _function(op, effects)
     attributes, only_looks = spelt(op), bool(_ONLY_LOOKS.fullmatch(op.name))
     is_terminator = op.next_op is None and not op.results

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import reduce
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,16 @@ from xdsl_kernelgen.check.kernels.tensor import insert, reshape
 from xdsl_kernelgen.check.machine import Machine
 from xdsl_kernelgen.check.memory import Buffer
 from xdsl_kernelgen.check.program import Run
+from xdsl_kernelgen.check.progress import heartbeat
 from xdsl_kernelgen.check.stops import Trap, Unsupported
-from xdsl_kernelgen.check.values import Tensor, any_poison, check_indices, element_of, ints
+from xdsl_kernelgen.check.values import (
+    Tensor,
+    any_poison,
+    check_indices,
+    check_size,
+    element_of,
+    ints,
+)
 
 
 def _tile(op: Operation, buffer: Buffer, starts: list[int], shape: tuple[int, ...]) -> Buffer:
@@ -46,6 +55,7 @@ def _store(op: Operation) -> Run:
 
 def _lanes(op: Operation, buffer: Buffer, starts: list[int], shape: tuple[int, ...]) -> Any:
     """For a transfer: which lanes are in bounds, and the indices of those in `buffer`."""
+    check_size([len(starts) + len(shape), *shape])
     where = [np.full(shape, start) for start in starts]
     inside = np.ones(shape, bool)
     promises = get(op, "in_bounds", [False] * len(shape))
@@ -105,8 +115,11 @@ def _reduction(op: Operation) -> Run:
         kind += "f" if element.kind == "float" else "i"
 
     def run(m: Machine, value: Tensor, *initial: Tensor) -> tuple[Tensor]:
-        lanes = map(Tensor, value.data, value.mask)
-        return (reduce(lambda a, b: combine(kind, element, a, b), (*initial, *lanes)),)
+        def fold(total: Tensor, lane: Tensor) -> Tensor:
+            heartbeat()
+            return combine(kind, element, total, lane)
+
+        return (reduce(fold, chain(initial, map(Tensor, value.data, value.mask))),)
 
     return run
 

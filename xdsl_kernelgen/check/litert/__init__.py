@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import math
+import os
+import re
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -10,26 +14,63 @@ from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute
 
+from xdsl_kernelgen.check.given import Inputs
 from xdsl_kernelgen.check.litert.runs import EntryPoint, Ports, Trial, run
 from xdsl_kernelgen.check.verdict import Verdict
 from xdsl_kernelgen.diagnostics import KernelgenError
+from xdsl_kernelgen.formats import files
+from xdsl_kernelgen.formats.tflite import read_tflite, write_tflite
+from xdsl_kernelgen.ir.module import origins
+
+_LACKS_A_KERNEL = re.compile(
+    "unresolved custom op|Select TensorFlow op|Didn't find op|builtin_code"
+)
+_LONGEST_TRIAL = 3600.0
+_SLOWER, _GRACE_SECONDS = 5, 3.0
+"""AFTER is taken to hang once it has run this many times as long as BEFORE, and this much more."""
 
 
 class DoesNotRun(Exception):
-    """LiteRT cannot run the first model on any input, as when it has a custom op."""
+    """LiteRT gives no verdict. That `is_expected` of a module that needs more than its kernels."""
+
+    def __init__(self, cause: str, is_expected: bool = True) -> None:
+        super().__init__(cause)
+        self.is_expected = is_expected
 
 
 def check_models(
-    paths: tuple[str, str],
-    modules: tuple[ModuleOp, ModuleOp],
-    *,
+    before: ModuleOp,
+    after: ModuleOp,
     entry: str | None,
+    inputs: Inputs | None,
     trials: int,
     seed: int,
-    inputs: Mapping[str, Any] | None,
     time_budget: float,
 ) -> Verdict:
-    """`modules` are the models at `paths`, as they were read. The rest is as for other modules."""
+    """The arguments are those of `check_equivalence`."""
+    with files.cleaning_up_if_killed(), tempfile.TemporaryDirectory() as folder:
+        paths = os.path.join(folder, "before.tflite"), os.path.join(folder, "after.tflite")
+        models = _saved(before, paths[0]), _saved(after, paths[1])
+        entries = _entry_points(models, entry, inputs)
+        if isinstance(entries, Verdict):
+            return entries
+        return _compare(paths, entries, trials, seed, time_budget)
+
+
+def _saved(module: ModuleOp, path: str) -> ModuleOp:
+    """Write `module` as a model. Returns it with its functions in the order of the subgraphs."""
+    try:
+        chunks = write_tflite(module)
+    except KernelgenError as error:
+        raise DoesNotRun(error.message) from None
+    files.write(path, chunks)
+    return module if module in origins(module) else read_tflite(b"".join(chunks), path)
+
+
+def _entry_points(
+    modules: tuple[ModuleOp, ModuleOp], entry: str | None, inputs: Inputs | None
+) -> list[EntryPoint] | Verdict:
+    """Those to call, or the verdict if AFTER has changed one."""
     old, new = (dict(_entry_functions(module)) for module in modules)
     if entry is not None:
         name = entry.removeprefix("@")
@@ -42,10 +83,10 @@ def check_models(
         was, now = (_interface(each, key) for each in (function, new[key]))
         if was != now:
             return Verdict("different", f"{_named(key)} is {was} in BEFORE, and {now} in AFTER")
-    if inputs and len({*old.values()}) > 1:
+    given = dict(inputs if isinstance(inputs, Mapping) else enumerate(inputs or ()))
+    if given and len({*old.values()}) > 1:
         raise KernelgenError("inputs are for one function; choose it with --entry")
-    entries = [EntryPoint(key, _given(inputs or {}, key, each)) for key, each in old.items()]
-    return _compare(paths, entries, trials, seed, time_budget)
+    return [EntryPoint(key, _given(given, key, each)) for key, each in old.items()]
 
 
 def _strings(attr: Attribute | None) -> list[str]:
@@ -83,32 +124,40 @@ def _interface(function: FuncOp, key: str | None) -> str:
     return f"({inputs}) -> ({side(function.res_attrs, type.outputs.data)})"
 
 
-def _given(inputs: Mapping[str, Any], key: str | None, function: FuncOp) -> dict[str | int, Any]:
+def _given(inputs: Mapping[Any, Any], key: str | None, function: FuncOp) -> dict[str | int, Any]:
     names = _port_names(function.arg_attrs, len(function.args), key)
-    known = {f"{stem}{n}": name for n, name in enumerate(names) for stem in ("arg", "arr_")}
-    if unknown := inputs.keys() - known.keys():
+    stems = "", "arg", "%arg", "arr_"
+    known = {f"{stem}{n}": name for n, name in enumerate(names) for stem in stems}
+    if unknown := {*map(str, inputs)} - known.keys():
         raise KernelgenError(f"the input '{min(unknown)}' names no argument of {_named(key)}")
-    return {known[name]: value for name, value in inputs.items()}
+    return {known[str(name)]: value for name, value in inputs.items()}
 
 
 def _compare(
     paths: tuple[str, str], entries: Sequence[EntryPoint], count: int, seed: int, seconds: float
 ) -> Verdict:
-    before = run(paths[0], entries, range(count), seed, seconds / 3)
+    patience = min(seconds / 6, _LONGEST_TRIAL)
+    before = run(paths[0], entries, range(count), seed, seconds / 3, patience)
+    if crashed := next((trial for trial in before.values() if trial.has_crashed), None):
+        raise DoesNotRun(crashed.failure, is_expected=False)
     useful = [number for number, trial in before.items() if any(map(_shows, trial.calls))]
     failure = next((trial.failure for trial in before.values() if trial.failure), "")
     if not useful:
-        if failure and not any(trial.is_cut_off for trial in before.values()):
-            raise DoesNotRun(failure)
+        if failure and not any(trial.is_late or trial.lacks_memory for trial in before.values()):
+            raise DoesNotRun(failure, is_expected=bool(_LACKS_A_KERNEL.search(failure)))
         cause = failure or "all its results are NaN, or --time-budget is too short"
         return Verdict("inconclusive", f"no trial of BEFORE showed anything in LiteRT: {cause}")
-    after = run(paths[1], entries, useful, seed, seconds / 2)
-    for number, trial in after.items():
-        if verdict := _difference(before[number], trial, entries):
-            again = run(paths[0], entries, [number], seed, seconds / 3).get(number, Trial())
-            if _difference(before[number], again, entries):
+    slowest = max(before[number].seconds for number in useful)
+    after = run(paths[1], entries, useful, seed, seconds / 3, _SLOWER * slowest + _GRACE_SECONDS)
+    verdicts = {n: _difference(before[n], trial, entries) for n, trial in after.items()}
+    for number, verdict in verdicts.items():
+        if verdict is not None and verdict.status == "different":
+            repeated = run(paths[0], entries, [number], seed, math.inf, patience)
+            if _difference(before[number], repeated.get(number, Trial()), entries):
                 return Verdict("inconclusive", "BEFORE gives other results each time that it runs")
             return verdict
+    if doubt := next(filter(None, verdicts.values()), None):
+        return doubt
     compared = [min(len(before[n].calls), len(trial.calls)) for n, trial in after.items()]
     details = [f"BEFORE failed in some trials: {failure}"] if failure else []
     if len(before) < count or len(after) < len(useful):
@@ -133,7 +182,10 @@ def _difference(old: Trial, new: Trial, entries: Sequence[EntryPoint]) -> Verdic
         where = f"call {index // len(entries) + 1} of {_named(entries[index % len(entries)].key)}"
         shown = tuple(f"input {port} = {_shown(*value)}" for port, value in inputs.items())
         if index >= len(new.calls):
-            status: Any = "inconclusive" if new.is_cut_off else "different"
+            if new.is_late:
+                times = f"{new.failure}, where BEFORE took {old.seconds:.2g} s"
+                return Verdict("different", f"{where} does not end in AFTER: {times}", shown)
+            status: Any = "inconclusive" if new.lacks_memory else "different"
             return Verdict(status, f"{where} fails only in AFTER: {new.failure}", shown)
         new_inputs, new_outputs = new.calls[index]
         if any(inputs[port][0] != digest for port, (digest, _) in new_inputs.items()):

@@ -32,18 +32,26 @@ class Trial:
 
     calls: list[tuple[Ports, Ports]] = field(default_factory=list)
     failure: str = ""
-    is_cut_off: bool = False
-    """Whether that failure was for lack of time or memory."""
+    seconds: float = 0
+    """How long the calls took."""
+    is_late: bool = False
+    lacks_memory: bool = False
+    has_crashed: bool = False
 
 
 def run(
-    path: str, entries: Sequence[EntryPoint], numbers: Sequence[int], seed: int, seconds: float
+    path: str,
+    entries: Sequence[EntryPoint],
+    numbers: Sequence[int],
+    seed: int,
+    seconds: float,
+    seconds_each: float,
 ) -> dict[int, Trial]:
-    """The trials of those `numbers` that began within `seconds`. One may take half as long."""
+    """The trials of those `numbers` that began within `seconds`."""
     trials: dict[int, Trial] = {}
     deadline = time.monotonic() + seconds
     while (left := [n for n in numbers if n not in trials]) and time.monotonic() < deadline:
-        job = path, [*map(tuple, entries)], left, seed, deadline - time.monotonic(), seconds / 2
+        job = path, [*map(tuple, entries)], left, seed, deadline - time.monotonic(), seconds_each
         done = subprocess.run(
             [sys.executable, "-P", str(Path(__file__).with_name("worker.py"))],
             input=pickle.dumps(job),
@@ -52,16 +60,22 @@ def run(
         number, events = left[0], io.BytesIO(done.stdout)
         with suppress(EOFError, pickle.UnpicklingError):
             while True:
-                number, event = pickle.load(events)
+                number, elapsed, event = pickle.load(events)
                 trial = trials.setdefault(number, Trial())
                 if isinstance(event, str):
                     trial.failure = event.partition("\n")[0]
+                    trial.lacks_memory = event == "MemoryError"
                 elif event is not None:
                     trial.calls.append(event)
+                    trial.seconds = elapsed
         if done.returncode == 0:
             break
-        trial, is_late = trials.setdefault(number, Trial()), b"Timeout (" in done.stderr
-        trial.is_cut_off = is_late or done.returncode == _KILLED
-        crashed = f"the interpreter crashed (status {done.returncode})"
-        trial.failure = f"it ran for more than {seconds / 2:g} s" if is_late else crashed
+        trial = trials.setdefault(number, Trial())
+        if b"Timeout (" in done.stderr:
+            trial.is_late, trial.failure = True, f"it ran for more than {seconds_each:.3g} s"
+        elif done.returncode == _KILLED:
+            trial.lacks_memory, trial.failure = True, "it was killed, as for lack of memory"
+        else:
+            trial.has_crashed = True
+            trial.failure = f"the interpreter crashed (status {done.returncode})"
     return trials

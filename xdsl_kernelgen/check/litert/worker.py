@@ -85,25 +85,30 @@ def _events(
     seed: int,
     seconds: float,
     seconds_each: float,
-) -> Iterator[tuple[int, Any]]:
-    """For each trial: `None`, the inputs and outputs of each call, and "" or the error."""
+) -> Iterator[tuple[int, float, Any]]:
+    """For each trial: `None`, the inputs and outputs of each call, and any error.
+
+    Each comes with the number of the trial, and the seconds since that began.
+    """
     deadline = time.monotonic() + seconds
     for trial in trials:
         if time.monotonic() > deadline:
             return
         faulthandler.dump_traceback_later(seconds_each, exit=True)
-        yield trial, None
+        start = time.monotonic()
+        yield trial, 0, None
         random = np.random.default_rng([abs(seed), trial])
         try:
             kernels = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
             interpreter = Interpreter(model_path=path, experimental_op_resolver_type=kernels)
             for key, given in [*entries] * ROUNDS:
                 sides = _call(interpreter, key, given, trial, random)
-                yield trial, [{port: _digest(v) for port, v in side.items()} for side in sides]
-        except (RuntimeError, ValueError, MemoryError) as error:
-            yield trial, str(error).strip() or type(error).__name__
-        else:
-            yield trial, ""
+                ports = [{port: _digest(value) for port, value in side.items()} for side in sides]
+                yield trial, time.monotonic() - start, ports
+        except MemoryError:
+            yield trial, 0, "MemoryError"
+        except (RuntimeError, ValueError) as error:
+            yield trial, 0, str(error).strip() or type(error).__name__
 
 
 def main() -> None:

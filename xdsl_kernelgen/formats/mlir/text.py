@@ -16,6 +16,7 @@ from xdsl_kernelgen.diagnostics import TRY_VIA, KernelgenError, Position, Source
 from xdsl_kernelgen.formats.mlir.reader import Reader
 from xdsl_kernelgen.formats.mlir.verifier import verify
 from xdsl_kernelgen.formats.mlir.writer import write_chunks
+from xdsl_kernelgen.formats.outputs import Format, format_of
 from xdsl_kernelgen.ir.limits import collector_paused, deep_recursion
 from xdsl_kernelgen.ir.module import FileModuleOp
 
@@ -35,11 +36,11 @@ _XDSL_COMPLAINTS = (
 def is_tflite(data: bytes | mmap, name: str) -> bool:
     """A file of that name is text only if it looks like text. A failed export leaves it empty."""
     is_binary = not data or b"\0" in data[:64]
-    return data[4:8] == b"TFL3" or (name.lower().endswith(".tflite") and is_binary)
+    return format_of(data[:8]) is Format.MODEL or (name.lower().endswith(".tflite") and is_binary)
 
 
 def is_bytecode(data: bytes | mmap) -> bool:
-    return data[:4] == b"ML\xefR"
+    return format_of(data[:8]) is Format.BYTECODE
 
 
 def decode(data: bytes | mmap, name: str) -> str:

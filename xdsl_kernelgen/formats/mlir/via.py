@@ -16,7 +16,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import UNKNOWN_LOC, FileLineColLoc, LocationAttr, ModuleOp
 
 from xdsl_kernelgen import facts
-from xdsl_kernelgen.diagnostics import KernelgenError, Position, Source
+from xdsl_kernelgen.diagnostics import KernelgenError, Position, Source, printable
 from xdsl_kernelgen.dialects.base import UnknownOp
 from xdsl_kernelgen.dialects.tables.row import Row
 from xdsl_kernelgen.formats import files
@@ -80,7 +80,8 @@ class Via(NamedTuple):
         except OSError as error:
             raise KernelgenError(f"cannot run '{self.program}': {error.strerror}") from None
         if done.returncode or not quiet:
-            sys.stderr.write(done.stderr.decode(errors="replace").replace(_STDIN, name))
+            for line in done.stderr.decode(errors="replace").splitlines():
+                print(printable(line.expandtabs().replace(_STDIN, name)), file=sys.stderr)
         if done.returncode or b"module" not in done.stdout:
             outcome = (
                 f"ended with status {done.returncode}" if done.returncode else "gave no module"

@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import ModuleOp, UnregisteredOp
 
 from xdsl_kernelgen.diagnostics import KernelgenError, Position
 from xdsl_kernelgen.formats.files import Chunk
+from xdsl_kernelgen.formats.outputs import Format, format_of
 
 __all__ = ["read_tflite", "write_tflite"]
 
@@ -25,7 +26,7 @@ def _require_extra(position: Position | None = None) -> None:
 def read_tflite(data: bytes, name: str, ctx: Context | None = None) -> ModuleOp:
     """The model in `data`, the bytes of the file `name`. Its weights stay in `data`."""
     position = Position(name, 0, 0)
-    if data[4:8] != b"TFL3":
+    if format_of(data) is not Format.MODEL:
         cause = "it is not a TensorFlow Lite model" if data else "it is empty"
         raise KernelgenError(f"cannot read this model: {cause}", position)
     _require_extra(position)

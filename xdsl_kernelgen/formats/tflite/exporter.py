@@ -64,6 +64,7 @@ def _add_function(draft: Draft, function: func.FuncOp) -> None:
     if not origin or origin.as_read[0]["sym_name"] != function.sym_name:
         graph.name = name
     signatures.name_tensors(function, graph)
+    signatures.size_inputs(function, graph)
     others = [each for each in items(draft.model.signatureDefs) if each.subgraphIndex != number]
     draft.model.signatureDefs = others + signatures.signatures_of(function, graph, number)
 

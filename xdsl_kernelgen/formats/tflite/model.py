@@ -32,6 +32,7 @@ def read(data: bytes, name: str, classes: Mapping[str, type[Operation]]) -> Modu
                 importer.lose(f"{newer}, which the installed ai-edge-litert does not know")
             module = importer.run()
             module.attributes |= metadata.attributes_of(model, archive.read(data))
+            module.is_model = True
             module.origins[module] = ModelOrigin(data, model, newer, {**module.attributes})
             locate_in_print(module, name)
     except ModelError as error:

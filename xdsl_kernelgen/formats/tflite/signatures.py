@@ -4,17 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr
+from xdsl.dialects.builtin import ArrayAttr, DenseArrayBase, DictionaryAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute
 
 from xdsl_kernelgen.formats.tflite.schema import ModelError, Table, items, schema
 from xdsl_kernelgen.formats.tflite.values import string_attribute, string_of
+from xdsl_kernelgen.ir.attributes import array_ints, int_array
 
 ENTRY = "tf.entry_function"
 _KEYS = "tf_saved_model.exported_names"
 _PATH = "tf_saved_model.index_path"
+_SHAPES = "tfl.input_shapes"
 _SIDES = {"inputs": "arg_attrs", "outputs": "res_attrs"}
+_EXACT = {"inputs": "tfl.input_names", "outputs": "tfl.output_names"}
+"""The names as an array, where commas or blanks in them would not survive the one string."""
 
 
 def _strings(names: Sequence[bytes]) -> Attribute:
@@ -33,6 +37,8 @@ def describe(function: FuncOp, graph: Table, signatures: Sequence[Table]) -> boo
         names = [graph.tensors[n].name or b"" if n >= 0 else b"" for n in numbers]
         if any(names):
             tensor_names[side] = string_attribute(b",".join(names))
+            if _split(b",".join(names)) != names:
+                function.attributes[_EXACT[side]] = _strings(names)
         waiting: dict[int, list[bytes]] = {}
         for number, name in reversed(_ports(signatures[0], side)) if signatures else ():
             waiting.setdefault(number, []).append(name)
@@ -41,11 +47,39 @@ def describe(function: FuncOp, graph: Table, signatures: Sequence[Table]) -> boo
             function.properties[holder] = ArrayAttr(map(DictionaryAttr, paths))
         variants = {tuple(sorted(_ports(each, side))) for each in signatures}
         is_whole &= len(variants) <= 1 and not any(waiting.values())
+    inputs = [graph.tensors[number] for number in items(graph.inputs) if number >= 0]
+    if any(map(_has_own_default, inputs)):
+        function.attributes[_SHAPES] = ArrayAttr(
+            int_array(tuple(items(each.shape)), 32) for each in inputs
+        )
     if tensor_names:
         function.attributes[ENTRY] = DictionaryAttr(tensor_names)
     if signatures:
         function.attributes[_KEYS] = _strings([each.signatureKey for each in signatures])
     return is_whole
+
+
+def _has_own_default(tensor: Table) -> bool:
+    """Whether a dynamic dimension starts out with another size than 1, which its type implies."""
+    sizes = zip(items(tensor.shape), items(tensor.shapeSignature), strict=False)
+    return any(stated < 0 and size != 1 for size, stated in sizes)
+
+
+def size_inputs(function: FuncOp, graph: Table) -> None:
+    """Give the dynamic dimensions of the inputs the sizes that they have until they are resized."""
+    listed = function.attributes.get(_SHAPES)
+    if listed is None:
+        return
+    inputs = [graph.tensors[number] for number in items(graph.inputs) if number >= 0]
+    arrays = listed.data if isinstance(listed, ArrayAttr) else ()
+    shapes = [array_ints(each) for each in arrays if isinstance(each, DenseArrayBase)]
+    if [*map(len, shapes)] != [len(items(each.shape)) for each in inputs]:
+        raise ModelError(f"'{_SHAPES}' must have an array with the sizes of each input")
+    for tensor, shape in zip(inputs, shapes, strict=True):
+        sizes = zip(shape, items(tensor.shapeSignature), strict=False)
+        tensor.shape = [
+            max(size, 0) if stated < 0 else stated for size, stated in sizes
+        ] or tensor.shape
 
 
 def _strings_in(attr: Attribute | None, name: str) -> list[bytes]:
@@ -58,12 +92,24 @@ def name_tensors(function: FuncOp, graph: Table) -> None:
     """A tensor that is both an input and an output gets the input's name."""
     entry = function.attributes.get(ENTRY)
     for side in "outputs", "inputs":
-        if isinstance(entry, DictionaryAttr) and side in entry.data:
-            names = string_of(entry.data[side], f"'{side}' of '{ENTRY}'").split(b",")
-            if len(names) == len(numbers := items(getattr(graph, side))):
-                for number, name in zip(numbers, names, strict=True):
-                    if number >= 0:
-                        graph.tensors[number].name = name.strip()
+        numbers = items(getattr(graph, side))
+        names = _strings_in(function.attributes.get(_EXACT[side]), _EXACT[side])
+        if not names and isinstance(entry, DictionaryAttr) and side in entry.data:
+            names = _split(string_of(entry.data[side], f"'{side}' of '{ENTRY}'"))
+        if not any(names):
+            continue
+        if len(names) != len(numbers):
+            raise ModelError(
+                f"the function has {len(numbers)} {side}, and names for {len(names)}; if a name has"
+                f" a comma in it, give them all as an array of strings in '{_EXACT[side]}'"
+            )
+        for number, name in zip(numbers, names, strict=True):
+            if number >= 0:
+                graph.tensors[number].name = name
+
+
+def _split(names: bytes) -> list[bytes]:
+    return [name.strip() for name in names.split(b",")]
 
 
 def signatures_of(function: FuncOp, graph: Table, number: int) -> list[Table]:
