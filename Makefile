@@ -53,7 +53,9 @@ fuzz: $(VENV)/.dev
 fuzz-native: $(VENV)/.dev native
 	$(BIN)/python -m tests.transforms.native_buffers
 	$(BIN)/python -m tests.transforms.native_memory
+	$(BIN)/python -m tests.transforms.native_libraries
 	$(BIN)/python -m tests.transforms.native_loops
+	$(BIN)/python -m tests.transforms.native_models
 
 fuzz-reader: $(VENV)/.dev
 	$(BIN)/python -m pip install --quiet atheris

@@ -41,7 +41,7 @@ LOOPS = {
     "fused_lstm": ([5], [3]),
     "grows_from_empty": ([6], [5]),
     "nested": ([6, 5], [4, 3]),
-    "returned_twice": ([7], [6]),
+    "returned_twice": ([7], [5]),
     "stateful": ([6], [4]),
     "two_signatures": ([5, 5], [3, 3]),
     "unchanged_tensor": ([6], [4]),

@@ -72,8 +72,13 @@ class Block:
             return self.concatenate(self.row(), self.row())
         return self.constant(self.random.randint(-3, 9))
 
-    def handle(self):
-        attributes = f'{{container = "", shared_name = "v{self.random.randrange(2)}"}}'
+    def initial(self, type):
+        """What a loop's value of that type starts as."""
+        return self.pick(type)
+
+    def handle(self, name=None):
+        name = name or f"v{self.random.randrange(2)}"
+        attributes = f'{{container = "", shared_name = "{name}"}}'
         return self.emit("tfl.var_handle", [], [HANDLE], attributes)[0]
 
     def condition(self):
@@ -235,10 +240,10 @@ class Block:
                 program.loops[pair[0], pair[1]] = counter
             carried, counter = pair[0].inputs, program.loops[pair]
             parts = [lambda block, values, f=f: block.call_to(f, values) for f in pair]
-        operands = [self.pick(type) for type in carried]
+        operands = [self.initial(type) for type in carried]
         operands[counter] = self.constant(random.choice([0, 0, 0, 1, MAX_TRIPS]))
         regions = [self.region(program.arguments(carried), part, MAX_TRIPS + 1) for part in parts]
-        self.emit("tfl.while", operands, carried, regions=regions)
+        return self.emit("tfl.while", operands, carried, regions=regions)
 
 
 class Program:
@@ -279,10 +284,7 @@ class Program:
         arguments = self.arguments([INT, INT])
         block = Block(self, arguments, 0, MAX_STEPS)
         for name in ("v0", "v1") if self.effects else ():
-            handle = block.emit(
-                "tfl.var_handle", [], [HANDLE], f'{{container = "", shared_name = "{name}"}}'
-            )
-            block.emit("tfl.assign_variable", [*handle, block.constant(5)], [])
+            block.emit("tfl.assign_variable", [block.handle(name), block.constant(5)], [])
         block.fill(self.random.randint(0, 2))
         block.loop()
         block.fill(self.random.randint(0, 4))

@@ -125,7 +125,8 @@ def test_each_case_gets_its_expected_result(path):
 def test_outlined_models(path):
     before = parse(path.read_text())
     after, report = reduce(path.read_text())
-    assert len(report.remarks) == len(sizes(before))
+    on_loops = [remark for remark in report.remarks if remark.message.startswith("loop")]
+    assert len(on_loops) == len(sizes(before))
     if expected := CORPUS.get(path.name.partition(".")[0]):
         assert (sizes(before), sizes(after)) == expected
         assert report.summary["loop_values_dropped"] == sum(expected[0]) - sum(expected[1])
@@ -152,7 +153,8 @@ def test_passes_the_lit_test_of_the_native_pass():
 @pytest.mark.parametrize("seed", range(40))
 def test_a_report_accounts_for_every_loop(seed):
     module, report = reduce(program(random.Random(seed)))
-    assert len(report.remarks) == len(sizes(module)) + report.summary["loops_removed"]
+    on_loops = [remark for remark in report.remarks if remark.message.startswith("loop")]
+    assert len(on_loops) == len(sizes(module)) + report.summary["loops_removed"]
 
 
 def test_a_module_without_loops_is_left_alone():
@@ -337,7 +339,8 @@ def test_a_value_that_starts_empty_keeps_the_others_unless_litert_sees_it_grow(r
       %k = arith.constant dense<1> : tensor<1xi32>
       {rows}
       %more = "tfl.concatenation"(%a, %rows) {{axis = 0 : i32}} : ({grows}, {rows.split()[-1]}) -> {grows}
-      return %i, %more, %b, %idle : {results}
+      %log = "tfl.concatenation"(%b, %b) {{axis = 0 : i32}} : ({grows}, {grows}) -> {grows}
+      return %i, %more, %log, %idle : {results}
     }}
     func.func @main(%x: {T}, %empty: tensor<0xi32>, %other: {grows}) -> {grows} {{
       {growing.replace(f"}}) : ({T}, tensor<?", f"}}) : ({T}, tensor<0")}

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from xdsl.ir import Operation
-from xdsl.traits import IsolatedFromAbove, OpTrait, RecursivelySpeculatable
+from xdsl.traits import IsolatedFromAbove, RecursivelySpeculatable
 
 from xdsl_kernelgen.dialects.tables import tfl_names
 from xdsl_kernelgen.dialects.tables.row import Row
@@ -15,21 +14,6 @@ from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.opaque import OpaqueType
 from xdsl_kernelgen.syntax.tfl import Binary
 from xdsl_kernelgen.syntax.wrapper import Wrapper
-
-
-@dataclass(frozen=True)
-class SizedBy(OpTrait):
-    """LiteRT sizes the result at run time, unless these operands are known beforehand."""
-
-    operands: range
-
-
-class ReadsOnlyShape(OpTrait):
-    """The result does not depend on the operand's elements."""
-
-
-class Concatenates(OpTrait):
-    """The result is the operands, joined along the dimension `axis`."""
 
 
 def _requires(*names: str) -> Callable[[Operation], None]:
@@ -48,10 +32,6 @@ def _constant(*attributes: str) -> Row:
     return Row(CONSTANT, verify=verify)
 
 
-def _sized_by(first: int, last: int) -> Row:
-    return Row(PURE, traits=(SizedBy(range(first, last + 1)),))
-
-
 ROWS = {
     " ".join(tfl_names.PURE): Row(PURE),
     " ".join(tfl_names.IMPURE): Row(STATEFUL),
@@ -61,12 +41,6 @@ ROWS = {
     "external_const": Row(CONSTANT),
     "pseudo_sparse_const": _constant("value"),
     "pseudo_sparse_qconst": _constant("value", "qtype"),
-    "fill where": _sized_by(0, 0),
-    "pad tile": _sized_by(1, 1),
-    "range": _sized_by(0, 2),
-    "strided_slice": _sized_by(1, 3),
-    "rank shape": Row(PURE, traits=(ReadsOnlyShape(),)),
-    "concatenation": Row(PURE, traits=(Concatenates(),)),
     """var_handle read_variable assign_variable hashtable hashtable_find hashtable_import
     hashtable_size""": Row(STATEFUL, traits=(SharesState(),)),
     "basic_lstm": Row(STATEFUL, result_names="activ_output state_output concat_temp activ_temp"),

@@ -27,7 +27,6 @@ from xdsl_kernelgen.transforms.base import ReportingPass
 from xdsl_kernelgen.transforms.reduce_while.edit import apply_plan, erase
 from xdsl_kernelgen.transforms.reduce_while.explain import Ledger
 from xdsl_kernelgen.transforms.reduce_while.liveness.calls import CallGraph
-from xdsl_kernelgen.transforms.reduce_while.liveness.graph import Why
 from xdsl_kernelgen.transforms.reduce_while.liveness.scope import Scope
 from xdsl_kernelgen.transforms.reduce_while.liveness.solver import Liveness
 from xdsl_kernelgen.transforms.reduce_while.plan import plan_edits
@@ -81,7 +80,7 @@ def _round(
 
     One round reaches the fixed point for a given call graph. With fewer callers, though, a
     function that had to keep its signature, or to serve them all alike, may no longer have to.
-    And a branch that returned a tensor twice may now return it once.
+    And a value that was at risk in LiteRT may no longer be, as when a branch returned it twice.
     """
     if not any(function.has_loop for function in calls.functions) and not disposable:
         return False
@@ -89,6 +88,7 @@ def _round(
     liveness = Liveness(calls)
     plans = [*map(plan_edits, choose_versions(liveness, calls.names))]
     plans.sort(key=lambda plan: not plan.version.is_copy)  # Copy a function before it changes.
+    ledger.start_round()
     fates = [*map(ledger.foresee, plans)]
     unused = [function for function, summary in liveness.summaries.items() if not summary.instances]
 
@@ -96,14 +96,11 @@ def _round(
     for plan, foreseen in zip(plans, fates, strict=True):
         copies = apply_plan(plan)
         ledger.record(foreseen, copies)
-        summary = plan.version.instance.summary
-        function = summary.function
+        function = plan.version.instance.summary.function
         if copies:
             disposable.add(copies[function.op])
         again |= bool(copies) or any(op in function.callees for op in plan.dead)
-        again |= bool(plan.trims) and any(
-            cause.why is Why.RETURNED_TWICE for cause in summary.graph.causes.values()
-        )
+        again |= bool(plan.trims or plan.dead) and bool(ledger.kept_for_litert)
         totals["ops_removed"] += len(plan.dead)
         totals["functions_cloned"] += bool(copies)
     for function in unused:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, compress, repeat
+from itertools import chain, repeat
 
 from xdsl.ir import Operation
 
@@ -27,8 +27,7 @@ _REASONS = {
     Why.SHARED: "other callers of {subject} at {at}",
     Why.TOKEN: "the order of effects, which a token of '{name}' at {at} keeps",
     Why.ATTRIBUTE: "the attribute '{subject}' of '{name}' at {at}, which may describe each value",
-    Why.GROWS_FROM_EMPTY: "LiteRT, which may otherwise overlook that {subject} grows from empty",
-    Why.RETURNED_TWICE: "LiteRT, which may otherwise not write {subject} of '{name}' at {at}",
+    Why.LITERT: "LiteRT, which may otherwise {subject}",
 }
 
 
@@ -52,6 +51,13 @@ class Ledger:
 
     def __init__(self) -> None:
         self._fates: dict[Operation, list[_Fate]] = {}
+        self._for_litert: dict[Position, Cause] = {}
+        """Why dead code has stayed, by the position of the op at risk."""
+        self.kept_for_litert: set[Position] = set()
+        """Those positions for which it has stayed in the latest round too."""
+
+    def start_round(self) -> None:
+        self.kept_for_litert.clear()
 
     def _so_far(self, function: Function, loop: Operation) -> list[_Fate]:
         counts = (len(each.receivers[0]) for each in function.structures[loop].carried)
@@ -65,6 +71,10 @@ class Ledger:
         instance = plan.version.instance
         graph, dead = instance.summary.graph, set(plan.dead)
         function = graph.function
+        for cause in instance.cause[: graph.code]:
+            if cause is not None and _is_for_litert(cause):
+                self._for_litert.setdefault(position_of(cause.op), cause)
+                self.kept_for_litert.add(position_of(cause.op))
         fates: dict[Operation, list[_Fate]] = {}
         for loop in filter(function.is_loop, function.structures):
             fates[loop] = []
@@ -77,8 +87,11 @@ class Ledger:
                     fates[loop].append(replace(fate, kept=(), removal=removal))
                     continue
                 causes = [instance.cause[graph.node[value]] for value in carried.receivers[0]]
-                numbered = zip((number for number, _ in fate.kept), causes, strict=True)
-                kept = [*compress(numbered, causes)]
+                kept = [
+                    (number, earlier if _is_for_litert(earlier) else cause)
+                    for (number, earlier), cause in zip(fate.kept, causes, strict=True)
+                    if cause is not None
+                ]
                 fates[loop].append(replace(fate, kept=kept, cause=instance.cause[graph.node[loop]]))
         return fates
 
@@ -99,8 +112,19 @@ class Ledger:
         for first, *later in self._fates.values():
             fates += [first, *(f for f in later if len(f.kept) < f.count and not f.removal)]
         report.remarks += map(_remark, fates)
+        told = {
+            position_of(c.op) for fate in fates for _, c in fate.kept if c and _is_for_litert(c)
+        }
+        for position in sorted(self.kept_for_litert - told):
+            cause = self._for_litert[position]
+            report.refused(cause.op, f"dead code kept for {_reason(cause)}", cause.op)
         report.summary["loop_values_dropped"] = sum(fate.count - len(fate.kept) for fate in fates)
         report.summary["loops_removed"] = sum(bool(fate.removal) for fate in fates)
+
+
+def _is_for_litert(cause: Cause | None) -> bool:
+    """Such a cause names a value by its number, which a later round would have changed."""
+    return cause is not None and cause.why is Why.LITERT
 
 
 def _numbers(numbers: Sequence[int]) -> str:

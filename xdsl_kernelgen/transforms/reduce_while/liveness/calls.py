@@ -44,6 +44,8 @@ class Function:
     """Whether it, or a function that it calls, holds a loop."""
     is_entry: bool = False
     """Whether something other than the calls that we see depends on its signature."""
+    is_named: bool = False
+    """Whether an op other than those calls names it."""
     indivisible: str = ""
     """Why no copy may be made of it, if none may."""
 
@@ -98,9 +100,10 @@ class CallGraph:
         self.functions = self._callees_first()
         for function in self.functions:
             if isinstance(op := function.op, FuncOp):
+                function.is_named = op.sym_name.data in self._mentioned
                 function.is_entry |= (
                     not is_private(op)
-                    or op.sym_name.data in self._mentioned
+                    or function.is_named
                     or any(mark in op.attributes for mark in (*_ENTRY_MARKS, *_MEANING_MARKS))
                     or any("tf.aliasing_output" in each.data for each in op.arg_attrs or ())
                 )

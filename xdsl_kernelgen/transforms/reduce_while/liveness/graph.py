@@ -10,9 +10,10 @@ from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
 from xdsl.ir import Operation, SSAValue
 
 from xdsl_kernelgen.dialects import tf, tfl
+from xdsl_kernelgen.ir.locations import position_of
 from xdsl_kernelgen.ir.walk import child_blocks
 from xdsl_kernelgen.transforms.reduce_while.liveness.calls import CALLS, Function
-from xdsl_kernelgen.transforms.reduce_while.liveness.litert import Faults, Shield
+from xdsl_kernelgen.transforms.reduce_while.liveness.litert.modes import Mode, Modes
 from xdsl_kernelgen.transforms.reduce_while.liveness.scope import (
     Scope,
     Structure,
@@ -32,15 +33,14 @@ class Why(Enum):
     SHARED = auto()
     TOKEN = auto()
     ATTRIBUTE = auto()
-    GROWS_FROM_EMPTY = auto()
-    RETURNED_TWICE = auto()
+    LITERT = auto()
 
 
 class Cause(NamedTuple):
     why: Why
     op: Operation
     subject: str = ""
-    """The function, the loop value or the attribute that this is about."""
+    """The function or the attribute that this is about, or what LiteRT may do wrong."""
     not_copied: str = ""
     """Why that function is not copied, if a copy would have helped."""
 
@@ -57,6 +57,16 @@ class Site(NamedTuple):
     """Whether no other call has to agree with this one on what is passed and returned."""
 
 
+class Guard(NamedTuple):
+    """If a value that is at risk in LiteRT's fixed mode is live, its op must keep its mode."""
+
+    cause: Cause
+    keeps_mode: int
+    """The node that needs all that may keep the op out of the fixed mode."""
+    surely_vary: Sequence[int]
+    """If one of these nodes is live anyway, the op stays out of it."""
+
+
 class Graph:
     """The nodes below `ports` are the function's arguments and then its results.
 
@@ -64,7 +74,7 @@ class Graph:
     a branch or a call each have a node. Those of any other op share the node of the op.
     """
 
-    def __init__(self, function: Function, scope: Scope, faults: Faults) -> None:
+    def __init__(self, function: Function, scope: Scope, modes: Modes) -> None:
         self.function = function
         self.node: dict[Operation | SSAValue, int] = {}
         self.needs: list[list[int]] = []
@@ -79,7 +89,7 @@ class Graph:
         self._uses: list[tuple[int, Iterable[Operation | SSAValue]]] = []
         self._call_ports: dict[Operation, list[int]] = {}
         self._yields: set[Operation] = set()
-        self._scope, self._faults = scope, faults
+        self._scope = scope
 
         owner = function.op
         blocks = list(owner.regions[0].blocks)
@@ -102,6 +112,52 @@ class Graph:
         for node, used in self._uses:
             self.needs[node] += (self.node[item] for item in used)
         del self._uses
+
+        self.code = len(self.needs)
+        """The nodes from here on stand for no op or value. They are for LiteRT's sake."""
+        self.guards: dict[int, Guard] = {}
+        """By the node that is at risk."""
+        self.keeps_late_ops_of: dict[int, list[int]] = {}
+        """For a node, the sites whose callees must keep their `late_ops` while it is live."""
+        self.late_ops = self._add_modes(modes)
+        """The node that needs each op of this function which LiteRT may size at run time."""
+        if function.is_named:  # Such as by `stablehlo.composite`, which has two modes as well.
+            harm = f"change the mode of the op that runs {function.name}"
+            self.roots.append((self.late_ops, Cause(Why.LITERT, owner, harm)))
+
+    def _add_modes(self, modes: Modes) -> int:
+        sites: dict[Operation, list[int]] = {}
+        for number, site in enumerate(self.sites):
+            sites.setdefault(site.op, []).append(number)
+        keeps_mode: dict[Operation, int] = {}
+        for op in self.function.ops if modes.of else ():
+            if (mode := modes.of.get(op)) is not None:
+                node = keeps_mode[op] = self._guard(op, mode)
+                self.keeps_late_ops_of[node] = [n for call in mode.calls for n in sites[call]]
+
+        so_far, late_ops = self._new(), modes.late_ops.get(self.function, set())
+        for op in self.extent if late_ops else ():
+            if (
+                op in modes.may_not_fit
+            ):  # LiteRT prepares the ops after a late one only to run them.
+                harm = (
+                    f"prepare '{op.name}' at {position_of(op).short} for sizes that it never gets"
+                )
+                self._needed_by(self.node[op], Cause(Why.LITERT, op, harm), so_far)
+            if op in late_ops:  # A loop or a branch passes its mode on through its results.
+                so_far = self._new(so_far, self.node[op], *(self.node[v] for v in op.results[:1]))
+                self.needs[so_far] += [keeps_mode[op]] if op in keeps_mode else []
+        return so_far
+
+    def _guard(self, op: Operation, mode: Mode) -> int:
+        """Returns the node that keeps the mode of `op`."""
+        values = [self.node[result] for result in op.results]
+        keeps_mode = self._new(self.node[op], *(values[index] for index in mode.may_vary))
+        surely_vary = [values[index] for index in mode.surely_vary]
+        for index, harm in mode.at_risk.items():
+            at_risk = self.node[op] if index is None else values[index]
+            self.guards[at_risk] = Guard(Cause(Why.LITERT, op, harm), keeps_mode, surely_vary)
+        return keeps_mode
 
     def _new(self, *needs: int) -> int:
         self.needs.append(list(needs))
@@ -190,23 +246,12 @@ class Graph:
             self._call_ports[calls[0]] = [*slots, condition]
             self._call_ports[calls[1]] = [*slots, *slots]
             self._uses.append((self.node[op], calls))
-            shield = self._faults.in_loop(op, self.function.callees[calls[1]][0])
-            self._shield(shield, slots, Why.GROWS_FROM_EMPTY, op)
 
     def _keep_branch_outlined(self, op: tfl.IfOp, results: Sequence[int]) -> None:
         if calls := self._outlined(op):
             ports = [*self._inputs(calls[0].operands, self.node[op]), *results]
             self._call_ports.update(dict.fromkeys(calls, ports))
             self._uses.append((self.node[op], calls))
-            branches = [self.function.callees[call][0] for call in calls]
-            self._shield(self._faults.in_branches(op, branches), results, Why.RETURNED_TWICE, op)
-
-    def _shield(self, shield: Shield, values: Sequence[int], why: Why, op: Operation) -> None:
-        if shield.exposed:
-            node = self._new(*(values[index] for index in shield.keeping))
-            self.causes[node] = Cause(why, op, f"#{shield.exposed[0]}")
-            for index in shield.exposed:
-                self.needs[values[index]].append(node)
 
     def _inputs(self, values: Sequence[SSAValue], node: int) -> list[int]:
         ports = [self._new(node) for _ in values]
@@ -225,6 +270,4 @@ class Graph:
         results = ports[len(ports) - len(op.results) :]
         self.node.update(zip(op.results, results, strict=True))
         self._hold(op, node, ports, [*op.arguments, *op.results])
-        if len(callees) > 1:
-            self._shield(self._faults.in_branches(op, callees), results, Why.RETURNED_TWICE, op)
         self.sites += (Site(op, callee, node, ports, is_free) for callee in callees)

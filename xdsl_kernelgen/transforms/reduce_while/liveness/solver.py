@@ -9,8 +9,8 @@ from functools import cached_property
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.transforms.reduce_while.liveness.calls import CallGraph, Function
-from xdsl_kernelgen.transforms.reduce_while.liveness.graph import Cause, Graph, Site, Why
-from xdsl_kernelgen.transforms.reduce_while.liveness.litert import Faults
+from xdsl_kernelgen.transforms.reduce_while.liveness.graph import Cause, Graph, Guard, Site, Why
+from xdsl_kernelgen.transforms.reduce_while.liveness.litert.modes import Modes
 from xdsl_kernelgen.transforms.reduce_while.liveness.scope import Scope
 
 MAX_PATHS = 32
@@ -20,9 +20,9 @@ MAX_PATHS = 32
 class Summary:
     """A function's graph, and how its calls are matched with instances."""
 
-    def __init__(self, function: Function, scope: Scope, faults: Faults) -> None:
+    def __init__(self, function: Function, scope: Scope, modes: Modes) -> None:
         self.function = function
-        self.graph = Graph(function, scope, faults)
+        self.graph = Graph(function, scope, modes)
         self.instances: list[Instance] = []
         self.fixed: Instance | None = None
         """The instance that keeps the function's signature, if something depends on that."""
@@ -96,14 +96,21 @@ class Liveness:
     """The instances of each function. One that has none is never run."""
 
     def __init__(self, calls: CallGraph) -> None:
-        faults = Faults()
-        self.summaries = {each: Summary(each, calls.scope, faults) for each in calls.functions}
+        modes = Modes(calls)
+        self.summaries = {each: Summary(each, calls.scope, modes) for each in calls.functions}
         """Callees come before their callers, recursion aside."""
         self._work: deque[tuple[Instance, int]] = deque()
+        self._guards: dict[tuple[Instance, int], Guard] = {}
+        """One for each op with a live value at risk. They wait until all else is known."""
         self._fix_signatures()
         self._limit_instances()
-        while self._work:
-            self._visit(*self._work.popleft())
+        while self._work or self._guards:
+            if self._work:
+                self._visit(*self._work.popleft())
+                continue
+            (instance, node), guard = self._guards.popitem()
+            if not any(instance.cause[each] for each in guard.surely_vary):
+                self._mark(instance, node, guard.cause)
 
     def _fix_signatures(self) -> None:
         """Entries keep their signatures, and so does what they call apart from any loop."""
@@ -157,6 +164,12 @@ class Liveness:
         for number, port in summary.ports_at.get(node, ()):
             if callee := instance.callees.get(number):
                 self._mark(callee, port, cause)
+        if guard := graph.guards.get(node):
+            self._guards.setdefault((instance, guard.keeps_mode), guard)
+        for number in graph.keeps_late_ops_of.get(node, ()):
+            self._enter(instance, number)
+            callee = instance.callees[number]
+            self._mark(callee, callee.summary.graph.late_ops, cause)
         for number in summary.sites_at.get(node, ()):
             self._enter(instance, number)
 
@@ -173,6 +186,8 @@ class Liveness:
 
     def _enter(self, caller: Instance, number: int) -> None:
         """Match a site that has become live with an instance, and make their ports agree."""
+        if number in caller.callees:
+            return
         graph = caller.summary.graph
         site = graph.sites[number]
         callee = caller.callees[number] = self._instance_for(caller, site)

@@ -1,0 +1,189 @@
+"""A loop or a branch changes its mode in LiteRT only where the fixed mode is right for it."""
+
+import pytest
+
+import xdsl_kernelgen as kg
+from tests.formats.models import MODELS, from_text, read
+from tests.support import shared_files
+from tests.transforms import native_models
+from xdsl_kernelgen.check import check_equivalence
+from xdsl_kernelgen.transforms.reduce_while import ReduceAnyWhilePass, ReduceWhilePass
+
+INT, BOOL, LIST = "tensor<i32>", "tensor<i1>", "tensor<?xi32>"
+ONE, PAIR, ANY = "tensor<1xi32>", "tensor<2xi32>", "tensor<*xi32>"
+JOIN = '{axis = 0 : i32, fused_activation_function = "NONE"}'
+ADD = '{fused_activation_function = "NONE"}'
+LATE = f'%late = "tfl.range"(%i, %i, %i) : ({INT}, {INT}, {INT}) -> {LIST}'
+CONSTANTS = "".join(
+    f'%{name} = "tfl.pseudo_const"() {{value = dense<1> : {type}}} : () -> {type}\n'
+    for name, type in (("one", INT), ("row", ONE), ("pair", PAIR))
+)
+
+
+def reduced(text):
+    report = ReduceWhilePass().run(module := kg.parse(text))
+    module.verify()
+    return kg.to_text(module), report.as_text()
+
+
+def loop(start, type, step, loops=1):
+    """It carries a counter, the live `%v`, and a dead log that grows. `step` defines `%next`."""
+    types = f"{INT}, {type}, {LIST}"
+    head = f"^bb0(%a: {INT}, %b: {type}, %c: {LIST}):"
+    result = step.split()[-1] if step else type
+    whiles = "".join(
+        f"""%r{n}:3 = "tfl.while"(%one, %x, %pair) ({{ {head}
+          %go = func.call @cond(%a, %b, %c) : ({types}) -> {BOOL}
+          "tfl.yield"(%go) : ({BOOL}) -> ()
+        }}, {{ {head}
+          %n:3 = func.call @body(%a, %b, %c) : ({types}) -> ({INT}, {result}, {LIST})
+          "tfl.yield"(%n#0, %n#1, %n#2) : ({INT}, {result}, {LIST}) -> ()
+        }}) : ({INT}, {start}, {PAIR}) -> ({types})
+        """
+        for n in range(loops)
+    )
+    return f"""func.func @main(%x: {start}) -> ({", ".join([type] * loops)}) {{
+      {CONSTANTS}{whiles}
+      return {", ".join(f"%r{n}#1" for n in range(loops))} : {", ".join([type] * loops)}
+    }}
+    func.func private @cond(%i: {INT}, %v: {type}, %log: {LIST}) -> {BOOL} {{
+      %go = "tfl.less"(%i, %i) : ({INT}, {INT}) -> {BOOL}
+      return %go : {BOOL}
+    }}
+    func.func private @body(%i: {INT}, %v: {type}, %log: {LIST}) -> ({INT}, {result}, {LIST}) {{
+      {CONSTANTS}%j = "tfl.add"(%i, %one) {ADD} : ({INT}, {INT}) -> {INT}
+      {step}
+      %longer = "tfl.concatenation"(%log, %row) {JOIN} : ({LIST}, {ONE}) -> {LIST}
+      return %j, {"%next" if step else "%v"}, %longer : {INT}, {result}, {LIST}
+    }}"""
+
+
+def append(part, type):
+    return f'%next = "tfl.concatenation"(%v, {part}) {JOIN} : ({LIST}, {type}) -> {LIST}'
+
+
+def add(term, type):
+    return f'%next = "tfl.add"(%v, {term}) {ADD} : ({ANY}, {type}) -> {ANY}'
+
+
+@pytest.mark.parametrize(
+    ("start", "type", "step", "harm"),
+    [
+        (LIST, LIST, "", None),
+        (ONE, LIST, append("%row", ONE), None),
+        (LIST, LIST, append("%pair", PAIR), None),
+        (LIST, LIST, append("%row", ONE), "overlook that #1 changes its shape"),
+        (LIST, LIST, LATE.replace("%late", "%next"), None),
+        (INT, ANY, add("%i", INT), None),
+        (INT, ANY, add("%row", ONE), "overlook that #1 changes its shape"),
+        (INT, ANY, add("%pair", PAIR), None),
+        ("tensor<2x!tf_type.string>", "tensor<2x!tf_type.string>", "", "fail to resize #1"),
+    ],
+)
+def test_a_dead_log_stays_only_for_a_value_at_risk(start, type, step, harm):
+    output, remarks = reduced(loop(start, type, step))
+    assert (':3 = "tfl.while"' in output) == bool(harm)
+    assert (
+        f"#2 for LiteRT, which may otherwise {harm}" in remarks if harm else "LiteRT" not in remarks
+    )
+
+
+def test_a_value_that_takes_the_place_of_an_earlier_one_is_at_risk():
+    text = loop(INT, INT, "").replace("return %j, %v,", "return %j, %i,")
+    assert "overwrite #0 before it copies that to #1" in reduced(text)[1]
+
+
+@pytest.mark.parametrize(("type", "is_kept"), [(LIST, True), (PAIR, False)])
+def test_two_loops_share_a_body_in_the_fixed_mode_only_at_one_size(type, is_kept):
+    text = loop(type, type, "", loops=2)
+    if not is_kept:
+        text = text.replace(LIST, PAIR).replace(
+            '"tfl.concatenation"(%log, %row)', '"tfl.add"(%log, %row)'
+        )
+    assert ("prepared it for another caller" in reduced(text)[1]) == is_kept
+
+
+def test_a_dead_op_that_is_sized_late_stays_too():
+    words = "tensor<2x!tf_type.string>"
+    text = loop(words, words, "").replace("%longer =", f"{LATE}\n%longer =")
+    assert "tfl.range" in reduced(text)[0]
+    assert "tfl.range" not in reduced(text.replace(words, PAIR))[0]
+
+
+def branch(lines, type):
+    """A loop whose live value comes from a branch, which has a dead op that is sized late."""
+    choice = f"""%go = "tfl.less"(%i, %one) : ({INT}, {INT}) -> {BOOL}
+    %next = "tf.If"(%go, %i, %log) {{then_branch = @yes, else_branch = @no, is_stateless = false}}
+      : ({BOOL}, {INT}, {LIST}) -> {type}"""
+    return f"""{loop(type, type, choice)}
+    func.func private @yes(%i: {INT}, %x: {LIST}) -> {type} {{
+      {CONSTANTS}{LATE}
+      {lines}
+      return %made : {type}
+    }}
+    func.func private @no(%i: {INT}, %x: {LIST}) -> {type} {{
+      %made = "tfl.pseudo_const"() {{value = dense<5> : {type}}} : () -> {type}
+      return %made : {type}
+    }}"""
+
+
+@pytest.mark.parametrize(
+    ("lines", "type", "harm"),
+    [
+        (f'%made = "tfl.add"(%i, %one) {ADD} : ({INT}, {INT}) -> {INT}', INT, None),
+        (f'%made = "tfl.mul"(%one, %one) {ADD} : ({INT}, {INT}) -> {INT}', INT, "not write #0"),
+        (f'%made = "tfl.shape"(%x) : ({LIST}) -> {ONE}', ONE, "not write #0"),
+        (
+            f'%made = "tfl.reshape"(%x, %row) : ({LIST}, {ONE}) -> {ONE}',
+            ONE,
+            "prepare 'tfl.reshape'",
+        ),
+    ],
+)
+def test_a_branch_keeps_its_mode_for_what_is_settled_when_it_is_prepared(lines, type, harm):
+    output, remarks = reduced(branch(lines, type))
+    assert ("tfl.range" in output) == bool(harm)
+    assert f"LiteRT, which may otherwise {harm}" in remarks if harm else "LiteRT" not in remarks
+
+
+def test_a_branch_keeps_its_mode_if_that_decides_the_mode_of_the_loop_around_it():
+    lines = f'%made = "tfl.add"(%i, %one) {ADD} : ({INT}, {INT}) -> {INT}'
+    text = branch(lines, INT).replace("return %j, %next,", "return %next, %i,")
+    assert "tfl.range" in reduced(text)[0]
+
+
+def test_a_loop_keeps_its_mode_in_a_function_that_an_unknown_op_runs():
+    text = f"""{loop(INT, INT, "").replace("@main", "private @inner")}
+    func.func @main(%x: {INT}) -> {INT} {{
+      %y = "stablehlo.composite"(%x) {{decomposition = @inner, name = "my.op"}} : ({INT}) -> {INT}
+      return %y : {INT}
+    }}"""
+    assert "change the mode of the op that runs @inner" in reduced(text)[1]
+
+
+def assert_reduced_and_the_same(before):
+    for rewrite in ReduceWhilePass(), ReduceAnyWhilePass():
+        after = before.clone()
+        assert "LiteRT" in rewrite.run(after).as_text()
+        verdict = check_equivalence(before, after, trials=6)
+        assert verdict.status == "same", str(verdict)
+        assert "in LiteRT" in verdict.summary
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("path", sorted(MODELS.glob("modes/*.tflite")), ids=lambda path: path.stem)
+def test_a_converted_model_gives_the_same_outputs(path):
+    assert_reduced_and_the_same(kg.read(path))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("path", shared_files("cases/litert_modes/*.mlir"))
+def test_a_written_model_gives_the_same_outputs(path):
+    assert_reduced_and_the_same(read(from_text(path.read_text())))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [9, 51, 54, 112, 120, 151, 167, 197, 982])
+def test_generated_models(seed, tmp_path):
+    """Without the rule on modes, the pass breaks all but the last, which takes it two rounds."""
+    assert native_models.compare(seed, tmp_path)["calls"]
