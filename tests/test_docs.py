@@ -16,7 +16,7 @@ import pytest
 
 from tests.support import BIN, ROOT, native
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w+)( \w+)?\n(.*?)^```", re.M | re.S)
 PACKAGE = ROOT / "xdsl_kernelgen"
 
