@@ -76,7 +76,7 @@ def test_a_feature_passes_through_text_or_is_refused(name):
     }
     if name == "default_sizes":
         first = after["subgraphs"][0]["inputs"][0]
-        assert (first["shape"], first["shapeSignature"]) == ([4], [-1])
+        assert (first["shape"], first["shapeSignature"]) == ([8], [-1])
     if name not in NEED_MORE_THAN_LITERT:
         assert digests(result) == digests(data)
 

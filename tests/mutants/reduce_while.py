@@ -18,8 +18,8 @@ MUTANTS = [
     ("elif <<defined>>: table = {}", "False"),
     ("<<table = defined>> elif defined:", "table = defined | table"),
     # Signatures that must stay
-    ("<<not is_private(op)>> or op.sym_name.data in self._mentioned", "False"),
-    ("<<or op.sym_name.data in self._mentioned>>", ""),
+    ("<<not is_private(op)>> or function.is_named", "False"),
+    ("<<or function.is_named>>", ""),
     ("if <<strings and isinstance(attr, StringAttr)>>:", "False"),
     ("elif <<strings and isinstance(attr, OpaqueAttr)>>", "False"),
     ("<<(*_ENTRY_MARKS, *_MEANING_MARKS)>>", "_MEANING_MARKS"),

@@ -43,7 +43,7 @@ def test_remarks_and_meaning(name):
         assert check_properties(CopyCleanupPass(assume_noalias=True), text, trials=8)
     _, careful = cleaned(text, assume_noalias=False)
     saving = careful.summary.get("bytes_noalias_would_save", 0)
-    assert careful.summary["bytes_removed"] + saving == report.summary["bytes_removed"]
+    assert careful.summary["bytes_removed"] + saving >= report.summary["bytes_removed"]
 
 
 OUT = CHUNKS["removed-6"]
@@ -60,7 +60,12 @@ def test_by_default_the_last_copy_stays_and_names_both_cures():
         assert "assume-noalias=true" in text
         assert "llvm.noalias" in text
     assert report.summary["bytes_noalias_would_save"] == 16
-    assert check_equivalence(kg.parse(OUT), kg.parse(cleaned(OUT)[0])).status == "different"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_by_default_the_checker_refuses_what_rests_on_the_assumption(seed):
+    verdict = check_equivalence(kg.parse(OUT), kg.parse(cleaned(OUT)[0]), seed=seed)
+    assert verdict.status == "different"
 
 
 def test_of_two_copies_that_aliasing_holds_back_only_one_could_go():

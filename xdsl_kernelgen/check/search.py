@@ -163,6 +163,7 @@ class Search:
         before, after = (list(each.closure(each.functions[self.name])) for each in programs)
         if self._is_settled or (self.tally.usable and is_same_code(before, after)):
             return
+        yield from self._more_overlaps(end)
         edges = Edges(before, after, digest(self.settings.seed))
         sizes = edges.sizes(self.generator.dynamic_rank)
         trials, stated = self.settings.trials, self.settings.max_steps
@@ -194,6 +195,20 @@ class Search:
                 edge = EdgeRow(edges, edge.row + 1)
             if edge.row >= max(edges.rows, 4 * len(sizes)):
                 return
+
+    def _more_overlaps(self, end: float) -> Iterator[Round]:
+        """A rewrite may be wrong for only one way of shifting two arguments over each other."""
+        aliased = self.generator.aliasable(self._touched) if self.tally.usable else ()
+        styles = [style for style in STYLES if style in self._proven]
+        affordable = self.settings.allowance // (self._longest + _STEPS_TO_SET_UP)
+        for attempt in range(min(affordable, 4 * self.settings.trials) if aliased else 0):
+            if not self._has_time(end, "overlapping arguments"):
+                return
+            world = self._world(styles[attempt % len(styles)], attempt, "overlaps")
+            call = Call(self.generator, self.generator.trial(world, Sizing.EQUAL, aliased))
+            played = self._judge(world, [call], self._limits())
+            yield played
+            self.tally.on_edges += played.before.stop is None
 
     def _call_sequences(self, end: float) -> Iterator[Round]:
         """A global or a variable may hold what earlier calls left in it."""
