@@ -95,9 +95,8 @@ class Allocations:
         for access in _between(self._freeing, start, end, attrgetter("at")):
             first_free = order.start[order.ancestors(access.op, block.first_op)[-1]]
             for root in access.roots:
-                if root.origin is not Origin.GLOBAL and not (
-                    root.op and order.is_in(root.op, block)
-                ):
+                is_made_here = root.op is not None and order.is_in(root.op, block)
+                if root.origin is not Origin.GLOBAL and not is_made_here:
                     is_named = root.origin in (Origin.TEMPORARY, Origin.ARGUMENT)
                     most = _most_bytes(next(iter(root.values))) if is_named else UNBOUNDED
                     yield Allocation(access.op, start, first_free, 0, most, start, access.at)

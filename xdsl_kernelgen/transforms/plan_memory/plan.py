@@ -70,9 +70,8 @@ class _Grouping:
         groups: dict[tuple[Block, Attribute], list[Temporary]] = {}
         for temporary in temporaries:
             space = temporary.alloc.memref.type.memory_space
-            groups.setdefault((self._homes.of(temporary.alloc, hoisting), space), []).append(
-                temporary
-            )
+            home = self._homes.of(temporary.alloc, hoisting)
+            groups.setdefault((home, space), []).append(temporary)
         for (home, _), group in groups.items():
             if len(group) == 1 and group[0].alloc.parent is home:
                 self._plan.leave(group, RefusalError("no other buffer could share its memory"))

@@ -8,9 +8,7 @@ from enum import IntEnum
 from functools import cached_property
 
 from xdsl.dialects import memref
-from xdsl.dialects.builtin import (
-    NoneAttr,
-)
+from xdsl.dialects.builtin import NoneAttr
 from xdsl.ir import Block, Operation, SSAValue, Use
 
 from xdsl_kernelgen import facts

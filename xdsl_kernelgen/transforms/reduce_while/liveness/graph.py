@@ -137,12 +137,10 @@ class Graph:
 
         so_far, late_ops = self._new(), modes.late_ops.get(self.function, set())
         for op in self.extent if late_ops else ():
-            if (
-                op in modes.may_not_fit
-            ):  # LiteRT prepares the ops after a late one only to run them.
-                harm = (
-                    f"prepare '{op.name}' at {position_of(op).short} for sizes that it never gets"
-                )
+            # LiteRT prepares the ops after a late one only when it comes to run them.
+            if op in modes.may_not_fit:
+                where = position_of(op).short
+                harm = f"prepare '{op.name}' at {where} for sizes that it never gets"
                 self._needed_by(self.node[op], Cause(Why.LITERT, op, harm), so_far)
             if op in late_ops:  # A loop or a branch passes its mode on through its results.
                 so_far = self._new(so_far, self.node[op], *(self.node[v] for v in op.results[:1]))
