@@ -40,7 +40,7 @@ MUTANTS = [
     ("if <<root.returned_by is None and not any(access.reads for access in root.accesses)>>:", "False"),
     # Where an arena is
     ("is_sequential = <<facts.trait_of(around, Forwards) is not None>>", "around.parent_op().parent"),
-    ("<<temporary.alloc.memref.type.memory_space>> groups.setdefault", "None"),
+    ("<<temporary.alloc.memref.type.memory_space>> home =", "None"),
     ("self.is_freed = <<any(each.frees for each in temporaries)>>", "False"),
     ("self.is_freed = <<any(each.frees for each in temporaries)>>", "True"),
     ("if plan.arenas and <<_raises_the_peak(plan, callees.calls_of(timeline.buffers))>>:", "False"),

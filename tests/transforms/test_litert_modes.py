@@ -1,16 +1,19 @@
 """A loop or a branch changes its mode in LiteRT only where the fixed mode is right for it."""
 
 import pytest
+from xdsl.rewriter import Rewriter
 
 import xdsl_kernelgen as kg
 from tests.formats.models import MODELS, from_text, read
 from tests.support import shared_files
 from tests.transforms import native_models
 from xdsl_kernelgen.check import check_equivalence
+from xdsl_kernelgen.dialects import tfl
 from xdsl_kernelgen.transforms.reduce_while import ReduceAnyWhilePass, ReduceWhilePass
 
 INT, BOOL, LIST = "tensor<i32>", "tensor<i1>", "tensor<?xi32>"
 ONE, PAIR, ANY = "tensor<1xi32>", "tensor<2xi32>", "tensor<*xi32>"
+WORDS = "tensor<2x!tf_type.string>"
 JOIN = '{axis = 0 : i32, fused_activation_function = "NONE"}'
 ADD = '{fused_activation_function = "NONE"}'
 LATE = f'%late = "tfl.range"(%i, %i, %i) : ({INT}, {INT}, {INT}) -> {LIST}'
@@ -24,6 +27,25 @@ def reduced(text):
     report = ReduceWhilePass().run(module := kg.parse(text))
     module.verify()
     return kg.to_text(module), report.as_text()
+
+
+def inlined(text):
+    """Each loop holds the code of its functions, as it does until the converter outlines it."""
+    module = kg.parse(text)
+    functions, called = {op.sym_name.data: op for op in module.ops}, set()
+    for op in module.walk():
+        for call in tfl.outlined_calls(op) or () if isinstance(op, tfl.WhileOp) else ():
+            called.add(callee := functions[call.callee.string_value()])
+            region, body = call.parent_region(), callee.body.clone()
+            Rewriter.replace_op(body.block.last_op, tfl.YieldOp(*body.block.last_op.operands))
+            region.erase_block(0, safe_erase=False)
+            body.move_blocks(region)
+    for callee in called:
+        Rewriter.erase_op(callee)
+    return kg.to_text(module)
+
+
+each_form = pytest.mark.parametrize("form", [str, inlined], ids=["outlined", "inlined"])
 
 
 def loop(start, type, step, loops=1):
@@ -77,20 +99,22 @@ def add(term, type):
         (INT, ANY, add("%i", INT), None),
         (INT, ANY, add("%row", ONE), "overlook that #1 changes its shape"),
         (INT, ANY, add("%pair", PAIR), None),
-        ("tensor<2x!tf_type.string>", "tensor<2x!tf_type.string>", "", "fail to resize #1"),
+        (WORDS, WORDS, "", "fail to resize #1"),
     ],
 )
-def test_a_dead_log_stays_only_for_a_value_at_risk(start, type, step, harm):
-    output, remarks = reduced(loop(start, type, step))
+@each_form
+def test_a_dead_log_stays_only_for_a_value_at_risk(form, start, type, step, harm):
+    output, remarks = reduced(form(loop(start, type, step)))
     assert (':3 = "tfl.while"' in output) == bool(harm)
     assert (
         f"#2 for LiteRT, which may otherwise {harm}" in remarks if harm else "LiteRT" not in remarks
     )
 
 
-def test_a_value_that_takes_the_place_of_an_earlier_one_is_at_risk():
+@each_form
+def test_a_value_that_takes_the_place_of_an_earlier_one_is_at_risk(form):
     text = loop(INT, INT, "").replace("return %j, %v,", "return %j, %i,")
-    assert "overwrite #0 before it copies that to #1" in reduced(text)[1]
+    assert "overwrite #0 before it copies that to #1" in reduced(form(text))[1]
 
 
 @pytest.mark.parametrize(("type", "is_kept"), [(LIST, True), (PAIR, False)])
@@ -103,11 +127,60 @@ def test_two_loops_share_a_body_in_the_fixed_mode_only_at_one_size(type, is_kept
     assert ("prepared it for another caller" in reduced(text)[1]) == is_kept
 
 
-def test_a_dead_op_that_is_sized_late_stays_too():
-    words = "tensor<2x!tf_type.string>"
-    text = loop(words, words, "").replace("%longer =", f"{LATE}\n%longer =")
-    assert "tfl.range" in reduced(text)[0]
-    assert "tfl.range" not in reduced(text.replace(words, PAIR))[0]
+@each_form
+def test_a_dead_op_that_is_sized_late_stays_too(form):
+    text = loop(WORDS, WORDS, "").replace("%longer =", f"{LATE}\n%longer =")
+    assert "tfl.range" in reduced(form(text))[0]
+    assert "tfl.range" not in reduced(form(text.replace(WORDS, PAIR)))[0]
+
+
+def test_so_does_one_in_a_function_that_the_body_calls():
+    text = loop(WORDS, WORDS, f"%next = func.call @pass(%i, %v) : ({INT}, {WORDS}) -> {WORDS}")
+    text += f"func.func private @pass(%i: {INT}, %v: {WORDS}) -> {WORDS} {{ {LATE}"
+    assert "tfl.range" in reduced(f"{text}\n return %v : {WORDS} }}")[0]
+
+
+def in_regions(lines, type):
+    """A loop that is not outlined, with a dead op that is sized late. `lines` define `%next`."""
+    return f"""func.func @main(%x: {type}, %start: {ONE}, %go: {BOOL}, %i: {INT}) -> {ONE} {{
+      {CONSTANTS}%r:2 = "tfl.while"(%start, %start) ({{ ^bb0(%a: {ONE}, %b: {ONE}):
+        "tfl.yield"(%go) : ({BOOL}) -> ()
+      }}, {{ ^bb0(%v: {ONE}, %dead: {ONE}):
+        {LATE}
+        {lines}
+        "tfl.yield"(%next, %dead) : ({ONE}, {ONE}) -> ()
+      }}) : ({ONE}, {ONE}) -> ({ONE}, {ONE})
+      return %r#0 : {ONE}
+    }}"""
+
+
+def choose(lines):
+    return f"""%next = "tfl.if"(%go) ({{ {lines}
+      "tfl.yield"(%made) : ({ONE}) -> ()
+    }}, {{ "tfl.yield"(%row) : ({ONE}) -> () }}) : ({BOOL}) -> {ONE}"""
+
+
+@pytest.mark.parametrize("type", [WORDS, PAIR])
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_a_captured_string_is_at_risk_since_the_converter_makes_the_loop_carry_it(type, is_nested):
+    size = f'"tfl.shape"(%x) : ({type}) -> {ONE}'
+    add = f'"tfl.add"(%size, %v) {ADD} : ({ONE}, {ONE}) -> {ONE}'
+    lines = choose(f"%size = {size} %made = {add}") if is_nested else f"%next = {size}"
+    output, remarks = reduced(in_regions(lines, type))
+    assert ("tfl.range" in output) == ("a value that it captures" in remarks) == (type == WORDS)
+
+
+@pytest.mark.parametrize(
+    ("made", "is_kept"),
+    [
+        (f'"tfl.shape"(%x) : ({LIST}) -> {ONE}', True),
+        (f'"tfl.add"(%row, %row) {ADD} : ({ONE}, {ONE}) -> {ONE}', True),
+        (f'"tfl.add"(%row, %v) {ADD} : ({ONE}, {ONE}) -> {ONE}', False),
+    ],
+)
+def test_a_branch_that_is_not_outlined_keeps_its_mode_too(made, is_kept):
+    lines = choose(f"{LATE.replace('%late', '%inner')} %made = {made}")
+    assert reduced(in_regions(lines, LIST))[0].count("tfl.range") == is_kept
 
 
 def branch(lines, type):

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
 from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
 from xdsl_kernelgen.dialects import tf, tfl
 from xdsl_kernelgen.ir.locations import position_of
@@ -126,17 +126,27 @@ class Graph:
             self.roots.append((self.late_ops, Cause(Why.LITERT, owner, harm)))
 
     def _add_modes(self, modes: Modes) -> int:
+        if not modes.late_ops:
+            return self._new()
         sites: dict[Operation, list[int]] = {}
         for number, site in enumerate(self.sites):
             sites.setdefault(site.op, []).append(number)
         keeps_mode: dict[Operation, int] = {}
-        for op in self.function.ops if modes.of else ():
+        for op in reversed(self.function.ops):  # Inner ops come first.
             if (mode := modes.of.get(op)) is not None:
                 node = keeps_mode[op] = self._guard(op, mode)
                 self.keeps_late_ops_of[node] = [n for call in mode.calls for n in sites[call]]
+                for region in () if mode.calls else mode.subgraphs:
+                    self.needs[node].append(self._late_ops(region.block, modes, keeps_mode))
+            elif op in sites:  # The converter inlines a call.
+                node = keeps_mode[op] = self._new(self.node[op])
+                self.keeps_late_ops_of[node] = sites[op]
+        return self._late_ops(self.function.op.regions[0].blocks[0], modes, keeps_mode)
 
-        so_far, late_ops = self._new(), modes.late_ops.get(self.function, set())
-        for op in self.extent if late_ops else ():
+    def _late_ops(self, block: Block, modes: Modes, keeps_mode: Mapping[Operation, int]) -> int:
+        """A node that needs each op of `block` which LiteRT may size at run time."""
+        so_far, late_ops = self._new(), modes.late_ops.get(block, set())
+        for op in block.ops if late_ops else ():
             # LiteRT prepares the ops after a late one only when it comes to run them.
             if op in modes.may_not_fit:
                 where = position_of(op).short

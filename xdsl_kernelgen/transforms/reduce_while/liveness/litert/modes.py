@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
-from xdsl.ir import BlockArgument, Operation
+from xdsl.ir import Block, BlockArgument, Operation
 
 from xdsl_kernelgen.dialects import tf, tfl
 from xdsl_kernelgen.ir.locations import position_of
@@ -18,13 +18,17 @@ from xdsl_kernelgen.transforms.reduce_while.liveness.litert.subgraph import (
     rows_of,
 )
 
+_CONTROL_FLOW = tfl.WhileOp, tfl.IfOp, tf.IfOp, tf.IfRegionOp
+
 
 @dataclass
 class Mode:
     """What decides the mode of one loop or branch. Its values go by their numbers."""
 
+    subgraphs: Sequence[Subgraph]
+    """Its body, or its two branches."""
     calls: Sequence[Operation]
-    """The ops that call its body, or its two branches."""
+    """The ops that call those, if they are outlined."""
     at_risk: dict[int | None, str] = field(default_factory=dict)
     """What the fixed mode may do wrong to a value, or under `None` to the whole op."""
     may_vary: list[int] = field(default_factory=list)
@@ -33,45 +37,61 @@ class Mode:
 
 
 class Modes:
-    """The loops and branches that a `.tflite` file can hold, if the module has any `tfl` op."""
+    """The loops and branches that LiteRT may come to run, if the module has any `tfl` op."""
 
     def __init__(self, graph: CallGraph) -> None:
         self.of: dict[Operation, Mode] = {}
-        self.late_ops: dict[Function, set[Operation]] = {}
+        self.late_ops: dict[Block, set[Operation]] = {}
         """For each body and branch, the ops in it that may be sized at run time."""
         self.may_not_fit: set[Operation] = set()
         """The ops in those that LiteRT may refuse to prepare, though they would never run."""
         self._subgraph = cache(Subgraph)
         self._may_be_late: set[Operation] = set()
+        self._captures_no_numbers: set[Operation] = set()
+        """The ops in whose regions a string, a resource or a variant is captured."""
         if not any(op.name.startswith("tfl.") for each in graph.functions for op in each.ops):
             return
-        found = {function: dict(_outlined(function)) for function in graph.functions}
         self._branches: set[Function] = set()
-        subgraphs: set[Function] = set()
-        for function, ops in found.items():
-            for op, calls in ops.items():
-                callees = _callees(function, calls)
-                subgraphs.update(callees[1:] if isinstance(op, tfl.WhileOp) else callees)
-                self._branches.update(() if isinstance(op, tfl.WhileOp) else callees)
-        for function, ops in found.items():  # Callees come first.
-            for op, calls in ops.items():
-                self._add(op, calls, _callees(function, calls))
-            if function in subgraphs or function.is_named:
-                self._add_subgraph(function)
+        run_inside = {each for each in graph.functions if each.is_named}
+        for function in reversed(graph.functions):  # Callers come first.
+            for op, callees in function.callees.items():
+                is_branch = isinstance(op, tf.IfOp) or isinstance(op.parent_op(), tfl.IfOp)
+                self._branches.update(callees if is_branch else ())
+                if is_branch or function in run_inside or op.parent_op() is not function.op:
+                    run_inside.update(callees)
+        for function in graph.functions:
+            for op in reversed(function.ops):  # Inner ops come first.
+                if isinstance(op, _CONTROL_FLOW) and (
+                    op in function.structures or op in function.callees
+                ):
+                    self._add(op, function)
+            if function in run_inside:
+                self._add_late_ops(self._as_declared(function))
 
-    def _add(self, op: Operation, calls: Sequence[Operation], callees: Sequence[Function]) -> None:
-        if isinstance(op, tfl.WhileOp):
-            mode, run = Mode(calls[1:]), callees[1:]
-            self._judge_loop(mode, op, self._subgraph(run[0].op, op.operand_types))
+    def _add(self, op: Operation, function: Function) -> None:
+        is_loop, calls = isinstance(op, tfl.WhileOp), _outlined_calls(op, function)
+        callees = [callee for call in calls for callee in function.callees[call]]
+        regions = [callee.op.regions[0] for callee in callees] or op.regions
+        given = op.operand_types if is_loop else op.operand_types[1:]
+        if calls and isinstance(op, tfl.IfOp):
+            given = calls[0].operand_types
+        subgraphs = [self._subgraph(each.blocks[0], given) for each in regions if each.blocks]
+        mode = self.of[op] = Mode(subgraphs[1:], calls[1:]) if is_loop else Mode(subgraphs, calls)
+        if is_loop:
+            self._judge_loop(mode, op, subgraphs[1])
         else:
-            mode, run = Mode(calls), callees
-            given = calls[0].operand_types[1:] if calls[0] is op else calls[0].operand_types
-            self._judge_branches(mode, op, *(self._subgraph(each.op, given) for each in run))
+            self._judge_branches(mode, op, subgraphs[0], subgraphs[-1])
         for callee in callees:
             if len(callee.callers) > callees.count(callee) and self._is_unsafe_to_share(callee):
                 mode.at_risk[None] = f"run {callee.name} as it has prepared it for another caller"
-        self.of[op] = mode
-        if mode.may_vary or any(self.late_ops.get(callee, True) for callee in run):
+        for subgraph in () if calls else subgraphs:
+            self._add_late_ops(subgraph)
+            captures = not all(holds_numbers(value.type) for value in subgraph.captured)
+            if captures or not self._captures_no_numbers.isdisjoint(subgraph.ops):
+                self._captures_no_numbers.add(op)
+        if is_loop and op in self._captures_no_numbers:
+            mode.at_risk[None] = "fail to resize a value that it captures, which holds no numbers"
+        if mode.may_vary or any(self.late_ops.get(each.block, True) for each in mode.subgraphs):
             self._may_be_late.add(op)
 
     def _is_unsafe_to_share(self, callee: Function) -> bool:
@@ -80,11 +100,11 @@ class Modes:
         return callee in self._branches or not all(map(subgraph.is_static, subgraph.arguments))
 
     def _as_declared(self, function: Function) -> Subgraph:
-        return self._subgraph(function.op, function.op.regions[0].blocks[0].arg_types)
+        block = function.op.regions[0].blocks[0]
+        return self._subgraph(block, block.arg_types)
 
-    def _add_subgraph(self, function: Function) -> None:
-        subgraph = self._as_declared(function)
-        self.late_ops[function] = {
+    def _add_late_ops(self, subgraph: Subgraph) -> None:
+        self.late_ops[subgraph.block] = {
             op
             for op in subgraph.ops
             if op in self._may_be_late or not (op in self.of or subgraph.is_sized_beforehand(op))
@@ -99,7 +119,7 @@ class Modes:
         """
         for index, (old, new) in enumerate(zip(body.arguments, body.results, strict=False)):
             is_same = body.shape_of(old) == body.shape_of(new)
-            is_noticed = body.least_rows[old] + body.least_rows.get(new, 0) > 1
+            is_noticed = body.least_rows[old] + body.least_rows[new] > 1
             is_static = body.is_static(old) and body.is_static(new)
             differs = not is_same and (is_static or body.is_longer(new, old))
             if new in body.sized_late or (differs and is_noticed):
@@ -115,6 +135,7 @@ class Modes:
                 mode.at_risk[index] = f"overlook that #{index} {change}"
             elif (
                 isinstance(new, BlockArgument)
+                and new.block is body.block
                 and new.index < index
                 and body.results[new.index] is not new
             ):
@@ -143,16 +164,9 @@ class Modes:
                     mode.at_risk[index] = f"not write #{index} of '{op.name}' at {where}"
 
 
-def _outlined(function: Function) -> Iterator[tuple[Operation, Sequence[Operation]]]:
-    """Each loop and branch that only calls two functions, with the ops that call those."""
-    for op in function.ops:
-        if isinstance(op, tf.IfOp) and op in function.callees:
-            yield op, [op]
-        elif isinstance(op, tfl.WhileOp | tfl.IfOp) and op in function.structures:
-            calls = tfl.outlined_calls(op)
-            if calls and all(call in function.callees for call in calls):
-                yield op, calls
-
-
-def _callees(function: Function, calls: Sequence[Operation]) -> list[Function]:
-    return [callee for call in calls for callee in function.callees[call]]
+def _outlined_calls(op: Operation, function: Function) -> Sequence[Operation]:
+    """The ops that call the two functions of a loop or a branch, if it does nothing else."""
+    if isinstance(op, tf.IfOp):
+        return [op]
+    calls = tfl.outlined_calls(op) if isinstance(op, tfl.WhileOp | tfl.IfOp) else None
+    return calls if calls and all(call in function.callees for call in calls) else ()

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 
-from xdsl.dialects import func
 from xdsl.dialects.builtin import (
     AnyFloat,
     ComplexType,
@@ -16,7 +15,7 @@ from xdsl.dialects.builtin import (
     TensorType,
     UnrankedTensorType,
 )
-from xdsl.ir import Attribute, Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
 from xdsl_kernelgen.facts import is_constant
 from xdsl_kernelgen.ir.attributes import int_attr
@@ -100,13 +99,17 @@ def rows_of(type: Attribute) -> int | None:
 
 
 class Subgraph:
-    """The function `function`, when it is given operands of the types `given`."""
+    """The block of a function or a region, when it is given operands of the types `given`.
 
-    def __init__(self, function: Operation, given: Sequence[Attribute]) -> None:
-        block = function.regions[0].blocks[0]
+    The converter outlines a region. It copies the constants that the region captures, and makes
+    inputs of the other values.
+    """
+
+    def __init__(self, block: Block, given: Sequence[Attribute]) -> None:
         *self.ops, end = block.ops
-        self.arguments = block.args
-        self.results = tuple(end.operands) if isinstance(end, func.ReturnOp) else ()
+        self.block, self.arguments, self.results = block, block.args, tuple(end.operands)
+        self.captured: set[SSAValue] = set()
+        """The inputs that are no arguments."""
         self.least_rows: dict[SSAValue, int] = {}
         """For each value, a lower bound on its first size. A scalar has no rows."""
         self.sized_late: set[SSAValue] = set()
@@ -114,7 +117,7 @@ class Subgraph:
         self._shapes: dict[SSAValue, Shape] = {}
         self._varying: set[SSAValue] = set(block.args)
         """The values that depend on the inputs' elements. LiteRT may compute the others early."""
-        for argument, type in zip(block.args, given, strict=True):
+        for argument, type in zip(block.args, given, strict=False):
             known = (
                 shape
                 for each in (type, argument.type)
@@ -122,8 +125,19 @@ class Subgraph:
             )
             self._shapes[argument] = next(known, f"input {argument.index}")
             self.least_rows[argument] = rows_of(type) or rows_of(argument.type) or 0
-        for op in self.ops:
+        for op in block.ops:
+            for value in op.operands:
+                if value not in self._shapes:
+                    self._capture(value)
             self._visit(op)
+
+    def _capture(self, value: SSAValue) -> None:
+        shape = _static_shape(value.type)
+        self._shapes[value] = value if shape is None else shape
+        self.least_rows[value] = rows_of(value.type) or 0
+        if not _is_constant(value):
+            self.captured.add(value)
+            self._varying.add(value)
 
     def _visit(self, op: Operation) -> None:
         operands = tuple(op.operands)
@@ -141,7 +155,7 @@ class Subgraph:
                 sizes[0] if isinstance(sizes, tuple) and sizes else rows_of(result.type) or 0
             )
             if op.name == "tfl.concatenation" and int_attr(op, "axis") == 0:
-                self.least_rows[result] = sum(self.least_rows.get(each, 0) for each in operands)
+                self.least_rows[result] = sum(self.least_rows[each] for each in operands)
 
     def _broadcast_shape(self, op: Operation, result: SSAValue) -> Shape:
         shapes = {self.shape_of(operand) for operand in op.operands} - {()}
@@ -150,7 +164,7 @@ class Subgraph:
         return next(iter(shapes), ())
 
     def shape_of(self, value: SSAValue) -> Shape:
-        return self._shapes.get(value, value)
+        return self._shapes[value]
 
     def is_static(self, value: SSAValue) -> bool:
         return isinstance(self.shape_of(value), tuple)
@@ -165,7 +179,7 @@ class Subgraph:
 
     def is_copied(self, value: SSAValue) -> bool:
         """Whether `value` is an input or a constant, which no kernel has to write."""
-        return not isinstance(value, OpResult) or _is_constant(value)
+        return not isinstance(value, OpResult) or value in self.captured or _is_constant(value)
 
     def is_computed_by_each_run(self, value: SSAValue) -> bool:
         """Whether a known kernel writes `value` when it runs, and not when it is prepared."""
@@ -185,7 +199,9 @@ class Subgraph:
 
     def is_longer(self, value: SSAValue, part: SSAValue) -> bool:
         """Whether `value` is `part` joined with something that is not empty."""
-        if not isinstance(value, OpResult) or value.op.name != "tfl.concatenation":
+        if not isinstance(value, OpResult) or value in self.captured:
+            return False
+        if value.op.name != "tfl.concatenation":
             return False
         shapes = (self.shape_of(each) for each in value.op.operands if each is not part)
         is_filled = any(isinstance(shape, tuple) and 0 not in shape for shape in shapes)
