@@ -127,3 +127,17 @@ def test_a_call_does_not_pay_for_a_branch_that_it_does_not_take(head, size, size
 def test_a_buffer_that_nothing_reads_makes_no_room_for_an_arena():
     unread = "%t = memref.alloc() : memref<5000xi32>\nmemref.dealloc %t : memref<5000xi32>\n"
     assert arenas(around("") + unread) == []
+
+
+def test_a_call_leaks_no_arena_for_a_branch_that_it_does_not_take():
+    use, free = buffer("big", 5000)
+    address = "%p0 = memref.extract_aligned_pointer_as_index %big : memref<5000xi32> -> index\n"
+    room = use + address + free
+    assert arenas(room + f"scf.if %p {{ {brief('t', frees=False)} }}") == []
+    assert arenas(room + f"scf.if %p {{ {brief('t')} }}") == [4000]
+
+
+def test_there_is_no_arena_where_freeing_each_buffer_early_gains_more():
+    (a, free_a), (b, free_b) = buffer("a"), buffer("b")
+    assert arenas(a + CALL.format("small") + b + free_a + free_b) == []
+    assert arenas(a + b + free_a + free_b) == [4000]
