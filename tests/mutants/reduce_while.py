@@ -88,10 +88,7 @@ MUTANTS = [
     # Copies
     ("if <<not site.is_free>>:", "False"),
     ("and <<not live[caller][nodes[operands[port]]]>>", "False"),
-    (
-        "<<(bytes(live[instance][ports : summary.graph.code]), callees)>>",
-        "bytes(live[instance][ports:])",
-    ),
+    ("alike.setdefault(<<(code, callees)>>, [])", "code"),
     ("in <<taken>>): suffix += 1", "()"),
     ("<<op.attributes = without_signature(op.attributes)>>", "pass"),
     ("<<inputs[1:] if isinstance(op, tf.IfOp) else>> inputs", ""),

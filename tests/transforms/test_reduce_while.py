@@ -375,3 +375,19 @@ def test_a_branch_that_returns_a_tensor_twice_keeps_what_is_sized_late(
     choice = f"%go = arith.constant dense<true> : {B}\n%r:3 = {branch} -> {three}"
     functions = step("branch", lines, returned) + step("body", choice, "%r#0, %r#1, %r#2")
     assert sizes(reduce(COND + functions + entry("main", loop("%r"), "%r#1"))[0]) == [kept]
+
+
+def test_a_branch_gets_no_result_that_only_its_other_caller_needs():
+    three = f"({T}, {T}, {T})"
+    choice = (
+        '%{0}:3 = "tf.If"(%go, %i, %a, %b) {{then_branch = @shared, else_branch = @{0}}}'
+        f" : ({B}, {three[1:]} -> {three}\n"
+    )
+    lines = f"%go = arith.constant dense<true> : {B}\n{choice.format('p')}{choice.format('q')}"
+    lines += f'%sum = "tfl.add_n"(%p#0, %p#1, %q#0) : {three} -> {T}'
+    functions = "".join(step(name, "", "%i, %i, %b") for name in ("shared", "p", "q"))
+    text = (
+        COND + functions + step("body", lines, "%sum, %a, %b") + entry("main", loop("%r"), "%r#0")
+    )
+    module, _ = reduce(text)
+    assert [len(op.results) for op in module.walk() if op.name == "tf.If"] == [2, 1]

@@ -89,6 +89,16 @@ CLONES = {
       %y = memref.load %s[%i] : {M}
       return %x, %y : i32, i32
     }}""",
+    "its source is updated in place": f"""func.func @f(%i: index, %j: index, %k: i32) -> ({M}, i32) {{
+      %s = memref.alloc() : {M}
+      memref.store %k, %s[%i] : {M}
+      %c = bufferization.clone %s : {M} to {M}
+      %t = memref.alloc() : {M}
+      memref.copy %s, %t : {M} to {M}
+      memref.store %k, %t[%j] : {M}
+      %x = memref.load %t[%i] : {M}
+      return %c, %x : {M}, i32
+    }}""",
     "its function is passed another buffer": f"""func.func private @keep(%b: {M}) -> {M} {{
       %c = bufferization.clone %b : {M} to {M}
       return %c : {M}

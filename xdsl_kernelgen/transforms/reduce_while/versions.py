@@ -42,9 +42,8 @@ def choose_versions(liveness: Liveness, taken: set[str]) -> list[Version]:
         for instance in summary.instances:
             # Only a recursive function, which has one instance, has a callee not yet chosen.
             callees = frozenset((n, chosen.get(callee)) for n, callee in instance.callees.items())
-            alike.setdefault(
-                (bytes(live[instance][ports : summary.graph.code]), callees), []
-            ).append(instance)
+            code = bytes(live[instance][ports : summary.graph.code])
+            alike.setdefault((code, callees), []).append(instance)
         op = summary.function.op
         name = op.sym_name.data if isinstance(op, FuncOp) else ""
         first, suffix = len(versions), 0

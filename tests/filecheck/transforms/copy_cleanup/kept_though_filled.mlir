@@ -112,6 +112,7 @@ func.func @f(%o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %g = memref.get_global @g : memref<4xi32>
   // expected-remark @+1 {{copy kept}}
   memref.copy %g, %o : memref<4xi32> to memref<4xi32>
+  linalg.add ins(%o, %o : memref<4xi32>, memref<4xi32>) outs(%o : memref<4xi32>)
   return
 }
 
@@ -126,6 +127,7 @@ func.func @f(%o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %e = arith.select %p, %g, %h : memref<4xi32>
   // expected-remark @+1 {{copy kept}}
   memref.copy %e, %o : memref<4xi32> to memref<4xi32>
+  linalg.add ins(%o, %o : memref<4xi32>, memref<4xi32>) outs(%o : memref<4xi32>)
   return
 }
 
@@ -137,6 +139,7 @@ func.func @f(%o: memref<4xui8>, %i: index, %k: i32, %p: i1) {
   %g = memref.get_global @g : memref<4xui8>
   // expected-remark @+1 {{copy kept}}
   memref.copy %g, %o : memref<4xui8> to memref<4xui8>
+  linalg.add ins(%o, %o : memref<4xui8>, memref<4xui8>) outs(%o : memref<4xui8>)
   return
 }
 
