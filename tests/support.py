@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from xdsl_kernelgen.formats.mlir.writer import write_chunks
+
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
 
@@ -51,6 +53,11 @@ def llvm(program):
     path = shutil.which(f"{program}-22")
     assert path, f"{program}-22 is not installed"
     return Path(path)
+
+
+def custom_text(module):
+    """Its text with MLIR's custom forms, whichever form the input had."""
+    return "".join(write_chunks(module, custom=True))
 
 
 def run(program, *args, stdin=None, status=0, **options):

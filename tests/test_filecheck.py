@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.support import ROOT, run
+from xdsl_kernelgen.universe import PASSES
 
 SUITE = ROOT / "tests/filecheck"
 NAMES = sorted(str(path.relative_to(SUITE)) for path in SUITE.rglob("*.mlir"))
@@ -21,9 +22,8 @@ def test_lit(name, tmp_path):
     assert done.returncode == 0, done.stdout[-6000:] + done.stderr
 
 
-@pytest.mark.parametrize("name", OF_PASSES)
-def test_a_pass_is_tested_through_xdsl_opt(name):
-    """`kernelgen-opt` serves only to match remarks and errors with the lines that they name."""
-    commands = re.findall(r"^// RUN: (.*)", (SUITE / name).read_text(), re.MULTILINE)
-    assert any(re.search(r"xdsl-opt .* -p ", command) for command in commands)
-    assert all("-verify-diagnostics" in each for each in commands if "kernelgen-opt" in each)
+@pytest.mark.parametrize("name", PASSES)
+def test_each_pass_is_tested_through_xdsl_opt(name):
+    """The other tests use `kernelgen-opt`, for MLIR's names of values or for its diagnostics."""
+    text = "".join((SUITE / each).read_text() for each in OF_PASSES)
+    assert re.search(rf"// RUN: xdsl-opt .* -p ['\"]?{name}", text)

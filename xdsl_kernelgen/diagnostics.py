@@ -17,6 +17,18 @@ _MESSAGE_WIDTH = 500
 TRY_VIA = "run kernelgen-opt with --via=mlir-opt (or whichever tool wrote it)"
 """What to do with a file that only its own tool can read."""
 
+XDSL_COMPLAINTS = (
+    DiagnosticException,
+    ArithmeticError,
+    AssertionError,
+    AttributeError,
+    LookupError,
+    NotImplementedError,
+    TypeError,
+    ValueError,
+)
+"""What xDSL's constructors, parsers and verifiers raise on bad input, besides `ParseError`."""
+
 
 class Position(NamedTuple):
     """A place in a file. Lines and columns count from 1; line 0 means unknown."""

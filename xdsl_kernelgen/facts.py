@@ -92,12 +92,23 @@ def has_trusted_effects(cls: type[Operation]) -> bool:
     xDSL leaves effects out. It says that `acc.atomic.update` has only those of its region.
     """
     dialect = cls.name.partition(".")[0]
-    is_xdsls = cls.__module__.startswith("xdsl.dialects.")
-    return not is_xdsls or dialect in STANDARD_DIALECTS or dialect in _AUDITED_DIALECTS
+    return not is_xdsls(cls) or dialect in STANDARD_DIALECTS or dialect in _AUDITED_DIALECTS
 
 
 def syntax_of(cls: type[Operation]) -> Syntax | None:
     return getattr(definition(cls), "SYNTAX", None)
+
+
+def custom_form(op: Operation) -> tuple[str, bool]:
+    """Its name, and whether its custom form has a property in the attribute dictionary."""
+    syntax = syntax_of(op.__class__)
+    if syntax is None or not syntax.in_dictionary:
+        return op.name, False
+    return op.name, not syntax.in_dictionary.isdisjoint([*op.properties, *op.attributes])
+
+
+def is_xdsls(cls: type) -> bool:
+    return cls.__module__.startswith("xdsl.dialects.")
 
 
 def parts(op: Operation) -> Mapping[str, Sequence[SSAValue]]:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import xdsl_kernelgen as kg
-from tests.support import ROOT, native, run, shared_files
+from tests.support import ROOT, custom_text, native, run, shared_files
 from xdsl_kernelgen.transforms.hoist_unstreamable_ops import HoistUnstreamableOpsPass
 
 MODELS = sorted((Path(__file__).parent / "iree_models").glob("*.mlir"))
@@ -49,7 +49,7 @@ def test_irees_own_syntax_tests(path):
             text = kg.to_text(module)
             assert '"flow.' not in text
             generic = kg.to_text(module, generic=True)
-            assert kg.to_text(kg.parse(generic, allow_unregistered=True)) == text
+            assert custom_text(kg.parse(generic, allow_unregistered=True)) == text
 
 
 @pytest.mark.native

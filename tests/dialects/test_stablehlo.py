@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import xdsl_kernelgen as kg
-from tests.support import native, run, shared
+from tests.support import custom_text, native, run, shared
 from xdsl_kernelgen.universe import UNIVERSE
 
 FORMS = Path(__file__).with_name("stablehlo_forms.mlir")
@@ -29,7 +29,7 @@ def test_custom_forms_come_back_also_from_the_generic_form(name):
     path = shared("cases/syntax/jax_lstm.mlir") if name == "lstm" else FORMS
     text = SHARDED if name == "sharded" else path.read_text()
     assert kg.to_text(kg.parse(text)) == text
-    assert kg.to_text(kg.parse(kg.to_text(kg.parse(text), generic=True))) == text
+    assert custom_text(kg.parse(kg.to_text(kg.parse(text), generic=True))) == text
 
 
 @pytest.mark.native

@@ -7,6 +7,7 @@ from random import Random
 import pytest
 from xdsl.dialects import builtin
 from xdsl.parser import Parser
+from xdsl.xdsl_opt_main import xDSLOptMain
 
 import xdsl_kernelgen as kg
 from tests.support import llvm, run, shared_files
@@ -266,6 +267,11 @@ def test_mlir_reprints_our_output_as_it_does_the_input(path):
         for p in shared_files(f"corpus/{folder}/*.mlir", exclude=[".loc"])
     ],
 )
-def test_a_file_comes_back_byte_for_byte(path):
-    output = kg.to_text(kg.read(path), generic=".generic" in path.name)
-    assert output.rstrip("\n") == path.read_text().rstrip("\n")
+def test_a_file_comes_back_byte_for_byte(path, capsys):
+    """Also with the names of its values kept, as `xdsl-opt` keeps them."""
+    generic = ".generic" in path.name and path.parent.name == "memref"
+    expected = path.read_text().rstrip("\n")
+    assert kg.to_text(kg.read(path), generic=generic).rstrip("\n") == expected
+    flags = ["--print-op-generic"] if generic else []
+    xDSLOptMain(args=[str(path), "-f", "kernelgen", *flags]).run()
+    assert capsys.readouterr().out.rstrip("\n") == expected

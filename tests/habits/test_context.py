@@ -15,6 +15,7 @@ from xdsl.irdl import (
 
 import xdsl_kernelgen as kg
 from tests.habits.user import EXAMPLES
+from tests.support import custom_text
 from xdsl_kernelgen.dialects import OWN_DIALECTS
 
 NAMES = [
@@ -58,7 +59,7 @@ def test_a_loaded_op_is_used(name, form):
     module = kg.parse(function(form.format(name)), ctx=ctx)
     assert type(first(module)) is cls
     assert first(module).fast is not None
-    assert CUSTOM.format(name) in str(module)
+    assert CUSTOM.format(name) in (str(module) if form == CUSTOM else custom_text(module))
     assert GENERIC.format(name) in kg.to_text(module, generic=True)
 
 

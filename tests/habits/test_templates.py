@@ -9,6 +9,7 @@ from xdsl.utils.exceptions import PyRDLOpDefinitionError
 
 import xdsl_kernelgen as kg
 from tests.habits.user import parse_with
+from tests.support import custom_text
 from xdsl_kernelgen import dialects, standard, syntax
 from xdsl_kernelgen.dialects.tables.row import Row
 from xdsl_kernelgen.syntax.form import Form
@@ -51,7 +52,7 @@ def test_a_mistake_in_a_template_is_reported_as_that(form, line):
 
 def test_a_mistake_in_the_input_is_reported_as_that():
     form = " $input : $input.type", "input", "result:input"
-    assert "%0 = my.op %arg0 : f32" in str(parse(GENERIC, *form))
+    assert "%0 = my.op %arg0 : f32" in custom_text(parse(GENERIC, *form))
     with pytest.raises(kg.KernelgenError, match="<string>:1:"):
         parse(CUSTOM.replace(":", "->"), *form)
 

@@ -4,8 +4,8 @@ TESTS = ["tests/transforms/test_guards.py", "tests/transforms/test_lmhlo_to_tfrt
 
 MUTANTS = [
     # Refusals
-    ("if <<refusals and not self.allow_partial>>:", "False"),
-    ("<<first.others = others>>", "pass"),
+    ("if <<reasons and not self.allow_partial>>:", "False"),
+    ("<<errors[0].others = errors[1:]>>", "pass"),
     ("len(loop.predicates) <<!=>> 1", "<"),
     ("len(loop.predicates) <<!=>> 1", ">"),
     ("<<element_count(type) != 1>>", "False"),

@@ -14,7 +14,7 @@ from xdsl.passes import ModulePass
 from xdsl.universe import Universe
 
 import xdsl_kernelgen as kg
-from tests.support import ROOT, run, shared
+from tests.support import ROOT, custom_text, run, shared
 
 SIGNATURES = {
     "parse": "source name='<string>' allow_unregistered=False",
@@ -179,7 +179,7 @@ def digest(name, path):
     module = kg.read(path, allow_unregistered=True)
     options = {"assume_noalias": True} if name == "copy-cleanup" else {}  # Once the default.
     report = find(f"transforms.{PASSES[name][0]}")(**options).run(module)
-    text = kg.to_text(module) + report.as_text().replace(str(path), "")
+    text = custom_text(module) + report.as_text().replace(str(path), "")
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 

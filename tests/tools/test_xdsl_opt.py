@@ -38,16 +38,14 @@ def test_a_pass_of_ours_loads_neither_numpy_nor_tensorflow():
     "args", [["-p", "copy-cleanup"], ["-f", "kernelgen", "-t", "kernelgen"], ["-f", "kernelgen"]]
 )
 def test_our_reader_and_writer_are_switched_on(args):
-    assert (
-        "%cst = arith.constant dense<0xFF800000>" in run("xdsl-opt", *args, stdin=INFINITY).stdout
-    )
+    assert "%c = arith.constant dense<0xFF800000>" in run("xdsl-opt", *args, stdin=INFINITY).stdout
 
 
 def test_the_switch_ends_with_its_run(tmp_path, capsys):
     (path := tmp_path / "in.mlir").write_text("%seven = arith.constant 7 : i32")
-    for passes, name in (("copy-cleanup", "%c7_i32"), ("", "%seven")):
+    for passes, start in (("copy-cleanup", "module {"), ("", "builtin.module {")):
         xDSLOptMain(args=[str(path), "-p", passes]).run()
-        assert name in capsys.readouterr().out
+        assert capsys.readouterr().out.startswith(start)
 
 
 def test_a_driver_with_steps_of_its_own_keeps_them(capsys):

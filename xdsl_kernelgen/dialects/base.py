@@ -17,7 +17,7 @@ from xdsl.irdl import (
     traits_def,
     var_operand_def,
 )
-from xdsl.traits import IsTerminator, NoTerminator, OpTrait, Pure, ReturnLike
+from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator, OpTrait, Pure, ReturnLike
 
 from xdsl_kernelgen.dialects.traits import CONSTANT, VerifiedByTypes
 from xdsl_kernelgen.ir.attributes import SEGMENTS, field_kind, holder_of
@@ -36,13 +36,13 @@ class DialectOp(Operation):
 
 
 class UnknownOp(DialectOp):
-    """An op that no table lists. It may do anything, and may or may not end a block."""
+    """An op that no table lists. It may do anything, end a block, or be isolated from above."""
 
     @classmethod
     def has_trait(
         cls, trait: type[OpTrait] | OpTrait, *, value_if_unregistered: bool = True
     ) -> bool:
-        return value_if_unregistered and trait in (IsTerminator, NoTerminator)
+        return value_if_unregistered and trait in (IsTerminator, NoTerminator, IsolatedFromAbove)
 
 
 def syntax_methods(syntax: Syntax | None) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from xdsl_kernelgen.diagnostics import KernelgenError, Position, Source
 from xdsl_kernelgen.ir.elements import Subclassable
 
 NEWER_SYNTAX = UnknownLoc()
-"""A parser leaves this on an op that was spelt in a syntax later than ours."""
+"""By this a template tells the reader that an op was spelt in a syntax later than ours."""
 
 
 class FileRangeLoc(Subclassable, FileLineColLoc):  # type: ignore[misc, unused-ignore]
@@ -42,7 +42,6 @@ class ReadAt(Subclassable):
     offset: int
     debug: LocationAttr = UNKNOWN_LOC
     """The `loc(...)` that the text spelt out, which this location is equal to."""
-    is_newer_syntax = False
 
     def __eq__(self, other: object) -> bool:
         return bool(self.debug == (other.debug if isinstance(other, ReadAt) else other))
@@ -81,28 +80,29 @@ def set_debug_location(owner: Operation | BlockArgument, debug: LocationAttr) ->
     new: Any = debug
     if isinstance(old, ReadAt):
         new = object.__new__(_with_position(type(debug)))
-        new.__dict__.update(vars(debug), debug=debug, is_newer_syntax=old.is_newer_syntax)
+        new.__dict__.update(vars(debug), debug=debug)
         new.source, new.offset = old.source, old.offset
     owner.location = new
 
 
+def location_of(op: Operation) -> LocationAttr:
+    """A pass that builds an op without its constructor may leave it with no location at all."""
+    return getattr(op, "location", UNKNOWN_LOC)
+
+
 def debug_location(op: Operation) -> LocationAttr:
     """What the text of `op` has in `loc(...)`, or else `UNKNOWN_LOC` itself."""
-    location = op.location
+    location = location_of(op)
     if isinstance(location, ReadAt):
         return location.debug
-    return UNKNOWN_LOC if location is NEWER_SYNTAX else location
-
-
-def has_newer_syntax(op: Operation) -> bool:
-    return op.location is NEWER_SYNTAX or getattr(op.location, "is_newer_syntax", False)
+    return UNKNOWN_LOC if isinstance(location, UnknownLoc) else location
 
 
 def position_of(op: Operation) -> Position:
     """Where `op` was read from; failing that its debug location, or that of an op around it."""
     current: Operation | None = op
     while current is not None:
-        location = current.location
+        location = location_of(current)
         if isinstance(location, ReadAt):
             return location.source.position(location.offset)
         if isinstance(location, FileLineColLoc):
@@ -112,6 +112,6 @@ def position_of(op: Operation) -> Position:
 
 
 def error_at(op: Operation, message: str) -> KernelgenError:
-    if isinstance(op.location, ReadAt):
-        return op.location.source.error(op.location.offset, message)
+    if isinstance(location := location_of(op), ReadAt):
+        return location.source.error(location.offset, message)
     return KernelgenError(message, position_of(op))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from xdsl.dialects.builtin import ModuleOp
@@ -14,11 +16,30 @@ Resources = dict[str, dict[str, dict[str, str]]]
 """Section, then group, then key, all spelt as in the file. The value is spelt so too."""
 
 
+@dataclass
+class InputSyntax:
+    """How a file spelt its ops. That shows which tools could read it."""
+
+    custom: set[tuple[str, bool]] = field(default_factory=set)
+    """The ops in custom form: the name, and whether the attribute dictionary had a property."""
+    generic: set[str] = field(default_factory=set)
+    """The names of the ops in generic form."""
+    has_newer_syntax: bool = False
+    """Whether it had properties in angle brackets, as MLIR after 22 writes them."""
+    has_late_aliases: bool = False
+    """Whether a location's alias was defined after its use, which xDSL refuses."""
+    is_read_by_xdsl: Callable[[], bool] = lambda: True
+    """Whether xDSL's own op parsers accept the file. The first call reads it again."""
+
+
 class FileModuleOp(ModuleOp):
     """A `builtin.module` that was read from a file. A clone is as good as the original."""
 
     has_locations: bool
     """Whether the text had debug locations."""
+    syntax: InputSyntax
+    numbered_names: dict[SSAValue, str]
+    """The names such as `cst_0`, of which a `name_hint` holds only the stem."""
     resources: Resources
     """The entries of the `{-# ... #-}` section that no attribute refers to."""
     origins: dict[Operation | SSAValue, Any]
@@ -27,7 +48,7 @@ class FileModuleOp(ModuleOp):
     """Whether it was read from a `.tflite` file, or is about to be written as one."""
 
     def __post_init__(self) -> None:
-        self.is_model = False
+        self.is_model, self.syntax, self.numbered_names = False, InputSyntax(), {}
         self.has_locations, self.resources, self.origins = False, {}, {}
 
     def clone(
@@ -41,7 +62,9 @@ class FileModuleOp(ModuleOp):
             # xDSL has added default properties that MLIR does not have.
             copy.properties, copy.attributes = dict(op.properties), dict(op.attributes)
         clone.has_locations, clone.resources = self.has_locations, self.resources
-        clone.is_model = self.is_model
+        clone.is_model, clone.syntax = self.is_model, self.syntax
+        names = self.numbered_names.items()
+        clone.numbered_names = {copies[value]: name for value, name in names if value in copies}
         twins: list[tuple[Any, Any]] = [*pairs, *copies.items()]
         for old, new in twins:
             if old in self.origins:

@@ -105,6 +105,7 @@ def _default_maps(name: str, types: Sequence[Attribute]) -> Attribute | None:
     return _maps(_MATMULS[name]) if name in _MATMULS else None
 
 
+_ACCUMULATING = f"{payloads.CONTRACTIONS} {payloads.CONVOLUTIONS} {payloads.POOLINGS}".split()
 _ELEMENTWISE = {f"linalg.{name}" for name in f"{payloads.ELEMENTWISE} fill copy map".split()}
 
 
@@ -155,8 +156,8 @@ def _named(name: str) -> Row:
     def print_head(printer: Printer, view: View) -> None:
         op = view.op
         steps = _recipe(name, op.operand_types, op.properties | op.attributes)
-        standard = payloads.steps_of(op.regions[0]) == steps and payloads.is_plain(op.regions[0])
-        require(standard, "has a payload of its own")
+        is_standard = payloads.agree(payloads.steps_of(op.regions[0]), steps)
+        require(is_standard and payloads.is_plain(op.regions[0]), "has a payload of its own")
         view.extra.pop(_MEMO, None)
         if name == "elementwise":
             printer.print_string(" kind=")
@@ -197,6 +198,16 @@ def build_fill(value: SSAValue, buffer: SSAValue) -> Operation:
     payload = payloads.instantiate(types, payloads.recipe("fill", types))
     properties = {SEGMENTS: int_array((1, 1), 32)}
     return build(facts.op_class("linalg.fill"), [value, buffer], [], properties, regions=[payload])
+
+
+def accumulate_as_xdsl(op: Operation) -> None:
+    """In the region that a named op implies, MLIR has `sum + x` where xDSL has `x + sum`."""
+    if op.name.removeprefix("linalg.") not in _ACCUMULATING or len(op.regions) != 1:
+        return
+    for block in op.regions[0].blocks:
+        last = block.last_op and block.last_op.prev_op
+        if last and last.name in payloads.COMMUTATIVE and (*last.operands[:1],) == block.args[-1:]:
+            last.operands = list(last.operands)[::-1]
 
 
 def _row(form: Form, *traits: OpTrait) -> Row:

@@ -47,6 +47,7 @@ _BINARY = {
     "min_unsigned": "arith.minimumf arith.minui arith.minui -",
     "powf": "math.powf - - -",
 }
+COMMUTATIVE = frozenset(" ".join(_BINARY[name] for name in ("add", "max", "min")).split())
 ELEMENTWISE = " ".join(
     [*_UNARY, *"add sub mul div div_unsigned max min powf reciprocal square select".split()]
 )
@@ -176,6 +177,16 @@ def steps_of(region: Region) -> tuple[Step, ...]:
         for result in op.results:
             numbers[id(result)] = len(numbers)
     return tuple(steps)
+
+
+def agree(steps: Sequence[Step], others: Sequence[Step]) -> bool:
+    """Whether two payloads differ only in the order of operands that commute."""
+
+    def ordered(step: Step) -> Step:
+        commutes = step.name in COMMUTATIVE
+        return step._replace(operands=tuple(sorted(step.operands))) if commutes else step
+
+    return steps == others or [*map(ordered, steps)] == [*map(ordered, others)]
 
 
 def is_plain(region: Region) -> bool:

@@ -130,6 +130,14 @@ def _verify_get_global(op: Operation, lookup: SymbolLookup) -> None:
     )
 
 
+def _parse_scope_types(parser: Parser, parts: Parts) -> None:
+    parts.types["results"] = h.parse_arrow_types(parser)
+
+
+def _print_scope_types(printer: Printer, view: View) -> None:
+    h.print_arrow_types(printer, view.op.result_types, parens=True)
+
+
 class _AssumeAlignment(Form):
     """Before MLIR 21 it had no result. That spelling needs the generic form."""
 
@@ -283,9 +291,10 @@ OPS = TableDialect(
         "alloca_scope": Row(
             PURE,
             Form(
-                " [? -> ($results.type)?]$scope$attrs",
+                " $types$scope$attrs",
                 results="*results",
                 regions=1,
+                types=Custom(_parse_scope_types, _print_scope_types),
                 scope=Body(terminator="memref.alloca_scope.return"),
             ),
             CHOOSES,

@@ -15,6 +15,9 @@ class Syntax:
     inherent: frozenset[str] = frozenset()
     """The names of the op's properties."""
 
+    in_dictionary: frozenset[str] = frozenset()
+    """Those of them that are spelt in the attribute dictionary, which MLIR after 22 may refuse."""
+
     defaults: Mapping[str, Attribute] = {}
     """The properties that MLIR fills in when the text leaves them out."""
 

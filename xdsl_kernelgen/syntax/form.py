@@ -15,7 +15,7 @@ from xdsl.utils.exceptions import PyRDLOpDefinitionError, VerifyException
 from xdsl_kernelgen.ir.attributes import SEGMENTS, array_ints, int_array
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.edits import OpT, build, operands_of
-from xdsl_kernelgen.ir.locations import NEWER_SYNTAX, has_newer_syntax
+from xdsl_kernelgen.ir.locations import NEWER_SYNTAX
 from xdsl_kernelgen.syntax import directives
 from xdsl_kernelgen.syntax.base import Syntax
 from xdsl_kernelgen.syntax.directives import Directive
@@ -145,6 +145,10 @@ class Form(Syntax):
     def inherent(self) -> frozenset[str]:  # type: ignore[override]
         return self._spelt | self._in_dictionary
 
+    @cached_property
+    def in_dictionary(self) -> frozenset[str]:  # type: ignore[override]
+        return self._in_dictionary - self._spelt
+
     def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
         start, parts = parser.pos, Parts()
         for directive in self._directives:
@@ -240,7 +244,6 @@ class Form(Syntax):
     def print(self, printer: Printer, op: Operation) -> None:
         view = self._checked_view(op)
         if op.properties or op.attributes:
-            require(not has_newer_syntax(op), "was read in a later syntax")
             require(self.inherent.issuperset(op.properties), "has an unknown property")
             require(op.properties.keys().isdisjoint(op.attributes), "has an attribute twice")
             everything = {**op.properties, **op.attributes}

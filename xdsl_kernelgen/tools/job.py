@@ -23,11 +23,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 from xdsl.utils.arg_spec import ArgSpec, parse_spec
-from xdsl.utils.exceptions import ShrinkException
+from xdsl.utils.exceptions import DiagnosticException, ShrinkException
 
 from xdsl_kernelgen.diagnostics import KernelgenError, Position, Source
 from xdsl_kernelgen.formats import files
-from xdsl_kernelgen.formats.mlir import text, writer
+from xdsl_kernelgen.formats.mlir import for_xdsl, text, writer
 from xdsl_kernelgen.formats.mlir.verifier import verify
 from xdsl_kernelgen.formats.mlir.writer import Locations
 from xdsl_kernelgen.formats.outputs import Format, cannot_write_bytecode, output_format
@@ -52,6 +52,8 @@ class Style(NamedTuple):
     keeps_locations: bool = True
     """Without `print_debuginfo`, still write the locations that the input spelt out."""
     aliases: bool = True
+    keeps_names: bool = True
+    prefers_custom: bool = False
 
     @staticmethod
     def of(args: argparse.Namespace) -> Style:
@@ -74,9 +76,11 @@ class Style(NamedTuple):
         chunks = writer.write_chunks(
             module,
             generic=self.print_generic_format,
+            custom=self.prefers_custom,
             locations=Locations.ALL if self.print_debuginfo else otherwise,
             properties_as_attributes=self.print_properties_as_attributes,
             aliases=self.aliases,
+            keeps_names=self.keeps_names,
         )
         return map(_highlight, chunks) if self.syntax_highlight else chunks
 
@@ -96,6 +100,9 @@ class Input(NamedTuple):
 
 class Job:
     """Follows the flags of stock `xdsl-opt`. `kernelgen-opt` overrides steps for its own."""
+
+    is_lenient = True
+    """Whether IR goes through that only xDSL's verifier accepts."""
 
     def __init__(self, driver: xDSLOptMain) -> None:
         self.driver, self.args = driver, driver.args
@@ -130,22 +137,31 @@ class Job:
     def _run(self) -> bool:
         with self.timed("Parser"):
             inputs = self._inputs()
+        path = self.args.output_file
         outputs: list[Iterable[files.Chunk]] = []
         succeeded = True
         for index, input in enumerate(inputs):
             outputs.append([b"// -----\n"] if index else [])
+            self._write_if_standard_output(outputs)
             try:
                 outputs.append(self.process(input))
             except KernelgenError as error:
                 succeeded = False
                 _reported(error)
-        path = self.args.output_file
+            self._write_if_standard_output(outputs)
         if self.has_expected_error and path and _must_be_whole(path, self.name):
             path = None
         if succeeded or path in (None, "-"):
             with self.timed("Output"):
                 files.write(path, chain.from_iterable(outputs))
         return succeeded
+
+    def _write_if_standard_output(self, outputs: list[Iterable[files.Chunk]]) -> None:
+        """At once, so that what a pass prints stands beside its own part of a split input."""
+        if self.args.output_file in (None, "-"):
+            with self.timed("Output"):
+                files.write(None, chain.from_iterable(outputs))
+            outputs.clear()
 
     @contextmanager
     def timed(self, step: str) -> Iterator[None]:
@@ -172,8 +188,7 @@ class Job:
         return [Input(partial(self.read, source), source) for source in sources]
 
     def read(self, source: Source) -> ModuleOp:
-        implicit = not self.args.no_implicit_module
-        return text.read_source(self.driver.ctx, source, implicit_module=implicit)
+        return read_for_driver(self.driver, source)
 
     def process(self, input: Input) -> Iterable[files.Chunk]:
         """The output for one module."""
@@ -181,12 +196,12 @@ class Job:
         try:
             module = self.load(input)
             self.transform(module)
+            return self.render(module)
         except KernelgenError as error:
             if self.args.parsing_diagnostics if module is None else self.args.verify_diagnostics:
                 self.has_expected_error = True
-                return [files.encode(f"{error}\n")]
+                return [files.encode(_with_xdsls_words(error))]
             raise
-        return self.render(module)
 
     def load(self, input: Input) -> ModuleOp:
         with self.timed("Parser"):
@@ -198,22 +213,26 @@ class Job:
         self._verify(module)
         passes = self.driver.pipeline.passes
         for index, each in enumerate(passes):
-            try:
-                with self.timed(each.name):
-                    self.apply(each, module)
-            except (KernelgenError, ShrinkException, MemoryError, BrokenPipeError):
-                raise
-            except Exception as error:  # xDSL's passes raise all kinds on IR that they dislike.
-                if os.environ.get("KERNELGEN_TRACEBACK"):
-                    raise
-                cause = f"{type(error).__name__}: {error}"
-                message = f"the pass '{each.name}' failed ({cause})"
-                raise KernelgenError(message, Position(self.name, 0, 0)) from error
+            with self._blaming(f"the pass '{each.name}'"), self.timed(each.name):
+                self.apply(each, module)
             if self.args.time_passes:
                 print(f"Pass {each.name} took {self.times[-1][1]} seconds")
             self._verify(module)
             if self.args.print_between_passes and index + 1 < len(passes):
                 print(f"IR after {each.name}:\n{''.join(self.style.chunks(module))}\n\n")
+
+    @contextmanager
+    def _blaming(self, step: str) -> Iterator[None]:
+        """xDSL's passes and targets raise all kinds of exception on IR that they dislike."""
+        try:
+            yield
+        except (KernelgenError, ShrinkException, MemoryError, BrokenPipeError):
+            raise
+        except Exception as error:
+            if os.environ.get("KERNELGEN_TRACEBACK"):
+                raise
+            message = f"{step} failed ({type(error).__name__}: {error})"
+            raise KernelgenError(message, Position(self.name, 0, 0)) from error
 
     def apply(self, each: ModulePass, module: ModuleOp) -> None:
         each.apply(self.driver.ctx, module)
@@ -221,7 +240,7 @@ class Job:
     def _verify(self, module: ModuleOp) -> None:
         if not self.args.disable_verify:
             with self.timed("Verifier"):
-                verify(module)
+                verify(module, lenient=self.is_lenient)
 
     def render(self, module: ModuleOp) -> Iterable[files.Chunk]:
         target, format = parse_spec(self.args.target), chosen_format(self.args, module)
@@ -236,13 +255,22 @@ class Job:
                 return self.bytecode(module)
             if target.name in _TEXT:
                 return self.spell(module, self.style.with_options(target))
-            return [files.encode(self.driver.output_resulting_program(module))]
+            with self._blaming(f"the target '{target.name}'"):
+                return [files.encode(self.driver.output_resulting_program(module))]
 
     def spell(self, module: ModuleOp, style: Style) -> Iterable[files.Chunk]:
         return map(files.encode, style.chunks(module))
 
     def bytecode(self, module: ModuleOp) -> Iterable[files.Chunk]:
         raise cannot_write_bytecode(self.args.output_file)
+
+
+def read_for_driver(driver: xDSLOptMain, source: Source) -> ModuleOp:
+    module = for_xdsl.read(driver.ctx, source, implicit_module=not driver.args.no_implicit_module)
+    packages = {type(each).__module__.partition(".")[0] for each in driver.pipeline.passes}
+    if packages - {"xdsl_kernelgen"} or parse_spec(driver.args.target).name not in _TEXT:
+        for_xdsl.adapt_to_xdsl(driver.ctx, module)
+    return module
 
 
 def chosen_format(args: argparse.Namespace, module: ModuleOp) -> Format:
@@ -264,6 +292,14 @@ def _must_be_whole(output: str, input: str) -> bool:
         if os.path.samefile(output, input):
             return True
     return output_format(output, is_model=False) is not Format.TEXT
+
+
+def _with_xdsls_words(error: KernelgenError) -> str:
+    """An expected error. A lit test may look for what stock `xdsl-opt` would have printed."""
+    lines = [str(error)]
+    if isinstance(cause := error.__cause__, DiagnosticException):
+        lines += [str(cause), *getattr(cause, "__notes__", ())]
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _reported(error: KernelgenError) -> int:

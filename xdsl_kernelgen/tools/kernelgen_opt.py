@@ -19,7 +19,7 @@ from xdsl.xdsl_opt_main import xDSLOptMain
 
 from xdsl_kernelgen.diagnostics import KernelgenError, Position, Source
 from xdsl_kernelgen.formats import files
-from xdsl_kernelgen.formats.mlir.text import is_bytecode
+from xdsl_kernelgen.formats.mlir.text import is_bytecode, read_source
 from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.tools import flags
 from xdsl_kernelgen.tools.expectations import Diagnostic, verify_diagnostics
@@ -41,6 +41,7 @@ _SWITCHES = {
     "--list-passes": "list all the passes, xDSL's included",
     "--mlir-print-ir-before-all": "print the IR to standard error before each pass",
     "--mlir-print-ir-after-all": "print the IR to standard error after each pass",
+    "--print-op-custom": "write MLIR's custom forms, even those that the input's tool may not read",
     "--mlir-print-local-scope": "write no aliases",
     "--mlir-timing": "print the time of each step to standard error",
     "--mlir-disable-threading": "accepted, and has no effect",
@@ -116,16 +117,26 @@ class KernelgenOpt(xDSLOptMain):
 
 
 class _MlirStyleJob(Job):
+    is_lenient = False
+
     def __init__(self, driver: xDSLOptMain) -> None:
         super().__init__(driver)
-        aliases = not self.args.mlir_print_local_scope
-        self.style = self.style._replace(keeps_locations=False, aliases=aliases)
+        self.style = self.style._replace(
+            keeps_locations=False,
+            aliases=not self.args.mlir_print_local_scope,
+            keeps_names=False,
+            prefers_custom=self.args.print_op_custom,
+        )
         self._diagnostics: list[Diagnostic] = []
 
     def run_or_exit(self) -> None:
         super().run_or_exit()
         if self.args.mlir_timing:
             sys.stderr.write(_timing_report(self.times))
+
+    def read(self, source: Source) -> ModuleOp:
+        implicit = not self.args.no_implicit_module
+        return read_source(self.driver.ctx, source, implicit_module=implicit)
 
     def process(self, input: Input) -> Iterable[files.Chunk]:
         self._diagnostics.clear()
@@ -229,13 +240,17 @@ class _ViaJob(_MlirStyleJob):
             "--mlir-print-debuginfo": style.print_debuginfo,
             "--mlir-print-local-scope": not style.aliases,
         }
-        generic = Style(True, style.print_debuginfo, keeps_locations=False).chunks(module)
+        generic = Style(
+            True, style.print_debuginfo, keeps_locations=False, keeps_names=False
+        ).chunks(module)
         return [self._via.respell(generic, [flag for flag, is_on in wanted.items() if is_on])]
 
     def bytecode(self, module: ModuleOp) -> Iterable[files.Chunk]:
         if self.args.split_input_file:
             raise KernelgenError("a split input cannot be written as one file of bytecode")
-        generic = Style(print_generic_format=True, print_debuginfo=True).chunks(module)
+        generic = Style(print_generic_format=True, print_debuginfo=True, keeps_names=False).chunks(
+            module
+        )
         return [self._via.respell(generic, ["--emit-bytecode"])]
 
 

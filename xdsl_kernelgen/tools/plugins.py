@@ -18,7 +18,7 @@ from xdsl_kernelgen.diagnostics import KernelgenError, Source
 from xdsl_kernelgen.formats import files, tflite
 from xdsl_kernelgen.formats.mlir import text
 from xdsl_kernelgen.formats.outputs import Format, cannot_write_bytecode
-from xdsl_kernelgen.tools.job import Style, chosen_format, prepare_for_output
+from xdsl_kernelgen.tools.job import Style, chosen_format, prepare_for_output, read_for_driver
 from xdsl_kernelgen.universe import calling_driver
 
 
@@ -77,8 +77,8 @@ class TextFrontend(Frontend):
     def parse(self, ctx: Context, input: IO[bytes], input_name: str = "<stdin>") -> ModuleOp:
         with _driver_arguments() as args:
             source = Source(text.decode(input.read(), input_name), input_name)
-            implicit = not (args and args.no_implicit_module)
-            module = text.read_source(ctx, source, implicit_module=implicit)
+            driver = calling_driver("run")
+            module = read_for_driver(driver, source) if driver else text.read_source(ctx, source)
             if not (args and args.disable_verify):
                 module.verify()
             return _with_target(args, module)

@@ -32,6 +32,7 @@ from xdsl_kernelgen.ir.locations import position_of
 from xdsl_kernelgen.ir.walk import walk
 from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.transforms.base import ReportingPass, apply_pattern
+from xdsl_kernelgen.transforms.invalid_code import invalid_code_set_aside
 
 __all__ = ["ConstantSinkingPass", "SinkConstants"]
 
@@ -190,5 +191,6 @@ class ConstantSinkingPass(ReportingPass):
             filter=vars(self)["filter"],
             report=report,
         )
-        apply_pattern(pattern, [op for op in walk(module) if isinstance(op, Cluster)])
+        with invalid_code_set_aside(module, report):
+            apply_pattern(pattern, [op for op in walk(module) if isinstance(op, Cluster)])
         report.summary["constants_sunk"] = sum(remark.applied for remark in report.remarks)

@@ -1,7 +1,7 @@
 // Read and written, also by way of the generic form, the text below comes back as it is.
 // RUN: grep -v '^//' %s > %t
 // RUN: kernelgen-opt %s | diff - %t
-// RUN: kernelgen-opt %s -mlir-print-op-generic | kernelgen-opt | diff - %t
+// RUN: kernelgen-opt %s -mlir-print-op-generic | kernelgen-opt -print-op-custom | diff - %t
 #layout = #hal.pipeline.layout<bindings = [#hal.pipeline.binding<storage_buffer>]>
 #target = #hal.executable.target<"a", "b">
 module {

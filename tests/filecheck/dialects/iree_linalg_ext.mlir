@@ -1,7 +1,7 @@
 // Read and written, also by way of the generic form, the text below comes back as it is.
 // RUN: grep -v '^//' %s > %t
 // RUN: kernelgen-opt %s | diff - %t
-// RUN: kernelgen-opt %s -mlir-print-op-generic | kernelgen-opt | diff - %t
+// RUN: kernelgen-opt %s -mlir-print-op-generic | kernelgen-opt -print-op-custom | diff - %t
 #map = affine_map<(d0, d1, d2, d3, d4) -> (d0, d1, d3)>
 #map1 = affine_map<(d0, d1, d2, d3, d4) -> (d0, d4, d3)>
 #map2 = affine_map<(d0, d1, d2, d3, d4) -> (d0, d4, d2)>

@@ -1,7 +1,7 @@
 // Read and written, also by way of the generic form, the text below comes back as it is.
 // RUN: grep -v '^//' %s > %t
 // RUN: kernelgen-opt %s | diff - %t
-// RUN: kernelgen-opt %s -mlir-print-op-generic | kernelgen-opt | diff - %t
+// RUN: kernelgen-opt %s -mlir-print-op-generic | kernelgen-opt -print-op-custom | diff - %t
 module {
   func.func @bindings(%arg0: !iree_tensor_ext.dispatch.tensor<readwrite:tensor<?x4xf32>>, %arg1: index) {
     %0 = iree_tensor_ext.dispatch.workload.ordinal %arg1, 0 : index

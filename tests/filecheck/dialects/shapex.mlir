@@ -1,7 +1,7 @@
 // Read and written, also by way of the generic form, the text below comes back as it is.
 // RUN: grep -v '^//' %s > %t
 // RUN: kernelgen-opt %s | diff - %t
-// RUN: kernelgen-opt %s -mlir-print-op-generic | kernelgen-opt | diff - %t
+// RUN: kernelgen-opt %s -mlir-print-op-generic | kernelgen-opt -print-op-custom | diff - %t
 module {
   func.func @shapes(%arg0: tensor<?x4xf32>) {
     %0 = shapex.get_ranked_shape %arg0 : tensor<?x4xf32> -> !shapex.ranked_shape<[?,4]>

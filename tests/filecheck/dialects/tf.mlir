@@ -1,5 +1,5 @@
 // RUN: kernelgen-opt %s | filecheck %s
-// RUN: kernelgen-opt %s -mlir-print-op-generic | kernelgen-opt | filecheck %s
+// RUN: kernelgen-opt %s -mlir-print-op-generic | kernelgen-opt -print-op-custom | filecheck %s
 
 func.func private @same(%x: tensor<*xf32>) -> tensor<*xf32> {
   return %x : tensor<*xf32>

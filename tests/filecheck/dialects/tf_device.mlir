@@ -1,5 +1,5 @@
 // RUN: kernelgen-opt %s | kernelgen-opt | filecheck %s
-// RUN: kernelgen-opt %s -mlir-print-op-generic | kernelgen-opt | filecheck %s
+// RUN: kernelgen-opt %s -mlir-print-op-generic | kernelgen-opt -print-op-custom | filecheck %s
 
 // CHECK-LABEL: func @regions
 // CHECK-NEXT: %0 = "tf_device.cluster"() ({

@@ -1,5 +1,5 @@
 // RUN: kernelgen-opt %s | kernelgen-opt | filecheck %s
-// RUN: kernelgen-opt %s -mlir-print-op-generic | kernelgen-opt | filecheck %s --check-prefix=GENERIC
+// RUN: kernelgen-opt %s -mlir-print-op-generic | kernelgen-opt -print-op-custom | filecheck %s --check-prefix=GENERIC
 
 // GENERIC-LABEL: func @islands
 // GENERIC: %outputs, %control = tf_executor.island {

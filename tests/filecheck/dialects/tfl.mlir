@@ -1,5 +1,5 @@
 // RUN: kernelgen-opt %s | filecheck %s
-// RUN: kernelgen-opt %s -mlir-print-op-generic | kernelgen-opt | filecheck %s
+// RUN: kernelgen-opt %s -mlir-print-op-generic | kernelgen-opt -print-op-custom | filecheck %s
 
 // CHECK-LABEL: func @binary
 func.func @binary(%v: tensor<2xf32>, %s: tensor<f32>, %b: tensor<2xi1>) {

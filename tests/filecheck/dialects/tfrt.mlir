@@ -1,5 +1,5 @@
 // RUN: kernelgen-opt %s | kernelgen-opt | filecheck %s
-// RUN: kernelgen-opt %s -mlir-print-op-generic | kernelgen-opt | filecheck %s
+// RUN: kernelgen-opt %s -mlir-print-op-generic | kernelgen-opt -print-op-custom | filecheck %s
 
 func.func @twice(%x: i32) -> i32 {
   %0 = tfrt.add.i32 %x, %x

@@ -1,7 +1,7 @@
 // Read and written, also by way of the generic form, the text below comes back as it is.
 // RUN: grep -v '^//' %s > %t
 // RUN: kernelgen-opt %s | diff - %t
-// RUN: kernelgen-opt %s -mlir-print-op-generic | kernelgen-opt | diff - %t
+// RUN: kernelgen-opt %s -mlir-print-op-generic | kernelgen-opt -print-op-custom | diff - %t
 module {
   util.global private @"0 w/b" <inlining_policy = #util.inline.never> {note} = dense<1> : tensor<2xi32>
   util.global public mutable @count : index

@@ -1,5 +1,6 @@
-// RUN: xdsl-opt %s -p reduce-while --split-input-file | filecheck %s
+// RUN: kernelgen-opt %s -p reduce-while --split-input-file | filecheck %s
 // RUN: kernelgen-opt %s --reduce-while --split-input-file -verify-diagnostics
+// RUN: xdsl-opt %s -p reduce-while --split-input-file | kernelgen-opt --split-input-file | filecheck %s
 
 // What enters an `scf.while` and what leaves it are two lists.
 

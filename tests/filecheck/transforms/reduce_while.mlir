@@ -1,5 +1,5 @@
-// RUN: xdsl-opt %s -p tfl-reduce-while --split-input-file | filecheck %s
-// RUN: xdsl-opt %s -p 'tfl-reduce-while{remarks=true}' --split-input-file 2>&1 >/dev/null | filecheck %s --check-prefix=REMARK
+// RUN: kernelgen-opt %s -p tfl-reduce-while --split-input-file | filecheck %s
+// RUN: kernelgen-opt %s -p 'tfl-reduce-while{remarks=true}' --split-input-file 2>&1 >/dev/null | filecheck %s --check-prefix=REMARK
 
 // An outlined loop stays outlined. The condition takes a value that only the body uses.
 

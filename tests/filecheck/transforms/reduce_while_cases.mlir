@@ -1,4 +1,5 @@
-// RUN: xdsl-opt %s -p tfl-reduce-while --split-input-file --allow-unregistered-dialect | filecheck %s
+// RUN: kernelgen-opt %s -p tfl-reduce-while --split-input-file --allow-unregistered-dialect | filecheck %s
+// RUN: xdsl-opt %s -p tfl-reduce-while --split-input-file --allow-unregistered-dialect | kernelgen-opt --split-input-file --allow-unregistered-dialect | filecheck %s
 
 // Programs on which the C++ pass goes wrong or gives up.
 

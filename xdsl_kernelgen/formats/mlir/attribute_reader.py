@@ -14,6 +14,7 @@ from xdsl.ir.affine import AffineMap
 from xdsl.utils.exceptions import ParseError, VerifyException
 from xdsl.utils.mlir_lexer import MLIRTokenKind as Kind
 
+from xdsl_kernelgen import facts
 from xdsl_kernelgen.dialects import OWN_DIALECTS
 from xdsl_kernelgen.formats.mlir.dense_literals import (
     CHUNK,
@@ -52,7 +53,8 @@ _DIMENSIONS = re.compile(r"(?:(?:\d+|\?)\s*x\s*)*")
 _ALIAS_USE = re.compile(rf"{STRING}|[#!]{SUFFIX_ID}(?!<|[\w$.-])")
 _DIALECT_BODY = re.compile(r"[#!](\w+)(\.[\w$.-]*|<\w*)")
 
-_KEPT_AS_TEXT = ("gpu", "vector")
+KEPT_AS_TEXT = ("gpu", "vector")
+"""xDSL lacks or misspells some attributes of these dialects."""
 _EXPANSION_ALLOWANCE = 10_000_000
 _ELEMENTS = ("dense", "dense_resource", "sparse", "opaque")
 _UNIT = builtin.UnitAttr()
@@ -66,8 +68,9 @@ class _Alias(NamedTuple):
 
 
 class AttributeReader(TokenReader):
-    def __init__(self, ctx: Context, text: str, name: str, *, fast: bool = True) -> None:
+    def __init__(self, ctx: Context, text: str, name: str, *, fast: bool, as_xdsl: bool) -> None:
         super().__init__(ctx, text, name)
+        self.as_xdsl = as_xdsl
         self.aliases: dict[str, _Alias] = {}
         self.resource_uses: list[tuple[str, OpaqueElements]] = []
         self.fast = fast
@@ -178,7 +181,7 @@ class AttributeReader(TokenReader):
     def _parse_memref_attrs(self) -> Any:
         """Like MLIR, drop an identity layout and memory space 0, so that equal types are equal."""
         type = super()._parse_memref_attrs()
-        if not isinstance(type, builtin.MemRefType):
+        if self.as_xdsl or not isinstance(type, builtin.MemRefType):
             return type
         layout, space = type.layout, type.memory_space
         if isinstance(layout, builtin.AffineMapAttr | builtin.StridedLayoutAttr):
@@ -216,14 +219,16 @@ class AttributeReader(TokenReader):
         return OpaqueAttr(text)
 
     def is_yielded(self, dialect: str) -> bool:
-        """Whether the context has another plugin's dialect under one of our names."""
-        ours = OWN_DIALECTS.get(dialect)
-        return ours is not None and self.ctx._registered_dialects.get(dialect, ours) is not ours
+        """Whether the context has someone else's dialect under a name that we know."""
+        factory = self.ctx._registered_dialects.get(dialect)
+        if dialect in facts.STANDARD_DIALECTS:
+            return factory is not None and factory.__module__ != "xdsl.dialects"
+        return factory is not None and factory is not OWN_DIALECTS.get(dialect, factory)
 
     def _parse_xdsl_symbol(self, is_type: bool) -> Attribute | None:
         start = self.pos
         match = _DIALECT_BODY.match(self.text, start)
-        if match is None or match[1] in _KEPT_AS_TEXT:
+        if match is None or (match[1] in KEPT_AS_TEXT and not self.as_xdsl):
             return None
         if match[1] not in OWN_DIALECTS or self.is_yielded(match[1]):
             self.ctx.get_optional_dialect(match[1])

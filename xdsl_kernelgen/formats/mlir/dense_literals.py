@@ -118,10 +118,18 @@ def _checked_numbers(text: str, shape: Sequence[int], element_type: Attribute) -
         if text.count(".") < len(words) or (
             len(words) <= _RESPELL_UP_TO and _HAND_WRITTEN.search(text)
         ):
-            words = [floats.respell(word, scalar) for word in words]
+            words = [_respelt(word, scalar) for word in words]
     if element == "%s" and words.count(words[0]) == len(words):
         return words[0]
     return template % tuple(words)
+
+
+def _respelt(word: str, type: AnyFloat) -> str:
+    """As MLIR spells it, unless that is in hex, which xDSL would take for an integer."""
+    spelt = floats.respell(word, type)
+    if not floats.is_hex(spelt) or floats.is_hex(word):
+        return spelt
+    return word if "." in word else f"{word}.0"
 
 
 def check_float(word: str, type: AnyFloat) -> None:

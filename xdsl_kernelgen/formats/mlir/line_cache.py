@@ -18,7 +18,7 @@ from xdsl_kernelgen.formats.mlir.dense_literals import CHUNK, dense_attribute
 from xdsl_kernelgen.formats.mlir.lexer import SUFFIX_ID
 from xdsl_kernelgen.formats.mlir.token_reader import TokenReader
 from xdsl_kernelgen.ir.edits import append_op, new_op
-from xdsl_kernelgen.ir.locations import SourceLoc, has_newer_syntax
+from xdsl_kernelgen.ir.locations import SourceLoc
 
 _HEAD = re.compile(rf'(?:%({SUFFIX_ID}) = )?(?=[a-z"])', re.ASCII)
 _NEXT = re.compile(
@@ -73,8 +73,7 @@ class LineCache:
             op.location = SourceLoc(self._source, head.end())
             append_op(block, op)
             if result is not None:
-                known[result] = tuple(op.results)
-                reader.scope.append(result)
+                reader.define(result, tuple(op.results))
             offset = following.end()
             self.hits += 1
         if offset != first:
@@ -134,7 +133,9 @@ class LineCache:
 
 def _is_plain(op: Operation, line: str, values: int) -> bool:
     """Whether each `%name` of the line is an operand, and its `dense<...>` the op's `value`."""
-    if op.regions or op._successors or has_newer_syntax(op) or _LOCATION_OR_COMMENT.search(line):
+    if op.regions or op._successors or _LOCATION_OR_COMMENT.search(line):
+        return False
+    if not line.lstrip('"').startswith(op.name):  # What `return` means depends on where it is.
         return False
     if "dense<" in line:
         is_value = isinstance(op.get_attr_or_prop("value"), DenseIntOrFPElementsAttr)

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from xdsl.ir import Operation, Region
+from xdsl.ir import Operation, Region, SSAValue
+from xdsl.traits import IsolatedFromAbove
 
 from xdsl_kernelgen import facts
 from xdsl_kernelgen.dialects.traits import Names
+from xdsl_kernelgen.ir.module import FileModuleOp
+from xdsl_kernelgen.ir.walk import child_blocks, walk
 
 _NAMES_ITS_RESULTS = ("tf.", "tfl.", "mhlo.", "flow.", "hal.", "util.", "iree_")
 """Dialects that name the results of an op with several. The names in the input are kept."""
@@ -16,40 +19,60 @@ _NAMES_ITS_RESULTS = ("tf.", "tfl.", "mhlo.", "flow.", "hal.", "util.", "iree_")
 class ValueNames:
     """MLIR numbers all the values of a region before those of the regions nested in it.
 
-    In the custom form sibling regions reuse numbers. In the generic form they do not, and no
-    value has a name of its own.
+    In the custom form sibling regions reuse numbers. In the generic form they do not, the last
+    comes first, and no value has a name of its own.
+
+    With `keeps_names`, a value or a block that has a `name_hint` is called by that, as in xDSL.
     """
 
-    def __init__(self, root: Operation, generic: bool) -> None:
+    def __init__(self, root: Operation, generic: bool, keeps_names: bool) -> None:
         self.values: dict[int, str] = {}
         """By the `id` of a value: how a use of it is spelt."""
         self.results: dict[int, str] = {}
         """By the `id` of an op: what is printed before its name."""
         self.blocks: dict[int, int] = {}
-        self._generic = generic
+        """By the `id` of a block: its place in its region."""
+        self.labels: dict[int, str] = {}
+        self._generic, self._keeps_names = generic, keeps_names
+        self._numbered_names = root.numbered_names if isinstance(root, FileModuleOp) else {}
+        self._reserved: set[str] = set()
+        """The names to keep in the current function, which no other value may take first."""
         self._taken: set[str] = set()
         self._added: list[str] = []
         self._number = self._argument = self._conflict = 0
         self._name_results(root)
-        if generic:
-            pending = list(root.regions)
-            while pending:
-                pending += self._name_region(pending.pop())
-        else:
-            self._name_nested(root.regions)
+        self._name_nested(root.regions)
 
     def _name_nested(self, regions: Sequence[Region]) -> None:
-        counters = self._number, self._argument, self._conflict
-        for region in regions:
-            self._number, self._argument, self._conflict = counters
+        counters, reserved = (self._number, self._argument, self._conflict), self._reserved
+        for region in reversed(regions) if self._generic else regions:
+            if not self._generic:
+                self._number, self._argument, self._conflict = counters
+            self._reserved = reserved
+            if self._keeps_names and region.parent and _is_isolated(region.parent):
+                self._reserved = self._names_to_keep(region.parent)
             added = self._added = []
             self._name_nested(self._name_region(region))
             self._taken.difference_update(added)
 
-    def _unique(self, name: str) -> str:
+    def _names_to_keep(self, function: Operation) -> set[str]:
+        values: list[SSAValue] = []
+        for op in walk(function, enter=lambda op: op is function or not _is_isolated(op)):
+            values += op.results
+            if op.regions and (op is function or not _is_isolated(op)):
+                values += (argument for block in child_blocks(op) for argument in block.args)
+        return {self._given_name(value) for value in values if value._name}
+
+    def _given_name(self, value: SSAValue) -> str:
+        """Its `name_hint`, with the number that the input had after it; or the empty string."""
+        hint = value._name or ""
+        name = self._numbered_names.get(value, hint) if hint else ""
+        return name if name.startswith(hint) else hint
+
+    def _unique(self, name: str, is_given: bool = False) -> str:
         unique = name
-        while unique in self._taken:
-            unique = f"{name}_{self._conflict}"
+        while unique in self._taken or (unique in self._reserved and not is_given):
+            unique, is_given = f"{name}_{self._conflict}", False
             self._conflict += 1
         self._taken.add(unique)
         self._added.append(unique)
@@ -59,6 +82,12 @@ class ValueNames:
         self._number += 1
         return f"%{self._number - 1}"
 
+    def _next_argument(self) -> str:
+        while f"arg{self._argument}" in self._reserved:
+            self._argument += 1
+        self._argument += 1
+        return self._unique(f"arg{self._argument - 1}")
+
     def _name_region(self, region: Region) -> list[Region]:
         """Name what `region` itself defines, and return the regions nested in it."""
         nested: list[Region] = []
@@ -67,16 +96,22 @@ class ValueNames:
         hints: Sequence[str] = ()
         if owner and names and names.arguments:
             hints = names.arguments(owner)
+        labels: set[str] = set()
         for index, block in enumerate(region.blocks):
-            self.blocks[id(block)] = index
+            label = block.name_hint if self._keeps_names and block.name_hint else f"bb{index}"
+            while label in labels:
+                label = f"{label}_{index}"
+            labels.add(label)
+            self.blocks[id(block)], self.labels[id(block)] = index, label
             for argument in block.args:
-                if index:
+                if self._keeps_names and argument._name:
+                    name = self._unique(self._given_name(argument), is_given=True)
+                elif index:
                     name = self._numbered()
                 elif argument.index < len(hints):
                     name = self._unique(hints[argument.index])
                 else:
-                    name = self._unique(f"arg{self._argument}")
-                    self._argument += 1
+                    name = self._next_argument()
                 self.values[id(argument)] = name
             op = block.first_op
             while op is not None:
@@ -88,22 +123,44 @@ class ValueNames:
 
     def _name_results(self, op: Operation) -> None:
         results = tuple(op.results)
-        hints = () if self._generic else _hints(op)
+        is_given = self._keeps_names and any(result._name for result in results)
+        hints: Sequence[str | None] = ()
+        if is_given:
+            hints = self._given_names(results)
+        elif not self._generic:
+            hints = self._hints(op)
         if len(results) == 1:
-            name = self._unique(hints[0]) if hints and hints[0] else self._numbered()
+            name = self._unique(hints[0], is_given) if hints and hints[0] else self._numbered()
             self.values[id(results[0])] = name
             self.results[id(op)] = f"{name} = "
             return
-        starts = [i for i in range(len(results)) if i == 0 or (i < len(hints) and hints[i])]
+        starts = [
+            i for i in range(len(results)) if i == 0 or (i < len(hints) and hints[i] is not None)
+        ]
         groups = []
         for start, end in zip(starts, [*starts[1:], len(results)], strict=False):
             hint = hints[start] if start < len(hints) else None
-            name = self._unique(hint) if hint else self._numbered()
+            name = self._unique(hint, is_given) if hint else self._numbered()
             groups.append(f"{name}:{end - start}" if end - start > 1 else name)
             for i in range(start, end):
                 self.values[id(results[i])] = f"{name}#{i - start}" if end - start > 1 else name
         if groups:
             self.results[id(op)] = f"{', '.join(groups)} = "
+
+    def _given_names(self, results: Sequence[SSAValue]) -> list[str | None]:
+        """Results in a row that have one name are a group, in which only the first gets it."""
+        names = [*map(self._given_name, results)]
+        return [None if i and name == names[i - 1] else name for i, name in enumerate(names)]
+
+    def _hints(self, op: Operation) -> Sequence[str | None]:
+        names = facts.trait_of(op, Names)
+        if names and isinstance(names.results, str) and names.results:
+            return _expanded(names.results.split(), len(op.results))
+        if names and callable(names.results):
+            return names.results(op)
+        if len(op.results) > 1 and op.name.startswith(_NAMES_ITS_RESULTS):
+            return self._given_names(op.results)
+        return ()
 
 
 def _expanded(groups: Sequence[str], count: int) -> list[str | None]:
@@ -118,12 +175,5 @@ def _expanded(groups: Sequence[str], count: int) -> list[str | None]:
     return found if len(found) == count else []
 
 
-def _hints(op: Operation) -> Sequence[str | None]:
-    names = facts.trait_of(op, Names)
-    if names and isinstance(names.results, str) and names.results:
-        return _expanded(names.results.split(), len(op.results))
-    if names and callable(names.results):
-        return names.results(op)
-    if len(op.results) > 1 and op.name.startswith(_NAMES_ITS_RESULTS):
-        return [result.name_hint for result in op.results]
-    return ()
+def _is_isolated(op: Operation) -> bool:
+    return facts.trait_of(op, IsolatedFromAbove) is not None

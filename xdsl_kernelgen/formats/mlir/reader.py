@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -21,10 +22,11 @@ from xdsl_kernelgen.formats.mlir.line_cache import LineCache
 from xdsl_kernelgen.ir.edits import append_op, new_op
 from xdsl_kernelgen.ir.limits import MAX_NESTING
 from xdsl_kernelgen.ir.locations import NEWER_SYNTAX, SourceLoc, debug_location, set_debug_location
-from xdsl_kernelgen.ir.module import Resources
+from xdsl_kernelgen.ir.module import InputSyntax, Resources
 from xdsl_kernelgen.syntax.base import Syntax
 
 _OLD_NAMES = {"builtin.func": "func.func", "std.return": "func.return", "std.call": "func.call"}
+_BLOCK_NAME = re.compile(r"\^(?!bb\d+$)[A-Za-z][\w$.-]*")
 _OP_STARTS = (Kind.PERCENT_IDENT, Kind.BARE_IDENT, Kind.STRING_LIT)
 
 
@@ -38,9 +40,23 @@ class _OpKind(NamedTuple):
 
 
 class Reader(AttributeReader):
-    def __init__(self, ctx: Context, source: Source, *, fast: bool = True) -> None:
-        """With `fast=False` no cache is used, and the IR and the errors must be the same."""
-        super().__init__(ctx, source.text, source.name, fast=fast)
+    def __init__(
+        self,
+        ctx: Context,
+        source: Source,
+        *,
+        fast: bool = True,
+        as_xdsl: bool = False,
+        keeps_names: bool = False,
+    ) -> None:
+        """With `fast=False` no cache is used, and the IR and the errors must be the same.
+
+        With `as_xdsl`, the ops of MLIR's own dialects are read by xDSL's classes alone.
+        """
+        super().__init__(ctx, source.text, source.name, fast=fast, as_xdsl=as_xdsl)
+        self.keeps_names = keeps_names
+        self.numbered_names: dict[SSAValue, str] = {}
+        self.syntax = InputSyntax()
         self.source = source
         self.lines = LineCache(self, source)
         self.resources: Resources = {}
@@ -101,11 +117,24 @@ class Reader(AttributeReader):
             )
         return value
 
+    def define(self, name: str, values: tuple[SSAValue, ...]) -> None:
+        super().define(name, values)
+        if self.keeps_names:
+            self._name(name, values)
+
+    def _name(self, name: str, values: Sequence[SSAValue]) -> None:
+        if name[0].isdigit():
+            return
+        stem = SSAValue.extract_valid_name(name) or name
+        for value in values:
+            value._name = stem
+            if stem != name:
+                self.numbered_names[value] = name
+
     def _register_ssa_definition(self, name: str, values: Sequence[SSAValue], span: Any) -> None:
         if name in self.ssa_values:
             self.raise_error(f"redefinition of SSA value '%{name}'", span)
-        self.ssa_values[name] = tuple(values)
-        self.scope.append(name)
+        self.define(name, tuple(values))
         if name in self._forward_offsets:
             offset = self._forward_offsets.pop(name)
             for index, early in self.forward_ssa_references.pop(name).items():
@@ -133,6 +162,7 @@ class Reader(AttributeReader):
     def _locate(self, owner: Operation | BlockArgument, location: Any) -> None:
         if location.__class__ is _LateLocation:
             self._late_locations.append((owner, location))
+            self.syntax.has_late_aliases = True
         elif location is not None:
             set_debug_location(owner, location)
 
@@ -199,6 +229,8 @@ class Reader(AttributeReader):
             self.raise_error(f"redefinition of block '{label.text}'", label.start)
         self.blocks[label.text[1:]] = (block, label.span)
         self.forward_block_references.pop(label.text[1:], None)
+        if self.keeps_names and _BLOCK_NAME.fullmatch(label.text):
+            block.name_hint = label.text[1:]
 
         def parse_argument() -> Parser.Argument:
             argument = self.parse_argument()
@@ -233,16 +265,16 @@ class Reader(AttributeReader):
         return self._kind(name, self.pos).cls
 
     def _kind(self, spelt: str, offset: int) -> _OpKind:
-        if kind := self._kinds.get(spelt):
+        name = _OLD_NAMES.get(spelt, spelt) if "." in spelt else self._with_dialect(spelt)
+        if kind := self._kinds.get(name):
             return kind
-        name = _OLD_NAMES.get(spelt, spelt)
-        if "." not in name:
-            candidates = (f"builtin.{name}", f"func.{name}")
-            name = next(filter(facts.listed_class, candidates), name)
         dialect = name.partition(".")[0]
         known = "." in name and facts.is_known_dialect(dialect)
-        cls = self._class_in_context(name, known)
-        if cls is not None and not (known and cls is facts.listed_class(name)):
+        cls = self._class_in_context(name)
+        listed = facts.listed_class(name) if known else None
+        if cls in (None, listed):
+            cls = listed if self.as_xdsl and listed and facts.is_xdsls(listed) else None
+        if cls is not None:
             kind = _OpKind(cls, None, _properties_of(cls), True)
         else:
             if not known and not self.ctx.allow_unregistered and self.text[offset] == '"':
@@ -258,33 +290,49 @@ class Reader(AttributeReader):
             if dialect in facts.STANDARD_DIALECTS:
                 inherent = syntax.inherent if syntax else _properties_of(cls)
             kind = _OpKind(cls, syntax, inherent, False)
-        if known:
-            self._kinds[spelt] = kind
+        self._kinds[name] = kind
         return kind
 
-    def _class_in_context(self, name: str, is_known: bool) -> type[Operation] | None:
+    def _with_dialect(self, bare: str) -> str:
+        """As in xDSL, a name such as `yield` belongs to the nearest op around whose dialect has it.
+
+        In the dialects of other compilers, `call` and `return` are always those of `func`.
+        """
+        for dialect in (*dict.fromkeys(reversed(self.state.dialect_stack)), "builtin", "func"):
+            name = f"{dialect}.{bare}"
+            is_listed = dialect in facts.STANDARD_DIALECTS and facts.listed_class(name)
+            if is_listed or self._class_in_context(name):
+                return name
+        return bare
+
+    def _class_in_context(self, name: str) -> type[Operation] | None:
         """Our own dialects are not loaded into the context, as that would make every class."""
-        if is_known and not self.is_yielded(name.partition(".")[0]):
-            found = [self._loaded.get(name)]
+        dialect = name.partition(".")[0]
+        if facts.is_known_dialect(dialect) and not self.is_yielded(dialect):
+            cls = self._loaded.get(name)
         else:
-            names = (name, *(f"{d}.{name}" for d in reversed(self.state.dialect_stack)))
-            found = [*map(self.ctx._get_known_op, names)]
-        return next((c for c in found if c and not issubclass(c, builtin.UnregisteredOp)), None)
+            cls = self.ctx._get_known_op(name)
+        return None if cls is None or issubclass(cls, builtin.UnregisteredOp) else cls
 
     def parse_operation(self) -> Operation:
         start = self.pos
         names = self._parse_result_names()
         token = self.state.current_token
-        if token.kind is Kind.STRING_LIT:
-            op = self._parse_generic(self._kind(self.parse_str_literal(), token.start))
-        elif token.kind is Kind.BARE_IDENT:
-            op = self._parse_custom(self._kind(token.text, token.start))
-        else:
+        if token.kind is not Kind.STRING_LIT and token.kind is not Kind.BARE_IDENT:
             self.raise_error("expected the name of an operation")
-        given, debug = op.location, debug_location(op)
-        op.location = location = SourceLoc(self.source, token.start if names else start)
-        if given is NEWER_SYNTAX:
-            location.is_newer_syntax = True
+        is_generic = token.kind is Kind.STRING_LIT
+        kind = self._kind(self.parse_str_literal() if is_generic else token.text, token.start)
+        self.state.dialect_stack.append(kind.cls.name.partition(".")[0])
+        op = self._parse_generic(kind) if is_generic else self._parse_custom(kind)
+        self.state.dialect_stack.pop()
+        if is_generic:
+            self.syntax.generic.add(op.name)
+        elif op.location is NEWER_SYNTAX:
+            self.syntax.has_newer_syntax = True
+        else:
+            self.syntax.custom.add(facts.custom_form(op))
+        debug = debug_location(op)
+        op.location = SourceLoc(self.source, token.start if names else start)
         set_debug_location(op, debug)
         self._locate(op, self.parse_optional_location())
         results = tuple(op.results)
@@ -295,8 +343,8 @@ class Reader(AttributeReader):
         first = 0
         for name, count, offset in names:
             self._register_ssa_definition(name, results[first : first + count], offset)
-            if len(names) > 1 and not name[0].isdigit():
-                results[first].name_hint = name
+            if len(names) > 1:  # Some dialects name each result, in ways that we do not know.
+                self._name(name, results[first : first + count])
             first += count
         return op
 
@@ -315,19 +363,19 @@ class Reader(AttributeReader):
 
     def _parse_custom(self, kind: _OpKind) -> Operation:
         cls = kind.cls
+        has_parser = cls.parse.__func__ is not Operation.parse.__func__  # type: ignore[attr-defined]
+        if self.as_xdsl and not kind.is_foreign and cls.dialect_name() in facts.STANDARD_DIALECTS:
+            self.raise_error(f"xDSL has no op '{cls.name}'")
         if kind.syntax is not None and kind.syntax.is_read:
             self.advance()
             return kind.syntax.parse(self, cls)
-        if cls.parse.__func__ is Operation.parse.__func__:  # type: ignore[attr-defined]
+        if not has_parser:
             self.raise_error(
                 f"the custom syntax of '{self.state.current_token.text}' is not known; "
                 f"print the file with -mlir-print-op-generic, or {TRY_VIA}"
             )
         self.advance()
-        self.state.dialect_stack.append(cls.dialect_name())
-        op = cls.parse(self)
-        self.state.dialect_stack.pop()
-        return op
+        return cls.parse(self)
 
     def _parse_generic_operation(self, op_type: type[Operation]) -> Operation:
         return self._parse_generic(self._kind(op_type.name, self.pos))

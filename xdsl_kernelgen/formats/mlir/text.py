@@ -3,34 +3,22 @@
 from __future__ import annotations
 
 import json
-from functools import cache
+from functools import cache, partial
 from mmap import mmap
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import UnregisteredOp
 from xdsl.universe import Universe
-from xdsl.utils.exceptions import DiagnosticException, ParseError
+from xdsl.utils.exceptions import ParseError
 
 from xdsl_kernelgen import facts
-from xdsl_kernelgen.diagnostics import TRY_VIA, KernelgenError, Position, Source
+from xdsl_kernelgen.diagnostics import TRY_VIA, XDSL_COMPLAINTS, KernelgenError, Position, Source
 from xdsl_kernelgen.formats.mlir.reader import Reader
 from xdsl_kernelgen.formats.mlir.verifier import verify
 from xdsl_kernelgen.formats.mlir.writer import write_chunks
 from xdsl_kernelgen.formats.outputs import Format, format_of
 from xdsl_kernelgen.ir.limits import collector_paused, deep_recursion
 from xdsl_kernelgen.ir.module import FileModuleOp
-
-_XDSL_COMPLAINTS = (
-    DiagnosticException,
-    ArithmeticError,
-    AssertionError,
-    AttributeError,
-    LookupError,
-    NotImplementedError,
-    TypeError,
-    ValueError,
-)
-"""What xDSL's constructors and custom parsers raise, besides `ParseError`, on bad input."""
 
 
 def is_tflite(data: bytes | mmap, name: str) -> bool:
@@ -72,8 +60,11 @@ def new_context(allow_unregistered: bool = False, given: Context | None = None) 
 class MlirModuleOp(FileModuleOp):
     """Verifies and prints as MLIR does. xDSL refuses some valid MLIR, and changes constants."""
 
+    is_lenient = False
+    """Whether `verify` also accepts what xDSL's verifier does."""
+
     def verify(self, verify_nested_ops: bool = True) -> None:
-        verify(self)
+        verify(self, lenient=self.is_lenient)
 
     def __str__(self) -> str:
         return "".join(write_chunks(self))
@@ -87,10 +78,16 @@ def _advised(message: str, reader: Reader) -> str:
 
 
 def read_source(
-    ctx: Context, source: Source, *, implicit_module: bool = True, fast: bool = True
+    ctx: Context,
+    source: Source,
+    *,
+    implicit_module: bool = True,
+    fast: bool = True,
+    as_xdsl: bool = False,
+    keeps_names: bool = False,
 ) -> MlirModuleOp:
-    """Read a module without verifying it."""
-    reader = Reader(ctx, source, fast=fast)
+    """Read a module without verifying it. `Reader` explains the options."""
+    reader = Reader(ctx, source, fast=fast, as_xdsl=as_xdsl, keeps_names=keeps_names)
     try:
         with deep_recursion(), collector_paused():
             plain = reader.parse_module(implicit_module)
@@ -99,7 +96,7 @@ def read_source(
         if offset >= len(source.text):
             offset, message = len(source.text.rstrip()), f"unexpected end of file: {message}"
         raise source.error(offset, _advised(message, reader)) from None
-    except _XDSL_COMPLAINTS as error:
+    except XDSL_COMPLAINTS as error:
         message = str(error) or "this is not valid here"
         raise source.error(reader.pos, _advised(message, reader)) from error
     module = MlirModuleOp.create(
@@ -109,4 +106,15 @@ def read_source(
         regions=[plain.detach_region(0) for _ in plain.regions],
     )
     module.has_locations, module.resources = reader.has_locations, reader.resources
+    module.syntax, module.numbered_names = reader.syntax, reader.numbered_names
+    if not as_xdsl:
+        module.syntax.is_read_by_xdsl = cache(partial(_is_read_by_xdsl, ctx, source))
     return module
+
+
+def _is_read_by_xdsl(ctx: Context, source: Source) -> bool:
+    try:
+        read_source(ctx, source, as_xdsl=True)
+    except KernelgenError:
+        return False
+    return True

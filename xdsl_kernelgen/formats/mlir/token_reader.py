@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import StringAttr
+from xdsl.ir import SSAValue
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.utils.lexer import Input
 from xdsl.utils.mlir_lexer import MLIRTokenKind as Kind
@@ -117,6 +118,11 @@ class TokenReader(Parser):
 
     def parse_unresolved_operand(self, msg: str = "expected a value, such as %0") -> Operand:
         return self.parse_optional_unresolved_operand() or self.raise_error(msg)
+
+    def define(self, name: str, values: tuple[SSAValue, ...]) -> None:
+        """Let `%name` stand for `values`, until the innermost region ends."""
+        self.ssa_values[name] = values
+        self.scope.append(name)
 
     def ended_at(self, end: int) -> bool:
         """Whether the text that has been read so far stops at offset `end`."""

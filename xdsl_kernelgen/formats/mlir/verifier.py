@@ -18,12 +18,13 @@ from xdsl.utils.exceptions import VerifyException
 from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.dominance import dominator_tree
 from xdsl_kernelgen.analysis.symbols import Symbols, symbol_name
-from xdsl_kernelgen.diagnostics import TRY_VIA
+from xdsl_kernelgen.diagnostics import TRY_VIA, XDSL_COMPLAINTS
 from xdsl_kernelgen.dialects.base import UnknownOp
 from xdsl_kernelgen.dialects.traits import SelfContained, UsesSymbols, VerifiedByTypes
 from xdsl_kernelgen.ir.attributes import field_kind
 from xdsl_kernelgen.ir.limits import deep_recursion
 from xdsl_kernelgen.ir.locations import error_at
+from xdsl_kernelgen.ir.walk import child_blocks
 
 
 class _Rules(NamedTuple):
@@ -56,25 +57,68 @@ def _rules(cls: type[Operation]) -> _Rules:
     )
 
 
-def verify(root: Operation) -> None:
-    """Raise `KernelgenError` at the first op of `root` that is invalid."""
+class Fault(NamedTuple):
+    """Something that MLIR would refuse."""
+
+    op: Operation
+    message: str
+
+
+def faults(root: Operation) -> list[Fault]:
+    """Those of `root`, in the order of the text."""
+    found: list[Fault] = []
     with deep_recursion():
-        _Verifier().verify_op(root, 0)
+        _Verifier(found.append).verify_op(root, 0)
+    return found
+
+
+def verify(root: Operation, *, lenient: bool = False) -> None:
+    """Raise `KernelgenError` at the first op of `root` that is invalid.
+
+    If `lenient`, an op that xDSL accepts is valid too, such as one in a cycle of an e-graph.
+    """
+    accepted: set[Operation] = set()
+
+    def refuse(fault: Fault) -> None:
+        objection = _objection_of_xdsl(fault.op, accepted) if lenient else None
+        if objection or not lenient:
+            raise error_at(fault.op, fault.message) from objection
+
+    with deep_recursion():
+        _Verifier(refuse).verify_op(root, 0)
+
+
+def _objection_of_xdsl(start: Operation, accepted: set[Operation]) -> Exception | None:
+    """xDSL has some rules on the ops around `start`, such as isolation, so it is asked of those."""
+    op: Operation | None = start
+    while op is not None and op not in accepted:
+        try:
+            Operation.verify(op, verify_nested_ops=False)
+            for block in child_blocks(op):
+                if block.is_empty:
+                    block.verify()
+        except XDSL_COMPLAINTS as objection:
+            return objection
+        accepted.add(op)
+        op = op.parent_op()
+    return None
 
 
 class _Verifier:
-    def __init__(self) -> None:
+    def __init__(self, on_fault: Callable[[Fault], None]) -> None:
+        self._on_fault = on_fault
         self._visible: dict[int, int] = {}
         """By `id`, the values that dominate the current op, with their level of isolation."""
         self._symbols = Symbols()
-        self._checked: set[tuple[object, ...]] = set()
+        self._valid: set[tuple[object, ...] | None] = set()
 
     def verify_op(self, op: Operation, level: int) -> _Rules:
         rules = _rules(op.__class__)
         visible = self._visible
         for operand in op._operands:
             if visible.get(id(operand)) != level:
-                raise self._bad_operand(op, tuple(op._operands).index(operand))
+                self._on_fault(self._bad_operand(op, tuple(op._operands).index(operand)))
+                break
         if not rules.is_isolated:
             self._verify_itself(op, rules)
         for region in op.regions:
@@ -82,7 +126,7 @@ class _Verifier:
         if rules.is_isolated:  # Only now, since xDSL's own check would not point at the use.
             self._verify_itself(op, rules)
         if rules.is_symbol_table:
-            _verify_symbol_names(op)
+            self._verify_symbol_names(op)
         return rules
 
     def _verify_itself(self, op: Operation, rules: _Rules) -> None:
@@ -94,34 +138,18 @@ class _Verifier:
                     raise VerifyException("branches to a block of another region")
                 if successor.prev_block is None:
                     raise VerifyException("branches to the entry block of its region")
-            if not rules.is_unknown and not self._passed_before(op, rules):
+            shape = _shape(op, rules)
+            if not rules.is_unknown and (shape is None or shape not in self._valid):
                 rules.verify(op)
+                self._valid.add(shape)
             if rules.symbols is not None:
                 rules.symbols.check(op, partial(self._symbols.lookup, op))
-        except VerifyException as error:
-            is_xdsls = type(op).__module__.startswith("xdsl.dialects.")
-            is_strict = is_xdsls and not facts.is_known_dialect(op.dialect_name())
+        except XDSL_COMPLAINTS as error:
+            is_strict = facts.is_xdsls(type(op)) and not facts.is_known_dialect(op.dialect_name())
             advice = f"; if only xDSL objects, {TRY_VIA}" if is_strict else ""
-            raise error_at(op, f"'{op.name}' op {error}{advice}") from None
+            self._on_fault(Fault(op, f"'{op.name}' op {error}{advice}"))
 
-    def _passed_before(self, op: Operation, rules: _Rules) -> bool:
-        """Whether an op just like `op` has been checked. The first failure ends the walk."""
-        if rules.kind_of_property is None or op.regions or op._successors:
-            return False
-        types = [id(value._type) for value in (*op._operands, *op.results)]
-        named = op.attributes | op.properties
-        key = (
-            op.__class__,
-            len(op.results),
-            *types,
-            *named,
-            *map(rules.kind_of_property, named.values()),
-        )
-        known = len(self._checked)
-        self._checked.add(key)
-        return len(self._checked) == known
-
-    def _bad_operand(self, op: Operation, index: int) -> Exception:
+    def _bad_operand(self, op: Operation, index: int) -> Fault:
         value = op.operands[index]
         if id(value) in self._visible:
             problem = "is defined outside the isolated region that uses it"
@@ -129,7 +157,7 @@ class _Verifier:
             problem = "has been erased"
         else:
             problem = "does not dominate this use"
-        return error_at(op, f"operand #{index} {problem}")
+        return Fault(op, f"operand #{index} {problem}")
 
     def _verify_region(self, region: Region, owner: Operation, rules: _Rules, level: int) -> None:
         entry = region.first_block
@@ -167,18 +195,28 @@ class _Verifier:
                 defined.append(id(result))
             op = op._next_op
         if rules.needs_terminators and not (last and (last.is_terminator or last.is_unknown)):
-            raise error_at(block.last_op or owner, f"a block of '{owner.name}' has no terminator")
+            message = f"a block of '{owner.name}' has no terminator"
+            self._on_fault(Fault(block.last_op or owner, message))
         return defined
 
     def _forget(self, values: list[int]) -> None:
         for value in values:
             del self._visible[value]
 
+    def _verify_symbol_names(self, table: Operation) -> None:
+        seen: set[str] = set()
+        for op in (op for block in child_blocks(table) for op in block.ops):
+            if (name := symbol_name(op)) is not None:
+                if name in seen:
+                    self._on_fault(Fault(op, f"redefinition of symbol named '{name}'"))
+                seen.add(name)
 
-def _verify_symbol_names(table: Operation) -> None:
-    seen: set[str] = set()
-    for op in (op for region in table.regions for block in region.blocks for op in block.ops):
-        if (name := symbol_name(op)) is not None:
-            if name in seen:
-                raise error_at(op, f"redefinition of symbol named '{name}'")
-            seen.add(name)
+
+def _shape(op: Operation, rules: _Rules) -> tuple[object, ...] | None:
+    """All that `rules.verify` looks at, if that is known. One op of each shape is checked."""
+    if rules.kind_of_property is None or op.regions or op._successors:
+        return None
+    types = [id(value._type) for value in (*op._operands, *op.results)]
+    named = op.attributes | op.properties
+    kinds = map(rules.kind_of_property, named.values())
+    return (op.__class__, len(op.results), *types, *named, *kinds)

@@ -19,16 +19,18 @@ from xdsl_kernelgen.dialects.traits import Names
 from xdsl_kernelgen.formats.mlir import resources
 from xdsl_kernelgen.formats.mlir.attribute_writer import AttributeWriter, quote
 from xdsl_kernelgen.formats.mlir.dense_literals import CHUNK
+from xdsl_kernelgen.formats.mlir.forms import Forms, stays_generic, terminator_of
 from xdsl_kernelgen.formats.mlir.names import ValueNames
 from xdsl_kernelgen.ir.limits import deep_recursion
 from xdsl_kernelgen.ir.locations import (
     ReadAt,
     SourceLoc,
     debug_location,
+    location_of,
     position_of,
     set_debug_location,
 )
-from xdsl_kernelgen.ir.module import FileModuleOp, Resources
+from xdsl_kernelgen.ir.module import FileModuleOp, InputSyntax, Resources
 from xdsl_kernelgen.syntax.helpers import print_location
 
 
@@ -46,20 +48,34 @@ def write_chunks(
     root: Operation,
     *,
     generic: bool = False,
+    custom: bool = False,
     locations: Locations = Locations.AS_READ,
     properties_as_attributes: bool = False,
     aliases: bool = True,
+    keeps_names: bool = False,
 ) -> Iterator[str]:
-    """The text of `root`, in chunks of up to 64 kB. Any failure comes before the first."""
+    """The text of `root`, in chunks of up to 64 kB. Any failure comes before the first.
+
+    `generic` and `custom` ask for that form of every op, whatever the input had.
+    """
+    generic = generic or (not custom and stays_generic(_input_syntax(root)))
     with deep_recursion():
-        writer = _Writer(root, generic, locations, aliases)
+        writer = _Writer(root, generic, locations, aliases, keeps_names)
+        writer.prefers_custom = custom
         writer.print_properties_as_attributes = properties_as_attributes
         writer.print_op(root)
     by_stem = sorted(writer.aliases.items(), key=lambda alias: alias[1].rstrip("0123456789"))
     head = [f"{name} = {text}\n" for text, name in by_stem]
     tail = [f"{name} = loc({text})\n" for text, name in writer.location_aliases.items()]
+    if not _input_syntax(root).has_late_aliases:
+        head, tail = head + tail, []
     tail += resources.resource_pieces(writer.resources(root))
     return _chunked([*head, *writer.pieces, "\n", *tail])
+
+
+def _input_syntax(op: Operation) -> InputSyntax:
+    module = op.get_toplevel_object()
+    return module.syntax if isinstance(module, FileModuleOp) else InputSyntax()
 
 
 def _chunked(pieces: list[str]) -> Iterator[str]:
@@ -73,17 +89,30 @@ def _chunked(pieces: list[str]) -> Iterator[str]:
 
 
 class _Writer(AttributeWriter):
-    def __init__(self, root: Operation, generic: bool, locations: Locations, aliases: bool) -> None:
+    prefers_custom = False
+
+    def __init__(
+        self,
+        root: Operation,
+        generic: bool,
+        locations: Locations,
+        aliases: bool,
+        keeps_names: bool = False,
+    ) -> None:
         super().__init__(use_aliases=aliases)
+        self._forms = Forms(_input_syntax(root), _sample)
         self.print_generic_format = generic
         self.print_debuginfo = locations is not Locations.NONE
         if locations is Locations.AS_READ:
             self.print_debuginfo = isinstance(root, FileModuleOp) and root.has_locations
         self._all_locations = locations is Locations.ALL
-        self._names = ValueNames(root, generic)
+        self._names = self._name_values(root, keeps_names)
         self._default_dialect = "builtin"
         self._unfit: set[int] = set()
         self._quoted: dict[str, str] = {}
+
+    def _name_values(self, root: Operation, keeps_names: bool) -> ValueNames:
+        return ValueNames(root, self.print_generic_format, keeps_names)
 
     def resources(self, root: Operation) -> Resources:
         blobs = dict(self.blobs)
@@ -107,7 +136,7 @@ class _Writer(AttributeWriter):
         self._names.values[id(argument)] = self._name(value)
 
     def _get_block_name(self, block: Block) -> str:
-        return f"bb{self._names.blocks.get(id(block), '?')}"
+        return self._names.labels.get(id(block), "bb?")
 
     def print_block_argument(self, arg: BlockArgument, print_type: bool = True) -> None:
         self.print_ssa_value(arg)
@@ -161,13 +190,12 @@ class _Writer(AttributeWriter):
             with self.in_parens():
                 self.print_list(block.args, self.print_block_argument)
         self.pieces.append(":")
-        numbers = sorted(self._names.blocks.get(id(b), -1) for b in block.predecessors())
-        if len(numbers) > 1:
-            self.pieces.append(
-                f"  // {len(numbers)} preds: {', '.join(f'^bb{n}' for n in numbers)}"
-            )
-        elif numbers:
-            self.pieces.append(f"  // pred: ^bb{numbers[0]}")
+        before = sorted(block.predecessors(), key=lambda b: self._names.blocks.get(id(b), -1))
+        labels = ", ".join(f"^{self._get_block_name(each)}" for each in before)
+        if len(before) > 1:
+            self.pieces.append(f"  // {len(before)} preds: {labels}")
+        elif before:
+            self.pieces.append(f"  // pred: {labels}")
         elif block.prev_block is not None:
             self.pieces.append("  // no predecessors")
 
@@ -188,14 +216,18 @@ class _Writer(AttributeWriter):
         elif self._all_locations:
             file, line, column = position_of(op)
             text = (
-                f"{quote(file)}:{line}:{column}" if isinstance(op.location, ReadAt) else "unknown"
+                f"{quote(file)}:{line}:{column}"
+                if isinstance(location_of(op), ReadAt)
+                else "unknown"
             )
             self.pieces.append(f" loc({self.alias_for_location_text(text)})")
 
     def _print_custom(self, op: Operation) -> bool:
-        """Write the custom form, unless there is none or it would lose something."""
+        """Write the custom form, unless it would lose something, or a tool that read the input."""
         print = facts.definition(op.__class__).print
         if print is Operation.print or id(op) in self._unfit or _has_unknown_property(op):
+            return False
+        if not self._may_be_custom(op):
             return False
         state = len(self.pieces), self._indent, self._default_dialect
         dialect, _, short = op.name.partition(".")
@@ -208,6 +240,9 @@ class _Writer(AttributeWriter):
             self._unfit.add(id(op))
             return False
         return True
+
+    def _may_be_custom(self, op: Operation) -> bool:
+        return self.prefers_custom or self._forms.is_custom(op)
 
     def print_op_with_default_format(self, op: Operation) -> None:
         append, operands = self.pieces.append, op._operands
@@ -229,6 +264,47 @@ class _Writer(AttributeWriter):
             self.print_attr_dict(attributes)
         append(" : ")
         self.print_function_type([v._type for v in operands], [r._type for r in op.results])
+
+
+class _Sample(_Writer):
+    """Writes an op in its custom form, and of its regions only the terminators."""
+
+    def __init__(self, op: Operation) -> None:
+        super().__init__(op, False, Locations.NONE, False)
+        self._op, self._default_dialect = op, ""
+
+    def _name_values(self, root: Operation, keeps_names: bool) -> ValueNames:
+        return ValueNames(builtin.ModuleOp([]), False, False)
+
+    def _name(self, value: SSAValue) -> str:
+        return f"%v{id(value)}"
+
+    def _get_block_name(self, block: Block) -> str:
+        return f"bb{id(block)}"
+
+    def _may_be_custom(self, op: Operation) -> bool:
+        return op is self._op
+
+    def print_block(
+        self, block: Block, print_block_args: bool = True, print_block_terminator: bool = True
+    ) -> None:
+        if print_block_args:
+            self._print_label(block)
+        if print_block_terminator and (terminator := terminator_of(block)):
+            self.pieces.append("\n")
+            self.print_op(terminator)
+
+    def print_elements(self, attr: object) -> None:
+        if isinstance(attr, builtin.DenseIntOrFPElementsAttr):
+            self.pieces.append(f'dense<"0x{"00" * attr.get_element_type().compile_time_size}">')
+        else:
+            super().print_elements(attr)
+
+
+def _sample(op: Operation) -> str:
+    writer = _Sample(op)
+    writer.print_op(op)
+    return "".join(map(str, writer.pieces))
 
 
 class _Outline(_Writer):

@@ -48,6 +48,7 @@ class Importer:
     def __init__(self, model: Table, classes: Mapping[str, type[Operation]]) -> None:
         self.model, self.classes = model, classes
         self.module = MlirModuleOp([])
+        self.module.syntax.has_late_aliases = True  # As LiteRT's tools print a model.
         self.signatures: dict[int, list[Table]] = {}
         for signature in items(model.signatureDefs):
             self.signatures.setdefault(signature.subgraphIndex, []).append(signature)

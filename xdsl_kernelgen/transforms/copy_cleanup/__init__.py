@@ -13,6 +13,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.transforms.base import ReportingPass
 from xdsl_kernelgen.transforms.copy_cleanup.cleanup import clean_up
+from xdsl_kernelgen.transforms.invalid_code import invalid_code_set_aside
 
 __all__ = ["CopyCleanupPass"]
 
@@ -27,4 +28,5 @@ class CopyCleanupPass(ReportingPass):
     """Assume that an argument which is only copied to overlaps no other buffer."""
 
     def rewrite(self, module: ModuleOp, report: Report) -> None:
-        clean_up(module, report, self.assume_noalias)
+        with invalid_code_set_aside(module, report):
+            clean_up(module, report, self.assume_noalias)

@@ -22,6 +22,7 @@ from xdsl_kernelgen.transforms.hoist_unstreamable_ops.graph import (
     count_streams,
 )
 from xdsl_kernelgen.transforms.hoist_unstreamable_ops.schedule import schedule
+from xdsl_kernelgen.transforms.invalid_code import invalid_code_set_aside
 
 __all__ = ["HoistUnstreamableOpsPass"]
 
@@ -33,20 +34,25 @@ class HoistUnstreamableOpsPass(ReportingPass):
     name = "iree-flow-hoist-unstreamable-ops"
 
     def rewrite(self, module: ModuleOp, report: Report) -> None:
-        dependencies = Dependencies()
-        before = after = 0
-        for block in [block for op in walk(module) for block in child_blocks(op)]:
-            if not (streams := count_streams(block)):
-                continue
-            nodes = dependencies.of(block)
-            if isinstance(nodes, Unordered):
-                explain.unordered(nodes, report)
-            else:
-                phases = schedule(nodes)
-                explain.moves(nodes, phases, report)
-                order = sorted(range(len(nodes)), key=phases.__getitem__)
-                if order != sorted(order):
-                    move_to_front(block, [nodes[i].op for i in order])
-            before += streams
-            after += count_streams(block)
-        report.summary.update(streams_before=before, streams_after=after)
+        with invalid_code_set_aside(module, report):
+            _hoist(module, report)
+
+
+def _hoist(module: ModuleOp, report: Report) -> None:
+    dependencies = Dependencies()
+    before = after = 0
+    for block in [block for op in walk(module) for block in child_blocks(op)]:
+        if not (streams := count_streams(block)):
+            continue
+        nodes = dependencies.of(block)
+        if isinstance(nodes, Unordered):
+            explain.unordered(nodes, report)
+        else:
+            phases = schedule(nodes)
+            explain.moves(nodes, phases, report)
+            order = sorted(range(len(nodes)), key=phases.__getitem__)
+            if order != sorted(order):
+                move_to_front(block, [nodes[i].op for i in order])
+        before += streams
+        after += count_streams(block)
+    report.summary.update(streams_before=before, streams_after=after)

@@ -27,6 +27,7 @@ from xdsl_kernelgen.ir.locations import error_at
 from xdsl_kernelgen.ir.walk import walk
 from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.transforms.base import ReportingPass, apply_pattern
+from xdsl_kernelgen.transforms.invalid_code import invalid_code_set_aside
 from xdsl_kernelgen.transforms.lmhlo_to_tfrt_while.lower import lower
 from xdsl_kernelgen.transforms.lmhlo_to_tfrt_while.plan import Decision, Lowering, Refusal, plan
 
@@ -85,11 +86,15 @@ class LmhloToTfrtWhilePass(ReportingPass):
     """Lower a counted loop by its count. Otherwise it runs on its condition too."""
 
     def rewrite(self, module: ModuleOp, report: Report) -> None:
-        decisions = plan(module, self.use_trip_count, Symbols())
-        refusals = [each for each in decisions.values() if isinstance(each, Refusal)]
-        if refusals and not self.allow_partial:
-            first, *others = (error_at(r.loop, f"cannot lower this loop: {r}") for r in refusals)
-            first.others = others
-            raise first
-        apply_pattern(_LowerAsPlanned(decisions=decisions, report=report), decisions)
+        with invalid_code_set_aside(module, report) as hidden:
+            decisions = plan(module, self.use_trip_count, Symbols())
+            reasons = {op: fault.message for op, fault in hidden.items() if isinstance(op, WhileOp)}
+            reasons |= {op: str(d) for op, d in decisions.items() if isinstance(d, Refusal)}
+            if reasons and not self.allow_partial:
+                errors = [
+                    error_at(op, f"cannot lower this loop: {why}") for op, why in reasons.items()
+                ]
+                errors[0].others = errors[1:]
+                raise errors[0]
+            apply_pattern(_LowerAsPlanned(decisions=decisions, report=report), decisions)
         report.summary["loops_lowered"] = sum(isinstance(d, Lowering) for d in decisions.values())

@@ -26,6 +26,7 @@ from xdsl_kernelgen.analysis.buffers.views import Views
 from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.remarks import Report, size_text
 from xdsl_kernelgen.transforms.base import ReportingPass
+from xdsl_kernelgen.transforms.invalid_code import invalid_code_set_aside
 from xdsl_kernelgen.transforms.plan_memory.heap import Heap
 from xdsl_kernelgen.transforms.plan_memory.peak import PeakBounds
 from xdsl_kernelgen.transforms.plan_memory.plan import Plan, plan_function
@@ -48,15 +49,16 @@ class PlanMemoryPass(ReportingPass):
     def rewrite(self, module: ModuleOp, report: Report) -> None:
         report.summary.update(dict.fromkeys(_TOTALS.split(), 0))
         edits = _Edits(report)
-        for number in range(_MAX_ROUNDS):
-            plans, before, after, least = _plan_module(module)
-            if number == 0:
-                report.summary["peak_bytes_before"] = before.peak
-                report.summary["lower_bound_bytes"] = least.peak
-            report.summary["peak_bytes_after"] = after.peak
-            changed = [plan for plan in plans if edits.carry_out(plan)]
-            if not changed or not any(plan.is_held_by_the_peak for plan in plans):
-                break
+        with invalid_code_set_aside(module, report):
+            for number in range(_MAX_ROUNDS):
+                plans, before, after, least = _plan_module(module)
+                if number == 0:
+                    report.summary["peak_bytes_before"] = before.peak
+                    report.summary["lower_bound_bytes"] = least.peak
+                report.summary["peak_bytes_after"] = after.peak
+                changed = [plan for plan in plans if edits.carry_out(plan)]
+                if not changed or not any(plan.is_held_by_the_peak for plan in plans):
+                    break
         edits.report_the_rest()
 
 

@@ -24,6 +24,7 @@ from xdsl_kernelgen.facts import trait_of
 from xdsl_kernelgen.ir.walk import walk
 from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.transforms.base import ReportingPass
+from xdsl_kernelgen.transforms.invalid_code import invalid_code_set_aside
 from xdsl_kernelgen.transforms.reduce_while.edit import apply_plan, erase
 from xdsl_kernelgen.transforms.reduce_while.explain import Ledger
 from xdsl_kernelgen.transforms.reduce_while.liveness.calls import CallGraph
@@ -67,9 +68,10 @@ def _reduce(module: ModuleOp, scope: Scope, report: Report) -> None:
     report.summary.update(dict.fromkeys(_TOTALS.split(), 0))
     ledger = Ledger()
     disposable: set[Operation] = set()
-    for _ in range(_MAX_ROUNDS):
-        if not _round(CallGraph(module, scope, disposable), disposable, ledger, report.summary):
-            break
+    with invalid_code_set_aside(module, report):
+        for _ in range(_MAX_ROUNDS):
+            if not _round(CallGraph(module, scope, disposable), disposable, ledger, report.summary):
+                break
     ledger.fill(report)
 
 

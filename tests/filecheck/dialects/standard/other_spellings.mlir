@@ -12,7 +12,7 @@ builtin.func private @older(i32)
 // -----
 
 // Before properties existed, they were attributes.
-// CHECK: memref.alloc() {alignment = 8 : i64} : memref<2xf32>
+// CHECK: "memref.alloc"() <{alignment = 8 : i64, operandSegmentSizes = array<i32: 0, 0>}> :
 %0 = "memref.alloc"() {alignment = 8 : i64, operand_segment_sizes = array<i32: 0, 0>} : () -> memref<2xf32>
 
 // -----

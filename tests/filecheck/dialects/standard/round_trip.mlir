@@ -1,7 +1,7 @@
 // What mlir-opt prints comes back the same, from the custom form and from the generic one.
 // RUN: grep -v '^//' %s > %t.mlir
 // RUN: kernelgen-opt %s | diff - %t.mlir
-// RUN: kernelgen-opt %s -mlir-print-op-generic | kernelgen-opt | diff - %t.mlir
+// RUN: kernelgen-opt %s -mlir-print-op-generic | kernelgen-opt -print-op-custom | diff - %t.mlir
 #map = affine_map<()[s0] -> (0, s0 - 1)>
 #map1 = affine_map<(d0)[s0] -> (d0 * s0 - 3)>
 #map2 = affine_map<(d0) -> (d0 - (d0 ceildiv 3) * 2, 4)>

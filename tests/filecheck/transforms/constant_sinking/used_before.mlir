@@ -1,4 +1,4 @@
-// RUN: xdsl-opt %s -p tf-device-constant-sinking | filecheck %s
+// RUN: kernelgen-opt %s -p tf-device-constant-sinking | filecheck %s
 
 // The original stays for its use outside.
 // CHECK: %cst = "tf.Const"

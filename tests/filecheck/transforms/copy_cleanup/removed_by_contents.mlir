@@ -1,4 +1,4 @@
-// RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect -p 'copy-cleanup{assume-noalias=true}' | filecheck %s
+// RUN: kernelgen-opt %s --split-input-file --allow-unregistered-dialect -p 'copy-cleanup{assume-noalias=true}' | filecheck %s
 // RUN: kernelgen-opt %s -split-input-file -allow-unregistered-dialect -copy-cleanup=assume-noalias=true --remarks -verify-diagnostics
 
 // CHECK-LABEL: @each_contents_goes_elsewhere

@@ -1,5 +1,5 @@
 // Programs that the C++ pass gets wrong or leaves alone, in IREE's early spelling.
-// RUN: xdsl-opt %s --allow-unregistered-dialect -p iree-flow-hoist-unstreamable-ops | filecheck %s
+// RUN: kernelgen-opt %s --allow-unregistered-dialect -p iree-flow-hoist-unstreamable-ops | filecheck %s
 
 // A pure loop that may never end.
 // EXPECTED: stays below the effect.

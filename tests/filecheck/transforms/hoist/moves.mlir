@@ -1,5 +1,5 @@
-// RUN: xdsl-opt %s --allow-unregistered-dialect -p iree-flow-hoist-unstreamable-ops | filecheck %s
-// RUN: xdsl-opt %s --allow-unregistered-dialect -p iree-flow-hoist-unstreamable-ops,iree-flow-hoist-unstreamable-ops | filecheck %s
+// RUN: kernelgen-opt %s --allow-unregistered-dialect -p iree-flow-hoist-unstreamable-ops | filecheck %s
+// RUN: kernelgen-opt %s --allow-unregistered-dialect -p iree-flow-hoist-unstreamable-ops,iree-flow-hoist-unstreamable-ops | filecheck %s
 
 // CHECK-LABEL: @shape_arithmetic
 // CHECK-NEXT: arith.constant 1

@@ -1,4 +1,4 @@
-// RUN: xdsl-opt %s -p lmhlo-to-tfrt-while | filecheck %s
+// RUN: kernelgen-opt %s -p lmhlo-to-tfrt-while | filecheck %s
 
 // The constant is made again where it is used, and is no argument.
 // CHECK: func @while_cond(%arg0: memref<i1>, %arg1: memref<i32>) -> i1 {

@@ -1,4 +1,4 @@
-// RUN: xdsl-opt %s -p lmhlo-to-tfrt-while | filecheck %s
+// RUN: kernelgen-opt %s -p lmhlo-to-tfrt-while | filecheck %s
 
 // The predicate comes first, then what the condition captures, then what the body does. An op's
 // regions count before its operands. A constant that is still used outside stays there.

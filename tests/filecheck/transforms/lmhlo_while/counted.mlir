@@ -1,4 +1,4 @@
-// RUN: xdsl-opt %s -p lmhlo-to-tfrt-while --split-input-file | filecheck %s
+// RUN: kernelgen-opt %s -p lmhlo-to-tfrt-while --split-input-file | filecheck %s
 // RUN: kernelgen-opt %s -lmhlo-to-tfrt-while=remarks=true -split-input-file -verify-diagnostics
 
 // The condition goes, with the loop in it, and needs no predicate.

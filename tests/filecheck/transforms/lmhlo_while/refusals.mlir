@@ -1,5 +1,5 @@
 // RUN: kernelgen-opt %s -lmhlo-to-tfrt-while -split-input-file -verify-diagnostics
-// RUN: xdsl-opt %s --split-input-file -p "lmhlo-to-tfrt-while{allow-partial=true remarks=true}" 2>%t | filecheck %s
+// RUN: kernelgen-opt %s --split-input-file -p "lmhlo-to-tfrt-while{allow-partial=true remarks=true}" 2>%t | filecheck %s
 // RUN: filecheck %s --check-prefix=WHY --input-file %t
 
 // With allow-partial, a loop inside one that is kept is still lowered.

@@ -1,4 +1,4 @@
-// RUN: xdsl-opt %s -p plan-memory --split-input-file | filecheck %s
+// RUN: kernelgen-opt %s -p plan-memory --split-input-file --print-op-custom | filecheck %s
 // RUN: kernelgen-opt %s --plan-memory --split-input-file -verify-diagnostics
 
 // Two buffers that are live together lie apart, and a later one takes the place of the first.
