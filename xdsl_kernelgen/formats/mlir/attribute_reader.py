@@ -344,6 +344,8 @@ class AttributeReader(TokenReader):
         if keyword not in _ELEMENTS:
             self.raise_error("expected a constant, such as dense<0>")
         text = self._angled_text()
+        if keyword == "opaque" and self.state.current_token.text != ":":
+            return OpaqueAttr(f"opaque<{text}>")
         if type is None:
             self.parse_characters(":", f" and a type after '{keyword}<...>'")
             type = self.parse_type()

@@ -39,6 +39,9 @@ def attribute_text(attr: Attribute) -> str:
 class AttributeWriter(Printer):
     """Collects its output in `pieces`, where a weight is the very string that was read."""
 
+    sorts_dictionaries = True
+    """MLIR does. To some of xDSL's dialects the order of a `DictionaryAttr` matters."""
+
     def __init__(self, *, use_aliases: bool = True) -> None:
         super().__init__(StringIO())
         self.pieces: list[Any] = []
@@ -87,8 +90,14 @@ class AttributeWriter(Printer):
             self._alive.append(attribute)
 
     def print_attr_dict(self, attr_dict: Mapping[str, Attribute]) -> None:
+        self._entries(attr_dict, sorted(attr_dict))
+
+    def _dictionary(self, attr: builtin.DictionaryAttr) -> None:
+        self._entries(attr.data, sorted(attr.data) if self.sorts_dictionaries else attr.data)
+
+    def _entries(self, attr_dict: Mapping[str, Attribute], keys: Iterable[str]) -> None:
         append, separator = self.pieces.append, "{"
-        for key in sorted(attr_dict):
+        for key in keys:
             if key not in self._keys:
                 self._keys[key] = key if _BARE(key) else quote(key)
             value = attr_dict[key]
@@ -260,6 +269,7 @@ def nested(words: Sequence[str], shape: Sequence[int]) -> str:
 _WRITERS: dict[type[Any], Callable[[AttributeWriter, Any], None]] = {
     builtin.IntegerAttr: AttributeWriter._number,
     builtin.FloatAttr: AttributeWriter._number,
+    builtin.DictionaryAttr: AttributeWriter._dictionary,
     builtin.ArrayAttr: AttributeWriter._array,
     builtin.MemRefType: AttributeWriter._memref,
     builtin.UnrankedMemRefType: AttributeWriter._memref,

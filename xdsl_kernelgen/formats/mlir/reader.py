@@ -57,6 +57,8 @@ class Reader(AttributeReader):
         self.keeps_names = keeps_names
         self.numbered_names: dict[SSAValue, str] = {}
         self.syntax = InputSyntax()
+        self.foreign_depth = 0
+        """How many ops around the current token are in the custom form of an unknown dialect."""
         self.source = source
         self.lines = LineCache(self, source)
         self.resources: Resources = {}
@@ -375,7 +377,10 @@ class Reader(AttributeReader):
                 f"print the file with -mlir-print-op-generic, or {TRY_VIA}"
             )
         self.advance()
-        return cls.parse(self)
+        self.foreign_depth += not facts.is_known_dialect(cls.dialect_name())
+        op = cls.parse(self)
+        self.foreign_depth -= not facts.is_known_dialect(cls.dialect_name())
+        return op
 
     def _parse_generic_operation(self, op_type: type[Operation]) -> Operation:
         return self._parse_generic(self._kind(op_type.name, self.pos))

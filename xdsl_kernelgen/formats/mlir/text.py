@@ -11,7 +11,6 @@ from xdsl.dialects.builtin import UnregisteredOp
 from xdsl.universe import Universe
 from xdsl.utils.exceptions import ParseError
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.diagnostics import TRY_VIA, XDSL_COMPLAINTS, KernelgenError, Position, Source
 from xdsl_kernelgen.formats.mlir.reader import Reader
 from xdsl_kernelgen.formats.mlir.verifier import verify
@@ -72,9 +71,7 @@ class MlirModuleOp(FileModuleOp):
 
 def _advised(message: str, reader: Reader) -> str:
     """xDSL reads only a part of the syntax of its other dialects."""
-    inside = reader.state.dialect_stack[-1:]
-    is_ours = TRY_VIA in message or all(map(facts.is_known_dialect, inside))
-    return message if is_ours else f"{message}; {TRY_VIA}"
+    return f"{message}; {TRY_VIA}" if reader.foreign_depth and TRY_VIA not in message else message
 
 
 def read_source(

@@ -61,7 +61,7 @@ def write_chunks(
     generic = generic or (not custom and stays_generic(_input_syntax(root)))
     with deep_recursion():
         writer = _Writer(root, generic, locations, aliases, keeps_names)
-        writer.prefers_custom = custom
+        writer.prefers_custom, writer.sorts_dictionaries = custom, not keeps_names
         writer.print_properties_as_attributes = properties_as_attributes
         writer.print_op(root)
     by_stem = sorted(writer.aliases.items(), key=lambda alias: alias[1].rstrip("0123456789"))
