@@ -75,6 +75,22 @@ def stock_ir(driver, text):
     return re.sub(r"(dense_resource<\w+?)(_\d+)*>", r"\1>", output.getvalue())  # Renamed each time.
 
 
+def difference(old, new):
+    old, new = (re.sub(r"(?<=Op )\d+|0x7f\w{10}", "", text) for text in (old, new))  # Addresses.
+    lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), n=0, lineterm=""))
+    return "differs:\n" + "\n".join(lines[2:10]) if lines else None
+
+
+def compare_text(old, new):
+    """For output that is not only IR: an expected error, assembly, or what a pass printed."""
+    if "error: " in new:  # Our message comes before xDSL's.
+        message = old.partition("\n")[0]
+        return None if message in new else difference(message, new)
+    if "builtin.module" in old:
+        old, new = (re.split(r"(?m)^(?:#map|builtin.module|module)", t)[0] for t in (old, new))
+    return difference(old, new)
+
+
 def compare(driver, expected, found, is_rewritten):
     """What is wrong with the output `found`, if anything."""
     if isinstance(found, Exception):
@@ -85,24 +101,15 @@ def compare(driver, expected, found, is_rewritten):
     for old, new in zip(before, after, strict=True):
         try:
             old = stock_ir(driver, old)
-        except Exception:  # Assembly stays as it is. So does an expected error, after our own.
-            if "error: " in new:
-                old, new = (
-                    old.partition("\n")[0],
-                    new if old.partition("\n")[0] not in new else old.partition("\n")[0],
-                )
-            elif "builtin.module" in old:  # What a pass printed, and then the IR.
-                old, new = (
-                    re.split(r"(?m)^(?:#map|builtin.module|module)", text)[0] for text in (old, new)
-                )
+        except Exception:
+            fault = compare_text(old, new)
         else:
             try:
-                new = stock_ir(driver, new)
+                fault = difference(old, stock_ir(driver, new))
             except Exception as error:
                 return f"is not read: {error}"
-        if old != new and not is_rewritten:
-            lines = difflib.unified_diff(old.splitlines(), new.splitlines(), n=0, lineterm="")
-            return "differs:\n" + "\n".join(list(lines)[2:10])
+        if fault and not is_rewritten:
+            return fault
     return None
 
 

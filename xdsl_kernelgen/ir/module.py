@@ -46,6 +46,8 @@ class FileModuleOp(ModuleOp):
     """For the module, an op or a value: what it was in a binary file, which says more than IR."""
     is_model: bool
     """Whether it was read from a `.tflite` file, or is about to be written as one."""
+    is_lenient = False
+    """Whether `verify` also accepts what xDSL's verifier does."""
 
     def __post_init__(self) -> None:
         self.is_model, self.syntax, self.numbered_names = False, InputSyntax(), {}
@@ -63,6 +65,7 @@ class FileModuleOp(ModuleOp):
             copy.properties, copy.attributes = dict(op.properties), dict(op.attributes)
         clone.has_locations, clone.resources = self.has_locations, self.resources
         clone.is_model, clone.syntax = self.is_model, self.syntax
+        clone.is_lenient = self.is_lenient
         names = self.numbered_names.items()
         clone.numbered_names = {copies[value]: name for value, name in names if value in copies}
         twins: list[tuple[Any, Any]] = [*pairs, *copies.items()]

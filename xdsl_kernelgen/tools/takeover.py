@@ -8,7 +8,7 @@ Only that one object changes: no module of xDSL is patched.
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from xdsl.passes import ModulePass
@@ -21,7 +21,16 @@ from xdsl_kernelgen.universe import calling_driver
 if TYPE_CHECKING:
     from xdsl.xdsl_opt_main import xDSLOptMain
 
-_STEPS = ("run", "prepare_input", "parse_chunk", "apply_passes", "output_resulting_program")
+_STEPS = (
+    "run",
+    "setup_pipeline",
+    "get_input_stream",
+    "prepare_input",
+    "parse_chunk",
+    "apply_passes",
+    "prepare_output",
+    "output_resulting_program",
+)
 
 
 def _require_valid_options(cls: type[ModulePass], pipeline: str) -> None:
@@ -47,9 +56,16 @@ def load_and_take_over(load: Callable[[], type[ModulePass]]) -> type[ModulePass]
 def _take_over(driver: xDSLOptMain) -> None:
     from xdsl.xdsl_opt_main import xDSLOptMain
 
+    if not (_is_stock(driver.available_frontends) and _is_stock(driver.available_targets)):
+        return  # Someone's own driver keeps its own parser and printer.
     if all(getattr(type(driver), step) is getattr(xDSLOptMain, step) for step in _STEPS):
         from xdsl_kernelgen.tools.job import Job
 
         vars(driver)["run"] = quiet_exit("xdsl-opt")(Job(driver).run_or_exit)
     elif driver.args.frontend is None and (driver.args.input_file or ".mlir").endswith(".mlir"):
-        driver.args.frontend = "kernelgen"  # Someone's own driver keeps its own steps.
+        driver.args.frontend = "kernelgen"  # It keeps its own steps, too.
+
+
+def _is_stock(table: Mapping[str, object]) -> bool:
+    """Whether these frontends or targets have xDSL's own `mlir`, and those of the plugins."""
+    return {"mlir", "kernelgen"} <= table.keys() and table["mlir"].__module__.startswith("xdsl.")

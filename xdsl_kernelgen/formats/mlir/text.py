@@ -59,9 +59,6 @@ def new_context(allow_unregistered: bool = False, given: Context | None = None) 
 class MlirModuleOp(FileModuleOp):
     """Verifies and prints as MLIR does. xDSL refuses some valid MLIR, and changes constants."""
 
-    is_lenient = False
-    """Whether `verify` also accepts what xDSL's verifier does."""
-
     def verify(self, verify_nested_ops: bool = True) -> None:
         verify(self, lenient=self.is_lenient)
 

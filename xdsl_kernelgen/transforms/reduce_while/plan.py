@@ -72,7 +72,16 @@ def plan_edits(version: Version) -> Plan:
         plan.trim(function.op, arguments, results, [arguments])
         for op in graph.returns:
             plan.trim(op, results)
+    if version.instance is summary.fixed and not _changes_a_loop_or_call(plan):
+        plan.dead.clear()  # It was dead before, so it is not this pass's to remove.
     return plan
+
+
+def _changes_a_loop_or_call(plan: Plan) -> bool:
+    function = plan.version.instance.summary.function
+    if plan.trims or plan.callees:
+        return True
+    return any(function.is_loop(op) or op in function.callees for op in plan.dead)
 
 
 def _plan_structure(plan: Plan, op: Operation, structure: Structure) -> None:
