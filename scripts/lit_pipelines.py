@@ -76,7 +76,7 @@ def stock_ir(driver, text):
 
 
 def difference(old, new):
-    old, new = (re.sub(r"(?<=Op )\d+|0x7f\w{10}", "", text) for text in (old, new))  # Addresses.
+    old, new = (re.sub(r"\b\d{15}\b", "", text) for text in (old, new))  # Addresses.
     lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), n=0, lineterm=""))
     return "differs:\n" + "\n".join(lines[2:10]) if lines else None
 

@@ -107,6 +107,11 @@ def custom_form(op: Operation) -> tuple[str, bool]:
     return op.name, not syntax.in_dictionary.isdisjoint([*op.properties, *op.attributes])
 
 
+def dialect_of(op: Operation) -> str:
+    """Unlike `op.dialect_name`, this accepts an unregistered op whose name has no dot."""
+    return op.name.partition(".")[0]
+
+
 def is_xdsls(cls: type) -> bool:
     return cls.__module__.startswith("xdsl.dialects.")
 

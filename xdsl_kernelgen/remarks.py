@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.diagnostics import Position, printable
-from xdsl_kernelgen.ir.locations import position_of
+from xdsl_kernelgen.ir.locations import name_of, position_of
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Report:
 
     def refused(self, op: Operation, message: str, blocker: Operation | None = None) -> None:
         """Record that `op` was left alone. The message should say where `blocker` is."""
-        name, where = (blocker.name, position_of(blocker)) if blocker else (None, None)
+        name, where = (name_of(blocker), position_of(blocker)) if blocker else (None, None)
         self.remarks.append(Remark(position_of(op), False, message, name, where))
 
     def as_text(self) -> str:

@@ -221,7 +221,7 @@ MUTANTS = [
     ("<<or (op.successor_uses and self.order.has_cycle(op.parent))>>", ""),
     ("return <<in_parallel or>> not all(root.is_private for root in roots)", ""),
     ("<<or not all(root.is_private for root in roots)>>", ""),
-    ("<<bool(op.regions) and op.dialect_name() not in _SEQUENTIAL>>", "False"),
+    ("<<bool(op.regions) and facts.dialect_of(op) not in _SEQUENTIAL>>", "False"),
     ("leaves_view = <<may_cross_rows(op)>>", "False"),
     (
         "if <<summary.elsewhere>>: self._uses.append(_Use(op, self.unknown, summary.elsewhere))",

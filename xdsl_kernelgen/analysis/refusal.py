@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.ir.locations import position_of
+from xdsl_kernelgen.ir.locations import name_of, position_of
 
 
 class RefusalError(Exception):
@@ -23,10 +23,10 @@ class RefusalError(Exception):
         if self.blocker is None:
             return self.reason
         at = position_of(self.blocker).short
-        return self.reason.replace("{at}", at).replace("{op}", f"'{self.blocker.name}'")
+        return self.reason.replace("{at}", at).replace("{op}", f"'{name_of(self.blocker)}'")
 
     @property
     def cause(self) -> str:
         """The reason without its position, so that many copies can share it."""
-        name = f"'{self.blocker.name}'" if self.blocker else ""
+        name = f"'{name_of(self.blocker)}'" if self.blocker else ""
         return self.reason.replace(" at {at}", "").replace("{op}", name)

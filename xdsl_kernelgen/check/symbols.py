@@ -10,6 +10,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from xdsl_kernelgen.check.attributes import get, spelt
 from xdsl_kernelgen.check.values import MEMREF_TYPES, digest
+from xdsl_kernelgen.facts import dialect_of
 
 _KEEP_NO_BUFFER = ("affine", "linalg", "memref", "vector")
 
@@ -48,7 +49,7 @@ def escapes(buffer: SSAValue) -> bool:
     for use in buffer.uses:
         user = use.operation
         is_stored = user.name.endswith(".store") and use.index == 0
-        if user.dialect_name() not in _KEEP_NO_BUFFER or is_stored or user.next_op is None:
+        if dialect_of(user) not in _KEEP_NO_BUFFER or is_stored or user.next_op is None:
             return True
         if user.name == "memref.extract_aligned_pointer_as_index":
             return True

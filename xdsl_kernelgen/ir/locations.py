@@ -1,4 +1,4 @@
-"""Where an op stands in its input. That is kept in `op.location`, so it survives a clone."""
+"""How a message points at an op. Its position is kept in `op.location`, so it survives a clone."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from xdsl.dialects.builtin import (
     LocationAttr,
     StringAttr,
     UnknownLoc,
+    UnregisteredOp,
 )
 from xdsl.ir import BlockArgument, Operation
 
@@ -109,6 +110,11 @@ def position_of(op: Operation) -> Position:
             return Position(location.filename.data, location.line.data, location.column.data)
         current = current.parent_op()
     return Position("<unknown>", 0, 0)
+
+
+def name_of(op: Operation) -> str:
+    """The name in the text. xDSL's parser calls every op that it lacks `builtin.unregistered`."""
+    return op.op_name.data if isinstance(op, UnregisteredOp) else op.name
 
 
 def error_at(op: Operation, message: str) -> KernelgenError:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import Any, cast
 
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.parser import AttrParser, Parser
 from xdsl.printer import Printer
 
@@ -87,6 +87,16 @@ def share_location(parser: AttrParser, source: Operation, *targets: Operation) -
         if ours is not None:
             ours(source, target)
         source = target
+
+
+def print_inline(printer: Printer, region: Region) -> None:
+    """A region whose one op is passed on by its terminator, as `{ op }` with no result named."""
+    ours = getattr(printer, "print_without_results", None)
+    if ours is None or printer.print_debuginfo:
+        printer.print_region(region)
+    else:
+        with printer.delimited("{ ", " }"):
+            ours(region.block.first_op)
 
 
 def shadow(printer: Printer, argument: SSAValue, value: SSAValue) -> None:

@@ -17,6 +17,7 @@ from xdsl_kernelgen.ir.attributes import TENSORS, element_type
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.edits import build
 from xdsl_kernelgen.ir.opaque import OpaqueAttr
+from xdsl_kernelgen.ir.tokens import print_inline
 from xdsl_kernelgen.standard.arith import with_fastmath
 from xdsl_kernelgen.standard.common import conversion
 from xdsl_kernelgen.standard.traits import Prints, Reach, VectorAccess
@@ -124,7 +125,9 @@ def _print_masked(printer: Printer, view: View) -> None:
     *masked, end = list(h.entry_block(view.op.regions[0]).ops) or [view.op]
     passes_on = len(masked) == 1 and tuple(end.operands) == tuple(masked[0].results)
     require(end.name == "vector.yield" and passes_on, "must mask one op")
-    h.print_body(printer, view.op.regions[0])
+    require(not end.attributes, "has attributes on its 'vector.yield'")
+    printer.print_string(" ")
+    print_inline(printer, view.op.regions[0])
 
 
 def _parse_elements(parser: Parser, parts: Parts) -> None:

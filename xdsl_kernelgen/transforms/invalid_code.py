@@ -17,7 +17,7 @@ from xdsl.traits import IsolatedFromAbove
 from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.symbols import references, symbol_name
 from xdsl_kernelgen.formats.mlir.verifier import Fault, faults
-from xdsl_kernelgen.ir.locations import location_of, position_of
+from xdsl_kernelgen.ir.locations import location_of, name_of, position_of
 from xdsl_kernelgen.ir.walk import Captures, walk
 from xdsl_kernelgen.remarks import Report
 
@@ -38,7 +38,7 @@ def invalid_code_set_aside(module: ModuleOp, report: Report) -> Iterator[dict[Op
             culprit, message = fault = units[unit]
             name = symbol_name(unit)
             what = f"'{unit.name}'" if name is None else f"@{name}"
-            reason = f"MLIR would refuse '{culprit.name}' at {position_of(culprit).short}"
+            reason = f"MLIR would refuse '{name_of(culprit)}' at {position_of(culprit).short}"
             report.refused(unit, f"{what} left alone, since {reason}: {message}", culprit)
             hidden.update(dict.fromkeys(walk(unit), fault))
             stack.enter_context(_emptied(module) if unit is module else _replaced(unit))

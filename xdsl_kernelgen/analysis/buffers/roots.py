@@ -141,7 +141,9 @@ class Buffers:
         effects = effects_of(op)
         if effects in _NO_EFFECTS and _is_on_scalars(op):
             return
-        is_opaque = effects.is_opaque or (bool(op.regions) and op.dialect_name() not in _SEQUENTIAL)
+        is_opaque = effects.is_opaque or (
+            bool(op.regions) and facts.dialect_of(op) not in _SEQUENTIAL
+        )
         if op.regions and (around := op if is_opaque else self.opaque_around.get(op.parent)):
             self.opaque_around.update(dict.fromkeys(child_blocks(op), around))
         if facts.trait_of(op, MayNotEnd) or (op.successor_uses and self.order.has_cycle(op.parent)):

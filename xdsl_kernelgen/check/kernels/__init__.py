@@ -29,6 +29,7 @@ from xdsl_kernelgen.check.machine import MALFORMED, Machine
 from xdsl_kernelgen.check.program import Run
 from xdsl_kernelgen.check.stops import Stop, Unsupported
 from xdsl_kernelgen.check.values import holds_vectors
+from xdsl_kernelgen.facts import dialect_of
 
 _ON_SCALARS = ("linalg", "lmhlo", "vector")
 
@@ -36,7 +37,7 @@ _ON_SCALARS = ("linalg", "lmhlo", "vector")
 def compile_op(op: Operation) -> Run:
     """The function that runs `op`. An op that cannot be run only matters if it is reached."""
     try:
-        if op.dialect_name() in _ON_SCALARS and any(holds_vectors(v.type) for v in op.operands):
+        if dialect_of(op) in _ON_SCALARS and any(holds_vectors(v.type) for v in op.operands):
             raise Unsupported("the executor has no kernel for the op on memrefs of vectors")
         try:
             return BUILDERS.get(op.name, unknown.build)(op)

@@ -27,7 +27,7 @@ from xdsl_kernelgen.check.sampling import Style, draw, is_resource, sized
 from xdsl_kernelgen.check.stops import Unsupported, locate
 from xdsl_kernelgen.check.symbols import global_key, is_public, references
 from xdsl_kernelgen.check.values import MEMREF_TYPES, Tensor, element_of, scalar_type_of, token
-from xdsl_kernelgen.facts import has_trusted_effects
+from xdsl_kernelgen.facts import dialect_of, has_trusted_effects
 
 _VALUE_DIALECTS = ("arith", "complex", "index", "math", "tensor")
 _EXACT_DIALECTS = (
@@ -49,7 +49,7 @@ _SCRIBBLE = Style(counts=(0, 4), integers=(0, 8))
 def _is_pure(op: Operation) -> bool:
     if op.name.startswith("tosa."):
         return not _TOSA_WITH_EFFECTS.match(op.name)
-    return op.name.partition(".")[0] in _VALUE_DIALECTS or op.has_trait(
+    return dialect_of(op) in _VALUE_DIALECTS or op.has_trait(
         NoMemoryEffect, value_if_unregistered=False
     )
 
@@ -93,7 +93,7 @@ def _effects_on_operands(op: Operation) -> list[set[MemoryEffectKind]] | None:
 def build(op: Operation) -> Run:
     mark_all_read(op)
     has_buffers = any(isinstance(v.type, MEMREF_TYPES) for v in (*op.operands, *op.results))
-    is_exact = op.name.partition(".")[0] in _EXACT_DIALECTS and op.name != "func.call_indirect"
+    is_exact = dialect_of(op) in _EXACT_DIALECTS and op.name != "func.call_indirect"
     if op.successors or (is_exact and (has_buffers or op.regions)):
         raise Unsupported("the executor has no kernel for the op")
     if _ends_block(op):

@@ -97,7 +97,7 @@ def _objection_of_xdsl(start: Operation, accepted: set[Operation]) -> Exception 
             for block in child_blocks(op):
                 if block.is_empty:
                     block.verify()
-        except XDSL_COMPLAINTS as objection:
+        except Exception as objection:  # Some of its verifiers raise just that.
             return objection
         accepted.add(op)
         op = op.parent_op()

@@ -27,6 +27,7 @@ from xdsl_kernelgen.ir.locations import (
     SourceLoc,
     debug_location,
     location_of,
+    name_of,
     position_of,
     set_debug_location,
 )
@@ -201,10 +202,11 @@ class _Writer(AttributeWriter):
 
     def print_op(self, op: Operation) -> None:
         self.pieces.append(self._names.results.get(id(op), ""))
+        self.print_without_results(op)
+
+    def print_without_results(self, op: Operation) -> None:
         if self.print_generic_format or not self._print_custom(op):
-            name = op.name
-            if name == "builtin.unregistered" and isinstance(op, builtin.UnregisteredOp):
-                name = op.op_name.data
+            name = name_of(op)
             if name not in self._quoted:
                 self._quoted[name] = quote(name)
             self.pieces.append(self._quoted[name])

@@ -14,6 +14,7 @@ from xdsl.ir import Operation, OpResult
 from xdsl_kernelgen.analysis.buffers.roots import Buffers
 from xdsl_kernelgen.analysis.buffers.views import Views
 from xdsl_kernelgen.analysis.refusal import RefusalError
+from xdsl_kernelgen.facts import dialect_of
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporary
 
 
@@ -25,7 +26,7 @@ class AffineSymbols:
     def _needed(self) -> set[Operation]:
         """The nested ops from whose results an `affine` op gets an index."""
         needed: set[Operation] = set()
-        pending = [op for op in self._ops if op.dialect_name() == "affine"]
+        pending = [op for op in self._ops if dialect_of(op) == "affine"]
         while pending:
             for value in pending.pop().operands:
                 op = value.op if isinstance(value, OpResult) else None

@@ -7,17 +7,19 @@ from collections.abc import Sequence
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.analysis.effects import Kind, Purity, effects_of
-from xdsl_kernelgen.ir.locations import position_of
+from xdsl_kernelgen.ir.locations import name_of, position_of
 from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.transforms.hoist_unstreamable_ops.graph import Node, Unordered
 
 
 def _at(op: Operation) -> str:
-    return f"'{op.name}' at {position_of(op).short}"
+    return f"'{name_of(op)}' at {position_of(op).short}"
 
 
 def unordered(found: Unordered, report: Report) -> None:
-    message = f"block kept: '{found.user.name}' uses {_at(found.definition)} before it is defined"
+    message = (
+        f"block kept: '{name_of(found.user)}' uses {_at(found.definition)} before it is defined"
+    )
     report.refused(found.user, message, found.definition)
 
 
@@ -31,11 +33,13 @@ def moves(nodes: Sequence[Node], phases: Sequence[int], report: Report) -> None:
         first.setdefault(phase, op)
         if node.streamable:
             if phase < highest:
-                report.applied(op, f"'{op.name}' joined the stream of {_at(first[phase])}")
+                report.applied(op, f"'{name_of(op)}' joined the stream of {_at(first[phase])}")
             if stream is None or phase >= phases[stream]:
                 stream = i
         elif stream is not None and phase < phases[stream]:
-            report.applied(op, f"'{op.name}' hoisted above the stream of {_at(first[phase + 1])}")
+            report.applied(
+                op, f"'{name_of(op)}' hoisted above the stream of {_at(first[phase + 1])}"
+            )
         elif stream is not None:
             needed = max(node.inputs, key=phases.__getitem__, default=None)
             if needed is not None and phases[needed] >= phases[stream]:
@@ -47,7 +51,7 @@ def moves(nodes: Sequence[Node], phases: Sequence[int], report: Report) -> None:
             else:
                 blocker = nodes[effect].op
                 reason = f"it may trap or never end, so it stays below {_at(blocker)}"
-            report.refused(op, f"'{op.name}' kept: {reason}", blocker)
+            report.refused(op, f"'{name_of(op)}' kept: {reason}", blocker)
         if node.purity is Purity.EFFECTFUL:
             effect = i
         highest = max(highest, phase)

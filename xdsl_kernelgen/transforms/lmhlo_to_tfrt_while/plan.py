@@ -12,6 +12,7 @@ from xdsl.ir import Operation, Region
 from xdsl_kernelgen.analysis.buffers.summaries import CallGraph, Functions
 from xdsl_kernelgen.analysis.symbols import Symbols, is_function
 from xdsl_kernelgen.dialects.lmhlo import WhileOp
+from xdsl_kernelgen.facts import dialect_of
 from xdsl_kernelgen.ir.elements import element_count
 from xdsl_kernelgen.ir.locations import position_of
 from xdsl_kernelgen.ir.walk import block_ops, walk
@@ -101,7 +102,7 @@ def _needs_function(op: Operation) -> bool:
     does not look for a symbol beyond an unknown op that has one region.
     """
     names_symbol = any(isinstance(value, SymbolRefAttr) for value in op.properties.values())
-    return op.dialect_name() == "affine" or (names_symbol and op.dialect_name() != "tfrt")
+    return dialect_of(op) == "affine" or (names_symbol and dialect_of(op) != "tfrt")
 
 
 def _predicate_problem(loop: WhileOp) -> str | None:

@@ -9,7 +9,7 @@ from itertools import chain, repeat
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.diagnostics import Position
-from xdsl_kernelgen.ir.locations import position_of
+from xdsl_kernelgen.ir.locations import name_of, position_of
 from xdsl_kernelgen.remarks import Remark, Report
 from xdsl_kernelgen.transforms.reduce_while.liveness.calls import Function
 from xdsl_kernelgen.transforms.reduce_while.liveness.graph import Cause, Why
@@ -134,7 +134,7 @@ def _numbers(numbers: Sequence[int]) -> str:
 
 def _reason(cause: Cause) -> str:
     at = position_of(cause.op).short
-    reason = _REASONS[cause.why].format(subject=cause.subject, name=cause.op.name, at=at)
+    reason = _REASONS[cause.why].format(subject=cause.subject, name=name_of(cause.op), at=at)
     return f"{reason}, which is not copied: {cause.not_copied}" if cause.not_copied else reason
 
 
@@ -162,4 +162,4 @@ def _remark(fate: _Fate) -> Remark:
     blocker = next((c for c in [*groups][:_SHOWN] if c.why is not Why.CONDITION), None)
     op = (blocker or next(iter(groups), fate.cause)).op
     message = f"loop of {values}{fate.place} unchanged: kept {stays}"
-    return Remark(fate.position, False, message, op.name, position_of(op))
+    return Remark(fate.position, False, message, name_of(op), position_of(op))

@@ -44,11 +44,12 @@ func.func @kept(%m: memref<f32>, %x: f32) {
 
 // -----
 
-// CHECK: vector.mask %arg1 {
-// CHECK-NEXT: %[[SUM:.*]] = vector.reduction <add>, %arg0
-// CHECK-NEXT: vector.yield %[[SUM]] : f32
+// CHECK: vector.mask %arg1 { vector.reduction <add>, %arg0 : vector<4xf32> into f32 } : vector<4xi1> -> f32
 func.func @masked(%v: vector<4xf32>, %k: vector<4xi1>) {
-  %0 = vector.mask %k { vector.reduction <add>, %v : vector<4xf32> into f32 } : vector<4xi1> -> f32
+  %0 = vector.mask %k {
+    %sum = vector.reduction <add>, %v : vector<4xf32> into f32
+    vector.yield %sum : f32
+  } : vector<4xi1> -> f32
   return
 }
 
