@@ -83,7 +83,7 @@ def rewritten(pattern, walker, source):
 
 def functions(module):
     """Without the numbers in their names, and in no order."""
-    texts = (re.sub(r"(@while_(cond|body))_\d+", r"\1", kg.to_text(op)) for op in module.ops)
+    texts = (re.sub(r"(while_(cond|body))_\d+", r"\1", kg.to_text(op)) for op in module.ops)
     return Counter(texts)
 
 

@@ -141,8 +141,9 @@ class Job:
         outputs: list[Iterable[files.Chunk]] = []
         succeeded = True
         for index, input in enumerate(inputs):
-            outputs.append([b"// -----\n"] if index else [])
-            self._write_if_standard_output(outputs)
+            if index:
+                outputs.append([b"// -----\n"])
+                self._write_if_standard_output(outputs)
             try:
                 outputs.append(self.process(input))
             except KernelgenError as error:

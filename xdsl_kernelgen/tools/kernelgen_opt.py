@@ -205,13 +205,12 @@ class _MlirStyleJob(Job):
         from xdsl_kernelgen.check.check_pass import assumes_noalias
         from xdsl_kernelgen.check.equivalence import DEFAULT_TIME_BUDGET, check_equivalence
 
+        budget = self.args.time_budget
         verdict = check_equivalence(
             before,
             after,
             assume_noalias=assumes_noalias(self.driver.pipeline.passes),
-            time_budget=DEFAULT_TIME_BUDGET
-            if self.args.time_budget is None
-            else self.args.time_budget,
+            time_budget=DEFAULT_TIME_BUDGET if budget is None else budget,
         )
         if verdict.status == "different":
             message = "the passes changed what the program does, so nothing is written"
@@ -240,18 +239,15 @@ class _ViaJob(_MlirStyleJob):
             "--mlir-print-debuginfo": style.print_debuginfo,
             "--mlir-print-local-scope": not style.aliases,
         }
-        generic = Style(
-            True, style.print_debuginfo, keeps_locations=False, keeps_names=False
-        ).chunks(module)
-        return [self._via.respell(generic, [flag for flag, is_on in wanted.items() if is_on])]
+        generic = Style(True, style.print_debuginfo, keeps_locations=False, keeps_names=False)
+        chosen = [flag for flag, is_on in wanted.items() if is_on]
+        return [self._via.respell(generic.chunks(module), chosen)]
 
     def bytecode(self, module: ModuleOp) -> Iterable[files.Chunk]:
         if self.args.split_input_file:
             raise KernelgenError("a split input cannot be written as one file of bytecode")
-        generic = Style(print_generic_format=True, print_debuginfo=True, keeps_names=False).chunks(
-            module
-        )
-        return [self._via.respell(generic, ["--emit-bytecode"])]
+        generic = Style(print_generic_format=True, print_debuginfo=True, keeps_names=False)
+        return [self._via.respell(generic.chunks(module), ["--emit-bytecode"])]
 
 
 def _timing_report(times: Sequence[tuple[str, float]]) -> str:

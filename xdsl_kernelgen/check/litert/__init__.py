@@ -31,7 +31,7 @@ _SLOWER, _GRACE_SECONDS = 5, 3.0
 
 
 class DoesNotRun(Exception):
-    """LiteRT gives no verdict. That `is_expected` of a module that needs more than its kernels."""
+    """LiteRT gives no verdict. `is_expected` says that the module needs a kernel that it lacks."""
 
     def __init__(self, cause: str, is_expected: bool = True) -> None:
         super().__init__(cause)

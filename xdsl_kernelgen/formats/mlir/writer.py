@@ -225,7 +225,7 @@ class _Writer(AttributeWriter):
             self.pieces.append(f" loc({self.alias_for_location_text(text)})")
 
     def _print_custom(self, op: Operation) -> bool:
-        """Write the custom form, unless it would lose something, or a tool that read the input."""
+        """Write the custom form, unless it would lose something, or `Forms` rules it out."""
         print = facts.definition(op.__class__).print
         if print is Operation.print or id(op) in self._unfit or _has_unknown_property(op):
             return False
