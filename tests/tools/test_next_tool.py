@@ -117,6 +117,27 @@ def test_mlir_and_iree_read_the_arena(xdsl_opt):
         assert run(tool, stdin=output).stdout.count("memref.view") == 2
 
 
+def test_only_a_custom_function_lets_its_ops_drop_their_dialect(xdsl_opt):
+    text = """"func.func"() <{sym_name = "f", function_type = () -> (), no_inline}> ({
+      func.return
+    }) : () -> ()"""
+    output = xdsl_opt(text, "copy-cleanup")
+    assert '"func.func"' in output
+    assert "func.return" in output
+
+
+@pytest.mark.parametrize("terminator", ["test.termop", "my.branch"])
+def test_a_function_with_a_terminator_of_another_dialect_stays_custom(xdsl_opt, terminator):
+    text = f"""func.func @f() {{
+      "{terminator}"() [^exit] : () -> ()
+    ^exit:
+      "{terminator}"() : () -> ()
+    }}"""
+    output = xdsl_opt(text, "copy-cleanup")
+    assert "func.func @f()" in output
+    assert xdsl_opt(output) == xdsl_opt(text)
+
+
 def test_xdsl_run_runs_the_output(xdsl_opt):
     text = """"memref.global"() <{sym_name = "g", sym_visibility = "private",
       type = memref<2xi32>, initial_value = dense<[3, 7]> : tensor<2xi32>}> : () -> ()

@@ -14,6 +14,7 @@ from functools import cache
 
 from xdsl.context import Context
 from xdsl.dialects import get_all_dialects
+from xdsl.dialects.builtin import UnregisteredOp
 from xdsl.ir import Block, Operation
 from xdsl.traits import IsTerminator
 from xdsl.utils.exceptions import ParseError
@@ -23,6 +24,7 @@ from xdsl_kernelgen.diagnostics import XDSL_COMPLAINTS, Source
 from xdsl_kernelgen.dialects import OWN_DIALECTS
 from xdsl_kernelgen.formats.mlir.reader import Reader
 from xdsl_kernelgen.ir.attributes import field_kind
+from xdsl_kernelgen.ir.locations import name_of
 from xdsl_kernelgen.ir.module import InputSyntax
 from xdsl_kernelgen.ir.walk import child_blocks
 
@@ -92,13 +94,19 @@ def _context() -> Context:
 
 
 def terminator_of(block: Block) -> Operation | None:
+    """The last op, if it may be a terminator, as any unregistered op may."""
     last = block.last_op
-    return last if last is not None and facts.trait_of(last, IsTerminator) else None
+    if last is None or isinstance(last, UnregisteredOp) or facts.trait_of(last, IsTerminator):
+        return last
+    return None
 
 
 def _outline(op: Operation) -> tuple[object, ...]:
     """The parts of `op` that its custom form may leave to the parser."""
-    blocks = [(len(block.args), type(terminator_of(block))) for block in child_blocks(op)]
+    blocks = [
+        (len(block.args), (terminator := terminator_of(block)) and name_of(terminator))
+        for block in child_blocks(op)
+    ]
     return (len(op.operands), len(op.results), *blocks)
 
 

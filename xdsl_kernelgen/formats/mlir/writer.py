@@ -153,9 +153,6 @@ class _Writer(AttributeWriter):
         print_empty_block: bool = True,
         print_block_terminators: bool = True,
     ) -> None:
-        outer = self._default_dialect
-        names = facts.trait_of(region.parent, Names) if region.parent else None
-        self._default_dialect = names.default_dialect if names else ""
         self.pieces.append("{")
         for block in region.blocks:
             labelled = block.prev_block is not None or (
@@ -164,7 +161,6 @@ class _Writer(AttributeWriter):
             )
             self.print_block(block, labelled, print_block_terminators)
         self.pieces.append(f"\n{'  ' * self._indent}}}")
-        self._default_dialect = outer
 
     def print_block(
         self, block: Block, print_block_args: bool = True, print_block_terminator: bool = True
@@ -205,12 +201,15 @@ class _Writer(AttributeWriter):
         self.print_without_results(op)
 
     def print_without_results(self, op: Operation) -> None:
+        outer_dialect = self._default_dialect
         if self.print_generic_format or not self._print_custom(op):
             name = name_of(op)
             if name not in self._quoted:
                 self._quoted[name] = quote(name)
             self.pieces.append(self._quoted[name])
+            self._default_dialect = ""  # MLIR's parser takes one only from a custom form.
             self.print_op_with_default_format(op)
+        self._default_dialect = outer_dialect
         if not self.print_debuginfo:
             return
         if (location := debug_location(op)) is not builtin.UNKNOWN_LOC:
@@ -231,14 +230,18 @@ class _Writer(AttributeWriter):
             return False
         if not self._may_be_custom(op):
             return False
-        state = len(self.pieces), self._indent, self._default_dialect
+        start, indent = len(self.pieces), self._indent
         dialect, _, short = op.name.partition(".")
-        self.pieces.append(short if dialect == state[2] and "." not in short else op.name)
+        is_short = dialect == self._default_dialect and "." not in short
+        self.pieces.append(short if is_short else op.name)
+        if op.regions:
+            names = facts.trait_of(op, Names)
+            self._default_dialect = names.default_dialect if names else ""
         try:
             print(op, self)
         except VerifyException:
-            del self.pieces[state[0] :]
-            _, self._indent, self._default_dialect = state
+            del self.pieces[start:]
+            self._indent = indent
             self._unfit.add(id(op))
             return False
         return True
