@@ -14,7 +14,6 @@ from functools import cache
 
 from xdsl.context import Context
 from xdsl.dialects import get_all_dialects
-from xdsl.dialects.builtin import UnregisteredOp
 from xdsl.ir import Block, Operation
 from xdsl.traits import IsTerminator
 from xdsl.utils.exceptions import ParseError
@@ -94,9 +93,9 @@ def _context() -> Context:
 
 
 def terminator_of(block: Block) -> Operation | None:
-    """The last op, if it may be a terminator, as any unregistered op may."""
+    """The last op, if it may be a terminator, as any unknown op may."""
     last = block.last_op
-    if last is None or isinstance(last, UnregisteredOp) or facts.trait_of(last, IsTerminator):
+    if last is None or facts.trait_of(last, IsTerminator) or last.has_trait(IsTerminator):
         return last
     return None
 
