@@ -14,7 +14,8 @@ from functools import cache
 
 from xdsl.context import Context
 from xdsl.dialects import get_all_dialects
-from xdsl.ir import Block, Operation
+from xdsl.dialects.builtin import ArrayAttr
+from xdsl.ir import Attribute, Block, Operation
 from xdsl.traits import IsTerminator
 from xdsl.utils.exceptions import ParseError
 
@@ -112,6 +113,11 @@ def _outline(op: Operation) -> tuple[object, ...]:
 def _shape(op: Operation) -> tuple[object, ...]:
     """Ops of one shape differ only in types, numbers and names, so one is tried for all."""
     named = op.attributes | op.properties
-    fields = [field_kind(attr) if name in _DATA else id(attr) for name, attr in named.items()]
+    fields = [field_kind(attr) if name in _DATA else _key(attr) for name, attr in named.items()]
     types = [value._type.__class__ for value in (*op._operands, *op.results)]
     return (op.__class__, *named, *fields, *types, *_outline(op))
+
+
+def _key(attr: Attribute) -> object:
+    """The reader shares most attributes, but a custom form may build a list of them anew."""
+    return tuple(map(_key, attr.data)) if isinstance(attr, ArrayAttr) else id(attr)
