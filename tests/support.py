@@ -39,6 +39,9 @@ def shared(relative):
     return SHARED / relative
 
 
+DATA, data_path, data_files = SHARED, shared, shared_files
+
+
 def native(environment, program="python"):
     """A program of the `tf`, `litert` or `iree` environment; skips the test without them."""
     if NATIVE is None:

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.support import ROOT, llvm, native, run, shared
+from tests.support import ROOT, data_path, llvm, native, run
 
 pytestmark = pytest.mark.native
 
@@ -52,7 +52,7 @@ def requirement(kind, folder):
 
 @pytest.mark.parametrize("kind", ["wheel", "git"])
 def test_each_pass_on_its_family(kind, tmp_path):
-    corpus, tensorflow = shared("corpus"), native("tf")
+    corpus, tensorflow = data_path("corpus"), native("tf")
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
     bin = tmp_path / "env/bin"
     run(bin / "python", "-m", "pip", "install", "-q", "--no-compile", requirement(kind, tmp_path))

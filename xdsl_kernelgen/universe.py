@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from xdsl.ir import Dialect
 from xdsl.universe import Universe
 
-from xdsl_kernelgen.dialects import OWN_DIALECTS
+from xdsl_kernelgen.opdefs.registry import OWN_DIALECTS
 
 if TYPE_CHECKING:
     from xdsl.xdsl_opt_main import xDSLOptMain

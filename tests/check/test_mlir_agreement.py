@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from tests.check.running import check, module, outcome, printed
-from tests.support import llvm, run, run_natively, shared_files
+from tests.support import data_files, llvm, run, run_natively
 from xdsl_kernelgen.check.kernels import arith
 from xdsl_kernelgen.check.kernels.linalg_maps import CONTRACTIONS, WINDOWS
 
@@ -47,7 +47,7 @@ def test_runner_prints_the_recorded_numbers(path):
 
 
 @pytest.mark.native
-@pytest.mark.parametrize("path", shared_files("cases/copy_cleanup/*.mlir", exclude=["ir.wrong"]))
+@pytest.mark.parametrize("path", data_files("cases/copy_cleanup/*.mlir", exclude=["ir.wrong"]))
 def test_cases_return_what_the_runner_returns(path):
     text = path.read_text()
     done = outcome(text)
@@ -107,9 +107,7 @@ def with_main(text, rng, flag):
 
 
 @pytest.mark.native
-@pytest.mark.parametrize(
-    "path", shared_files("corpus/memref/*_*.mlir", exclude=["generic", ".loc"])
-)
+@pytest.mark.parametrize("path", data_files("corpus/memref/*_*.mlir", exclude=["generic", ".loc"]))
 def test_corpus_gives_the_runners_bits(path):
     text = path.read_text()
     for flag in ("true", "false") if ": i1" in text.partition("{\n    ")[0] else ("true",):
@@ -120,7 +118,7 @@ def test_corpus_gives_the_runners_bits(path):
 
 
 @pytest.mark.native
-@pytest.mark.parametrize("path", shared_files("corpus/memref/neginf.mlir"))
+@pytest.mark.parametrize("path", data_files("corpus/memref/neginf.mlir"))
 def test_printed_buffer_is_the_runners(path):
     (event,) = outcome(path.read_text()).machine.trace
     shown = run_natively(path.read_text(), result="void").stdout.splitlines()[-1]

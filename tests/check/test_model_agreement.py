@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.check.running import module, outcome, results
-from tests.support import native, run, shared, shared_files
+from tests.support import data_files, data_path, native, run
 from xdsl_kernelgen.check.given import load_inputs
 
 pytestmark = pytest.mark.native
@@ -40,7 +40,7 @@ json.dump(answers, open(sys.argv[1], "w"))
 
 @pytest.fixture(scope="module")
 def litert_answers(tmp_path_factory):
-    models = [shared(f"corpus/tfl/{name}.tflite") for name in FLOAT_MODELS]
+    models = [data_path(f"corpus/tfl/{name}.tflite") for name in FLOAT_MODELS]
     path = tmp_path_factory.mktemp("litert") / "answers.json"
     run(native("litert"), "-c", LITERT, path, SAMPLES, *models)
     answers = json.loads(path.read_text())
@@ -57,7 +57,7 @@ FORMS = [
 
 @pytest.mark.parametrize(("name", "form"), FORMS)
 def test_float_models_agree_with_litert(name, form, litert_answers):
-    text = shared(f"corpus/tfl/{name}{form}.mlir").read_text()
+    text = data_path(f"corpus/tfl/{name}{form}.mlir").read_text()
     assert len(litert_answers[name]) == SAMPLES
     for inputs, expected in litert_answers[name]:
         done = outcome(text, *inputs)
@@ -67,7 +67,7 @@ def test_float_models_agree_with_litert(name, form, litert_answers):
             np.testing.assert_allclose(ours.defined(), theirs, rtol=1e-5, atol=1e-6)
 
 
-@pytest.mark.parametrize("path", shared_files("corpus/flow/*.mlir", exclude=["generic", ".loc"]))
+@pytest.mark.parametrize("path", data_files("corpus/flow/*.mlir", exclude=["generic", ".loc"]))
 def test_flow_files_agree_with_iree(path, tmp_path):
     compiled, output = tmp_path / "module.vmfb", tmp_path / "output.npy"
     run(native("iree", "iree-compile"), path, "--compile-from=flow", "-o", compiled)

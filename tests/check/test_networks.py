@@ -5,13 +5,13 @@ import re
 import pytest
 
 from tests.check.running import changed, check, module
-from tests.support import shared_files
+from tests.support import data_files
 from xdsl_kernelgen import to_text
 from xdsl_kernelgen.transforms.copy_cleanup import CopyCleanupPass
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("path", shared_files("networks/*.mlir", exclude=[".plain"]))
+@pytest.mark.parametrize("path", data_files("networks/*.mlir", exclude=[".plain"]))
 def test_a_network_is_the_same_when_cleaned_and_different_with_a_fault(path):
     before = path.read_text()
     cleaned = module(before)

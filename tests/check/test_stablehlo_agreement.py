@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.check.running import changed, check, results
-from tests.support import run_in_iree, shared
+from tests.support import data_path, run_in_iree
 
 PROGRAM = """
 !m = tensor<3x4xf32>
@@ -59,7 +59,7 @@ def test_the_results_are_irees():
 
 @pytest.mark.slow
 def test_a_network_from_jax_is_run_whole():
-    text = shared("cases/syntax/jax_lstm.mlir").read_text()
+    text = data_path("cases/syntax/jax_lstm.mlir").read_text()
     verdict = check(text, text, trials=1)
     assert (verdict.status, verdict.uninterpreted) == ("same", ())
     wrong = changed(text, "%24 = stablehlo.add", "%24 = stablehlo.subtract")

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import xdsl_kernelgen as kg
-from tests.support import ROOT, custom_text, native, run, shared_files
+from tests.support import ROOT, custom_text, data_files, native, run, shared_files
 from xdsl_kernelgen.transforms.hoist_unstreamable_ops import HoistUnstreamableOpsPass
 
 MODELS = sorted((Path(__file__).parent / "iree_models").glob("*.mlir"))
@@ -31,7 +31,7 @@ def assert_survives(text):
 
 
 @pytest.mark.native
-@pytest.mark.parametrize("path", shared_files("corpus/flow/*.mlir"))
+@pytest.mark.parametrize("path", data_files("corpus/flow/*.mlir"))
 def test_corpus(path):
     ours = run("xdsl-opt", path, "-f", "kernelgen", "-t", "kernelgen").stdout
     flags = ["--mlir-print-debuginfo"] if ".loc" in path.name else []

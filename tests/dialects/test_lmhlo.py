@@ -3,12 +3,12 @@ from xdsl.dialects.builtin import MemRefType, ModuleOp, i1
 from xdsl.ir import Block, Region
 
 import xdsl_kernelgen as kg
-from tests.support import llvm, run, shared_files
+from tests.support import data_files, llvm, run
 from xdsl_kernelgen.analysis.effects import usages_of
 from xdsl_kernelgen.dialects import lmhlo
-from xdsl_kernelgen.dialects.traits import Usage
-from xdsl_kernelgen.facts import op_class
 from xdsl_kernelgen.ir.edits import build
+from xdsl_kernelgen.opdefs.facts import op_class
+from xdsl_kernelgen.opdefs.traits.effects import Usage
 
 
 def _buffer():
@@ -16,7 +16,7 @@ def _buffer():
 
 
 @pytest.mark.native
-@pytest.mark.parametrize("path", shared_files("corpus/lmhlo/*.mlir"))
+@pytest.mark.parametrize("path", data_files("corpus/lmhlo/*.mlir"))
 def test_mlir_reads_our_output_as_the_generic_twin(path):
     def generic(text):
         flags = ("-allow-unregistered-dialect", "-mlir-print-op-generic")

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import xdsl_kernelgen as kg
-from tests.support import custom_text, native, run, shared
+from tests.support import custom_text, data_path, native, run
 from xdsl_kernelgen.universe import UNIVERSE
 
 FORMS = Path(__file__).with_name("stablehlo_forms.mlir")
@@ -26,7 +26,7 @@ module {
 
 @pytest.mark.parametrize("name", ["forms", "sharded", "lstm"])
 def test_custom_forms_come_back_also_from_the_generic_form(name):
-    path = shared("cases/syntax/jax_lstm.mlir") if name == "lstm" else FORMS
+    path = data_path("cases/syntax/jax_lstm.mlir") if name == "lstm" else FORMS
     text = SHARDED if name == "sharded" else path.read_text()
     assert kg.to_text(kg.parse(text)) == text
     assert custom_text(kg.parse(kg.to_text(kg.parse(text), generic=True))) == text

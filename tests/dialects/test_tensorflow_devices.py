@@ -5,11 +5,11 @@ from xdsl.dialects.builtin import ModuleOp, TensorType, i32
 from xdsl.ir import Block, Region
 
 import xdsl_kernelgen as kg
-from tests.support import ROOT, run, shared, shared_files
+from tests.support import ROOT, data_files, data_path, run, shared_files
 from tests.tensorflow_tool import run_pipelines, run_script
 from xdsl_kernelgen.dialects import tf_device, tf_executor
-from xdsl_kernelgen.facts import op_class
 from xdsl_kernelgen.ir.edits import build
+from xdsl_kernelgen.opdefs.facts import op_class
 
 IMPORT_GRAPHS = """
 import json, sys
@@ -50,7 +50,7 @@ def _assert_reprinted_alike(pairs):
     assert printed[::2] == printed[1::2]
 
 
-@pytest.mark.parametrize("path", shared_files("corpus/tf_device/*.mlir", exclude=[".loc."]))
+@pytest.mark.parametrize("path", data_files("corpus/tf_device/*.mlir", exclude=[".loc."]))
 def test_corpus_comes_back_byte_for_byte(path):
     assert kg.to_text(kg.read(path), generic=".generic." in path.name) == path.read_text()
 
@@ -66,7 +66,7 @@ def test_upstream_syntax_reads_and_writes_back(path):
 
 @pytest.mark.native
 def test_tensorflow_reprints_the_corpus_and_our_lit_files_as_it_does_the_input():
-    paths = sorted(shared("corpus/tf_device").glob("*.mlir"))
+    paths = sorted(data_path("corpus/tf_device").glob("*.mlir"))
     paths += [
         ROOT / f"tests/filecheck/dialects/{name}.mlir" for name in ("tf_device", "tf_executor")
     ]

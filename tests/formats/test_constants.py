@@ -10,7 +10,7 @@ from xdsl.parser import Parser
 from xdsl.xdsl_opt_main import xDSLOptMain
 
 import xdsl_kernelgen as kg
-from tests.support import llvm, run, shared_files
+from tests.support import data_files, llvm, run
 from xdsl_kernelgen.formats.mlir.text import new_context
 from xdsl_kernelgen.ir import floats
 
@@ -248,7 +248,7 @@ def test_floats_are_spelt_as_mlir_spells_them(type, size):
 
 @pytest.mark.native
 @pytest.mark.parametrize(
-    "path", [*shared_files("corpus/memref/*.mlir"), *shared_files("cases/constants/*")]
+    "path", [*data_files("corpus/memref/*.mlir"), *data_files("cases/constants/*")]
 )
 def test_mlir_reprints_our_output_as_it_does_the_input(path):
     ours = run("xdsl-opt", path, "-f", "kernelgen", "-t", "kernelgen").stdout
@@ -264,7 +264,7 @@ def test_mlir_reprints_our_output_as_it_does_the_input(path):
     [
         p
         for folder in ("memref", "tfl", "tf_device")
-        for p in shared_files(f"corpus/{folder}/*.mlir", exclude=[".loc"])
+        for p in data_files(f"corpus/{folder}/*.mlir", exclude=[".loc"])
     ],
 )
 def test_a_file_comes_back_byte_for_byte(path, capsys):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from benchmarks import workloads
 from tests.formats.mutation import check_reader, damaged, seeds
 from tests.generators import copy_cleanup
-from tests.support import shared_files
+from tests.support import data_files
 from xdsl_kernelgen.diagnostics import Source
 from xdsl_kernelgen.formats.mlir.reader import Reader
 from xdsl_kernelgen.formats.mlir.text import new_context
@@ -34,7 +34,7 @@ def test_the_fast_path_agrees_with_the_general_one_on_repetitive_files(seed):
     check_reader(damaged(rng, [data]))
 
 
-@pytest.mark.parametrize("path", shared_files("corpus/*/*.mlir", exclude=["native", "lstm"]))
+@pytest.mark.parametrize("path", data_files("corpus/*/*.mlir", exclude=["native", "lstm"]))
 @pytest.mark.slow
 def test_the_fast_path_agrees_with_the_general_one_on_the_corpus(path):
     assert check_reader(path.read_bytes())

@@ -28,7 +28,7 @@ from tests.formats.models import (
     written,
 )
 from tests.generators.reduce_while import program
-from tests.support import SHARED, run, shared
+from tests.support import DATA, data_path, run
 from xdsl_kernelgen.formats.mlir.writer import write_chunks
 from xdsl_kernelgen.formats.tflite import pack, write_tflite
 from xdsl_kernelgen.transforms.reduce_while import ReduceWhilePass
@@ -51,7 +51,7 @@ LOOPS = {
 
 NO_KERNELS = {"custom_ops", "lstm_flex", *NEED_MORE_THAN_LITERT}
 
-FILES = {path.stem: path for path in (*models(SHARED), *sorted(MODELS.glob("cases/*.tflite")))}
+FILES = {path.stem: path for path in (*models(DATA), *sorted(MODELS.glob("cases/*.tflite")))}
 each_model = pytest.mark.parametrize("name", [*FILES, *(f"with {name}" for name in FEATURES)])
 
 
@@ -275,8 +275,8 @@ def test_remarks_point_into_the_printed_model():
 
 @pytest.mark.slow
 def test_xdsl_opt_prints_a_model_as_mlir():
-    done = run("xdsl-opt", shared("corpus/tfl/nested.tflite"), "-p", "tfl-reduce-while")
-    expected = run("kernelgen-opt", shared("corpus/tfl/nested.mlir"), "--tfl-reduce-while")
+    done = run("xdsl-opt", data_path("corpus/tfl/nested.tflite"), "-p", "tfl-reduce-while")
+    expected = run("kernelgen-opt", data_path("corpus/tfl/nested.mlir"), "--tfl-reduce-while")
     assert (done.stdout.strip(), done.stderr) == (expected.stdout.strip(), "")
 
 

@@ -8,7 +8,7 @@ import pytest
 import xdsl_kernelgen as kg
 from tests.formats.features import FEATURES, with_feature
 from tests.formats.models import MODELS, SMALL, describe, from_text, models, read, reduced
-from tests.support import ROOT, SHARED, native, run, shared
+from tests.support import DATA, ROOT, data_path, native, run
 from tests.tensorflow_tool import run_script
 
 pytestmark = pytest.mark.native
@@ -43,7 +43,7 @@ def translate(path):
 json.dump([*map(translate, json.load(sys.stdin))], sys.stdout)
 """
 
-CONVERTED = {path.stem: path for path in models(SHARED)}
+CONVERTED = {path.stem: path for path in models(DATA)}
 each_converted = pytest.mark.parametrize("name", CONVERTED)
 
 
@@ -109,7 +109,7 @@ def test_litert_accepts_the_text_of_a_reduced_model():
 
 
 def test_litert_reprints_our_output_as_it_does_the_input():
-    theirs = [path.read_text() for path in sorted(shared("corpus/tfl").glob("*.mlir"))]
+    theirs = [path.read_text() for path in sorted(data_path("corpus/tfl").glob("*.mlir"))]
     printed = reprinted([*theirs, *(kg.to_text(kg.parse(text)) for text in theirs)])
     assert not [text for text in printed if text.startswith("error")]
     assert printed[len(theirs) :] == printed[: len(theirs)]

@@ -23,7 +23,7 @@ from tests.formats.models import (
     schema,
     through_text,
 )
-from tests.support import SHARED, shared_files
+from tests.support import DATA, data_files
 from xdsl_kernelgen.formats.tflite.operators import options_name
 
 LOST = {
@@ -35,17 +35,17 @@ LOST = {
 CODES = {name: code for name, code in vars(Code).items() if not name.startswith("_")}
 
 
-@pytest.mark.parametrize("path", shared_files("corpus/tfl/*.tflite"))
+@pytest.mark.parametrize("path", data_files("corpus/tfl/*.tflite"))
 def test_a_model_prints_as_litert_prints_it(path):
     assert kg.to_text(kg.read(path)).strip() == path.with_suffix(".mlir").read_text().strip()
 
 
-@pytest.mark.parametrize("path", shared_files("corpus/tfl/*.mlir", exclude=(".generic", ".loc")))
+@pytest.mark.parametrize("path", data_files("corpus/tfl/*.mlir", exclude=(".generic", ".loc")))
 def test_what_litert_printed_comes_back_byte_for_byte(path):
     assert kg.to_text(kg.parse(path.read_text())).strip() == path.read_text().strip()
 
 
-@pytest.mark.parametrize("path", models(SHARED), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", models(DATA), ids=lambda path: path.stem)
 @pytest.mark.slow
 def test_a_converters_model_keeps_its_operators_through_text(path):
     def operators(data):

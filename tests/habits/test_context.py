@@ -16,7 +16,7 @@ from xdsl.irdl import (
 import xdsl_kernelgen as kg
 from tests.habits.user import EXAMPLES
 from tests.support import custom_text
-from xdsl_kernelgen.dialects import OWN_DIALECTS
+from xdsl_kernelgen.opdefs.registry import OWN_DIALECTS
 
 NAMES = [
     "my.gelu",

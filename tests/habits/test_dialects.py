@@ -17,7 +17,8 @@ from xdsl.utils.exceptions import VerifyException
 import xdsl_kernelgen as kg
 from tests.release.test_released_api import built_ops
 from xdsl_kernelgen import dialects
-from xdsl_kernelgen.dialects import OWN_DIALECTS, flow, tf, tf_device, tfrt, util
+from xdsl_kernelgen.dialects import flow, tf, tf_device, tfrt, util
+from xdsl_kernelgen.opdefs.registry import OWN_DIALECTS
 from xdsl_kernelgen.standard import memref_ops
 
 MODULES = {m.name for m in pkgutil.iter_modules(dialects.__path__)} - {"base", "tables", "traits"}

@@ -10,9 +10,10 @@ from xdsl.utils.exceptions import PyRDLOpDefinitionError
 import xdsl_kernelgen as kg
 from tests.habits.user import parse_with
 from tests.support import custom_text
-from xdsl_kernelgen import dialects, standard, syntax
-from xdsl_kernelgen.dialects.tables.row import Row
-from xdsl_kernelgen.syntax.form import Form
+from xdsl_kernelgen import dialects, standard
+from xdsl_kernelgen.opdefs import syntax
+from xdsl_kernelgen.opdefs.row import Row
+from xdsl_kernelgen.opdefs.syntax.form import Form
 
 CUSTOM = "%0 = my.op %x : f32"
 GENERIC = '%0 = "my.op"(%x) : (f32) -> f32'

@@ -10,9 +10,10 @@ from xdsl.transforms import get_all_passes
 
 import xdsl_kernelgen as kg
 from tests.habits.user import MyConstantOp, context, each_file, names, our_pass, parse_with
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.check import check_equivalence
-from xdsl_kernelgen.dialects import OWN_DIALECTS, util
+from xdsl_kernelgen.dialects import util
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.registry import OWN_DIALECTS
 
 T = "tensor<i32>"
 ONE = f"dense<1> : {T}"

@@ -15,14 +15,14 @@ from xdsl.irdl import (
 from xdsl.traits import ConstantLike, Pure
 
 import xdsl_kernelgen as kg
-from tests.support import ROOT, SHARED
+from tests.support import DATA, ROOT
 from xdsl_kernelgen.universe import PASSES, UNIVERSE
 
 EXAMPLES = sorted((ROOT / "examples").glob("*.mlir"))
 
 
 def corpus(pattern="*/*.mlir"):
-    return sorted((SHARED / "corpus").glob(pattern)) if SHARED else []
+    return sorted((DATA / "corpus").glob(pattern)) if DATA else []
 
 
 def files(*paths, marks=()):

@@ -40,7 +40,7 @@ MUTANTS = [
     ("<<self._require_final(copy, contents)>> self._require_usable_target(", "pass"),
     ("if <<any(target.is_constant for target in targets)>>:", "False"),
     (
-        'raise RefusalError("its target is a constant") if <<not self.views.is_injective(copy.target)>>:',
+        'raise Refusal("its target is a constant") if <<not self.views.is_injective(copy.target)>>:',
         "False",
     ),
     ("if <<not self.views.is_injective(temporary.value)>>:", "False"),
@@ -111,7 +111,7 @@ MUTANTS = [
     ("<<self.require_sizes_agree(choice, copy, result, copy.target)>>", "pass"),
     ("inherited.update(dict.fromkeys(<<self.buffers.roots_of(source)>>, end))", "[root]"),
     ("inherited = <<self._inherited(copies)>>", "{}"),
-    ('if <<not root.is_private>>: raise RefusalError("its source is passed on at {at}"', "False"),
+    ('if <<not root.is_private>>: raise Refusal("its source is passed on at {at}"', "False"),
     ("if <<read not in own and read.op is not copy.op>>:", "False"),
     ("frees is None <<or (frees and not all(map(self._is_only_yielded, yielded)))>>", ""),
     # A loop carries its scratch buffer
@@ -208,7 +208,7 @@ MUTANTS = [
         "False",
     ),
     ("if <<step is None or step != layout.strides[outer]>>:", "False"),
-    ("if <<user is not None>>: raise RefusalError(", "False"),
+    ("if <<user is not None>>: raise Refusal(", "False"),
     ("if <<Demand.LAYOUT in temporary.demanding>>:", "False"),
     ("facts.trait_of(user, VectorAccess) <<and has_contiguous_rows(new)>>", ""),
     ("if <<not views.is_aligned(value)>>:", "False"),

@@ -12,8 +12,8 @@ TESTS = [
 MUTANTS = [
     # Buffers that must not move
     ("if <<(around := self.buffers.opaque_around.get(block)) is not None>>:", "around := None"),
-    ('if <<root.returned_by is not None>>: raise RefusalError("it is returned at {at}"', "False"),
-    ('if <<root.escape is not None>>: raise RefusalError("it escapes through {op} at {at}"', "False"),
+    ('if <<root.returned_by is not None>>: raise Refusal("it is returned at {at}"', "False"),
+    ('if <<root.escape is not None>>: raise Refusal("it escapes through {op} at {at}"', "False"),
     ("if <<user.parent is block and user.next_op is None>>:", "False"),
     ("if <<not order.is_in(user, block)>>: raise", "False"),
     ("if <<Demand.ADDRESS in demands(self.buffers, user, use.index)>>:", "False"),
@@ -21,7 +21,7 @@ MUTANTS = [
     ("isinstance(free, memref.DeallocOp) <<and free.parent is block>>", ""),
     ("<<or self.buffers.roots_of(free.operands[0]) != (root,)>>", ""),
     ("<<or order.start[free] < order.start[self.last_user]>>", ""),
-    ('if <<not isinstance(type.layout, NoneAttr)>>: raise RefusalError("it has a layout, which a view of bytes cannot have")', "False"),
+    ('if <<not isinstance(type.layout, NoneAttr)>>: raise Refusal("it has a layout, which a view of bytes cannot have")', "False"),
     ('if <<notes := self.alloc.attributes.keys() - {"alignment"}>>:', "notes := ()"),
     ("None if <<element.get_num_scalable_dims()>> else rows", "False"),
     ("if <<self.last_user.next_op is None>>:", "False"),

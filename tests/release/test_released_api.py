@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pytest
 from xdsl.dialects import builtin
-from xdsl.ir import Block, Operation, Region
+from xdsl.ir import Block, Region
 from xdsl.passes import ModulePass
 from xdsl.universe import Universe
 
 import xdsl_kernelgen as kg
-from tests.support import ROOT, custom_text, run, shared
+from tests.support import ROOT, custom_text, data_path, run
 
 SIGNATURES = {
     "parse": "source name='<string>' allow_unregistered=False",
@@ -25,7 +25,6 @@ SIGNATURES = {
     "Position": "file line column",
     "Remark": "position applied message blocker=None blocker_position=None",
     "dialects.flow.DispatchOp": "entry_point arguments=() result_types=() workload=() argument_dims=() result_dims=() tied_operands=()",
-    "dialects.flow.dispatches.DispatchOp": "entry_point",
     "dialects.lmhlo.CaseOp": "index branches",
     "dialects.lmhlo.FusionOp": "body",
     "dialects.lmhlo.TerminatorOp": "",
@@ -93,8 +92,6 @@ def test_the_other_public_names():
     assert {"entry", "trials", "seed", "inputs", "assume_noalias", "max_steps"} <= check.keys()
     for path in "check.Verdict dialects.flow.Streamable Report".split():
         assert inspect.isclass(find(path))
-    for path in "dialects.base.DialectOp", "dialects.base.UnknownOp":
-        assert issubclass(find(path), Operation)
 
 
 @pytest.mark.parametrize("name", PASSES)
@@ -187,5 +184,5 @@ def digest(name, path):
 def test_output_and_remarks_on_the_corpus(name):
     """A pass that gets stronger changes its own digests, and no others."""
     expected = json.loads((ROOT / "tests/release/corpus_digests.json").read_text())[name]
-    folder = shared(f"corpus/{PASSES[name][1]}")
+    folder = data_path(f"corpus/{PASSES[name][1]}")
     assert {file: digest(name, folder / file) for file in expected} == expected

@@ -8,7 +8,7 @@ from xdsl.passes import ModulePass
 from xdsl.xdsl_opt_main import xDSLOptMain
 
 import xdsl_kernelgen as kg
-from tests.support import llvm, native, run, shared_files
+from tests.support import data_files, llvm, native, run
 from xdsl_kernelgen.universe import PASSES
 
 TEMPORARIES = """func.func @f(%in: memref<8x8xf32>, %out: memref<8x8xf32>) {
@@ -214,7 +214,7 @@ def test_dead_code_stays_where_no_loop_changes(xdsl_opt, name):
     assert "%unused" in xdsl_opt(text, name)
 
 
-@pytest.mark.parametrize("path", shared_files("pipelines/*.mlir") + shared_files("networks/*.mlir"))
+@pytest.mark.parametrize("path", data_files("pipelines/*.mlir") + data_files("networks/*.mlir"))
 @pytest.mark.slow
 def test_what_mlir_printed_comes_back_as_it_was(xdsl_opt, path):
     text = "".join(line for line in path.open() if not line.startswith("//"))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import llvm, native, run, shared
+from tests.support import data_path, llvm, native, run
 from xdsl_kernelgen.formats.mlir.via import _without_locations
 
 FILES = Path(__file__).with_name("via")
@@ -41,7 +41,7 @@ def test_a_file_goes_through_its_tool(name, tmp_path):
 
 @pytest.mark.native
 def test_text_and_bytecode_give_the_same(tmp_path):
-    path, bytecode = shared("cases/syntax/llvm_lowered.mlir"), tmp_path / "in.mlirbc"
+    path, bytecode = data_path("cases/syntax/llvm_lowered.mlir"), tmp_path / "in.mlirbc"
     run(llvm("mlir-opt"), path, "--emit-bytecode", "-o", bytecode)
     expected = run(llvm("mlir-opt"), path).stdout
     assert [via(each, "--copy-cleanup").stdout for each in (path, bytecode)] == [expected] * 2

@@ -10,7 +10,7 @@ from xdsl.utils.arg_spec import parse_spec
 import xdsl_kernelgen as kg
 from tests.generators.constant_sinking import program
 from tests.properties import check_properties
-from tests.support import ROOT, llvm, run, shared, shared_files
+from tests.support import ROOT, data_files, data_path, llvm, run, shared
 from tests.tensorflow_tool import run_pipelines
 from xdsl_kernelgen.dialects import tf_device
 from xdsl_kernelgen.ir.limits import MAX_NESTING
@@ -179,7 +179,7 @@ def test_generated_programs_with_every_option(seed):
     check_properties(ConstantSinkingPass(launch=True, constant_like=True), program(seed))
 
 
-@pytest.mark.parametrize("path", shared_files("corpus/tf_device/*.mlir", exclude=[".native."]))
+@pytest.mark.parametrize("path", data_files("corpus/tf_device/*.mlir", exclude=[".native."]))
 def test_corpus_keeps_its_meaning(path):
     assert check_properties(ConstantSinkingPass(), path.read_text())
 
@@ -200,7 +200,7 @@ def _in_order_of_use(text):
 
 @pytest.mark.native
 def test_tensorflows_pass_agrees_up_to_the_order_of_constants():
-    texts = [path.read_text() for path in sorted(shared("corpus/tf_device").glob("*.mlir"))]
+    texts = [path.read_text() for path in sorted(data_path("corpus/tf_device").glob("*.mlir"))]
     texts += map(program, range(500))
     jobs, changed = [], 0
     for text in texts:

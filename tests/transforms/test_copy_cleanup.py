@@ -10,7 +10,7 @@ from benchmarks import workloads
 from tests.generators import contents, crowded
 from tests.generators.copy_cleanup import program
 from tests.properties import check_properties
-from tests.support import ROOT, shared, shared_files
+from tests.support import ROOT, data_files, data_path
 from xdsl_kernelgen.check import check_equivalence
 from xdsl_kernelgen.diagnostics import Source
 from xdsl_kernelgen.tools.expectations import Diagnostic, verify_diagnostics
@@ -208,7 +208,7 @@ def test_generated_programs_under_the_assumption():
     assert sum(check_properties(bold, program(seed)) for seed in range(20)) > 10
 
 
-@pytest.mark.parametrize("path", shared_files("cases/copy_cleanup/miss_*.mlir"))
+@pytest.mark.parametrize("path", data_files("cases/copy_cleanup/miss_*.mlir"))
 def test_what_the_cpp_pass_misses_ends_with_no_copy(path):
     assert "memref.copy" not in cleaned(path.read_text())[0]
 
@@ -232,7 +232,7 @@ LIMITS = {"tile_reload": 2, "masked_tile": 3, "runtime_stride": 1}
 """The cases that do not end as their right versions do, and the copies that they keep."""
 
 
-@pytest.mark.parametrize("path", shared_files("cases/needless_copies/*.mlir", exclude=[".right"]))
+@pytest.mark.parametrize("path", data_files("cases/needless_copies/*.mlir", exclude=[".right"]))
 def test_a_needless_copy_goes(path):
     output, report = cleaned(path.read_text())
     assert report.summary["copies_kept"] == LIMITS.get(path.stem, 0)
@@ -249,7 +249,7 @@ NEEDED = {"resnet18": 610_000, "bert": 50_000, "llama_step": 2_110_000, "lstm": 
 """The most bytes that one call of each network should copy."""
 
 
-@pytest.mark.parametrize("path", shared_files("networks/*.mlir"))
+@pytest.mark.parametrize("path", data_files("networks/*.mlir"))
 @pytest.mark.slow
 def test_a_network_copies_only_what_it_needs(path):
     output, report = cleaned(path.read_text())
@@ -285,7 +285,7 @@ def test_the_kept_copies_are_summed_up_by_cause():
 
 
 def test_the_copies_that_go_from_the_corpus():
-    folder = shared("corpus/memref")
+    folder = data_path("corpus/memref")
     paths = [
         path for kind in ("fb", "cbw", "outp", "dealloc") for path in folder.glob(f"*_{kind}.mlir")
     ]

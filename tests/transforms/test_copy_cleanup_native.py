@@ -9,7 +9,7 @@ import xdsl_kernelgen as kg
 from benchmarks.network_runner import measure
 from tests.generators import networks
 from tests.generators.tensor_programs import PIPELINES
-from tests.support import ROOT, llvm, run, run_natively, shared_files
+from tests.support import ROOT, data_files, llvm, run, run_natively
 from tests.transforms import native_buffers
 from tests.transforms.native_buffers import BATCH
 from tests.transforms.test_copy_cleanup import CHUNKS, NEEDED, cleaned
@@ -17,7 +17,7 @@ from tests.transforms.test_copy_cleanup import CHUNKS, NEEDED, cleaned
 pytestmark = pytest.mark.native
 
 
-@pytest.mark.parametrize("path", shared_files("cases/copy_cleanup/*.mlir", exclude=[".wrong"]))
+@pytest.mark.parametrize("path", data_files("cases/copy_cleanup/*.mlir", exclude=[".wrong"]))
 def test_a_case_keeps_its_value(path):
     right = re.search(r"RIGHT: (\d+)", path.read_text())[1]
     assert run_natively(cleaned(path.read_text())[0]).stdout.strip() == right
@@ -111,7 +111,7 @@ def printed(text):
 
 
 @pytest.mark.parametrize(
-    "path", shared_files("corpus/memref/*_*.mlir", exclude=["nofb", ".generic", ".loc"])
+    "path", data_files("corpus/memref/*_*.mlir", exclude=["nofb", ".generic", ".loc"])
 )
 def test_a_corpus_file_prints_the_same(path):
     before = printed(path.read_text())
@@ -160,7 +160,7 @@ def test_random_networks(batch):
     assert native_buffers.compare(texts) > 4
 
 
-@pytest.mark.parametrize("path", shared_files("cases/needless_copies/*.right.mlir"))
+@pytest.mark.parametrize("path", data_files("cases/needless_copies/*.right.mlir"))
 def test_a_case_prints_as_its_right_version_does(path):
     output = cleaned(path.with_name(path.name.replace(".right", "")).read_text())[0]
     ours, right = (
@@ -171,7 +171,7 @@ def test_a_case_prints_as_its_right_version_does(path):
     assert ours == right
 
 
-@pytest.mark.parametrize("path", shared_files("networks/lstm*.mlir"))
+@pytest.mark.parametrize("path", data_files("networks/lstm*.mlir"))
 def test_a_network_computes_the_same(path):
     """`benchmarks.networks` compares the checksums of those that take longer to compile."""
     llvm("mlir-runner")

@@ -13,7 +13,7 @@ from xdsl.irdl import IRDLOperation, irdl_op_definition, traits_def
 from xdsl.traits import Pure
 
 import xdsl_kernelgen as kg
-from tests.support import ROOT, llvm, native, run, shared, shared_files
+from tests.support import ROOT, data_files, llvm, native, run, shared
 from xdsl_kernelgen.check import check_equivalence
 from xdsl_kernelgen.dialects.flow import DispatchOp, Streamable
 from xdsl_kernelgen.transforms.hoist_unstreamable_ops import HoistUnstreamableOpsPass
@@ -191,7 +191,7 @@ def test_work_is_linear(make, size):
     assert calls_made(make(10 * size)) < 11 * calls_made(make(size))
 
 
-FLOW_FILES = [*shared_files("corpus/flow/*.mlir"), ROOT / "examples/iree_pyramid.mlir"]
+FLOW_FILES = [*data_files("corpus/flow/*.mlir"), ROOT / "examples/iree_pyramid.mlir"]
 
 
 @pytest.mark.parametrize("path", FLOW_FILES)

@@ -5,7 +5,7 @@ from xdsl.rewriter import Rewriter
 
 import xdsl_kernelgen as kg
 from tests.formats.models import MODELS, from_text, read
-from tests.support import shared_files
+from tests.support import data_files
 from tests.transforms import native_models
 from xdsl_kernelgen.check import check_equivalence
 from xdsl_kernelgen.dialects import tfl
@@ -250,7 +250,7 @@ def test_a_converted_model_gives_the_same_outputs(path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("path", shared_files("cases/litert_modes/*.mlir"))
+@pytest.mark.parametrize("path", data_files("cases/litert_modes/*.mlir"))
 def test_a_written_model_gives_the_same_outputs(path):
     assert_reduced_and_the_same(read(from_text(path.read_text())))
 

@@ -3,7 +3,7 @@ import pytest
 import xdsl_kernelgen as kg
 from tests.generators.lmhlo_while import END, program
 from tests.properties import check_properties
-from tests.support import ROOT, llvm, run, shared, shared_files
+from tests.support import ROOT, data_files, llvm, run, shared
 from xdsl_kernelgen.analysis.symbols import symbol_name
 from xdsl_kernelgen.ir.limits import MAX_NESTING
 from xdsl_kernelgen.ir.locations import position_of
@@ -158,7 +158,7 @@ def test_generated_programs_keep_no_loop(seed):
     assert "lmhlo.while" not in names(lowered(text)[0])
 
 
-@pytest.mark.parametrize("path", shared_files("corpus/lmhlo/*.mlir"))
+@pytest.mark.parametrize("path", data_files("corpus/lmhlo/*.mlir"))
 def test_corpus_keeps_its_meaning_and_no_loop(path):
     assert check_properties(PASS, path.read_text(), trials=8)
     assert "lmhlo.while" not in names(lowered(path.read_text())[0])

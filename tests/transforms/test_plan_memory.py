@@ -10,7 +10,7 @@ import xdsl_kernelgen as kg
 from benchmarks.network_runner import measure
 from tests.generators.plan_memory import PASS, program
 from tests.properties import check_properties
-from tests.support import ROOT, llvm, run, shared
+from tests.support import ROOT, data_path, llvm, run
 from tests.transforms import native_memory
 from xdsl_kernelgen.tools import memory_plot
 from xdsl_kernelgen.transforms.copy_cleanup import CopyCleanupPass
@@ -84,7 +84,7 @@ def test_a_long_chain_of_views_is_not_copied(length, views):
 @pytest.mark.parametrize("form", ["", ".plain"])
 @pytest.mark.parametrize("name", ["bert", "llama_step", "lstm", "resnet18"])
 def test_a_network_is_near_its_lower_bound_and_stays_so(name, form):
-    module, summary = planned(shared(f"networks/{name}{form}.mlir"))
+    module, summary = planned(data_path(f"networks/{name}{form}.mlir"))
     bound = summary["lower_bound_bytes"]
     assert bound <= summary["peak_bytes_after"] <= min(1.1 * bound, summary["peak_bytes_before"])
     assert ("memref.dealloc" in (once := kg.to_text(module))) == (form == "")
@@ -98,7 +98,7 @@ def test_a_network_is_near_its_lower_bound_and_stays_so(name, form):
 @pytest.mark.parametrize(("name", "allocations"), [("llama_step", 1), ("lstm", 405)])
 def test_a_network_runs_in_the_memory_that_the_summary_states(name, allocations):
     llvm("mlir-runner")
-    module, summary = planned(path := shared(f"networks/{name}.mlir"))
+    module, summary = planned(path := data_path(f"networks/{name}.mlir"))
     before, after = measure(path.read_text()), measure(kg.to_text(module))
     assert after["checksum"] == before["checksum"]
     assert (after["allocations"], after["leaked"]) == (allocations, 0)
@@ -107,7 +107,7 @@ def test_a_network_runs_in_the_memory_that_the_summary_states(name, allocations)
 
 @pytest.mark.native
 def test_the_deallocation_pipeline_can_follow():
-    module, _ = planned(path := shared("networks/lstm.plain.mlir"))
+    module, _ = planned(path := data_path("networks/lstm.plain.mlir"))
     freed = run(llvm("mlir-opt"), "-buffer-deallocation-pipeline", stdin=kg.to_text(module)).stdout
     before, after = measure(path.read_text()), measure(freed)
     assert after["checksum"] == before["checksum"]

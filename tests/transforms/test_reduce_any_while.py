@@ -15,9 +15,9 @@ from xdsl.traits import IsTerminator
 
 import xdsl_kernelgen as kg
 from tests.generators.loops import KINDS
-from tests.support import shared
+from tests.support import data_path
 from tests.transforms import native_loops
-from xdsl_kernelgen.dialects.traits import Carried, Loop
+from xdsl_kernelgen.opdefs.traits.regions import Carried, Loop
 from xdsl_kernelgen.transforms.reduce_while import ReduceAnyWhilePass, ReduceWhilePass
 
 
@@ -61,7 +61,7 @@ def hlo_loop(inside="", attributes="", type="!t", returned="%r#2", callees=""):
     [("scf_dead", "scf.for", 1), ("stablehlo_while", "stablehlo.while", 2)],
 )
 def test_the_shared_cases(case, name, left):
-    module, _ = reduce(shared(f"cases/dead_values/{case}.mlir").read_text())
+    module, _ = reduce(data_path(f"cases/dead_values/{case}.mlir").read_text())
     assert len(only(module, name).results) == left
 
 

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.generators.reduce_while import program
-from tests.support import llvm, run, shared, shared_files
+from tests.support import data_files, llvm, run, shared
 from xdsl_kernelgen import parse, to_text
 from xdsl_kernelgen.ir.walk import walk
 from xdsl_kernelgen.transforms.reduce_while import ReduceWhilePass
@@ -116,12 +116,12 @@ def test_a_kernel_that_writes_to_its_inputs_stays_without_users(kernel, kept):
     assert sizes(module) == [kept]
 
 
-@pytest.mark.parametrize("path", shared_files("cases/reduce_while/*.mlir"))
+@pytest.mark.parametrize("path", data_files("cases/reduce_while/*.mlir"))
 def test_each_case_gets_its_expected_result(path):
     assert sizes(reduce(path.read_text())[0]) == CASES[path.stem]
 
 
-@pytest.mark.parametrize("path", shared_files("corpus/tfl/*.mlir", exclude=("inlined", "captured")))
+@pytest.mark.parametrize("path", data_files("corpus/tfl/*.mlir", exclude=("inlined", "captured")))
 def test_outlined_models(path):
     before = parse(path.read_text())
     after, report = reduce(path.read_text())
@@ -136,7 +136,7 @@ def test_outlined_models(path):
         assert all(remark.blocker and not remark.applied for remark in report.remarks)
 
 
-@pytest.mark.parametrize("path", shared_files("corpus/tfl/*.inlined.mlir"))
+@pytest.mark.parametrize("path", data_files("corpus/tfl/*.inlined.mlir"))
 def test_removes_at_least_what_the_native_pass_does(path):
     ours, _ = reduce(path.read_text())
     native = parse(path.with_suffix(".native.mlir").read_text())

@@ -22,9 +22,11 @@ from xdsl.traits import (
     RecursiveMemoryEffect,
 )
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.symbols import Symbols
-from xdsl_kernelgen.dialects.traits import (
+from xdsl_kernelgen.ir.attributes import refers_to_memory
+from xdsl_kernelgen.ir.walk import block_ops, child_blocks
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.traits.effects import (
     EVERY_OPERAND,
     STATEFUL,
     USAGE_OF_KIND,
@@ -36,8 +38,6 @@ from xdsl_kernelgen.dialects.traits import (
     operand_usages,
     reads,
 )
-from xdsl_kernelgen.ir.attributes import refers_to_memory
-from xdsl_kernelgen.ir.walk import block_ops, child_blocks
 
 
 class Kind(Enum):

@@ -8,10 +8,10 @@ from fractions import Fraction
 from xdsl.dialects.builtin import IntegerType
 from xdsl.ir import Block, Operation, Region
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.dominance import dominator_tree, reverse_postorder, successors
 from xdsl_kernelgen.ir.walk import block_ops, walk
-from xdsl_kernelgen.standard.traits import Counted, Parallel, RunsOnce
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.traits.regions import Counted, Parallel, RunsOnce
 
 Place = int | Fraction
 """A moved op gets a number between its new neighbours, so that no other number changes."""

@@ -9,10 +9,10 @@ from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, StringAttr, SymbolR
 from xdsl.ir import Attribute, Operation
 from xdsl.traits import SymbolTable
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.ir.attributes import string_attr
 from xdsl_kernelgen.ir.opaque import OpaqueAttr, TypedOpaqueAttr
 from xdsl_kernelgen.ir.walk import block_ops, child_blocks, walk
+from xdsl_kernelgen.opdefs import facts
 
 _REFERENCE = re.compile(r'@(?:([\w$.]+)|"([^"]*)")')
 

@@ -10,7 +10,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from xdsl_kernelgen.check.attributes import get, spelt
 from xdsl_kernelgen.check.values import MEMREF_TYPES, digest
-from xdsl_kernelgen.facts import dialect_of
+from xdsl_kernelgen.opdefs.facts import dialect_of
 
 _KEEP_NO_BUFFER = ("affine", "linalg", "memref", "vector")
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from xdsl_kernelgen.dialects.tables.hal import ROWS
-from xdsl_kernelgen.dialects.tables.row import TableDialect
 from xdsl_kernelgen.ir.opaque import opaque_classes
+from xdsl_kernelgen.opdefs.row import TableDialect
 
 HAL = TableDialect(
     "hal",

@@ -6,11 +6,11 @@ from typing import Any
 
 from xdsl.dialects.builtin import IntegerAttr, i1
 
-from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import EVERY_OPERAND, PURE, TERMINATOR, updates
-from xdsl_kernelgen.syntax.directives import Property
-from xdsl_kernelgen.syntax.form import YIELD_FORM, Form
-from xdsl_kernelgen.syntax.iree import Keyed
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax.directives import Property
+from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
+from xdsl_kernelgen.opdefs.syntax.iree import Keyed
+from xdsl_kernelgen.opdefs.traits.effects import EVERY_OPERAND, PURE, TERMINATOR, updates
 
 _ON_ITS_OPERANDS = updates(EVERY_OPERAND)
 _RESULTS = "[? -> $results.type?]"

@@ -20,13 +20,14 @@ from xdsl.irdl import (
 from xdsl.traits import IsTerminator, Pure, RecursiveMemoryEffect
 
 from xdsl_kernelgen.dialects import mhlo
-from xdsl_kernelgen.dialects.base import any_version
-from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import STATEFUL, VerifiedByTypes, reads, updates, writes
 from xdsl_kernelgen.ir.attributes import element_type, int_attr
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.opaque import opaque_classes
-from xdsl_kernelgen.syntax import hlo
+from xdsl_kernelgen.opdefs.base import any_version
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax import hlo
+from xdsl_kernelgen.opdefs.traits.checks import VerifiedByTypes
+from xdsl_kernelgen.opdefs.traits.effects import STATEFUL, reads, updates, writes
 
 _BUFFER = base(MemRefType) | base(UnrankedMemRefType)
 

@@ -8,24 +8,23 @@ from xdsl.dialects.builtin import ArrayAttr
 from xdsl.ir import Operation
 from xdsl.traits import OpTrait
 
-from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import (
+from xdsl_kernelgen.ir.attributes import int_attr, is_tensor
+from xdsl_kernelgen.ir.checks import require
+from xdsl_kernelgen.ir.elements import attribute_type
+from xdsl_kernelgen.ir.opaque import opaque_classes
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax import hlo
+from xdsl_kernelgen.opdefs.syntax.base import Syntax
+from xdsl_kernelgen.opdefs.syntax.hlo import Spelling
+from xdsl_kernelgen.opdefs.traits.effects import (
     CONSTANT,
     MAY_TRAP,
     PURE,
     STATEFUL,
     TERMINATOR,
-    WHILE,
-    Branches,
     EffectsDependOn,
 )
-from xdsl_kernelgen.ir.attributes import int_attr, is_tensor
-from xdsl_kernelgen.ir.checks import require
-from xdsl_kernelgen.ir.elements import attribute_type
-from xdsl_kernelgen.ir.opaque import opaque_classes
-from xdsl_kernelgen.syntax import hlo
-from xdsl_kernelgen.syntax.base import Syntax
-from xdsl_kernelgen.syntax.hlo import Spelling
+from xdsl_kernelgen.opdefs.traits.regions import WHILE, Branches
 
 UNARY = """abs bitcast bitcast_convert cbrt ceil convert copy cosine count_leading_zeros exponential
 exponential_minus_one floor imag is_finite log log_plus_one logistic negate not popcnt real reshape

@@ -4,15 +4,15 @@ from xdsl.ir import Attribute
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 
-from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import PURE, TERMINATOR
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.opaque import OpaqueAttr
 from xdsl_kernelgen.ir.tokens import balanced_end, peek, seek, verbatim
-from xdsl_kernelgen.syntax import helpers as h
-from xdsl_kernelgen.syntax.directives import Custom, Property, stripped
-from xdsl_kernelgen.syntax.form import YIELD_FORM, Form
-from xdsl_kernelgen.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax import helpers as h
+from xdsl_kernelgen.opdefs.syntax.directives import Custom, Property, stripped
+from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
+from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.traits.effects import PURE, TERMINATOR
 
 
 def _bracketed(name: str, prefix: str) -> Property:

@@ -6,12 +6,12 @@ import re
 
 from xdsl.ir import Attribute, Operation
 
-from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import MAY_TRAP, PURE, STREAMABLE
 from xdsl_kernelgen.ir.attributes import int_attr
 from xdsl_kernelgen.ir.checks import rank_of, require
 from xdsl_kernelgen.ir.opaque import opaque_classes
-from xdsl_kernelgen.syntax.form import Form
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax.form import Form
+from xdsl_kernelgen.opdefs.traits.effects import MAY_TRAP, PURE, STREAMABLE
 
 
 def _rank(type: Attribute) -> int:

@@ -6,14 +6,13 @@ from xdsl.dialects.builtin import IntegerType
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.dialects import mhlo
-from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import PURE, STATEFUL, WHILE, Names, calls
 from xdsl_kernelgen.ir.attributes import element_type
-from xdsl_kernelgen.syntax import hlo
-from xdsl_kernelgen.syntax.base import Syntax
-from xdsl_kernelgen.syntax.directives import Directive, Property, TypedValue, stripped
-from xdsl_kernelgen.syntax.form import Form
-from xdsl_kernelgen.syntax.stablehlo import (
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax import hlo
+from xdsl_kernelgen.opdefs.syntax.base import Syntax
+from xdsl_kernelgen.opdefs.syntax.directives import Directive, Property, TypedValue, stripped
+from xdsl_kernelgen.opdefs.syntax.form import Form
+from xdsl_kernelgen.opdefs.syntax.stablehlo import (
     DOT_DIMENSIONS,
     FORMAT,
     PRECISION,
@@ -24,7 +23,10 @@ from xdsl_kernelgen.syntax.stablehlo import (
     ShortTypes,
     keyword,
 )
-from xdsl_kernelgen.syntax.stablehlo_regions import Reduce, While
+from xdsl_kernelgen.opdefs.syntax.stablehlo_regions import Reduce, While
+from xdsl_kernelgen.opdefs.traits.effects import PURE, STATEFUL, calls
+from xdsl_kernelgen.opdefs.traits.names import Names
+from xdsl_kernelgen.opdefs.traits.regions import WHILE
 
 _ONLY_IN_MHLO = """acos acosh add_dependency asin asinh atanh bitcast copy cosh dynamic-slice
 dynamic-update-slice erf fusion mulhi rng_normal rng_uniform sinh stochastic_convert""".split()

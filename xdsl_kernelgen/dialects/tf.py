@@ -20,25 +20,16 @@ from xdsl.irdl import (
 from xdsl.traits import RecursivelySpeculatable, RecursiveMemoryEffect
 from xdsl.utils.exceptions import VerifyException
 
-from xdsl_kernelgen.dialects.base import Constant, Terminator, any_version
 from xdsl_kernelgen.dialects.tables import tf_names
-from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import (
-    MAY_TRAP,
-    PURE,
-    STATEFUL,
-    WHILE,
-    Branches,
-    Carried,
-    Loop,
-    Names,
-    SharesState,
-    UsesSymbols,
-    calls,
-)
 from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.checks import SymbolLookup, require, yielded
-from xdsl_kernelgen.syntax.functions import callee_type
+from xdsl_kernelgen.opdefs.base import Constant, Terminator, any_version
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax.functions import callee_type
+from xdsl_kernelgen.opdefs.traits.checks import UsesSymbols
+from xdsl_kernelgen.opdefs.traits.effects import MAY_TRAP, PURE, STATEFUL, SharesState, calls
+from xdsl_kernelgen.opdefs.traits.names import Names
+from xdsl_kernelgen.opdefs.traits.regions import WHILE, Branches, Carried, Loop
 
 
 def _shapes_agree(left: Attribute, right: Attribute) -> bool:

@@ -21,15 +21,16 @@ from xdsl.irdl import (
     var_result_def,
 )
 
-from xdsl_kernelgen.dialects.base import Terminator, any_version
-from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import STATEFUL, VerifiedByTypes, calls
 from xdsl_kernelgen.ir.attributes import SEGMENTS, int_array
 from xdsl_kernelgen.ir.checks import SymbolLookup, require, yielded
 from xdsl_kernelgen.ir.walk import final_types
-from xdsl_kernelgen.syntax.form import YIELD_FORM, Form
-from xdsl_kernelgen.syntax.functions import callee_type
-from xdsl_kernelgen.syntax.replicate import Replicate
+from xdsl_kernelgen.opdefs.base import Terminator, any_version
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
+from xdsl_kernelgen.opdefs.syntax.functions import callee_type
+from xdsl_kernelgen.opdefs.syntax.replicate import Replicate
+from xdsl_kernelgen.opdefs.traits.checks import VerifiedByTypes
+from xdsl_kernelgen.opdefs.traits.effects import STATEFUL, calls
 
 
 @any_version

@@ -1,7 +1,7 @@
 """TensorFlow's types and attributes. No pass looks inside them, so they stay text."""
 
-from xdsl_kernelgen.dialects.tables.row import TableDialect
 from xdsl_kernelgen.ir.opaque import opaque_classes
+from xdsl_kernelgen.opdefs.row import TableDialect
 
 _WITH_REFERENCES = "string resource variant qint8 qint16 qint32 quint8 quint16"
 _REFERENCES_ONLY = """bool int4 int8 int16 int32 int64 uint4 uint8 uint16 uint32 uint64 half

@@ -21,12 +21,14 @@ from xdsl.irdl import (
 )
 from xdsl.traits import RecursivelySpeculatable, RecursiveMemoryEffect
 
-from xdsl_kernelgen.dialects.base import Constant, Terminator, any_version
-from xdsl_kernelgen.dialects.tables.row import TableDialect
 from xdsl_kernelgen.dialects.tables.tfl import ROWS
 from xdsl_kernelgen.dialects.tf import verify_branches, verify_loop
-from xdsl_kernelgen.dialects.traits import CONSTANT, WHILE, Branches, VerifiedByTypes
 from xdsl_kernelgen.ir.opaque import opaque_classes
+from xdsl_kernelgen.opdefs.base import Constant, Terminator, any_version
+from xdsl_kernelgen.opdefs.row import TableDialect
+from xdsl_kernelgen.opdefs.traits.checks import VerifiedByTypes
+from xdsl_kernelgen.opdefs.traits.effects import CONSTANT
+from xdsl_kernelgen.opdefs.traits.regions import WHILE, Branches
 
 
 @any_version

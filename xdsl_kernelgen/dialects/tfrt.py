@@ -26,15 +26,16 @@ from xdsl.irdl import (
 )
 from xdsl.traits import IsolatedFromAbove, RecursiveMemoryEffect
 
-from xdsl_kernelgen.dialects.base import Terminator, any_version
-from xdsl_kernelgen.dialects.tables.row import TableDialect
 from xdsl_kernelgen.dialects.tables.tfrt import ROWS, SIGNATURE
-from xdsl_kernelgen.dialects.traits import CONSTANT, UsesSymbols, VerifiedByTypes, calls
 from xdsl_kernelgen.ir.attributes import flat_reference
 from xdsl_kernelgen.ir.checks import SymbolLookup, require, require_types
 from xdsl_kernelgen.ir.opaque import opaque_classes
-from xdsl_kernelgen.syntax.functions import callee_type, verify_calls, verify_return
-from xdsl_kernelgen.syntax.tfrt import Kernel, PlainForm, RegionKernel
+from xdsl_kernelgen.opdefs.base import Terminator, any_version
+from xdsl_kernelgen.opdefs.row import TableDialect
+from xdsl_kernelgen.opdefs.syntax.functions import callee_type, verify_calls, verify_return
+from xdsl_kernelgen.opdefs.syntax.tfrt import Kernel, PlainForm, RegionKernel
+from xdsl_kernelgen.opdefs.traits.checks import UsesSymbols, VerifiedByTypes
+from xdsl_kernelgen.opdefs.traits.effects import CONSTANT, calls
 
 
 @any_version

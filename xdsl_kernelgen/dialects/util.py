@@ -16,12 +16,12 @@ from xdsl.irdl import (
 )
 from xdsl.traits import CallableOpInterface, IsolatedFromAbove, SymbolOpInterface
 
-from xdsl_kernelgen.dialects.base import any_version
-from xdsl_kernelgen.dialects.tables.row import TableDialect
 from xdsl_kernelgen.dialects.tables.util import ROWS
 from xdsl_kernelgen.ir.opaque import opaque_classes
-from xdsl_kernelgen.syntax import functions, iree
-from xdsl_kernelgen.syntax.form import Form
+from xdsl_kernelgen.opdefs.base import any_version
+from xdsl_kernelgen.opdefs.row import TableDialect
+from xdsl_kernelgen.opdefs.syntax import functions, iree
+from xdsl_kernelgen.opdefs.syntax.form import Form
 
 
 class _Callable(CallableOpInterface):

@@ -12,19 +12,20 @@ from xdsl.ir.affine import AffineConstantExpr, AffineDimExpr, AffineExpr, Affine
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 
-from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import FOR, MAY_TRAP, PURE, Branches, reads, writes
 from xdsl_kernelgen.ir.attributes import INDEX
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.tokens import peek
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax import helpers as h
+from xdsl_kernelgen.opdefs.syntax.affine import ValueExprParser, expr_text
+from xdsl_kernelgen.opdefs.syntax.directives import Custom, Mixed
+from xdsl_kernelgen.opdefs.syntax.form import Form
+from xdsl_kernelgen.opdefs.syntax.parts import Group, Parts, View
+from xdsl_kernelgen.opdefs.traits.buffers import AnyLayout, Reach, VectorAccess
+from xdsl_kernelgen.opdefs.traits.effects import MAY_TRAP, PURE, reads, writes
+from xdsl_kernelgen.opdefs.traits.regions import FOR, Branches, Parallel
 from xdsl_kernelgen.standard import scf
 from xdsl_kernelgen.standard.common import ATOMIC_KINDS, CARRIES, CHOOSES, YIELD
-from xdsl_kernelgen.standard.traits import AnyLayout, Parallel, Reach, VectorAccess
-from xdsl_kernelgen.syntax import helpers as h
-from xdsl_kernelgen.syntax.affine import ValueExprParser, expr_text
-from xdsl_kernelgen.syntax.directives import Custom, Mixed
-from xdsl_kernelgen.syntax.form import Form
-from xdsl_kernelgen.syntax.parts import Group, Parts, View
 
 _YIELD = "affine.yield"
 _SYMBOL = AffineMap(0, 1, (AffineSymExpr(0),))

@@ -10,15 +10,15 @@ from xdsl.ir import Attribute, Operation
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 
-from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import CONSTANT, MAY_TRAP, PURE, EffectsDependOn
-from xdsl_kernelgen.facts import constant_int
+from xdsl_kernelgen.opdefs.facts import constant_int
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax import helpers
+from xdsl_kernelgen.opdefs.syntax.directives import Custom, Property, TypedValue, enum, flag
+from xdsl_kernelgen.opdefs.syntax.form import Form
+from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.traits.effects import CONSTANT, MAY_TRAP, PURE, EffectsDependOn
+from xdsl_kernelgen.opdefs.traits.regions import Forwards
 from xdsl_kernelgen.standard.common import conversion
-from xdsl_kernelgen.standard.traits import Forwards
-from xdsl_kernelgen.syntax import helpers
-from xdsl_kernelgen.syntax.directives import Custom, Property, TypedValue, enum, flag
-from xdsl_kernelgen.syntax.form import Form
-from xdsl_kernelgen.syntax.parts import Parts, View
 
 
 def _flags(name: str, cls: Any, default: Attribute | None) -> Property:

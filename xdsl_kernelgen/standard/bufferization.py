@@ -5,8 +5,12 @@ from __future__ import annotations
 from xdsl.dialects.builtin import i1
 from xdsl.parser import Parser
 
-from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import (
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax.directives import inferred
+from xdsl_kernelgen.opdefs.syntax.form import Form
+from xdsl_kernelgen.opdefs.syntax.parts import Parts
+from xdsl_kernelgen.opdefs.traits.buffers import AnyLayout, SeesAddress
+from xdsl_kernelgen.opdefs.traits.effects import (
     ALLOCATES,
     STATEFUL,
     EffectsDependOn,
@@ -17,10 +21,6 @@ from xdsl_kernelgen.dialects.traits import (
     writes,
 )
 from xdsl_kernelgen.standard.common import conversion
-from xdsl_kernelgen.standard.traits import AnyLayout, SeesAddress
-from xdsl_kernelgen.syntax.directives import inferred
-from xdsl_kernelgen.syntax.form import Form
-from xdsl_kernelgen.syntax.parts import Parts
 
 
 def _count_results(parser: Parser, parts: Parts) -> None:

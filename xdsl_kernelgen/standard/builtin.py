@@ -7,13 +7,14 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove, NoTerminator, SymbolTable
 
-from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import PURE, UNKNOWN, Names
 from xdsl_kernelgen.ir.checks import require
-from xdsl_kernelgen.syntax import helpers
-from xdsl_kernelgen.syntax.directives import Custom
-from xdsl_kernelgen.syntax.form import Form
-from xdsl_kernelgen.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax import helpers
+from xdsl_kernelgen.opdefs.syntax.directives import Custom
+from xdsl_kernelgen.opdefs.syntax.form import Form
+from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.traits.effects import PURE, UNKNOWN
+from xdsl_kernelgen.opdefs.traits.names import Names
 
 
 def _parse_body(parser: Parser, parts: Parts) -> None:

@@ -11,15 +11,16 @@ from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 from xdsl.traits import IsTerminator
 
-from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import PURE, STATEFUL
 from xdsl_kernelgen.ir.attributes import array_ints, int_array
 from xdsl_kernelgen.ir.checks import require, require_types
-from xdsl_kernelgen.standard.traits import Asserts, Flow, Forwards
-from xdsl_kernelgen.syntax import helpers
-from xdsl_kernelgen.syntax.directives import Custom, Property
-from xdsl_kernelgen.syntax.form import Form
-from xdsl_kernelgen.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax import helpers
+from xdsl_kernelgen.opdefs.syntax.directives import Custom, Property
+from xdsl_kernelgen.opdefs.syntax.form import Form
+from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.traits.buffers import Asserts
+from xdsl_kernelgen.opdefs.traits.effects import PURE, STATEFUL
+from xdsl_kernelgen.opdefs.traits.regions import Flow, Forwards
 
 
 def _parse_edge(parser: Parser, parts: Parts) -> tuple[list[UnresolvedOperand], list[Attribute]]:

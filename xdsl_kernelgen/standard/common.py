@@ -10,15 +10,15 @@ from xdsl.dialects.builtin import MemRefType, ShapedType
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.traits import IsTerminator
 
-from xdsl_kernelgen import facts
-from xdsl_kernelgen.dialects.tables.row import Row
-from xdsl_kernelgen.dialects.traits import PURE
 from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.attributes import element_type
 from xdsl_kernelgen.ir.checks import rank_of, require, require_types
 from xdsl_kernelgen.ir.walk import child_blocks
-from xdsl_kernelgen.standard.traits import Flow, Forwards, RunsOnce, Yields
-from xdsl_kernelgen.syntax.form import YIELD_FORM, Form
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.row import Row
+from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
+from xdsl_kernelgen.opdefs.traits.effects import PURE
+from xdsl_kernelgen.opdefs.traits.regions import Flow, Forwards, RunsOnce, Yields
 
 
 def _verify_yield(op: Operation) -> None:

@@ -1,10 +1,10 @@
 """The `complex` dialect, which linalg payloads use."""
 
-from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import CONSTANT, PURE
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax.form import Form
+from xdsl_kernelgen.opdefs.traits.effects import CONSTANT, PURE
 from xdsl_kernelgen.standard.arith import with_fastmath
 from xdsl_kernelgen.standard.common import conversion
-from xdsl_kernelgen.syntax.form import Form
 
 OPS = TableDialect(
     "complex",

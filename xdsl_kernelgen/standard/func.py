@@ -7,14 +7,15 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove
 
-from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import PURE, TERMINATOR, UNKNOWN, Names, calls
 from xdsl_kernelgen.ir.checks import require_types
-from xdsl_kernelgen.syntax import functions
-from xdsl_kernelgen.syntax.directives import Custom
-from xdsl_kernelgen.syntax.form import YIELD_FORM, Form
-from xdsl_kernelgen.syntax.functions import verify_calls
-from xdsl_kernelgen.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax import functions
+from xdsl_kernelgen.opdefs.syntax.directives import Custom
+from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
+from xdsl_kernelgen.opdefs.syntax.functions import verify_calls
+from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.traits.effects import PURE, TERMINATOR, UNKNOWN, calls
+from xdsl_kernelgen.opdefs.traits.names import Names
 
 
 def _parse_callee_type(parser: Parser, parts: Parts) -> None:

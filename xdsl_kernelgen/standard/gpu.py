@@ -7,9 +7,15 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import OpTrait
 
-from xdsl_kernelgen import facts
-from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import (
+from xdsl_kernelgen.ir.opaque import OpaqueAttr, OpaqueType
+from xdsl_kernelgen.ir.tokens import peek
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax import helpers as h
+from xdsl_kernelgen.opdefs.syntax.directives import Custom, Property, flag
+from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
+from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.traits.effects import (
     ALLOCATES,
     MAY_TRAP,
     PURE,
@@ -21,13 +27,7 @@ from xdsl_kernelgen.dialects.traits import (
     reads,
     writes,
 )
-from xdsl_kernelgen.ir.opaque import OpaqueAttr, OpaqueType
-from xdsl_kernelgen.ir.tokens import peek
 from xdsl_kernelgen.standard.common import verify_same_shape
-from xdsl_kernelgen.syntax import helpers as h
-from xdsl_kernelgen.syntax.directives import Custom, Property, flag
-from xdsl_kernelgen.syntax.form import YIELD_FORM, Form
-from xdsl_kernelgen.syntax.parts import Parts, View
 
 _TOKEN = "!gpu.async.token"
 _AFTER, _DONE = f"*after:{_TOKEN}", f"?token:{_TOKEN}"

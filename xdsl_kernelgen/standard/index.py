@@ -1,10 +1,10 @@
 """The `index` dialect."""
 
-from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import CONSTANT, MAY_TRAP, PURE
 from xdsl_kernelgen.ir.attributes import int_attr
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax.form import Form
+from xdsl_kernelgen.opdefs.traits.effects import CONSTANT, MAY_TRAP, PURE
 from xdsl_kernelgen.standard.common import conversion
-from xdsl_kernelgen.syntax.form import Form
 
 _BINARY = Form(" $lhs, $rhs$attrs", "lhs:index rhs:index", "result:index")
 

@@ -14,9 +14,6 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import OpTrait
 
-from xdsl_kernelgen import facts
-from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import PURE, TERMINATOR, Names, reads, updates
 from xdsl_kernelgen.ir.attributes import (
     SEGMENTS,
     TENSORS,
@@ -27,13 +24,17 @@ from xdsl_kernelgen.ir.attributes import (
 )
 from xdsl_kernelgen.ir.checks import require, require_types
 from xdsl_kernelgen.ir.edits import build
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax import helpers as h
+from xdsl_kernelgen.opdefs.syntax.directives import Custom, inferred
+from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
+from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.traits.buffers import FIRST, AnyLayout, Copies, Indexing, Structured
+from xdsl_kernelgen.opdefs.traits.effects import PURE, TERMINATOR, reads, updates
+from xdsl_kernelgen.opdefs.traits.names import Names
 from xdsl_kernelgen.standard import linalg_payloads as payloads
 from xdsl_kernelgen.standard.linalg_payloads import Step
-from xdsl_kernelgen.standard.traits import FIRST, AnyLayout, Copies, Indexing, Structured
-from xdsl_kernelgen.syntax import helpers as h
-from xdsl_kernelgen.syntax.directives import Custom, inferred
-from xdsl_kernelgen.syntax.form import YIELD_FORM, Form
-from xdsl_kernelgen.syntax.parts import Parts, View
 
 _OPERANDS = "[? ins($ins : $ins.type)?][? outs($outs : $outs.type)?]"
 _MEMO = "linalg.memoized_indexing_maps"

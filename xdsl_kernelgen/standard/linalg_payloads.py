@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.edits import build
+from xdsl_kernelgen.opdefs import facts
 
 CONTRACTIONS = """batch_matmul batch_matvec batch_mmt4d batch_reduce_matmul batch_vecmat contract
     conv_1d conv_2d conv_3d dot matmul matvec mmt4d vecmat quantized_matmul quantized_batch_matmul

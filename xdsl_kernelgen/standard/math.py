@@ -1,9 +1,9 @@
 """The `math` dialect."""
 
-from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import MAY_TRAP, PURE
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax.form import Form
+from xdsl_kernelgen.opdefs.traits.effects import MAY_TRAP, PURE
 from xdsl_kernelgen.standard.arith import with_fastmath
-from xdsl_kernelgen.syntax.form import Form
 
 OPS = TableDialect(
     "math",

@@ -12,8 +12,17 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
-from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import (
+from xdsl_kernelgen.ir import layouts
+from xdsl_kernelgen.ir.checks import SymbolLookup, require
+from xdsl_kernelgen.ir.elements import attribute_type
+from xdsl_kernelgen.ir.tokens import parse_elements, print_elements
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax import helpers as h
+from xdsl_kernelgen.opdefs.syntax.directives import Body, Custom, enum
+from xdsl_kernelgen.opdefs.syntax.form import SLICE, SLICE_OPERANDS, Form
+from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.traits.buffers import AnyLayout, Copies, IsView, SeesAddress
+from xdsl_kernelgen.opdefs.traits.effects import (
     ALLOCATES,
     MAY_TRAP,
     PURE,
@@ -24,10 +33,6 @@ from xdsl_kernelgen.dialects.traits import (
     updates,
     writes,
 )
-from xdsl_kernelgen.ir import layouts
-from xdsl_kernelgen.ir.checks import SymbolLookup, require
-from xdsl_kernelgen.ir.elements import attribute_type
-from xdsl_kernelgen.ir.tokens import parse_elements, print_elements
 from xdsl_kernelgen.standard import common
 from xdsl_kernelgen.standard.common import (
     ATOMIC_KINDS,
@@ -46,11 +51,6 @@ from xdsl_kernelgen.standard.memref_ops import (
     ReshapeOp,
     TransposeOp,
 )
-from xdsl_kernelgen.standard.traits import AnyLayout, Copies, IsView, SeesAddress
-from xdsl_kernelgen.syntax import helpers as h
-from xdsl_kernelgen.syntax.directives import Body, Custom, enum
-from xdsl_kernelgen.syntax.form import SLICE, SLICE_OPERANDS, Form
-from xdsl_kernelgen.syntax.parts import Parts, View
 
 ALLOC = Form(
     "($sizes)[?[$symbols]?]$attrs : $result.type",

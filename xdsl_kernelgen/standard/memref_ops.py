@@ -21,14 +21,15 @@ from xdsl.irdl import (
 from xdsl.parser import Parser
 from xdsl.traits import IsTerminator, Pure, RecursiveMemoryEffect
 
-from xdsl_kernelgen.dialects.base import any_version
-from xdsl_kernelgen.dialects.traits import STATEFUL, Names, inspects, reads, updates
 from xdsl_kernelgen.ir.checks import require
-from xdsl_kernelgen.standard.traits import AnyLayout, IsView
-from xdsl_kernelgen.syntax import affine
-from xdsl_kernelgen.syntax.directives import Property, inferred
-from xdsl_kernelgen.syntax.form import Form
-from xdsl_kernelgen.syntax.parts import Parts
+from xdsl_kernelgen.opdefs.base import any_version
+from xdsl_kernelgen.opdefs.syntax import affine
+from xdsl_kernelgen.opdefs.syntax.directives import Property, inferred
+from xdsl_kernelgen.opdefs.syntax.form import Form
+from xdsl_kernelgen.opdefs.syntax.parts import Parts
+from xdsl_kernelgen.opdefs.traits.buffers import AnyLayout, IsView
+from xdsl_kernelgen.opdefs.traits.effects import STATEFUL, inspects, reads, updates
+from xdsl_kernelgen.opdefs.traits.names import Names
 
 
 def _repeat_types(parser: Parser, parts: Parts) -> None:

@@ -11,17 +11,28 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import IsTerminator, NoTerminator
 
-from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import FOR, MAY_TRAP, PURE, TERMINATOR, Branches, Carried, Loop
 from xdsl_kernelgen.ir.attributes import INDEX, int_array
 from xdsl_kernelgen.ir.checks import require, require_types
 from xdsl_kernelgen.ir.tokens import peek
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax import helpers as h
+from xdsl_kernelgen.opdefs.syntax.directives import Body, Custom, flag
+from xdsl_kernelgen.opdefs.syntax.form import Form
+from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.traits.effects import MAY_TRAP, PURE, TERMINATOR
+from xdsl_kernelgen.opdefs.traits.regions import (
+    FOR,
+    Branches,
+    Carried,
+    Counted,
+    Flow,
+    Forwards,
+    Loop,
+    MayNotEnd,
+    Parallel,
+    Yields,
+)
 from xdsl_kernelgen.standard.common import CARRIES, CHOOSES, YIELD
-from xdsl_kernelgen.standard.traits import Counted, Flow, Forwards, MayNotEnd, Parallel, Yields
-from xdsl_kernelgen.syntax import helpers as h
-from xdsl_kernelgen.syntax.directives import Body, Custom, flag
-from xdsl_kernelgen.syntax.form import Form
-from xdsl_kernelgen.syntax.parts import Parts, View
 
 _YIELD = "scf.yield"
 

@@ -1,10 +1,17 @@
 """The `tensor` dialect."""
 
-from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import MAY_TRAP, PURE, STATEFUL, TERMINATOR, inspects, reads
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax.form import SLICE, SLICE_OPERANDS, Form
+from xdsl_kernelgen.opdefs.traits.effects import (
+    MAY_TRAP,
+    PURE,
+    STATEFUL,
+    TERMINATOR,
+    inspects,
+    reads,
+)
 from xdsl_kernelgen.standard import common
 from xdsl_kernelgen.standard.common import conversion, indexed
-from xdsl_kernelgen.syntax.form import SLICE, SLICE_OPERANDS, Form
 
 _INSERT_SLICE = f" $source into $dest{SLICE}$attrs : $source.type into $dest.type"
 

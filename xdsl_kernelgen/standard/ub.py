@@ -2,10 +2,10 @@
 
 from xdsl.dialects.ub import PoisonAttr
 
-from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import PURE, TERMINATOR, UNKNOWN
-from xdsl_kernelgen.syntax.directives import Property
-from xdsl_kernelgen.syntax.form import Form
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax.directives import Property
+from xdsl_kernelgen.opdefs.syntax.form import Form
+from xdsl_kernelgen.opdefs.traits.effects import PURE, TERMINATOR, UNKNOWN
 
 OPS = TableDialect(
     "ub",

@@ -10,21 +10,21 @@ from xdsl.ir.affine import AffineDimExpr, AffineMap
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 
-from xdsl_kernelgen import facts
-from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import MAY_TRAP, PURE, STATEFUL, TERMINATOR, reads, writes
 from xdsl_kernelgen.ir.attributes import TENSORS, element_type
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.edits import build
 from xdsl_kernelgen.ir.opaque import OpaqueAttr
 from xdsl_kernelgen.ir.tokens import print_inline
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax import helpers as h
+from xdsl_kernelgen.opdefs.syntax.directives import Custom, inferred, stripped
+from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
+from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.traits.buffers import Prints, Reach, VectorAccess
+from xdsl_kernelgen.opdefs.traits.effects import MAY_TRAP, PURE, STATEFUL, TERMINATOR, reads, writes
 from xdsl_kernelgen.standard.arith import with_fastmath
 from xdsl_kernelgen.standard.common import conversion
-from xdsl_kernelgen.standard.traits import Prints, Reach, VectorAccess
-from xdsl_kernelgen.syntax import helpers as h
-from xdsl_kernelgen.syntax.directives import Custom, inferred, stripped
-from xdsl_kernelgen.syntax.form import YIELD_FORM, Form
-from xdsl_kernelgen.syntax.parts import Parts, View
 
 _KIND = stripped("kind", "#vector.kind")
 _ADD = OpaqueAttr("#vector.kind<add>")

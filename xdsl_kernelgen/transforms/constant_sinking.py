@@ -25,14 +25,14 @@ from xdsl.rewriter import InsertPoint
 from xdsl_kernelgen.diagnostics import KernelgenError
 from xdsl_kernelgen.dialects import tf
 from xdsl_kernelgen.dialects.tf_device import ClusterOp, LaunchOp
-from xdsl_kernelgen.facts import is_constant
 from xdsl_kernelgen.ir.edits import copy_constant, operands_of, replace_operands
 from xdsl_kernelgen.ir.elements import attribute_type, element_count
 from xdsl_kernelgen.ir.locations import position_of
 from xdsl_kernelgen.ir.walk import walk
+from xdsl_kernelgen.opdefs.facts import is_constant
 from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.transforms.base import ReportingPass, apply_pattern
-from xdsl_kernelgen.transforms.invalid_code import invalid_code_set_aside
+from xdsl_kernelgen.transforms.utils.invalid_code import invalid_code_set_aside
 
 __all__ = ["ConstantSinkingPass", "SinkConstants"]
 

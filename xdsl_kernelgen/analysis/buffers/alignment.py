@@ -8,9 +8,9 @@ from xdsl.dialects import memref
 from xdsl.dialects.builtin import ComplexType, FixedBitwidthType, IndexType, MemRefType, VectorType
 from xdsl.ir import Attribute, SSAValue
 
-from xdsl_kernelgen.facts import constant_int
 from xdsl_kernelgen.ir.attributes import element_type, int_attr
 from xdsl_kernelgen.ir.elements import element_count
+from xdsl_kernelgen.opdefs.facts import constant_int
 
 WORD = 8
 """A buffer of unknown origin is trusted to be aligned for elements of up to this many bytes."""

@@ -14,10 +14,10 @@ from typing import Any
 
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.ir.edits import operands_of
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.traits.regions import Forwards
 from xdsl_kernelgen.standard.common import CARRIES
-from xdsl_kernelgen.standard.traits import Forwards
 
 
 class Slot:

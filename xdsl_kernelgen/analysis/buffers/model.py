@@ -10,8 +10,8 @@ from typing import NamedTuple
 from xdsl.ir import Operation, SSAValue
 
 from xdsl_kernelgen.analysis.order import NEVER, Place
-from xdsl_kernelgen.dialects.traits import Usage
 from xdsl_kernelgen.ir.edits import operands_of
+from xdsl_kernelgen.opdefs.traits.effects import Usage
 
 
 class Origin(Enum):

@@ -6,7 +6,6 @@ from xdsl.dialects import func, memref
 from xdsl.dialects.builtin import IntegerAttr, MemRefType, NoneAttr
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.buffers.model import Demand
 from xdsl_kernelgen.analysis.buffers.structured import (
     are_in_step,
@@ -18,21 +17,21 @@ from xdsl_kernelgen.analysis.buffers.structured import (
 )
 from xdsl_kernelgen.analysis.buffers.vectors import may_cross_rows, stores_every_element
 from xdsl_kernelgen.analysis.effects import usages_of
-from xdsl_kernelgen.dialects.traits import Usage
 from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.attributes import is_buffer, refers_to_memory
 from xdsl_kernelgen.ir.edits import operands_of
 from xdsl_kernelgen.ir.elements import element_count
-from xdsl_kernelgen.standard.memref_ops import GenericAtomicRMWOp, TransposeOp
-from xdsl_kernelgen.standard.traits import (
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.traits.buffers import (
     AnyLayout,
-    Forwards,
     IsView,
     SeesAddress,
     Structured,
     VectorAccess,
-    Yields,
 )
+from xdsl_kernelgen.opdefs.traits.effects import Usage
+from xdsl_kernelgen.opdefs.traits.regions import Forwards, Yields
+from xdsl_kernelgen.standard.memref_ops import GenericAtomicRMWOp, TransposeOp
 
 ALLOCATIONS = (memref.AllocOp, memref.AllocaOp)
 ATOMICS = (memref.AtomicRMWOp, GenericAtomicRMWOp)

@@ -9,7 +9,6 @@ from xdsl.dialects import func, memref
 from xdsl.dialects.builtin import Float16Type, Float32Type, Float64Type, IndexType, IntegerType
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.buffers.addresses import Addresses
 from xdsl_kernelgen.analysis.buffers.model import Access, Demand, Origin, Root, Summary
 from xdsl_kernelgen.analysis.buffers.ops import (
@@ -26,12 +25,14 @@ from xdsl_kernelgen.analysis.buffers.vectors import may_cross_rows
 from xdsl_kernelgen.analysis.effects import Effects, Kind, effects_of, usages_of
 from xdsl_kernelgen.analysis.order import Order, Place
 from xdsl_kernelgen.analysis.symbols import Symbols
-from xdsl_kernelgen.dialects.traits import Usage
-from xdsl_kernelgen.facts import is_constant
 from xdsl_kernelgen.ir.attributes import is_buffer, is_tensor, refers_to_memory
 from xdsl_kernelgen.ir.edits import operands_of
 from xdsl_kernelgen.ir.walk import child_blocks
-from xdsl_kernelgen.standard.traits import Asserts, Forwards, MayNotEnd, Prints, RunsOnce
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.facts import is_constant
+from xdsl_kernelgen.opdefs.traits.buffers import Asserts, Prints
+from xdsl_kernelgen.opdefs.traits.effects import Usage
+from xdsl_kernelgen.opdefs.traits.regions import Forwards, MayNotEnd, RunsOnce
 
 MAX_ROOTS = 8
 """A value that may be more buffers than this may be any, and those escape."""

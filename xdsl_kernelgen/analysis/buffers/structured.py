@@ -8,12 +8,12 @@ from typing import Any
 from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 
-from xdsl_kernelgen import facts
-from xdsl_kernelgen.dialects.traits import Usage
 from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.attributes import is_buffer
 from xdsl_kernelgen.ir.edits import operands_of
-from xdsl_kernelgen.standard.traits import FIRST, Indexing, Structured
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.traits.buffers import FIRST, Indexing, Structured
+from xdsl_kernelgen.opdefs.traits.effects import Usage
 
 
 def _indexing(op: Operation) -> Indexing | None:

@@ -12,9 +12,9 @@ from xdsl_kernelgen.analysis.buffers.model import Demand, Origin, Root, Summary
 from xdsl_kernelgen.analysis.buffers.ops import demands_of
 from xdsl_kernelgen.analysis.buffers.roots import Buffers
 from xdsl_kernelgen.analysis.symbols import Symbols, has_argument_attribute, is_function
-from xdsl_kernelgen.dialects.traits import Usage
 from xdsl_kernelgen.ir.edits import operands_of
 from xdsl_kernelgen.ir.walk import block_ops, child_blocks
+from xdsl_kernelgen.opdefs.traits.effects import Usage
 
 _MAX_GLOBALS = 16
 """A function that touches more globals than this is taken to touch all."""

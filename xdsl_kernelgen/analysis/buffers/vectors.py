@@ -6,10 +6,11 @@ from xdsl.dialects.builtin import AffineMapAttr, MemRefType, VectorType
 from xdsl.ir import BlockArgument, Operation, SSAValue
 from xdsl.ir.affine import AffineMap
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.order import counter_values
-from xdsl_kernelgen.facts import constant_int
-from xdsl_kernelgen.standard.traits import Counted, Reach, VectorAccess
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.facts import constant_int
+from xdsl_kernelgen.opdefs.traits.buffers import Reach, VectorAccess
+from xdsl_kernelgen.opdefs.traits.regions import Counted
 
 
 def may_cross_rows(op: Operation) -> bool:

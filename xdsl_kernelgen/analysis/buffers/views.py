@@ -13,11 +13,11 @@ from xdsl.ir import Operation, SSAValue
 from xdsl_kernelgen.analysis.buffers.alignment import has_aligned_elements
 from xdsl_kernelgen.analysis.buffers.carried import Carried
 from xdsl_kernelgen.analysis.buffers.ops import ALLOCATIONS, view_source
-from xdsl_kernelgen.facts import constant_int
 from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.attributes import array_ints
 from xdsl_kernelgen.ir.elements import element_count
 from xdsl_kernelgen.ir.layouts import Size, plus, times
+from xdsl_kernelgen.opdefs.facts import constant_int
 from xdsl_kernelgen.standard.memref import full_subview
 from xdsl_kernelgen.standard.memref_ops import ReshapeOp, TransposeOp
 

@@ -29,7 +29,7 @@ from xdsl_kernelgen.check.machine import MALFORMED, Machine
 from xdsl_kernelgen.check.program import Run
 from xdsl_kernelgen.check.stops import Stop, Unsupported
 from xdsl_kernelgen.check.values import holds_vectors
-from xdsl_kernelgen.facts import dialect_of
+from xdsl_kernelgen.opdefs.facts import dialect_of
 
 _ON_SCALARS = ("linalg", "lmhlo", "vector")
 

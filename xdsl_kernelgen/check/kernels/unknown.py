@@ -27,7 +27,7 @@ from xdsl_kernelgen.check.sampling import Style, draw, is_resource, sized
 from xdsl_kernelgen.check.stops import Unsupported, locate
 from xdsl_kernelgen.check.symbols import global_key, is_public, references
 from xdsl_kernelgen.check.values import MEMREF_TYPES, Tensor, element_of, scalar_type_of, token
-from xdsl_kernelgen.facts import dialect_of, has_trusted_effects
+from xdsl_kernelgen.opdefs.facts import dialect_of, has_trusted_effects
 
 _VALUE_DIALECTS = ("arith", "complex", "index", "math", "tensor")
 _EXACT_DIALECTS = (

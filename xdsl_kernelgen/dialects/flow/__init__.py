@@ -2,9 +2,9 @@
 
 from xdsl_kernelgen.dialects.flow.dispatches import DispatchOp
 from xdsl_kernelgen.dialects.tables import flow_collectives, flow_dispatches, flow_tensors
-from xdsl_kernelgen.dialects.tables.row import TableDialect
-from xdsl_kernelgen.dialects.traits import Streamable
 from xdsl_kernelgen.ir.opaque import opaque_classes
+from xdsl_kernelgen.opdefs.row import TableDialect
+from xdsl_kernelgen.opdefs.traits.effects import Streamable
 
 __all__ = ["DispatchOp", "Flow", "Streamable"]
 

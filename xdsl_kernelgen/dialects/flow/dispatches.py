@@ -18,11 +18,12 @@ from xdsl.irdl import (
 )
 from xdsl.traits import NoMemoryEffect
 
-from xdsl_kernelgen.dialects.base import OperandSegments, any_version
 from xdsl_kernelgen.dialects.tables.flow_dispatches import DISPATCH, entry_points_of
-from xdsl_kernelgen.dialects.traits import SelfContained, Streamable, UsesSymbols
 from xdsl_kernelgen.ir.checks import SymbolLookup, require
-from xdsl_kernelgen.syntax import tied
+from xdsl_kernelgen.opdefs.base import OperandSegments, any_version
+from xdsl_kernelgen.opdefs.syntax import tied
+from xdsl_kernelgen.opdefs.traits.checks import SelfContained, UsesSymbols
+from xdsl_kernelgen.opdefs.traits.effects import Streamable
 
 
 def _verify_workload(op: DispatchOp, lookup: SymbolLookup) -> None:

@@ -2,11 +2,11 @@
 
 from xdsl.dialects.builtin import i32
 
-from xdsl_kernelgen.dialects.tables.row import Row
-from xdsl_kernelgen.dialects.traits import MAY_TRAP, STATEFUL, STREAMABLE
-from xdsl_kernelgen.syntax import tied
-from xdsl_kernelgen.syntax.directives import enum
-from xdsl_kernelgen.syntax.form import Form
+from xdsl_kernelgen.opdefs.row import Row
+from xdsl_kernelgen.opdefs.syntax import tied
+from xdsl_kernelgen.opdefs.syntax.directives import enum
+from xdsl_kernelgen.opdefs.syntax.form import Form
+from xdsl_kernelgen.opdefs.traits.effects import MAY_TRAP, STATEFUL, STREAMABLE
 
 _ELEMENTS = "si8 ui8 si16 ui16 si32 ui32 si64 ui64 f16 f32 f64 bf16"
 _REDUCTIONS = "none sum product minimum maximum average"

@@ -10,8 +10,17 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove, SymbolOpInterface, SymbolTable
 
-from xdsl_kernelgen.dialects.tables.row import Row
-from xdsl_kernelgen.dialects.traits import (
+from xdsl_kernelgen.ir.attributes import int_attr
+from xdsl_kernelgen.ir.checks import inside, require, require_types
+from xdsl_kernelgen.ir.tokens import peek
+from xdsl_kernelgen.opdefs.row import Row
+from xdsl_kernelgen.opdefs.syntax import helpers as h
+from xdsl_kernelgen.opdefs.syntax import iree, tied
+from xdsl_kernelgen.opdefs.syntax.directives import Body, Custom
+from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
+from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.syntax.tied import SizedForm, TiedSignature, sized
+from xdsl_kernelgen.opdefs.traits.effects import (
     MAY_TRAP,
     PURE,
     STREAMABLE,
@@ -19,15 +28,6 @@ from xdsl_kernelgen.dialects.traits import (
     UNKNOWN,
     HidesItsRegions,
 )
-from xdsl_kernelgen.ir.attributes import int_attr
-from xdsl_kernelgen.ir.checks import inside, require, require_types
-from xdsl_kernelgen.ir.tokens import peek
-from xdsl_kernelgen.syntax import helpers as h
-from xdsl_kernelgen.syntax import iree, tied
-from xdsl_kernelgen.syntax.directives import Body, Custom
-from xdsl_kernelgen.syntax.form import YIELD_FORM, Form
-from xdsl_kernelgen.syntax.parts import Parts, View
-from xdsl_kernelgen.syntax.tied import SizedForm, TiedSignature, sized
 
 _ARGUMENTS = "*arguments *arguments_dims:index *results_dims:index"
 _END = "flow.executable_end"

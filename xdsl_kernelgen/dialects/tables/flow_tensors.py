@@ -9,16 +9,16 @@ from xdsl.ir import Attribute, Operation
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 
-from xdsl_kernelgen.dialects.tables.row import Row
-from xdsl_kernelgen.dialects.traits import ALLOCATES, CONSTANT, MAY_TRAP, STATEFUL, STREAMABLE
 from xdsl_kernelgen.ir.attributes import element_type
 from xdsl_kernelgen.ir.checks import rank_of, require
-from xdsl_kernelgen.syntax import helpers as h
-from xdsl_kernelgen.syntax import tied
-from xdsl_kernelgen.syntax.directives import Custom, TypedValue
-from xdsl_kernelgen.syntax.form import Form
-from xdsl_kernelgen.syntax.parts import Parts, View
-from xdsl_kernelgen.syntax.tied import RESHAPE, SizedForm, sized
+from xdsl_kernelgen.opdefs.row import Row
+from xdsl_kernelgen.opdefs.syntax import helpers as h
+from xdsl_kernelgen.opdefs.syntax import tied
+from xdsl_kernelgen.opdefs.syntax.directives import Custom, TypedValue
+from xdsl_kernelgen.opdefs.syntax.form import Form
+from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.syntax.tied import RESHAPE, SizedForm, sized
+from xdsl_kernelgen.opdefs.traits.effects import ALLOCATES, CONSTANT, MAY_TRAP, STATEFUL, STREAMABLE
 
 _SOURCE = "source=tensor *source_dims:index"
 _TARGET = "target:result *target_dims:index"

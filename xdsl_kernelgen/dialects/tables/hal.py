@@ -11,13 +11,12 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove, OpTrait, SymbolOpInterface, SymbolTable
 
-from xdsl_kernelgen.dialects.tables.row import Row
-from xdsl_kernelgen.dialects.traits import MAY_TRAP, PURE, STATEFUL, TERMINATOR, UNKNOWN
 from xdsl_kernelgen.ir.attributes import INDEX, int_attr
 from xdsl_kernelgen.ir.checks import require, require_types
-from xdsl_kernelgen.syntax import helpers as h
-from xdsl_kernelgen.syntax import iree, tied
-from xdsl_kernelgen.syntax.directives import (
+from xdsl_kernelgen.opdefs.row import Row
+from xdsl_kernelgen.opdefs.syntax import helpers as h
+from xdsl_kernelgen.opdefs.syntax import iree, tied
+from xdsl_kernelgen.opdefs.syntax.directives import (
     Body,
     Custom,
     Directive,
@@ -27,9 +26,10 @@ from xdsl_kernelgen.syntax.directives import (
     integer,
     stripped,
 )
-from xdsl_kernelgen.syntax.form import Form
-from xdsl_kernelgen.syntax.parts import Parts, View
-from xdsl_kernelgen.syntax.tied import SizedForm, sized
+from xdsl_kernelgen.opdefs.syntax.form import Form
+from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.syntax.tied import SizedForm, sized
+from xdsl_kernelgen.opdefs.traits.effects import MAY_TRAP, PURE, STATEFUL, TERMINATOR, UNKNOWN
 
 
 class _Encoded(Directive):

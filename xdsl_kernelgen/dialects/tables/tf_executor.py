@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from xdsl.dialects import builtin
 
-from xdsl_kernelgen.dialects.tables.row import Row
-from xdsl_kernelgen.dialects.traits import STATEFUL
 from xdsl_kernelgen.ir.checks import inside
-from xdsl_kernelgen.syntax.form import Form
-from xdsl_kernelgen.syntax.tf_nodes import CONTROL, TOKEN, Enter, Node, Sink, SwitchN
+from xdsl_kernelgen.opdefs.row import Row
+from xdsl_kernelgen.opdefs.syntax.form import Form
+from xdsl_kernelgen.opdefs.syntax.tf_nodes import CONTROL, TOKEN, Enter, Node, Sink, SwitchN
+from xdsl_kernelgen.opdefs.traits.effects import STATEFUL
 
 _IN_GRAPH = inside("tf_executor.graph")
 _PREDICATE = builtin.TensorType(builtin.i1, ())

@@ -8,12 +8,12 @@ from xdsl.ir import Operation
 from xdsl.traits import IsolatedFromAbove, RecursivelySpeculatable
 
 from xdsl_kernelgen.dialects.tables import tfl_names
-from xdsl_kernelgen.dialects.tables.row import Row
-from xdsl_kernelgen.dialects.traits import CONSTANT, PURE, STATEFUL, SharesState
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.opaque import OpaqueType
-from xdsl_kernelgen.syntax.tfl import Binary
-from xdsl_kernelgen.syntax.wrapper import Wrapper
+from xdsl_kernelgen.opdefs.row import Row
+from xdsl_kernelgen.opdefs.syntax.tfl import Binary
+from xdsl_kernelgen.opdefs.syntax.wrapper import Wrapper
+from xdsl_kernelgen.opdefs.traits.effects import CONSTANT, PURE, STATEFUL, SharesState
 
 
 def _requires(*names: str) -> Callable[[Operation], None]:

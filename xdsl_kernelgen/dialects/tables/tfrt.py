@@ -8,11 +8,11 @@ from xdsl.dialects import builtin
 from xdsl.dialects.builtin import i1, i32
 from xdsl.traits import IsolatedFromAbove
 
-from xdsl_kernelgen.dialects.tables.row import Row
-from xdsl_kernelgen.dialects.traits import CONSTANT, MAY_TRAP, PURE, STATEFUL, calls
 from xdsl_kernelgen.ir.opaque import OpaqueType
-from xdsl_kernelgen.syntax.functions import verify_calls
-from xdsl_kernelgen.syntax.tfrt import CHAIN, If, Kernel, PlainForm
+from xdsl_kernelgen.opdefs.row import Row
+from xdsl_kernelgen.opdefs.syntax.functions import verify_calls
+from xdsl_kernelgen.opdefs.syntax.tfrt import CHAIN, If, Kernel, PlainForm
+from xdsl_kernelgen.opdefs.traits.effects import CONSTANT, MAY_TRAP, PURE, STATEFUL, calls
 
 _NUMBERS: dict[str, builtin.IntegerType | builtin.AnyFloat] = {
     "i1": i1,

@@ -10,8 +10,27 @@ from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove, OpTrait, SymbolOpInterface
 
-from xdsl_kernelgen.dialects.tables.row import Row
-from xdsl_kernelgen.dialects.traits import (
+from xdsl_kernelgen.ir.attributes import INDEX, string_attr
+from xdsl_kernelgen.ir.checks import SymbolLookup, require, require_types
+from xdsl_kernelgen.ir.elements import attribute_type
+from xdsl_kernelgen.ir.opaque import OpaqueType
+from xdsl_kernelgen.ir.tokens import peek
+from xdsl_kernelgen.opdefs.row import Row
+from xdsl_kernelgen.opdefs.syntax import functions, iree
+from xdsl_kernelgen.opdefs.syntax import helpers as h
+from xdsl_kernelgen.opdefs.syntax.directives import (
+    Custom,
+    TypedValue,
+    flag,
+    inferred,
+    integer,
+    stripped,
+)
+from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
+from xdsl_kernelgen.opdefs.syntax.functions import verify_calls
+from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.syntax.tied import TiedSignature
+from xdsl_kernelgen.opdefs.traits.effects import (
     MAY_TRAP,
     PURE,
     STATEFUL,
@@ -20,18 +39,6 @@ from xdsl_kernelgen.dialects.traits import (
     EffectsDependOn,
     calls,
 )
-from xdsl_kernelgen.ir.attributes import INDEX, string_attr
-from xdsl_kernelgen.ir.checks import SymbolLookup, require, require_types
-from xdsl_kernelgen.ir.elements import attribute_type
-from xdsl_kernelgen.ir.opaque import OpaqueType
-from xdsl_kernelgen.ir.tokens import peek
-from xdsl_kernelgen.syntax import functions, iree
-from xdsl_kernelgen.syntax import helpers as h
-from xdsl_kernelgen.syntax.directives import Custom, TypedValue, flag, inferred, integer, stripped
-from xdsl_kernelgen.syntax.form import YIELD_FORM, Form
-from xdsl_kernelgen.syntax.functions import verify_calls
-from xdsl_kernelgen.syntax.parts import Parts, View
-from xdsl_kernelgen.syntax.tied import TiedSignature
 
 _ASSUMPTION_PREFIX = "#util.int.assumption"
 _ASSUMPTION = stripped("assumption", _ASSUMPTION_PREFIX)

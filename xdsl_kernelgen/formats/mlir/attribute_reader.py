@@ -14,8 +14,6 @@ from xdsl.ir.affine import AffineMap
 from xdsl.utils.exceptions import ParseError, VerifyException
 from xdsl.utils.mlir_lexer import MLIRTokenKind as Kind
 
-from xdsl_kernelgen import facts
-from xdsl_kernelgen.dialects import OWN_DIALECTS
 from xdsl_kernelgen.formats.mlir.dense_literals import (
     CHUNK,
     check_float,
@@ -36,7 +34,9 @@ from xdsl_kernelgen.ir.limits import MAX_NESTING
 from xdsl_kernelgen.ir.locations import FileRangeLoc
 from xdsl_kernelgen.ir.opaque import OpaqueAttr, OpaqueType, TypedOpaqueAttr
 from xdsl_kernelgen.ir.tokens import STRING, balanced_end
-from xdsl_kernelgen.syntax import affine
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.registry import OWN_DIALECTS
+from xdsl_kernelgen.opdefs.syntax import affine
 
 T = TypeVar("T")
 

@@ -15,7 +15,7 @@ from xdsl_kernelgen.ir import floats
 from xdsl_kernelgen.ir.elements import DenseLiteral, OpaqueElements, number_text
 from xdsl_kernelgen.ir.locations import FileRangeLoc
 from xdsl_kernelgen.ir.opaque import OpaqueAttr, OpaqueType, TypedOpaqueAttr
-from xdsl_kernelgen.syntax import affine
+from xdsl_kernelgen.opdefs.syntax import affine
 
 _BARE = re.compile(r"[a-zA-Z_][\w$.]*", re.ASCII).fullmatch
 _NEEDS_ESCAPE = re.compile(rb"[^ !#-\[\]-~]")

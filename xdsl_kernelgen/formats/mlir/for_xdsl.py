@@ -10,12 +10,12 @@ from xdsl.ir import Attribute, Operation
 from xdsl.parser import Parser
 from xdsl.utils.exceptions import ParseError
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.diagnostics import XDSL_COMPLAINTS, KernelgenError, Source
 from xdsl_kernelgen.formats.mlir.attribute_reader import KEPT_AS_TEXT
 from xdsl_kernelgen.formats.mlir.text import MlirModuleOp, read_source
 from xdsl_kernelgen.ir.opaque import OpaqueAttr
 from xdsl_kernelgen.ir.walk import walk
+from xdsl_kernelgen.opdefs import facts
 
 
 def read(ctx: Context, source: Source, *, implicit_module: bool) -> MlirModuleOp:

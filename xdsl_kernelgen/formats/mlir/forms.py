@@ -19,14 +19,14 @@ from xdsl.ir import Attribute, Block, Operation
 from xdsl.traits import IsTerminator
 from xdsl.utils.exceptions import ParseError
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.diagnostics import XDSL_COMPLAINTS, Source
-from xdsl_kernelgen.dialects import OWN_DIALECTS
 from xdsl_kernelgen.formats.mlir.reader import Reader
 from xdsl_kernelgen.ir.attributes import field_kind
 from xdsl_kernelgen.ir.locations import name_of
 from xdsl_kernelgen.ir.module import InputSyntax
 from xdsl_kernelgen.ir.walk import child_blocks
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.registry import OWN_DIALECTS
 
 _DATA = frozenset(["value", "callee", "name", "sym_name", "function_type", "initial_value"])
 """Properties that are written the same way whatever they hold."""

@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 from xdsl.dialects.builtin import DenseIntOrFPElementsAttr
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.diagnostics import Source
 from xdsl_kernelgen.formats.mlir.dense_literals import CHUNK, dense_attribute
 from xdsl_kernelgen.formats.mlir.lexer import SUFFIX_ID
 from xdsl_kernelgen.formats.mlir.token_reader import TokenReader
 from xdsl_kernelgen.ir.edits import append_op, new_op
 from xdsl_kernelgen.ir.locations import SourceLoc
+from xdsl_kernelgen.opdefs import facts
 
 _HEAD = re.compile(rf'(?:%({SUFFIX_ID}) = )?(?=[a-z"])', re.ASCII)
 _NEXT = re.compile(

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from xdsl.ir import Operation, Region, SSAValue
 from xdsl.traits import IsolatedFromAbove
 
-from xdsl_kernelgen import facts
-from xdsl_kernelgen.dialects.traits import Names
 from xdsl_kernelgen.ir.module import FileModuleOp
 from xdsl_kernelgen.ir.walk import child_blocks, walk
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.traits.names import Names
 
 _NAMES_ITS_RESULTS = ("tf.", "tfl.", "mhlo.", "flow.", "hal.", "util.", "iree_")
 """Dialects that name the results of an op with several. The names in the input are kept."""

@@ -14,7 +14,6 @@ from xdsl.irdl import IRDLOperation
 from xdsl.parser import ForwardDeclaredValue, Parser, UnresolvedOperand
 from xdsl.utils.mlir_lexer import MLIRTokenKind as Kind
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.diagnostics import TRY_VIA, Source
 from xdsl_kernelgen.formats.mlir import resources
 from xdsl_kernelgen.formats.mlir.attribute_reader import AttributeReader
@@ -23,7 +22,8 @@ from xdsl_kernelgen.ir.edits import append_op, new_op
 from xdsl_kernelgen.ir.limits import MAX_NESTING
 from xdsl_kernelgen.ir.locations import NEWER_SYNTAX, SourceLoc, debug_location, set_debug_location
 from xdsl_kernelgen.ir.module import InputSyntax, Resources
-from xdsl_kernelgen.syntax.base import Syntax
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.syntax.base import Syntax
 
 _OLD_NAMES = {"builtin.func": "func.func", "std.return": "func.return", "std.call": "func.call"}
 _BLOCK_NAME = re.compile(r"\^(?!bb\d+$)[A-Za-z][\w$.-]*")

@@ -15,16 +15,16 @@ from xdsl.dialects.builtin import ModuleOp, UnregisteredOp
 from xdsl.ir import Attribute, Block, ErasedSSAValue, Operation, Region
 from xdsl.utils.exceptions import VerifyException
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.dominance import dominator_tree
 from xdsl_kernelgen.analysis.symbols import Symbols, symbol_name
 from xdsl_kernelgen.diagnostics import TRY_VIA, XDSL_COMPLAINTS
-from xdsl_kernelgen.dialects.base import UnknownOp
-from xdsl_kernelgen.dialects.traits import SelfContained, UsesSymbols, VerifiedByTypes
 from xdsl_kernelgen.ir.attributes import field_kind
 from xdsl_kernelgen.ir.limits import deep_recursion
 from xdsl_kernelgen.ir.locations import error_at
 from xdsl_kernelgen.ir.walk import child_blocks
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.base import UnknownOp
+from xdsl_kernelgen.opdefs.traits.checks import SelfContained, UsesSymbols, VerifiedByTypes
 
 
 class _Rules(NamedTuple):

@@ -15,15 +15,15 @@ from typing import NamedTuple
 from xdsl.context import Context
 from xdsl.dialects.builtin import UNKNOWN_LOC, FileLineColLoc, LocationAttr, ModuleOp
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.diagnostics import KernelgenError, Position, Source, printable
-from xdsl_kernelgen.dialects.base import UnknownOp
-from xdsl_kernelgen.dialects.tables.row import Row
 from xdsl_kernelgen.formats import files
 from xdsl_kernelgen.formats.mlir import text
 from xdsl_kernelgen.ir.locations import SourceLoc, debug_location, set_debug_location
 from xdsl_kernelgen.ir.tokens import STRING
 from xdsl_kernelgen.ir.walk import child_blocks, walk
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.base import UnknownOp
+from xdsl_kernelgen.opdefs.row import Row
 
 _STDIN = "<stdin>"
 _PIECE = re.compile(rf"{STRING}|//.*|[=,(\[<]\s*loc\b|(?<![\w$.#%@!^-])(loc\s*\()|[()]")

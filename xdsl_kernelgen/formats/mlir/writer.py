@@ -13,9 +13,7 @@ from xdsl.irdl import IRDLOperation
 from xdsl.traits import IsTerminator
 from xdsl.utils.exceptions import VerifyException
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.diagnostics import Source
-from xdsl_kernelgen.dialects.traits import Names
 from xdsl_kernelgen.formats.mlir import resources
 from xdsl_kernelgen.formats.mlir.attribute_writer import AttributeWriter, quote
 from xdsl_kernelgen.formats.mlir.dense_literals import CHUNK
@@ -32,7 +30,9 @@ from xdsl_kernelgen.ir.locations import (
     set_debug_location,
 )
 from xdsl_kernelgen.ir.module import FileModuleOp, InputSyntax, Resources
-from xdsl_kernelgen.syntax.helpers import print_location
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.syntax.helpers import print_location
+from xdsl_kernelgen.opdefs.traits.names import Names
 
 
 class Locations(Enum):

@@ -18,13 +18,13 @@ from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, ModuleOp
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Block, Operation, Region
 
-from xdsl_kernelgen.facts import is_constant
 from xdsl_kernelgen.formats.mlir.writer import Locations, write_chunks
 from xdsl_kernelgen.formats.tflite import constants, contents, numbering, operators, options
 from xdsl_kernelgen.formats.tflite.schema import FAILURE, ModelError, Table
 from xdsl_kernelgen.formats.tflite.unpack import unpack
 from xdsl_kernelgen.ir.locations import error_at
 from xdsl_kernelgen.ir.walk import walk
+from xdsl_kernelgen.opdefs.facts import is_constant
 
 _PREFIXES = "tf.", "vhlo.", "tfl.custom_tf", "tfl.NumericVerify"
 _NOT_OPERATORS = "vhlo.return_v1", "tfl.no_value", "tfl.external_const"

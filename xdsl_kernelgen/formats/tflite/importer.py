@@ -26,7 +26,6 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.dialects import tf, tfl
 from xdsl_kernelgen.formats.mlir.text import MlirModuleOp
 from xdsl_kernelgen.formats.tflite import constants, metadata, operators, options, signatures, types
@@ -38,6 +37,7 @@ from xdsl_kernelgen.formats.tflite.values import string_attribute
 from xdsl_kernelgen.ir.attributes import element_type
 from xdsl_kernelgen.ir.edits import build
 from xdsl_kernelgen.ir.opaque import OpaqueAttr, OpaqueType
+from xdsl_kernelgen.opdefs import facts
 
 _CONTROL = OpaqueType("!tfl.control")
 

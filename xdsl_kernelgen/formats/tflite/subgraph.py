@@ -11,7 +11,6 @@ from xdsl.dialects.builtin import FusedLoc, NameLoc, NoneType
 from xdsl.ir import Attribute, Operation, OpResult, Region, SSAValue
 
 from xdsl_kernelgen.dialects import tfl
-from xdsl_kernelgen.facts import is_constant
 from xdsl_kernelgen.formats.tflite import (
     constants,
     contents,
@@ -28,6 +27,7 @@ from xdsl_kernelgen.formats.tflite.schema import ModelError, Table, items, schem
 from xdsl_kernelgen.formats.tflite.versions import version_of
 from xdsl_kernelgen.ir.attributes import int_attr
 from xdsl_kernelgen.ir.locations import debug_location
+from xdsl_kernelgen.opdefs.facts import is_constant
 
 _STATISTICS = "quantfork.stats", "quant.stats"
 

@@ -13,7 +13,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.transforms.base import ReportingPass
 from xdsl_kernelgen.transforms.copy_cleanup.cleanup import clean_up
-from xdsl_kernelgen.transforms.invalid_code import invalid_code_set_aside
+from xdsl_kernelgen.transforms.utils.invalid_code import invalid_code_set_aside
 
 __all__ = ["CopyCleanupPass"]
 

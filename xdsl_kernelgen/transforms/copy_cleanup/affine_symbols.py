@@ -13,9 +13,9 @@ from xdsl.ir import Operation, OpResult
 
 from xdsl_kernelgen.analysis.buffers.roots import Buffers
 from xdsl_kernelgen.analysis.buffers.views import Views
-from xdsl_kernelgen.analysis.refusal import RefusalError
-from xdsl_kernelgen.facts import dialect_of
+from xdsl_kernelgen.opdefs.facts import dialect_of
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporary
+from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 
 class AffineSymbols:
@@ -44,4 +44,4 @@ class AffineSymbols:
                 continue
             if self._views.without_casts(user.source) is temporary.value and user in self._needed:
                 reason = f"{{op}} at {{at}} is an affine symbol, and might not be one of its {side}"
-                raise RefusalError(reason, user)
+                raise Refusal(reason, user)

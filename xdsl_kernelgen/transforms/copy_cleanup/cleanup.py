@@ -8,7 +8,6 @@ from xdsl.dialects import bufferization
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.buffers import overlap
 from xdsl_kernelgen.analysis.buffers.model import Origin
 from xdsl_kernelgen.analysis.buffers.ops import is_copy, keeps_shape
@@ -16,12 +15,12 @@ from xdsl_kernelgen.analysis.buffers.roots import Buffers
 from xdsl_kernelgen.analysis.buffers.summaries import CallGraph, Functions
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline
 from xdsl_kernelgen.analysis.buffers.views import Views, may_fold_elements
-from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.analysis.symbols import Symbols
 from xdsl_kernelgen.ir.attributes import is_buffer
 from xdsl_kernelgen.ir.walk import walk
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.traits.buffers import Copies
 from xdsl_kernelgen.remarks import Report
-from xdsl_kernelgen.standard.traits import Copies
 from xdsl_kernelgen.transforms.copy_cleanup import explain
 from xdsl_kernelgen.transforms.copy_cleanup.carry_source import CarrySource
 from xdsl_kernelgen.transforms.copy_cleanup.clones import SplitClone, allocated_type
@@ -34,6 +33,7 @@ from xdsl_kernelgen.transforms.copy_cleanup.rewriter import CopyRewriter
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporaries
 from xdsl_kernelgen.transforms.copy_cleanup.use_source import UseSource
 from xdsl_kernelgen.transforms.copy_cleanup.use_target import UseTarget
+from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 _ASSUMPTION = (
     ", assuming that an argument which is only copied to overlaps no other buffer (assume-noalias)"
@@ -66,9 +66,9 @@ def _held_back_by_aliasing(module: ModuleOp, done: Cleanup, report: Report) -> s
 class Cleanup:
     def __init__(self, module: ModuleOp, report: Report, assume_noalias: bool) -> None:
         self._module, self._report, self._assume = module, report, assume_noalias
-        self._left: dict[Operation, list[RefusalError]] = {}
+        self._left: dict[Operation, list[Refusal]] = {}
         """The copies that are still there, with the latest reasons."""
-        self._others: dict[Operation, list[RefusalError]] = {}
+        self._others: dict[Operation, list[Refusal]] = {}
         """The ops that look like copies, but that no rule is about."""
         self._clones: dict[Operation, SplitClone] = {}
         """By their copies, those that can still be put back."""
@@ -83,7 +83,7 @@ class Cleanup:
         report.summary.update(dict.fromkeys(counters, 0))
 
     @property
-    def kept(self) -> dict[Operation, list[RefusalError]]:
+    def kept(self) -> dict[Operation, list[Refusal]]:
         return self._left | self._others
 
     def remove_copies(self) -> None:
@@ -103,7 +103,7 @@ class Cleanup:
             if isinstance(op, bufferization.CloneOp):
                 if (type := allocated_type(op)) is None:
                     reason = "{op} at {at} has no plain allocation's type"
-                    self._others[op] = [RefusalError(reason, op)]
+                    self._others[op] = [Refusal(reason, op)]
                     continue
                 self._split.append(clone := SplitClone(op, type))
                 op = clone.copy
@@ -111,9 +111,9 @@ class Cleanup:
             elif op.name.startswith("linalg."):
                 self._with_linalg.add(symbols.table_of(op))
             if is_copy(op):
-                self._left[op] = [RefusalError("it is not in a function")]
+                self._left[op] = [Refusal("it is not in a function")]
             elif facts.trait_of(op, Copies) and any(map(is_buffer, op.operands)):
-                self._others[op] = [RefusalError("it converts its elements", is_certain=True)]
+                self._others[op] = [Refusal("it converts its elements", is_certain=True)]
 
     def _apply_rules(self, graph: CallGraph) -> bool:
         """One round, callees first. Returns whether it has changed anything."""
@@ -200,7 +200,7 @@ class Cleanup:
                 plan = rule.plan(copy)
                 if plan is not None and isinstance(rule, Needless):
                     self._require_same_assumption(buffers, copy)
-            except RefusalError as refusal:
+            except Refusal as refusal:
                 self._left[copy.op].append(refusal.with_traceback(None))
                 if isinstance(rule, Needless):
                     return None
@@ -230,7 +230,7 @@ class Cleanup:
             is_new = root.origin is Origin.ARGUMENT
             is_new = is_new and root.index not in self.only_copied_to[buffers.function]
             if is_new and overlap.is_only_copied_to(root, ignoring=copy.op):
-                raise RefusalError(
+                raise Refusal(
                     "it does nothing, but without it an argument that may overlap others would be "
                     "only copied to, and a later run would assume that it overlaps none"
                 )
@@ -238,11 +238,11 @@ class Cleanup:
 
 def _require_ordered(buffers: Buffers, copy: Operation) -> None:
     if (around := buffers.opaque_around.get(copy.parent)) is not None:
-        raise RefusalError("it is inside {op} at {at}, which may run it at any time", around)
+        raise Refusal("it is inside {op} at {at}, which may run it at any time", around)
     op: Operation | None = copy
     while buffers.order.unreachable and op is not None:
         if op.parent in buffers.order.unreachable:
-            raise RefusalError("it is in a block that is never reached")
+            raise Refusal("it is in a block that is never reached")
         op = op.parent_op()
 
 

@@ -12,11 +12,11 @@ from xdsl_kernelgen.analysis.buffers.model import Origin
 from xdsl_kernelgen.analysis.buffers.ops import ALLOCATIONS, defining_place, is_copy
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline
 from xdsl_kernelgen.analysis.order import counter_values
-from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.ir.elements import element_count
 from xdsl_kernelgen.ir.locations import position_of
 from xdsl_kernelgen.remarks import Cause, Report, size_text
 from xdsl_kernelgen.transforms.copy_cleanup.plan import Copy
+from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 _MAY_OVERLAP = "a caller may pass buffers that overlap"
 _CURES = "If none does, set assume-noalias=true or mark the output argument llvm.noalias"
@@ -28,7 +28,7 @@ _ORIGINS = {
 }
 
 
-def why_no_temporary(timeline: Timeline, copy: Copy) -> list[RefusalError]:
+def why_no_temporary(timeline: Timeline, copy: Copy) -> list[Refusal]:
     """Why the rules cannot replace those sides of `copy` that are not whole temporaries."""
     sides = {"source": copy.source, "target": copy.target}
     doubts = [doubt for side in sides if (doubt := _doubt(timeline, copy, side, sides[side]))]
@@ -36,10 +36,10 @@ def why_no_temporary(timeline: Timeline, copy: Copy) -> list[RefusalError]:
     fixed = [f"its {side} is {kind}" for side, kind in kinds.items() if kind != _TEMPORARY]
     if len(fixed) == 2:
         fixed = ["it copies {source} to {target}, and neither can be replaced".format(**kinds)]
-    return doubts or [RefusalError(reason, is_certain=True) for reason in fixed]
+    return doubts or [Refusal(reason, is_certain=True) for reason in fixed]
 
 
-def _doubt(timeline: Timeline, copy: Copy, side: str, value: SSAValue) -> RefusalError | None:
+def _doubt(timeline: Timeline, copy: Copy, side: str, value: SSAValue) -> Refusal | None:
     """What may hide a way to do without the copy."""
     views = timeline.views
     origin, whole = views.origin(value), views.whole(value)
@@ -47,17 +47,17 @@ def _doubt(timeline: Timeline, copy: Copy, side: str, value: SSAValue) -> Refusa
     maker = origin.owner if isinstance(origin.owner, Operation) else origin.owner.parent_op()
     is_argument = root.origin is Origin.ARGUMENT and origin is next(iter(root.values))
     if not is_argument and not isinstance(maker, (*ALLOCATIONS, memref.GetGlobalOp)):
-        return RefusalError(f"its {side} comes through {{op}} at {{at}}", maker)
+        return Refusal(f"its {side} comes through {{op}} at {{at}}", maker)
     may_be_all = element_count(whole.type) in (None, element_count(origin.type))
     if root.origin is Origin.TEMPORARY and whole is not origin and may_be_all:
         reason = f"its {side} is a view, by {{op}} at {{at}}, that may be all of a temporary"
-        return RefusalError(reason, defining_place(whole))
+        return Refusal(reason, defining_place(whole))
     write = timeline.previous_write(root, timeline.order.start[copy.op])
     if side == "target" and write is not None and is_copy(write.op):
         earlier = Copy.of(write.op)
         is_same_source = views.origin(earlier.source) is views.origin(copy.source)
         if is_same_source and views.whole(earlier.target) is origin:
-            return RefusalError("its target may hold the same since {op} at {at}", write.op)
+            return Refusal("its target may hold the same since {op} at {at}", write.op)
     return None
 
 
@@ -90,7 +90,7 @@ class _Runs:
 
 def report_kept(
     report: Report,
-    kept: Mapping[Operation, Sequence[RefusalError]],
+    kept: Mapping[Operation, Sequence[Refusal]],
     held_back: Container[Operation],
 ) -> None:
     """A copy is needed if all that is in its way is certain. Doubts are told first.

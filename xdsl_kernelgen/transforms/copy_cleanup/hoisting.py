@@ -8,18 +8,18 @@ from typing import NamedTuple
 from xdsl.dialects import affine, func, memref
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.buffers.alignment import byte_size
 from xdsl_kernelgen.analysis.buffers.ops import ALLOCATIONS, overwrites, view_source
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline, TooManyAccessesError
 from xdsl_kernelgen.analysis.effects import Purity, own_purity
 from xdsl_kernelgen.analysis.order import Place
-from xdsl_kernelgen.analysis.refusal import RefusalError
-from xdsl_kernelgen.facts import constant_int
 from xdsl_kernelgen.ir.attributes import is_buffer
 from xdsl_kernelgen.ir.walk import Captures, walk
-from xdsl_kernelgen.standard.traits import Structured
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.facts import constant_int
+from xdsl_kernelgen.opdefs.traits.buffers import Structured
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporary, WholeBuffer
+from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 MAX_MOVES = 64
 
@@ -60,7 +60,7 @@ def plan_moves(
     needed = [value, *(v for op in moved for v in (*op.operands, *Captures().of(op)))]
     for each in needed:
         if temporary and is_buffer(each) and temporary.root in timeline.buffers.roots_of(each):
-            raise RefusalError(f"its {side} depends on the temporary")
+            raise Refusal(f"its {side} depends on the temporary")
         if not isinstance(each, OpResult) or (op := each.op) in moved or op in sizes:
             continue
         if op.parent is not anchor.parent or order.start[op] < order.start[anchor]:
@@ -69,7 +69,7 @@ def plan_moves(
             sizes[op] = size
             continue
         if len(moved) >= MAX_MOVES or op is anchor or not _can_move(timeline, op, anchor):
-            raise RefusalError(f"its {side} needs {{op}} at {{at}}, which cannot move up", op)
+            raise Refusal(f"its {side} needs {{op}} at {{at}}, which cannot move up", op)
         moved[op] = None
         needed += op.operands
     ops = sorted(moved, key=order.start.__getitem__)
@@ -101,7 +101,7 @@ def _require_same_peak(
     start = timeline.order.start
     if free := timeline.free_between(start[anchor], start[allocations[-1]], saved):
         reason = "its target would be allocated before {op} at {at} frees, and raise the peak"
-        raise RefusalError(reason, free)
+        raise Refusal(reason, free)
 
 
 def _can_move(timeline: Timeline, op: Operation, anchor: Operation) -> bool:

@@ -20,27 +20,27 @@ from typing import NamedTuple
 from xdsl.dialects import memref
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.buffers.contents import Contents, contents_until
 from xdsl_kernelgen.analysis.buffers.model import Root
 from xdsl_kernelgen.analysis.buffers.ops import view_source
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline
-from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.edits import keep_results
 from xdsl_kernelgen.ir.walk import child_blocks
-from xdsl_kernelgen.standard.traits import RunsOnce, Yields
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.traits.regions import RunsOnce, Yields
 from xdsl_kernelgen.transforms.copy_cleanup.hoisting import Moves, plan_moves
 from xdsl_kernelgen.transforms.copy_cleanup.plan import Copy, Plan, Rule, Window
 from xdsl_kernelgen.transforms.copy_cleanup.rewriter import CopyRewriter
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporaries
 from xdsl_kernelgen.transforms.copy_cleanup.use_target import UseTarget
+from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 
 class _Branch(NamedTuple):
     copy: Copy
     """The copy that the branch would end with. Its `op` is the terminator."""
-    plan: Plan | RefusalError
+    plan: Plan | Refusal
 
 
 class IntoBranches(Rule):
@@ -64,8 +64,8 @@ class IntoBranches(Rule):
         branches = [self._plan_branch(copy, here, inherited) for here in copies]
         plans = [branch.plan for branch in branches if isinstance(branch.plan, Plan)]
         if not plans:
-            refusals = [each.plan for each in branches if isinstance(each.plan, RefusalError)]
-            raise RefusalError(f"in a branch, {refusals[0].reason}", refusals[0].blocker)
+            refusals = [each.plan for each in branches if isinstance(each.plan, Refusal)]
+            raise Refusal(f"in a branch, {refusals[0].reason}", refusals[0].blocker)
         assumes = moves.assumes or any(plan.assumes for plan in plans)
         assumes |= any(self.timeline.relies_on_assumption(*window) for window in after)
         summary = f"{plans[0].summary}, in {len(plans)} of {len(ends)} branches"
@@ -73,11 +73,11 @@ class IntoBranches(Rule):
 
     def _require_plain_copy(self, copy: Copy, result: OpResult) -> None:
         if result.op.parent is not copy.op.parent:
-            raise RefusalError("its source is chosen by {op} at {at}, in another block", result.op)
+            raise Refusal("its source is chosen by {op} at {at}, in another block", result.op)
         source, target = layouts.layout_of(result.type), layouts.layout_of(copy.target.type)
         is_alike = source and target and layouts.agree(source.sizes, target.sizes)
         if copy.reshapes or not is_alike:
-            raise RefusalError("it changes the shape of what {op} at {at} chooses", result.op)
+            raise Refusal("it changes the shape of what {op} at {at} chooses", result.op)
 
     def _require_free_to_copy_earlier(self, copy: Copy, choice: Operation) -> list[Window]:
         """Between the branches and the copy, the source stays the same and the target is unused."""
@@ -103,25 +103,25 @@ class IntoBranches(Rule):
         try:
             root = self.temporaries.root_of(here.source)
             if root is None:
-                raise RefusalError("its source, yielded at {at}, is not a temporary", here.op)
+                raise Refusal("its source, yielded at {at}, is not a temporary", here.op)
             if root in inherited:
                 reason = "its source, yielded at {at}, is computed before the branch"
-                raise RefusalError(reason, inherited[root])
+                raise Refusal(reason, inherited[root])
             contents = self._contents(copy, here.op, root)
             return _Branch(here, self._use_target.plan_for(here, contents))
-        except RefusalError as refusal:
+        except Refusal as refusal:
             return _Branch(here, refusal)
 
     def _contents(self, copy: Copy, end: Operation, root: Root) -> Contents:
         """What the branch has put into `root` by its `end`, if that is only to be copied."""
         if not root.is_private:
-            raise RefusalError("its source is passed on at {at}", root.escape or root.returned_by)
+            raise Refusal("its source is passed on at {at}", root.escape or root.returned_by)
         contents = contents_until(self.timeline, end, root)
         assert contents is not None
         own = set(contents.reads())
         for read in self.timeline.reads(root):
             if read not in own and read.op is not copy.op:
-                raise RefusalError("its source is also read by {op} at {at}", read.op)
+                raise Refusal("its source is also read by {op} at {at}", read.op)
         return contents
 
     def _rewrite(

@@ -13,13 +13,13 @@ from xdsl_kernelgen.analysis.buffers.model import Access, Root
 from xdsl_kernelgen.analysis.buffers.ops import keeps_shape
 from xdsl_kernelgen.analysis.buffers.timeline import MAX_COMPARISONS, Timeline, TooManyAccessesError
 from xdsl_kernelgen.analysis.order import Place
-from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.ir.elements import element_count
 from xdsl_kernelgen.transforms.copy_cleanup.affine_symbols import AffineSymbols
 from xdsl_kernelgen.transforms.copy_cleanup.hoisting import Moves, plan_moves
 from xdsl_kernelgen.transforms.copy_cleanup.retyping import Fit, require_same_space
 from xdsl_kernelgen.transforms.copy_cleanup.rewriter import CopyRewriter, Replacement
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporaries, Temporary
+from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 
 class Copy(NamedTuple):
@@ -56,7 +56,7 @@ class Window(NamedTuple):
 
 
 class Rule:
-    """What the rules share. A rule plans or raises `RefusalError`, and changes no IR."""
+    """What the rules share. A rule plans or raises `Refusal`, and changes no IR."""
 
     def __init__(self, timeline: Timeline, temporaries: Temporaries) -> None:
         self.timeline, self.views, self.overlap = timeline, timeline.views, timeline.overlap
@@ -76,7 +76,7 @@ class Rule:
         if contents is None:
             return plan(copy, Contents(self.timeline, root))
         if whole or contents.is_all:
-            with suppress(RefusalError):
+            with suppress(Refusal):
                 return plan(copy, Contents(self.timeline, root))
         return plan(copy, contents)
 
@@ -114,17 +114,17 @@ class Rule:
             yield from self.timeline.touching(*window, reads=reads)
         except TooManyAccessesError as error:
             reason = f"it is behind over {MAX_COMPARISONS} accesses to other parts, such as {{op}}"
-            raise RefusalError(f"{reason} at {{at}}", error.access.op) from None
+            raise Refusal(f"{reason} at {{at}}", error.access.op) from None
 
-    def conflict(self, side: str, value: SSAValue, access: Access, when: str) -> RefusalError:
+    def conflict(self, side: str, value: SSAValue, access: Access, when: str) -> Refusal:
         verb = "freed" if access.frees else "written" if access.writes else "read"
         root, *others = self.buffers.roots_of(value)
         is_same_root = not others and access.roots == [root] and root is not self.buffers.unknown
         if is_same_root and root.escape is not access.op:
             is_certain = self.surely_touches(access, value)
             reason = f"its {side} is {verb} at {{at}} {when}"
-            return RefusalError(reason, access.op, is_certain=is_certain)
-        return RefusalError(f"its {side} may be {verb} by {{op}} at {{at}} {when}", access.op)
+            return Refusal(reason, access.op, is_certain=is_certain)
+        return Refusal(f"its {side} may be {verb} by {{op}} at {{at}} {when}", access.op)
 
     def surely_touches(self, access: Access, value: SSAValue) -> bool:
         """Whether `access` is to `value` or to all of its buffer. This only words a remark."""
@@ -141,13 +141,13 @@ class Rule:
         """`write` is to happen at the start of `window` instead."""
         stop = self.timeline.stop_between(window.low, window.high)
         if stop is not None and not self.overlap.is_always_valid(window.buffer, write):
-            raise RefusalError("its target may not be valid until {op} at {at} has passed", stop)
+            raise Refusal("its target may not be valid until {op} at {at} has passed", stop)
 
     def require_sizes_agree(self, anchor: Operation, copy: Copy, *values: SSAValue) -> None:
         """Only a copy that runs says that its two sides are of one size."""
         stop = self.timeline.stop_between(self.order.start[anchor], self.order.start[copy.op])
         if stop is not None and any(element_count(value.type) is None for value in values):
-            raise RefusalError("the sizes may differ until {op} at {at} has passed", stop)
+            raise Refusal("the sizes may differ until {op} at {at} has passed", stop)
 
     def moves(
         self, copy: Copy, temporary: Temporary, fit: Fit, side: str, fills: Sequence[Operation] = ()
@@ -164,10 +164,10 @@ def require_private(copy: Copy, contents: Contents, side: str) -> None:
     root = contents.root
     if contents.is_whole_buffer and root.returned_by is not None:
         reason = f"its {side} is returned at {{at}}"
-        raise RefusalError(reason, root.returned_by, is_certain=not root.merged)
+        raise Refusal(reason, root.returned_by, is_certain=not root.merged)
     if root.is_shared:
         require_same_space(copy.source, copy.target)
         reason = f"other threads may see its {side}, in the memory space of {{op}} at {{at}}"
-        raise RefusalError(reason, root.op)
+        raise Refusal(reason, root.op)
     if contents.is_whole_buffer and root.escape is not None:
-        raise RefusalError(f"its {side} escapes through {{op}} at {{at}}", root.escape)
+        raise Refusal(f"its {side} escapes through {{op}} at {{at}}", root.escape)

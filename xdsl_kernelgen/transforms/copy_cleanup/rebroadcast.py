@@ -11,12 +11,12 @@ from __future__ import annotations
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.analysis.buffers.ops import is_broadcast
-from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.locations import position_of
 from xdsl_kernelgen.transforms.copy_cleanup.plan import Copy, Plan, Window
 from xdsl_kernelgen.transforms.copy_cleanup.refill import Refill
 from xdsl_kernelgen.transforms.copy_cleanup.rewriter import CopyRewriter
+from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 
 class Rebroadcast(Refill):
@@ -30,7 +30,7 @@ class Rebroadcast(Refill):
         small, large = Window(first.operands[0], *stretch), Window(copy.source, *stretch)
         for write in self.touching(small, reads=False):
             reason = "what its source is broadcast from may be changed by {op} at {at}"
-            raise RefusalError(reason, write.op)
+            raise Refusal(reason, write.op)
         for write in self.touching(large, reads=False):
             if write.op is not first:
                 raise self.conflict("source", copy.source, write, "after it is broadcast")

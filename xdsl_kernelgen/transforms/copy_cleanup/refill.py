@@ -25,7 +25,6 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from xdsl_kernelgen.analysis.buffers.ops import ALLOCATIONS, fill_value, is_copy
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline
-from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.ir import floats
 from xdsl_kernelgen.ir.attributes import element_type
 from xdsl_kernelgen.ir.edits import build
@@ -36,6 +35,7 @@ from xdsl_kernelgen.transforms.copy_cleanup.plan import Copy, Plan, Rule, Window
 from xdsl_kernelgen.transforms.copy_cleanup.rewriter import CopyRewriter
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporaries
 from xdsl_kernelgen.transforms.copy_cleanup.use_target import UseTarget
+from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 
 class Refill(Rule):
@@ -50,7 +50,7 @@ class Refill(Rule):
             return None
         if (constant := self._splat(copy.source)) is not None:
             if not self._has_linalg:
-                raise RefusalError("a fill could replace it, but its module has no linalg op")
+                raise Refusal("a fill could replace it, but its module has no linalg op")
             summary = "its source is a splat constant, so its target is filled"
             return Plan(summary, rewrite=partial(self._fill_with_constant, copy, constant))
         fill = self.last_full_write(copy)
@@ -78,7 +78,7 @@ class Refill(Rule):
             return None
         try:
             return self._use_target.plan(copy)
-        except RefusalError:
+        except Refusal:
             return None
 
     def can_be_stored_to(self, copy: Copy) -> bool:

@@ -10,10 +10,10 @@ from xdsl.dialects import memref
 from xdsl.dialects.builtin import ArrayAttr, IntegerAttr, MemRefType, i64
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.attributes import int_array
 from xdsl_kernelgen.ir.edits import build
+from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 
 class Step(NamedTuple):
@@ -44,7 +44,7 @@ def reshaping_steps(
             steps.append(Step(memref.CastOp, type := sized))
     sizes = type.get_shape()
     if min((*sizes, *shape), default=1) <= 0 or math.prod(sizes) != math.prod(shape):
-        raise RefusalError("it changes a shape whose sizes are not all known")
+        raise Refusal("it changes a shape whose sizes are not all known")
     old_groups, new_groups = layouts.common_groups(sizes, shape)
     flat = [math.prod(sizes[i] for i in group) for group in old_groups]
     for kind, infer, groups, result in (
@@ -55,6 +55,6 @@ def reshaping_steps(
             inferred = infer(type, groups, result)
             if inferred is None or layouts.has_negative_offset(inferred):
                 reason = f"it copies a reshaped temporary, and its {side} is not contiguous"
-                raise RefusalError(reason)
+                raise Refusal(reason)
             steps.append(Step(kind, type := inferred, groups))
     return steps

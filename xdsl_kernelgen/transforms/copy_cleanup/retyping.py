@@ -8,7 +8,6 @@ from xdsl.dialects import memref
 from xdsl.dialects.builtin import MemRefType, NoneAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.buffers.alignment import HEAP, allocation_alignment
 from xdsl_kernelgen.analysis.buffers.carried import Slot, is_loop
 from xdsl_kernelgen.analysis.buffers.model import Demand
@@ -18,14 +17,16 @@ from xdsl_kernelgen.analysis.buffers.ops import (
     takes_any_layout,
 )
 from xdsl_kernelgen.analysis.buffers.views import Views
-from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.attributes import int_attr
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.traits.buffers import VectorAccess
+from xdsl_kernelgen.opdefs.traits.regions import Yields
 from xdsl_kernelgen.standard.memref import full_subview
 from xdsl_kernelgen.standard.memref_ops import TransposeOp
-from xdsl_kernelgen.standard.traits import VectorAccess, Yields
 from xdsl_kernelgen.transforms.copy_cleanup.reshaping import Step, reshaping_steps
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporary, WholeBuffer
+from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 
 class Fit(NamedTuple):
@@ -49,12 +50,12 @@ def fit(
         value = plain
     new = value.type
     if not isinstance(new, MemRefType):
-        raise RefusalError(f"its {side} is unranked")
+        raise Refusal(f"its {side} is unranked")
     require_same_space(value, temporary.value)
     if not views.is_aligned(value):
-        raise RefusalError(f"its {side} may lack the alignment that {new.element_type} implies")
+        raise Refusal(f"its {side} may lack the alignment that {new.element_type} implies")
     if (user := temporary.demanding.get(Demand.ADDRESS)) is not None:
-        raise RefusalError("the address of the temporary is compared, through {op} at {at}", user)
+        raise Refusal("the address of the temporary is compared, through {op} at {at}", user)
     realigned = _realigned(temporary, views.whole(value), side)
     steps: list[Step] = []
     copied = views.without_casts(copied)
@@ -68,7 +69,7 @@ def fit(
 def require_same_space(first: SSAValue, second: SSAValue) -> None:
     types = [each.type for each in (first, second) if isinstance(each.type, MemRefType)]
     if len({each.memory_space for each in types}) > 1:
-        raise RefusalError("it moves data between memory spaces", is_certain=True)
+        raise Refusal("it moves data between memory spaces", is_certain=True)
 
 
 def _seen_as(
@@ -78,17 +79,17 @@ def _seen_as(
     old = temporary.alloc.memref.type
     sized = _with_layout_of(new, old)
     if not layouts.can_cast(new, sized):
-        raise RefusalError("its source and its target have different shapes")
+        raise Refusal("its source and its target have different shapes")
     same_strides = isinstance(old.layout, NoneAttr) and layouts.is_identity(sized)
     if same_strides and layouts.can_cast(new, old):
         return old, []
     if (crosser := temporary.demanding.get(Demand.ROWS)) and not layouts.same_strides(old, sized):
         reason = f"{{op}} at {{at}} may run past a row's end, and its {side} has other strides"
-        raise RefusalError(reason, crosser)
+        raise Refusal(reason, crosser)
     if sized not in temporary.unfit:
         try:
             return sized, _retyped_views(temporary, sized, side, views)
-        except RefusalError as refusal:
+        except Refusal as refusal:
             temporary.unfit[sized] = refusal
     raise temporary.unfit[sized]
 
@@ -111,9 +112,7 @@ def _realigned(
         if isinstance(temporary, WholeBuffer):  # Else the padding would add to the heap.
             return owner
     if user is not None:
-        raise RefusalError(
-            f"{{op}} at {{at}} relies on an alignment that its {side} may lack", user
-        )
+        raise Refusal(f"{{op}} at {{at}} relies on an alignment that its {side} may lack", user)
     return None
 
 
@@ -122,7 +121,7 @@ def _retyped_views(
 ) -> list[tuple[SSAValue, Attribute]]:
     reason = f"{{op}} at {{at}} cannot take the layout of its {side}"
     if Demand.LAYOUT in temporary.demanding:
-        raise RefusalError(reason, temporary.demanding[Demand.LAYOUT])
+        raise Refusal(reason, temporary.demanding[Demand.LAYOUT])
     changes: list[tuple[SSAValue, Any]] = [(temporary.value, type)]
     for value, new in changes:
         for user in temporary.users_of[value] if new != value.type else ():
@@ -134,7 +133,7 @@ def _retyped_views(
                 continue
             result = _view_type(user, new)
             if result is None or layouts.has_negative_offset(result):
-                raise RefusalError(reason, user)
+                raise Refusal(reason, user)
             changes.append((user.results[0], result))
     return [(value, new) for value, new in changes[1:] if new != value.type]
 

@@ -15,9 +15,9 @@ from xdsl_kernelgen.analysis.buffers.model import Access, Demand, Origin, Root
 from xdsl_kernelgen.analysis.buffers.ops import ALLOCATIONS, defining_place, view_source
 from xdsl_kernelgen.analysis.buffers.summaries import demands
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline
-from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.ir.attributes import is_buffer
 from xdsl_kernelgen.standard.memref_ops import ReshapeOp
+from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 MAX_VIEWS = 16
 """How deep a chain of views is made again for one contents."""
@@ -36,7 +36,7 @@ class Temporary:
         """The results of selects, branches, loops and calls that may be the temporary."""
         self.demanding: dict[Demand, Operation] = {}
         """For each demand, a user that makes it."""
-        self.unfit: dict[Attribute, RefusalError] = {}
+        self.unfit: dict[Attribute, Refusal] = {}
         """The types that its users have been found not to take."""
         self.obstacle: tuple[str, Operation] | None = None
         """Why it cannot be replaced at all, as the rest of a sentence about it."""
@@ -51,7 +51,7 @@ class Temporary:
     def require_replaceable(self, side: str) -> None:
         """`side` is `source` or `target`."""
         if self.obstacle is not None:
-            raise RefusalError(f"its {side} {self.obstacle[0]}", self.obstacle[1])
+            raise Refusal(f"its {side} {self.obstacle[0]}", self.obstacle[1])
 
     def merge_places(self) -> list[Operation]:
         return [defining_place(value) for value in self.merges]

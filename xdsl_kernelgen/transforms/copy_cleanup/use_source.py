@@ -19,11 +19,11 @@ from xdsl_kernelgen.analysis.buffers.model import Access, Origin, Root
 from xdsl_kernelgen.analysis.buffers.ops import defining_place, is_copy
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline
 from xdsl_kernelgen.analysis.order import NEVER
-from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.transforms.copy_cleanup.plan import Copy, Plan, Rule, Window, require_private
 from xdsl_kernelgen.transforms.copy_cleanup.retyping import fit
 from xdsl_kernelgen.transforms.copy_cleanup.rewriter import Replacement
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporaries, Temporary
+from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 
 class UseSource(Rule):
@@ -45,7 +45,7 @@ class UseSource(Rule):
         self._require_update_is_read(contents)
         is_written = self._require_source_unchanged_or_dead(copy, contents)
         if contents.root in self.buffers.roots_of(copy.source):
-            raise RefusalError("its source may be a part of its target")
+            raise Refusal("its source may be a part of its target")
         temporary = self.temporaries.of(contents)
         temporary.require_replaceable("target")
         self._require_copy_before_uses(copy, temporary)
@@ -63,7 +63,7 @@ class UseSource(Rule):
     def _require_first_access(self, copy: Copy, contents: Contents) -> None:
         first = contents.first_access()
         if first is not None and first.op is not copy.op:
-            raise RefusalError("its target is already used at {at}", first.op)
+            raise Refusal("its target is already used at {at}", first.op)
 
     def _require_update_is_read(self, contents: Contents) -> None:
         """An update that nothing reads is dead code, which TensorFlow's pass leaves as it is."""
@@ -71,7 +71,7 @@ class UseSource(Rule):
         if end is None or last is None or last.op is not end.op or root.op is None:
             return
         if root.is_private and not self.order.repeats(end.op, root.op):
-            raise RefusalError("its target is updated at {at}, and nothing reads that", end.op)
+            raise Refusal("its target is updated at {at}, and nothing reads that", end.op)
 
     def _require_source_unchanged_or_dead(self, copy: Copy, contents: Contents) -> bool:
         """Returns whether the temporary is written, so that the source will be."""
@@ -82,7 +82,7 @@ class UseSource(Rule):
             reason = f"its target {verb} written at {{at}}, and its source must not change"
             is_sure = is_sure and self.surely_touches(write, copy.target)
             is_certain = is_sure and not self._is_copied_back(copy, contents.root)
-            raise RefusalError(reason, write.op, is_certain=is_certain)
+            raise Refusal(reason, write.op, is_certain=is_certain)
         return write is not None
 
     def _is_copied_back(self, copy: Copy, root: Root) -> bool:
@@ -104,14 +104,14 @@ class UseSource(Rule):
     def _require_copy_before_uses(self, copy: Copy, temporary: Temporary) -> None:
         """Views and sizes may be taken earlier in the copy's block. The source moves above them."""
         if temporary.merges and len(self.buffers.roots_of(copy.source)) > 1:
-            raise RefusalError("both its source and its target are among a choice of buffers")
+            raise Refusal("both its source and its target are among a choice of buffers")
         for op in (*temporary.merge_places(), *temporary.users):
             is_early = self.order.is_in(op, copy.op.parent) and op not in self.buffers.accesses
             if op is not copy.op and not is_early and not self.order.dominates(copy.op, op):
-                raise RefusalError("its target is used at {at}, on a path without the copy", op)
+                raise Refusal("its target is used at {at}, on a path without the copy", op)
         for op in temporary.merge_places():
             if not self.order.dominates(copy.op, op):
-                raise RefusalError("its target is passed on to {op} at {at}", op)
+                raise Refusal("its target is passed on to {op} at {at}", op)
 
     def _require_source_left_alone(self, copy: Copy, temporary: Temporary, window: Window) -> None:
         for write in self.others_touching(window, copy, reads=False):
@@ -130,7 +130,7 @@ class UseSource(Rule):
         last = temporary.users[-1]
         if not self.order.is_in(last, outermost[-1].parent):
             reason = "all of its source's buffer would live on for {op} at {at}, and raise the peak"
-            raise RefusalError(reason, last)
+            raise Refusal(reason, last)
 
     def _updates_source_in_place(self, write: Access, copy: Copy, temporary: Temporary) -> bool:
         """Whether the last reader writes the source, each element after it has read that one."""

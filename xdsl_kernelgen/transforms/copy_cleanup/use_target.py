@@ -19,12 +19,12 @@ from xdsl_kernelgen.analysis.buffers.contents import Contents, contents_after, g
 from xdsl_kernelgen.analysis.buffers.model import Access, Root
 from xdsl_kernelgen.analysis.buffers.ops import is_copy
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline
-from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.transforms.copy_cleanup.hoisting import Moves, is_initialiser
 from xdsl_kernelgen.transforms.copy_cleanup.plan import Copy, Plan, Rule, Window, require_private
 from xdsl_kernelgen.transforms.copy_cleanup.retyping import fit
 from xdsl_kernelgen.transforms.copy_cleanup.rewriter import Replacement
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporaries, Temporary
+from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 
 class UseTarget(Rule):
@@ -63,10 +63,10 @@ class UseTarget(Rule):
         self._require_confined(copy, contents, temporary)
         temporary.require_replaceable("source")
         if not self.views.is_injective(temporary.value):
-            raise RefusalError("elements of its source may overlap each other")
+            raise Refusal("elements of its source may overlap each other")
         first = contents.first_access()
         if first is None:
-            raise RefusalError("its source holds nothing")
+            raise Refusal("its source holds nothing")
         self._require_no_read_of_write_only(copy, contents)
         computing = self._since(first.op, copy.target, copy.op)
         fills = self._fills_in_the_way(copy, contents, computing)
@@ -85,9 +85,7 @@ class UseTarget(Rule):
     def _require_final(self, copy: Copy, contents: Contents) -> None:
         if (write := next(contents.writes(after=copy.op), None)) is not None:
             is_update = write.reads and self.surely_touches(write, copy.source)
-            raise RefusalError(
-                "its source is written again at {at}", write.op, is_certain=is_update
-            )
+            raise Refusal("its source is written again at {at}", write.op, is_certain=is_update)
 
     def _since(self, early: Operation, buffer: SSAValue, write: Operation) -> Window:
         """`write` is to write `buffer` as soon as `early` runs."""
@@ -97,24 +95,24 @@ class UseTarget(Rule):
     def _require_usable_target(self, copy: Copy, root: Root) -> None:
         targets = self.buffers.roots_of(copy.target)
         if root in targets:
-            raise RefusalError("its target may be a part of its source")
+            raise Refusal("its target may be a part of its source")
         if any(target.is_constant for target in targets):
-            raise RefusalError("its target is a constant")
+            raise Refusal("its target is a constant")
         if not self.views.is_injective(copy.target):
-            raise RefusalError("elements of its target may overlap each other")
+            raise Refusal("elements of its target may overlap each other")
 
     def _require_confined(self, copy: Copy, contents: Contents, temporary: Temporary) -> None:
         """The temporary's contents must be made and used within one run of the copy's block."""
         block = copy.op.parent
         if any(value.owner is block for value in temporary.merges):
             reason = "its source is carried into the next iteration of {op} at {at}"
-            raise RefusalError(reason, copy.op.parent_op())
+            raise Refusal(reason, copy.op.parent_op())
         for op in (*temporary.users[:1], *temporary.users[-1:], *temporary.merge_places()):
             if not self.order.is_in(op, block):
-                raise RefusalError("its source is used at {at}, outside the copy's block", op)
+                raise Refusal("its source is used at {at}, outside the copy's block", op)
         is_repeated = self.order.repeats(copy.op, temporary.alloc)
         if is_repeated and self._initialiser(copy, contents) is None:
-            raise RefusalError("its source may keep data from the previous iteration")
+            raise Refusal("its source may keep data from the previous iteration")
 
     def _initialiser(self, copy: Copy, contents: Contents) -> Access | None:
         """The first access, if that sets every element before any is read."""
@@ -128,7 +126,7 @@ class UseTarget(Rule):
         if any(map(self.overlap.is_write_only, self.buffers.roots_of(copy.target))):
             for read in contents.reads():
                 if read.op is not copy.op:
-                    raise RefusalError("its target is write-only, but {op} at {at} reads", read.op)
+                    raise Refusal("its target is write-only, but {op} at {at} reads", read.op)
 
     def _fills_in_the_way(self, copy: Copy, contents: Contents, window: Window) -> list[Operation]:
         """Nothing may touch the target while the source is computed, but fills can move up."""
@@ -161,5 +159,5 @@ class UseTarget(Rule):
         self.require_unguarded(window, fill)
         if any(access.op not in fills for access in self.others_touching(window, copy, reads=True)):
             reason = "its target is filled at {at} while the source is computed"
-            raise RefusalError(f"{reason}, and that cannot move up", fill)
+            raise Refusal(f"{reason}, and that cannot move up", fill)
         return window

@@ -22,7 +22,7 @@ from xdsl_kernelgen.transforms.hoist_unstreamable_ops.graph import (
     count_streams,
 )
 from xdsl_kernelgen.transforms.hoist_unstreamable_ops.schedule import schedule
-from xdsl_kernelgen.transforms.invalid_code import invalid_code_set_aside
+from xdsl_kernelgen.transforms.utils.invalid_code import invalid_code_set_aside
 
 __all__ = ["HoistUnstreamableOpsPass"]
 

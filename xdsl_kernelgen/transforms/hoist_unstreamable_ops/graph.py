@@ -8,11 +8,11 @@ from typing import NamedTuple
 from xdsl.ir import Block, Operation, OpResult
 from xdsl.traits import IsTerminator
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.effects import Purities, Purity
 from xdsl_kernelgen.analysis.symbols import Symbols
 from xdsl_kernelgen.dialects.flow import Streamable
 from xdsl_kernelgen.ir.walk import Captures, block_ops
+from xdsl_kernelgen.opdefs import facts
 
 
 class Node(NamedTuple):

@@ -27,9 +27,9 @@ from xdsl_kernelgen.ir.locations import error_at
 from xdsl_kernelgen.ir.walk import walk
 from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.transforms.base import ReportingPass, apply_pattern
-from xdsl_kernelgen.transforms.invalid_code import invalid_code_set_aside
 from xdsl_kernelgen.transforms.lmhlo_to_tfrt_while.lower import lower
 from xdsl_kernelgen.transforms.lmhlo_to_tfrt_while.plan import Decision, Lowering, Refusal, plan
+from xdsl_kernelgen.transforms.utils.invalid_code import invalid_code_set_aside
 
 __all__ = ["LmhloToTfrtWhilePass", "LowerWhile"]
 

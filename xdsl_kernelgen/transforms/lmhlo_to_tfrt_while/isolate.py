@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
 
 from xdsl_kernelgen.dialects.tfrt import RepeatI32Op
-from xdsl_kernelgen.facts import is_constant
 from xdsl_kernelgen.ir.edits import copy_constant, replace_operands
 from xdsl_kernelgen.ir.walk import block_ops
+from xdsl_kernelgen.opdefs.facts import is_constant
 
 
 class OpenRegion:

@@ -12,10 +12,10 @@ from xdsl.ir import Operation, Region
 from xdsl_kernelgen.analysis.buffers.summaries import CallGraph, Functions
 from xdsl_kernelgen.analysis.symbols import Symbols, is_function
 from xdsl_kernelgen.dialects.lmhlo import WhileOp
-from xdsl_kernelgen.facts import dialect_of
 from xdsl_kernelgen.ir.elements import element_count
 from xdsl_kernelgen.ir.locations import position_of
 from xdsl_kernelgen.ir.walk import block_ops, walk
+from xdsl_kernelgen.opdefs.facts import dialect_of
 
 _MAX_COUNT = 2**31 - 1
 

@@ -23,14 +23,14 @@ from xdsl_kernelgen.analysis.buffers.overlap import overlaps
 from xdsl_kernelgen.analysis.buffers.summaries import CallGraph, Functions
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline
 from xdsl_kernelgen.analysis.buffers.views import Views
-from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.remarks import Report, size_text
 from xdsl_kernelgen.transforms.base import ReportingPass
-from xdsl_kernelgen.transforms.invalid_code import invalid_code_set_aside
 from xdsl_kernelgen.transforms.plan_memory.heap import Heap
 from xdsl_kernelgen.transforms.plan_memory.peak import PeakBounds
 from xdsl_kernelgen.transforms.plan_memory.plan import Plan, plan_function
 from xdsl_kernelgen.transforms.plan_memory.shorten import Shortener
+from xdsl_kernelgen.transforms.utils.invalid_code import invalid_code_set_aside
+from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 __all__ = ["PlanMemoryPass"]
 
@@ -84,7 +84,7 @@ class _Edits:
         self._report = report
         self._arenas: set[Operation] = set()
         self._shortened: set[Operation] = set()
-        self._left: dict[Operation, RefusalError] = {}
+        self._left: dict[Operation, Refusal] = {}
 
     def carry_out(self, plan: Plan) -> bool:
         """Returns whether anything has changed."""

@@ -24,8 +24,8 @@ from xdsl_kernelgen.analysis.buffers.model import Origin, Root
 from xdsl_kernelgen.analysis.buffers.ops import allocates_on_heap, may_be_shared
 from xdsl_kernelgen.analysis.buffers.roots import Buffers
 from xdsl_kernelgen.analysis.order import NEVER, Place
-from xdsl_kernelgen.facts import constant_int
 from xdsl_kernelgen.ir.attributes import is_buffer
+from xdsl_kernelgen.opdefs.facts import constant_int
 
 T = TypeVar("T")
 

@@ -25,15 +25,13 @@ from operator import itemgetter
 from xdsl.dialects.builtin import DenseArrayBase
 from xdsl.ir import Block, Operation
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.buffers.roots import Buffers
 from xdsl_kernelgen.analysis.buffers.summaries import CallGraph
 from xdsl_kernelgen.analysis.order import Place, counter_values
-from xdsl_kernelgen.analysis.refusal import RefusalError
-from xdsl_kernelgen.dialects.traits import Branches
 from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.attributes import array_ints
-from xdsl_kernelgen.standard.traits import Forwards, Parallel
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.traits.regions import Branches, Forwards, Parallel
 from xdsl_kernelgen.transforms.plan_memory.allocations import (
     UNBOUNDED,
     Allocation,
@@ -42,6 +40,7 @@ from xdsl_kernelgen.transforms.plan_memory.allocations import (
 )
 from xdsl_kernelgen.transforms.plan_memory.arena import Arena
 from xdsl_kernelgen.transforms.plan_memory.packing import Span, loads, peak
+from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 
 class PeakBounds:
@@ -71,7 +70,7 @@ class PeakBounds:
         held = _Load([*map(_surely_held, in_a_run)])
         limit, highest = max((held.at(each.first_free), each.first_free) for each in in_a_run)
         if size > limit or (not arena.is_freed and size > sum(each.least for each in replaced)):
-            raise RefusalError("an arena could take more than its buffers do, and raise the peak")
+            raise Refusal("an arena could take more than its buffers do, and raise the peak")
 
         def counted(allocation: Allocation) -> int:
             """What is at its fullest at the highest point adds no more elsewhere than there."""
@@ -87,7 +86,7 @@ class PeakBounds:
             if size > saved.at(allocations.grows_until(op)) and size + beside.at(place) > limit:
                 there = (each for each in others if each.since <= place <= each.until)
                 reason = "an arena would come on top of what {op} at {at} takes, and raise the peak"
-                raise RefusalError(reason, max(there, key=counted).op)
+                raise Refusal(reason, max(there, key=counted).op)
 
 
 class _Load:

@@ -17,7 +17,7 @@ from xdsl_kernelgen.analysis.buffers.roots import Buffers
 from xdsl_kernelgen.analysis.buffers.summaries import CallGraph, Functions
 from xdsl_kernelgen.analysis.order import Place
 from xdsl_kernelgen.analysis.symbols import symbol_name
-from xdsl_kernelgen.facts import constant_int
+from xdsl_kernelgen.opdefs.facts import constant_int
 from xdsl_kernelgen.transforms.plan_memory.heap import as_allocated
 from xdsl_kernelgen.transforms.plan_memory.packing import Span, pack, peak
 from xdsl_kernelgen.transforms.plan_memory.temporaries import Temporary, temporaries_of

@@ -9,7 +9,6 @@ from xdsl.ir import Attribute, Block
 
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline
 from xdsl_kernelgen.analysis.order import Order
-from xdsl_kernelgen.analysis.refusal import RefusalError
 from xdsl_kernelgen.transforms.plan_memory.arena import Arena
 from xdsl_kernelgen.transforms.plan_memory.heap import Heap, as_allocated, as_used, end_of
 from xdsl_kernelgen.transforms.plan_memory.packing import Span, peak
@@ -20,6 +19,7 @@ from xdsl_kernelgen.transforms.plan_memory.temporaries import (
     Temporary,
     temporaries_of,
 )
+from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 
 @dataclass
@@ -27,14 +27,14 @@ class Plan:
     order: Order
     temporaries: Sequence[Temporary]
     arenas: list[Arena] = field(default_factory=list)
-    left: dict[Temporary, RefusalError] = field(default_factory=dict)
+    left: dict[Temporary, Refusal] = field(default_factory=dict)
     """The temporaries that are in no arena, and why."""
     to_shorten: set[Temporary] = field(default_factory=set)
     """Those of them that may move."""
     is_held_by_the_peak: bool = False
     """Whether an arena was given up because it would have raised the peak."""
 
-    def leave(self, temporaries: Iterable[Temporary], refusal: RefusalError) -> None:
+    def leave(self, temporaries: Iterable[Temporary], refusal: Refusal) -> None:
         """These may move, but are in no arena."""
         for temporary in temporaries:
             self.left[temporary] = refusal
@@ -74,18 +74,18 @@ class _Grouping:
             groups.setdefault((home, space), []).append(temporary)
         for (home, _), group in groups.items():
             if len(group) == 1 and group[0].alloc.parent is home:
-                self._plan.leave(group, RefusalError("no other buffer could share its memory"))
+                self._plan.leave(group, Refusal("no other buffer could share its memory"))
                 continue
             arena = Arena(group, home, self._timeline)
             try:
                 self._bounds.require_no_rise(arena)
-            except RefusalError as refusal:
+            except Refusal as refusal:
                 self._plan.is_held_by_the_peak = True
                 self._place_further_in(arena, hoisting, refusal)
             else:
                 self._plan.arenas.append(arena)
 
-    def _place_further_in(self, arena: Arena, hoisting: Hoisting, refusal: RefusalError) -> None:
+    def _place_further_in(self, arena: Arena, hoisting: Hoisting, refusal: Refusal) -> None:
         for less in reversed(range(hoisting)):
             homes = (self._homes.of(each.alloc, Hoisting(less)) for each in arena.temporaries)
             if any(home is not arena.home for home in homes):
@@ -102,17 +102,17 @@ def plan_function(timeline: Timeline, callees: Heap, bounds: PeakBounds) -> Plan
     for temporary in plan.temporaries:
         try:
             temporary.require_local()
-        except RefusalError as refusal:
+        except Refusal as refusal:
             plan.left[temporary] = refusal
             continue
         try:
             temporary.require_static()
-        except RefusalError as refusal:
+        except Refusal as refusal:
             plan.leave([temporary], refusal)
     movable = [temporary for temporary in plan.temporaries if temporary not in plan.left]
     _Grouping(plan, timeline, bounds).place(movable, Hoisting.OUT_OF_BRANCHES_TOO)
     if plan.arenas and _raises_the_peak(plan, callees.calls_of(timeline.buffers)):
-        reason = RefusalError("an arena would be held while other buffers are, and raise the peak")
+        reason = Refusal("an arena would be held while other buffers are, and raise the peak")
         plan.is_held_by_the_peak = True
         while plan.arenas:
             plan.leave(plan.arenas.pop().temporaries, reason)

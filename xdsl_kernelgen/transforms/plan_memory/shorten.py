@@ -18,8 +18,8 @@ from xdsl.ir import Operation
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from xdsl_kernelgen.analysis.order import Order
-from xdsl_kernelgen.facts import is_constant, trait_of
-from xdsl_kernelgen.standard.traits import IsView
+from xdsl_kernelgen.opdefs.facts import is_constant, trait_of
+from xdsl_kernelgen.opdefs.traits.buffers import IsView
 from xdsl_kernelgen.transforms.plan_memory.temporaries import Temporary
 
 

@@ -11,15 +11,14 @@ from xdsl.dialects import memref
 from xdsl.dialects.builtin import NoneAttr
 from xdsl.ir import Block, Operation, SSAValue, Use
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.buffers.alignment import HEAP, allocation_alignment, byte_size
 from xdsl_kernelgen.analysis.buffers.model import Demand, Root
 from xdsl_kernelgen.analysis.buffers.ops import view_source
 from xdsl_kernelgen.analysis.buffers.roots import Buffers
 from xdsl_kernelgen.analysis.buffers.summaries import demands
-from xdsl_kernelgen.analysis.refusal import RefusalError
-from xdsl_kernelgen.dialects.traits import Branches
-from xdsl_kernelgen.standard.traits import Forwards
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.traits.regions import Branches, Forwards
+from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 _MAX_VIEWS = 16
 _MAX_SIZE = 1 << 48
@@ -82,45 +81,43 @@ class Temporary:
         """All that happens to the buffer is in sight, and within one run of its block."""
         root, order, block = self.root, self.buffers.order, self.alloc.parent
         if (around := self.buffers.opaque_around.get(block)) is not None:
-            raise RefusalError("it is inside {op} at {at}, which may run it at any time", around)
+            raise Refusal("it is inside {op} at {at}, which may run it at any time", around)
         if root.is_shared:
-            raise RefusalError("other threads may see it, in its memory space")
+            raise Refusal("other threads may see it, in its memory space")
         if root.returned_by is not None:
-            raise RefusalError("it is returned at {at}", root.returned_by)
+            raise Refusal("it is returned at {at}", root.returned_by)
         if root.escape is not None:
-            raise RefusalError("it escapes through {op} at {at}", root.escape)
+            raise Refusal("it escapes through {op} at {at}", root.escape)
         for use in self.uses:
             user = use.operation
             if user.parent is block and user.next_op is None:
-                raise RefusalError("{op} at {at} passes it on", user)
+                raise Refusal("{op} at {at} passes it on", user)
             if not order.is_in(user, block):
-                raise RefusalError("{op} at {at} uses it in another block", user)
+                raise Refusal("{op} at {at} uses it in another block", user)
             if Demand.ADDRESS in demands(self.buffers, user, use.index):
-                raise RefusalError("{op} at {at} looks at its address", user)
+                raise Refusal("{op} at {at} looks at its address", user)
         if self.last_user.next_op is None:
-            raise RefusalError(
-                "it is used inside {op} at {at}, which ends its block", self.last_user
-            )
+            raise Refusal("it is used inside {op} at {at}, which ends its block", self.last_user)
         for free in self.frees:
             is_plain = isinstance(free, memref.DeallocOp) and free.parent is block
             if not is_plain or self.buffers.roots_of(free.operands[0]) != (root,):
-                raise RefusalError("{op} at {at} may or may not free it", free)
+                raise Refusal("{op} at {at} may or may not free it", free)
             if len(self.frees) > 1 or order.start[free] < order.start[self.last_user]:
-                raise RefusalError("it is used after {op} at {at}", free)
+                raise Refusal("it is used after {op} at {at}", free)
 
     def require_static(self) -> None:
         """A `memref.view` can stand in for it."""
         type = self.alloc.memref.type
         if not type.has_static_shape():
-            raise RefusalError("its size is known only at run time")
+            raise Refusal("its size is known only at run time")
         if self.size is None:
-            raise RefusalError("the size of its elements is not known")
+            raise Refusal("the size of its elements is not known")
         if self.size > _MAX_SIZE:
-            raise RefusalError("it is larger than any memory")
+            raise Refusal("it is larger than any memory")
         if not isinstance(type.layout, NoneAttr):
-            raise RefusalError("it has a layout, which a view of bytes cannot have")
+            raise Refusal("it has a layout, which a view of bytes cannot have")
         if notes := self.alloc.attributes.keys() - {"alignment"}:
-            raise RefusalError(f"its attribute '{min(notes)}' would be lost")
+            raise Refusal(f"its attribute '{min(notes)}' would be lost")
 
 
 def temporaries_of(buffers: Buffers) -> Iterator[Temporary]:

@@ -19,12 +19,11 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.dialects import tfl
-from xdsl_kernelgen.dialects.traits import Loop
-from xdsl_kernelgen.facts import trait_of
 from xdsl_kernelgen.ir.walk import walk
+from xdsl_kernelgen.opdefs.facts import trait_of
+from xdsl_kernelgen.opdefs.traits.regions import Loop
 from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.transforms.base import ReportingPass
-from xdsl_kernelgen.transforms.invalid_code import invalid_code_set_aside
 from xdsl_kernelgen.transforms.reduce_while.edit import apply_plan, erase
 from xdsl_kernelgen.transforms.reduce_while.explain import Ledger
 from xdsl_kernelgen.transforms.reduce_while.liveness.calls import CallGraph
@@ -32,6 +31,7 @@ from xdsl_kernelgen.transforms.reduce_while.liveness.scope import Scope
 from xdsl_kernelgen.transforms.reduce_while.liveness.solver import Liveness
 from xdsl_kernelgen.transforms.reduce_while.plan import plan_edits
 from xdsl_kernelgen.transforms.reduce_while.versions import choose_versions
+from xdsl_kernelgen.transforms.utils.invalid_code import invalid_code_set_aside
 
 _MAX_ROUNDS = 8
 _TOTALS = "loop_values_dropped loops_removed ops_removed functions_removed functions_cloned"

@@ -9,13 +9,13 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr, SymbolRefAttr
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Attribute, Operation
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.effects import Purity, effects_of, own_purity
 from xdsl_kernelgen.analysis.symbols import is_private, references
 from xdsl_kernelgen.dialects import tf
-from xdsl_kernelgen.dialects.traits import SharesState
 from xdsl_kernelgen.ir.opaque import OpaqueAttr
 from xdsl_kernelgen.ir.walk import block_ops, child_blocks
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.traits.effects import SharesState
 from xdsl_kernelgen.transforms.reduce_while.liveness.scope import Scope, Structure, is_token
 
 CALLS = (CallOp, tf.IfOp)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import TupleType
 from xdsl.ir import Attribute, Operation, Region
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.dialects import tf, tfl
-from xdsl_kernelgen.dialects.traits import Branches, Carried, Loop
+from xdsl_kernelgen.opdefs import facts
+from xdsl_kernelgen.opdefs.traits.regions import Branches, Carried, Loop
 from xdsl_kernelgen.transforms.reduce_while.attributes import obstacle
 
 _TOKENS = "!stablehlo.token", "!mhlo.token"

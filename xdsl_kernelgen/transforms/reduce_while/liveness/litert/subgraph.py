@@ -17,8 +17,8 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
-from xdsl_kernelgen.facts import is_constant
 from xdsl_kernelgen.ir.attributes import int_attr
+from xdsl_kernelgen.opdefs.facts import is_constant
 
 
 def _ops(names: str) -> frozenset[str]:

@@ -8,10 +8,12 @@ from typing import NamedTuple
 from xdsl.ir import Attribute, Dialect, Operation, OpTraits
 from xdsl.traits import OpTrait, RecursiveMemoryEffect
 
-from xdsl_kernelgen.dialects.base import DialectOp, syntax_methods
-from xdsl_kernelgen.dialects.traits import UNKNOWN, Names, UsesSymbols
 from xdsl_kernelgen.ir.checks import SymbolLookup
-from xdsl_kernelgen.syntax.base import Syntax
+from xdsl_kernelgen.opdefs.base import DialectOp, syntax_methods
+from xdsl_kernelgen.opdefs.syntax.base import Syntax
+from xdsl_kernelgen.opdefs.traits.checks import UsesSymbols
+from xdsl_kernelgen.opdefs.traits.effects import UNKNOWN
+from xdsl_kernelgen.opdefs.traits.names import Names
 
 
 class Row(NamedTuple):

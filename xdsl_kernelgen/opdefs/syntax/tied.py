@@ -18,10 +18,10 @@ from xdsl_kernelgen.ir.attributes import INDEX, SEGMENTS
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.opaque import OpaqueType
 from xdsl_kernelgen.ir.tokens import peek
-from xdsl_kernelgen.syntax import helpers as h
-from xdsl_kernelgen.syntax.directives import Custom, Directive
-from xdsl_kernelgen.syntax.form import Form
-from xdsl_kernelgen.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.syntax import helpers as h
+from xdsl_kernelgen.opdefs.syntax.directives import Custom, Directive
+from xdsl_kernelgen.opdefs.syntax.form import Form
+from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
 
 T = TypeVar("T")
 

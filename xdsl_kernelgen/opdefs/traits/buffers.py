@@ -1,44 +1,16 @@
-"""What the buffer analyses need to know of MLIR's ops, beyond their effects."""
+"""What the buffer analysis needs to know of an op, beyond its effects."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from xdsl.ir import Operation, SSAValue
-from xdsl.traits import OpTrait
-
-Flow = tuple[Sequence[SSAValue], Sequence[SSAValue]]
-"""Values, and those that they become."""
-
-
-@dataclass(frozen=True)
-class Forwards(OpTrait):
-    """The op only passes values on, to its results, its regions or its successors."""
-
-    flows: Callable[[Any], list[Flow]]
-
-
-class Yields(OpTrait):
-    """A terminator whose operands are among the flows of its parent, if that has `Forwards`."""
-
-
-class RunsOnce(OpTrait):
-    """Each run of the op runs at most one of its regions, once. Any other op may be a loop."""
-
-
-class Parallel(OpTrait):
-    """A loop whose iterations may run at the same time."""
-
-
-class Counted(OpTrait):
-    """A loop whose first argument goes from the operand `lower` to `upper`, by `step`."""
-
-
-class MayNotEnd(OpTrait):
-    """A loop that runs on a condition."""
+from xdsl.ir import Operation
+from xdsl.traits import (
+    OpTrait,
+)
 
 
 class Asserts(OpTrait):

@@ -17,9 +17,9 @@ from xdsl.utils.exceptions import VerifyException
 
 from xdsl_kernelgen.ir.checks import SymbolLookup, require, require_types
 from xdsl_kernelgen.ir.tokens import peek
-from xdsl_kernelgen.syntax import helpers
-from xdsl_kernelgen.syntax.directives import Custom
-from xdsl_kernelgen.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.syntax import helpers
+from xdsl_kernelgen.opdefs.syntax.directives import Custom
+from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
 
 Entry = tuple[Attribute, dict[str, Attribute]]
 """An argument's or a result's type, with its attributes."""

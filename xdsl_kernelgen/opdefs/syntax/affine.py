@@ -20,7 +20,7 @@ from xdsl.parser import Parser, UnresolvedOperand
 
 from xdsl_kernelgen.ir.limits import MAX_NESTING
 from xdsl_kernelgen.ir.tokens import peek
-from xdsl_kernelgen.syntax.helpers import accept, expect
+from xdsl_kernelgen.opdefs.syntax.helpers import accept, expect
 
 _PRODUCTS = {"*": Kind.Mul, "mod": Kind.Mod, "floordiv": Kind.FloorDiv, "ceildiv": Kind.CeilDiv}
 

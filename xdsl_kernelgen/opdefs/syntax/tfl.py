@@ -9,8 +9,8 @@ from xdsl.printer import Printer
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.edits import OpT, build
 from xdsl_kernelgen.ir.tokens import peek
-from xdsl_kernelgen.syntax import helpers
-from xdsl_kernelgen.syntax.base import Syntax
+from xdsl_kernelgen.opdefs.syntax import helpers
+from xdsl_kernelgen.opdefs.syntax.base import Syntax
 
 
 class Binary(Syntax):

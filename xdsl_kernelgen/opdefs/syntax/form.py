@@ -16,10 +16,10 @@ from xdsl_kernelgen.ir.attributes import SEGMENTS, array_ints, int_array
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.edits import OpT, build, operands_of
 from xdsl_kernelgen.ir.locations import NEWER_SYNTAX
-from xdsl_kernelgen.syntax import directives
-from xdsl_kernelgen.syntax.base import Syntax
-from xdsl_kernelgen.syntax.directives import Directive
-from xdsl_kernelgen.syntax.parts import Group, Parts, View
+from xdsl_kernelgen.opdefs.syntax import directives
+from xdsl_kernelgen.opdefs.syntax.base import Syntax
+from xdsl_kernelgen.opdefs.syntax.directives import Directive
+from xdsl_kernelgen.opdefs.syntax.parts import Group, Parts, View
 
 _FIRST_OPERAND = re.compile(r"(?:\$attrs|\[\?| )*\$(\w+)")
 _PLACEHOLDER = re.compile(r"(\[\?|\?\]|\$\w+(?:\.\w+)?)")

@@ -19,9 +19,9 @@ from xdsl_kernelgen.ir.edits import OpT, build
 from xdsl_kernelgen.ir.elements import NUMBER, float_attribute, integer_value, number_text
 from xdsl_kernelgen.ir.opaque import OpaqueType
 from xdsl_kernelgen.ir.tokens import op_class, seek, shadow
-from xdsl_kernelgen.syntax import helpers
-from xdsl_kernelgen.syntax.base import Syntax
-from xdsl_kernelgen.syntax.form import Form
+from xdsl_kernelgen.opdefs.syntax import helpers
+from xdsl_kernelgen.opdefs.syntax.base import Syntax
+from xdsl_kernelgen.opdefs.syntax.form import Form
 
 CHAIN = OpaqueType("!tfrt.chain")
 """Orders kernels that have effects."""

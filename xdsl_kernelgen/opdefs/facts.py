@@ -13,12 +13,12 @@ from xdsl.dialects import get_all_dialects
 from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.traits import ConstantLike, MemoryEffect, OpTrait
 
-from xdsl_kernelgen.dialects import OWN_DIALECTS, load
-from xdsl_kernelgen.dialects.base import UnknownOp
-from xdsl_kernelgen.dialects.tables.row import Row, TableDialect
-from xdsl_kernelgen.dialects.traits import CONSTANT, PURE
 from xdsl_kernelgen.ir.attributes import int_attr, is_buffer
-from xdsl_kernelgen.syntax.base import Syntax
+from xdsl_kernelgen.opdefs.base import UnknownOp
+from xdsl_kernelgen.opdefs.registry import OWN_DIALECTS, load
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax.base import Syntax
+from xdsl_kernelgen.opdefs.traits.effects import CONSTANT, PURE
 
 TraitT = TypeVar("TraitT", bound=OpTrait)
 

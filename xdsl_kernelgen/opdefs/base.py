@@ -19,11 +19,12 @@ from xdsl.irdl import (
 )
 from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator, OpTrait, Pure, ReturnLike
 
-from xdsl_kernelgen.dialects.traits import CONSTANT, VerifiedByTypes
 from xdsl_kernelgen.ir.attributes import SEGMENTS, field_kind, holder_of
 from xdsl_kernelgen.ir.edits import operands_of
 from xdsl_kernelgen.ir.elements import attribute_type
-from xdsl_kernelgen.syntax.base import Syntax
+from xdsl_kernelgen.opdefs.syntax.base import Syntax
+from xdsl_kernelgen.opdefs.traits.checks import VerifiedByTypes
+from xdsl_kernelgen.opdefs.traits.effects import CONSTANT
 
 _ANY_TYPES = (RangeOf(AnyAttr()).of_length(1), RangeOf(AnyAttr()))
 IRDLOpT = TypeVar("IRDLOpT", bound=IRDLOperation)

@@ -14,11 +14,11 @@ from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr
 from xdsl.ir import Attribute, Block, Operation, Region
 from xdsl.traits import IsolatedFromAbove
 
-from xdsl_kernelgen import facts
 from xdsl_kernelgen.analysis.symbols import references, symbol_name
 from xdsl_kernelgen.formats.mlir.verifier import Fault, faults
 from xdsl_kernelgen.ir.locations import location_of, name_of, position_of
 from xdsl_kernelgen.ir.walk import Captures, walk
+from xdsl_kernelgen.opdefs import facts
 from xdsl_kernelgen.remarks import Report
 
 

@@ -13,8 +13,8 @@ from xdsl_kernelgen.ir.locations import debug_location
 from xdsl_kernelgen.ir.opaque import OpaqueType
 from xdsl_kernelgen.ir.tokens import op_class, peek, share_location
 from xdsl_kernelgen.ir.walk import final_types
-from xdsl_kernelgen.syntax import helpers
-from xdsl_kernelgen.syntax.base import Syntax
+from xdsl_kernelgen.opdefs.syntax import helpers
+from xdsl_kernelgen.opdefs.syntax.base import Syntax
 
 
 class Wrapper(Syntax):

@@ -13,11 +13,11 @@ from xdsl.printer import Printer
 from xdsl_kernelgen.ir.attributes import int_array
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.opaque import OpaqueAttr
-from xdsl_kernelgen.syntax import helpers as h
-from xdsl_kernelgen.syntax import hlo
-from xdsl_kernelgen.syntax.directives import Custom, Directive, Property
-from xdsl_kernelgen.syntax.form import Form
-from xdsl_kernelgen.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.syntax import helpers as h
+from xdsl_kernelgen.opdefs.syntax import hlo
+from xdsl_kernelgen.opdefs.syntax.directives import Custom, Directive, Property
+from xdsl_kernelgen.opdefs.syntax.form import Form
+from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
 
 ShortTypes = Callable[[Sequence[Attribute], int], hlo.Signature]
 

@@ -16,8 +16,8 @@ from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.edits import OpT, build
 from xdsl_kernelgen.ir.opaque import OpaqueType
 from xdsl_kernelgen.ir.tokens import peek
-from xdsl_kernelgen.syntax import helpers
-from xdsl_kernelgen.syntax.base import Syntax
+from xdsl_kernelgen.opdefs.syntax import helpers
+from xdsl_kernelgen.opdefs.syntax.base import Syntax
 
 CONTROL = OpaqueType("!tf_executor.control")
 """An edge that carries no data and only orders two nodes."""

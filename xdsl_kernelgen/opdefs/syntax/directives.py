@@ -16,8 +16,8 @@ from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.elements import attribute_type
 from xdsl_kernelgen.ir.opaque import OpaqueAttr
 from xdsl_kernelgen.ir.tokens import balanced_end, peek, seek, starts_next_op, verbatim
-from xdsl_kernelgen.syntax import helpers
-from xdsl_kernelgen.syntax.parts import Group, Parts, View
+from xdsl_kernelgen.opdefs.syntax import helpers
+from xdsl_kernelgen.opdefs.syntax.parts import Group, Parts, View
 
 _WORD = re.compile(r"->|[\w.]+|\S")
 

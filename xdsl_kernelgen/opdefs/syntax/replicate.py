@@ -12,8 +12,8 @@ from xdsl_kernelgen.ir.checks import require, require_types, yielded
 from xdsl_kernelgen.ir.edits import OpT, build
 from xdsl_kernelgen.ir.tokens import peek
 from xdsl_kernelgen.ir.walk import final_types
-from xdsl_kernelgen.syntax import helpers
-from xdsl_kernelgen.syntax.base import Syntax
+from xdsl_kernelgen.opdefs.syntax import helpers
+from xdsl_kernelgen.opdefs.syntax.base import Syntax
 
 _SEGMENT_NAMES = (SEGMENTS, "operand_segment_sizes")
 _MAX_REPLICAS = 1 << 20

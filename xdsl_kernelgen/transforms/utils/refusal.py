@@ -7,7 +7,7 @@ from xdsl.ir import Operation
 from xdsl_kernelgen.ir.locations import name_of, position_of
 
 
-class RefusalError(Exception):
+class Refusal(Exception):
     """`reason` may hold `{at}` and `{op}`, for the position and the name of `blocker`.
 
     `is_certain` says that the obstacle is a fact of the program, and not a limit of the analysis.

@@ -11,10 +11,10 @@ from xdsl_kernelgen.ir.attributes import element_type
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.edits import OpT
 from xdsl_kernelgen.ir.locations import debug_location
-from xdsl_kernelgen.syntax import helpers as h
-from xdsl_kernelgen.syntax import hlo
-from xdsl_kernelgen.syntax.parts import View
-from xdsl_kernelgen.syntax.stablehlo import respelt
+from xdsl_kernelgen.opdefs.syntax import helpers as h
+from xdsl_kernelgen.opdefs.syntax import hlo
+from xdsl_kernelgen.opdefs.syntax.parts import View
+from xdsl_kernelgen.opdefs.syntax.stablehlo import respelt
 
 _COMMUTATIVE = {f"stablehlo.{name}" for name in "add and maximum minimum multiply or xor".split()}
 

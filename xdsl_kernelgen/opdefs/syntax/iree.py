@@ -12,10 +12,10 @@ from xdsl.printer import Printer
 from xdsl_kernelgen.ir.attributes import INDEX, string_attr
 from xdsl_kernelgen.ir.checks import require, require_types
 from xdsl_kernelgen.ir.tokens import peek
-from xdsl_kernelgen.syntax import functions, tied
-from xdsl_kernelgen.syntax import helpers as h
-from xdsl_kernelgen.syntax.directives import Custom, Directive, Property
-from xdsl_kernelgen.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.syntax import functions, tied
+from xdsl_kernelgen.opdefs.syntax import helpers as h
+from xdsl_kernelgen.opdefs.syntax.directives import Custom, Directive, Property
+from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
 
 _VISIBILITIES = ("public", "private", "nested")
 

@@ -15,8 +15,8 @@ from xdsl_kernelgen.ir.edits import OpT, build, operands_of
 from xdsl_kernelgen.ir.elements import NUMBER, dense_literal
 from xdsl_kernelgen.ir.opaque import OpaqueAttr
 from xdsl_kernelgen.ir.tokens import op_class, peek, seek
-from xdsl_kernelgen.syntax import helpers
-from xdsl_kernelgen.syntax.base import Syntax
+from xdsl_kernelgen.opdefs.syntax import helpers
+from xdsl_kernelgen.opdefs.syntax.base import Syntax
 
 Attributes = dict[str, Attribute]
 Head = Callable[[Parser, Attributes], list[UnresolvedOperand]]

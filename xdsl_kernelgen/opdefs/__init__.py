@@ -1,0 +1,1 @@
+"""How ops are defined: their classes and rows, their syntax, their traits, and the lookup."""

@@ -1,0 +1,1 @@
+"""The traits that xDSL lacks. `dialects.traits` has those that are public."""
