@@ -2,6 +2,9 @@
 
 A word after the language changes that. `setup` is the README's installation. A `file` is saved
 under the path in its first line, and an `output` is printed by one of the page's commands.
+
+So a page shows a pass at work with an `mlir file`, an `sh` block that runs the pass on it, and an
+`mlir output`. The last may be any run of whole lines of the result, at any indentation.
 """
 
 import os
@@ -27,6 +30,10 @@ def blocks(page, kind):
         for language, tag, code in BLOCK.findall(page.read_text())
         if tag.strip() == kind and (kind or language in ("sh", "python"))
     ]
+
+
+def unindented(text):
+    return re.sub(r"^ +", "", text, flags=re.M)
 
 
 def save_files(page, folder):
@@ -74,8 +81,11 @@ def run_blocks(found, folder):
 def test_commands(page, tmp_path):
     save_files(page, tmp_path)
     printed = "".join(run_blocks(blocks(page, ""), tmp_path))
-    for _, expected in blocks(page, "output"):
-        assert expected in printed
+    for language, expected in blocks(page, "output"):
+        if language == "mlir":
+            assert unindented(expected) in unindented(printed)
+        else:
+            assert expected in printed
 
 
 @pytest.mark.native
