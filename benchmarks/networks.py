@@ -1,11 +1,10 @@
 """What `copy-cleanup` saves a whole network: python -m benchmarks.networks [FILE...]
 
-The default is the networks with deallocations in the folder that `KERNELGEN_SHARED` names, or else
-the one in `examples/`. Needs gcc, and LLVM 22's `mlir-opt` and `mlir-runner`.
+The default is the networks with deallocations in `tests/data/networks`. Needs gcc, and LLVM 22's
+`mlir-opt` and `mlir-runner`.
 """
 
 import argparse
-import os
 import sys
 from pathlib import Path
 
@@ -16,10 +15,8 @@ from xdsl_kernelgen.transforms.copy_cleanup import CopyCleanupPass
 
 
 def default_networks() -> list[Path]:
-    if shared := os.environ.get("KERNELGEN_SHARED"):
-        paths = sorted(Path(shared, "networks").glob("*.mlir"))
-        return [path for path in paths if path.suffixes == [".mlir"]]
-    return [Path(__file__).parent.parent / "examples/resnet18.mlir"]
+    paths = sorted(Path(__file__).parent.parent.glob("tests/data/networks/*.mlir"))
+    return [path for path in paths if path.suffixes == [".mlir"]]
 
 
 def row(path: Path, args: argparse.Namespace) -> list[str]:

@@ -2,10 +2,9 @@
 
     python -m benchmarks.tflite_models
 
-It measures the models in `tests/models`, and with `KERNELGEN_SHARED` those of the corpus too.
+It measures the models in `tests/data/corpus/tfl` and `tests/models`.
 """
 
-import os
 import sys
 import tempfile
 from pathlib import Path
@@ -15,6 +14,7 @@ import numpy as np
 from benchmarks.measure import once, print_table, side_by_side
 from benchmarks.tflite_runner import latencies
 from tests.formats.models import SMALL, Code, Graph, load, loop_sizes, models
+from tests.support import DATA
 
 LARGE_BYTES, LARGE_TENSORS = 500_000_000, 50
 
@@ -48,11 +48,10 @@ def large_model():
 
 
 def main():
-    shared = os.environ.get("KERNELGEN_SHARED")
     with tempfile.TemporaryDirectory() as folder:
         old, new = Path(folder, "old.tflite"), Path(folder, "new.tflite")
         header = ["Model", "Loop values", "Bytes before", "Bytes after", "µs before", "µs after"]
-        rows = (row(path, new) for path in models(shared and Path(shared)))
+        rows = (row(path, new) for path in models(DATA))
         print_table([*header, "Speed-up", "s from file to file"], rows)
         size = old.write_bytes(large_model()) / 1e6
         seconds, peak, _ = once(reducing(old, new))

@@ -1,4 +1,4 @@
-"""Finding the optional material and native tools, and running the installed commands."""
+"""Finding the test data and the native tools, and running the installed commands."""
 
 import os
 import pickle
@@ -12,6 +12,7 @@ import pytest
 from xdsl_kernelgen.formats.mlir.writer import write_chunks
 
 ROOT = Path(__file__).parent.parent
+DATA = ROOT / "tests/data"
 BIN = Path(sys.executable).parent
 
 
@@ -23,23 +24,34 @@ SHARED = _folder("KERNELGEN_SHARED")
 NATIVE = _folder("KERNELGEN_NATIVE")
 
 
-def shared_files(pattern, *, exclude=()):
-    """Parameters for the files of the shared folder that match, or one skip without it."""
-    if SHARED is None:
-        return [pytest.param(None, marks=pytest.mark.skip(reason="KERNELGEN_SHARED is not set"))]
-    paths = [p for p in sorted(SHARED.glob(pattern)) if not any(x in p.name for x in exclude)]
-    assert paths, f"nothing matches {pattern} in {SHARED}"
+def _parameters(folder, pattern, exclude):
+    paths = [p for p in sorted(folder.glob(pattern)) if not any(x in p.name for x in exclude)]
+    assert paths, f"nothing matches {pattern} in {folder}"
     return [pytest.param(path, id=f"{path.parent.name}/{path.name}") for path in paths]
 
 
+def data_path(relative):
+    """A path in `tests/data`."""
+    return DATA / relative
+
+
+def data_files(pattern, *, exclude=()):
+    """Parameters for the files of `tests/data` that match, less those named with an `exclude`."""
+    return _parameters(DATA, pattern, exclude)
+
+
 def shared(relative):
-    """A path in the shared folder; skips the test without it."""
+    """A path in the folder of other projects' files; skips the test without it."""
     if SHARED is None:
         pytest.skip("KERNELGEN_SHARED is not set")
     return SHARED / relative
 
 
-DATA, data_path, data_files = SHARED, shared, shared_files
+def shared_files(pattern, *, exclude=()):
+    """Parameters for the files of other projects that match, or one skip without their folder."""
+    if SHARED is None:
+        return [pytest.param(None, marks=pytest.mark.skip(reason="KERNELGEN_SHARED is not set"))]
+    return _parameters(SHARED, pattern, exclude)
 
 
 def native(environment, program="python"):

@@ -1,0 +1,16 @@
+// The target is read and then freed. The copy can go, together with the free.
+// RIGHT: 1
+memref.global "private" @g : memref<4xi32> = dense<[1, 2, 3, 4]>
+memref.global "private" @g8 : memref<8xi32> = dense<[1, 2, 3, 4, 5, 6, 7, 8]>
+func.func @main() -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %k = arith.constant 99 : i32
+  %s = memref.get_global @g : memref<4xi32>
+  %t = memref.alloc() : memref<4xi32>
+  "memref.copy"(%s, %t) : (memref<4xi32>, memref<4xi32>) -> ()
+  %r = memref.load %t[%c0] : memref<4xi32>
+  memref.dealloc %t : memref<4xi32>
+  func.return %r : i32
+}

@@ -1,0 +1,19 @@
+// The target is written through the result of an arith.select.
+// RIGHT: 1
+memref.global "private" @g : memref<4xi32> = dense<[1, 2, 3, 4]>
+memref.global "private" @g8 : memref<8xi32> = dense<[1, 2, 3, 4, 5, 6, 7, 8]>
+func.func @main() -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %k = arith.constant 99 : i32
+  %s = memref.get_global @g : memref<4xi32>
+  %t = memref.alloc() : memref<4xi32>
+  "memref.copy"(%s, %t) : (memref<4xi32>, memref<4xi32>) -> ()
+  %p = arith.constant true
+  %o = memref.alloc() : memref<4xi32>
+  %v = arith.select %p, %t, %o : memref<4xi32>
+  memref.store %k, %v[%c0] : memref<4xi32>
+  %r = memref.load %s[%c0] : memref<4xi32>
+  func.return %r : i32
+}

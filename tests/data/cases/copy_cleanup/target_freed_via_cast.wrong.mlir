@@ -1,0 +1,15 @@
+// target_freed_via_cast.mlir with its copy removed wrongly. It frees memory that is not on the
+// heap.
+memref.global "private" @g : memref<4xi32> = dense<[1, 2, 3, 4]>
+memref.global "private" @g8 : memref<8xi32> = dense<[1, 2, 3, 4, 5, 6, 7, 8]>
+func.func @main() -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %k = arith.constant 99 : i32
+  %s = memref.get_global @g : memref<4xi32>
+  %v = "memref.cast"(%s) : (memref<4xi32>) -> memref<?xi32>
+  %r = memref.load %v[%c0] : memref<?xi32>
+  memref.dealloc %v : memref<?xi32>
+  func.return %r : i32
+}

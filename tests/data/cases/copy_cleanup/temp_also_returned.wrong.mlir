@@ -1,0 +1,23 @@
+// temp_also_returned.mlir with its copy removed wrongly. It returns 99 instead of 7.
+memref.global "private" @g : memref<4xi32> = dense<[1, 2, 3, 4]>
+memref.global "private" @g8 : memref<8xi32> = dense<[1, 2, 3, 4, 5, 6, 7, 8]>
+func.func @f(%out: memref<4xi32>) -> memref<4xi32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %k = arith.constant 99 : i32
+  %k7 = arith.constant 7 : i32
+  linalg.fill ins(%k7 : i32) outs(%out : memref<4xi32>)
+  func.return %out : memref<4xi32>
+}
+func.func @main() -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %k = arith.constant 99 : i32
+  %s = memref.get_global @g : memref<4xi32>
+  %d = func.call @f(%s) : (memref<4xi32>) -> memref<4xi32>
+  memref.store %k, %d[%c0] : memref<4xi32>
+  %r = memref.load %s[%c0] : memref<4xi32>
+  func.return %r : i32
+}

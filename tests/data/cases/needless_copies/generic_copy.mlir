@@ -1,0 +1,41 @@
+// A linalg.generic that does nothing but copy. The add before it can write the output argument.
+func.func @f(%arg0: memref<4xf32>, %arg1: memref<4xf32>) {
+  %alloca = memref.alloca() : memref<4xf32>
+  linalg.add ins(%arg0, %arg0 : memref<4xf32>, memref<4xf32>) outs(%alloca : memref<4xf32>)
+  linalg.generic {indexing_maps = [affine_map<(d0) -> (d0)>, affine_map<(d0) -> (d0)>], iterator_types = ["parallel"]} ins(%alloca : memref<4xf32>) outs(%arg1 : memref<4xf32>) {
+  ^bb0(%in: f32, %out: f32):
+    linalg.yield %in : f32
+  }
+  return
+}
+func.func private @printMemrefF32(memref<*xf32>)
+func.func private @seed(%m: memref<?xf32>, %k: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = memref.dim %m, %c0 : memref<?xf32>
+  scf.for %i = %c0 to %n step %c1 {
+    %j = affine.apply affine_map<(i)[k] -> ((i * 5 + k * 3) mod 7 - 3)>(%i)[%k]
+    %w = arith.index_cast %j : index to i32
+    %v = arith.sitofp %w : i32 to f32
+    memref.store %v, %m[%i] : memref<?xf32>
+  }
+  return
+}
+func.func @main() {
+  %a0n = arith.constant 4 : index
+  %a0k = arith.constant 0 : index
+  %a0m = memref.alloc(%a0n) {alignment = 64} : memref<?xf32>
+  call @seed(%a0m, %a0k) : (memref<?xf32>, index) -> ()
+  %a0s = memref.reinterpret_cast %a0m to offset: [0], sizes: [4], strides: [1] : memref<?xf32> to memref<4xf32>
+  %a1n = arith.constant 4 : index
+  %a1k = arith.constant 1 : index
+  %a1m = memref.alloc(%a1n) {alignment = 64} : memref<?xf32>
+  call @seed(%a1m, %a1k) : (memref<?xf32>, index) -> ()
+  %a1s = memref.reinterpret_cast %a1m to offset: [0], sizes: [4], strides: [1] : memref<?xf32> to memref<4xf32>
+  call @f(%a0s, %a1s) : (memref<4xf32>, memref<4xf32>) -> ()
+  %a0mu = memref.cast %a0m : memref<?xf32> to memref<*xf32>
+  call @printMemrefF32(%a0mu) : (memref<*xf32>) -> ()
+  %a1mu = memref.cast %a1m : memref<?xf32> to memref<*xf32>
+  call @printMemrefF32(%a1mu) : (memref<*xf32>) -> ()
+  return
+}

@@ -1,0 +1,1 @@
+../../../../examples/xla_rnn.mlir

@@ -1,0 +1,1 @@
+../../../../examples/pad_concat.mlir

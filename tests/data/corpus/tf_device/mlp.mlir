@@ -1,0 +1,1 @@
+../../../../examples/tpu_mlp.mlir

@@ -1,0 +1,1 @@
+../../../../examples/cond_in_loop.mlir
