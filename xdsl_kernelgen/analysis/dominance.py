@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from xdsl.ir import Block, Region
 
+from xdsl_kernelgen.analysis.traversal import postorder
+
 
 def successors(block: Block) -> list[Block]:
     last = block.last_op
@@ -12,18 +14,9 @@ def successors(block: Block) -> list[Block]:
 
 def reverse_postorder(region: Region) -> list[Block]:
     """The reachable blocks, each before those that it dominates."""
-    entry = region.first_block
-    if entry is None:
+    if region.first_block is None:
         return []
-    order, seen, path = [], {entry}, [(entry, iter(successors(entry)))]
-    while path:
-        following = next((block for block in path[-1][1] if block not in seen), None)
-        if following is None:
-            order.append(path.pop()[0])
-        else:
-            seen.add(following)
-            path.append((following, iter(successors(following))))
-    return order[::-1]
+    return postorder([region.first_block], successors)[::-1]
 
 
 def dominator_tree(region: Region) -> dict[Block, list[Block]]:

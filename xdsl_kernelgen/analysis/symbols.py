@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, StringAttr, SymbolRefAttr
 from xdsl.ir import Attribute, Operation
@@ -92,11 +92,10 @@ class Symbols:
         self._reserved.add((table, name))
         return name
 
-    def users(self, root: Operation) -> dict[Operation, list[Operation]]:
-        """For each symbol that is named inside `root`, the ops that name it, once a mention."""
-        users: dict[Operation, list[Operation]] = {}
+    def uses(self, ops: Iterable[Operation]) -> Iterator[tuple[Operation, Operation]]:
+        """Each of `ops` that names a symbol in an attribute, with that symbol."""
         named: dict[int, list[SymbolRefAttr]] = {}  # Many ops share one attribute.
-        for op in walk(root):
+        for op in ops:
             for attr in (*op.properties.values(), *op.attributes.values()):
                 if id(attr) not in named:
                     named[id(attr)] = list(references(attr))
@@ -105,5 +104,11 @@ class Symbols:
                     if found is None and facts.trait_of(op, SymbolTable):
                         found = self._entries(op).get(reference.root_reference.data)
                     if found is not None:
-                        users.setdefault(found, []).append(op)
+                        yield op, found
+
+    def users(self, root: Operation) -> dict[Operation, list[Operation]]:
+        """For each symbol that is named inside `root`, the ops that name it."""
+        users: dict[Operation, list[Operation]] = {}
+        for op, symbol in self.uses(walk(root)):
+            users.setdefault(symbol, []).append(op)
         return users
