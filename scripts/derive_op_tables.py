@@ -1,4 +1,4 @@
-"""Write `tf_names.py` or `tfl_names.py` in `dialects/tables` from upstream's op definitions.
+"""Write `dialects/tf/names.py` or `dialects/tfl/names.py` from upstream's op definitions.
 
     python scripts/derive_op_tables.py tf     # in an environment with TensorFlow
     python scripts/derive_op_tables.py tfl    # in an environment with litert-converter
@@ -101,12 +101,12 @@ def table(dialect, source, ops):
     text = f'''"""The `{dialect}` ops of {source}. Written by `scripts/derive_op_tables.py`."""
 
 # The results depend on the operands and attributes alone, and nothing else happens.
-PURE = """
+PURE_OPS = """
 {words(name for name, pure, _ in ops if pure)}
 """.split()
 
 # Every other op: it has effects, runs other code, or does not say.
-IMPURE = """
+IMPURE_OPS = """
 {words(name for name, pure, _ in ops if not pure)}
 """.split()
 '''
@@ -127,11 +127,11 @@ def main():
     args = parser.parse_args()
     source, ops = ("TensorFlow", tf_ops) if args.dialect == "tf" else ("LiteRT", tfl_ops)
     text = table(args.dialect, source, list(ops()))
-    path = DIALECTS / "tables" / f"{args.dialect}_names.py"
+    path = DIALECTS / args.dialect / "names.py"
     if not args.check:
         path.write_text(text)
     elif path.read_text() != text:
-        sys.exit(f"{path.name} is not what the installed {source} defines")
+        sys.exit(f"{args.dialect}/names.py is not what the installed {source} defines")
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from xdsl_kernelgen.dialects import flow, tf, tf_device, tfrt, util
 from xdsl_kernelgen.opdefs.registry import OWN_DIALECTS
 from xdsl_kernelgen.standard import memref_ops
 
-MODULES = {m.name for m in pkgutil.iter_modules(dialects.__path__)} - {"base", "tables", "traits"}
+MODULES = {m.name for m in pkgutil.iter_modules(dialects.__path__)} - {"shared", "traits"}
 CLASSES = [
     cls
     for module in (

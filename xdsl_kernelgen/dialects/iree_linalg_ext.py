@@ -6,10 +6,10 @@ from typing import Any
 
 from xdsl.dialects.builtin import IntegerAttr, i1
 
+from xdsl_kernelgen.dialects.shared.iree import PropertyList
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax.directives import Property
 from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
-from xdsl_kernelgen.opdefs.syntax.iree import Keyed
 from xdsl_kernelgen.opdefs.traits.effects import EVERY_OPERAND, PURE, TERMINATOR, updates
 
 _ON_ITS_OPERANDS = updates(EVERY_OPERAND)
@@ -38,7 +38,7 @@ def _op(head: str, ins: str, outs: str, tail: str = "$body", **custom: Any) -> R
 
 def _attention(outs: str) -> Row:
     ins = "query key value scale ?mask"
-    return _op("$keyed$attrs", ins, outs, keyed=Keyed("indexing_maps decomposition_config"))
+    return _op("$keyed$attrs", ins, outs, keyed=PropertyList("indexing_maps decomposition_config"))
 
 
 def _winograd(dimensions: str) -> Row:

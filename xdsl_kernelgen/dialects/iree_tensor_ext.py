@@ -1,9 +1,9 @@
 """IREE's `iree_tensor_ext` dialect: how a dispatch reaches its tensors and sizes its grid."""
 
+from xdsl_kernelgen.dialects.shared.tied import RESHAPE, SizedForm, sized
 from xdsl_kernelgen.ir.opaque import opaque_classes
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax.form import SLICE_OPERANDS, Form
-from xdsl_kernelgen.opdefs.syntax.tied import RESHAPE, SizedForm, sized
 from xdsl_kernelgen.opdefs.traits.effects import MAY_TRAP, PURE, STATEFUL
 
 _SLICE = "offsets = $offsets.mixed, sizes = $sizes.mixed, strides = $strides.mixed$attrs"

@@ -19,13 +19,12 @@ from xdsl.irdl import (
 )
 from xdsl.traits import IsTerminator, Pure, RecursiveMemoryEffect
 
-from xdsl_kernelgen.dialects import mhlo
+from xdsl_kernelgen.dialects.shared import hlo
 from xdsl_kernelgen.ir.attributes import element_type, int_attr
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.opaque import opaque_classes
 from xdsl_kernelgen.opdefs.base import any_version
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
-from xdsl_kernelgen.opdefs.syntax import hlo
 from xdsl_kernelgen.opdefs.traits.checks import VerifiedByTypes
 from xdsl_kernelgen.opdefs.traits.effects import STATEFUL, reads, updates, writes
 
@@ -139,9 +138,9 @@ LMHLO = TableDialect(
     [CaseOp, FusionOp, TerminatorOp, WhileOp],
     {
         "constant iota": _computes(0),
-        f"""{mhlo.UNARY} broadcast broadcast_in_dim cholesky dynamic_iota fft reduce_precision
+        f"""{hlo.UNARY} broadcast broadcast_in_dim cholesky dynamic_iota fft reduce_precision
         reverse slice transpose""": _computes(1),
-        f"""{mhlo.BINARY} compare complex divide dot dot_general dynamic_bitcast
+        f"""{hlo.BINARY} compare complex divide dot dot_general dynamic_bitcast
         dynamic_broadcast_in_dim dynamic_reshape gather pad remainder
         triangular_solve""": _computes(2),
         "convolution": _computes(2, head=hlo.convolution),

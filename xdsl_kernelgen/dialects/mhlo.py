@@ -8,14 +8,14 @@ from xdsl.dialects.builtin import ArrayAttr
 from xdsl.ir import Operation
 from xdsl.traits import OpTrait
 
+from xdsl_kernelgen.dialects.shared import hlo
+from xdsl_kernelgen.dialects.shared.hlo import Spelling
 from xdsl_kernelgen.ir.attributes import int_attr, is_tensor
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.elements import attribute_type
 from xdsl_kernelgen.ir.opaque import opaque_classes
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
-from xdsl_kernelgen.opdefs.syntax import hlo
 from xdsl_kernelgen.opdefs.syntax.base import Syntax
-from xdsl_kernelgen.opdefs.syntax.hlo import Spelling
 from xdsl_kernelgen.opdefs.traits.effects import (
     CONSTANT,
     MAY_TRAP,
@@ -25,13 +25,6 @@ from xdsl_kernelgen.opdefs.traits.effects import (
     EffectsDependOn,
 )
 from xdsl_kernelgen.opdefs.traits.regions import WHILE, Branches
-
-UNARY = """abs bitcast bitcast_convert cbrt ceil convert copy cosine count_leading_zeros exponential
-exponential_minus_one floor imag is_finite log log_plus_one logistic negate not popcnt real reshape
-round_nearest_afz round_nearest_even rsqrt sign sine sqrt tan tanh"""
-BINARY = """add and atan2 maximum minimum multiply or power shift_left shift_right_arithmetic
-shift_right_logical subtract xor"""
-"""The names that `mhlo` and `lmhlo` share."""
 
 _PLAIN = Spelling()
 
@@ -63,21 +56,21 @@ def _row(syntax: Syntax, operands: int | None = None, effects: tuple[OpTrait, ..
 MHLO = TableDialect(
     "mhlo",
     rows={
-        UNARY: _row(_PLAIN, 1),
-        BINARY: _row(_PLAIN, 2),
+        hlo.UNARY: _row(_PLAIN, 1),
+        hlo.BINARY: _row(_PLAIN, 2),
         "divide remainder": _row(_PLAIN, 2, MAY_TRAP),
         "clamp": _row(_PLAIN, 3),
         "select": _row(Spelling(short=hlo.select_types), 3),
         "compare": _row(Spelling(hlo.comparison), 2),
         "complex": _row(Spelling(short=hlo.complex_types), 2),
-        "constant": Row(CONSTANT, hlo.Constant(), verify=_verify_constant),
+        "constant": Row(CONSTANT, hlo.ConstantSyntax(), verify=_verify_constant),
         "return": Row(PURE, Spelling(short=lambda types, _: (types, ())), TERMINATOR),
         "tuple": _row(Spelling(short=hlo.tuple_types)),
         "get_tuple_element": _row(Spelling(hlo.tuple_element)),
         "reduce_precision": _row(Spelling(hlo.precision)),
         "convolution": _row(Spelling(hlo.convolution)),
-        "reduce": _row(hlo.Reduce()),
-        "while": Row(MAY_TRAP, hlo.While(), (WHILE,)),
+        "reduce": _row(hlo.ReduceSyntax()),
+        "while": Row(MAY_TRAP, hlo.WhileSyntax(), (WHILE,)),
         "case if": Row(PURE, traits=(Branches(),)),
         "custom_call": Row(EffectsDependOn(_custom_call_effects), Spelling(hlo.call_target)),
         """acos acosh asin asinh atanh cosh sinh erf mulhi dynamic_pad dynamic_reshape

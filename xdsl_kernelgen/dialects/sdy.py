@@ -8,7 +8,7 @@ from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.opaque import OpaqueAttr
 from xdsl_kernelgen.ir.tokens import balanced_end, peek, seek, verbatim
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
-from xdsl_kernelgen.opdefs.syntax import helpers as h
+from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.directives import Custom, Property, stripped
 from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
@@ -34,14 +34,16 @@ def _bracketed(name: str, prefix: str) -> Property:
 
 def _parse_body(parser: Parser, parts: Parts) -> None:
     paren = parser.Delimiter.PAREN
-    arguments = parser.parse_comma_separated_list(paren, lambda: h.parse_argument(parser))
-    parts.regions.append(h.parse_body(parser, arguments))
+    arguments = parser.parse_comma_separated_list(paren, lambda: helpers.parse_argument(parser))
+    parts.regions.append(helpers.parse_body(parser, arguments))
 
 
 def _print_body(printer: Printer, view: View) -> None:
     with printer.in_parens():
-        printer.print_list(h.entry_block(view.op.regions[0]).args, printer.print_block_argument)
-    h.print_body(printer, view.op.regions[0])
+        printer.print_list(
+            helpers.entry_block(view.op.regions[0]).args, printer.print_block_argument
+        )
+    helpers.print_body(printer, view.op.regions[0])
 
 
 _MANUAL = Form(

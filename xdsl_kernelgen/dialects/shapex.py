@@ -14,9 +14,9 @@ from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.traits.effects import MAY_TRAP, PURE, STREAMABLE
 
 
-def _rank(type: Attribute) -> int:
-    shape = re.match(r"!shapex[.<]ranked_shape<\[(.*?)\]", str(type))
-    require(shape, f"needs a !shapex.ranked_shape, not {type}")
+def _rank(typ: Attribute) -> int:
+    shape = re.match(r"!shapex[.<]ranked_shape<\[(.*?)\]", str(typ))
+    require(shape, f"needs a !shapex.ranked_shape, not {typ}")
     return len(re.findall(r"\d+|\?", shape[1] if shape else ""))
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from typing import ClassVar
 
-from xdsl.dialects.builtin import FunctionType, StringAttr
+from xdsl.dialects.builtin import ArrayAttr, FunctionType, StringAttr, SymbolRefAttr
 from xdsl.ir import Attribute, Operation, Region
 from xdsl.irdl import (
     IRDLOperation,
@@ -14,14 +15,353 @@ from xdsl.irdl import (
     region_def,
     traits_def,
 )
-from xdsl.traits import CallableOpInterface, IsolatedFromAbove, SymbolOpInterface
+from xdsl.parser import Parser, UnresolvedOperand
+from xdsl.printer import Printer
+from xdsl.traits import CallableOpInterface, IsolatedFromAbove, OpTrait, SymbolOpInterface
 
-from xdsl_kernelgen.dialects.tables.util import ROWS
-from xdsl_kernelgen.ir.opaque import opaque_classes
+from xdsl_kernelgen.dialects.shared import iree
+from xdsl_kernelgen.dialects.shared.tied import TiedSignature
+from xdsl_kernelgen.ir.attributes import INDEX, string_attr
+from xdsl_kernelgen.ir.checks import SymbolLookup, require, require_types
+from xdsl_kernelgen.ir.elements import attribute_type
+from xdsl_kernelgen.ir.opaque import OpaqueType, opaque_classes
+from xdsl_kernelgen.ir.tokens import peek
 from xdsl_kernelgen.opdefs.base import any_version
-from xdsl_kernelgen.opdefs.row import TableDialect
-from xdsl_kernelgen.opdefs.syntax import functions, iree
-from xdsl_kernelgen.opdefs.syntax.form import Form
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax import functions, helpers
+from xdsl_kernelgen.opdefs.syntax.directives import (
+    Custom,
+    TypedValue,
+    flag,
+    inferred,
+    integer,
+    stripped,
+)
+from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
+from xdsl_kernelgen.opdefs.syntax.functions import verify_calls
+from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.traits.effects import (
+    MAY_TRAP,
+    PURE,
+    STATEFUL,
+    TERMINATOR,
+    UNKNOWN,
+    EffectsDependOn,
+    calls,
+)
+
+_ASSUMPTION_PREFIX = "#util.int.assumption"
+_ASSUMPTION = stripped("assumption", _ASSUMPTION_PREFIX)
+
+
+def _parse_initial(parser: Parser, parts: Parts) -> None:
+    start = parser.pos
+    typ: Attribute | None = None
+    if peek(parser) != "=":
+        parser.parse_characters(":")
+        typ = parser.parse_type()
+    if helpers.accept(parser, "="):
+        value = parts.properties["initial_value"] = parser.parse_attribute()
+        typ = typ or attribute_type(value)
+        if typ is None and str(value).startswith("#hal.device."):
+            typ = OpaqueType("!hal.device")
+    parts.properties["type"] = typ or parser.raise_error("expected a value with a type", start)
+
+
+def _print_initial(printer: Printer, view: View) -> None:
+    typ, value = _global_type(view.op), view.op.get_attr_or_prop("initial_value")
+    if attribute_type(value) != typ:
+        printer.print_string(" : ")
+        printer.print_attribute(typ)
+    if value is not None:
+        printer.print_string(" = ")
+        printer.print_attribute(value)
+
+
+def _global_type(op: Operation) -> Attribute:
+    return View(op, {}).attr("type", Attribute)
+
+
+def _verify_global(op: Operation) -> None:
+    _global_type(op)
+
+
+def _verify_access(op: Operation, lookup: SymbolLookup) -> None:
+    """Other dialects have globals too, so only a `util.global` is looked into."""
+    reference = View(op, {}).attr("global", SymbolRefAttr)
+    symbol = lookup(reference)
+    require(symbol, f"refers to {reference}, which is not defined")
+    if symbol is not None and symbol.name == "util.global":
+        is_mutable = symbol.get_attr_or_prop("is_mutable") is not None
+        claims_not = op.get_attr_or_prop("is_immutable") is not None
+        require(not (is_mutable and claims_not), f"is marked immutable, but {reference} is mutable")
+
+
+def _load_effects(op: Operation) -> tuple[OpTrait, ...]:
+    """Not pure even if immutable: an initializer may yet have to store the value."""
+    return STATEFUL if op.get_attr_or_prop("is_immutable") is None else MAY_TRAP
+
+
+def _identifier(name: str) -> str:
+    """MLIR writes a byte that a value's name cannot hold in hexadecimal."""
+    raw = name.replace(" ", "_").encode("utf-8", "surrogateescape")
+    name = re.sub(rb"[^\w$.-]", lambda found: b"%X" % found[0][0], raw).decode()
+    return f"_{name}" if name[:1].isdigit() else name
+
+
+def _named_after_global(op: Operation, prefix: str = "") -> list[str]:
+    reference = op.get_attr_or_prop("global")
+    name = reference.root_reference.data if isinstance(reference, SymbolRefAttr) else ""
+    return [_identifier(prefix + name)]
+
+
+def _parse_assumptions(parser: Parser, parts: Parts) -> None:
+    values: list[UnresolvedOperand] = []
+
+    def parse_assumption() -> Attribute:
+        _ASSUMPTION.parse(parser, one := Parts())
+        return one.properties["assumption"]
+
+    def parse_row() -> Attribute:
+        values.append(parser.parse_unresolved_operand())
+        if peek(parser) != "[":
+            return ArrayAttr([parse_assumption()])
+        square = parser.Delimiter.SQUARE
+        return ArrayAttr(parser.parse_comma_separated_list(square, parse_assumption))
+
+    rows = parser.parse_comma_separated_list(parser.Delimiter.NONE, parse_row)
+    parts.properties["assumptions"], parts.operands["values"] = ArrayAttr(rows), values
+
+
+def _assumptions(op: Operation) -> list[tuple[Attribute, ...]]:
+    rows = View(op, {}).attr("assumptions", ArrayAttr).data
+    found = [row.data for row in rows if isinstance(row, ArrayAttr)]
+    require(len(found) == len(rows) == len(op.operands) > 0, "needs assumptions for each operand")
+    require(len({*map(len, found)} - {1}) < 2, "needs lists of assumptions of one length")
+    return found
+
+
+def _print_assumptions(printer: Printer, view: View) -> None:
+    rows = _assumptions(view.op)
+    for i, (value, row) in enumerate(zip(view["values"], rows, strict=True)):
+        printer.print_string((", " if i else " ") + ("\n    " if len(rows) > 1 else ""))
+        printer.print_ssa_value(value)
+        text = ", ".join(str(one).removeprefix(_ASSUMPTION_PREFIX) for one in row)
+        printer.print_string(text if len(row) == 1 else f"[{text}]")
+    printer.print_string("\n  " if len(rows) > 1 else " ")
+
+
+def _verify_passed_through(op: Operation) -> None:
+    require_types(op.operand_types, op.result_types, "takes {}, but gives {}")
+
+
+def _verify_assume(op: Operation) -> None:
+    _assumptions(op)
+    _verify_passed_through(op)
+
+
+def _same_results(parser: Parser, parts: Parts) -> None:
+    parts.types["results"] = parts.types.get("values", ())
+
+
+_SAME_RESULTS = Custom(_same_results, lambda _, view: _verify_passed_through(view.op))
+_NO_SIGNATURE = FunctionType.from_lists([], [])
+
+
+def _verify_initializer(op: Operation) -> None:
+    require(functions.function_type(op) == _NO_SIGNATURE, "can have no arguments or results")
+    functions.verify_function(op)
+
+
+def _verify_return(op: Operation) -> None:
+    parent = op.parent_op()
+    if parent is None or parent.name != "util.hoistable_conversion":
+        functions.verify_return(op)
+
+
+def _list_element(group: str, arrow: str) -> Custom:
+    """`!util.list<i32>`, or `!util.list<?> -> i32` where the value is of another type."""
+
+    def parse(parser: Parser, parts: Parts) -> None:
+        start, first = parser.pos, parser.parse_type()
+        second = parser.parse_type() if helpers.accept(parser, "->") else None
+        if second is None:
+            element = str(first).removeprefix("!util.list<").removesuffix(">")
+            typ = _type_spelt(parser, element) or parser.raise_error("expected '->'", start)
+            parts.types.update({"list": [first], group: [typ]})
+        else:
+            parts.types.update(zip(arrow.split(), ([first], [second]), strict=True))
+
+    def print(printer: Printer, view: View) -> None:
+        implied = str(view.types("list")[0]) == f"!util.list<{view.types(group)[0]}>"
+        names = ["list"] if implied else arrow.split()
+        printer.print_list((view[name][0].type for name in names), printer.print_attribute, " -> ")
+
+    return Custom(parse, print)
+
+
+def _type_spelt(parser: Parser, text: str) -> Attribute | None:
+    if text.startswith("!"):
+        return OpaqueType(text)
+    return Parser(parser.ctx, text).parse_optional_type()
+
+
+_IMMUTABLE = flag("is_immutable", "immutable")
+_MESSAGE = Form("[? $message.string?]$attrs")
+
+ROWS = {
+    "initializer": Row(
+        UNKNOWN,
+        Form(
+            "$attributes$body$untyped",
+            regions=1,
+            defaults={"function_type": _NO_SIGNATURE},
+            untyped=inferred(lambda parser, parts: None, "function_type"),
+        ),
+        (IsolatedFromAbove(),),
+        _verify_initializer,
+    ),
+    "return": Row(PURE, YIELD_FORM, TERMINATOR, _verify_return),
+    "unreachable": Row(STATEFUL, _MESSAGE, TERMINATOR),
+    "scf.unreachable": Row(STATEFUL, _MESSAGE),
+    "call": Row(
+        calls("callee"),
+        Form(
+            " $callee.ref($arguments)$keyed$attrs : $type",
+            "*arguments",
+            "*results",
+            keyed=iree.CALL_ATTRIBUTES,
+            type=TiedSignature(sized=False),
+        ),
+        verify_symbols=verify_calls("callee"),
+    ),
+    "global": Row(
+        UNKNOWN,
+        Form(
+            "$visibility[? $mutable?] $sym_name.symbol$keyed$attrs$initial",
+            keyed=iree.PropertyList("inlining_policy"),
+            visibility=iree.VISIBILITY,
+            mutable=flag("is_mutable", "mutable"),
+            initial=Custom(_parse_initial, _print_initial, "type initial_value"),
+        ),
+        (SymbolOpInterface(),),
+        _verify_global,
+    ),
+    "global.load": Row(
+        EffectsDependOn(_load_effects),
+        Form(
+            "[? $immutable?] $global.ref$attrs : $result.type",
+            results="result",
+            immutable=_IMMUTABLE,
+        ),
+        verify_symbols=_verify_access,
+        result_names=_named_after_global,
+    ),
+    "global.store": Row(
+        STATEFUL,
+        Form(" $value, $global.ref$attrs : $value.type", "value"),
+        verify_symbols=_verify_access,
+    ),
+    "global.address": Row(
+        PURE,
+        Form(
+            "[? $immutable?] $global.ref$attrs : $result.type",
+            results="result",
+            immutable=_IMMUTABLE,
+        ),
+        verify_symbols=_verify_access,
+        result_names=lambda op: _named_after_global(op, "ptr_"),
+    ),
+    "global.load.indirect": Row(
+        STATEFUL,
+        Form(
+            "[? $immutable?] $pointer$attrs : $pointer.type -> $result.type",
+            "pointer",
+            "result",
+            immutable=_IMMUTABLE,
+        ),
+    ),
+    "global.store.indirect": Row(
+        STATEFUL,
+        Form(" $value, $pointer$attrs : $value.type -> $pointer.type", "value pointer"),
+    ),
+    "assume.int": Row(
+        MAY_TRAP,  # What it assumes may hold only after a check.
+        Form(
+            "$rows: $values.type$attrs$same",
+            "*values=integer",
+            "*results",
+            rows=Custom(_parse_assumptions, _print_assumptions, "assumptions"),
+            same=_SAME_RESULTS,
+        ),
+        verify=_verify_assume,
+    ),
+    "optimization_barrier": Row(
+        STATEFUL,
+        Form("$attrs[? $values : $values.type?]$same", "*values", "*results", same=_SAME_RESULTS),
+        verify=_verify_passed_through,
+    ),
+    "unfoldable_constant": Row(STATEFUL, Form("$attrs $typed", "", "result", typed=TypedValue())),
+    "null": Row(PURE, Form("$attrs : $result.type", "", "result")),
+    "cast": Row(MAY_TRAP, Form(" $x$attrs : $x.type to $result.type", "x", "result")),
+    "cmp.eq cmp.ne": Row(PURE, Form(" $x, $y$attrs : $x.type", "x y:x", "result:i1")),
+    "numeric.optional_narrow": Row(
+        MAY_TRAP,
+        Form(
+            " $x : $x.type as $semantic_type$keyed$attrs",
+            "x",
+            "result:x",
+            keyed=iree.PropertyList("min_value max_value"),
+        ),
+    ),
+    "range.min range.max": Row(
+        PURE, Form(" $values$attrs : $result.type", "*values:result", "result=integer")
+    ),
+    "align": Row(
+        PURE, Form(" $x, $to$attrs : $result.type", "x:result to:result", "result=integer")
+    ),
+    "sizeof": Row(PURE, Form(" $sizedType$attributes", "", "size:index")),
+    "switch": Row(
+        PURE,
+        Form(
+            " $default.type from [$values] at $index else $default$attrs : $result.type",
+            "index:index default:result *values:result",
+            "result",
+        ),
+    ),
+    "status.check_ok": Row(STATEFUL, Form(" $status[?, $message.string?]$attrs", "status:i32")),
+    "buffer.constant": Row(
+        PURE,
+        Form(
+            "[? $name.string?]$keyed$attrs : $result.type = $value",
+            results="result",
+            keyed=iree.PropertyList("alignment mime_type", integer("alignment", INDEX)),
+        ),
+        result_names=lambda op: [_identifier(string_attr(op, "name") or "buffer_cst")],
+    ),
+    "list.create": Row(
+        STATEFUL, Form("[? $capacity?]$attrs : $list.type", "?capacity:index", "list")
+    ),
+    "list.size": Row(STATEFUL, Form(" $list$attrs : $list.type", "list", "size:index")),
+    "list.resize": Row(STATEFUL, Form(" $list, $size$attrs : $list.type", "list size:index")),
+    "list.get": Row(
+        STATEFUL,
+        Form(
+            " $list[$at]$attrs : $types",
+            "list at:index",
+            "result",
+            types=_list_element("result", "list result"),
+        ),
+    ),
+    "list.set": Row(
+        STATEFUL,
+        Form(
+            " $list[$at], $value$attrs : $types",
+            "list at:index value",
+            types=_list_element("value", "value list"),
+        ),
+    ),
+}
 
 
 class _Callable(CallableOpInterface):

@@ -134,7 +134,7 @@ class OperandSegments(AttrSizedOperandSegments):
         return holder_of(op, self.attribute_name)
 
 
-class Constant(IRDLOperation):
+class ConstantBase(IRDLOperation):
     """An op whose one result is its `value`."""
 
     value = prop_def()
@@ -143,9 +143,9 @@ class Constant(IRDLOperation):
     traits = traits_def(*CONSTANT, VerifiedByTypes())
 
     def __init__(self, value: Attribute) -> None:
-        if (type := attribute_type(value)) is None:
+        if (typ := attribute_type(value)) is None:
             raise ValueError(f"{self.name} needs a value that has a type")
-        super().__init__(result_types=[type], properties={"value": value})
+        super().__init__(result_types=[typ], properties={"value": value})
 
 
 class Terminator(IRDLOperation):

@@ -58,10 +58,10 @@ def _constant_name(op: Operation) -> list[str]:
     value = op.get_attr_or_prop("value")
     if not isinstance(value, builtin.IntegerAttr):
         return ["cst"]
-    number, type = value.value.data, value.type
-    if not isinstance(type, builtin.IntegerType):
+    number, typ = value.value.data, value.type
+    if not isinstance(typ, builtin.IntegerType):
         return [f"c{number}"]
-    return [str(bool(number)).lower() if type.bitwidth == 1 else f"c{number}_i{type.bitwidth}"]
+    return [str(bool(number)).lower() if typ.bitwidth == 1 else f"c{number}_i{typ.bitwidth}"]
 
 
 def _parse_select_types(parser: Parser, parts: Parts) -> None:
@@ -70,7 +70,7 @@ def _parse_select_types(parser: Parser, parts: Parts) -> None:
 
 
 def _print_select_types(printer: Printer, view: View) -> None:
-    condition = [type for type in view.types("condition") if type != builtin.i1]
+    condition = [typ for typ in view.types("condition") if typ != builtin.i1]
     helpers.print_types(printer, condition + view.types("result"))
 
 

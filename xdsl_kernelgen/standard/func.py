@@ -19,14 +19,14 @@ from xdsl_kernelgen.opdefs.traits.names import Names
 
 
 def _parse_callee_type(parser: Parser, parts: Parts) -> None:
-    type = parser.parse_function_type()
-    parts.types.update(callee=[type], arguments=type.inputs.data, results=type.outputs.data)
+    typ = parser.parse_function_type()
+    parts.types.update(callee=[typ], arguments=typ.inputs.data, results=typ.outputs.data)
 
 
 def _print_callee_type(printer: Printer, view: View) -> None:
-    type = FunctionType.from_lists(view.types("arguments"), view.types("results"))
-    require_types(view.types("callee"), [type], "has a callee of type {}, not {}")
-    printer.print_attribute(type)
+    typ = FunctionType.from_lists(view.types("arguments"), view.types("results"))
+    require_types(view.types("callee"), [typ], "has a callee of type {}, not {}")
+    printer.print_attribute(typ)
 
 
 OPS = TableDialect(

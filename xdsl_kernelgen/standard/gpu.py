@@ -11,7 +11,7 @@ from xdsl_kernelgen.ir.opaque import OpaqueAttr, OpaqueType
 from xdsl_kernelgen.ir.tokens import peek
 from xdsl_kernelgen.opdefs import facts
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
-from xdsl_kernelgen.opdefs.syntax import helpers as h
+from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.directives import Custom, Property, flag
 from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
@@ -34,16 +34,16 @@ _AFTER, _DONE = f"*after:{_TOKEN}", f"?token:{_TOKEN}"
 
 
 def _parse_async(parser: Parser, parts: Parts) -> None:
-    parts.types["token"] = [OpaqueType(_TOKEN)] if h.accept(parser, "async") else []
+    parts.types["token"] = [OpaqueType(_TOKEN)] if helpers.accept(parser, "async") else []
     if peek(parser) == "[":
-        parts.operands["after"] = h.parse_operands_in(parser, "[]")
+        parts.operands["after"] = helpers.parse_operands_in(parser, "[]")
 
 
 def _print_async(printer: Printer, view: View) -> None:
     printer.print_string(" async" if view["token"] else " " * (not view["after"]))
     if view["after"]:
         printer.print_string(" ")
-        h.print_values(printer, view["after"], "[]")
+        helpers.print_values(printer, view["after"], "[]")
 
 
 def _when_synchronous(*effects: OpTrait) -> EffectsDependOn:

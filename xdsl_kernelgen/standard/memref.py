@@ -17,7 +17,7 @@ from xdsl_kernelgen.ir.checks import SymbolLookup, require
 from xdsl_kernelgen.ir.elements import attribute_type
 from xdsl_kernelgen.ir.tokens import parse_elements, print_elements
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
-from xdsl_kernelgen.opdefs.syntax import helpers as h
+from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.directives import Body, Custom, enum
 from xdsl_kernelgen.opdefs.syntax.form import SLICE, SLICE_OPERANDS, Form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
@@ -97,24 +97,24 @@ def _verify_subview(op: Operation) -> None:
 
 
 def _parse_global(parser: Parser, parts: Parts) -> None:
-    type = parts.properties["type"] = parser.parse_type()
-    if not isinstance(type, MemRefType):
+    typ = parts.properties["type"] = parser.parse_type()
+    if not isinstance(typ, MemRefType):
         parser.raise_error("a global needs a ranked memref type")
-    if h.accept(parser, "="):
-        tensor = builtin.TensorType(type.element_type, type.shape)
-        blank = h.accept(parser, "uninitialized")
+    if helpers.accept(parser, "="):
+        tensor = builtin.TensorType(typ.element_type, typ.shape)
+        blank = helpers.accept(parser, "uninitialized")
         value = builtin.UnitAttr() if blank else parse_elements(parser, tensor)
         parts.properties["initial_value"] = value
 
 
 def _print_global(printer: Printer, view: View) -> None:
-    type = view.attr("type", MemRefType)
-    printer.print_attribute(type)
+    typ = view.attr("type", MemRefType)
+    printer.print_attribute(typ)
     value = view.op.get_attr_or_prop("initial_value")
     if isinstance(value, builtin.UnitAttr):
         printer.print_string(" = uninitialized")
     elif value is not None:
-        tensor = builtin.TensorType(type.element_type, type.shape)
+        tensor = builtin.TensorType(typ.element_type, typ.shape)
         require(attribute_type(value) == tensor, "has an initial value of another type")
         printer.print_string(" = ")
         print_elements(printer, value)
@@ -131,11 +131,11 @@ def _verify_get_global(op: Operation, lookup: SymbolLookup) -> None:
 
 
 def _parse_scope_types(parser: Parser, parts: Parts) -> None:
-    parts.types["results"] = h.parse_arrow_types(parser)
+    parts.types["results"] = helpers.parse_arrow_types(parser)
 
 
 def _print_scope_types(printer: Printer, view: View) -> None:
-    h.print_arrow_types(printer, view.op.result_types, parens=True)
+    helpers.print_arrow_types(printer, view.op.result_types, parens=True)
 
 
 class _AssumeAlignment(Form):

@@ -17,7 +17,7 @@ from xdsl_kernelgen.ir.opaque import OpaqueAttr
 from xdsl_kernelgen.ir.tokens import print_inline
 from xdsl_kernelgen.opdefs import facts
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
-from xdsl_kernelgen.opdefs.syntax import helpers as h
+from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.directives import Custom, inferred, stripped
 from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
@@ -56,7 +56,7 @@ def _transfer(first: str, second: str) -> Custom:
     def parse(parser: Parser, parts: Parts) -> None:
         parts.attributes.update(parser.parse_optional_attr_dict())
         for word, group in ((":", first), (",", second)):
-            h.expect(parser, word)
+            helpers.expect(parser, word)
             parts.types[group] = [parser.parse_type()]
         [base], [vector] = parts.types["base"], parts.types["vector"]
         if not isinstance(base, builtin.ShapedType) or not isinstance(vector, builtin.VectorType):
@@ -70,9 +70,11 @@ def _transfer(first: str, second: str) -> Custom:
         [base], [vector] = view.types("base"), view.types("vector")
         require(isinstance(base, builtin.ShapedType), "needs a ranked source")
         defaults = _transfer_defaults(base, vector)
-        h.print_attributes(printer, {k: v for k, v in view.extra.items() if defaults.get(k) != v})
+        helpers.print_attributes(
+            printer, {k: v for k, v in view.extra.items() if defaults.get(k) != v}
+        )
         printer.print_string(" : ")
-        h.print_types(printer, view.types(first) + view.types(second))
+        helpers.print_types(printer, view.types(first) + view.types(second))
 
     return Custom(parse, print)
 
@@ -122,7 +124,7 @@ def _parse_masked(parser: Parser, parts: Parts) -> None:
 
 
 def _print_masked(printer: Printer, view: View) -> None:
-    *masked, end = list(h.entry_block(view.op.regions[0]).ops) or [view.op]
+    *masked, end = list(helpers.entry_block(view.op.regions[0]).ops) or [view.op]
     passes_on = len(masked) == 1 and tuple(end.operands) == tuple(masked[0].results)
     require(end.name == "vector.yield" and passes_on, "must mask one op")
     require(not end.attributes, "has attributes on its 'vector.yield'")
@@ -131,10 +133,10 @@ def _print_masked(printer: Printer, view: View) -> None:
 
 
 def _parse_elements(parser: Parser, parts: Parts) -> None:
-    type = parts.types["v"][0]
-    if not isinstance(type, builtin.VectorType) or type.element_count() > 1 << 16:
+    typ = parts.types["v"][0]
+    if not isinstance(typ, builtin.VectorType) or typ.element_count() > 1 << 16:
         parser.raise_error("expected a vector of at most 65536 elements")
-    parts.types["xs"] = [type.element_type] * type.element_count()
+    parts.types["xs"] = [typ.element_type] * typ.element_count()
 
 
 _IN_BOUNDS, _CONSECUTIVE, _ANYWHERE = ((VectorAccess(reach),) for reach in Reach)

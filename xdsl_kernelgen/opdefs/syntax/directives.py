@@ -179,8 +179,8 @@ class Signature(Directive):
         self.operands, self.results = operands, results
 
     def parse(self, parser: Parser, parts: Parts) -> None:
-        start, type = parser.pos, parser.parse_function_type()
-        for groups, types in ((self.operands, type.inputs.data), (self.results, type.outputs.data)):
+        start, typ = parser.pos, parser.parse_function_type()
+        for groups, types in ((self.operands, typ.inputs.data), (self.results, typ.outputs.data)):
             spare = len(types) - sum(not group.arity for group in groups)
             if spare < 0 or (spare and not any(group.arity for group in groups)):
                 parser.raise_error("this signature has the wrong number of types", start)
@@ -190,8 +190,8 @@ class Signature(Directive):
 
     def print(self, printer: Printer, view: View) -> None:
         printer.print_function_type(
-            [type for group in self.operands for type in view.types(group.name)],
-            [type for group in self.results for type in view.types(group.name)],
+            [typ for group in self.operands for typ in view.types(group.name)],
+            [typ for group in self.results for typ in view.types(group.name)],
         )
 
 
@@ -263,16 +263,16 @@ class TypedValue(Directive):
     properties = ("value",)
 
     def parse(self, parser: Parser, parts: Parts) -> None:
-        parts.properties["value"], type = helpers.parse_typed_value(parser)
-        parts.types["result"] = [type]
+        parts.properties["value"], typ = helpers.parse_typed_value(parser)
+        parts.types["result"] = [typ]
 
     def print(self, printer: Printer, view: View) -> None:
         self.check(view)
         printer.print_attribute(view.attr("value", Attribute))
 
     def check(self, view: View) -> None:
-        type = attribute_type(view.op.get_attr_or_prop("value"))
-        require([type] == view.types("result"), "needs a value of its result's type")
+        typ = attribute_type(view.op.get_attr_or_prop("value"))
+        require([typ] == view.types("result"), "needs a value of its result's type")
 
 
 def flag(name: str, keyword: str = "") -> Property:
@@ -286,24 +286,24 @@ def flag(name: str, keyword: str = "") -> Property:
     return Property(name, builtin.UnitAttr, parse, lambda p, _: p.print_string(word), word.__eq__)
 
 
-def integer(name: str, type: Any, default: int | None = None) -> Property:
+def integer(name: str, typ: Any, default: int | None = None) -> Property:
     """An integer property, spelt without its type."""
 
     def print(printer: Printer, attr: builtin.IntegerAttr[Any]) -> None:
-        require(attr.type == type, f"needs '{name}' to be of type {type}")
+        require(attr.type == typ, f"needs '{name}' to be of type {typ}")
         printer.print_string(str(attr.value.data))
 
-    width = 64 if type == INDEX else type.bitwidth
+    width = 64 if typ == INDEX else typ.bitwidth
     return Property(
         name,
         builtin.IntegerAttr,
-        lambda parser: builtin.IntegerAttr(helpers.parse_int(parser, width), type),
+        lambda parser: builtin.IntegerAttr(helpers.parse_int(parser, width), typ),
         print,
-        default=None if default is None else builtin.IntegerAttr(default, type),
+        default=None if default is None else builtin.IntegerAttr(default, typ),
     )
 
 
-def enum(name: str, cases: str, type: Any = builtin.i64) -> Property:
+def enum(name: str, cases: str, typ: Any = builtin.i64) -> Property:
     """An integer property, spelt as one of the keywords in `cases`."""
     words = cases.split()
 
@@ -311,7 +311,7 @@ def enum(name: str, cases: str, type: Any = builtin.i64) -> Property:
         start, word = parser.pos, parser.parse_identifier_or_str_literal()
         if word not in words:
             parser.raise_error(f"expected one of {', '.join(words)}", start)
-        return builtin.IntegerAttr(words.index(word), type)
+        return builtin.IntegerAttr(words.index(word), typ)
 
     def print(printer: Printer, attr: builtin.IntegerAttr[Any]) -> None:
         require(0 <= attr.value.data < len(words), f"has an unknown '{name}'")

@@ -225,11 +225,11 @@ class Form(Syntax):
             if group.source and (sources := view[group.source]):
                 expected = group.derive(sources[0].type)
             for value in view[group.name]:
-                type = value.type
+                typ = value.type
                 if group.kind:
-                    group.check_kind(type)
-                if expected is not None and type is not expected and type != expected:
-                    raise VerifyException(f"needs '{group.name}' to be {expected}, not {type}")
+                    group.check_kind(typ)
+                if expected is not None and typ is not expected and typ != expected:
+                    raise VerifyException(f"needs '{group.name}' to be {expected}, not {typ}")
         return view
 
     def check(self, op: Operation) -> None:

@@ -4,12 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from xdsl.dialects.builtin import (
-    ArrayAttr,
-    DictionaryAttr,
-    FunctionType,
-    SymbolRefAttr,
-)
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, FunctionType, SymbolRefAttr
 from xdsl.ir import Attribute, Operation, Region
 from xdsl.parser import Parser
 from xdsl.printer import Printer
@@ -31,13 +26,13 @@ def parse_arguments(parser: Parser) -> tuple[list[Entry], list[Parser.Argument]]
 
     def parse_one() -> Entry:
         argument = parser.parse_optional_argument()
-        type = argument.type if argument else parser.parse_type()
+        typ = argument.type if argument else parser.parse_type()
         attributes = parser.parse_optional_attr_dict()
         location = parser.parse_optional_location()
         if argument:
             argument.location = location
             arguments.append(argument)
-        return type, attributes
+        return typ, attributes
 
     return parser.parse_comma_separated_list(parser.Delimiter.PAREN, parse_one), arguments
 
@@ -60,7 +55,7 @@ def finish_function(
     arguments: Sequence[Parser.Argument],
 ) -> None:
     """Record the signature, then read the attributes and the body, if there is one."""
-    types = ([type for type, _ in side] for side in (inputs, outputs))
+    types = ([typ for typ, _ in side] for side in (inputs, outputs))
     parts.properties["function_type"] = FunctionType.from_lists(*types)
     for name, side in (("arg_attrs", inputs), ("res_attrs", outputs)):
         if any(attributes for _, attributes in side):
@@ -79,7 +74,7 @@ def entries(op: Operation, name: str, types: Sequence[Attribute]) -> list[Entry]
     """`types`, each with its dictionary from `arg_attrs` or `res_attrs`."""
     array = op.get_attr_or_prop(name)
     if array is None:
-        return [(type, {}) for type in types]
+        return [(typ, {}) for typ in types]
     found = array.data if isinstance(array, ArrayAttr) else ()
     dictionaries = [dict(a.data) for a in found if isinstance(a, DictionaryAttr)]
     require(len(dictionaries) == len(found) == len(types), f"has the wrong number of '{name}'")
@@ -91,12 +86,12 @@ def print_arguments(printer: Printer, op: Operation) -> None:
     printer.print_string("(")
     inputs = entries(op, "arg_attrs", function_type(op).inputs.data)
     require(block is None or len(block.args) == len(inputs), "has the wrong entry block")
-    for i, (type, attributes) in enumerate(inputs):
+    for i, (typ, attributes) in enumerate(inputs):
         printer.print_string(", " if i else "")
         if block is not None:
             printer.print_ssa_value(block.args[i])
             printer.print_string(": ")
-        printer.print_attribute(type)
+        printer.print_attribute(typ)
         helpers.print_attributes(printer, attributes)
         if block is not None:
             helpers.print_location(printer, block.args[i])
@@ -113,13 +108,13 @@ def _print(printer: Printer, view: View) -> None:
     print_arguments(printer, view.op)
     outputs = entries(view.op, "res_attrs", function_type(view.op).outputs.data)
     if any(attributes for _, attributes in outputs):
-        for i, (type, attributes) in enumerate(outputs):
+        for i, (typ, attributes) in enumerate(outputs):
             printer.print_string(", " if i else " -> (")
-            printer.print_attribute(type)
+            printer.print_attribute(typ)
             helpers.print_attributes(printer, attributes)
         printer.print_string(")")
     else:
-        helpers.print_arrow_types(printer, [type for type, _ in outputs])
+        helpers.print_arrow_types(printer, [typ for typ, _ in outputs])
     print_function_rest(printer, view)
 
 
@@ -128,19 +123,19 @@ FUNCTION = Custom(_parse, _print, "function_type arg_attrs res_attrs")
 
 
 def function_type(op: Operation) -> FunctionType:
-    type = op.get_attr_or_prop("function_type")
-    if not isinstance(type, FunctionType):
+    typ = op.get_attr_or_prop("function_type")
+    if not isinstance(typ, FunctionType):
         raise VerifyException("requires attribute 'function_type'")
-    return type
+    return typ
 
 
 def verify_function(op: Operation) -> None:
-    type = function_type(op)
+    typ = function_type(op)
     require(len(op.regions) == 1, "needs one region")
-    entries(op, "arg_attrs", type.inputs.data)
-    entries(op, "res_attrs", type.outputs.data)
+    entries(op, "arg_attrs", typ.inputs.data)
+    entries(op, "res_attrs", typ.outputs.data)
     if (block := op.regions[0].first_block) is not None:
-        require_types(block.arg_types, type.inputs, "has arguments {}, but its type says {}")
+        require_types(block.arg_types, typ.inputs, "has arguments {}, but its type says {}")
 
 
 def verify_return(op: Operation) -> None:
@@ -155,10 +150,10 @@ def callee_type(reference: Attribute | None, lookup: SymbolLookup) -> FunctionTy
     if not isinstance(reference, SymbolRefAttr):
         raise VerifyException("requires the name of a function")
     callee = lookup(reference)
-    type = callee.get_attr_or_prop("function_type") if callee else None
-    if not isinstance(type, FunctionType):
+    typ = callee.get_attr_or_prop("function_type") if callee else None
+    if not isinstance(typ, FunctionType):
         raise VerifyException(f"'{reference.string_value()}' does not reference a valid function")
-    return type
+    return typ
 
 
 def verify_calls(*attributes: str, skipped: int = 0) -> Callable[[Operation, SymbolLookup], None]:
@@ -169,11 +164,11 @@ def verify_calls(*attributes: str, skipped: int = 0) -> Callable[[Operation, Sym
             named = op.get_attr_or_prop(name)
             require(named, f"requires attribute '{name}'")
             for reference in named.data if isinstance(named, ArrayAttr) else (named,):
-                type = callee_type(reference, lookup)
+                typ = callee_type(reference, lookup)
                 passed = op.operand_types[skipped:]
-                require_types(passed, type.inputs, "passes {}, but its callee takes {}")
+                require_types(passed, typ.inputs, "passes {}, but its callee takes {}")
                 require_types(
-                    op.result_types, type.outputs, "has results {}, but its callee returns {}"
+                    op.result_types, typ.outputs, "has results {}, but its callee returns {}"
                 )
 
     return verify

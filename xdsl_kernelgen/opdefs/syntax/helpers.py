@@ -103,12 +103,12 @@ def parse_reference(parser: Parser) -> SymbolRefAttr:
     return attr
 
 
-def parse_argument(parser: Parser, type: Attribute | None = None) -> Parser.Argument:
+def parse_argument(parser: Parser, typ: Attribute | None = None) -> Parser.Argument:
     """A region's argument: `%a: i32`, or just `%a` if `type` is given, and its location."""
-    if type is None:
+    if typ is None:
         argument = parser.parse_argument()
     else:
-        argument = parser.parse_argument(expect_type=False).resolve(type)
+        argument = parser.parse_argument(expect_type=False).resolve(typ)
     argument.location = parser.parse_optional_location()
     return argument
 
@@ -134,7 +134,7 @@ def typed_arguments(
 ) -> list[Parser.Argument]:
     if len(arguments) != len(types):
         parser.raise_error(f"expected {len(arguments)} types, but got {len(types)}")
-    return [argument.resolve(type) for argument, type in zip(arguments, types, strict=True)]
+    return [argument.resolve(typ) for argument, typ in zip(arguments, types, strict=True)]
 
 
 def parse_body(

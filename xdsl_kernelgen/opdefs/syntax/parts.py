@@ -71,12 +71,12 @@ class View:
         return array_ints(self.attr(name, builtin.DenseArrayBase))
 
 
-def _bool_like(type: Attribute) -> Attribute:
-    if isinstance(type, builtin.VectorType):
-        return builtin.VectorType(builtin.i1, type.shape, type.scalable_dims)
-    if isinstance(type, builtin.TensorType):
-        return builtin.TensorType(builtin.i1, type.shape, type.encoding)
-    if isinstance(type, builtin.UnrankedTensorType):
+def _bool_like(typ: Attribute) -> Attribute:
+    if isinstance(typ, builtin.VectorType):
+        return builtin.VectorType(builtin.i1, typ.shape, typ.scalable_dims)
+    if isinstance(typ, builtin.TensorType):
+        return builtin.TensorType(builtin.i1, typ.shape, typ.encoding)
+    if isinstance(typ, builtin.UnrankedTensorType):
         return builtin.UnrankedTensorType(builtin.i1)
     return builtin.i1
 
@@ -86,17 +86,17 @@ _INTEGERS = (builtin.IntegerType, builtin.IndexType)
 
 _FIXED: dict[str, Attribute] = {"index": INDEX, "i1": builtin.i1, "i32": builtin.i32}
 _DERIVED: dict[str, Callable[[Attribute], Attribute]] = {
-    "": lambda type: type,
-    "element": lambda type: getattr(type, "element_type", type),
+    "": lambda typ: typ,
+    "element": lambda typ: getattr(typ, "element_type", typ),
     "bool": _bool_like,
 }
 _KINDS: dict[str, Callable[[Attribute], bool]] = {
-    "memref": lambda type: type.__class__ in MEMREFS,
-    "ranked_memref": lambda type: type.__class__ is builtin.MemRefType,
-    "tensor": lambda type: type.__class__ in TENSORS,
-    "vector": lambda type: type.__class__ is builtin.VectorType,
-    "integer": lambda type: element_type(type).__class__ in _INTEGERS,
-    "float": lambda type: element_type(type).__class__ in _FLOATS,
+    "memref": lambda typ: typ.__class__ in MEMREFS,
+    "ranked_memref": lambda typ: typ.__class__ is builtin.MemRefType,
+    "tensor": lambda typ: typ.__class__ in TENSORS,
+    "vector": lambda typ: typ.__class__ is builtin.VectorType,
+    "integer": lambda typ: element_type(typ).__class__ in _INTEGERS,
+    "float": lambda typ: element_type(typ).__class__ in _FLOATS,
 }
 
 
@@ -118,9 +118,9 @@ class Group(NamedTuple):
     @staticmethod
     def declared(text: str) -> Group:
         text, _, kind = text.partition("=")
-        name, _, type = text.lstrip("*?").partition(":")
-        fixed = OpaqueType(type) if type.startswith("!") else _FIXED.get(type)
-        function, _, source = type.removesuffix(")").rpartition("(")
+        name, _, typ = text.lstrip("*?").partition(":")
+        fixed = OpaqueType(typ) if typ.startswith("!") else _FIXED.get(typ)
+        function, _, source = typ.removesuffix(")").rpartition("(")
         if function not in _DERIVED or (kind and kind not in _KINDS):
             raise PyRDLOpDefinitionError(
                 f"an op's template has an unknown kind of type in '{name}'"
@@ -128,7 +128,7 @@ class Group(NamedTuple):
         count = text[0] if text[0] in "*?" else ""
         return Group(name, count, fixed, "" if fixed else source, _DERIVED[function], kind)
 
-    def check_kind(self, type: Attribute) -> None:
-        if not _KINDS[self.kind](type):
+    def check_kind(self, typ: Attribute) -> None:
+        if not _KINDS[self.kind](typ):
             kind = self.kind.replace("_", " ")
-            raise VerifyException(f"needs '{self.name}' to be of {kind} type, not {type}")
+            raise VerifyException(f"needs '{self.name}' to be of {kind} type, not {typ}")

@@ -6,9 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from xdsl.traits import (
-    OpTrait,
-)
+from xdsl.traits import OpTrait
 
 from xdsl_kernelgen.ir.checks import SymbolLookup
 

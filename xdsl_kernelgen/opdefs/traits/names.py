@@ -6,9 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from xdsl.ir import Operation
-from xdsl.traits import (
-    OpTrait,
-)
+from xdsl.traits import OpTrait
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ from xdsl.ir import Attribute, Operation, Region
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 
+from xdsl_kernelgen.dialects.shared import tied
 from xdsl_kernelgen.ir.attributes import INDEX, string_attr
 from xdsl_kernelgen.ir.checks import require, require_types
 from xdsl_kernelgen.ir.tokens import peek
-from xdsl_kernelgen.opdefs.syntax import functions, tied
-from xdsl_kernelgen.opdefs.syntax import helpers as h
+from xdsl_kernelgen.opdefs.syntax import functions, helpers
 from xdsl_kernelgen.opdefs.syntax.directives import Custom, Directive, Property
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
 
@@ -36,7 +36,7 @@ VISIBILITY = Custom(_parse_visibility, _print_visibility, "sym_visibility")
 """IREE writes `public` too."""
 
 
-class Keyed(Directive):
+class PropertyList(Directive):
     """` <name = value, ...>`. Earlier versions put these in the attribute dictionary."""
 
     def __init__(self, names: str, *typed: Property) -> None:
@@ -62,7 +62,7 @@ class Keyed(Directive):
         printer.print_string(">" if present else "")
 
 
-CALL_ATTRIBUTES = Keyed("arg_attrs res_attrs")
+CALL_ATTRIBUTES = PropertyList("arg_attrs res_attrs")
 
 
 def _parse_function(parser: Parser, parts: Parts) -> None:
@@ -71,12 +71,12 @@ def _parse_function(parser: Parser, parts: Parts) -> None:
     ties: list[int] = []
 
     def parse_result() -> functions.Entry:
-        tie, type = tied.parse_tied_type(parser, names, [type for type, _ in inputs])
+        tie, typ = tied.parse_tied_type(parser, names, [typ for typ, _ in inputs])
         ties.append(tie)
-        return type, parser.parse_optional_attr_dict() if in_parens else {}
+        return typ, parser.parse_optional_attr_dict() if in_parens else {}
 
     outputs: list[functions.Entry] = []
-    if h.accept(parser, "->"):
+    if helpers.accept(parser, "->"):
         in_parens = peek(parser) == "("
         outputs = tied.parse_one_or_list(parser, parse_result)
     if ties:
@@ -100,10 +100,10 @@ def _print_function(printer: Printer, view: View) -> None:
         functions.print_arguments(printer, op)
     else:
         printer.print_string("(")
-        for i, (type, attributes) in enumerate(inputs):
+        for i, (typ, attributes) in enumerate(inputs):
             printer.print_string(f"{', ' if i else ''}%arg{i}: ")
-            printer.print_attribute(type)
-            h.print_attributes(printer, attributes)
+            printer.print_attribute(typ)
+            helpers.print_attributes(printer, attributes)
         printer.print_string(")")
     parens = len(outputs) > 1 or any(attributes for _, attributes in outputs)
     for i, tie in enumerate(tied.ties_of(op, len(inputs), len(outputs))):
@@ -111,7 +111,7 @@ def _print_function(printer: Printer, view: View) -> None:
         if tie != tied.UNTIED:
             print_name(tie)
         tied.print_tied_type(printer, outputs[i][0], None if tie == tied.UNTIED else inputs[tie][0])
-        h.print_attributes(printer, outputs[i][1])
+        helpers.print_attributes(printer, outputs[i][1])
     printer.print_string(")" if parens else "")
     functions.print_function_rest(printer, view)
 
@@ -124,8 +124,8 @@ FUNCTION = Custom(
 
 def verify_function(op: Operation) -> None:
     functions.verify_function(op)
-    type = functions.function_type(op)
-    tied.ties_of(op, len(type.inputs), len(type.outputs))
+    typ = functions.function_type(op)
+    tied.ties_of(op, len(typ.inputs), len(typ.outputs))
 
 
 class ArgumentsAndBody(Directive):
@@ -140,30 +140,30 @@ class ArgumentsAndBody(Directive):
         self.index, self.keyword, self.returns = index, keyword, returns
 
     def parse(self, parser: Parser, parts: Parts) -> None:
-        if self.keyword and not h.accept(parser, self.keyword):
+        if self.keyword and not helpers.accept(parser, self.keyword):
             parts.regions.append(Region())
             return
         paren = parser.Delimiter.PAREN
-        arguments = parser.parse_comma_separated_list(paren, lambda: h.parse_argument(parser))
+        arguments = parser.parse_comma_separated_list(paren, lambda: helpers.parse_argument(parser))
         start = parser.pos
-        if h.parse_arrow_types(parser) != list(self.returns):
+        if helpers.parse_arrow_types(parser) != list(self.returns):
             parser.raise_error(f"expected '-> ({', '.join(map(str, self.returns))})'", start)
-        parts.regions.append(h.parse_body(parser, arguments, isolated=not self.keyword))
+        parts.regions.append(helpers.parse_body(parser, arguments, isolated=not self.keyword))
 
     def print(self, printer: Printer, view: View) -> None:
         region = view.op.regions[self.index]
         if self.keyword and region.first_block is None:
             return
         printer.print_string(f" {self.keyword}(" if self.keyword else "(")
-        printer.print_list(h.entry_block(region).args, printer.print_block_argument)
+        printer.print_list(helpers.entry_block(region).args, printer.print_block_argument)
         printer.print_string(")")
-        h.print_arrow_types(printer, self.returns)
-        h.print_body(printer, region)
+        helpers.print_arrow_types(printer, self.returns)
+        helpers.print_body(printer, region)
 
     def check(self, view: View) -> None:
         region = view.op.regions[self.index]
         if not self.keyword:
-            h.entry_block(region)
+            helpers.entry_block(region)
         for block in region.blocks if self.returns else ():
             if block.last_op is not None and block.last_op.name.endswith(".return"):
                 message = "has a region that returns {}, not {}"

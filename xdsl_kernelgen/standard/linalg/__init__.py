@@ -26,15 +26,15 @@ from xdsl_kernelgen.ir.checks import require, require_types
 from xdsl_kernelgen.ir.edits import build
 from xdsl_kernelgen.opdefs import facts
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
-from xdsl_kernelgen.opdefs.syntax import helpers as h
+from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.directives import Custom, inferred
 from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
 from xdsl_kernelgen.opdefs.traits.buffers import FIRST, AnyLayout, Copies, Indexing, Structured
 from xdsl_kernelgen.opdefs.traits.effects import PURE, TERMINATOR, reads, updates
 from xdsl_kernelgen.opdefs.traits.names import Names
-from xdsl_kernelgen.standard import linalg_payloads as payloads
-from xdsl_kernelgen.standard.linalg_payloads import Step
+from xdsl_kernelgen.standard.linalg import payloads
+from xdsl_kernelgen.standard.linalg.payloads import PayloadStep
 
 _OPERANDS = "[? ins($ins : $ins.type)?][? outs($outs : $outs.type)?]"
 _MEMO = "linalg.memoized_indexing_maps"
@@ -60,7 +60,7 @@ class _Structured(Form):
 
 
 def _verify(op: Operation) -> None:
-    view, block = facts.parts(op), h.entry_block(op.regions[0])
+    view, block = facts.parts(op), helpers.entry_block(op.regions[0])
     tensors = [value.type for value in view["outs"] if is_tensor(value)]
     require_types(op.result_types, tensors, "has results {}, but tensor outputs {}")
     older_map = op.name == "linalg.map" and len(block.args) == len(view["ins"])
@@ -72,8 +72,8 @@ def _verify(op: Operation) -> None:
     if op.name == "linalg.generic" or maps is not None:
         listed = maps.data if isinstance(maps, builtin.ArrayAttr) else ()
         require(len(listed) == len(op.operands), "needs an indexing map for each operand")
-        for map, type in zip(listed, op.operand_types, strict=True):
-            rank = type.get_num_dims() if isinstance(type, _RANKED) else 0
+        for map, typ in zip(listed, op.operand_types, strict=True):
+            rank = typ.get_num_dims() if isinstance(typ, _RANKED) else 0
             fits = isinstance(map, builtin.AffineMapAttr) and len(map.data.results) == rank
             require(fits, "has an indexing map that does not match the rank of its operand")
 
@@ -122,7 +122,7 @@ def _indexing(op: Operation) -> Indexing | None:
     if maps is not None:
         subscripts = [tuple(map(_subscript, each.data.results)) for each in maps.data]
         return Indexing(maps.data[0].data.num_dims, subscripts) if subscripts else None
-    ranks = [type.get_num_dims() if isinstance(type, _RANKED) else 0 for type in op.operand_types]
+    ranks = [typ.get_num_dims() if isinstance(typ, _RANKED) else 0 for typ in op.operand_types]
     loops = tuple(range(ranks[-1])) if ranks else ()
     if op.name in _ELEMENTWISE:
         return Indexing(len(loops), [loops[:rank] for rank in ranks])
@@ -137,7 +137,9 @@ def _indexing(op: Operation) -> Indexing | None:
     return None
 
 
-def _recipe(name: str, types: Sequence[Attribute], known: dict[str, Attribute]) -> tuple[Step, ...]:
+def _recipe(
+    name: str, types: Sequence[Attribute], known: dict[str, Attribute]
+) -> tuple[PayloadStep, ...]:
     function = str(known.get("kind")).partition("<")[2][:-1] if name == "elementwise" else name
     unsigned = "cast" in known and "cast_unsigned" in str(known["cast"])
     return payloads.recipe(function, _scalars(types), unsigned)
@@ -150,8 +152,8 @@ def _named(name: str) -> Row:
 
     def parse_head(parser: Parser, parts: Parts) -> None:
         for word in ("kind", "indexing_maps"):
-            if h.accept(parser, word):
-                h.expect(parser, "=")
+            if helpers.accept(parser, word):
+                helpers.expect(parser, "=")
                 parts.properties[word] = parser.parse_attribute()
 
     def print_head(printer: Printer, view: View) -> None:
@@ -253,40 +255,42 @@ def _print_traits(printer: Printer, view: View) -> None:
 
 
 def _parse_extra(parser: Parser, parts: Parts) -> None:
-    if h.accept(parser, "attrs"):
-        h.expect(parser, "=")
+    if helpers.accept(parser, "attrs"):
+        helpers.expect(parser, "=")
         parts.attributes.update(parser.parse_optional_attr_dict())
 
 
 def _print_extra(printer: Printer, view: View) -> None:
     printer.print_string(" attrs = " if view.extra else "")
-    h.print_attributes(printer, view.extra)
+    helpers.print_attributes(printer, view.extra)
 
 
-def _short_steps(kind: str, name: str, types: Sequence[Attribute]) -> tuple[Step, ...]:
+def _short_steps(kind: str, name: str, types: Sequence[Attribute]) -> tuple[PayloadStep, ...]:
     """`linalg.map { op }` applies `op` to the inputs, and `linalg.reduce` to `(init, input)`."""
     last = len(types) - 1
     operands = tuple(range(last)) if kind == "map" else (last, *range(last))
-    return Step(name, operands, types[-1]), Step("linalg.yield", (len(types),), None)
+    return PayloadStep(name, operands, types[-1]), PayloadStep("linalg.yield", (len(types),), None)
 
 
 def _with_region(kind: str) -> Row:
     """`linalg.map` and `linalg.reduce`, whose payload is a named op or else a region."""
 
     def parse_short(parser: Parser, parts: Parts) -> None:
-        if h.accept(parser, "{"):
+        if helpers.accept(parser, "{"):
             name = builtin.StringAttr(parser.parse_identifier())
             flags = builtin.DictionaryAttr(parser.parse_optional_attr_dict())
             parts.properties["payload"] = builtin.ArrayAttr[Attribute]([name, flags])
-            h.expect(parser, "}")
+            helpers.expect(parser, "}")
 
     def parse_long(parser: Parser, parts: Parts) -> None:
         _infer_results(parts)
         short: Any = parts.properties.pop("payload", None)
         if short is None:
             paren = parser.Delimiter.PAREN
-            arguments = parser.parse_comma_separated_list(paren, lambda: h.parse_argument(parser))
-            parts.regions.append(h.parse_body(parser, arguments))
+            arguments = parser.parse_comma_separated_list(
+                paren, lambda: helpers.parse_argument(parser)
+            )
+            parts.regions.append(helpers.parse_body(parser, arguments))
             return
         (name, flags), types = short.data, _scalars(_operand_types(parts))
         region = payloads.instantiate(types, _short_steps(kind, name.data, types))
@@ -314,7 +318,7 @@ def _with_region(kind: str) -> Row:
                 printer.print_string("\n")
                 with printer.in_parens():
                     printer.print_list(view.op.regions[0].block.args, printer.print_block_argument)
-                h.print_body(printer, view.op.regions[0])
+                helpers.print_body(printer, view.op.regions[0])
 
     dimensions = " dimensions = $dimensions.array " * (kind == "reduce")
     form = _Structured(
@@ -328,7 +332,7 @@ def _with_region(kind: str) -> Row:
 
 
 def _parse_pack_result(parser: Parser, parts: Parts) -> None:
-    parts.types["result"] = [type for type in parts.types["dest"] if type.__class__ in TENSORS]
+    parts.types["result"] = [typ for typ in parts.types["dest"] if typ.__class__ in TENSORS]
 
 
 def _drop_segments(printer: Printer, view: View) -> None:

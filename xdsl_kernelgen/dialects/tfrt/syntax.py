@@ -39,18 +39,18 @@ class PlainForm(Form):
         return op
 
 
-def _parse_number(parser: Parser, type: builtin.IntegerType | builtin.AnyFloat) -> Attribute:
+def _parse_number(parser: Parser, typ: builtin.IntegerType | builtin.AnyFloat) -> Attribute:
     """A literal such as `1`, `true`, `2.5` or `0x7F800000`, as a value of `type`."""
     start = parser.pos
     found = NUMBER.match(parser.lexer.input.content, start)
     word = found[0] if found else ""
     seek(parser, start + len(word))
     with suppress(ValueError, IndexError, OverflowError, VerifyException):
-        if isinstance(type, builtin.IntegerType):
-            return builtin.IntegerAttr(integer_value(word), type)
+        if isinstance(typ, builtin.IntegerType):
+            return builtin.IntegerAttr(integer_value(word), typ)
         if _FLOAT.fullmatch(word):
-            return float_attribute(word, type)
-    parser.raise_error(f"expected a value of type {type}", start)
+            return float_attribute(word, typ)
+    parser.raise_error(f"expected a value of type {typ}", start)
 
 
 class Kernel(Syntax):
@@ -67,12 +67,12 @@ class Kernel(Syntax):
     def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
         operands: list[SSAValue] = []
         attributes: dict[str, Attribute] = {}
-        for type in self.inputs:
+        for typ in self.inputs:
             helpers.expect(parser, "," if operands else "")
-            operands.append(parser.resolve_operand(parser.parse_unresolved_operand(), type))
-        for name, type in self.numbers.items():
+            operands.append(parser.resolve_operand(parser.parse_unresolved_operand(), typ))
+        for name, typ in self.numbers.items():
             helpers.expect(parser, "," if attributes else "")
-            attributes[name] = _parse_number(parser, type)
+            attributes[name] = _parse_number(parser, typ)
         attributes = parser.parse_optional_attr_dict() | attributes
         return build(cls, operands, self.outputs, {}, attributes)
 
@@ -83,10 +83,10 @@ class Kernel(Syntax):
             types = [t for i, t in enumerate(types) if i < len(self.inputs) or t != CHAIN]
         require_types(types, self.inputs, "has operands {}, but needs {}")
         require_types(op.result_types, self.outputs, "has results {}, but needs {}")
-        for name, type in self.numbers.items():
+        for name, typ in self.numbers.items():
             value = op.get_attr_or_prop(name)
-            fits = isinstance(value, IntegerAttr | builtin.FloatAttr) and value.type == type
-            require(fits, f"requires attribute '{name}', of type {type}")
+            fits = isinstance(value, IntegerAttr | builtin.FloatAttr) and value.type == typ
+            require(fits, f"requires attribute '{name}', of type {typ}")
 
     def print(self, printer: Printer, op: Operation) -> None:
         self.check(op)
@@ -177,8 +177,8 @@ class RegionKernel(Syntax):
 class If(RegionKernel):
     def parse_types(self, parser: Parser) -> tuple[Sequence[Attribute], Sequence[Attribute]]:
         parser.parse_characters(":")
-        type = parser.parse_function_type()
-        return type.inputs.data, type.outputs.data
+        typ = parser.parse_function_type()
+        return typ.inputs.data, typ.outputs.data
 
     def print_types(self, printer: Printer, op: Operation) -> None:
         printer.print_string(" : ")

@@ -1,12 +1,14 @@
-"""An op that puts other ops into a graph of control dependencies, as an island does."""
+"""The control flow that TensorFlow's dialects share with TensorFlow Lite's."""
 
 from __future__ import annotations
 
-from xdsl.dialects.builtin import UnregisteredOp
-from xdsl.ir import Block, Operation, Region
+from xdsl.dialects.builtin import TensorType, UnregisteredOp
+from xdsl.ir import Attribute, Block, Operation, Region
 from xdsl.parser import Parser
 from xdsl.printer import Printer
+from xdsl.utils.exceptions import VerifyException
 
+from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.checks import require, require_types, yielded
 from xdsl_kernelgen.ir.edits import OpT, build
 from xdsl_kernelgen.ir.locations import debug_location
@@ -15,6 +17,41 @@ from xdsl_kernelgen.ir.tokens import op_class, peek, share_location
 from xdsl_kernelgen.ir.walk import final_types
 from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.base import Syntax
+
+
+def _shapes_agree(left: Attribute, right: Attribute) -> bool:
+    if left is right or not (isinstance(left, TensorType) and isinstance(right, TensorType)):
+        return True
+    return layouts.agree(layouts.known(left.get_shape()), layouts.known(right.get_shape()))
+
+
+def verify_loop(op: Operation, terminator: str, cond_forwards: bool = False) -> None:
+    """With `cond_forwards`, the condition may yield the loop's values after its verdict."""
+    count = len(op.operands)
+    require(len(op.results) == count, f"has {count} operands but {len(op.results)} results")
+    require(len(op.regions) == 2, "has two regions: the condition and the body")
+    cond, body = op.regions
+    verdict = len(yielded(cond, terminator, count))
+    require(
+        verdict == 1 or (cond_forwards and verdict == count + 1),
+        f"needs its condition to yield one value, not {verdict}",
+    )
+    following = len(yielded(body, terminator, count))
+    require(following == count, f"needs its body to yield {count} values, not {following}")
+    for left, right in zip(cond.block.args, body.block.args, strict=True):
+        if not _shapes_agree(left.type, right.type):
+            raise VerifyException(
+                f"has value #{left.index} as {left.type} in its condition"
+                f" but as {right.type} in its body"
+            )
+
+
+def verify_branches(op: Operation, terminator: str, else_is_optional: bool = False) -> None:
+    then, otherwise = op.regions
+    omitted = else_is_optional and otherwise.first_block is None and not op.results
+    for region in (then,) if omitted else (then, otherwise):
+        count = len(yielded(region, terminator, 0))
+        require(count == len(op.results), f"has {len(op.results)} results but yields {count}")
 
 
 class Wrapper(Syntax):
@@ -49,7 +86,7 @@ class Wrapper(Syntax):
     def check(self, op: Operation) -> None:
         require(len(op.regions) == 1, "has one region")
         require(
-            all(type == self.control for type in op.operand_types),
+            all(typ == self.control for typ in op.operand_types),
             f"takes only {self.control.data}",
         )
         types = [value.type for value in yielded(op.regions[0], self.terminator, 0)]

@@ -1,16 +1,24 @@
-"""The syntax of the binary ops of TensorFlow Lite."""
+"""The `tfl` ops that have no class of their own."""
 
 from __future__ import annotations
+
+from collections.abc import Callable
 
 from xdsl.ir import Operation
 from xdsl.parser import Parser
 from xdsl.printer import Printer
+from xdsl.traits import IsolatedFromAbove, RecursivelySpeculatable
 
+from xdsl_kernelgen.dialects.shared.tensorflow import Wrapper
+from xdsl_kernelgen.dialects.tfl.names import IMPURE_OPS, PURE_OPS
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.edits import OpT, build
+from xdsl_kernelgen.ir.opaque import OpaqueType
 from xdsl_kernelgen.ir.tokens import peek
+from xdsl_kernelgen.opdefs.row import Row
 from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.base import Syntax
+from xdsl_kernelgen.opdefs.traits.effects import CONSTANT, PURE, STATEFUL, SharesState
 
 
 class Binary(Syntax):
@@ -47,14 +55,14 @@ class Binary(Syntax):
     def print(self, printer: Printer, op: Operation) -> None:
         self.check(op)
         require(op.properties.keys().isdisjoint(op.attributes), "has an attribute twice")
-        type, (left, right) = op.results[0].type, op.operands
+        typ, (left, right) = op.results[0].type, op.operands
         everything = dict(sorted({**op.properties, **op.attributes}.items()))
-        if left.type == type == right.type and self.inherent.issuperset(op.properties):
+        if left.type == typ == right.type and self.inherent.issuperset(op.properties):
             printer.print_string(" ")
             helpers.print_values(printer, (left, right))
             helpers.print_attributes(printer, everything)
             printer.print_string(" : ")
-            printer.print_attribute(type)
+            printer.print_attribute(typ)
             return
         helpers.print_values(printer, (left, right), "()")
         if names := sorted(self.inherent.intersection(everything).union(op.properties)):
@@ -63,4 +71,51 @@ class Binary(Syntax):
             printer.print_string(">")
         helpers.print_attributes(printer, everything)
         printer.print_string(" : ")
-        printer.print_function_type((left.type, right.type), (type,))
+        printer.print_function_type((left.type, right.type), (typ,))
+
+
+def _requires(*names: str) -> Callable[[Operation], None]:
+    def verify(op: Operation) -> None:
+        for name in names:
+            require(op.get_attr_or_prop(name) is not None, f"requires attribute '{name}'")
+
+    return verify
+
+
+def _constant(*attributes: str) -> Row:
+    def verify(op: Operation) -> None:
+        require(not op.operands and len(op.results) == 1, "has no operands and one result")
+        _requires(*attributes)(op)
+
+    return Row(CONSTANT, verify=verify)
+
+
+ROWS = {
+    " ".join(PURE_OPS): Row(PURE),
+    " ".join(IMPURE_OPS): Row(STATEFUL),
+    "add sub mul div": Row(PURE, Binary("fused_activation_function")),
+    "floor_div pow squared_difference logical_and logical_or": Row(PURE, Binary()),
+    "less less_equal greater greater_equal not_equal": Row(PURE, Binary()),
+    "external_const": Row(CONSTANT),
+    "pseudo_sparse_const": _constant("value"),
+    "pseudo_sparse_qconst": _constant("value", "qtype"),
+    """var_handle read_variable assign_variable hashtable hashtable_find hashtable_import
+    hashtable_size""": Row(STATEFUL, traits=(SharesState(),)),
+    "basic_lstm": Row(STATEFUL, result_names="activ_output state_output concat_temp activ_temp"),
+    "bidirectional_sequence_lstm": Row(STATEFUL, result_names="fw_output bw_output"),
+    "blockwise_quantize": Row(PURE, result_names="output scale zero_point"),
+    "non_max_suppression_v4": Row(PURE, result_names="selected_indices valid_outputs"),
+    "non_max_suppression_v5": Row(
+        PURE, result_names="selected_indices selected_scores valid_outputs"
+    ),
+    "topk_v2": Row(PURE, result_names="values indices"),
+    "unique": Row(PURE, result_names="output idx"),
+    "control_node": Row(
+        RecursivelySpeculatable(),
+        Wrapper("controls", "tfl.yield", OpaqueType("!tfl.control"), keeps_form=False),
+        result_names="outputs* control",
+    ),
+    "custom": Row(verify=_requires("custom_code", "custom_option")),
+    "custom_tf": Row(traits=(IsolatedFromAbove(),)),
+    "poly_call": Row(),
+}

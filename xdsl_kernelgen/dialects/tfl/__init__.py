@@ -21,10 +21,10 @@ from xdsl.irdl import (
 )
 from xdsl.traits import RecursivelySpeculatable, RecursiveMemoryEffect
 
-from xdsl_kernelgen.dialects.tables.tfl import ROWS
-from xdsl_kernelgen.dialects.tf import verify_branches, verify_loop
+from xdsl_kernelgen.dialects.shared.tensorflow import verify_branches, verify_loop
+from xdsl_kernelgen.dialects.tfl.rows import ROWS
 from xdsl_kernelgen.ir.opaque import opaque_classes
-from xdsl_kernelgen.opdefs.base import Constant, Terminator, any_version
+from xdsl_kernelgen.opdefs.base import ConstantBase, Terminator, any_version
 from xdsl_kernelgen.opdefs.row import TableDialect
 from xdsl_kernelgen.opdefs.traits.checks import VerifiedByTypes
 from xdsl_kernelgen.opdefs.traits.effects import CONSTANT
@@ -94,13 +94,13 @@ class IfOp(IRDLOperation):
 
 @any_version
 @irdl_op_definition
-class ConstOp(Constant):
+class ConstOp(ConstantBase):
     name = "tfl.pseudo_const"
 
 
 @any_version
 @irdl_op_definition
-class QConstOp(Constant):
+class QConstOp(ConstantBase):
     """A constant of a quantized type, whose `value` holds the stored integers."""
 
     name = "tfl.pseudo_qconst"

@@ -18,7 +18,7 @@ from xdsl_kernelgen.ir.attributes import INDEX, SEGMENTS
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.opaque import OpaqueType
 from xdsl_kernelgen.ir.tokens import peek
-from xdsl_kernelgen.opdefs.syntax import helpers as h
+from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.directives import Custom, Directive
 from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
@@ -32,13 +32,13 @@ _BINDING_SHAPE = re.compile(r"![\w.]*dispatch\.tensor<\w+:\s*(?:tensor<)?([\dx?]
 _SIZES_FOLLOW = re.compile(r"\{\s*%")
 
 
-def dynamic_sizes(type: Attribute) -> int:
+def dynamic_sizes(typ: Attribute) -> int:
     """How many `?` the shape of a tensor, a memref or a dispatch's binding has."""
-    if type.__class__ is OpaqueType:
-        shape = _BINDING_SHAPE.match(type.data)
+    if typ.__class__ is OpaqueType:
+        shape = _BINDING_SHAPE.match(typ.data)
         return shape[1].count("?") if shape else 0
-    if type.__class__ is builtin.TensorType or type.__class__ is builtin.MemRefType:
-        return sum(size.data < 0 for size in type.shape.data)
+    if typ.__class__ is builtin.TensorType or typ.__class__ is builtin.MemRefType:
+        return sum(size.data < 0 for size in typ.shape.data)
     return 0
 
 
@@ -73,29 +73,29 @@ class SizedForm(Form):
 def parse_sizes(parser: Parser) -> list[UnresolvedOperand]:
     """`{%a, %b}`, or nothing. A brace that opens a dictionary or a region is left alone."""
     if peek(parser) == "{" and _SIZES_FOLLOW.match(parser.lexer.input.content, parser.pos):
-        return h.parse_operands_in(parser, "{}")
+        return helpers.parse_operands_in(parser, "{}")
     return []
 
 
-def _parse_sizes_of(parser: Parser, type: Attribute) -> list[UnresolvedOperand]:
+def _parse_sizes_of(parser: Parser, typ: Attribute) -> list[UnresolvedOperand]:
     """Within a list the count must be right at once, or sizes would slip to the next type."""
-    start, needed = parser.pos, dynamic_sizes(type)
+    start, needed = parser.pos, dynamic_sizes(typ)
     sizes = parse_sizes(parser)
     if len(sizes) != needed:
-        parser.raise_error(f"{type} needs {needed} dynamic sizes, not {len(sizes)}", start)
+        parser.raise_error(f"{typ} needs {needed} dynamic sizes, not {len(sizes)}", start)
     return sizes
 
 
 def parse_sized_type(parser: Parser, sizes: list[UnresolvedOperand]) -> Attribute:
     """A type, whose dynamic sizes are appended to `sizes`."""
-    type = parser.parse_type()
-    sizes += _parse_sizes_of(parser, type)
-    return type
+    typ = parser.parse_type()
+    sizes += _parse_sizes_of(parser, typ)
+    return typ
 
 
-def print_sizes(printer: Printer, type: Attribute, sizes: Iterator[SSAValue] | None) -> None:
-    if sizes is not None and (count := dynamic_sizes(type)):
-        h.print_values(printer, islice(sizes, count), "{}")
+def print_sizes(printer: Printer, typ: Attribute, sizes: Iterator[SSAValue] | None) -> None:
+    if sizes is not None and (count := dynamic_sizes(typ)):
+        helpers.print_values(printer, islice(sizes, count), "{}")
 
 
 def parse_sized_types(parser: Parser, parts: Parts, group: str) -> None:
@@ -142,7 +142,7 @@ def parse_tied_type(
     if use_name(use) not in names[: len(types)]:
         parser.raise_error("a result can only be tied to one of the operands", start)
     tie = names.index(use_name(use))
-    return tie, parser.parse_type() if h.accept(parser, "as") else types[tie]
+    return tie, parser.parse_type() if helpers.accept(parser, "as") else types[tie]
 
 
 def use_name(use: UnresolvedOperand) -> str:
@@ -174,13 +174,13 @@ class TiedSignature(Directive):
         sizes: list[UnresolvedOperand] = []
 
         def parse_result() -> tuple[int, Attribute]:
-            tie, type = parse_tied_type(parser, names, parts.types["arguments"])
+            tie, typ = parse_tied_type(parser, names, parts.types["arguments"])
             if self.sized:
-                sizes.extend(_parse_sizes_of(parser, type))
-            return tie, type
+                sizes.extend(_parse_sizes_of(parser, typ))
+            return tie, typ
 
         results = parse_one_or_list(parser, parse_result)
-        parts.types["results"] = [type for _, type in results]
+        parts.types["results"] = [typ for _, typ in results]
         parts.operands["results_dims"] = sizes
         if results:
             parts.properties[TIED] = tied_attr(tuple(tie for tie, _ in results))
@@ -190,28 +190,28 @@ class TiedSignature(Directive):
         if self.sized:
             print_sized_types(printer, view, "arguments")
         else:
-            h.print_types(printer, view.types("arguments"), "()")
+            helpers.print_types(printer, view.types("arguments"), "()")
         sizes = iter(view["results_dims"]) if self.sized else None
         printer.print_string(" -> " if len(results) == 1 else " -> (")
         for i, tie in enumerate(ties_of(view.op, len(arguments), len(results))):
             printer.print_string(", " if i else "")
-            type = results[i].type
+            typ = results[i].type
             if tie != UNTIED:
                 require(arguments.index(arguments[tie]) == tie, "would be tied to a twin")
                 printer.print_ssa_value(arguments[tie])
-            print_tied_type(printer, type, None if tie == UNTIED else arguments[tie].type)
-            print_sizes(printer, type, sizes)
+            print_tied_type(printer, typ, None if tie == UNTIED else arguments[tie].type)
+            print_sizes(printer, typ, sizes)
         printer.print_string("" if len(results) == 1 else ")")
 
     def check(self, view: View) -> None:
         ties_of(view.op, len(view["arguments"]), len(view["results"]))
 
 
-def print_tied_type(printer: Printer, type: Attribute, tied_to: Attribute | None) -> None:
+def print_tied_type(printer: Printer, typ: Attribute, tied_to: Attribute | None) -> None:
     """What follows the name of the operand, if the result is tied to one."""
-    if type != tied_to:
+    if typ != tied_to:
         printer.print_string("" if tied_to is None else " as ")
-        printer.print_attribute(type)
+        printer.print_attribute(typ)
 
 
 def in_place(stored: bool = False) -> Custom:
@@ -230,9 +230,9 @@ def in_place(stored: bool = False) -> Custom:
 
     def print(printer: Printer, view: View) -> None:
         if not stored or ties_of(view.op, 1, 1) == [0]:
-            h.print_values(printer, view["target"])
+            helpers.print_values(printer, view["target"])
             printer.print_string(" as ")
-        h.print_types(printer, view.types("result"))
+        helpers.print_types(printer, view.types("result"))
         print_sizes(printer, view["result"][0].type, iter(view["target_dims"]))
 
     return Custom(parse, print, TIED if stored else "")

@@ -1,10 +1,10 @@
-"""TensorFlow's ops, and the checks that its control flow shares with TensorFlow Lite's."""
+"""TensorFlow's ops."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from xdsl.dialects.builtin import BoolAttr, SymbolRefAttr, TensorType
+from xdsl.dialects.builtin import BoolAttr, SymbolRefAttr
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
@@ -18,12 +18,11 @@ from xdsl.irdl import (
     var_result_def,
 )
 from xdsl.traits import RecursivelySpeculatable, RecursiveMemoryEffect
-from xdsl.utils.exceptions import VerifyException
 
-from xdsl_kernelgen.dialects.tables import tf_names
-from xdsl_kernelgen.ir import layouts
+from xdsl_kernelgen.dialects.shared.tensorflow import verify_branches, verify_loop
+from xdsl_kernelgen.dialects.tf.names import IMPURE_OPS, PURE_OPS, RESULT_NAMES
 from xdsl_kernelgen.ir.checks import SymbolLookup, require, yielded
-from xdsl_kernelgen.opdefs.base import Constant, Terminator, any_version
+from xdsl_kernelgen.opdefs.base import ConstantBase, Terminator, any_version
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax.functions import callee_type
 from xdsl_kernelgen.opdefs.traits.checks import UsesSymbols
@@ -32,45 +31,10 @@ from xdsl_kernelgen.opdefs.traits.names import Names
 from xdsl_kernelgen.opdefs.traits.regions import WHILE, Branches, Carried, Loop
 
 
-def _shapes_agree(left: Attribute, right: Attribute) -> bool:
-    if left is right or not (isinstance(left, TensorType) and isinstance(right, TensorType)):
-        return True
-    return layouts.agree(layouts.known(left.get_shape()), layouts.known(right.get_shape()))
-
-
-def verify_loop(op: Operation, terminator: str, cond_forwards: bool = False) -> None:
-    """With `cond_forwards`, the condition may yield the loop's values after its verdict."""
-    count = len(op.operands)
-    require(len(op.results) == count, f"has {count} operands but {len(op.results)} results")
-    require(len(op.regions) == 2, "has two regions: the condition and the body")
-    cond, body = op.regions
-    verdict = len(yielded(cond, terminator, count))
-    require(
-        verdict == 1 or (cond_forwards and verdict == count + 1),
-        f"needs its condition to yield one value, not {verdict}",
-    )
-    following = len(yielded(body, terminator, count))
-    require(following == count, f"needs its body to yield {count} values, not {following}")
-    for left, right in zip(cond.block.args, body.block.args, strict=True):
-        if not _shapes_agree(left.type, right.type):
-            raise VerifyException(
-                f"has value #{left.index} as {left.type} in its condition"
-                f" but as {right.type} in its body"
-            )
-
-
-def verify_branches(op: Operation, terminator: str, else_is_optional: bool = False) -> None:
-    then, otherwise = op.regions
-    omitted = else_is_optional and otherwise.first_block is None and not op.results
-    for region in (then,) if omitted else (then, otherwise):
-        count = len(yielded(region, terminator, 0))
-        require(count == len(op.results), f"has {len(op.results)} results but yields {count}")
-
-
 def _verify_callee(op: Operation, name: str, lookup: SymbolLookup, *counts: int) -> None:
     """Only the numbers of arguments and results: shape inference may refine one side alone."""
-    type = callee_type(reference := op.get_attr_or_prop(name), lookup)
-    fits = (len(type.inputs), len(type.outputs)) == counts
+    typ = callee_type(reference := op.get_attr_or_prop(name), lookup)
+    fits = (len(typ.inputs), len(typ.outputs)) == counts
     require(fits, f"needs {reference} to have {counts[0]} arguments and {counts[1]} results")
 
 
@@ -88,7 +52,7 @@ def _verify_while_callees(op: Operation, lookup: SymbolLookup) -> None:
 
 @any_version
 @irdl_op_definition
-class ConstOp(Constant):
+class ConstOp(ConstantBase):
     name = "tf.Const"
 
     traits = traits_def(Names("cst"))
@@ -174,9 +138,9 @@ def _carried(loop: Operation) -> list[Carried]:
 
 
 def _rows() -> dict[str, Row]:
-    rows = dict.fromkeys(tf_names.PURE, Row(PURE)) | dict.fromkeys(tf_names.IMPURE, Row(STATEFUL))
+    rows = dict.fromkeys(PURE_OPS, Row(PURE)) | dict.fromkeys(IMPURE_OPS, Row(STATEFUL))
     rows |= dict.fromkeys(_SHARE_STATE.split(), Row(STATEFUL, traits=(SharesState(),)))
-    for entry in tf_names.RESULT_NAMES:
+    for entry in RESULT_NAMES:
         name, _, groups = entry.partition(":")
         rows[name] = rows[name]._replace(result_names=groups.replace(",", " "))
     return rows | {

@@ -2,8 +2,8 @@
 
 from xdsl.dialects.builtin import i32
 
+from xdsl_kernelgen.dialects.shared import tied
 from xdsl_kernelgen.opdefs.row import Row
-from xdsl_kernelgen.opdefs.syntax import tied
 from xdsl_kernelgen.opdefs.syntax.directives import enum
 from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.traits.effects import MAY_TRAP, STATEFUL, STREAMABLE

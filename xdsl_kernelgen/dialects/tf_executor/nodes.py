@@ -1,4 +1,4 @@
-"""The syntax of the nodes of a `tf_executor.graph`."""
+"""The nodes of TensorFlow's version 1 control flow."""
 
 from __future__ import annotations
 
@@ -12,12 +12,15 @@ from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 
 from xdsl_kernelgen.ir.attributes import TENSORS, int_attr
-from xdsl_kernelgen.ir.checks import require
+from xdsl_kernelgen.ir.checks import inside, require
 from xdsl_kernelgen.ir.edits import OpT, build
 from xdsl_kernelgen.ir.opaque import OpaqueType
 from xdsl_kernelgen.ir.tokens import peek
+from xdsl_kernelgen.opdefs.row import Row
 from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.base import Syntax
+from xdsl_kernelgen.opdefs.syntax.form import Form
+from xdsl_kernelgen.opdefs.traits.effects import STATEFUL
 
 CONTROL = OpaqueType("!tf_executor.control")
 """An edge that carries no data and only orders two nodes."""
@@ -31,8 +34,8 @@ _MAX_OUTPUTS = 1 << 20
 
 def data_types(types: Sequence[Attribute]) -> list[Attribute]:
     """The types that come before the controls."""
-    data = list(takewhile(lambda type: type != CONTROL, types))
-    require(all(type == CONTROL for type in types[len(data) :]), "needs its controls to come last")
+    data = list(takewhile(lambda typ: typ != CONTROL, types))
+    require(all(typ == CONTROL for typ in types[len(data) :]), "needs its controls to come last")
     return data
 
 
@@ -43,7 +46,7 @@ def _known_type(parser: Parser, name: UnresolvedOperand, implied: Attribute) -> 
     return actual if isinstance(actual, TENSORS) and isinstance(implied, TENSORS) else implied
 
 
-class Node(Syntax):
+class NodeSyntax(Syntax):
     """`%data, %control : type {attributes}`, with a function type if one type does not say it all.
 
     `inputs` and `outputs` are what one type implies, with `None` in its place. Any number of
@@ -76,12 +79,12 @@ class Node(Syntax):
         return self.outputs
 
     def _implied(
-        self, type: Attribute, operands: int, attributes: Mapping[str, Attribute]
+        self, typ: Attribute, operands: int, attributes: Mapping[str, Attribute]
     ) -> tuple[list[Attribute], list[Attribute]]:
         inputs = [*self.inputs, *[CONTROL] * (operands - len(self.inputs))]
         return (
-            [type if fixed is None else fixed for fixed in inputs],
-            [type if fixed is None else fixed for fixed in self.outputs_for(attributes)],
+            [typ if fixed is None else fixed for fixed in inputs],
+            [typ if fixed is None else fixed for fixed in self.outputs_for(attributes)],
         )
 
     def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
@@ -89,11 +92,11 @@ class Node(Syntax):
         properties: dict[str, Attribute] = {}
         names = self.parse_head(parser, properties)
         parser.parse_characters(":")
-        type = parser.parse_type()
-        if isinstance(type, builtin.FunctionType):
-            inputs, outputs = list(type.inputs), list(type.outputs)
+        typ = parser.parse_type()
+        if isinstance(typ, builtin.FunctionType):
+            inputs, outputs = list(typ.inputs), list(typ.outputs)
         else:
-            inputs, outputs = self._implied(type, len(names), properties)
+            inputs, outputs = self._implied(typ, len(names), properties)
             if not self.has_long_form:
                 inputs[: len(names)] = map(partial(_known_type, parser), names, inputs)
         if len(names) != len(inputs):
@@ -117,12 +120,12 @@ class Node(Syntax):
         self.check(op)
         require(self.inherent.issuperset(op.properties), "has an unknown property")
         attributes = {**op.properties, **op.attributes}
-        type = op.results[0].type if op.results else op.operands[1].type
+        typ = op.results[0].type if op.results else op.operands[1].type
         actual = (list(op.operand_types), list(op.result_types))
         self.print_head(printer, op)
         printer.print_string(" : ")
-        if actual == self._implied(type, len(op.operands), attributes):
-            printer.print_attribute(type)
+        if actual == self._implied(typ, len(op.operands), attributes):
+            printer.print_attribute(typ)
         else:
             require(self.has_long_form, "has types that its custom form cannot spell")
             printer.print_function_type(*actual)
@@ -130,7 +133,7 @@ class Node(Syntax):
         helpers.print_attributes(printer, shown)
 
 
-class Enter(Node):
+class Enter(NodeSyntax):
     """`%data frame "name" parallel_iterations 3 constant`."""
 
     inherent = frozenset(("frame_name", "is_constant", "parallel_iterations"))
@@ -161,7 +164,7 @@ class Enter(Node):
         printer.print_string(" constant " if int_attr(op, "is_constant") else "")
 
 
-class SwitchN(Node):
+class SwitchN(NodeSyntax):
     """`%data, %index of 3 (%control)`."""
 
     inherent = frozenset(("num_outs",))
@@ -193,7 +196,7 @@ class SwitchN(Node):
             helpers.print_values(printer, controls, "()")
 
 
-class Sink(Node):
+class Sink(NodeSyntax):
     """`[%token] %data`."""
 
     def parse_head(
@@ -211,3 +214,38 @@ class Sink(Node):
         helpers.print_values(printer, op.operands[:1], "[]")
         printer.print_string(" ")
         helpers.print_values(printer, op.operands[1:])
+
+
+_IN_GRAPH = inside("tf_executor.graph")
+_PREDICATE = builtin.TensorType(builtin.i1, ())
+_INDEX = builtin.TensorType(builtin.i32, ())
+
+
+def _node(syntax: NodeSyntax, results: str) -> Row:
+    return Row(STATEFUL, syntax, verify=_IN_GRAPH, result_names=results)
+
+
+_PASSES_ON = ((None,), (None, CONTROL))
+
+ROWS = {
+    "Switch": _node(
+        NodeSyntax((None, _PREDICATE), (None, None, CONTROL)), "falseOutput trueOutput control"
+    ),
+    "_SwitchN": _node(SwitchN((None, _INDEX), (), has_long_form=False), "outputs* control"),
+    "Merge": _node(
+        NodeSyntax((None, None), (None, _INDEX, CONTROL), is_variadic=True),
+        "output value_index control",
+    ),
+    "Enter": _node(Enter(*_PASSES_ON), "output control"),
+    "Exit": _node(NodeSyntax(*_PASSES_ON, has_long_form=False), "output control"),
+    "LoopCond": _node(NodeSyntax(*_PASSES_ON), "output control"),
+    "NextIteration.Source": _node(
+        NodeSyntax((), (None, TOKEN, CONTROL), has_long_form=False), "output token control"
+    ),
+    "NextIteration.Sink": _node(Sink((TOKEN, None), (), has_long_form=False), ""),
+    "ControlTrigger": Row(
+        STATEFUL,
+        Form(" $after$attrs", f"*after:{CONTROL.data}", f"control:{CONTROL.data}"),
+        verify=_IN_GRAPH,
+    ),
+}

@@ -20,15 +20,14 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import HasParent
 
-from xdsl_kernelgen.dialects.tables.tf_executor import ROWS
+from xdsl_kernelgen.dialects.shared.tensorflow import Wrapper
+from xdsl_kernelgen.dialects.tf_executor.nodes import CONTROL, ROWS, data_types
 from xdsl_kernelgen.ir.checks import require, require_types, yielded
 from xdsl_kernelgen.ir.opaque import opaque_classes
 from xdsl_kernelgen.ir.walk import final_types
 from xdsl_kernelgen.opdefs.base import Terminator, any_version
 from xdsl_kernelgen.opdefs.row import TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
-from xdsl_kernelgen.opdefs.syntax.tf_nodes import CONTROL, data_types
-from xdsl_kernelgen.opdefs.syntax.wrapper import Wrapper
 from xdsl_kernelgen.opdefs.traits.effects import STATEFUL
 from xdsl_kernelgen.opdefs.traits.names import Names
 
@@ -56,7 +55,7 @@ class YieldOp(Terminator):
 
 
 def _graph_types(body: Region) -> list[Attribute]:
-    return [type for type in final_types(body) if type != CONTROL]
+    return [typ for typ in final_types(body) if typ != CONTROL]
 
 
 @any_version

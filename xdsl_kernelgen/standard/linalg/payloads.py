@@ -53,7 +53,7 @@ ELEMENTWISE = " ".join(
 )
 
 
-class Step(NamedTuple):
+class PayloadStep(NamedTuple):
     """One op of a payload. Values are numbered: the arguments, then the steps' results."""
 
     name: str
@@ -64,26 +64,26 @@ class Step(NamedTuple):
 class _Recipe:
     def __init__(self, types: Sequence[Attribute], unsigned: bool) -> None:
         self.types, self.unsigned = list(types), unsigned
-        self.steps: list[Step] = []
+        self.steps: list[PayloadStep] = []
 
-    def add(self, name: str, type: Attribute, *operands: int) -> int:
-        require(name != "-", f"does not work on elements of type {type}")
-        self.steps.append(Step(name, operands, type))
-        self.types.append(type)
+    def add(self, name: str, typ: Attribute, *operands: int) -> int:
+        require(name != "-", f"does not work on elements of type {typ}")
+        self.steps.append(PayloadStep(name, operands, typ))
+        self.types.append(typ)
         return len(self.types) - 1
 
     def binary(self, function: str, a: int, b: int) -> int:
-        type = self.types[a]
-        column = 3 if isinstance(type, builtin.ComplexType) else 2 if type == builtin.i1 else 1
-        name = _BINARY[function].split()[0 if isinstance(type, builtin.AnyFloat) else column]
-        return self.add(name, type, a, b)
+        typ = self.types[a]
+        column = 3 if isinstance(typ, builtin.ComplexType) else 2 if typ == builtin.i1 else 1
+        name = _BINARY[function].split()[0 if isinstance(typ, builtin.AnyFloat) else column]
+        return self.add(name, typ, a, b)
 
     def cast(self, value: int, to: Any) -> int:
         source: Any = self.types[value]
         if source == to:
             return value
         sign = "ui" if self.unsigned else "si"
-        floats = tuple(isinstance(type, builtin.AnyFloat) for type in (source, to))
+        floats = tuple(isinstance(typ, builtin.AnyFloat) for typ in (source, to))
         sized = all(isinstance(t, builtin.AnyFloat | builtin.IntegerType) for t in (source, to))
         if not sized:
             is_index = builtin.IndexType() in (source, to) and not any(floats)
@@ -99,48 +99,50 @@ class _Recipe:
 
     def result(self, function: str) -> int:
         out, inputs = len(self.types) - 1, len(self.types) - 1
-        type = self.types[out]
+        typ = self.types[out]
 
         def takes(*counts: int) -> None:
             require(inputs in counts, f"needs {counts[0]} inputs and one output")
 
         if function in ("fill", "copy", "transpose", "broadcast"):
             takes(1)
-            return self.cast(0, type)
+            return self.cast(0, typ)
         if function in _UNARY or function in ("square", "reciprocal"):
             takes(1)
             if function == "reciprocal":
                 return self.binary("div", self.add("arith.constant", self.types[0]), 0)
             square = function == "square"
-            return self.binary("mul", 0, 0) if square else self.add(_UNARY[function], type, 0)
+            return self.binary("mul", 0, 0) if square else self.add(_UNARY[function], typ, 0)
         if function.removesuffix("_signed") in _BINARY:
             takes(2)
             return self.binary(function.removesuffix("_signed"), 0, 1)
         if function == "select":
             takes(3)
-            return self.add("arith.select", type, 0, 1, 2)
+            return self.add("arith.select", typ, 0, 1, 2)
         if function.startswith("pooling_"):
             takes(2)
             combine = function.split("_", 2)[2].replace("sum", "add")
             self.unsigned = combine.endswith("unsigned")
-            return self.binary(combine, out, self.cast(0, type))
+            return self.binary(combine, out, self.cast(0, typ))
         require(function in (CONTRACTIONS + " " + CONVOLUTIONS).split(), "is of an unknown kind")
         takes(2, 4)
         factors = []
         for i in (0, 1):
-            factors.append(self.cast(i, type))
+            factors.append(self.cast(i, typ))
             if inputs == 4:  # Quantized: the last two inputs are zero points.
-                factors[i] = self.binary("sub", factors[i], self.cast(i + 2, type))
+                factors[i] = self.binary("sub", factors[i], self.cast(i + 2, typ))
         return self.binary("add", out, self.binary("mul", *factors))
 
 
 @cache
-def recipe(function: str, types: tuple[Attribute, ...], unsigned: bool = False) -> tuple[Step, ...]:
+def recipe(
+    function: str, types: tuple[Attribute, ...], unsigned: bool = False
+) -> tuple[PayloadStep, ...]:
     """The payload of the named op `function`, whose operands have these element types."""
     require(types, "needs an output")
     builder = _Recipe(types, unsigned)
     result = builder.result(function)
-    return (*builder.steps, Step("linalg.yield", (result,), None))
+    return (*builder.steps, PayloadStep("linalg.yield", (result,), None))
 
 
 def _defaults(cls: type[Operation]) -> Mapping[str, Attribute]:
@@ -148,23 +150,23 @@ def _defaults(cls: type[Operation]) -> Mapping[str, Attribute]:
     return syntax.defaults if syntax else {}
 
 
-def instantiate(types: Sequence[Attribute], steps: Sequence[Step]) -> Region:
+def instantiate(types: Sequence[Attribute], steps: Sequence[PayloadStep]) -> Region:
     block = Block(arg_types=types)
     values: list[SSAValue] = list(block.args)
-    for name, operands, type in steps:
+    for name, operands, typ in steps:
         properties = dict(_defaults(facts.op_class(name)))
         if name == "arith.constant":
-            like: Any = type
-            is_float = isinstance(type, builtin.AnyFloat)
+            like: Any = typ
+            is_float = isinstance(typ, builtin.AnyFloat)
             properties["value"] = (builtin.FloatAttr if is_float else builtin.IntegerAttr)(1, like)
         inputs = [values[i] for i in operands]
-        op = build(facts.op_class(name), inputs, [type] if type else [], properties)
+        op = build(facts.op_class(name), inputs, [typ] if typ else [], properties)
         block.add_op(op)
         values += op.results
     return Region(block)
 
 
-def steps_of(region: Region) -> tuple[Step, ...]:
+def steps_of(region: Region) -> tuple[PayloadStep, ...]:
     """The inverse of `instantiate`. A value from outside the region has the number -1."""
     block = region.first_block
     require(block is not None and block.next_block is None, "needs a region of one block")
@@ -173,16 +175,16 @@ def steps_of(region: Region) -> tuple[Step, ...]:
     steps = []
     for op in block.ops:
         operands = tuple(numbers.get(id(value), -1) for value in op.operands)
-        steps.append(Step(op.name, operands, op.results[0].type if op.results else None))
+        steps.append(PayloadStep(op.name, operands, op.results[0].type if op.results else None))
         for result in op.results:
             numbers[id(result)] = len(numbers)
     return tuple(steps)
 
 
-def agree(steps: Sequence[Step], others: Sequence[Step]) -> bool:
+def agree(steps: Sequence[PayloadStep], others: Sequence[PayloadStep]) -> bool:
     """Whether two payloads differ only in the order of operands that commute."""
 
-    def ordered(step: Step) -> Step:
+    def ordered(step: PayloadStep) -> PayloadStep:
         commutes = step.name in COMMUTATIVE
         return step._replace(operands=tuple(sorted(step.operands))) if commutes else step
 

@@ -1,7 +1,7 @@
 """The `tfl` ops of LiteRT. Written by `scripts/derive_op_tables.py`."""
 
 # The results depend on the operands and attributes alone, and nothing else happens.
-PURE = """
+PURE_OPS = """
 abs add add_n arg_max arg_min atan2 average_pool_2d batch_matmul batch_to_space_nd bitcast
 bitwise_xor blockwise_dequantize blockwise_quantize broadcast_args broadcast_to bucketize cast ceil
 complex_abs concatenation conv_2d conv_3d conv_3d_transpose cos cumsum densify depth_to_space
@@ -21,7 +21,7 @@ unsorted_segment_min unsorted_segment_prod unsorted_segment_sum where yield zero
 """.split()
 
 # Every other op: it has effects, runs other code, or does not say.
-IMPURE = """
+IMPURE_OPS = """
 NumericVerify assign_variable basic_lstm bidirectional_sequence_lstm call_once control_node custom
 custom_tf hashtable hashtable_find hashtable_import hashtable_size if lstm multinomial poly_call
 random_standard_normal random_uniform read_variable svdf unidirectional_sequence_lstm

@@ -6,24 +6,25 @@ from xdsl.dialects.builtin import IntegerType
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.dialects import mhlo
-from xdsl_kernelgen.ir.attributes import element_type
-from xdsl_kernelgen.opdefs.row import Row, TableDialect
-from xdsl_kernelgen.opdefs.syntax import hlo
-from xdsl_kernelgen.opdefs.syntax.base import Syntax
-from xdsl_kernelgen.opdefs.syntax.directives import Directive, Property, TypedValue, stripped
-from xdsl_kernelgen.opdefs.syntax.form import Form
-from xdsl_kernelgen.opdefs.syntax.stablehlo import (
+from xdsl_kernelgen.dialects.shared import hlo
+from xdsl_kernelgen.dialects.stablehlo.syntax import (
     DOT_DIMENSIONS,
     FORMAT,
     PRECISION,
     RANGES,
     WINDOW,
     HloForm,
-    Keyed,
+    KeyValue,
+    PrintedReduce,
+    PrintedWhile,
     ShortTypes,
     keyword,
 )
-from xdsl_kernelgen.opdefs.syntax.stablehlo_regions import Reduce, While
+from xdsl_kernelgen.ir.attributes import element_type
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax.base import Syntax
+from xdsl_kernelgen.opdefs.syntax.directives import Directive, Property, TypedValue, stripped
+from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.traits.effects import PURE, STATEFUL, calls
 from xdsl_kernelgen.opdefs.traits.names import Names
 from xdsl_kernelgen.opdefs.traits.regions import WHILE
@@ -48,7 +49,7 @@ class _Constant(HloForm):
 CONSTANT_FORM = _Constant()
 
 _FORMS: dict[str, Syntax] = {
-    f"{mhlo.UNARY} {mhlo.BINARY} {_LIKE_THOSE}": _form(
+    f"{hlo.UNARY} {hlo.BINARY} {_LIKE_THOSE}": _form(
         properties="result_accuracy", short=hlo.same_type
     ),
     """bitcast_convert dynamic_pad dynamic_reshape dynamic_update_slice is_finite real_dynamic_slice
@@ -59,7 +60,7 @@ _FORMS: dict[str, Syntax] = {
         ", dims = $broadcast_dimensions.array",
         "known_expanding_dimensions known_nonexpanding_dimensions",
     ),
-    "cholesky": _form("$lower", short=hlo.same_type, lower=Keyed("lower", Property("lower"))),
+    "cholesky": _form("$lower", short=hlo.same_type, lower=KeyValue("lower", Property("lower"))),
     "compare": HloForm(
         " $direction, $inputs[?, $kind?]$attrs : $types",
         direction=keyword("comparison_direction"),
@@ -86,7 +87,7 @@ _FORMS: dict[str, Syntax] = {
         ", $dimensions$precision$algorithm",
         dimensions=DOT_DIMENSIONS,
         precision=PRECISION,
-        algorithm=Keyed("algorithm", stripped("algorithm", "#stablehlo.dot_algorithm")),
+        algorithm=KeyValue("algorithm", stripped("algorithm", "#stablehlo.dot_algorithm")),
     ),
     "dynamic_iota": _form(", dim = $iota_dimension.i64"),
     "dynamic_slice": _form(", sizes = $slice_sizes.array"),
@@ -101,7 +102,7 @@ _FORMS: dict[str, Syntax] = {
         ", low = $edge_padding_low.array, high = $edge_padding_high.array"
         ", interior = $interior_padding.array"
     ),
-    "reduce": Reduce(),
+    "reduce": PrintedReduce(),
     "reduce_precision": HloForm(" $format$attrs : $types", short=hlo.same_type, format=FORMAT),
     "return": Form("[? $values?]$attrs[? : $values.type?]", "*values"),
     "reverse": _form(", dims = $dimensions.array", short=hlo.same_type),
@@ -111,7 +112,7 @@ _FORMS: dict[str, Syntax] = {
     "slice": _form(" $ranges", ranges=RANGES),
     "transpose": _form(", dims = $permutation.array"),
     "tuple": _form(short=hlo.tuple_types),
-    "while": While(),
+    "while": PrintedWhile(),
 }
 
 

@@ -6,10 +6,10 @@ A lowering makes calls and loops by the thousand, so their constructors skip IRD
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import ClassVar
 
-from xdsl.dialects import func
+from xdsl.dialects import builtin, func
 from xdsl.dialects.builtin import IntegerAttr, SymbolRefAttr, i1, i32
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.irdl import (
@@ -26,16 +26,84 @@ from xdsl.irdl import (
 )
 from xdsl.traits import IsolatedFromAbove, RecursiveMemoryEffect
 
-from xdsl_kernelgen.dialects.tables.tfrt import ROWS, SIGNATURE
+from xdsl_kernelgen.dialects.tfrt.syntax import CHAIN, If, Kernel, PlainForm, RegionKernel
 from xdsl_kernelgen.ir.attributes import flat_reference
 from xdsl_kernelgen.ir.checks import SymbolLookup, require, require_types
-from xdsl_kernelgen.ir.opaque import opaque_classes
+from xdsl_kernelgen.ir.opaque import OpaqueType, opaque_classes
 from xdsl_kernelgen.opdefs.base import Terminator, any_version
-from xdsl_kernelgen.opdefs.row import TableDialect
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax.functions import callee_type, verify_calls, verify_return
-from xdsl_kernelgen.opdefs.syntax.tfrt import Kernel, PlainForm, RegionKernel
 from xdsl_kernelgen.opdefs.traits.checks import UsesSymbols, VerifiedByTypes
-from xdsl_kernelgen.opdefs.traits.effects import CONSTANT, calls
+from xdsl_kernelgen.opdefs.traits.effects import CONSTANT, MAY_TRAP, PURE, STATEFUL, calls
+
+_NUMBERS: dict[str, builtin.IntegerType | builtin.AnyFloat] = {
+    "i1": i1,
+    "i32": i32,
+    "i64": builtin.i64,
+    "ui32": builtin.IntegerType(32, builtin.Signedness.UNSIGNED),
+    "ui64": builtin.IntegerType(64, builtin.Signedness.UNSIGNED),
+    "bf16": builtin.bf16,
+    "f16": builtin.f16,
+    "f32": builtin.f32,
+    "f64": builtin.f64,
+}
+SIGNATURE = " : ($arguments.type) -> ($results.type)"
+
+
+def _arithmetic() -> dict[str, Row]:
+    rows: dict[str, Row] = {}
+    for name, typ in _NUMBERS.items():
+        rows[f"constant.{name}"] = Row(CONSTANT, Kernel((), (typ,), value=typ))
+        if name in ("i64", "f16", "f32", "f64"):
+            rows[f"constant_s.{name}"] = rows[f"constant.{name}"]
+        if name in ("i1", "i32", "i64", "f32", "f64"):
+            rows[f"print.{name}"] = Row(STATEFUL, Kernel((typ, CHAIN), (CHAIN,)))
+        binary = partial(Kernel, (typ, typ))
+        if name in ("i1", "i32", "i64", "f32", "f64"):
+            rows["and.i1" if name == "i1" else f"add.{name}"] = Row(PURE, binary((typ,)))
+        if name in ("i32", "i64"):
+            rows[f"mul.{name} mul_s.{name}"] = Row(PURE, binary((typ,)))
+            rows[f"div.{name}"] = Row(MAY_TRAP, binary((typ, typ)))
+            rows[f"equal.{name}"] = Row(PURE, binary((i1,)))
+            rows[f"lessequal.{name}"] = Row(PURE)
+    for bits, part in ((64, builtin.f32), (128, builtin.f64)):
+        syntax = Kernel((), (builtin.ComplexType(part),), real=part, imaginary=part)
+        rows[f"constant.complex{bits}"] = Row(CONSTANT, syntax)
+    return rows
+
+
+ROWS = {
+    **_arithmetic(),
+    "if": Row(MAY_TRAP, If(i1, 2), (IsolatedFromAbove(),)),
+    "cond": Row(
+        calls("a_true_fn", "b_false_fn"),
+        PlainForm(
+            f" $condition $a_true_fn.ref $b_false_fn.ref($arguments)$attrs{SIGNATURE}",
+            "condition:i1 *arguments",
+            "*results",
+        ),
+        verify_symbols=verify_calls("a_true_fn", "b_false_fn", skipped=1),
+    ),
+    "case": Row(
+        calls("branches"),
+        PlainForm(
+            f" $index $branches($arguments)$attrs{SIGNATURE}",
+            "index:i32 *arguments",
+            "*results",
+        ),
+        verify_symbols=verify_calls("branches", skipped=1),
+    ),
+    "once": Row(
+        (*STATEFUL, *calls("function")),
+        PlainForm(f" $function.ref($arguments)$attrs{SIGNATURE}", "*arguments", "*results"),
+        verify_symbols=verify_calls("function"),
+    ),
+    "new.chain": Row(PURE, Kernel((), (CHAIN,))),
+    "merge.chains": Row(
+        PURE, PlainForm(" $values$attrs : $values.type", "*values", f"chain:{CHAIN.data}")
+    ),
+    "get_device": Row(STATEFUL, Kernel((CHAIN,), (OpaqueType("!tfrt.device"),))),
+}
 
 
 @any_version

@@ -22,6 +22,13 @@ Attributes = dict[str, Attribute]
 Head = Callable[[Parser, Attributes], list[UnresolvedOperand]]
 Signature = tuple[Sequence[Attribute], Sequence[Attribute]]
 
+UNARY = """abs bitcast bitcast_convert cbrt ceil convert copy cosine count_leading_zeros exponential
+exponential_minus_one floor imag is_finite log log_plus_one logistic negate not popcnt real reshape
+round_nearest_afz round_nearest_even rsqrt sign sine sqrt tan tanh"""
+BINARY = """add and atan2 maximum minimum multiply or power shift_left shift_right_arithmetic
+shift_right_logical subtract xor"""
+"""The names of the elementwise ops that `mhlo`, `lmhlo` and `stablehlo` share."""
+
 _LAYOUT = r"\[[\w\s,?]*\]"
 _DIMENSIONS = re.compile(rf"{_LAYOUT}\s*x\s*{_LAYOUT}\s*->\s*{_LAYOUT}")
 _PRECISION = re.compile(r"e(\d{1,9})m(\d{1,9})")
@@ -208,25 +215,25 @@ def parse_ints(parser: Parser) -> list[int]:
     return parser.parse_comma_separated_list(parser.Delimiter.SQUARE, parse_one)
 
 
-def _dense(values: Sequence[object], type: builtin.IntegerType, *inner: int) -> Attribute:
+def _dense(values: Sequence[object], typ: builtin.IntegerType, *inner: int) -> Attribute:
     text = str(list(values)).lower()
     if len(words := set(NUMBER.findall(text))) < 2:  # MLIR spells a splat as one number.
         text = "".join(words)
-    return dense_literal(text, builtin.TensorType(type, (len(values), *inner)))
+    return dense_literal(text, builtin.TensorType(typ, (len(values), *inner)))
 
 
-class Constant(_OnlyRead):
+class ConstantSyntax(_OnlyRead):
     """`{attributes} dense<1> : tensor<i32>`, or the generic form without its quotes."""
 
     def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
         if peek(parser) == "(":
             return Spelling().parse(parser, cls)
         attributes = parser.parse_optional_attr_dict()
-        value, type = helpers.parse_typed_value(parser)
-        return build(cls, (), (type,), {}, {**attributes, "value": value})
+        value, typ = helpers.parse_typed_value(parser)
+        return build(cls, (), (typ,), {}, {**attributes, "value": value})
 
 
-class Reduce(_OnlyRead):
+class ReduceSyntax(_OnlyRead):
     """`(%a init: %zero) applies mhlo.add across dimensions = [0] : ...`, or with a `reducer`."""
 
     def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
@@ -242,10 +249,10 @@ class Reduce(_OnlyRead):
         attributes = {"dimensions": _dense(parse_ints(parser), builtin.i64)}
         attributes.update(parser.parse_optional_attr_dict())
         parser.parse_characters(":")
-        type = parser.parse_function_type()
-        if not inputs or len(type.inputs) != 2 * len(inputs):
+        typ = parser.parse_function_type()
+        if not inputs or len(typ.inputs) != 2 * len(inputs):
             parser.raise_error("expected a type for each input and each initial value", start)
-        values = [*map(parser.resolve_operand, inputs + initial, type.inputs)]
+        values = [*map(parser.resolve_operand, inputs + initial, typ.inputs)]
         if applied is None:
             body = _parse_reducer(parser, len(inputs))
         elif len(inputs) == 1 and applied.startswith(f"{cls.dialect_name()}."):
@@ -254,7 +261,7 @@ class Reduce(_OnlyRead):
             parser.raise_error(
                 f"'applies' takes an op of {cls.dialect_name()} and one input", start
             )
-        return build(cls, values, type.outputs.data, {}, attributes, (body,))
+        return build(cls, values, typ.outputs.data, {}, attributes, (body,))
 
 
 def _parse_reducer(parser: Parser, count: int) -> Region:
@@ -277,7 +284,7 @@ def _applying(parser: Parser, name: str, scalar: Attribute) -> Region:
     return Region(block)
 
 
-class While(_OnlyRead):
+class WhileSyntax(_OnlyRead):
     """`(%argument = %initial) : types attributes {...} cond { ... } do { ... }`."""
 
     def parse(self, parser: Parser, cls: type[OpT]) -> OpT:

@@ -1,7 +1,7 @@
 """The `tf` ops of TensorFlow. Written by `scripts/derive_op_tables.py`."""
 
 # The results depend on the operands and attributes alone, and nothing else happens.
-PURE = """
+PURE_OPS = """
 Abs Acos Acosh Add AddN AddV2 AdjustContrastv2 AdjustHue AdjustSaturation All Angle Any ApproxTopK
 ApproximateEqual ArgMax ArgMin AsString Asin Asinh Atan Atan2 Atanh AvgPool AvgPool3D AvgPool3DGrad
 AvgPoolGrad BatchMatMul BatchMatMulV2 BatchMatMulV3 BatchNormWithGlobalNormalization BatchToSpace
@@ -81,7 +81,7 @@ _FusedBatchNormEx _FusedConv2D _FusedMatMul _ListToArray _UnaryOpsComposition
 """.split()
 
 # Every other op: it has effects, runs other code, or does not say.
-IMPURE = """
+IMPURE_OPS = """
 AllToAll AnonymousIterator AnonymousIteratorV2 AnonymousIteratorV3 AnonymousMemoryCache
 AnonymousMultiDeviceIterator AnonymousMultiDeviceIteratorV3 AnonymousRandomSeedGenerator
 AnonymousSeedGenerator Assert Assign AssignAddVariableOp AssignSubVariableOp AssignVariableOp

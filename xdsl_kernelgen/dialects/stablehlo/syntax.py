@@ -1,4 +1,4 @@
-"""The pieces of StableHLO's custom forms. What `mhlo` spells alike is read by `syntax.hlo`."""
+"""The pieces of StableHLO's custom forms. What `mhlo` spells alike is read by `shared.hlo`."""
 
 from __future__ import annotations
 
@@ -6,15 +6,18 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from xdsl.dialects import builtin
-from xdsl.ir import Attribute, Operation
+from xdsl.dialects.builtin import UNKNOWN_LOC, TensorType
+from xdsl.ir import Attribute, Block, Operation
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 
-from xdsl_kernelgen.ir.attributes import int_array
+from xdsl_kernelgen.dialects.shared import hlo
+from xdsl_kernelgen.ir.attributes import element_type, int_array
 from xdsl_kernelgen.ir.checks import require
+from xdsl_kernelgen.ir.edits import OpT
+from xdsl_kernelgen.ir.locations import debug_location
 from xdsl_kernelgen.ir.opaque import OpaqueAttr
-from xdsl_kernelgen.opdefs.syntax import helpers as h
-from xdsl_kernelgen.opdefs.syntax import hlo
+from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.directives import Custom, Directive, Property
 from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
@@ -42,7 +45,9 @@ class HloForm(Form):
         short: ShortTypes | None = None,
         **custom: Directive,
     ) -> None:
-        inputs = Custom(_parse_inputs, lambda printer, view: h.print_values(printer, view["all"]))
+        inputs = Custom(
+            _parse_inputs, lambda printer, view: helpers.print_values(printer, view["all"])
+        )
         custom = {"inputs": inputs, "types": _Types(short), **custom}
         super().__init__(template, "*all", "*results", properties, regions=0, **custom)  # type: ignore[arg-type]
 
@@ -66,7 +71,7 @@ class _Types(Directive):
         self._short = short
 
     def parse(self, parser: Parser, parts: Parts) -> None:
-        start, types = parser.pos, h.parse_types(parser)
+        start, types = parser.pos, helpers.parse_types(parser)
         if len(types) == 1 and isinstance(types[0], builtin.FunctionType):
             signature: hlo.Signature = types[0].inputs.data, types[0].outputs.data
         elif self._short and types:
@@ -79,12 +84,12 @@ class _Types(Directive):
         inputs, results = view.types("all"), view.types("results")
         for types in (results, [*inputs[:1], *results]) if results else ():
             if self._short and [*map(list, self._short(types, len(inputs)))] == [inputs, results]:
-                h.print_types(printer, types)
+                helpers.print_types(printer, types)
                 return
         printer.print_function_type(inputs, results)
 
 
-class Keyed(Directive):
+class KeyValue(Directive):
     """`, key = value`, if the op has that property."""
 
     def __init__(self, key: str, value: Directive) -> None:
@@ -93,7 +98,7 @@ class Keyed(Directive):
 
     def parse(self, parser: Parser, parts: Parts) -> None:
         if self._start.match(parser.lexer.input.content, parser.pos):
-            h.expect(parser, f", {self._key} =")
+            helpers.expect(parser, f", {self._key} =")
             self._value.parse(parser, parts)
 
     def print(self, printer: Printer, view: View) -> None:
@@ -131,7 +136,7 @@ def _print_precisions(printer: Printer, cases: Sequence[Attribute]) -> None:
     printer.print_string(f"[{', '.join(_case(each, 'precision') for each in cases)}]")
 
 
-PRECISION = Keyed(
+PRECISION = KeyValue(
     "precision",
     Property("precision_config", builtin.ArrayAttr, _parse_precisions, _print_precisions),
 )
@@ -140,13 +145,13 @@ PRECISION = Keyed(
 def _parse_dot(parser: Parser, parts: Parts) -> None:
     fields = []
     for kind in "batching", "contracting":
-        if kind == "batching" and not h.accept(parser, "batching_dims"):
+        if kind == "batching" and not helpers.accept(parser, "batching_dims"):
             continue
-        h.expect(parser, "=" if kind == "batching" else "contracting_dims =")
+        helpers.expect(parser, "=" if kind == "batching" else "contracting_dims =")
         for side, after in ("lhs", "x"), ("rhs", "," if kind == "batching" else ""):
             if numbers := hlo.parse_ints(parser):
                 fields.append(f"{side}_{kind}_dimensions = {numbers}")
-            h.expect(parser, after)
+            helpers.expect(parser, after)
     parts.properties["dot_dimension_numbers"] = OpaqueAttr(f"#stablehlo.dot<{', '.join(fields)}>")
 
 
@@ -168,10 +173,10 @@ DOT_DIMENSIONS = Custom(_parse_dot, _print_dot, "dot_dimension_numbers")
 
 def _parse_ranges(parser: Parser, parts: Parts) -> None:
     def parse_one() -> tuple[int, int, int]:
-        start = h.parse_int(parser)
+        start = helpers.parse_int(parser)
         parser.parse_characters(":")
-        limit = h.parse_int(parser)
-        return start, limit, h.parse_int(parser) if h.accept(parser, ":") else 1
+        limit = helpers.parse_int(parser)
+        return start, limit, helpers.parse_int(parser) if helpers.accept(parser, ":") else 1
 
     ranges = parser.parse_comma_separated_list(parser.Delimiter.SQUARE, parse_one)
     for index, name in enumerate(_SLICE.split()):
@@ -219,7 +224,7 @@ def as_in_mhlo(head: hlo.Head, print: Callable[[Printer, View], None], propertie
 
 def _print_format(printer: Printer, view: View) -> None:
     require(len(view["all"]) == 1, "needs one operand")
-    h.print_values(printer, view["all"])
+    helpers.print_values(printer, view["all"])
     bits = (view.attr(f"{part}_bits", builtin.IntegerAttr) for part in ("exponent", "mantissa"))
     printer.print_string(", format = e{}m{}".format(*(each.value.data for each in bits)))
 
@@ -239,7 +244,7 @@ def _print_convolution(printer: Printer, view: View) -> None:
         elif view.has(name):
             values = map(bool if key == "reverse" else int, view.ints(name))
             entries.append(f"{key} = {[*values]}".lower())
-    h.print_values(printer, view["all"], "()")
+    helpers.print_values(printer, view["all"], "()")
     printer.print_string(f" dim_numbers = {layouts and layouts[1]}")
     printer.print_string(f", window = {{{', '.join(entries)}}}")
 
@@ -247,3 +252,78 @@ def _print_convolution(printer: Printer, view: View) -> None:
 WINDOW = as_in_mhlo(
     hlo.convolution, _print_convolution, " ".join(["dimension_numbers", *hlo.WINDOW.values()])
 )
+
+_COMMUTATIVE = {f"stablehlo.{name}" for name in "add and maximum minimum multiply or xor".split()}
+
+
+def _blocks(op: Operation, count: int) -> list[Block]:
+    blocks = [*map(helpers.entry_block, op.regions)]
+    fits = len(blocks) == count and not any(block.next_block for block in blocks)
+    require(fits, f"needs {count} regions of one block")
+    return blocks
+
+
+class PrintedReduce(hlo.ReduceSyntax):
+    is_written = True
+
+    def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
+        op = super().parse(parser, cls)
+        op.properties = respelt({"dimensions": op.attributes.pop("dimensions")})
+        return op
+
+    def print(self, printer: Printer, op: Operation) -> None:
+        (body,), count = _blocks(op, 1), len(op.results)
+        require(len(op.operands) == len(body.args) == 2 * count > 0, "has the wrong operands")
+        require(op.properties.keys() <= {"dimensions"}, "has an unknown property")
+        for index in range(count):
+            printer.print_string(", (" if index else "(")
+            printer.print_list(op.operands[index::count], printer.print_ssa_value, " init: ")
+            printer.print_string(")")
+        applied = _applied(op, body, printer.print_debuginfo)
+        printer.print_string(f" applies {applied.name}" if applied else "")
+        printer.print_string(f" across dimensions = {[*View(op, {}).ints('dimensions')]}")
+        helpers.print_attributes(
+            printer, {k: v for k, v in op.attributes.items() if k != "dimensions"}
+        )
+        printer.print_string(" : ")
+        printer.print_function_type(op.operand_types, op.result_types)
+        if not applied:
+            printer.print_string("\n reducer")
+            for index in range(count):
+                with printer.in_parens():
+                    printer.print_list(body.args[index::count], printer.print_block_argument)
+                printer.print_string(" ")
+            helpers.print_body(printer, op.regions[0])
+
+
+def _applied(op: Operation, body: Block, with_locations: bool) -> Operation | None:
+    """The op in a body that `applies` says all of."""
+    ops, scalar = [*body.ops], TensorType(element_type(op.operands[0].type), ())
+    if len(ops) != 2 or ops[0].name not in _COMMUTATIVE or ops[1].name != "stablehlo.return":
+        return None
+    inner, end = ops
+    is_plain = (
+        (tuple(inner.operands), tuple(end.operands)) == (body.args, tuple(inner.results))
+        and {*body.arg_types, *inner.result_types} == {scalar}
+        and not any(each.attributes or each.properties for each in ops)
+    )
+    has_location = debug_location(inner) not in (UNKNOWN_LOC, debug_location(op))
+    return inner if is_plain and not (with_locations and has_location) else None
+
+
+class PrintedWhile(hlo.WhileSyntax):
+    is_written = True
+
+    def print(self, printer: Printer, op: Operation) -> None:
+        cond, body = _blocks(op, 2)
+        types = {tuple(op.operand_types), tuple(op.result_types), cond.arg_types, body.arg_types}
+        require(len(types) == 1 and not op.properties, "has values that change their types")
+        helpers.print_assignments(printer, body.args, op.operands)
+        if op.operands:
+            printer.print_string(" : ")
+            helpers.print_types(printer, op.operand_types)
+        helpers.print_attributes(printer, op.attributes, keyword=True)
+        printer.print_string("\ncond")
+        helpers.print_body(printer, op.regions[0])
+        printer.print_string(" do")
+        helpers.print_body(printer, op.regions[1])

@@ -9,15 +9,15 @@ from xdsl.ir import Attribute, Operation
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 
+from xdsl_kernelgen.dialects.shared import tied
+from xdsl_kernelgen.dialects.shared.tied import RESHAPE, SizedForm, sized
 from xdsl_kernelgen.ir.attributes import element_type
 from xdsl_kernelgen.ir.checks import rank_of, require
 from xdsl_kernelgen.opdefs.row import Row
-from xdsl_kernelgen.opdefs.syntax import helpers as h
-from xdsl_kernelgen.opdefs.syntax import tied
+from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.directives import Custom, TypedValue
 from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
-from xdsl_kernelgen.opdefs.syntax.tied import RESHAPE, SizedForm, sized
 from xdsl_kernelgen.opdefs.traits.effects import ALLOCATES, CONSTANT, MAY_TRAP, STATEFUL, STREAMABLE
 
 _SOURCE = "source=tensor *source_dims:index"
@@ -32,7 +32,7 @@ def _agreeing(form: SizedForm, tensors: str, indices: str = "") -> Callable[[Ope
             return
         view = form.view(op)
         types = [view[name][0].type for name in tensors.split()]
-        same = all(element_type(type) == element_type(types[0]) for type in types[1:])
+        same = all(element_type(typ) == element_type(types[0]) for typ in types[1:])
         require(same, "needs tensors of one element type")
         for name in indices.split():
             for rank in map(rank_of, types):
@@ -76,17 +76,17 @@ def _print_traced(printer: Printer, view: View) -> None:
 
 def _parse_parameter(parser: Parser, parts: Parts) -> None:
     parts.operands["key"] = [parser.parse_unresolved_operand()]
-    if h.accept(parser, ":"):
+    if helpers.accept(parser, ":"):
         parser.parse_characters(":")
         parts.operands.update(scope=parts.operands["key"], key=[parser.parse_unresolved_operand()])
-    parts.operands["offset"] = h.parse_operands_in(parser, "[]")
+    parts.operands["offset"] = helpers.parse_operands_in(parser, "[]")
     parts.types["offset"] = [i64]
 
 
 def _print_parameter(printer: Printer, view: View) -> None:
     require(view.types("offset") == [i64], "needs an offset of type i64")
     printer.print_list((*view["scope"], *view["key"]), printer.print_ssa_value, "::")
-    h.print_values(printer, view["offset"], "[]")
+    helpers.print_values(printer, view["offset"], "[]")
 
 
 _PARAMETER = Custom(_parse_parameter, _print_parameter)
