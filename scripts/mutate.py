@@ -3,8 +3,9 @@
     python -m scripts.mutate [NAME...] [--only TEXT]
 
 `tests/mutants/NAME.py` has `TESTS`, the pytest arguments that should catch a mutant, quickest
-first, and `MUTANTS`, a list of `(place, new)`. `place` is a piece of the package's code, and `new`
-replaces the part of it between `<<` and `>>`:
+first. The lit tests in `tests/filecheck/transforms/NAME/` run before them. The file also has
+`MUTANTS`, a list of `(place, new)`. `place` is a piece of the package's code, and `new` replaces
+the part of it between `<<` and `>>`:
 
     ("if <<count is not None and count < 0>>:", "False")
 
@@ -27,7 +28,8 @@ from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
-ROOT = Path(__file__).parent.parent
+from tests.support import ROOT
+from tests.test_filecheck import NAMES, UNDER_LIT
 
 # `x`, `.x` and `x=` are three names, since renaming a variable leaves the other two alone.
 _TOKEN = re.compile(
@@ -136,19 +138,26 @@ def _write(path: Path, text: str) -> None:
         cached.unlink()  # Python misses an edit of the same size within the same second.
 
 
+def lit_tests(name: str) -> list[str]:
+    folder = f"transforms/{name}/"
+    in_process = [each for each in NAMES if each.startswith(folder) and each not in UNDER_LIT]
+    return [f"tests/test_filecheck.py::test_lit[{each}]" for each in in_process]
+
+
 def survivors(tree: Path, name: str, only: str) -> int:
     plan, sources = import_module(f"tests.mutants.{name}"), Sources(tree / "xdsl_kernelgen")
     mutants = [(*each, *sources.mutated(*each)) for each in plan.MUTANTS if only in each[0]]
     if not mutants:
         return 0
+    tests = [*lit_tests(name), *plan.TESTS]
     start = time.monotonic()
-    if output := failure(tree, plan.TESTS, 600):
+    if output := failure(tree, tests, 600):
         sys.exit(f"{name}: the tests fail with nothing disabled:\n{output[-2000:]}")
     timeout = 60 + 5 * (time.monotonic() - start)
     survived = 0
     for place, new, path, text in mutants:
         _write(path, text)
-        output = failure(tree, plan.TESTS, timeout)
+        output = failure(tree, tests, timeout)
         _write(path, sources.text[path])
         if output is None or "NameError" in output:
             survived += 1

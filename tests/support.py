@@ -40,6 +40,15 @@ def data_files(pattern, *, exclude=()):
     return _parameters(DATA, pattern, exclude)
 
 
+def lit_cases(pattern):
+    """The text of each case in the lit tests that match, by its file's stem and its number."""
+    return {
+        f"{path.stem}-{number}": case
+        for path in sorted((ROOT / "tests/filecheck").glob(pattern))
+        for number, case in enumerate(path.read_text().split("// -----\n"))
+    }
+
+
 def shared(relative):
     """A path in the folder of other projects' files; skips the test without it."""
     if SHARED is None:

@@ -1,4 +1,4 @@
-"""`copy-cleanup` on the programs of its lit tests, the shared cases and the corpus."""
+"""`copy-cleanup` on the programs of its lit tests, on generated ones and on `tests/data`."""
 
 import json
 import re
@@ -10,17 +10,11 @@ from benchmarks import workloads
 from tests.generators import contents, crowded
 from tests.generators.copy_cleanup import program
 from tests.properties import check_properties
-from tests.support import ROOT, data_files, data_path
+from tests.support import data_files, data_path, lit_cases
 from xdsl_kernelgen.check import check_equivalence
-from xdsl_kernelgen.diagnostics import Source
-from xdsl_kernelgen.tools.expectations import Diagnostic, verify_diagnostics
 from xdsl_kernelgen.transforms.copy_cleanup import CopyCleanupPass
 
-CHUNKS = {
-    f"{path.stem}-{number}": chunk
-    for path in sorted(ROOT.glob("tests/filecheck/transforms/copy_cleanup/*.mlir"))
-    for number, chunk in enumerate(path.read_text().split("// -----\n"))
-}
+REMOVED = lit_cases("transforms/copy_cleanup/removed*.mlir")
 
 
 def cleaned(text, assume_noalias=True):
@@ -31,22 +25,26 @@ def cleaned(text, assume_noalias=True):
     return kg.to_text(module), report
 
 
-@pytest.mark.parametrize("name", CHUNKS)
+def reasons(text):
+    """The remarks on the copies that stay."""
+    return [remark.message for remark in cleaned(text)[1].remarks if not remark.applied]
+
+
+@pytest.mark.parametrize("name", REMOVED)
 @pytest.mark.slow
-def test_remarks_and_meaning(name):
-    text = CHUNKS[name]
-    _, report = cleaned(text)
-    remarks = [Diagnostic("remark", remark.position, remark.message) for remark in report.remarks]
-    verify_diagnostics(Source(text, name), remarks)
-    assert {remark.applied for remark in report.remarks} == {name.startswith("removed")}
-    if name.startswith("removed"):
-        assert check_properties(CopyCleanupPass(assume_noalias=True), text, trials=8)
-    _, careful = cleaned(text, assume_noalias=False)
-    saving = careful.summary.get("bytes_noalias_would_save", 0)
-    assert careful.summary["bytes_removed"] + saving >= report.summary["bytes_removed"]
+def test_a_lit_case_means_the_same_without_its_copies(name):
+    assert reasons(REMOVED[name]) == []
+    assert check_properties(CopyCleanupPass(assume_noalias=True), REMOVED[name], trials=8)
 
 
-OUT = CHUNKS["removed-6"]
+@pytest.mark.parametrize("name", REMOVED)
+def test_the_summary_tells_all_that_the_assumption_would_save(name):
+    bold, careful = (cleaned(REMOVED[name], assumes)[1].summary for assumes in (True, False))
+    saving = careful.get("bytes_noalias_would_save", 0)
+    assert careful["bytes_removed"] + saving >= bold["bytes_removed"]
+
+
+OUT = REMOVED["removed-6"]
 
 
 def test_by_default_the_last_copy_stays_and_names_both_cures():
@@ -82,6 +80,7 @@ def test_of_two_copies_that_aliasing_holds_back_only_one_could_go():
         assume_noalias=False,
     )
     assert sum("llvm.noalias" in remark.message for remark in report.remarks) == 1
+    assert "it copies an argument to an argument" in report.remarks[-1].message
     assert (report.summary["copies_kept"], report.summary["bytes_noalias_would_save"]) == (3, 16)
 
 
@@ -103,19 +102,22 @@ def test_the_summary():
 @pytest.mark.parametrize(
     ("make", "left"),
     [
-        (workloads.far_reads, 0),
-        (workloads.copy_chain, 1),
-        (workloads.copy_call_chain, 0),
-        (workloads.copy_nests, 0),
-        (workloads.dead_call_chain, 0),
-        (workloads.concatenation, 0),
-        (workloads.cast_chain, 0),
-        (workloads.one_scratch_buffer, 0),
+        (workloads.far_reads, []),
+        (workloads.copy_chain, ["it copies an argument to an argument"]),
+        (workloads.copy_call_chain, []),
+        (workloads.copy_nests, []),
+        (workloads.dead_call_chain, []),
+        (workloads.concatenation, []),
+        (workloads.cast_chain, []),
+        (workloads.one_scratch_buffer, []),
     ],
 )
 @pytest.mark.slow
 def test_long_chains_go_in_one_run(make, left):
-    assert cleaned(make(1000))[0].count("memref.copy") == left
+    output, report = cleaned(make(1000))
+    assert output.count("memref.copy") == len(left)
+    for cause, reason in zip(report.causes, left, strict=True):
+        assert reason in cause.reason
 
 
 def test_a_choice_of_too_many_buffers_may_be_any_of_them():
@@ -133,7 +135,8 @@ def test_a_choice_of_too_many_buffers_may_be_any_of_them():
       %x = memref.load %t[%i] : {m}
       return %x : i32
     }}"""
-    assert "memref.copy" in cleaned(text)[0]
+    (reason,) = reasons(text)
+    assert "its source may be written by 'memref.store'" in reason
 
 
 @pytest.mark.parametrize(("offset", "size"), [(0, 80), (74, 4)], ids=["all", "across two parts"])
@@ -141,13 +144,16 @@ def test_a_write_in_the_way_is_found_among_those_to_many_parts(offset, size):
     m, whole = "memref<4xi32>", "memref<80xi32>"
 
     def part(name, offset, size):
-        type = f"memref<{size}xi32, strided<[1], offset: {offset}>>"
-        return f"{name} = memref.subview %o[{offset}] [{size}] [1] : {whole} to {type}\n", type
+        part_type = f"memref<{size}xi32, strided<[1], offset: {offset}>>"
+        return (
+            f"{name} = memref.subview %o[{offset}] [{size}] [1] : {whole} to {part_type}\n",
+            part_type,
+        )
 
     parts = [part(f"%v{i}", 4 * i, 4) for i in range(20)]
     wide, wide_type = part("%wide", offset, size)
     stores = "".join(
-        f"{view}memref.store %k, %v{i}[%i] : {type}\n" for i, (view, type) in enumerate(parts)
+        f"{view}memref.store %k, %v{i}[%i] : {t}\n" for i, (view, t) in enumerate(parts)
     )
     text = f"""func.func @f(%o: {whole}, %i: index, %k: i32) -> i32 {{
       {stores}{wide}
@@ -162,7 +168,8 @@ def test_a_write_in_the_way_is_found_among_those_to_many_parts(offset, size):
         if size < 80
         else f"memref.store %k, %o[%i] : {whole}"
     )
-    assert "memref.copy" in cleaned(text.replace("{write}", write))[0]
+    (reason,) = reasons(text.replace("{write}", write))
+    assert re.search("its source is written at .* before the last read", reason)
     assert "memref.copy" not in cleaned(text.replace("{write}", ""))[0]
 
 
@@ -199,7 +206,8 @@ def test_a_call_that_writes_many_globals_may_write_any():
       %x = memref.load %t[%i] : {m}
       return %x : i32
     }}"""
-    assert "memref.copy" in cleaned(text)[0]
+    (reason,) = reasons(text)
+    assert "its source may be written by 'func.call'" in reason
 
 
 @pytest.mark.slow
@@ -228,14 +236,20 @@ def test_generated_programs_reach_each_rule():
     assert [rule for rule in rules if rule not in messages] == []
 
 
-LIMITS = {"tile_reload": 2, "masked_tile": 3, "runtime_stride": 1}
-"""The cases that do not end as their right versions do, and the copies that they keep."""
+LIMITS = {
+    "tile_reload": ["its target is returned", "its target may hold the same since 'memref.copy'"],
+    "masked_tile": ["that may be all of a temporary"] * 3,
+    "runtime_stride": ["elements of its target may overlap"],
+}
+"""The cases that do not end as their right versions do, and why each of their copies stays."""
 
 
 @pytest.mark.parametrize("path", data_files("cases/needless_copies/*.mlir", exclude=[".right"]))
 def test_a_needless_copy_goes(path):
     output, report = cleaned(path.read_text())
-    assert report.summary["copies_kept"] == LIMITS.get(path.stem, 0)
+    kept = [remark.message for remark in report.remarks if not remark.applied]
+    for message, reason in zip(kept, LIMITS.get(path.stem, []), strict=True):
+        assert reason in message
     right = path.with_suffix(".right.mlir")
     if right.exists() and path.stem not in LIMITS:
         ops = (

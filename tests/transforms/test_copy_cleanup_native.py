@@ -12,7 +12,7 @@ from tests.generators.tensor_programs import PIPELINES
 from tests.support import ROOT, data_files, llvm, run, run_natively
 from tests.transforms import native_buffers
 from tests.transforms.native_buffers import BATCH
-from tests.transforms.test_copy_cleanup import CHUNKS, NEEDED, cleaned
+from tests.transforms.test_copy_cleanup import NEEDED, REMOVED, cleaned
 
 pytestmark = pytest.mark.native
 
@@ -120,7 +120,7 @@ def test_a_corpus_file_prints_the_same(path):
 
 
 def test_mlir_accepts_what_the_lit_tests_become():
-    outputs = (cleaned(text)[0] for name, text in CHUNKS.items() if name.startswith("removed"))
+    outputs = (cleaned(text)[0] for text in REMOVED.values())
     flags = ["-split-input-file", "-allow-unregistered-dialect"]
     assert (
         "memref.copy" not in run(llvm("mlir-opt"), *flags, stdin="// -----\n".join(outputs)).stdout

@@ -1,5 +1,7 @@
 """Safety conditions that only a rare program reaches."""
 
+import re
+
 from xdsl.pattern_rewriter import PatternRewriterListener, PatternRewriteWalker
 
 import xdsl_kernelgen as kg
@@ -43,7 +45,7 @@ def test_a_vector_load_does_not_get_a_source_with_gaps_in_its_rows():
       %v = vector.load %t[%zero] : memref<4xi32>, vector<1xi32>
       return %v : vector<1xi32>
     }}"""
-    assert "cannot take the layout of its source" in why_the_copy_stays(text)
+    assert re.search("'vector.load' at .* cannot take the layout", why_the_copy_stays(text))
 
 
 def test_the_regions_of_an_op_without_effects_may_still_run_at_any_time():
@@ -56,7 +58,9 @@ def test_the_regions_of_an_op_without_effects_may_still_run_at_any_time():
       }
       return
     }"""
-    assert "may run it at any time" in why_the_copy_stays(text)
+    assert re.search(
+        "'flow.dispatch.region' at .* may run it at any time", why_the_copy_stays(text)
+    )
 
 
 def test_a_device_allocation_does_not_move_up():
@@ -67,4 +71,4 @@ def test_a_device_allocation_does_not_move_up():
       memref.copy %t, %device : memref<i32> to memref<i32>
       return %device : memref<i32>
     }"""
-    assert "cannot move up" in why_the_copy_stays(text)
+    assert re.search("'gpu.alloc' at .* cannot move up", why_the_copy_stays(text))

@@ -113,14 +113,23 @@ CLONES = {
 }
 
 
-@pytest.mark.parametrize("name", CLONES)
-def test_a_clone_becomes_a_copy_if_one_of_its_buffers_may_gain_a_write(name):
-    output, _ = after(CopyCleanupPass(), CLONES[name])
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("its source is replaced", "its source is written at"),
+        ("its result is updated in place", "its target is written at"),
+        ("its source is updated in place", "its source is written again"),
+        ("its function is passed another buffer", "its target is returned"),
+    ],
+)
+def test_a_clone_becomes_a_copy_if_one_of_its_buffers_may_gain_a_write(name, reason):
+    output, remarks = after(CopyCleanupPass(), CLONES[name])
     assert (output.count("bufferization.clone"), output.count("memref.copy")) == (0, 1)
+    assert reason in remarks
 
 
 def test_a_clone_stays_beside_a_rewrite_of_other_buffers():
-    output, _ = after(
+    output, remarks = after(
         CopyCleanupPass(),
         f"""func.func @f(%s: {M}, %i: index) -> ({M}, i32) {{
           %c = bufferization.clone %s : {M} to {M}
@@ -131,6 +140,7 @@ def test_a_clone_stays_beside_a_rewrite_of_other_buffers():
         }}""",
     )
     assert (output.count("bufferization.clone"), output.count("memref.copy")) == (1, 0)
+    assert "its target is returned" in remarks
 
 
 @pytest.mark.parametrize("rewrite", [CopyCleanupPass(), PlanMemoryPass()], ids=lambda p: p.name)
@@ -187,7 +197,7 @@ def test_a_small_copy_does_not_keep_a_large_buffer_alive():
 )
 def test_a_target_moves_above_a_loop_whose_buffers_are_smaller_than_what_goes(scratch, size, goes):
     part = "memref<4xi32, strided<[1]>>"
-    output, _ = after(
+    output, remarks = after(
         CopyCleanupPass(),
         f"""func.func @f(%n: index, %k: i32) -> memref<100xi32> {{
           %t = memref.alloc() : {M}
@@ -203,6 +213,7 @@ def test_a_target_moves_above_a_loop_whose_buffers_are_smaller_than_what_goes(sc
         }}""",
     )
     assert ("memref.copy" not in output) == goes
+    assert ("raise the peak" in remarks) != goes
 
 
 def test_an_unsigned_loop_counts_its_trips_so():

@@ -438,7 +438,7 @@ func.func @f(%a: memref<4xi32>, %b: memref<4xi32>, %i: index, %k: i32, %p: i1) -
 
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) -> i32 {
   %t = memref.alloc() : memref<4xi32>
-  // expected-remark @+1 {{'memref.load' at}}
+  // expected-remark-re @+1 {{'memref.load' at {{.*}} relies on an alignment that its source may lack}}
   memref.copy %s, %t : memref<4xi32> to memref<4xi32>
   %x = memref.load %t[%i] {alignment = 16 : i64} : memref<4xi32>
   return %x : i32
@@ -453,7 +453,7 @@ func.func private @aligned(%m: memref<4xi32>, %i: index) -> i32 {
 }
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) -> i32 {
   %t = memref.alloc() : memref<4xi32>
-  // expected-remark @+1 {{'func.call' at}}
+  // expected-remark-re @+1 {{'func.call' at {{.*}} relies on an alignment that its source may lack}}
   memref.copy %s, %t : memref<4xi32> to memref<4xi32>
   %x = call @aligned(%t, %i) : (memref<4xi32>, index) -> i32
   return %x : i32
@@ -463,7 +463,7 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) -> i32 {
 
 func.func @f(%s: memref<4xi32, strided<[2], offset: 1>>, %i: index, %k: i32, %p: i1) -> i32 {
   %t = memref.alloc() : memref<4xi32>
-  // expected-remark @+1 {{'memref.reinterpret_cast' at}}
+  // expected-remark-re @+1 {{'memref.reinterpret_cast' at {{.*}} cannot take the layout of its source}}
   memref.copy %s, %t : memref<4xi32, strided<[2], offset: 1>> to memref<4xi32>
   %c = memref.cast %t : memref<4xi32> to memref<4xi32, strided<[?], offset: ?>>
   %v = memref.reinterpret_cast %c to offset: [0], sizes: [2], strides: [1] : memref<4xi32, strided<[?], offset: ?>> to memref<2xi32>
@@ -475,7 +475,7 @@ func.func @f(%s: memref<4xi32, strided<[2], offset: 1>>, %i: index, %k: i32, %p:
 
 func.func @f(%s: memref<4xi32, strided<[2], offset: 1>>, %i: index, %k: i32, %p: i1) -> i32 {
   %t = memref.alloc() : memref<4xi32>
-  // expected-remark @+1 {{'memref.cast' at}}
+  // expected-remark-re @+1 {{'memref.cast' at {{.*}} cannot take the layout of its source}}
   memref.copy %s, %t : memref<4xi32, strided<[2], offset: 1>> to memref<4xi32>
   %c = memref.cast %t : memref<4xi32> to memref<4xi32, strided<[?], offset: ?>>
   %v = arith.select %p, %c, %c : memref<4xi32, strided<[?], offset: ?>>
@@ -492,7 +492,7 @@ func.func private @get(%m: memref<4xi32>, %i: index) -> i32 {
 }
 func.func @f(%s: memref<4xi32, strided<[2], offset: 1>>, %i: index, %k: i32, %p: i1) -> i32 {
   %t = memref.alloc() : memref<4xi32>
-  // expected-remark @+1 {{'func.call' at}}
+  // expected-remark-re @+1 {{'func.call' at {{.*}} cannot take the layout of its source}}
   memref.copy %s, %t : memref<4xi32, strided<[2], offset: 1>> to memref<4xi32>
   %x = call @get(%t, %i) : (memref<4xi32>, index) -> i32
   return %x : i32
@@ -508,7 +508,7 @@ func.func private @stride(%m: memref<4xi32, strided<[?], offset: ?>>) -> i32 {
 }
 func.func @f(%s: memref<4xi32, strided<[2], offset: 1>>, %i: index, %k: i32, %p: i1) -> i32 {
   %t = memref.alloc() : memref<4xi32>
-  // expected-remark @+1 {{'func.call' at}}
+  // expected-remark-re @+1 {{'func.call' at {{.*}} cannot take the layout of its source}}
   memref.copy %s, %t : memref<4xi32, strided<[2], offset: 1>> to memref<4xi32>
   %c = memref.cast %t : memref<4xi32> to memref<4xi32, strided<[?], offset: ?>>
   %x = call @stride(%c) : (memref<4xi32, strided<[?], offset: ?>>) -> i32
@@ -520,7 +520,7 @@ func.func @f(%s: memref<4xi32, strided<[2], offset: 1>>, %i: index, %k: i32, %p:
 
 func.func @f(%s: memref<4xi32, strided<[2], offset: 1>>, %i: index, %k: i32, %p: i1) -> i32 {
   %t = memref.alloc() : memref<4xi32>
-  // expected-remark @+1 {{'vector.load' at}}
+  // expected-remark-re @+1 {{'vector.load' at {{.*}} may run past a row's end, and its source has other strides}}
   memref.copy %s, %t : memref<4xi32, strided<[2], offset: 1>> to memref<4xi32>
   %v = vector.load %t[%i] : memref<4xi32>, vector<2xi32>
   %x = vector.extract %v[1] : i32 from vector<2xi32>
@@ -531,7 +531,7 @@ func.func @f(%s: memref<4xi32, strided<[2], offset: 1>>, %i: index, %k: i32, %p:
 
 func.func @f(%s: memref<4xi32, 1>, %i: index, %k: i32, %p: i1) -> i32 {
   %t = memref.alloc() : memref<4xi32>
-  // expected-remark @+1 {{memory spaces}}
+  // expected-remark @+1 {{it moves data between memory spaces}}
   memref.copy %s, %t : memref<4xi32, 1> to memref<4xi32>
   %x = memref.load %t[%i] : memref<4xi32>
   return %x : i32
@@ -551,7 +551,7 @@ func.func @f(%s: memref<*xi32>, %i: index, %k: i32, %p: i1) -> i32 {
 
 func.func @f(%s: memref<2x2xi32, strided<[4, 1]>>, %i: index, %k: i32, %p: i1) -> i32 {
   %t = memref.alloc() : memref<2x2xi32>
-  // expected-remark @+1 {{'memref.collapse_shape' at}}
+  // expected-remark-re @+1 {{'memref.collapse_shape' at {{.*}} cannot take the layout of its source}}
   memref.copy %s, %t : memref<2x2xi32, strided<[4, 1]>> to memref<2x2xi32>
   %c = memref.collapse_shape %t [[0, 1]] : memref<2x2xi32> into memref<4xi32>
   %x = memref.load %c[%i] : memref<4xi32>
@@ -610,11 +610,12 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) -> i32 {
 // -----
 
 // Each iteration reads the copy that the one before it made.
+// obstacle: load %old => load %s
 func.func @f(%s: memref<4xi32>, %first: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %last = affine.for %j = 0 to 2 iter_args(%old = %first) -> memref<4xi32> {
     memref.store %k, %s[%i] : memref<4xi32>
     %t = memref.alloc() : memref<4xi32>
-    // expected-remark @+1 {{not proved, because its target is}}
+    // expected-remark-re @+1 {{its target is used at {{.*}}, on a path without the copy}}
     memref.copy %s, %t : memref<4xi32> to memref<4xi32>
     %x = memref.load %old[%i] : memref<4xi32>
     vector.print %x : i32
@@ -692,12 +693,13 @@ memref.copy %s, %s : memref<4xi32> to memref<4xi32>
 // -----
 
 // The next iteration reads the buffer, at a place that comes before the copy.
+// obstacle: load %b => load %s
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32) -> i32 {
   %r:2 = affine.for %n = 0 to 3 iter_args(%b = %s, %sum = %k) -> (memref<4xi32>, i32) {
     %t = memref.alloc() : memref<4xi32>
     linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
     %x = memref.load %b[%i] : memref<4xi32>
-    // expected-remark @+1 {{copy kept}}
+    // expected-remark @+1 {{its target is already used}}
     memref.copy %s, %t : memref<4xi32> to memref<4xi32>
     affine.yield %t, %x : memref<4xi32>, i32
   }

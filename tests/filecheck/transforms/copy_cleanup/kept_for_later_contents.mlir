@@ -3,6 +3,7 @@
 // RUN: xdsl-opt %s --split-input-file --allow-unregistered-dialect -f kernelgen -t kernelgen | cmp - %t
 
 // The overwrite reads elements that it has already written.
+// obstacle: ins(%t : memref<4xi32>) => ins(%s : memref<4xi32>)
 func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
@@ -20,6 +21,7 @@ func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 // -----
 
 // Its payload does.
+// obstacle: %y = memref.load %t => %y = memref.load %s
 func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
@@ -43,9 +45,9 @@ func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
   // expected-remark @+1 {{its source is written again}}
   memref.copy %t, %o : memref<4xi32> to memref<4xi32>
-  scf.if %p {
+  scf.if %p {  // obstacle
     linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
-  }
+  }  // obstacle
   %x0 = memref.load %t[%i] : memref<4xi32>
   vector.print %x0 : i32
   return
@@ -54,6 +56,7 @@ func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 // -----
 
 // It is of a part.
+// obstacle: outs(%h : memref<2xi32, strided<[1]>>) => outs(%t : memref<4xi32>)
 func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
@@ -69,6 +72,9 @@ func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 // -----
 
 // Its loop may have no steps.
+// obstacle: (i, u) -> (u) => (i) -> (i)
+// obstacle: (i, u) => (i)
+// obstacle: "parallel", "parallel" => "parallel"
 func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %e: memref<?xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
@@ -86,6 +92,7 @@ func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %e: memref<?xi32>, %i: index,
 // -----
 
 // It is masked.
+// obstacle: %t[%zero], %m => %t[%zero]
 func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %m: vector<4xi1>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
@@ -102,6 +109,7 @@ func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %m: vector<4xi1>, %i: index, 
 // -----
 
 // It starts further on.
+// obstacle: %v, %t[%i] => %v, %t[%zero]
 func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
@@ -118,6 +126,7 @@ func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 // -----
 
 // It is shorter.
+// obstacle: vector<2x => vector<4x
 func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
@@ -136,7 +145,7 @@ func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 // Unknown code sees the first contents.
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
-  // expected-remark @+1 {{copy kept}}
+  // expected-remark @+1 {{its target escapes through 'my.keep'}}
   memref.copy %s, %t : memref<4xi32> to memref<4xi32>
   %w = memref.cast %t : memref<4xi32> to memref<4xi32, strided<[?], offset: ?>>
   "my.keep"(%w) : (memref<4xi32, strided<[?], offset: ?>>) -> ()
@@ -149,7 +158,7 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 // Unknown code has the buffer by the time of the overwrite.
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
-  // expected-remark @+1 {{copy kept}}
+  // expected-remark @+1 {{its target escapes through 'memref.store'}}
   memref.copy %s, %t : memref<4xi32> to memref<4xi32>
   %m = memref.alloc() : memref<memref<4xi32>>
   memref.store %t, %m[] : memref<memref<4xi32>>
@@ -163,13 +172,14 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 // -----
 
 // The next iteration reads it.
+// obstacle: load %t => load %s
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
   affine.for %j = 0 to 2 {
     %x0 = memref.load %t[%i] : memref<4xi32>
     vector.print %x0 : i32
-    // expected-remark @+1 {{copy kept}}
+    // expected-remark @+1 {{its target is already used}}
     memref.copy %s, %t : memref<4xi32> to memref<4xi32>
   }
   return
@@ -178,12 +188,13 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 // -----
 
 // The next iteration reads it outside the branch.
+// obstacle: load %t => load %s
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
   affine.for %j = 0 to 2 {
     scf.if %p {
-      // expected-remark @+1 {{copy kept}}
+      // expected-remark @+1 {{its target is already used}}
       memref.copy %s, %t : memref<4xi32> to memref<4xi32>
     }
     %x0 = memref.load %t[%i] : memref<4xi32>
@@ -198,12 +209,12 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   affine.for %j = 0 to 2 {
-    scf.if %p {
+    scf.if %p {  // obstacle
       linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
-    }
+    }  // obstacle
     %x0 = memref.load %t[%i] : memref<4xi32>
     vector.print %x0 : i32
-    // expected-remark @+1 {{copy kept}}
+    // expected-remark @+1 {{its target is already used}}
     memref.copy %s, %t : memref<4xi32> to memref<4xi32>
   }
   return
@@ -212,6 +223,7 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 // -----
 
 // The next iteration updates it.
+// obstacle: ins(%t, %t => ins(%s, %s
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
@@ -219,7 +231,7 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
     linalg.add ins(%t, %t : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
     %x0 = memref.load %t[%i] : memref<4xi32>
     vector.print %x0 : i32
-    // expected-remark @+1 {{copy kept}}
+    // expected-remark @+1 {{its target is already used}}
     memref.copy %s, %t : memref<4xi32> to memref<4xi32>
   }
   return
@@ -228,11 +240,12 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 // -----
 
 // It is read after the branch.
+// obstacle: ins(%t, %t => ins(%s, %s
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
   scf.if %p {
-    // expected-remark @+1 {{copy kept}}
+    // expected-remark @+1 {{its target is already used}}
     memref.copy %s, %t : memref<4xi32> to memref<4xi32>
   }
   linalg.add ins(%t, %t : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
@@ -248,12 +261,12 @@ func.func @f(%s: memref<4xi32>, %q: i1, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
   scf.if %p {
-    // expected-remark @+1 {{copy kept}}
+    // expected-remark @+1 {{its target is already used}}
     memref.copy %s, %t : memref<4xi32> to memref<4xi32>
   }
-  scf.if %q {
+  scf.if %q {  // obstacle
     linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
-  }
+  }  // obstacle
   %x0 = memref.load %t[%i] : memref<4xi32>
   vector.print %x0 : i32
   return
@@ -266,10 +279,10 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
   scf.if %p {
-    // expected-remark @+1 {{copy kept}}
+    // expected-remark @+1 {{its target is already used}}
     memref.copy %s, %t : memref<4xi32> to memref<4xi32>
   }
-  %u = bufferization.to_tensor %t : memref<4xi32> to tensor<4xi32>
+  %u = bufferization.to_tensor %t : memref<4xi32> to tensor<4xi32>  // obstacle
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
   return
 }
@@ -297,7 +310,7 @@ func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %x0 = memref.load %t[%i] : memref<4xi32>
   vector.print %x0 : i32
   %e = arith.select %p, %t, %o : memref<4xi32>
-  // expected-remark @+1 {{copy kept}}
+  // expected-remark-re @+1 {{its target may be reached by 'memref.load' at {{.*}}, other than by its name}}
   memref.copy %s, %t : memref<4xi32> to memref<4xi32>
   %x1 = memref.load %e[%i] : memref<4xi32>
   vector.print %x1 : i32
@@ -315,7 +328,7 @@ func.func private @first(%m: memref<4xi32>, %i: index) -> memref<4xi32> {
 }
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
-  // expected-remark @+1 {{copy kept}}
+  // expected-remark-re @+1 {{its target may be reached by 'func.call' at {{.*}}, other than by its name}}
   memref.copy %s, %t : memref<4xi32> to memref<4xi32>
   %e = func.call @first(%t, %i) : (memref<4xi32>, index) -> memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
@@ -349,7 +362,7 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 // Its address leaves through a table.
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
-  // expected-remark @+1 {{escapes}}
+  // expected-remark @+1 {{its target escapes through 'memref.extract_aligned_pointer_as_index'}}
   memref.copy %s, %t : memref<4xi32> to memref<4xi32>
   %a = memref.extract_aligned_pointer_as_index %t : memref<4xi32> -> index
   %m = memref.alloc() : memref<index>
@@ -364,7 +377,7 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 // The table is not ours.
 func.func @f(%s: memref<4xi32>, %m: memref<index>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
-  // expected-remark @+1 {{escapes}}
+  // expected-remark @+1 {{its target escapes through 'memref.extract_aligned_pointer_as_index'}}
   memref.copy %s, %t : memref<4xi32> to memref<4xi32>
   %a = memref.extract_aligned_pointer_as_index %t : memref<4xi32> -> index
   memref.store %a, %m[] : memref<index>
@@ -377,7 +390,7 @@ func.func @f(%s: memref<4xi32>, %m: memref<index>, %i: index, %k: i32, %p: i1) {
 func.func private @use(memref<index>)
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
-  // expected-remark @+1 {{escapes}}
+  // expected-remark @+1 {{its target escapes through 'memref.extract_aligned_pointer_as_index'}}
   memref.copy %s, %t : memref<4xi32> to memref<4xi32>
   %a = memref.extract_aligned_pointer_as_index %t : memref<4xi32> -> index
   %m = memref.alloc() : memref<index>
@@ -389,6 +402,7 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 // -----
 
 // The update is not in step.
+// obstacle: 3 - i => i
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.generic {indexing_maps = [affine_map<(i) -> (3 - i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]} ins(%s : memref<4xi32>) outs(%t : memref<4xi32>) {
@@ -403,6 +417,8 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 // -----
 
 // It is of another view of the target.
+// obstacle: %b[1] => %b[0]
+// obstacle: offset: 1 => offset: 0
 func.func @f(%b: memref<8xi32>, %i: index, %k: i32, %p: i1) {
   %lo = memref.subview %b[0] [4] [1] : memref<8xi32> to memref<4xi32, strided<[1]>>
   %hi = memref.subview %b[1] [4] [1] : memref<8xi32> to memref<4xi32, strided<[1], offset: 1>>
@@ -429,6 +445,7 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 // -----
 
 // The update of the source is not in step.
+// obstacle: 3 - i => i
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   // expected-remark @+1 {{before the last read}}
@@ -443,6 +460,7 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 // -----
 
 // It is not the last read.
+// obstacle: load %t => load %s
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   // expected-remark @+1 {{before the last read}}
@@ -460,15 +478,16 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   // expected-remark @+1 {{before the last read}}
   memref.copy %s, %t : memref<4xi32> to memref<4xi32>
-  affine.for %j = 0 to 2 {
+  affine.for %j = 0 to 2 {  // obstacle
     linalg.add ins(%t, %t : memref<4xi32>, memref<4xi32>) outs(%s : memref<4xi32>)
-  }
+  }  // obstacle
   return
 }
 
 // -----
 
 // It may be of another view of the source.
+// obstacle: outs(%o => outs(%s
 func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   // expected-remark @+1 {{before the last read}}
@@ -546,7 +565,7 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) -> memref<4xi32> {
 
 // So is one of a size that is not known.
 func.func @f(%s: memref<?xi32>, %i: index, %k: i32, %p: i1) {
-  // expected-remark @+1 {{escapes}}
+  // expected-remark @+1 {{its target escapes through 'my.keep'}}
   %t = bufferization.clone %s : memref<?xi32> to memref<?xi32, strided<[?]>>
   "my.keep"(%t) : (memref<?xi32, strided<[?]>>) -> ()
   return
@@ -566,6 +585,7 @@ func.func @f(%s: memref<1x?xi32>, %i: index, %k: i32, %p: i1) {
 // -----
 
 // The last reader sees the temporary transposed, and writes the source.
+// obstacle: %w, %w : memref<2x2xi32, strided<[1, 2]>>, memref<2x2xi32, strided<[1, 2]>> => %t, %t : memref<2x2xi32>, memref<2x2xi32>
 func.func @f(%s: memref<2x2xi32>) {
   %t = memref.alloc() : memref<2x2xi32>
   // expected-remark @+1 {{before the last read}}
@@ -578,6 +598,7 @@ func.func @f(%s: memref<2x2xi32>) {
 // -----
 
 // The elements of the source that it writes are one.
+// obstacle: strided<[0]> => strided<[2]>
 func.func @f(%s: memref<4xi32, strided<[0]>>) {
   %t = memref.alloc() : memref<4xi32>
   // expected-remark @+1 {{before the last read}}
@@ -610,7 +631,7 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32) {
   %t = memref.alloc() : memref<4xi32>
   linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]} ins(%s : memref<4xi32>) outs(%t : memref<4xi32>) {
   ^bb0(%in: i32, %old: i32):
-    memref.store %k, %t[%i] : memref<4xi32>
+    memref.store %k, %t[%i] : memref<4xi32>  // obstacle
     linalg.yield %in : i32
   }
   // expected-remark @+1 {{its target is read at}}
@@ -626,7 +647,7 @@ func.func @f(%i: index, %k: i32) {
   memref.store %k, %whole[%i] : memref<8xi32>
   %u = memref.subview %whole[0] [4] [1] : memref<8xi32> to memref<4xi32, strided<[1]>>
   %t = memref.alloc() : memref<4xi32>
-  // expected-remark @+1 {{copy kept}}
+  // expected-remark @+1 {{its target escapes through 'my.keep'}}
   memref.copy %u, %t : memref<4xi32, strided<[1]>> to memref<4xi32>
   "my.keep"(%t) : (memref<4xi32>) -> ()
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
@@ -648,7 +669,7 @@ func.func @f(%i: index, %k: i32) {
   memref.store %k, %whole[%i] : memref<8xi32>
   %u = memref.subview %whole[0] [4] [1] : memref<8xi32> to memref<4xi32, strided<[1]>>
   %t = memref.alloc() : memref<4xi32>
-  // expected-remark @+1 {{copy kept}}
+  // expected-remark-re @+1 {{its target may be reached by 'func.call' at {{.*}}, other than by its name}}
   memref.copy %u, %t : memref<4xi32, strided<[1]>> to memref<4xi32>
   func.call @consume(%t, %i) : (memref<4xi32>, index) -> ()
   memref.dealloc %whole : memref<8xi32>
@@ -658,6 +679,7 @@ func.func @f(%i: index, %k: i32) {
 // -----
 
 // The overwrite reads a transposed view, and so some of what it has written.
+// obstacle: %w, %w : memref<2x2xi32, strided<[1, 2]>>, memref<2x2xi32, strided<[1, 2]>> => %s, %s : memref<2x2xi32>, memref<2x2xi32>
 func.func @f(%s: memref<2x2xi32>, %o: memref<2x2xi32>) -> memref<2x2xi32> {
   %t = memref.alloc() : memref<2x2xi32>
   linalg.add ins(%s, %s : memref<2x2xi32>, memref<2x2xi32>) outs(%t : memref<2x2xi32>)
@@ -671,11 +693,12 @@ func.func @f(%s: memref<2x2xi32>, %o: memref<2x2xi32>) -> memref<2x2xi32> {
 // -----
 
 // The payload of the overwrite after the branch reads the copy.
+// obstacle: load %t => load %s
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) -> memref<4xi32> {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
   scf.if %p {
-    // expected-remark @+1 {{copy kept}}
+    // expected-remark @+1 {{its target is already used}}
     memref.copy %s, %t : memref<4xi32> to memref<4xi32>
   }
   linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]} ins(%s : memref<4xi32>) outs(%t : memref<4xi32>) {
@@ -705,7 +728,7 @@ func.func private @use(%m: memref<index>) -> index {
 }
 func.func @f(%s: memref<4xi32>) -> index {
   %t = memref.alloc() : memref<4xi32>
-  // expected-remark @+1 {{escapes}}
+  // expected-remark @+1 {{its target escapes through 'memref.extract_aligned_pointer_as_index'}}
   memref.copy %s, %t : memref<4xi32> to memref<4xi32>
   %a = memref.extract_aligned_pointer_as_index %t : memref<4xi32> -> index
   %m = memref.alloc() : memref<index>
@@ -719,7 +742,7 @@ func.func @f(%s: memref<4xi32>) -> index {
 // The table is returned.
 func.func @f(%s: memref<4xi32>) -> memref<index> {
   %t = memref.alloc() : memref<4xi32>
-  // expected-remark @+1 {{escapes}}
+  // expected-remark @+1 {{its target escapes through 'memref.extract_aligned_pointer_as_index'}}
   memref.copy %s, %t : memref<4xi32> to memref<4xi32>
   %a = memref.extract_aligned_pointer_as_index %t : memref<4xi32> -> index
   %m = memref.alloc() : memref<index>
@@ -735,7 +758,7 @@ func.func @f(%s: memref<4xi32>) -> memref<?xi32> {
   linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
   %n = "my.index"() : () -> index
   %o = memref.alloc(%n) : memref<?xi32>
-  // expected-remark @+1 {{copy kept}}
+  // expected-remark-re @+1 {{the sizes may differ until 'my.index' at {{.*}} has passed}}
   memref.copy %t, %o : memref<4xi32> to memref<?xi32>
   return %o : memref<?xi32>
 }

@@ -116,7 +116,7 @@ func.func @f(%big: memref<8xi32>, %i: index, %k: i32, %p: i1) {
   %early = memref.cast %t : memref<4xi32> to memref<4xi32, strided<[1], offset: ?>>
   cf.assert %p, "checked"
   %w = memref.subview %big[%i] [4] [1] : memref<8xi32> to memref<4xi32, strided<[1], offset: ?>>
-  // expected-remark @+1 {{'memref.subview' at}}
+  // expected-remark-re @+1 {{its source needs 'memref.subview' at {{.*}}, which cannot move up}}
   memref.copy %w, %t : memref<4xi32, strided<[1], offset: ?>> to memref<4xi32>
   %either = arith.select %p, %early, %early : memref<4xi32, strided<[1], offset: ?>>
   %x = memref.load %either[%i] : memref<4xi32, strided<[1], offset: ?>>
@@ -348,7 +348,7 @@ func.func @f(%s: memref<2x2xi32, strided<[4, 1]>>) {
   %c1 = arith.constant 1 : index
   %c2 = arith.constant 2 : index
   %t = memref.alloc() : memref<2x2xi32>
-  // expected-remark @+1 {{'vector.load' at}}
+  // expected-remark-re @+1 {{'vector.load' at {{.*}} may run past a row's end, and its source has other strides}}
   memref.copy %s, %t : memref<2x2xi32, strided<[4, 1]>> to memref<2x2xi32>
   scf.for %j = %c0 to %c2 step %c1 {
     %x = vector.load %t[%c0, %j] : memref<2x2xi32>, vector<2xi32>

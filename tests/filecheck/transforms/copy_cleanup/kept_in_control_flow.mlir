@@ -148,7 +148,7 @@ func.func @f(%s: memref<4xi32>, %b: memref<8xi32>, %i: index, %k: i32, %p: i1) {
 
 // -----
 
-// The old buffer is read after the scratch one is written.
+// A loop yields a new buffer, into which only some iterations copy its scratch buffer.
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
@@ -157,10 +157,10 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
     memref.store %k, %t[%i] : memref<4xi32>
     %x0 = memref.load %c[%i] : memref<4xi32>
     vector.print %x0 : i32
-    scf.if %p {
-      // expected-remark @+1 {{copy kept}}
+    scf.if %p {  // obstacle
+      // expected-remark @+1 {{its target is already used}}
       memref.copy %t, %n : memref<4xi32> to memref<4xi32>
-    }
+    }  // obstacle
     affine.yield %n : memref<4xi32>
   }
   %x1 = memref.load %r[%i] : memref<4xi32>
@@ -170,7 +170,8 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 
 // -----
 
-// The same, with a scratch buffer that accumulates.
+// The old buffer is read after the scratch one, which accumulates, is written.
+// obstacle: load %c => load %s
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
@@ -178,7 +179,7 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
     %x0 = memref.load %c[%i] : memref<4xi32>
     vector.print %x0 : i32
     %n = memref.alloc() : memref<4xi32>
-    // expected-remark @+1 {{copy kept}}
+    // expected-remark @+1 {{its target is already used}}
     memref.copy %t, %n : memref<4xi32> to memref<4xi32>
     affine.yield %n : memref<4xi32>
   }
@@ -190,6 +191,7 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 // -----
 
 // It is read out of step.
+// obstacle: 3 - i => i
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
@@ -200,7 +202,7 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
       linalg.yield %y : i32
     }
     %n = memref.alloc() : memref<4xi32>
-    // expected-remark @+1 {{copy kept}}
+    // expected-remark @+1 {{its target is already used}}
     memref.copy %t, %n : memref<4xi32> to memref<4xi32>
     affine.yield %n : memref<4xi32>
   }
@@ -219,9 +221,9 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
     vector.print %x0 : i32
     memref.store %k, %t[%i] : memref<4xi32>
     %n = memref.alloc() : memref<4xi32>
-    // expected-remark @+1 {{copy kept}}
+    // expected-remark @+1 {{its target is already used}}
     memref.copy %t, %n : memref<4xi32> to memref<4xi32>
-    memref.store %k, %t[%i] : memref<4xi32>
+    memref.store %k, %t[%i] : memref<4xi32>  // obstacle
     affine.yield %n : memref<4xi32>
   }
   %x1 = memref.load %r[%i] : memref<4xi32>
@@ -235,10 +237,10 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
-    memref.store %k, %c[%i] : memref<4xi32>
+    memref.store %k, %c[%i] : memref<4xi32>  // obstacle
     memref.store %k, %t[%i] : memref<4xi32>
     %n = memref.alloc() : memref<4xi32>
-    // expected-remark @+1 {{copy kept}}
+    // expected-remark @+1 {{its target is already used}}
     memref.copy %t, %n : memref<4xi32> to memref<4xi32>
     affine.yield %n : memref<4xi32>
   }
@@ -255,11 +257,11 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
     memref.store %k, %t[%i] : memref<4xi32>
     %n = memref.alloc() : memref<4xi32>
-    // expected-remark @+1 {{copy kept}}
+    // expected-remark-re @+1 {{its target is used at {{.*}}, on a path without the copy}}
     memref.copy %t, %n : memref<4xi32> to memref<4xi32>
     affine.yield %n : memref<4xi32>
   }
-  memref.store %k, %t[%i] : memref<4xi32>
+  memref.store %k, %t[%i] : memref<4xi32>  // obstacle
   %x0 = memref.load %r[%i] : memref<4xi32>
   vector.print %x0 : i32
   return
@@ -273,23 +275,24 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) -> memref<4xi32> {
   %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
     memref.store %k, %t[%i] : memref<4xi32>
     %n = memref.alloc() : memref<4xi32>
-    // expected-remark @+1 {{copy kept}}
+    // expected-remark @+1 {{its target is returned}}
     memref.copy %t, %n : memref<4xi32> to memref<4xi32>
     affine.yield %n : memref<4xi32>
   }
-  memref.dealloc %t : memref<4xi32>
+  memref.dealloc %t : memref<4xi32>  // obstacle
   return %r : memref<4xi32>
 }
 
 // -----
 
 // It is on the stack.
+// obstacle: memref.alloca => memref.alloc
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) -> memref<4xi32> {
   %t = memref.alloca() : memref<4xi32>
   %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
     memref.store %k, %t[%i] : memref<4xi32>
     %n = memref.alloc() : memref<4xi32>
-    // expected-remark @+1 {{copy kept}}
+    // expected-remark @+1 {{its target is returned}}
     memref.copy %t, %n : memref<4xi32> to memref<4xi32>
     affine.yield %n : memref<4xi32>
   }
@@ -299,12 +302,13 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) -> memref<4xi32> {
 // -----
 
 // It is returned too.
+// obstacle: return %t => return %r
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) -> memref<4xi32> {
   %t = memref.alloc() : memref<4xi32>
   %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
     memref.store %k, %t[%i] : memref<4xi32>
     %n = memref.alloc() : memref<4xi32>
-    // expected-remark @+1 {{copy kept}}
+    // expected-remark-re @+1 {{its target may be written at {{.*}}, and its source must not change}}
     memref.copy %t, %n : memref<4xi32> to memref<4xi32>
     affine.yield %n : memref<4xi32>
   }
@@ -322,17 +326,21 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
     memref.store %k, %t[%i] : memref<4xi32>
     %n = memref.alloc() : memref<4xi32>
-    // expected-remark @+1 {{copy kept}}
+    // expected-remark @+1 {{its target escapes through 'my.keep'}}
     memref.copy %t, %n : memref<4xi32> to memref<4xi32>
-    "my.keep"(%n) : (memref<4xi32>) -> ()
+    "my.keep"(%n) : (memref<4xi32>) -> ()  // obstacle
     affine.yield %n : memref<4xi32>
   }
+  %x0 = memref.load %r[%i] : memref<4xi32>
+  vector.print %x0 : i32
   return
 }
 
 // -----
 
 // It lives for two iterations.
+// obstacle: yield %n, %c => yield %n, %d
+// obstacle: load %d => load %c
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   %r:2 = affine.for %j = 0 to 3 iter_args(%c = %s, %d = %s) -> (memref<4xi32>, memref<4xi32>) {
@@ -340,7 +348,7 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
     vector.print %x0 : i32
     memref.store %k, %t[%i] : memref<4xi32>
     %n = memref.alloc() : memref<4xi32>
-    // expected-remark @+1 {{copy kept}}
+    // expected-remark @+1 {{its target is already used}}
     memref.copy %t, %n : memref<4xi32> to memref<4xi32>
     affine.yield %n, %c : memref<4xi32>, memref<4xi32>
   }
@@ -352,18 +360,18 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 // The scratch buffer serves several runs of the loop.
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
-  affine.for %run = 0 to 2 {
+  affine.for %run = 0 to 2 {  // obstacle
     %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
       memref.store %k, %t[%i] : memref<4xi32>
       %n = memref.alloc() : memref<4xi32>
-      // expected-remark @+1 {{copy kept}}
+      // expected-remark-re @+1 {{its target may be written at {{.*}}, and its source must not change}}
       memref.copy %t, %n : memref<4xi32> to memref<4xi32>
       affine.yield %n : memref<4xi32>
     }
     memref.store %k, %r[%i] : memref<4xi32>
     %x0 = memref.load %r[%i] : memref<4xi32>
     vector.print %x0 : i32
-  }
+  }  // obstacle
   return
 }
 
@@ -411,17 +419,19 @@ func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %k: i32) {
 // -----
 
 // The loop carries a transposed view, which is read out of step with the scratch buffer.
-func.func @f(%s: memref<2x2xi32, strided<[1, 2]>>) -> memref<2x2xi32, strided<[1, 2]>> {
+// obstacle: cast %w : memref<2x2xi32, strided<[1, 2]>> => cast %n : memref<2x2xi32>
+func.func @f(%s: memref<2x2xi32, strided<[?, ?]>>) -> memref<2x2xi32, strided<[?, ?]>> {
   %t = memref.alloc() : memref<2x2xi32>
-  %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<2x2xi32, strided<[1, 2]>> {
-    linalg.add ins(%c, %t : memref<2x2xi32, strided<[1, 2]>>, memref<2x2xi32>) outs(%t : memref<2x2xi32>)
+  %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<2x2xi32, strided<[?, ?]>> {
+    linalg.add ins(%c, %t : memref<2x2xi32, strided<[?, ?]>>, memref<2x2xi32>) outs(%t : memref<2x2xi32>)
     %n = memref.alloc() : memref<2x2xi32>
-    // expected-remark @+1 {{copy kept}}
+    // expected-remark @+1 {{its target is already used}}
     memref.copy %t, %n : memref<2x2xi32> to memref<2x2xi32>
     %w = memref.transpose %n (i, j) -> (j, i) : memref<2x2xi32> to memref<2x2xi32, strided<[1, 2]>>
-    affine.yield %w : memref<2x2xi32, strided<[1, 2]>>
+    %y = memref.cast %w : memref<2x2xi32, strided<[1, 2]>> to memref<2x2xi32, strided<[?, ?]>>
+    affine.yield %y : memref<2x2xi32, strided<[?, ?]>>
   }
-  return %r : memref<2x2xi32, strided<[1, 2]>>
+  return %r : memref<2x2xi32, strided<[?, ?]>>
 }
 
 // -----
@@ -460,11 +470,11 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32) -> memref<4xi32> {
   %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
     memref.store %k, %t[%i] : memref<4xi32>
     %n = memref.alloc() : memref<4xi32>
-    // expected-remark @+1 {{copy kept}}
+    // expected-remark @+1 {{its target is returned}}
     memref.copy %t, %n : memref<4xi32> to memref<4xi32>
     affine.yield %n : memref<4xi32>
   }
-  "my.keep"(%r) : (memref<4xi32>) -> ()
+  "my.keep"(%r) : (memref<4xi32>) -> ()  // obstacle
   return %r : memref<4xi32>
 }
 
@@ -476,9 +486,9 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32) -> memref<4xi32> {
   %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
     memref.store %k, %t[%i] : memref<4xi32>
     %n = memref.alloc() : memref<4xi32>
-    // expected-remark @+1 {{copy kept}}
+    // expected-remark @+1 {{its target is returned}}
     memref.copy %t, %n : memref<4xi32> to memref<4xi32>
-    memref.dealloc %c : memref<4xi32>
+    memref.dealloc %c : memref<4xi32>  // obstacle
     affine.yield %n : memref<4xi32>
   }
   return %r : memref<4xi32>
@@ -490,11 +500,11 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32) -> memref<4xi32> {
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32) -> memref<4xi32> {
   %t = memref.alloc() : memref<4xi32>
   %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
-    affine.for %again = 0 to 2 {
+    affine.for %again = 0 to 2 {  // obstacle
       linalg.add ins(%c, %t : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
-    }
+    }  // obstacle
     %n = memref.alloc() : memref<4xi32>
-    // expected-remark @+1 {{copy kept}}
+    // expected-remark @+1 {{its target is already used}}
     memref.copy %t, %n : memref<4xi32> to memref<4xi32>
     affine.yield %n : memref<4xi32>
   }
@@ -509,12 +519,12 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32) -> memref<4xi32> {
   %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
     linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]} ins(%c : memref<4xi32>) outs(%t : memref<4xi32>) {
     ^bb0(%in: i32, %old: i32):
-      memref.store %k, %t[%i] : memref<4xi32>
+      memref.store %k, %t[%i] : memref<4xi32>  // obstacle
       %y = arith.addi %in, %old : i32
       linalg.yield %y : i32
     }
     %n = memref.alloc() : memref<4xi32>
-    // expected-remark @+1 {{copy kept}}
+    // expected-remark @+1 {{its target is already used}}
     memref.copy %t, %n : memref<4xi32> to memref<4xi32>
     affine.yield %n : memref<4xi32>
   }
@@ -524,13 +534,14 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32) -> memref<4xi32> {
 // -----
 
 // The update reads a transposed view of the old buffer.
+// obstacle: %w, %t : memref<2x2xi32, strided<[1, 2]>> => %c, %t : memref<2x2xi32>
 func.func @f(%s: memref<2x2xi32>, %i: index, %k: i32) -> memref<2x2xi32> {
   %t = memref.alloc() : memref<2x2xi32>
   %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<2x2xi32> {
     %w = memref.transpose %c (i, j) -> (j, i) : memref<2x2xi32> to memref<2x2xi32, strided<[1, 2]>>
     linalg.add ins(%w, %t : memref<2x2xi32, strided<[1, 2]>>, memref<2x2xi32>) outs(%t : memref<2x2xi32>)
     %n = memref.alloc() : memref<2x2xi32>
-    // expected-remark @+1 {{copy kept}}
+    // expected-remark @+1 {{its target is already used}}
     memref.copy %t, %n : memref<2x2xi32> to memref<2x2xi32>
     affine.yield %n : memref<2x2xi32>
   }
@@ -540,6 +551,7 @@ func.func @f(%s: memref<2x2xi32>, %i: index, %k: i32) -> memref<2x2xi32> {
 // -----
 
 // The same, with a view that a call makes.
+// obstacle: %w, %t : memref<2x2xi32, strided<[1, 2]>> => %c, %t : memref<2x2xi32>
 func.func private @turn(%m: memref<2x2xi32>) -> memref<2x2xi32, strided<[1, 2]>> {
   %w = memref.transpose %m (i, j) -> (j, i) : memref<2x2xi32> to memref<2x2xi32, strided<[1, 2]>>
   return %w : memref<2x2xi32, strided<[1, 2]>>
@@ -547,10 +559,10 @@ func.func private @turn(%m: memref<2x2xi32>) -> memref<2x2xi32, strided<[1, 2]>>
 func.func @f(%s: memref<2x2xi32>, %i: index, %k: i32) -> memref<2x2xi32> {
   %t = memref.alloc() : memref<2x2xi32>
   %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<2x2xi32> {
-    %w = func.call @turn(%c) : (memref<2x2xi32>) -> memref<2x2xi32, strided<[1, 2]>>
+    %w = func.call @turn(%c) : (memref<2x2xi32>) -> memref<2x2xi32, strided<[1, 2]>>  // obstacle
     linalg.add ins(%w, %t : memref<2x2xi32, strided<[1, 2]>>, memref<2x2xi32>) outs(%t : memref<2x2xi32>)
     %n = memref.alloc() : memref<2x2xi32>
-    // expected-remark @+1 {{copy kept}}
+    // expected-remark @+1 {{its target is already used}}
     memref.copy %t, %n : memref<2x2xi32> to memref<2x2xi32>
     affine.yield %n : memref<2x2xi32>
   }
@@ -565,9 +577,9 @@ func.func @f(%s: memref<?xi32>, %size: index, %i: index, %k: i32) -> memref<?xi3
   %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<?xi32> {
     memref.store %k, %t[%i] : memref<?xi32>
     %n = memref.alloc(%size) : memref<?xi32>
-    %d = memref.dim %n, %i : memref<?xi32>
+    %d = memref.dim %n, %i : memref<?xi32>  // obstacle
     %w = memref.cast %t : memref<?xi32> to memref<4xi32>
-    // expected-remark @+1 {{copy kept}}
+    // expected-remark @+1 {{its target is returned}}
     memref.copy %w, %n : memref<4xi32> to memref<?xi32>
     affine.yield %n : memref<?xi32>
   }
@@ -577,6 +589,7 @@ func.func @f(%s: memref<?xi32>, %size: index, %i: index, %k: i32) -> memref<?xi3
 // -----
 
 // An outer loop carries the scratch buffer on, and reads it after the result is written.
+// obstacle: yield %t => yield %last
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32) {
   %e = affine.for %run = 0 to 2 iter_args(%last = %s) -> memref<4xi32> {
     %x0 = memref.load %last[%i] : memref<4xi32>
@@ -585,7 +598,7 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32) {
     %r = affine.for %j = 0 to 2 iter_args(%c = %s) -> memref<4xi32> {
       memref.store %k, %t[%i] : memref<4xi32>
       %n = memref.alloc() : memref<4xi32>
-      // expected-remark @+1 {{copy kept}}
+      // expected-remark-re @+1 {{its target may be written at {{.*}}, and its source must not change}}
       memref.copy %t, %n : memref<4xi32> to memref<4xi32>
       affine.yield %n : memref<4xi32>
     }

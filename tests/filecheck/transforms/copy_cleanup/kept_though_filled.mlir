@@ -6,10 +6,10 @@
 func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) -> memref<4xi32> {
   %t = memref.alloc() : memref<4xi32>
   linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
-  scf.if %p {
+  scf.if %p {  // obstacle
     linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
-  }
-  // expected-remark @+1 {{copy kept}}
+  }  // obstacle
+  // expected-remark @+1 {{its source is returned}}
   memref.copy %t, %o : memref<4xi32> to memref<4xi32>
   return %t : memref<4xi32>
 }
@@ -17,10 +17,11 @@ func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) -
 // -----
 
 // It is of a part.
+// obstacle: outs(%h : memref<2xi32, strided<[1]>>) => outs(%s : memref<4xi32>)
 func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %h = memref.subview %s[0] [2] [1] : memref<4xi32> to memref<2xi32, strided<[1]>>
   linalg.fill ins(%k : i32) outs(%h : memref<2xi32, strided<[1]>>)
-  // expected-remark @+1 {{copy kept}}
+  // expected-remark @+1 {{it copies an argument to an argument, and neither can be replaced}}
   memref.copy %s, %o : memref<4xi32> to memref<4xi32>
   return
 }
@@ -28,10 +29,11 @@ func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 // -----
 
 // It may be of another buffer.
+// obstacle: outs(%e => outs(%s
 func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %b: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %e = arith.select %p, %s, %b : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%e : memref<4xi32>)
-  // expected-remark @+1 {{copy kept}}
+  // expected-remark @+1 {{it copies an argument to an argument, and neither can be replaced}}
   memref.copy %s, %o : memref<4xi32> to memref<4xi32>
   return
 }
@@ -63,9 +65,10 @@ func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %b: memref<4xi32>, %i: index,
 // -----
 
 // The fill converts its value.
+// obstacle: ins(%i : index) => ins(%k : i32)
 func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   linalg.fill ins(%i : index) outs(%s : memref<4xi32>)
-  // expected-remark @+1 {{copy kept}}
+  // expected-remark @+1 {{it copies an argument to an argument, and neither can be replaced}}
   memref.copy %s, %o : memref<4xi32> to memref<4xi32>
   return
 }
@@ -73,12 +76,13 @@ func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 // -----
 
 // Its bytes are seen as other elements.
+// obstacle: ins(%y : i8) outs(%b : memref<16xi8>) => ins(%k : i32) outs(%t : memref<4xi32>)
 func.func @f(%o: memref<4xi32>, %y: i8, %i: index, %k: i32, %p: i1) {
   %b = memref.alloc() : memref<16xi8>
-  linalg.fill ins(%y : i8) outs(%b : memref<16xi8>)
   %zero = arith.constant 0 : index
   %t = memref.view %b[%zero][] : memref<16xi8> to memref<4xi32>
-  // expected-remark @+1 {{copy kept}}
+  linalg.fill ins(%y : i8) outs(%b : memref<16xi8>)
+  // expected-remark @+1 {{it copies a view of an allocation to an argument, and neither can be replaced}}
   memref.copy %t, %o : memref<4xi32> to memref<4xi32>
   return
 }
@@ -86,9 +90,10 @@ func.func @f(%o: memref<4xi32>, %y: i8, %i: index, %k: i32, %p: i1) {
 // -----
 
 // The target is in another memory.
+// obstacle: xi32, 1> => xi32>
 func.func @f(%s: memref<4xi32>, %o: memref<4xi32, 1>, %i: index, %k: i32, %p: i1) {
   linalg.fill ins(%k : i32) outs(%s : memref<4xi32>)
-  // expected-remark @+1 {{copy kept}}
+  // expected-remark @+1 {{it copies an argument to an argument, and neither can be replaced}}
   memref.copy %s, %o : memref<4xi32> to memref<4xi32, 1>
   return
 }
@@ -96,10 +101,11 @@ func.func @f(%s: memref<4xi32>, %o: memref<4xi32, 1>, %i: index, %k: i32, %p: i1
 // -----
 
 // It may not be aligned.
-func.func @f(%s: memref<4xi32>, %b: memref<32xi8>, %i: index, %k: i32, %p: i1) {
+// obstacle: copy %s, %o => copy %s, %aligned
+func.func @f(%s: memref<4xi32>, %b: memref<32xi8>, %aligned: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   linalg.fill ins(%k : i32) outs(%s : memref<4xi32>)
   %o = memref.view %b[%i][] : memref<32xi8> to memref<4xi32>
-  // expected-remark @+1 {{copy kept}}
+  // expected-remark @+1 {{it copies an argument to a view of an argument, and neither can be replaced}}
   memref.copy %s, %o : memref<4xi32> to memref<4xi32>
   return
 }
@@ -107,10 +113,11 @@ func.func @f(%s: memref<4xi32>, %b: memref<32xi8>, %i: index, %k: i32, %p: i1) {
 // -----
 
 // The global is not constant.
+// obstacle: "private" => "private" constant
 memref.global "private" @g : memref<4xi32> = dense<1>
 func.func @f(%o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %g = memref.get_global @g : memref<4xi32>
-  // expected-remark @+1 {{copy kept}}
+  // expected-remark @+1 {{it copies a global to an argument, and neither can be replaced}}
   memref.copy %g, %o : memref<4xi32> to memref<4xi32>
   linalg.add ins(%o, %o : memref<4xi32>, memref<4xi32>) outs(%o : memref<4xi32>)
   return
@@ -119,13 +126,14 @@ func.func @f(%o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 // -----
 
 // The source may be another buffer.
+// obstacle: copy %e => copy %g
 memref.global "private" constant @g : memref<4xi32> = dense<1>
 memref.global "private" constant @h : memref<4xi32> = dense<2>
 func.func @f(%o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %g = memref.get_global @g : memref<4xi32>
   %h = memref.get_global @h : memref<4xi32>
   %e = arith.select %p, %g, %h : memref<4xi32>
-  // expected-remark @+1 {{copy kept}}
+  // expected-remark @+1 {{its source comes through 'arith.select'}}
   memref.copy %e, %o : memref<4xi32> to memref<4xi32>
   linalg.add ins(%o, %o : memref<4xi32>, memref<4xi32>) outs(%o : memref<4xi32>)
   return
@@ -134,10 +142,11 @@ func.func @f(%o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 // -----
 
 // No `arith.constant` is unsigned.
+// obstacle: ui8 => i8
 memref.global "private" constant @g : memref<4xui8> = dense<1>
 func.func @f(%o: memref<4xui8>, %i: index, %k: i32, %p: i1) {
   %g = memref.get_global @g : memref<4xui8>
-  // expected-remark @+1 {{copy kept}}
+  // expected-remark @+1 {{it copies a global to an argument, and neither can be replaced}}
   memref.copy %g, %o : memref<4xui8> to memref<4xui8>
   linalg.add ins(%o, %o : memref<4xui8>, memref<4xui8>) outs(%o : memref<4xui8>)
   return
@@ -171,11 +180,13 @@ func.func @f(%b: memref<2xi32>, %o: memref<2x2xi32>, %i: index, %k: i32) -> (mem
 // -----
 
 // A transposition is no cheaper than the copy.
+// obstacle: transpose ins(%s : memref<2x2xi32>) => broadcast ins(%b : memref<2xi32>)
+// obstacle: permutation = [1, 0] => dimensions = [0]
 func.func @f(%b: memref<2xi32>, %s: memref<2x2xi32>, %i: index, %k: i32) -> (memref<2x2xi32>, memref<2x2xi32>) {
   %z = memref.alloc() : memref<2x2xi32>
   linalg.transpose ins(%s : memref<2x2xi32>) outs(%z : memref<2x2xi32>) permutation = [1, 0]
   %t = memref.alloc() : memref<2x2xi32>
-  // expected-remark @+1 {{copy kept}}
+  // expected-remark @+1 {{its target is returned}}
   memref.copy %z, %t : memref<2x2xi32> to memref<2x2xi32>
   return %z, %t : memref<2x2xi32>, memref<2x2xi32>
 }
@@ -183,15 +194,16 @@ func.func @f(%b: memref<2xi32>, %s: memref<2x2xi32>, %i: index, %k: i32) -> (mem
 // -----
 
 // Nor is a computation.
+// obstacle: yield %y => yield %in
 func.func @f(%b: memref<2xi32>, %i: index, %k: i32) -> (memref<2x2xi32>, memref<2x2xi32>) {
   %z = memref.alloc() : memref<2x2xi32>
   linalg.generic {indexing_maps = [affine_map<(i, j) -> (j)>, affine_map<(i, j) -> (i, j)>], iterator_types = ["parallel", "parallel"]} ins(%b : memref<2xi32>) outs(%z : memref<2x2xi32>) {
   ^bb0(%in: i32, %old: i32):
-    %y = arith.addi %in, %old : i32
+    %y = arith.addi %in, %old : i32  // obstacle
     linalg.yield %y : i32
   }
   %t = memref.alloc() : memref<2x2xi32>
-  // expected-remark @+1 {{copy kept}}
+  // expected-remark @+1 {{its target is returned}}
   memref.copy %z, %t : memref<2x2xi32> to memref<2x2xi32>
   return %z, %t : memref<2x2xi32>, memref<2x2xi32>
 }
@@ -199,12 +211,13 @@ func.func @f(%b: memref<2xi32>, %i: index, %k: i32) -> (memref<2x2xi32>, memref<
 // -----
 
 // The broadcast is copied in another arrangement.
+// obstacle: %w, %t : memref<2x2xi32, strided<[1, 2]>> => %z, %t : memref<2x2xi32>
 func.func @f(%b: memref<2xi32>, %i: index, %k: i32) -> (memref<2x2xi32>, memref<2x2xi32>) {
   %z = memref.alloc() : memref<2x2xi32>
   linalg.broadcast ins(%b : memref<2xi32>) outs(%z : memref<2x2xi32>) dimensions = [0]
   %w = memref.reinterpret_cast %z to offset: [0], sizes: [2, 2], strides: [1, 2] : memref<2x2xi32> to memref<2x2xi32, strided<[1, 2]>>
   %t = memref.alloc() : memref<2x2xi32>
-  // expected-remark @+1 {{copy kept}}
+  // expected-remark-re @+1 {{its source is a view, by 'memref.reinterpret_cast' at {{.*}}, that may be all of a temporary}}
   memref.copy %w, %t : memref<2x2xi32, strided<[1, 2]>> to memref<2x2xi32>
   return %z, %t : memref<2x2xi32>, memref<2x2xi32>
 }
@@ -212,11 +225,12 @@ func.func @f(%b: memref<2xi32>, %i: index, %k: i32) -> (memref<2x2xi32>, memref<
 // -----
 
 // The target of a broadcast is in another memory.
+// obstacle: xi32, 1> => xi32>
 func.func @f(%b: memref<2xi32>, %i: index, %k: i32) -> (memref<2x2xi32>, memref<2x2xi32, 1>) {
   %z = memref.alloc() : memref<2x2xi32>
   linalg.broadcast ins(%b : memref<2xi32>) outs(%z : memref<2x2xi32>) dimensions = [0]
   %t = memref.alloc() : memref<2x2xi32, 1>
-  // expected-remark @+1 {{copy kept}}
+  // expected-remark @+1 {{its target is returned}}
   memref.copy %z, %t : memref<2x2xi32> to memref<2x2xi32, 1>
   return %z, %t : memref<2x2xi32>, memref<2x2xi32, 1>
 }
@@ -224,12 +238,13 @@ func.func @f(%b: memref<2xi32>, %i: index, %k: i32) -> (memref<2x2xi32>, memref<
 // -----
 
 // Its elements overlap.
+// obstacle: [1, 1] => [2, 1]
 func.func @f(%b: memref<2xi32>, %i: index, %k: i32) -> (memref<2x2xi32>, memref<2x2xi32, strided<[1, 1]>>) {
   %z = memref.alloc() : memref<2x2xi32>
   linalg.broadcast ins(%b : memref<2xi32>) outs(%z : memref<2x2xi32>) dimensions = [0]
   %u = memref.alloc() : memref<2x2xi32>
   %t = memref.reinterpret_cast %u to offset: [0], sizes: [2, 2], strides: [1, 1] : memref<2x2xi32> to memref<2x2xi32, strided<[1, 1]>>
-  // expected-remark @+1 {{copy kept}}
+  // expected-remark-re @+1 {{its target is a view, by 'memref.reinterpret_cast' at {{.*}}, that may be all of a temporary}}
   memref.copy %z, %t : memref<2x2xi32> to memref<2x2xi32, strided<[1, 1]>>
   return %z, %t : memref<2x2xi32>, memref<2x2xi32, strided<[1, 1]>>
 }
@@ -252,6 +267,7 @@ func.func @f(%b: memref<2xi32>, %i: index, %k: i32) -> (memref<2x2xi32>, memref<
 // -----
 
 // The fill is of all that a call returns, which is not all of its buffer.
+// obstacle: outs(%h : memref<2xi32, strided<[1]>>) => outs(%t : memref<4xi32>)
 func.func private @half(%k: i32) -> memref<2xi32, strided<[1]>> {
   %t = memref.alloc() : memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
@@ -260,9 +276,9 @@ func.func private @half(%k: i32) -> memref<2xi32, strided<[1]>> {
 }
 func.func @f(%o: memref<4xi32>, %j: i32, %k: i32) {
   %h = func.call @half(%j) : (i32) -> memref<2xi32, strided<[1]>>
-  linalg.fill ins(%k : i32) outs(%h : memref<2xi32, strided<[1]>>)
   %t = memref.reinterpret_cast %h to offset: [0], sizes: [4], strides: [1] : memref<2xi32, strided<[1]>> to memref<4xi32>
-  // expected-remark @+1 {{copy kept}}
+  linalg.fill ins(%k : i32) outs(%h : memref<2xi32, strided<[1]>>)
+  // expected-remark @+1 {{its source comes through 'func.call'}}
   memref.copy %t, %o : memref<4xi32> to memref<4xi32>
   return
 }

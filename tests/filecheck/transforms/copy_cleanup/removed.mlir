@@ -135,7 +135,7 @@ func.func @a_chain_into_an_output(%in: memref<4xi32>, %out: memref<4xi32>, %i: i
   %t = memref.alloca() : memref<4xi32>
   linalg.add ins(%in, %in : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
   %u = memref.alloc() : memref<4xi32>
-  // expected-remark @+1 {{copy removed}}
+  // expected-remark @+1 {{its dead source is used in place}}
   linalg.copy ins(%t : memref<4xi32>) outs(%u : memref<4xi32>)
   memref.store %k, %u[%i] : memref<4xi32>
   // expected-remark @+1 {{straight into the target, assuming that an argument which is only copied to overlaps no other buffer}}

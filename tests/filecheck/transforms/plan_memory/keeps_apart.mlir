@@ -1,11 +1,10 @@
-// RUN: xdsl-opt %s -p plan-memory | filecheck %s
+// RUN: xdsl-opt %s -p plan-memory --split-input-file | filecheck %s
 
 // In each function two buffers of 64 bytes look as if they could share memory, and cannot.
 
 !m = memref<16xf32>
-#same = affine_map<(i) -> (i)>
-#backwards = affine_map<(i) -> (15 - i)>
 
+// obstacle: ins(%a, %b => ins(%x, %b
 // CHECK-LABEL: @read_later
 // CHECK-NEXT:  memref<128xi8>
 func.func @read_later(%x: !m) {
@@ -17,6 +16,13 @@ func.func @read_later(%x: !m) {
   return
 }
 
+// -----
+
+!m = memref<16xf32>
+#same = affine_map<(i) -> (i)>
+#backwards = affine_map<(i) -> (15 - i)>
+
+// obstacle: #same, #backwards => #same, #same
 // CHECK-LABEL: @read_out_of_step
 // CHECK-NEXT:  memref<128xi8>
 func.func @read_out_of_step(%x: !m) {
@@ -33,18 +39,26 @@ func.func @read_out_of_step(%x: !m) {
   return
 }
 
+// -----
+
+!m = memref<16xf32>
+
 // CHECK-LABEL: @read_by_the_next_iteration
 // CHECK-NEXT:  memref<128xi8>
 func.func @read_by_the_next_iteration(%x: !m, %n: index) {
   %a = memref.alloc() : !m
   linalg.exp ins(%x : !m) outs(%a : !m)
-  scf.for %i = %n to %n step %n {
+  scf.for %i = %n to %n step %n {  // obstacle
     %b = memref.alloc() : !m
     linalg.exp ins(%a : !m) outs(%b : !m)
     memref.copy %b, %x : !m to !m
-  }
+  }  // obstacle
   return
 }
+
+// -----
+
+!m = memref<16xf32>
 
 // CHECK-LABEL: @live_around_the_loop
 // CHECK-NEXT:  memref<128xi8>
@@ -52,7 +66,7 @@ func.func @live_around_the_loop(%x: !m, %n: index) {
   %a = memref.alloc() : !m
   linalg.exp ins(%x : !m) outs(%a : !m)
   scf.for %i = %n to %n step %n {
-    memref.copy %a, %x : !m to !m
+    memref.copy %a, %x : !m to !m  // obstacle
     %b = memref.alloc() : !m
     linalg.exp ins(%x : !m) outs(%b : !m)
     memref.copy %b, %x : !m to !m
@@ -60,6 +74,11 @@ func.func @live_around_the_loop(%x: !m, %n: index) {
   return
 }
 
+// -----
+
+!m = memref<16xf32>
+
+// obstacle: ins(%either => ins(%x
 // CHECK-LABEL: @read_through_a_select
 // CHECK-NEXT:  memref<128xi8>
 func.func @read_through_a_select(%x: !m, %which: i1) {
@@ -73,6 +92,11 @@ func.func @read_through_a_select(%x: !m, %which: i1) {
   return
 }
 
+// -----
+
+!m = memref<16xf32>
+
+// obstacle: f64 => i32
 // CHECK-LABEL: @wider_elements
 // CHECK-NEXT:  memref<192xi8>
 func.func @wider_elements(%x: !m, %y: memref<16xf64>) {
@@ -84,7 +108,11 @@ func.func @wider_elements(%x: !m, %y: memref<16xf64>) {
   return
 }
 
+// -----
+
+!m = memref<16xf32>
 !part = memref<16xf32, strided<[-1], offset: 15>>
+// obstacle: ins(%reversed : !part) => ins(%a : !m)
 // CHECK-LABEL: @another_view
 // CHECK-NEXT:  memref<128xi8>
 func.func @another_view(%x: !m) {
@@ -97,6 +125,12 @@ func.func @another_view(%x: !m) {
   return
 }
 
+// -----
+
+!m = memref<16xf32>
+#same = affine_map<(i) -> (i)>
+
+// obstacle: , library_call = "f"} => }
 // CHECK-LABEL: @library
 // CHECK-NEXT:  memref<128xi8>
 func.func @library(%x: !m) {
@@ -113,8 +147,13 @@ func.func @library(%x: !m) {
   return
 }
 
+// -----
+
+!m = memref<16xf32>
+
 // All the iterations write the same values, so they get along, but only while these lie apart.
 
+// obstacle: scf.parallel (%i) = (%n) to (%n) step (%n) => scf.for %i = %n to %n step %n
 // CHECK-LABEL: @iterations_at_the_same_time
 // CHECK-NEXT:  memref<128xi8>
 func.func @iterations_at_the_same_time(%x: !m, %y: !m, %n: index) {
@@ -131,8 +170,15 @@ func.func @iterations_at_the_same_time(%x: !m, %y: !m, %n: index) {
   return
 }
 
+// -----
+
+!m = memref<16xf32>
+#same = affine_map<(i) -> (i)>
+
 // Only one of two outputs can take the place of the input.
 
+// obstacle: ins(%b, %c => ins(%b, %x
+// obstacle: outs(%b, %c => outs(%b, %x
 // CHECK-LABEL: @two_outputs
 // CHECK-NEXT:  memref<128xi8>
 func.func @two_outputs(%x: !m) {
@@ -150,14 +196,19 @@ func.func @two_outputs(%x: !m) {
   return
 }
 
+// -----
+
+!m = memref<16xf32>
+
 // A select cannot be copied as a view can, so all the contents of `%a` stay in one place.
 
+// obstacle: copy %either => copy %a
 // CHECK-LABEL: @later_contents_through_a_select
 // CHECK-NEXT:  memref<128xi8>
 func.func @later_contents_through_a_select(%x: !m, %which: i1) {
   %a = memref.alloc() : !m
   %b = memref.alloc() : !m
-  %either = arith.select %which, %a, %x : !m
+  %either = arith.select %which, %a, %x : !m  // obstacle
   linalg.exp ins(%x : !m) outs(%a : !m)
   memref.copy %a, %x : !m to !m
   linalg.exp ins(%x : !m) outs(%b : !m)
@@ -168,8 +219,13 @@ func.func @later_contents_through_a_select(%x: !m, %which: i1) {
   return
 }
 
+// -----
+
+!m = memref<16xf32>
+
 // What the outer branch leaves in `%a` is not the contents of the inner one.
 
+// obstacle: ins(%a, %b => ins(%x, %b
 // CHECK-LABEL: @left_by_a_branch
 // CHECK-NEXT:  memref<128xi8>
 // CHECK:       linalg.log {{.*}} outs(%[[LEFT:[^ ]*]] :

@@ -26,11 +26,11 @@ func.func @out_of_sight(%x: !m) -> (!m, tensor<16xf32>) {
 func.func @freed(%x: !m, %which: i1) -> i1 {
   %by_a_call = memref.alloc() : !m // expected-remark {{'func.call' at 28:3 may or may not free it}}
   func.call @release(%by_a_call) : (!m) -> ()
-  %sometimes = memref.alloc() : !m // expected-remark {{may or may not free it}}
+  %sometimes = memref.alloc() : !m // expected-remark {{'memref.dealloc' at 31:5 may or may not free it}}
   scf.if %which {
     memref.dealloc %sometimes : !m
   }
-  %perhaps = memref.alloc() : !m // expected-remark {{may or may not free it}}
+  %perhaps = memref.alloc() : !m // expected-remark {{'memref.dealloc' at 35:3 may or may not free it}}
   %either = arith.select %which, %perhaps, %x : !m
   memref.dealloc %either : !m
   %too_soon = memref.alloc() : !m // expected-remark {{it is used after 'memref.dealloc'}}
