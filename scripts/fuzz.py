@@ -8,11 +8,8 @@ from hypothesis import HealthCheck, given, seed, settings
 from tests.generators import GENERATORS
 from tests.properties import check_properties
 
-NAMES = [*GENERATORS, "crowded", "contents"]
-"""`copy-cleanup` has three generators."""
 
-
-def fuzz(name: str, programs: int, first_seed: int) -> None:
+def fuzz(name: str, programs: int, last_seed: int) -> None:
     generator = import_module(f"tests.generators.{name}")
     changed: dict[int, bool] = {}
 
@@ -27,18 +24,19 @@ def fuzz(name: str, programs: int, first_seed: int) -> None:
             deadline=None,
             suppress_health_check=list(HealthCheck),
         )
-        seed(first_seed := first_seed + 1)(options(given(generator.programs())(check)))()
+        last_seed += 1
+        seed(last_seed)(options(given(generator.programs())(check)))()
     share = sum(changed.values()) / len(changed)
     print(f"{name}: {len(changed)} programs, no failure, {share:.1%} changed")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("generators", nargs="*", help=f"of {', '.join(NAMES)}; default: all")
+    parser.add_argument("generators", nargs="*", help=f"of {', '.join(GENERATORS)}; default: all")
     parser.add_argument("--programs", type=int, default=10_000)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
-    for name in args.generators or NAMES:
+    for name in args.generators or GENERATORS:
         fuzz(name, args.programs, args.seed)
 
 

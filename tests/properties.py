@@ -1,4 +1,7 @@
-"""What every pass must do on every valid program. `tests/generators` makes the programs."""
+"""What every pass must do on every valid program. `tests/generators` makes the programs.
+
+Every test and fuzzer runs its pass on a generated program through `run_pass`.
+"""
 
 import re
 
@@ -13,12 +16,18 @@ def _shows_nothing(verdict):
     return verdict.status == "inconclusive" and all(map(blank.search, doubts))
 
 
+def run_pass(rewrite, module):
+    """Run the pass in place, verify the result, and return the report."""
+    report = rewrite.run(module)
+    module.verify()
+    return report
+
+
 def check_properties(rewrite, text, *, trials=3, **check_options):
     """Assert that the output verifies, means the same and is a fixed point; return if it changed."""
     before = kg.parse(text, "generated.mlir", allow_unregistered=True)
     module = kg.parse(text, "generated.mlir", allow_unregistered=True)
-    rewrite.run(module)
-    module.verify()
+    run_pass(rewrite, module)
     output = kg.to_text(module)
     both = f"// before\n{text}\n// after\n{output}"
 
@@ -28,7 +37,7 @@ def check_properties(rewrite, text, *, trials=3, **check_options):
     verdict = check_equivalence(before, after, **options)
     assert verdict.status == "same" or _shows_nothing(verdict), f"{verdict}\n{both}"
 
-    rewrite.run(after)
+    run_pass(rewrite, after)
     again = kg.to_text(after)
     assert again == output, f"a second run changed the output\n{both}\n// again\n{again}"
     return output != kg.to_text(before)

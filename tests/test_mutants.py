@@ -8,8 +8,9 @@ from itertools import islice
 import pytest
 
 from scripts.mutate import PlaceError, Sources, names_in
-from tests.generators import GENERATORS
 from tests.support import ROOT
+
+NAMES = sorted(path.stem for path in ROOT.glob("tests/mutants/*.py"))
 
 
 def mutants_of(name):
@@ -27,7 +28,7 @@ def package():
     return Sources(ROOT / "xdsl_kernelgen")
 
 
-@pytest.mark.parametrize("name", GENERATORS)
+@pytest.mark.parametrize("name", NAMES)
 def test_each_mutant_still_applies(name, package):
     seen = set(package.text.values())
     assert mutants_of(name)
@@ -40,7 +41,7 @@ def test_each_mutant_still_applies(name, package):
             assert word.startswith(".") or word in package.text[path], f"{place}: no {word}"
 
 
-@pytest.mark.parametrize("name", GENERATORS)
+@pytest.mark.parametrize("name", NAMES)
 def test_a_mutant_follows_a_rename_in_a_moved_file(name, package, tmp_path):
     """Each variable, function and attribute of two places is renamed in turn."""
     as_quoted = (

@@ -7,6 +7,15 @@ from hypothesis import HealthCheck, given, settings
 
 from tests.generators import GENERATORS
 from tests.properties import check_properties
+from xdsl_kernelgen.universe import PASSES
+
+FEWER_EXAMPLES = {"crowded": 50, "contents": 12}
+"""Their programs take long to check."""
+
+
+def test_each_pass_has_a_generator():
+    generators = [import_module(f"tests.generators.{name}") for name in GENERATORS]
+    assert {generator.PASS.name for generator in generators} == set(PASSES)
 
 
 @pytest.mark.parametrize("name", GENERATORS)
@@ -16,7 +25,7 @@ def test_generated_programs(name):
     changed = []
 
     @settings(
-        max_examples=150,
+        max_examples=FEWER_EXAMPLES.get(name, 150),
         derandomize=True,
         database=None,
         deadline=None,

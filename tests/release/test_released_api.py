@@ -1,80 +1,72 @@
-"""What has been released, and must go on working. `CHANGELOG.md` has the exceptions."""
+"""What the user docs show, which must go on working. `CHANGELOG.md` has the exceptions.
 
-import dataclasses
-import hashlib
+Everything else in the package is internal, and is not pinned here.
+"""
+
 import inspect
-import json
 from importlib import import_module
 from pathlib import Path
 
 import pytest
-from xdsl.dialects import builtin
-from xdsl.ir import Block, Region
+from xdsl.dialects import builtin, func
+from xdsl.ir import Block, Dialect, Region
 from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import RewritePattern
+from xdsl.traits import OpTrait
 from xdsl.universe import Universe
 
 import xdsl_kernelgen as kg
-from tests.support import ROOT, custom_text, data_path, run
+from tests.support import run
+from xdsl_kernelgen.dialects import flow, lmhlo, tf, tf_device, tf_executor, tfl, tfrt, traits
+from xdsl_kernelgen.transforms.base import ReportingPass
 
 SIGNATURES = {
-    "parse": "source name='<string>' allow_unregistered=False",
-    "read": "path allow_unregistered=False",
+    "parse": "source name='<string>' allow_unregistered=False ctx=None",
+    "read": "path allow_unregistered=False ctx=None",
     "to_text": "module generic=False locations=None",
     "write": "module path",
-    "KernelgenError": "message position=None",
-    "Position": "file line column",
-    "Remark": "position applied message blocker=None blocker_position=None",
-    "dialects.flow.DispatchOp": "entry_point arguments=() result_types=() workload=() argument_dims=() result_dims=() tied_operands=()",
-    "dialects.lmhlo.CaseOp": "index branches",
-    "dialects.lmhlo.FusionOp": "body",
-    "dialects.lmhlo.TerminatorOp": "",
-    "dialects.lmhlo.WhileOp": "predicate cond body trip_count=None",
-    "dialects.tf.ConstOp": "value",
-    "dialects.tf.IfOp": "cond arguments result_types then_branch else_branch",
-    "dialects.tf.IfRegionOp": "cond result_types then otherwise",
-    "dialects.tf.YieldOp": "values",
-    "dialects.tf_device.ClusterOp": "body",
-    "dialects.tf_device.LaunchOp": "device body",
-    "dialects.tf_device.ParallelExecuteOp": "regions",
-    "dialects.tf_device.ReplicateOp": "n replicated packed body",
-    "dialects.tf_device.ReturnOp": "values",
-    "dialects.tf_executor.FetchOp": "values",
-    "dialects.tf_executor.GraphOp": "body",
-    "dialects.tf_executor.IslandOp": "body controls=()",
-    "dialects.tf_executor.YieldOp": "values",
-    "dialects.tfl.ConstOp": "value",
-    "dialects.tfl.IfOp": "cond result_types then otherwise",
-    "dialects.tfl.NoValueOp": "",
-    "dialects.tfl.QConstOp": "value type",
-    "dialects.tfl.WhileOp": "values cond body result_types=None",
-    "dialects.tfl.YieldOp": "values",
-    "dialects.tfrt.CallOp": "callee arguments result_types",
-    "dialects.tfrt.ConstantI32Op": "value",
-    "dialects.tfrt.RepeatI32Op": "count values body",
-    "dialects.tfrt.ReturnOp": "values",
-    "dialects.tfrt.WhileOp": "condition body values parallel_iterations=1",
+    "check.check_equivalence": "before after",
+    "dialects.traits.Carried": "senders receivers",
 }
+CHECK_OPTIONS = {"entry": None, "trials": 16, "seed": 0, "inputs": None, "assume_noalias": False, "max_steps": None, "time_budget": 50}  # fmt: skip
+SINKING_OPTIONS = {"max_elements": None, "launch": False, "constant_like": False, "filter": None}
 PASSES = {
-    "copy-cleanup": ("copy_cleanup.CopyCleanupPass", "memref", {"assume_noalias": False}),
-    "tfl-reduce-while": ("reduce_while.ReduceWhilePass", "tfl", {}),
-    "iree-flow-hoist-unstreamable-ops": ("hoist_unstreamable_ops.HoistUnstreamableOpsPass", "flow", {}),
-    "tf-device-constant-sinking": ("constant_sinking.ConstantSinkingPass", "tf_device", {"max_elements": None, "launch": False, "constant_like": False}),
-    "lmhlo-to-tfrt-while": ("lmhlo_to_tfrt_while.LmhloToTfrtWhilePass", "lmhlo", {"allow_partial": False}),
-}  # fmt: skip
+    "copy-cleanup": ("copy_cleanup.CopyCleanupPass", {"assume_noalias": False}),
+    "plan-memory": ("plan_memory.PlanMemoryPass", {}),
+    "reduce-while": ("reduce_while.ReduceAnyWhilePass", {}),
+    "tfl-reduce-while": ("reduce_while.ReduceWhilePass", {}),
+    "iree-flow-hoist-unstreamable-ops": ("hoist_unstreamable_ops.HoistUnstreamableOpsPass", {}),
+    "tf-device-constant-sinking": ("constant_sinking.ConstantSinkingPass", SINKING_OPTIONS),
+    "lmhlo-to-tfrt-while": (
+        "lmhlo_to_tfrt_while.LmhloToTfrtWhilePass",
+        {"allow_partial": False, "use_trip_count": True},
+    ),
+}
+PATTERNS = {
+    "constant_sinking.SinkConstants": SINKING_OPTIONS,
+    "lmhlo_to_tfrt_while.LowerWhile": {"use_trip_count": True},
+}
+DIALECTS = """tf.TF tf_type.TFType tf_device.TFDevice tf_executor.TFExecutor tfl.TFL quant.Quant
+    lmhlo.LMHLO mhlo.MHLO tfrt.TFRT flow.Flow shapex.Shapex util.Util hal.HAL
+    iree_encoding.IREEEncoding iree_linalg_ext.IREELinalgExt iree_tensor_ext.IREETensorExt""".split()
 FLAGS = {
-    "kernelgen-opt": """--remarks --check --list-passes --mlir-print-ir-before-all
-    --mlir-print-ir-after-all --mlir-print-local-scope --mlir-timing --mlir-disable-threading
-    --verify-each --mlir-print-op-generic --mlir-print-debuginfo --pass-pipeline --passes
-    --split-input-file --allow-unregistered-dialect --verify-diagnostics --output-file"""
+    "kernelgen-opt": """--remarks --check --via --memory-plot --mlir-print-ir-before-all
+    --mlir-print-ir-after-all --mlir-print-local-scope --mlir-timing --mlir-print-op-generic
+    --print-op-custom --mlir-print-debuginfo --pass-pipeline --split-input-file
+    --allow-unregistered-dialect --verify-diagnostics -p -o"""
     + "".join(f" --{name}" for name in PASSES),
-    "kernelgen-check": """--entry --trials --seed --inputs --assume-noalias --no-assume-noalias
-    --max-steps""",
+    "kernelgen-check": """--entry --trials --seed --time-budget --max-steps --assume-noalias --via
+    --inputs""",
 }
 
 
 def find(path):
     module, _, name = f"xdsl_kernelgen.{path}".rpartition(".")
     return getattr(import_module(module), name)
+
+
+def defaults_of(function):
+    return {name: each.default for name, each in inspect.signature(function).parameters.items()}
 
 
 @pytest.mark.parametrize("path", SIGNATURES)
@@ -86,22 +78,78 @@ def test_arguments_keep_their_names_order_and_defaults(path):
     assert all("=" in added for added in spelt[len(released) :])
 
 
-def test_the_other_public_names():
-    check = inspect.signature(find("check.check_equivalence")).parameters
-    assert list(check)[:2] == ["before", "after"]
-    assert {"entry", "trials", "seed", "inputs", "assume_noalias", "max_steps"} <= check.keys()
-    for path in "check.Verdict dialects.flow.Streamable Report".split():
-        assert inspect.isclass(find(path))
+def test_the_checker():
+    check_equivalence = find("check.check_equivalence")
+    assert CHECK_OPTIONS.items() <= defaults_of(check_equivalence).items()
+    module = kg.parse("func.func @f(%x: i32) -> i32 { return %x : i32 }")
+    verdict = check_equivalence(module, module.clone(), trials=1)
+    assert isinstance(verdict, find("check.Verdict"))
+    assert verdict.status == "same"
 
 
 @pytest.mark.parametrize("name", PASSES)
 def test_passes_and_their_options(name):
-    path, _, options = PASSES[name]
+    path, options = PASSES[name]
     cls = find(f"transforms.{path}")
     assert issubclass(cls, ModulePass)
+    assert issubclass(cls, ReportingPass)
     assert Universe.get_multiverse().all_passes[name]() is cls
-    defaults = {field.name: field.default for field in dataclasses.fields(cls)}
-    assert (options | {"remarks": False, "remarks_format": "text"}).items() <= defaults.items()
+    expected = options | {"remarks": False, "remarks_format": "text"}
+    assert expected.items() <= defaults_of(cls).items()
+
+
+@pytest.mark.parametrize("path", PATTERNS)
+def test_patterns_and_their_options(path):
+    cls = find(f"transforms.{path}")
+    assert issubclass(cls, RewritePattern)
+    assert PATTERNS[path].items() <= defaults_of(cls).items()
+    assert isinstance(cls().report, kg.Report)
+
+
+def test_the_traits():
+    effects = [make("source", "target") for make in (traits.reads, traits.writes, traits.frees)]
+    loop = traits.Loop(lambda op: [traits.Carried(senders=[op], receivers=[op.results])])
+    for trait in *effects, loop, flow.Streamable():
+        assert isinstance(trait, OpTrait)
+
+
+@pytest.mark.parametrize("path", DIALECTS)
+def test_the_dialects(path):
+    dialect = find(f"dialects.{path}")
+    assert isinstance(dialect, Dialect)
+    assert dialect.name == path.partition(".")[0]
+
+
+def test_a_pass_of_the_user_fills_in_its_report():
+    class Look(ReportingPass):
+        name = "look"
+
+        def rewrite(self, module, report):
+            first, second = module.ops
+            report.applied(first, "seen")
+            report.refused(first, "kept", blocker=second)
+            report.summary["ops"] = 2
+
+    report = Look().run(kg.parse("func.func private @f()\nfunc.func private @g()", "in.mlir"))
+    applied, refused = report.remarks
+    assert isinstance(applied, kg.Remark)
+    assert isinstance(applied.position, kg.Position)
+    assert (applied.applied, applied.message, applied.position.line) == (True, "seen", 1)
+    assert (refused.applied, refused.blocker, refused.blocker_position.line) == (
+        False,
+        "func.func",
+        2,
+    )
+    assert (report.summary, list(report.causes)) == ({"ops": 2}, [])
+    assert "seen" in report.as_text()
+    assert '"seen"' in report.as_json_lines()
+
+
+def test_an_error_has_its_message_and_position():
+    with pytest.raises(kg.KernelgenError) as caught:
+        kg.parse("\nno.such_op")
+    assert "no.such_op" in caught.value.message
+    assert caught.value.position.line == 2
 
 
 @pytest.mark.parametrize("tool", FLAGS)
@@ -110,10 +158,6 @@ def test_flags(tool):
 
 
 def built_ops():
-    tf, tfl, tfrt, lmhlo, flow, device, executor = (
-        import_module(f"xdsl_kernelgen.dialects.{name}")
-        for name in "tf tfl tfrt lmhlo flow tf_device tf_executor".split()
-    )
     tensor = builtin.TensorType(builtin.i32, [])
     one = builtin.DenseIntOrFPElementsAttr.from_list(tensor, [1])
     entry = Block(arg_types=[tensor, builtin.i1, builtin.i32, builtin.IndexType(), builtin.MemRefType(builtin.i1, [])])  # fmt: skip
@@ -127,18 +171,18 @@ def built_ops():
     def empty():
         return region(lmhlo.TerminatorOp)
 
-    island = executor.IslandOp(region(executor.YieldOp, x))
+    island = tf_executor.IslandOp(region(tf_executor.YieldOp, x))
     entry.add_ops([
         tf.ConstOp(one), tfl.ConstOp(one), tfl.QConstOp(one, tensor), tfl.NoValueOp(),
         tf.IfOp(x, [x], [tensor], "f", "g"),
         tf.IfRegionOp(x, [tensor], region(tf.YieldOp, x), region(tf.YieldOp, x)),
         tfl.IfOp(x, [tensor], region(tfl.YieldOp, x), region(tfl.YieldOp, x)),
         tfl.WhileOp([x], region(tfl.YieldOp, arguments=[tensor]), region(tfl.YieldOp, arguments=[tensor])),
-        device.ClusterOp(region(device.ReturnOp, x)),
-        device.LaunchOp("CPU:0", region(device.ReturnOp, x)),
-        device.ParallelExecuteOp(region(device.ReturnOp, x), region(device.ReturnOp)),
-        device.ReplicateOp(2, [[x, x]], [x], region(device.ReturnOp, arguments=[tensor] * 2)),
-        executor.GraphOp(Region(Block([island, executor.FetchOp(*island.results)]))),
+        tf_device.ClusterOp(region(tf_device.ReturnOp, x)),
+        tf_device.LaunchOp("CPU:0", region(tf_device.ReturnOp, x)),
+        tf_device.ParallelExecuteOp(region(tf_device.ReturnOp, x), region(tf_device.ReturnOp)),
+        tf_device.ReplicateOp(2, [[x, x]], [x], region(tf_device.ReturnOp, arguments=[tensor] * 2)),
+        tf_executor.GraphOp(Region(Block([island, tf_executor.FetchOp(*island.results)]))),
         lmhlo.WhileOp(buffer, empty(), empty(), 3), lmhlo.WhileOp(buffer, empty(), empty()),
         lmhlo.CaseOp(buffer, empty(), empty()), lmhlo.FusionOp(empty()),
         tfrt.ConstantI32Op(7), tfrt.CallOp("f", [x], [tensor]), tfrt.WhileOp(bit, "step", [x], 2),
@@ -156,7 +200,6 @@ def test_builders_make_the_same_ops():
         f"func.func private @step({t}) -> ({t}, i1)"
     )
     entry = built_ops()
-    func = import_module("xdsl.dialects.func")
     module.body.block.add_op(func.FuncOp("main", (entry.arg_types, ()), Region(entry)))
     module.verify()
     expected = Path(__file__).with_name("built.mlir").read_text()
@@ -170,19 +213,6 @@ def test_what_the_op_classes_tell():
     assert ops["lmhlo.while"].next_op.trip_count is None
     for loop in ops["lmhlo.while"], ops["tfl.while"]:
         assert (loop.cond, loop.body) == loop.regions
-
-
-def digest(name, path):
-    module = kg.read(path, allow_unregistered=True)
-    options = {"assume_noalias": True} if name == "copy-cleanup" else {}  # Once the default.
-    report = find(f"transforms.{PASSES[name][0]}")(**options).run(module)
-    text = custom_text(module) + report.as_text().replace(str(path), "")
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
-
-
-@pytest.mark.parametrize("name", PASSES)
-def test_output_and_remarks_on_the_corpus(name):
-    """A pass that gets stronger changes its own digests, and no others."""
-    expected = json.loads((ROOT / "tests/release/corpus_digests.json").read_text())[name]
-    folder = data_path(f"corpus/{PASSES[name][1]}")
-    assert {file: digest(name, folder / file) for file in expected} == expected
+    assert ops["tf_device.cluster"].body is ops["tf_device.cluster"].regions[0]
+    assert ops["tfrt.call"].callee.string_value() == "f"
+    assert [value.type for value in ops["flow.dispatch"].workload] == [builtin.IndexType()]

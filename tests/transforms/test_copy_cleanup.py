@@ -9,7 +9,7 @@ import xdsl_kernelgen as kg
 from benchmarks import workloads
 from tests.generators import contents, crowded
 from tests.generators.copy_cleanup import program
-from tests.properties import check_properties
+from tests.properties import check_properties, run_pass
 from tests.support import data_files, data_path, lit_cases
 from xdsl_kernelgen.check import check_equivalence
 from xdsl_kernelgen.transforms.copy_cleanup import CopyCleanupPass
@@ -20,8 +20,7 @@ REMOVED = lit_cases("transforms/copy_cleanup/removed*.mlir")
 def cleaned(text, assume_noalias=True):
     """By default at its boldest, so that a copy which stays does so for another reason."""
     module = kg.parse(text, allow_unregistered=True)
-    report = CopyCleanupPass(assume_noalias=assume_noalias).run(module)
-    module.verify()
+    report = run_pass(CopyCleanupPass(assume_noalias=assume_noalias), module)
     return kg.to_text(module), report
 
 
