@@ -1,6 +1,6 @@
-"""Buffer programs in the idioms that need the analysis of contents, each with hazards mixed in.
+"""Programs that reuse a buffer for one value after another, in the patterns that bufferizers leave.
 
-Between the steps of an idiom, any other statement may touch, view, pass on or free its buffers.
+Between the steps of a pattern, any other statement may touch, view, pass on or free its buffers.
 """
 
 from contextlib import contextmanager
@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from hypothesis import strategies as st
 
 from tests.generators import copy_cleanup
+from tests.generators.builder import Value, typed
 from tests.generators.copy_cleanup import ANY, OUTSIDE, PASS, Buffer, Function
 
 __all__ = ["PASS", "program", "programs"]
 
 ROW = "memref<4xi32>"
-FORWARD = "{\n^bb0(%in: i32, %out: i32):\nlinalg.yield %in : i32\n}"
 PROLOGUE = (
     "".join(
         f'memref.global "private" {kind} @{name}{size} : memref<{size}xi32> = dense<-{size}>\n'
@@ -36,35 +36,35 @@ return %a : {ROW}
 )
 
 
-class Idioms(Function):
+class ReusingFunction(Function):
     def __init__(self, *arguments):
         super().__init__(*arguments)
-        self.pinned = []
+        self.alive = []
+        """The buffers that an unfinished pattern still needs."""
 
     @contextmanager
-    def pinning(self, *buffers):
-        """Nothing frees these meanwhile."""
-        self.pinned += buffers
+    def keeping_alive(self, *buffers):
+        """The statements inside do not free `buffers`."""
+        self.alive += buffers
         yield
-        del self.pinned[len(self.pinned) - len(buffers) :]
+        del self.alive[len(self.alive) - len(buffers) :]
 
     def early_free(self):
-        held = frozenset().union(*(buffer.owners for buffer in self.pinned))
+        held = frozenset().union(*(buffer.owners for buffer in self.alive))
         if free := [buffer for buffer in self.freeable if not buffer.owners & held]:
             self.free(self.rng.choice(free))
 
-    def meddle(self, *buffers):
-        """Perhaps do something else, most likely to one of `buffers`."""
-        with self.pinning(*buffers):
+    def interleave(self, *buffers):
+        """Perhaps emit unrelated statements, which most likely use one of `buffers`."""
+        with self.keeping_alive(*buffers):
             while self.chance(0.3):
                 self.pool += [self.rng.choice(buffers)] * 2
                 simple = [self.store, self.observe, self.update, self.view, self.select]
                 self.rng.choice([*simple, *simple, self.early_free, self.call, self.copy_out])()
 
-    def show(self, buffer):
-        for i in range(buffer.size):
-            value = self.define(f"memref.load {buffer.name}[%c{i}] : {buffer.type}")
-            self.emit(f"vector.print {value} : i32")
+    def forward(self, maps, source, target):
+        """A `linalg.generic` that only moves elements."""
+        self.emit_generic(maps, [source], target, ["%in", "%out"], "linalg.yield %in : i32")
 
     @contextmanager
     def perhaps_nested(self, probability):
@@ -83,32 +83,32 @@ class Idioms(Function):
     def elementwise(self, target, *sources):
         """Now and then it reads one source backwards."""
         orders = [f"{target.size - 1} - i" if self.chance(0.12) else "i" for _ in sources]
-        maps = ", ".join(f"affine_map<(i) -> ({order})>" for order in (*orders, "i"))
-        names, types = (
-            ", ".join(each) for each in zip(*((b.name, b.type) for b in sources), strict=True)
-        )
+        maps = [f"(i) -> ({order})" for order in (*orders, "i")]
         k, tag = self.scalar(), self.fresh()
-        self.emit(
-            f'linalg.generic {{indexing_maps = [{maps}], iterator_types = ["parallel"]}} '
-            f"ins({names} : {types}) outs({target.name} : {target.type}) {{\n"
-            f"^bb0({''.join(f'{tag}_{i}: i32, ' for i in range(len(sources)))}{tag}_out: i32):\n"
-            f"{tag}_a = arith.muli {tag}_0, {k} : i32\n"
-            f"{tag}_b = arith.subi {tag}_a, {tag}_{len(sources) - 1} : i32\n"
-            f"linalg.yield {tag}_b : i32\n}}"
+        inputs = [f"{tag}_{i}" for i in range(len(sources))]
+        self.emit_generic(
+            maps,
+            sources,
+            target,
+            [*inputs, f"{tag}_out"],
+            f"{tag}_a = arith.muli {inputs[0]}, {k} : i32",
+            f"{tag}_b = arith.subi {tag}_a, {inputs[-1]} : i32",
+            f"linalg.yield {tag}_b : i32",
         )
 
     def write_vector(self, target, source, is_masked=False):
         vector = f"vector<{target.size}xi32>"
         value = self.define(f"vector.broadcast {self.load(source)} : i32 to {vector}")
         value = self.define(f"vector.insert {self.scalar()}, {value}[1] : i32 into {vector}")
-        mask = is_masked and self.define(f"vector.constant_mask [1] : vector<{target.size}xi1>")
+        operands = f"{value}, {target.name}[%c0]"
+        if is_masked:
+            operands += ", " + self.define(f"vector.constant_mask [1] : vector<{target.size}xi1>")
         self.emit(
-            f"vector.transfer_write {value}, {target.name}[%c0]{f', {mask}' * is_masked}"
-            f" {{in_bounds = [true]}} : {vector}, {target.type}"
+            f"vector.transfer_write {operands} {{in_bounds = [true]}} : {vector}, {target.type}"
         )
 
     def overwrite(self, target, *wanted):
-        """`target` is an allocation."""
+        """Write all of the allocation `target`, often from the `wanted` buffers."""
         kind, source = self.rng.random(), self.pick(target.size)
         if kind < 0.55:
             self.elementwise(
@@ -129,10 +129,9 @@ class Idioms(Function):
 
     def copy(self, source, target):
         if self.chance(0.85):
-            return super().copy(source, target)
-        maps = 'indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]'
-        operands = f"ins({source.name} : {source.type}) outs({target.name} : {target.type})"
-        return self.emit(f"linalg.generic {{{maps}}} {operands} {FORWARD}")
+            super().copy(source, target)
+        else:
+            self.forward(["(i) -> (i)", "(i) -> (i)"], source, target)
 
     def pad(self, source):
         padded = self.allocate(8)
@@ -148,30 +147,30 @@ class Idioms(Function):
         self.copy(source, target)
         return self.add(target)
 
-    # Idioms
+    # Patterns
 
     def reused_scratch(self):
         scratch, copies = self.computed(self.rng.choice([2, 4])), []
-        with self.pinning(scratch), self.perhaps_nested(0.3):
+        with self.keeping_alive(scratch), self.perhaps_nested(0.3):
             for _ in range(self.rng.randint(1, 3)):
                 if self.chance(0.7):
                     copies.append(self.copy_somewhere(scratch))
-                with self.pinning(*copies):
-                    self.meddle(scratch, *copies)
+                with self.keeping_alive(*copies):
+                    self.interleave(scratch, *copies)
                     with self.perhaps_nested(0.15):
                         if self.chance(0.1):
                             self.write_vector(scratch, self.pick(), is_masked=True)
                         else:
                             self.overwrite(scratch, scratch)
-                    self.meddle(scratch)
-            with self.pinning(*copies):
+                    self.interleave(scratch)
+            with self.keeping_alive(*copies):
                 copies.append(self.copy_somewhere(scratch))
             for copy in copies:
                 self.show(copy)
         if self.chance(0.3):
             self.show(scratch)
         if self.chance(0.6):
-            self.pool = [b for b in self.pool if not b.owners & scratch.owners]
+            self.stop_using(scratch)
 
     def shared_fill(self):
         size = self.rng.choice([2, 4, 4, 8])
@@ -185,64 +184,62 @@ class Idioms(Function):
             if self.chance(0.2) and size > 2:
                 self.fill(self.subview(source, size // 2))
         for _ in range(self.rng.randint(1, 3)):
-            with self.pinning(source), self.perhaps_nested(0.25):
-                self.meddle(source)
+            with self.keeping_alive(source), self.perhaps_nested(0.25):
+                self.interleave(source)
                 is_part = size > 2 and source.tile and self.chance(0.2)
                 target = self.copy_somewhere(self.subview(source, size // 2) if is_part else source)
                 self.compute(target, accumulate=True)
                 self.show(target)
-                self.meddle(source)
+                self.interleave(source)
 
     def copy_back(self):
         state = self.pick(writable=True)
-        with self.pinning(state), self.perhaps_nested(0.5):
+        with self.keeping_alive(state), self.perhaps_nested(0.5):
             draft = self.computed(state.size, state, state)
-            self.meddle(state, draft)
+            self.interleave(state, draft)
             self.copy(draft, state)
-            self.meddle(state, draft)
+            self.interleave(state, draft)
         self.show(state)
 
     def copy_then_update(self):
         source = self.pick()
         draft = self.allocate(source.size)
         self.copy(source, self.add(draft))
-        self.meddle(source, draft)
+        self.interleave(source, draft)
         target = source if source.writable and self.chance(0.3) else draft
         self.elementwise(target, *self.rng.sample([draft, self.pick(draft.size)], 2))
-        self.meddle(source, draft)
+        self.interleave(source, draft)
         self.show(self.copy_somewhere(target) if target.tile else target)
         self.show(source)
 
     def unit_dimensions(self):
-        """There and back through two dimensions, of which one may be a broadcast."""
+        """Copy a row to a buffer of two dimensions and back. The first copy may broadcast."""
         source = self.computed(4) if self.chance(0.5) else self.pick(4)
-        shape, wide, flat = self.rng.choice(
-            [("1x4", "u, i", "i"), ("4x1", "i, u", "i"), ("1x4", "0, i", ""), ("2x4", "u, i", "i")]
+        shape, loops, wide = self.rng.choice(
+            [
+                ("1x4", "i, u", "u, i"),
+                ("4x1", "i, u", "i, u"),
+                ("1x4", "i", "0, i"),
+                ("2x4", "i, u", "u, i"),
+            ]
         )
-        type, loops = f"memref<{shape}xi32>", "i, u" if flat else "i"
-        kinds = ", ".join(['"parallel"'] * (1 + bool(flat)))
-
-        def forward(maps, operands):
-            listed = ", ".join(f"affine_map<({loops}) -> ({each})>" for each in maps)
-            self.emit(
-                f"linalg.generic {{indexing_maps = [{listed}], iterator_types = [{kinds}]}} {operands} {FORWARD}"
-            )
-
-        middle = self.define(f"memref.alloc() : {type}")
-        forward(("i", wide), f"ins({source.name} : {source.type}) outs({middle} : {type})")
-        self.meddle(source)
+        row_map, wide_map = f"({loops}) -> (i)", f"({loops}) -> ({wide})"
+        wide_type = f"memref<{shape}xi32>"
+        middle = Value(self.define(f"memref.alloc() : {wide_type}"), wide_type)
+        self.forward([row_map, wide_map], source, middle)
+        self.interleave(source)
         if self.chance(0.3):
-            self.emit(f"memref.store {self.scalar()}, {middle}[%c0, %c0] : {type}")
+            self.emit_store(self.scalar(), middle, "%c0, %c0")
         target = self.add(self.allocate(4)) if self.chance(0.4) else self.pick(4, True)
-        forward((wide, "i"), f"ins({middle} : {type}) outs({target.name} : {target.type})")
-        self.emit(f"memref.dealloc {middle} : {type}")
+        self.forward([wide_map, row_map], middle, target)
+        self.emit_dealloc(middle)
         self.show(target)
 
     def chosen(self, outer):
         """The result of an `scf.if`, and whether each branch has allocated it."""
         name, layout, arms, is_owned = self.fresh(), self.rng.choice([None, ANY]), [], True
-        type = Buffer("", 4, layout, OUTSIDE).type
-        self.emit(f"{name} = scf.if {self.rng.choice(self.conditions)} -> ({type}) {{")
+        result_type = Buffer("", 4, layout, OUTSIDE).type
+        self.emit(f"{name} = scf.if {self.rng.choice(self.conditions)} -> ({result_type}) {{")
         for closing in ("} else {", "}"):
             with self.scope() as kept:
                 kind, value = self.rng.random(), self.rng.choice(outer)
@@ -257,10 +254,10 @@ class Idioms(Function):
                 if layout is None and value.layout is not None:
                     value, is_new = self.computed(4), True
                 is_owned &= is_new
-                self.meddle(value, outer[0])
+                self.interleave(value, outer[0])
                 arms.append(self.cast(value, layout))
                 kept |= value.owners
-            self.emit(f"scf.yield {arms[-1].name} : {type}\n{closing}")
+            self.emit(f"scf.yield {typed(arms[-1])}", closing)
         return self.merged(name, layout, *arms), is_owned
 
     def choose_and_copy(self):
@@ -268,15 +265,15 @@ class Idioms(Function):
         outer = [target, self.temporary(4), self.pick(4, apart_from=target)]
         if not target.tile:
             outer[0] = outer[1]
-        with self.pinning(*outer):
+        with self.keeping_alive(*outer):
             result, is_owned = self.chosen(outer)
             pool = list(self.pool)
-            self.meddle(result, target)
+            self.interleave(result, target)
             if self.chance(0.3):
                 target = self.copy_somewhere(result)
             else:
                 self.copy(result, target)
-            self.meddle(result, target)
+            self.interleave(result, target)
         self.show(target)
         if is_owned and self.chance(0.6):
             self.free_merged(result)
@@ -296,69 +293,64 @@ class Idioms(Function):
             f"{result.name} = scf.for {counter} = %c0 to %c{trips} step %c1"
             f" iter_args({old.name} = {first.name}) -> ({ROW}) {{"
         )
-        with self.scope() as kept, self.pinning(scratch, first):
-            self.meddle(old, scratch)
+        with self.scope() as kept, self.keeping_alive(scratch, first):
+            self.interleave(old, scratch)
             self.overwrite(scratch, old, old)
-            self.meddle(old, scratch)
+            self.interleave(old, scratch)
             new = self.allocate(4)
             self.copy(scratch, self.add(new))
-            self.meddle(old, scratch, new)
+            self.interleave(old, scratch, new)
             passed = self.cast(new, None)
             kept |= new.owners
             if frees:
                 self.free_unless_same(old, first)
         self.emit(f"scf.yield {passed.name} : {ROW}\n}}")
         if self.chance(0.7):
-            self.pool = [b for b in self.pool if not b.owners & scratch.owners]
+            self.stop_using(scratch)
             if self.chance(0.7) and scratch in self.freeable:
                 self.freeable.remove(scratch)
         pool = list(self.pool)
-        self.meddle(result, scratch)
+        self.interleave(result, scratch)
         self.show(result)
         if frees:
             self.free_unless_same(result, first)
         self.pool = [b for b in pool if b in self.pool]
 
-    def free_unless_same(self, buffer, other):
+    def compare(self, predicate, first, second):
+        """Compare the addresses of two buffers."""
         a, b = (
-            self.define(
-                f"memref.extract_aligned_pointer_as_index {each.name} : {each.type} -> index"
-            )
-            for each in (buffer, other)
+            self.define(f"memref.extract_aligned_pointer_as_index {typed(each)} -> index")
+            for each in (first, second)
         )
-        differ = self.define(f"arith.cmpi ne, {a}, {b} : index")
-        self.emit(f"scf.if {differ} {{\nmemref.dealloc {buffer.name} : {buffer.type}\n}}")
+        return self.define(f"arith.cmpi {predicate}, {a}, {b} : index")
+
+    def free_unless_same(self, buffer, other):
+        self.emit(f"scf.if {self.compare('ne', buffer, other)} {{")
+        self.emit_dealloc(buffer)
+        self.emit("}")
 
     def compare_addresses(self):
         source = self.computed()
         target = self.allocate(source.size)
         self.copy(source, self.add(target))
-        a, b = (
-            self.define(
-                f"memref.extract_aligned_pointer_as_index {each.name} : {each.type} -> index"
-            )
-            for each in (source, target)
-        )
-        same = self.define(f"arith.cmpi eq, {a}, {b} : index")
-        self.emit(f"vector.print {self.define(f'arith.extui {same} : i1 to i32')} : i32")
+        same = self.compare("eq", source, target)
+        self.emit_print(self.define(f"arith.extui {same} : i1 to i32"))
         self.show(target)
 
     def clone(self):
         source = self.computed() if self.chance(0.5) else self.pick()
         if source.layout is None:
-            name = self.define(
-                f"bufferization.clone {source.name} : {source.type} to {source.type}"
-            )
+            name = self.define_clone(source)
             clone = self.add(Buffer(name, source.size, None, frozenset([name]), source.dynamic))
             self.freeable.append(clone)
-            self.meddle(source, clone)
+            self.interleave(source, clone)
             self.show(self.copy_somewhere(clone) if self.chance(0.4) else clone)
 
     def loaded_index(self):
         whole, place = self.temporary(8), self.define("memref.alloc() : memref<index>")
         self.emit(f"memref.store %c4, {place}[] : memref<index>")
         piece = self.computed(4)
-        self.meddle(piece, whole)
+        self.interleave(piece, whole)
         if self.chance(0.3):
             self.emit(f"memref.store %c0, {place}[] : memref<index>")
         index = self.define(f"memref.load {place}[] : memref<index>")
@@ -366,7 +358,7 @@ class Idioms(Function):
         self.emit(f"memref.dealloc {place} : memref<index>")
         self.show(whole)
 
-    def promise_apart(self):
+    def call_with_noalias(self):
         a, b = (self.cast(self.temporary(4), None) for _ in range(2))
         c = b if self.chance(0.5) else self.cast(self.temporary(4), None)
         self.define(
@@ -376,25 +368,25 @@ class Idioms(Function):
         self.show(c)
 
     def choices(self):
-        idioms = {
+        patterns = {
             self.reused_scratch: 6, self.shared_fill: 4, self.copy_back: 3, self.copy_then_update: 3,
-            self.unit_dimensions: 3, self.clone: 2, self.loaded_index: 1, self.promise_apart: 0.5,
+            self.unit_dimensions: 3, self.clone: 2, self.loaded_index: 1, self.call_with_noalias: 0.5,
             self.compare_addresses: 1,
         }  # fmt: skip
         if self.depth < 2:
-            idioms |= {self.choose_and_copy: 4, self.carry: 4}
-        return idioms | {statement: weight / 4 for statement, weight in super().choices().items()}
+            patterns |= {self.choose_and_copy: 4, self.carry: 4}
+        return patterns | {statement: weight / 4 for statement, weight in super().choices().items()}
 
     def statements(self, count):
         super().statements(min(count, self.rng.randint(1, 3)))
 
 
 def program(seed):
-    return PROLOGUE + copy_cleanup.program(seed, Idioms)
+    return PROLOGUE + copy_cleanup.program(seed, ReusingFunction)
 
 
 def can_be_checked(text):
-    """A masked write is left to mlir-runner."""
+    """The checker cannot run a masked write, so only mlir-runner tests those."""
     return "constant_mask" not in text
 
 

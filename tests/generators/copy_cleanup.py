@@ -9,12 +9,15 @@ from typing import NamedTuple
 
 from hypothesis import strategies as st
 
+from tests.generators.builder import Builder, Value, index_constants, typed
 from xdsl_kernelgen.transforms.copy_cleanup import CopyCleanupPass
 
 PASS = CopyCleanupPass()
 
 OUTSIDE = frozenset(["outside"])
+"""Stands for all the memory that the function has not allocated."""
 ANY = ("?", "?")
+"""The layout to which any other can be cast."""
 
 
 class Buffer(NamedTuple):
@@ -24,7 +27,7 @@ class Buffer(NamedTuple):
     owners: frozenset  # The allocations that it may be a part of.
     dynamic: bool = False
     writable: bool = True
-    tile: bool = True  # Two tiles of one size are the same or apart, never half on each other.
+    tile: bool = True  # Two tiles of one size are identical or disjoint, so a copy is defined.
 
     @property
     def type(self):
@@ -38,30 +41,18 @@ class Callee(NamedTuple):
     result: Buffer | None
 
 
-class Function:
+class Function(Builder):
     def __init__(self, rng, callees, arguments):
-        self.rng, self.callees = rng, callees
-        self.lines, self.count, self.depth = [], 0, 0
+        super().__init__(rng)
+        self.callees = callees
         self.pool = list(arguments)
+        """The buffers that the next statement may use."""
         self.freeable = []
+        """The allocations of the current block that have not been freed."""
         self.conditions = ["%true", "%false", "%flag", "%flag"]
 
-    def fresh(self, prefix="%v"):
-        self.count += 1
-        return f"{prefix}{self.count}"
-
-    def emit(self, line):
-        self.lines.append(line)
-
-    def define(self, text):
-        name = self.fresh()
-        self.emit(f"{name} = {text}")
-        return name
-
-    def chance(self, p):
-        return self.rng.random() < p
-
     def pick(self, size=None, writable=False, apart_from=None):
+        """A buffer that fits: one from the pool, a view of a larger one, a global or a new one."""
         fits = [
             b
             for b in self.pool
@@ -72,7 +63,7 @@ class Function:
             )
         ]
         if fits and self.chance(0.85):
-            return self.rng.choice(fits[-3:] if self.chance(0.5) else fits)
+            return self.prefer_recent(fits, 3, 0.5)
         bigger = [b for b in self.pool if size and b.size > size and b.tile and b.writable]
         if bigger and self.chance(0.8) and (not apart_from or apart_from.tile):
             return self.subview(self.rng.choice(bigger), size)
@@ -95,9 +86,10 @@ class Function:
         size = size or self.rng.choice([2, 4, 4, 4, 8])
         name, on_stack = self.fresh(), self.depth == 0 and self.chance(0.15)
         buffer = Buffer(name, size, None, frozenset([name]), dynamic=self.chance(0.15))
-        sizes = f"%c{size}" * buffer.dynamic
-        alignment = " {alignment = 64 : i64}" * self.chance(0.3)
-        self.emit(f"{name} = memref.alloc{'a' * on_stack}({sizes}){alignment} : {buffer.type}")
+        sizes = f"%c{size}" if buffer.dynamic else ""
+        alignment = " {alignment = 64 : i64}" if self.chance(0.3) else ""
+        op = "memref.alloca" if on_stack else "memref.alloc"
+        self.emit(f"{name} = {op}({sizes}){alignment} : {buffer.type}")
         if not on_stack:
             self.freeable.append(buffer)
         return buffer
@@ -106,11 +98,11 @@ class Function:
         start = self.rng.randrange(0, source.size, size) if step == 1 else self.rng.randrange(step)
         at = index or (f"%c{start}" if self.chance(0.2) else start)
         stride, offset = source.layout or (1, 0)
-        known = offset != "?" and isinstance(at, int) and (stride != "?" or at == 0)
-        layout = (
-            "?" if stride == "?" else stride * step,
-            offset + (at and at * stride) if known else "?",
-        )
+        if offset == "?" or not isinstance(at, int) or (stride == "?" and at != 0):
+            offset = "?"
+        elif at != 0:
+            offset += at * stride
+        layout = "?" if stride == "?" else stride * step, offset
         view = source._replace(
             size=size, layout=layout, dynamic=False, tile=source.tile and step == 1
         )
@@ -123,40 +115,37 @@ class Function:
         wanted = buffer._replace(layout=layout, dynamic=dynamic)
         if wanted.type == buffer.type:
             return buffer
-        return wanted._replace(
-            name=self.define(f"memref.cast {buffer.name} : {buffer.type} to {wanted.type}")
-        )
+        return wanted._replace(name=self.define_cast(buffer, wanted.type))
 
     def scalar(self):
-        return self.define(f"arith.constant {self.rng.randrange(10, 99)} : i32")
+        return self.constant(self.rng.randrange(10, 99))
 
     def index(self, buffer):
         return f"%c{self.rng.randrange(buffer.size)}"
 
     def load(self, buffer):
-        return self.define(f"memref.load {buffer.name}[{self.index(buffer)}] : {buffer.type}")
+        return self.define_load(buffer, self.index(buffer))
+
+    def show(self, buffer):
+        for i in range(buffer.size):
+            self.emit_print(self.define_load(buffer, f"%c{i}"))
 
     def copy(self, source, target):
         if self.chance(0.2):
-            self.emit(
-                f"linalg.copy ins({source.name} : {source.type}) outs({target.name} : {target.type})"
-            )
+            self.emit_linalg_copy(source, target)
         else:
-            self.emit(f"memref.copy {source.name}, {target.name} : {source.type} to {target.type}")
+            self.emit_copy(source, target)
 
     def fill(self, target):
-        self.emit(f"linalg.fill ins({self.scalar()} : i32) outs({target.name} : {target.type})")
+        self.emit_fill(self.scalar(), target)
 
     def compute(self, target, accumulate):
         source = self.pick(target.size)
         order = f"{target.size - 1} - i" if self.chance(0.5) else "i"
         x, old, new, k = self.fresh(), self.fresh(), self.fresh(), self.scalar()
-        self.emit(
-            f"linalg.generic {{indexing_maps = [affine_map<(i) -> ({order})>, affine_map<(i) -> (i)>], "
-            f'iterator_types = ["parallel"]}} ins({source.name} : {source.type}) outs({target.name} : {target.type}) {{\n'
-            f"^bb0({x}: i32, {old}: i32):\n{new} = arith.addi {x}, {old if accumulate else k} : i32\n"
-            f"linalg.yield {new} : i32\n}}"
-        )
+        add = f"{new} = arith.addi {x}, {old if accumulate else k} : i32"
+        maps = [f"(i) -> ({order})", "(i) -> (i)"]
+        self.emit_generic(maps, [source], target, [x, old], add, f"linalg.yield {new} : i32")
 
     def initialise(self, target):
         kind = self.rng.random()
@@ -174,29 +163,39 @@ class Function:
                 text = f"memref.subview {target.name}[{at}] [{half}] [1] : {target.type} to {part.type}"
                 self.copy(piece, part._replace(name=self.define(text)))
 
+    def stop_using(self, buffer):
+        """Take all that may share memory with `buffer` out of the pool."""
+        self.pool = [b for b in self.pool if not b.owners & buffer.owners]
+
     def free(self, buffer):
         self.freeable.remove(buffer)
-        self.pool = [b for b in self.pool if not b.owners & buffer.owners]
+        self.stop_using(buffer)
         if self.chance(0.15):
-            results = "%b{0}, %o{0}, %n{0}, %s{0}".format(self.fresh(""))
+            n = self.fresh("")
             self.emit(
-                f"{results} = memref.extract_strided_metadata {buffer.name} : {buffer.type} -> memref<i32>, index, index, index"
+                f"%b{n}, %o{n}, %n{n}, %s{n} = memref.extract_strided_metadata {typed(buffer)} -> memref<i32>, index, index, index"
             )
-            self.emit(f"memref.dealloc {results.split(',')[0]} : memref<i32>")
+            self.emit_dealloc(Value(f"%b{n}", "memref<i32>"))
+        elif self.chance(0.15):
+            self.emit_dealloc(self.cast(buffer, None, dynamic=True))
         else:
-            buffer = self.cast(buffer, None, dynamic=True) if self.chance(0.15) else buffer
-            self.emit(f"memref.dealloc {buffer.name} : {buffer.type}")
+            self.emit_dealloc(buffer)
 
     @contextmanager
-    def scope(self, keep=frozenset()):
-        """Names made inside are forgotten, and allocations freed unless they are in `kept`."""
-        outer, kept = (list(self.pool), self.freeable), set(keep)
-        self.freeable, self.depth = [], self.depth + 1
+    def scope(self):
+        """A block, most of whose allocations are freed at its end.
+
+        It yields a set, to which the caller adds the owners of what outlives the block.
+        """
+        outer_pool, outer_freeable = list(self.pool), self.freeable
+        self.freeable, kept = [], set()
+        self.depth += 1
         yield kept
         for buffer in list(self.freeable):
             if not buffer.owners & kept and self.chance(0.8):
                 self.free(buffer)
-        (self.pool, self.freeable), self.depth = outer, self.depth - 1
+        self.pool, self.freeable = outer_pool, outer_freeable
+        self.depth -= 1
 
     # Statements
 
@@ -226,19 +225,22 @@ class Function:
     def store(self):
         target = self.pick(writable=True)
         value = self.load(self.pick()) if self.chance(0.5) else self.scalar()
-        self.emit(f"memref.store {value}, {target.name}[{self.index(target)}] : {target.type}")
+        self.emit_store(value, target, self.index(target))
 
     def observe(self):
         buffer = self.pick()
         if self.chance(0.15):
             size = self.define(f"memref.dim {buffer.name}, %c0 : {buffer.type}")
-            self.emit(f"vector.print {size} : index")
+            self.emit_print(size, "index")
         else:
-            self.emit(f"vector.print {self.load(buffer)} : i32")
+            self.emit_print(self.load(buffer))
 
     def update(self):
         target = self.pick(writable=True)
-        self.fill(target) if self.chance(0.25) else self.compute(target, self.chance(0.7))
+        if self.chance(0.25):
+            self.fill(target)
+        else:
+            self.compute(target, self.chance(0.7))
 
     def view(self):
         source, kind = self.pick(), self.rng.random()
@@ -272,6 +274,7 @@ class Function:
         self.add(view._replace(name=self.define(f"{text} {view.type}")))
 
     def merged(self, name, layout, *buffers):
+        """A value that may be any of `buffers`."""
         return Buffer(
             name,
             buffers[0].size,
@@ -295,25 +298,33 @@ class Function:
         if self.freeable:
             self.free(self.rng.choice(self.freeable))
 
-    def arm(self, size):
+    def pass_on(self, size, kept):
+        """A buffer that leaves the current block, and so is not freed at its end."""
+        passed = self.cast(self.pick(size), ANY)
+        kept.update(passed.owners)
+        return passed
+
+    def arm(self, size=None):
+        """One branch. With a `size`, it returns the buffer that it passes on."""
         with self.scope() as kept:
             self.statements(self.rng.randint(1, 3))
-            passed = size and self.cast(self.pick(size), ANY)
-            kept |= passed.owners if passed else set()
-        return passed
+            return self.pass_on(size, kept) if size else None
 
     def branch(self):
         size, name = self.rng.choice([None, 4]), self.fresh()
-        type = Buffer("", 4, ANY, OUTSIDE).type
-        self.emit(
-            f"{f'{name} = ' * bool(size)}scf.if {self.rng.choice(self.conditions)}{f' -> ({type})' * bool(size)} {{"
-        )
+        head = f"scf.if {self.rng.choice(self.conditions)}"
+        if size is None:
+            self.emit(f"{head} {{")
+            for closing in "} else {", "}":
+                self.arm()
+                self.emit(closing)
+            return
+        self.emit(f"{name} = {head} -> ({Buffer(name, size, ANY, OUTSIDE).type}) {{")
         arms = []
-        for closing in ("} else {", "}"):
+        for closing in "} else {", "}":
             arms.append(self.arm(size))
-            self.emit(f"scf.yield {arms[-1].name} : {type}\n{closing}" if size else closing)
-        if size:
-            self.add(self.merged(name, ANY, *arms))
+            self.emit(f"scf.yield {typed(arms[-1])}", closing)
+        self.add(self.merged(name, ANY, *arms))
 
     def carried(self, name, start):
         """What a loop carries may be any buffer that is in sight, or one made in the loop."""
@@ -323,28 +334,33 @@ class Function:
     def loop(self):
         counter, trips = self.fresh(), self.rng.choice([0, 2, 2, 3])
         head = f"scf.for {counter} = %c0 to %c{trips} step %c1"
-        start = self.cast(self.pick(), ANY) if self.chance(0.4) else None
-        result = start and self.carried(self.fresh(), start)
-        inner = result and result._replace(name=self.fresh())
-        self.emit(
-            f"{result.name} = {head} iter_args({inner.name} = {start.name}) -> ({start.type}) {{"
-            if start
-            else f"{head} {{"
-        )
-        with self.scope() as kept:
-            if start:
-                self.add(inner)
-            elif tiled := [b for b in self.pool if b.size == 8 and b.writable and b.tile]:
+        if self.chance(0.4):
+            self.carrying_loop(head)
+            return
+        self.emit(f"{head} {{")
+        with self.scope():
+            if tiled := [b for b in self.pool if b.size == 8 and b.writable and b.tile]:
                 at = self.define(f"arith.muli {counter}, %c2 : index")
                 self.subview(self.rng.choice(tiled), 2, index=at)
             self.statements(self.rng.randint(1, 4))
-            passed = start and self.cast(self.pick(start.size), ANY)
-            kept |= passed.owners if passed else set()
-        self.emit(f"scf.yield {passed.name} : {passed.type}\n}}" if start else "}")
-        if start:
-            self.add(result)
+        self.emit("}")
+
+    def carrying_loop(self, head):
+        start = self.cast(self.pick(), ANY)
+        result = self.carried(self.fresh(), start)
+        inner = result._replace(name=self.fresh())
+        self.emit(
+            f"{result.name} = {head} iter_args({inner.name} = {start.name}) -> ({start.type}) {{"
+        )
+        with self.scope() as kept:
+            self.add(inner)
+            self.statements(self.rng.randint(1, 4))
+            passed = self.pass_on(start.size, kept)
+        self.emit(f"scf.yield {typed(passed)}", "}")
+        self.add(result)
 
     def diamond(self):
+        """A branch, as blocks of the `cf` dialect."""
         labels, name, arms = [self.fresh("^b") for _ in range(3)], self.fresh(), []
         self.emit(f"cf.cond_br {self.rng.choice(self.conditions)}, {labels[0]}, {labels[1]}")
         for label in labels[:2]:
@@ -355,12 +371,9 @@ class Function:
         self.add(self.merged(name, ANY, *arms))
 
     def cycle(self):
-        head, tail, done, counter = (
-            self.fresh("^b"),
-            self.fresh("^b"),
-            self.fresh("^b"),
-            self.fresh(),
-        )
+        """A loop, as blocks of the `cf` dialect."""
+        head, tail, done = (self.fresh("^b") for _ in range(3))
+        counter = self.fresh()
         start = self.cast(self.pick(), ANY)
         inner = self.carried(self.fresh(), start)
         self.emit(
@@ -371,8 +384,7 @@ class Function:
             self.statements(self.rng.randint(1, 2))
             self.emit(f"cf.br {tail}\n{tail}:")
             self.statements(self.rng.randint(1, 2))
-            passed = self.cast(self.pick(start.size), ANY)
-            kept |= passed.owners
+            passed = self.pass_on(start.size, kept)
         following = self.define(f"arith.addi {counter}, %c1 : index")
         again = self.define(f"arith.cmpi ult, {following}, %c2 : index")
         self.emit(
@@ -412,17 +424,17 @@ class Function:
         return choices
 
     def statements(self, count):
-        choices = self.choices()
-        for statement in self.rng.choices([*choices], [*choices.values()], k=count):
+        for statement in self.weighted(self.choices(), count):
             statement()
 
     def text(self, head, *prologue):
-        constants = [f"%c{n} = arith.constant {n} : index" for n in range(9)]
+        constants = index_constants(range(9))
         constants += ["%true = arith.constant true", "%false = arith.constant false"]
         return "\n".join([f"{head} {{", *constants, *prologue, *self.lines, "}"])
 
 
 def _helper(kind, rng, callees):
+    """The text of one more function, which is added to `callees`."""
     name, sizes = f"f{len(callees)}", rng.choices([4, 4, 4, 8], k=rng.randint(1, 3))
     arguments = [
         Buffer(f"%a{i}", n, rng.choice([None, None, ANY]), OUTSIDE) for i, n in enumerate(sizes)
@@ -452,9 +464,9 @@ def _helper(kind, rng, callees):
 def program(seed, kind=Function):
     rng, callees = Random(seed), []
     parts = [
-        f'memref.global "private" {"constant " * (name == "k")}@{name}{size} : memref<{size}xi32> = '
+        f'memref.global "private" {symbol}{size} : memref<{size}xi32> = '
         f"dense<{list(range(first, first + size))}>"
-        for name, first in (("a", 100), ("b", 200), ("k", 300))
+        for symbol, first in (("@a", 100), ("@b", 200), ("constant @k", 300))
         for size in (2, 4, 8)
     ]
     parts += [_helper(kind, rng, callees) for _ in range(rng.randint(0, 2))]
@@ -463,9 +475,7 @@ def program(seed, kind=Function):
     for callee in callees:
         main.call(callee)
     for buffer in rng.sample(main.pool, min(len(main.pool), 3)):
-        for i in range(buffer.size):
-            value = main.define(f"memref.load {buffer.name}[%c{i}] : {buffer.type}")
-            main.emit(f"vector.print {value} : i32")
+        main.show(buffer)
     for buffer in list(main.freeable):
         main.free(buffer)
     main.emit("return")

@@ -5,6 +5,8 @@ After `-cse` they share those, and the bufferizer makes scratch buffers and copi
 
 from random import Random
 
+from tests.generators.builder import Builder, Value, generic_op, typed
+
 _BUFFERIZE = "one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map}"
 _FREE = "buffer-results-to-out-params,buffer-deallocation-pipeline"
 PIPELINES = [f"cse,{_BUFFERIZE}", f"cse,{_BUFFERIZE},{_FREE}", f"cse,{_BUFFERIZE},{_FREE},func.func(optimize-allocation-liveness)"]  # fmt: skip
@@ -14,38 +16,39 @@ def _type(shape):
     return f"tensor<{''.join(f'{size}x' for size in shape)}i32>"
 
 
-class _Network:
+class _Network(Builder):
     """Its values are matrices with four columns."""
 
     def __init__(self, rng):
-        self.rng, self.lines, self.shapes, self.values = (
-            rng,
-            [],
-            {"%a": (4, 4), "%w": (4, 4)},
-            ["%a"],
-        )
+        super().__init__(rng)
+        self.shapes = {"%a": (4, 4), "%w": (4, 4)}
+        self.values = ["%a"]
+        """The input, and the result of each layer."""
 
-    def define(self, text, shape):
-        name = f"%v{len(self.shapes)}"
-        self.lines.append(f"{name} = {text.replace('TYPE', _type(shape))}")
+    def tensor(self, text, shape):
+        """Define a tensor of this shape, whose type stands in for `TYPE` in `text`."""
+        name = self.define(text.replace("TYPE", _type(shape)))
         self.shapes[name] = shape
         return name
 
-    def typed(self, *values):
-        return f"{', '.join(values)} : {', '.join(_type(self.shapes[v]) for v in values)}"
+    def value(self, name):
+        return Value(name, _type(self.shapes[name]))
+
+    def typed(self, *names):
+        return typed(*map(self.value, names))
 
     def empty(self, shape):
-        return self.define("tensor.empty() : TYPE", shape)
+        return self.tensor("tensor.empty() : TYPE", shape)
 
     def zeros(self, shape):
-        if self.rng.random() < 0.2:
-            return self.define("arith.constant dense<0> : TYPE", shape)
-        return self.define(
+        if self.chance(0.2):
+            return self.tensor("arith.constant dense<0> : TYPE", shape)
+        return self.tensor(
             f"linalg.fill ins(%zero : i32) outs({self.typed(self.empty(shape))}) -> TYPE", shape
         )
 
     def named(self, name, inputs, output):
-        return self.define(
+        return self.tensor(
             f"linalg.{name} ins({self.typed(*inputs)}) outs({self.typed(output)}) -> TYPE",
             self.shapes[output],
         )
@@ -60,39 +63,37 @@ class _Network:
     def dense(self, x):
         return self.named("matmul", [x, "%w"], self.zeros(self.shapes[x]))
 
-    def forward(self, x, shape, maps):
-        listed = ", ".join(f"affine_map<(b, i, j) -> ({each})>" for each in maps)
-        return self.define(
-            f'linalg.generic {{indexing_maps = [{listed}], iterator_types = ["parallel", "parallel", "parallel"]}} '
-            f"ins({self.typed(x)}) outs({self.typed(self.empty(shape))}) {{\n"
-            "^bb0(%in: i32, %out: i32):\nlinalg.yield %in : i32\n} -> TYPE",
-            shape,
-        )
+    def forward(self, x, shape, results):
+        """A `linalg.generic` that only moves elements, by maps with these results."""
+        maps = [f"(b, i, j) -> ({each})" for each in results]
+        arguments = [Value("%in", "i32"), Value("%out", "i32")]
+        head = generic_op(maps, [self.value(x)], self.value(self.empty(shape)), arguments)
+        return self.tensor(f"{head}\nlinalg.yield %in : i32\n}} -> TYPE", shape)
 
     def batched(self, x):
         shape = self.shapes[x]
-        weights = self.define(
+        weights = self.tensor(
             f"linalg.transpose ins({self.typed('%w')}) outs({self.typed(self.empty((4, 4)))}) permutation = [1, 0]",
             (4, 4),
         )
         both = [self.forward(v, (1, *self.shapes[v]), ["i, j", "b, i, j"]) for v in (x, weights)]
         product = self.named("batch_matmul", both, self.zeros((1, *shape)))
-        if self.rng.random() < 0.5:
+        if self.chance(0.5):
             return self.forward(product, shape, ["b, i, j", "i, j"])
-        return self.define(
+        return self.tensor(
             f"tensor.collapse_shape {product} [[0, 1], [2]] : {_type((1, *shape))} into TYPE", shape
         )
 
     def convolve(self, x):
         rows, _ = shape = self.shapes[x]
         wide = (rows + 3, 7)
-        if self.rng.random() < 0.7:
+        if self.chance(0.7):
             body = "{\n^bb0(%row: index, %column: index):\ntensor.yield %zero : i32\n}"
-            padded = self.define(
+            padded = self.tensor(
                 f"tensor.pad {x} low[1, 2] high[2, 1] {body} : {_type(shape)} to TYPE", wide
             )
         else:
-            padded = self.define(
+            padded = self.tensor(
                 f"tensor.insert_slice {x} into {self.zeros(wide)}[1, 2] [{rows}, 4] [1, 1] : {_type(shape)} into TYPE",
                 wide,
             )
@@ -102,9 +103,9 @@ class _Network:
         other = self.rng.choice(self.values)
         shape = (self.shapes[x][0] + self.shapes[other][0], 4)
         types = ", ".join(_type(self.shapes[v]) for v in (x, other))
-        both = self.define(f"tensor.concat dim(0) {x}, {other} : ({types}) -> TYPE", shape)
+        both = self.tensor(f"tensor.concat dim(0) {x}, {other} : ({types}) -> TYPE", shape)
         both = self.rng.choice([self.dense, self.convolve])(both)
-        return self.define(
+        return self.tensor(
             f"tensor.extract_slice {both}[1, 0] [4, 4] [1, 1] : {_type(shape)} to TYPE", (4, 4)
         )
 
@@ -116,7 +117,7 @@ class _Network:
             self.convolve,
             self.concatenate,
         ]
-        x = self.values[-1] if self.rng.random() < 0.85 else self.rng.choice(self.values)
+        x = self.values[-1] if self.chance(0.85) else self.rng.choice(self.values)
         self.values.append(self.rng.choice(layers)(x))
 
 

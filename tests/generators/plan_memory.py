@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from hypothesis import strategies as st
 
+from tests.generators.builder import Builder, Value, generic_op, index_constants, typed
 from xdsl_kernelgen.transforms.plan_memory import PlanMemoryPass
 
 PASS = PlanMemoryPass()
@@ -28,45 +29,44 @@ func.func @main() {
 
 
 class Buffer(NamedTuple):
-    """Four elements."""
+    """A buffer or a view of four elements."""
 
     name: str
     element: str
     type: str
 
 
-class Function:
-    def __init__(self, random):
-        self.random, self.lines, self.count, self.depth = random, [], 0, 0
-        self.buffers, self.owned, self.indices = [], [], ["%c0", "%c1", "%c3"]
-        self.frees = random.random() < 0.85
+class Function(Builder):
+    def __init__(self, rng):
+        super().__init__(rng)
+        self.buffers = []
+        """The buffers that the next statement may use."""
+        self.owned = []
+        """The allocations that the current block frees at its end, if the program frees any."""
+        self.indices = ["%c0", "%c1", "%c3"]
+        self.frees = self.chance(0.85)
 
-    def chance(self, probability):
-        return self.random.random() < probability
+    def pick(self, wanted=None):
+        fitting = [each for each in self.buffers if wanted in (None, each.type)]
+        if fitting:
+            return self.prefer_recent(fitting, 2, 0.6)
+        self.buffers.append(self.filled())
+        return self.buffers[-1]
 
-    def define(self, text):
-        self.count += 1
-        self.lines.append(f"%v{self.count} = {text}")
-        return f"%v{self.count}"
-
-    def pick(self, type=None):
-        fitting = [each for each in self.buffers if type in (None, each.type)]
-        if not fitting:
-            self.fill(buffer := self.allocate(plain=True))
-            self.buffers.append(buffer)
-            return buffer
-        return self.random.choice(fitting[-2:] if self.chance(0.6) else fitting)
+    def filled(self):
+        buffer = self.allocate(plain=True)
+        self.fill(buffer)
+        return buffer
 
     def allocate(self, plain=False):
-        element = "i32" if plain else self.random.choice(["i32", "i32", "i32", "f32", "i8", "i64"])
-        alignment = self.random.choice(["", "", " {alignment = 64}"])
-        kind = (
-            "plain" if plain else self.random.choice(["plain"] * 5 + ["square", "wide", "dynamic"])
-        )
+        element = "i32" if plain else self.rng.choice(["i32", "i32", "i32", "f32", "i8", "i64"])
+        alignment = self.rng.choice(["", "", " {alignment = 64}"])
+        kind = "plain" if plain else self.rng.choice(["plain"] * 5 + ["square", "wide", "dynamic"])
         shape = {"plain": "4", "square": "2x2", "wide": "12", "dynamic": "?"}[kind]
         whole, row = f"memref<{shape}x{element}>", f"memref<4x{element}>"
-        name = self.define(f"memref.alloc({'%c4' * (kind == 'dynamic')}){alignment} : {whole}")
-        self.owned.append((name, whole))
+        size = "%c4" if kind == "dynamic" else ""
+        name = self.define(f"memref.alloc({size}){alignment} : {whole}")
+        self.owned.append(Value(name, whole))
         if kind == "square":
             name = self.define(f"memref.collapse_shape {name} [[0, 1]] : {whole} into {row}")
         elif kind == "wide":
@@ -86,57 +86,45 @@ class Function:
         return self.define(f"arith.{name} {value} : {old} to {new}")
 
     def number(self, element):
-        index = self.define(f"arith.index_cast {self.random.choice(self.indices)} : index to i32")
-        constant = self.define(f"arith.constant {self.random.randint(1, 99)} : i32")
+        index = self.define(f"arith.index_cast {self.rng.choice(self.indices)} : index to i32")
+        constant = self.constant(self.rng.randint(1, 99))
         return self.converted(self.define(f"arith.addi {index}, {constant} : i32"), "i32", element)
 
     def fill(self, target):
-        value = self.number(target.element)
-        self.lines.append(
-            f"linalg.fill ins({value} : {target.element}) outs({target.name} : {target.type})"
-        )
+        self.emit_fill(self.number(target.element), target, target.element)
         self.store(target)
 
     def store(self, target=None):
         target = target or self.pick()
-        index = self.random.choice(self.indices)
-        self.lines.append(
-            f"memref.store {self.number(target.element)}, {target.name}[{index}] : {target.type}"
-        )
+        index = self.rng.choice(self.indices)
+        self.emit_store(self.number(target.element), target, index)
 
     def compute(self, target, sources, may_accumulate):
-        """Elementwise, but that a source may be read backwards, or in the payload."""
-        maps = ["3 - i" if self.chance(0.15) else "i" for _ in sources] + ["i"]
-        maps = ", ".join(f"affine_map<(i) -> ({each})>" for each in maps)
-        names = [f"%p{self.count}_{index}" for index in range(len(sources) + 1)]
-        operands = [*sources, target]
-        self.lines.append(
-            f'linalg.generic {{indexing_maps = [{maps}], iterator_types = ["parallel"]}}'
-            f" ins({', '.join(each.name for each in sources)} : {', '.join(each.type for each in sources)})"
-            f" outs({target.name} : {target.type}) {{\n"
-            f"^bb0({', '.join(f'{n}: {b.element}' for n, b in zip(names, operands, strict=True))}):"
-        )
-        terms = [*zip(names, operands, strict=True)][
-            : len(sources) + (may_accumulate and self.chance(0.3))
+        """An elementwise op. Now and then it reads a source backwards, or loads from it."""
+        orders = ["3 - i" if self.chance(0.15) else "i" for _ in sources]
+        maps = [f"(i) -> ({order})" for order in (*orders, "i")]
+        arguments = [
+            Value(f"%p{self.count}_{index}", buffer.element)
+            for index, buffer in enumerate([*sources, target])
         ]
+        self.emit(generic_op(maps, sources, target, arguments))
+        terms = arguments[:-1]
+        if may_accumulate and self.chance(0.3):
+            terms.append(arguments[-1])
         if self.chance(0.1):
-            terms.append(
-                (self.define(f"memref.load {sources[0].name}[%c0] : {sources[0].type}"), sources[0])
-            )
+            terms.append(Value(self.define_load(sources[0], "%c0"), sources[0].element))
         total = self.number("i32")
-        for name, buffer in terms:
-            term = self.converted(name, buffer.element, "i32")
-            total = self.define(f"arith.subi {term}, {total} : i32")
-        self.lines.append(
-            f"linalg.yield {self.converted(total, 'i32', target.element)} : {target.element}\n}}"
-        )
+        for term in terms:
+            total = self.define(f"arith.subi {self.converted(*term, 'i32')}, {total} : i32")
+        self.emit(f"linalg.yield {self.converted(total, 'i32', target.element)} : {target.element}")
+        self.emit("}")
 
     def sources(self):
-        return [self.pick() for _ in range(self.random.randint(1, 2))]
+        return [self.pick() for _ in range(self.rng.randint(1, 2))]
 
     def new_value(self):
-        sources = self.sources()
-        self.compute(target := self.allocate(), sources, may_accumulate=False)
+        sources, target = self.sources(), self.allocate()
+        self.compute(target, sources, may_accumulate=False)
         self.buffers.append(target)
 
     def overwrite(self):
@@ -148,15 +136,15 @@ class Function:
     def show(self, buffer=None):
         buffer = buffer or self.pick()
         for index in range(4):
-            value = self.define(f"memref.load {buffer.name}[%c{index}] : {buffer.type}")
-            self.lines.append(f"vector.print {self.converted(value, buffer.element, 'i32')} : i32")
+            value = self.define_load(buffer, f"%c{index}")
+            self.emit_print(self.converted(value, buffer.element, "i32"))
 
     def forget(self):
         if len(self.buffers) > 1:
-            self.buffers.pop(self.random.randrange(len(self.buffers)))
+            self.buffers.pop(self.rng.randrange(len(self.buffers)))
 
     def condition(self):
-        left, right = (self.random.choice(self.indices) for _ in range(2))
+        left, right = (self.rng.choice(self.indices) for _ in range(2))
         return self.define(f"arith.cmpi ule, {left}, {right} : index")
 
     def select(self):
@@ -170,67 +158,67 @@ class Function:
     def call(self):
         buffer = self.pick("memref<4xi32>")
         name = self.define(f"func.call @spin({buffer.name}) : ({buffer.type}) -> {buffer.type}")
-        self.buffers += [buffer._replace(name=name)] * self.chance(0.5)
+        if self.chance(0.5):
+            self.buffers.append(buffer._replace(name=name))
 
     @contextmanager
     def block(self, index=None):
+        """`index` is the counter of a loop, which its statements then prefer as an index."""
         outer = self.buffers[:], self.owned, self.indices[:]
-        self.owned, self.depth = [], self.depth + 1
-        self.indices += [index] * 3 if index else []
+        self.owned = []
+        self.depth += 1
+        if index:
+            self.indices += [index] * 3
         yield
-        self.lines += (f"memref.dealloc {name} : {type}" for name, type in self.owned * self.frees)
-        (self.buffers, self.owned, self.indices), self.depth = outer, self.depth - 1
-
-    def counter(self):
-        self.count += 1
-        return f"%i{self.count}"
+        if self.frees:
+            for buffer in self.owned:
+                self.emit_dealloc(buffer)
+        self.buffers, self.owned, self.indices = outer
+        self.depth -= 1
 
     def loop(self):
-        index, trips = self.counter(), self.random.choice([0, 2, 3, 3])
-        self.lines.append(f"scf.for {index} = %c0 to %c{trips} step %c1 {{")
+        index, trips = self.fresh("%i"), self.rng.choice([0, 2, 3, 3])
+        self.emit(f"scf.for {index} = %c0 to %c{trips} step %c1 {{")
         with self.block(index):
-            self.statements(self.random.randint(1, 6))
-        self.lines.append("}")
+            self.statements(self.rng.randint(1, 6))
+        self.emit("}")
 
     def branch(self):
-        self.lines.append(f"scf.if {self.condition()} {{")
+        self.emit(f"scf.if {self.condition()} {{")
         for end in "} else {", "}":
             with self.block():
-                self.statements(self.random.randint(0, 4))
-            self.lines.append(end)
+                self.statements(self.rng.randint(0, 4))
+            self.emit(end)
 
     def carrying_loop(self):
         """Each iteration makes a buffer from the last one's, and frees that."""
-        index, type = self.counter(), "memref<4xi32>"
-        self.fill(first := self.allocate(plain=True))
+        index, first = self.fresh("%i"), self.filled()
         self.owned.pop()
-        result = self.define(
-            f"scf.for {index} = %c0 to %c3 step %c1 iter_args({index}b = {first.name}) -> {type} {{"
-        )
+        old = first._replace(name=f"{index}b")
+        head = f"scf.for {index} = %c0 to %c3 step %c1 iter_args({old.name} = {first.name})"
+        result = first._replace(name=self.define(f"{head} -> {first.type} {{"))
         with self.block(index):
-            self.statements(self.random.randint(0, 2))
-            sources = [first._replace(name=f"{index}b"), self.pick()]
-            self.compute(made := self.allocate(plain=True), sources, may_accumulate=False)
-            self.owned[-1] = f"{index}b", type
-        self.lines.append(f"scf.yield {made.name} : {type}\n}}")
-        self.owned.append((result, type))
-        self.buffers.append(first._replace(name=result))
+            self.statements(self.rng.randint(0, 2))
+            sources, new = [old, self.pick()], self.allocate(plain=True)
+            self.compute(new, sources, may_accumulate=False)
+            self.owned[-1] = old
+        self.emit(f"scf.yield {typed(new)}", "}")
+        self.owned.append(result)
+        self.buffers.append(result)
 
     def parallel_loop(self):
         """An iteration reads what is outside, and writes only its own element of that."""
-        source, index = self.pick(), self.counter()
-        self.fill(target := self.allocate(plain=True))
-        self.lines.append(f"scf.parallel ({index}) = (%c0) to (%c4) step (%c1) {{")
+        source, index = self.pick(), self.fresh("%i")
+        target = self.filled()
+        self.emit(f"scf.parallel ({index}) = (%c0) to (%c4) step (%c1) {{")
         with self.block(index):
             self.buffers = [source]
-            for _ in range(self.random.randint(1, 3)):
+            for _ in range(self.rng.randint(1, 3)):
                 self.new_value()
             last = self.buffers[-1]
-            value = self.converted(
-                self.define(f"memref.load {last.name}[{index}] : {last.type}"), last.element, "i32"
-            )
-            self.lines.append(f"memref.store {value}, {target.name}[{index}] : {target.type}")
-        self.lines.append("}")
+            value = self.converted(self.define_load(last, index), last.element, "i32")
+            self.emit_store(value, target, index)
+        self.emit("}")
         self.buffers.append(target)
 
     def statements(self, count):
@@ -250,15 +238,15 @@ class Function:
                 self.parallel_loop: 0.4,
             }
         for _ in range(count):
-            self.random.choices([*choices], [*choices.values()])[0]()
+            (statement,) = self.weighted(choices)
+            statement()
 
 
 def program(seed):
     function = Function(Random(seed))
-    function.lines += (f"%c{n} = arith.constant {n} : index" for n in range(5))
-    function.lines.append("%k20 = arith.constant 20 : i32")
+    function.emit(*index_constants(range(5)), "%k20 = arith.constant 20 : i32")
     with function.block():
-        function.statements(function.random.randint(4, 14))
+        function.statements(function.rng.randint(4, 14))
         for _ in range(2):
             function.show()
     prologue = PROLOGUE.replace("FREE ", "" if function.frees else "// ")

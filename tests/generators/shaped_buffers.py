@@ -9,6 +9,8 @@ import math
 from random import Random
 from typing import NamedTuple
 
+from tests.generators.builder import Builder, Value
+
 BYTES = {"i8": 1, "i16": 2, "i32": 4, "i64": 8, "f32": 4, "f64": 8}
 BYTES |= {"vector<4xf32>": 16, "vector<8xf32>": 32, "vector<2xi16>": 4}
 FAR_AWAY = 10**11
@@ -28,7 +30,12 @@ class View(NamedTuple):
     shape: list
     strides: list
     offset: int = 0
-    layout: str = "plain"  # Or "static", "moving" with an offset of `?`, "rows" or "any".
+    layout: str = "plain"
+    """What its type states of the layout.
+
+    "plain" has none, and "static" has all. The others have an offset of `?`: "dynamic_offset" with
+    all the strides, "rows" with only the last, and "any" with none.
+    """
 
     @property
     def type(self):
@@ -45,24 +52,15 @@ class View(NamedTuple):
         return self._replace(shape=shape, strides=strides, layout=layout)
 
 
-class Program:
+class Program(Builder):
     def __init__(self, rng):
-        self.rng, self.count, self.lines, self.functions = rng, 0, [], []
+        super().__init__(rng)
+        self.functions = []
         self.in_vectors = False
-
-    def fresh(self, prefix="%v"):
-        self.count += 1
-        return f"{prefix}{self.count}"
-
-    def define(self, text):
-        self.lines.append(f"{(name := self.fresh())} = {text}")
-        return name
-
-    def chance(self, p):
-        return self.rng.random() < p
+        """Whether temporaries are accessed with vector ops, which need contiguous rows."""
 
     def index(self, number):
-        return self.define(f"arith.constant {number} : index")
+        return self.constant(number, "index")
 
     def derive(self, view, text):
         return view._replace(name=self.define(f"{text} {view.type}"))
@@ -77,13 +75,16 @@ class Program:
         name, outer, self.lines = self.fresh("@f"), self.lines, []
         passed = [*((view.name, view.type) for view in views), *others]
         returned = body(*views)
-        self.lines.append(f"return {returned} : {results}" if results else "return")
-        signature = f"({', '.join(type for _, type in passed)}) -> ({results})"
+        self.emit(f"return {returned} : {results}" if results else "return")
+        signature = f"({', '.join(each for _, each in passed)}) -> ({results})"
         head = f"func.func private {name}({', '.join(': '.join(p) for p in passed)}) -> ({results})"
         self.functions.append("\n".join([f"{head} {{", *self.lines, "}"]))
         self.lines = outer
         text = f"func.call {name}({', '.join(name for name, _ in passed)}) : {signature}"
-        return self.define(text) if results else self.lines.append(text)
+        if results:
+            return self.define(text)
+        self.emit(text)
+        return None
 
     # Elements
 
@@ -91,7 +92,7 @@ class Program:
         counters = [self.fresh() for _ in view.shape]
         for counter, size in zip(counters, view.shape, strict=True):
             bounds = f"{self.index(0)} to {self.index(size)} step {self.index(1)}"
-            self.lines.append(f"scf.for {counter} = {bounds} {{")
+            self.emit(f"scf.for {counter} = {bounds} {{")
         action(counters)
         self.lines += ["}"] * len(counters)
 
@@ -104,7 +105,7 @@ class Program:
             value = self.define(f"vector.broadcast {value} : {scalar} to {element}")
         return value
 
-    def number(self, view):
+    def write_numbers(self, view):
         """Give each element a value of its own."""
 
         def store(counters):
@@ -113,20 +114,20 @@ class Program:
                 term = self.define(f"arith.muli {counter}, {self.index(step)} : index")
                 index = self.define(f"arith.addi {index}, {term} : index")
             value = self.value(view.element, index)
-            self.lines.append(f"memref.store {value}, {view.name}{listed(counters)} : {view.type}")
+            self.emit_store(value, view, ", ".join(counters))
 
         self.each_element(view, store)
 
     def show(self, view):
         def show_one(counters):
-            value = self.define(f"memref.load {view.name}{listed(counters)} : {view.type}")
-            self.lines.append(f"vector.print {value} : {view.element}")
+            self.emit_print(self.define_load(view, ", ".join(counters)), view.element)
 
         self.each_element(view, show_one)
 
     def allocate(self, element, shape):
         alignment = self.rng.choice(["", "", " {alignment = 64}"])
-        text = f"memref.alloc{'a' * self.chance(0.15)}(){alignment} :"
+        op = "memref.alloca" if self.chance(0.15) else "memref.alloc"
+        text = f"{op}(){alignment} :"
         return self.derive(View("", element, shape, row_major(shape)), text)
 
     # Views
@@ -139,7 +140,7 @@ class Program:
             shape=[sizes[i] for i in kept],
             strides=[view.strides[i] * steps[i] for i in kept],
             offset=view.offset + sum(map(math.prod, zip(starts, view.strides, strict=True))),
-            layout="moving" if first and layout == "static" else layout,
+            layout="dynamic_offset" if first and layout == "static" else layout,
         )
         at = listed([first, *starts[1:]] if first else starts)
         text = f"memref.subview {view.name}{at} {listed(sizes)} {listed(steps)} : {view.type} to"
@@ -165,7 +166,9 @@ class Program:
         )
 
     def groups(self, rank, pair):
-        return [[i, i + 1] if i == pair else [i + (i > pair)] for i in range(rank)]
+        """The reassociation of a reshape that splits dimension `pair` of `rank` in two."""
+        before, after = range(pair), range(pair + 2, rank + 1)
+        return [*([i] for i in before), [pair, pair + 1], *([i] for i in after)]
 
     def expand(self, view):
         i = self.rng.randrange(len(view.shape))
@@ -195,13 +198,13 @@ class Program:
         return view
 
     def window(self, element, shape, guarded=False):
-        """A numbered buffer, and a function that makes a view of it with this shape."""
+        """A written buffer, a function that makes a view of it with this shape, and its start."""
         steps = [self.rng.choice([1, 1, 1, 1 if self.in_vectors else 2]) for _ in shape]
         slack = [self.rng.choice([0, 0, 1, 3]) for _ in shape]
         whole = self.allocate(
             element, [n * s + k for n, s, k in zip(shape, steps, slack, strict=True)]
         )
-        self.number(whole)
+        self.write_numbers(whole)
         starts = [self.rng.randint(0, k) for k in slack]
 
         def make(whole, first=None):
@@ -220,17 +223,12 @@ class Program:
         text = f"memref.view {name}[{self.index(shift)}][] : {raw} to"
         return self.derive(View("", element, shape, row_major(shape)), text)
 
-    def copy(self, source, target):
-        self.lines.append(
-            f"memref.copy {source.name}, {target.name} : {source.type} to {target.type}"
-        )
-
     # Uses of a temporary
 
     def vector_access(self, view, total, writes):
         """It stays inside the temporary, of `total` elements, but perhaps not inside a row."""
         if view.strides[-1:] != [1] or "vector" in view.element:
-            return None
+            return
         at = [self.rng.randrange(size) if self.chance(0.5) else 0 for size in view.shape]
         room = total - view.offset - sum(map(math.prod, zip(at, view.strides, strict=True)))
         lanes = self.rng.choice([min(room, 4), min(room, 8), view.shape[-1] - at[-1]])
@@ -251,11 +249,16 @@ class Program:
                 "indexed": (f"gather {gathered} into {vector}", f"scatter {gathered}"),
                 "transfer": (f"transfer_read {place}, {seven} : {view.type}, {vector}", f"transfer_write {data}, {place} : {vector}, {view.type}"),
             }[kind]  # fmt: skip
-            shown = None if writes else self.define(f"vector.{load}")
-            self.lines.append(f"vector.{store}" if writes else f"vector.print {shown} : {vector}")
+            if writes:
+                self.emit(f"vector.{store}")
+            else:
+                self.emit_print(self.define(f"vector.{load}"), vector)
 
         view = self.cast(view, "rows") if self.chance(0.3) else view
-        return self.call(access, view) if self.chance(0.3) else access(view)
+        if self.chance(0.3):
+            self.call(access, view)
+        else:
+            access(view)
 
     def use(self, temporary, writes):
         for _ in range(self.rng.randint(1, 2)):
@@ -263,24 +266,28 @@ class Program:
             if self.in_vectors:
                 self.vector_access(view, math.prod(temporary.shape), writes)
             elif self.chance(0.2):
-                self.call(self.number if writes else self.show, self.cast(view, "any"))
+                self.call(self.write_numbers if writes else self.show, self.cast(view, "any"))
             else:
-                (self.number if writes else self.show)(view)
+                (self.write_numbers if writes else self.show)(view)
 
     def read_in(self, source):
         temporary = self.allocate(source.element, source.shape)
-        self.copy(source, temporary)
+        self.emit_copy(source, temporary)
         self.use(temporary, writes=False)
 
     def write_out(self, element, shape, make_target):
-        self.number(temporary := self.allocate(element, shape))
+        temporary = self.allocate(element, shape)
+        self.write_numbers(temporary)
         self.use(temporary, writes=True)
-        self.copy(temporary, make_target())
+        self.emit_copy(temporary, make_target())
 
     def perhaps_in_callee(self, body, *views, others=()):
-        self.call(body, *views, others=others) if self.chance(0.4) else body(*views)
+        if self.chance(0.4):
+            self.call(body, *views, others=others)
+        else:
+            body(*views)
 
-    # Episodes
+    # Scenarios, of which a program has one or two
 
     def reading(self, element, shape):
         whole, make, _ = self.window(element, shape)
@@ -301,12 +308,10 @@ class Program:
         if kind < 0.3:
             self.call(lambda: self.guard(ok), others=[(ok, "i1")])
         elif kind < 0.6:
-            self.lines.append(f'cf.assert {ok}, "out of range"')
+            self.emit(f'cf.assert {ok}, "out of range"')
         else:
             status = self.define("arith.constant 3 : i32")
-            self.lines.append(
-                f"scf.if {ok} {{\n}} else {{\nfunc.call @exit({status}) : (i32) -> ()\n}}"
-            )
+            self.emit(f"scf.if {ok} {{\n}} else {{\nfunc.call @exit({status}) : (i32) -> ()\n}}")
 
     def guarded(self, element, shape):
         whole, make, start = self.window(element, shape, guarded=True)
@@ -326,61 +331,78 @@ class Program:
         self.show(whole)
 
     def shared_with_tensor(self, element, shape):
-        self.number(buffer := self.allocate(element, shape))
-        type = buffer.type.replace("memref", "tensor")
+        buffer = self.allocate(element, shape)
+        self.write_numbers(buffer)
+        tensor_type = buffer.type.replace("memref", "tensor")
 
         def wrap(view):
             return self.define(
-                f"bufferization.to_tensor {view.name} restrict : {view.type} to {type}"
+                f"bufferization.to_tensor {view.name} restrict : {view.type} to {tensor_type}"
             )
 
-        tensor = self.call(wrap, buffer, results=type) if self.chance(0.6) else wrap(buffer)
+        tensor = self.call(wrap, buffer, results=tensor_type) if self.chance(0.6) else wrap(buffer)
 
         def peek():
             corner = listed(self.index(size - 1) for size in shape)
-            value = self.define(f"tensor.extract {tensor}{corner} : {type}")
-            self.lines.append(f"vector.print {value} : {element}")
+            value = self.define(f"tensor.extract {tensor}{corner} : {tensor_type}")
+            self.emit_print(value, element)
 
         def body(view):
             def target():
                 if self.chance(0.7):
-                    self.perhaps_in_callee(peek, others=[(tensor, type)])
+                    self.perhaps_in_callee(peek, others=[(tensor, tensor_type)])
                 return view
 
             self.write_out(element, shape, target)
 
-        self.perhaps_in_callee(body, buffer, others=[(tensor, type)])
+        self.perhaps_in_callee(body, buffer, others=[(tensor, tensor_type)])
         self.show(buffer)
 
     def in_affine_scope(self, element, shape):
-        count, type = math.prod(shape), f"memref<?x{element}>"
-        self.number(static := self.allocate(element, [count]))
-        source = self.define(f"memref.cast {static.name} : {static.type} to {type}")
+        """The size of the temporary bounds an affine loop, so it must stay an affine symbol."""
+        count, dynamic = math.prod(shape), f"memref<?x{element}>"
+        static = self.allocate(element, [count])
+        self.write_numbers(static)
+        source = self.define_cast(static, dynamic)
         zero, size, flag = self.index(0), self.index(count), self.define("arith.constant true")
-        allocation = f"{(temporary := self.fresh())} = memref.alloc({size}) : {type}"
+        temporary = self.fresh()
+        allocation = f"{temporary} = memref.alloc({size}) : {dynamic}"
         loop = f"affine.for {self.fresh()} = 0 to 2 {{"
         is_nested = self.chance(0.8)
-        self.lines += self.rng.sample([allocation, loop], 2) if is_nested else [allocation]
+        if is_nested:
+            self.emit(*self.rng.sample([allocation, loop], 2))
+        else:
+            self.emit(allocation)
         if self.chance(0.6):
-            source = self.define(f"arith.select {flag}, {source}, {source} : {type}")
-        self.lines.append(f"memref.copy {source}, {temporary} : {type} to {type}")
+            source = self.define(f"arith.select {flag}, {source}, {source} : {dynamic}")
+        self.emit_copy(Value(source, dynamic), Value(temporary, dynamic))
         if self.chance(0.7):
-            size = self.define(f"memref.dim {temporary}, {zero} : {type}")
+            size = self.define(f"memref.dim {temporary}, {zero} : {dynamic}")
         if self.chance(0.3):
             size = self.define(f"affine.apply affine_map<()[n] -> (n - 1)>()[{size}]")
-        self.lines.append(f"affine.for {(i := self.fresh())} = 0 to {size} {{")
-        value = self.define(f"affine.load {temporary}[{i}] : {type}")
-        self.lines.append(f"vector.print {value} : {element}\n}}" + "}" * is_nested)
+        counter = self.fresh()
+        self.emit(f"affine.for {counter} = 0 to {size} {{")
+        self.emit_print(self.define(f"affine.load {temporary}[{counter}] : {dynamic}"), element)
+        self.emit("}}" if is_nested else "}")
 
 
 def program(seed):
     rng = Random(seed)
-    made = Program(rng)
-    episodes = [made.reading, made.reading, made.writing, made.writing, made.through_bytes]
-    episodes += [made.guarded, made.shared_with_tensor, made.in_affine_scope]
-    for episode in rng.choices(episodes, k=rng.randint(1, 2)):
-        made.in_vectors = made.chance(0.35)
-        shape = rng.choices([1, 1, 2, 2, 3, 4], k=rng.randint(1 + made.in_vectors, 3))
-        episode(rng.choice([e for e in BYTES if not (made.in_vectors and "vector" in e)]), shape)
-    main = "\n".join(["func.func @main() {", *made.lines, "return\n}\n"])
-    return "\n".join(["func.func private @exit(i32)", *made.functions, main])
+    builder = Program(rng)
+    scenarios = [
+        builder.reading,
+        builder.reading,
+        builder.writing,
+        builder.writing,
+        builder.through_bytes,
+    ]
+    scenarios += [builder.guarded, builder.shared_with_tensor, builder.in_affine_scope]
+    for scenario in rng.choices(scenarios, k=rng.randint(1, 2)):
+        builder.in_vectors = builder.chance(0.35)
+        rank = rng.randint(2 if builder.in_vectors else 1, 3)
+        shape = rng.choices([1, 1, 2, 2, 3, 4], k=rank)
+        scenario(
+            rng.choice([e for e in BYTES if not (builder.in_vectors and "vector" in e)]), shape
+        )
+    main = "\n".join(["func.func @main() {", *builder.lines, "return\n}\n"])
+    return "\n".join(["func.func private @exit(i32)", *builder.functions, main])

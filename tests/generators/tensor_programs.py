@@ -2,6 +2,8 @@
 
 from random import Random
 
+from tests.generators.builder import Builder
+
 T, WIDE, ROW = "tensor<4x4xi32>", "tensor<8x4xi32>", "tensor<4xi32>"
 
 _BUFFERIZE = "one-shot-bufferize{bufferize-function-boundaries %s}"
@@ -21,23 +23,19 @@ PIPELINES = [
 ]  # fmt: skip
 
 
-class _Body:
+class _Body(Builder):
     def __init__(self, rng, values):
-        self.rng, self.values, self.lines, self.count = rng, list(values), [], 0
-
-    def define(self, text):
-        self.count += 1
-        self.lines.append(f"%v{self.count} = {text}")
-        return f"%v{self.count}"
+        super().__init__(rng)
+        self.values = list(values)
 
     def pick(self):
-        return self.rng.choice(self.values[-3:] if self.rng.random() < 0.6 else self.values)
+        return self.prefer_recent(self.values, 3, 0.6)
 
     def output(self):
-        return self.pick() if self.rng.random() < 0.5 else self.define(f"tensor.empty() : {T}")
+        return self.pick() if self.chance(0.5) else self.define(f"tensor.empty() : {T}")
 
     def fill(self):
-        value = self.define(f"arith.constant {self.rng.randrange(9)} : i32")
+        value = self.constant(self.rng.randrange(9))
         return self.define(f"linalg.fill ins({value} : i32) outs({self.output()} : {T}) -> {T}")
 
     def elementwise(self):
@@ -80,7 +78,7 @@ class _Body:
         row = self.define(
             f"tensor.extract_slice {self.pick()}[{self.rng.choice([at, 0])}, 0] [1, 4] [1, 1] : {T} to {ROW}"
         )
-        if self.rng.random() < 0.7:
+        if self.chance(0.7):
             out = self.rng.choice([row, self.define(f"tensor.empty() : {ROW}")])
             row = self.define(
                 f"linalg.add ins({row}, {row} : {ROW}, {ROW}) outs({out} : {ROW}) -> {ROW}"
@@ -102,7 +100,7 @@ class _Body:
         name, outer = self.define(f"scf.if %flag -> {T} {{"), list(self.values)
         for closing in ("} else {", "}"):
             self.grow(self.rng.randrange(3), nested=True)
-            self.lines.append(f"scf.yield {self.pick()} : {T}\n{closing}")
+            self.emit(f"scf.yield {self.pick()} : {T}\n{closing}")
             self.values = list(outer)
         return name
 
@@ -111,7 +109,7 @@ class _Body:
             f"scf.for %i = %c0 to %c4 step %c1 iter_args(%done = {self.pick()}) -> {T} {{"
         )
         updated = self.move_row("%done", "%i")
-        self.lines.append(f"scf.yield {updated} : {T}\n}}")
+        self.emit(f"scf.yield {updated} : {T}\n}}")
         return name
 
     def grow(self, count, nested=False):
@@ -128,7 +126,9 @@ def program(seed):
     results = [body.values[-1], body.pick()][: rng.randint(1, 2)]
     types = ", ".join([T] * len(results))
     data = [[[rng.randrange(9) for _ in range(4)] for _ in range(4)] for _ in range(2)]
-    shown = [*(f"%r#{i}" for i in range(len(results))), *["%a"] * rng.randrange(2)]
+    shown = [f"%r#{i}" for i in range(len(results))]
+    if rng.randrange(2):
+        shown.append("%a")
     prints = "\n".join(
         f"%x{i} = tensor.extract {name}[%i, %j] : {T}\nvector.print %x{i} : i32"
         for i, name in enumerate(shown)
