@@ -5,9 +5,12 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from xdsl.utils.exceptions import DiagnosticException
+
+if TYPE_CHECKING:
+    from xdsl.ir import Operation
 
 _LONE_CR = re.compile(r"\r(?!\n)")
 _STRING_COMMENT_OR_LONE_CR = re.compile(r'"(?:[^"\\\n]|\\.)*+"|//[^\r\n]*|(\r)(?!\n)')
@@ -50,7 +53,7 @@ class Source:
     """The text of a file, or of the chunk of one that starts at `first_line`."""
 
     def __init__(self, text: str, name: str, first_line: int = 1) -> None:
-        if "\r" in text and _LONE_CR.search(text):  # It ends a line, but not in a string.
+        if "\r" in text and _LONE_CR.search(text):  # A lone CR ends a line, except in a string.
             text = _STRING_COMMENT_OR_LONE_CR.sub(
                 lambda match: "\n" if match[1] else match[0], text
             )
@@ -70,7 +73,7 @@ class Source:
         return Position(self.name, row + self.first_line, offset - self._line_starts[row] + 1)
 
     def offset(self, line: int, column: int) -> int:
-        """That of a position whose column counts bytes, as MLIR's do."""
+        """The offset in `text` of a position whose column counts bytes, as MLIR's columns do."""
         row = min(max(line - self.first_line, 0), len(self._line_starts) - 1)
         start, before = self._line_starts[row], max(column - 1, 0)
         head = self.text[start : start + before].encode(errors="surrogateescape")[:before]
@@ -98,8 +101,12 @@ class Source:
 class KernelgenError(DiagnosticException):
     """Bad input, or a pass that cannot go on. Prints as `file:line:col: error: cause`."""
 
+    __slots__ = ("op",)  # So that pickling an error leaves out the IR.
+
     def __init__(self, message: str, position: Position | None = None, excerpt: str = "") -> None:
         super().__init__(message)
+        self.op: Operation | None = None
+        """The op that the error is about, if there is one."""
         self.message = _shorten(message)
         self.position = position
         self.excerpt = excerpt

@@ -57,3 +57,34 @@ def test_a_region_that_ends_in_an_unknown_op_reads_back(op):
     body = op.replace("END", '"other.end"(%i) : (index) -> ()')
     text = f"func.func @f(%i: index, %p: i1) {{\n%r = {body} -> index\nreturn\n}}"
     assert check_reader(text.encode())
+
+
+def in_a_function(*lines):
+    arguments = "%m: memref<4x4xf32>, %n: memref<4x4xf32>, %i: index, %j: index, %x: f32"
+    return "\n".join([f"func.func @f({arguments}) {{", *lines, "return", "}"])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "memref.store %x, %m[{}, {}] : memref<4x4xf32>",
+        "affine.store %x, %m[{}, {}] : memref<4x4xf32>",
+        '"other.op"({}) {{note = "{}"}} : (index) -> ()',
+    ],
+)
+def test_lines_that_differ_in_which_values_they_repeat_are_told_apart(line):
+    pairs = [("%i", "%i"), ("%i", "%j"), ("%j", "%j"), ("%j", "%i"), ("%i", "%i#0"), ("%j", "%i#0")]
+    text = in_a_function(*(line.format(*pair) for pair in pairs * 2))
+    assert check_reader(text.encode())
+
+
+def test_the_fast_path_gives_each_named_op_its_own_payload():
+    fills = [f"linalg.fill ins(%x : f32) outs({name} : memref<4x4xf32>)" for name in ("%m", "%n")]
+    text = in_a_function(*fills * 3)
+    reader = Reader(new_context(), Source(text, "fills.mlir"))
+    *ops, _ = reader.parse_module().ops.first.body.ops
+    assert reader.lines.hits == 5
+    for op in ops:
+        payload = op.regions[0].block
+        assert list(payload.last_op.operands) == [payload.args[0]]
+    assert check_reader(text.encode())

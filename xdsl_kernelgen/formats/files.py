@@ -28,7 +28,7 @@ def _failure(path: str, action: str, error: OSError) -> KernelgenError:
 
 
 def read_bytes(path: str) -> bytes | mmap.mmap:
-    """A large file is mapped, which spares a copy of it."""
+    """The contents of a file. A large one is mapped into memory, which spares a copy of it."""
     try:
         with open(path, "rb") as file:
             if os.fstat(file.fileno()).st_size > _LARGE:
@@ -47,7 +47,7 @@ def read_stdin() -> bytes:
 
 
 def write(path: str | None, chunks: Iterable[Chunk]) -> None:
-    """To the file at `path`, or to standard output for `None` and `-`."""
+    """Write to the file at `path`, or to standard output for `None` and `-`."""
     if path is None or path == "-":
         _write_stdout(chunks)
     else:

@@ -1,4 +1,4 @@
-"""Which format an output file gets, so that its name does not belie what it holds."""
+"""Chooses the format of an output file, so that its name and its contents agree."""
 
 from __future__ import annotations
 
@@ -23,14 +23,14 @@ _BY_SUFFIX = {
 
 
 def format_of(data: bytes) -> Format:
-    """That of a file which starts with `data`."""
+    """The format of a file that starts with `data`."""
     if data[4:8] == b"TFL3":
         return Format.MODEL
     return Format.BYTECODE if data[:4] == b"ML\xefR" else Format.TEXT
 
 
 def _format_called_for(path: str | None) -> Format | None:
-    """A model or bytecode is only replaced by its like. Otherwise the suffix may say."""
+    """A file that holds a model or bytecode keeps that format. Otherwise the suffix decides."""
     if path is None or path == "-":
         return None
     if os.path.isfile(path):
@@ -41,7 +41,7 @@ def _format_called_for(path: str | None) -> Format | None:
 
 
 def output_format(path: str | None, is_model: bool, target: Format | None = None) -> Format:
-    """The format in which to write a module, which `is_model` or not, to `path`.
+    """The format in which to write a module to `path`. `is_model` says if it came from a model.
 
     `target` is the format that the user has asked for. It is an error if `path` calls for another.
     """

@@ -15,7 +15,7 @@ INDEX = builtin.IndexType()
 _NO_NAMES = builtin.ArrayAttr[builtin.StringAttr](())
 MEMREFS = (builtin.MemRefType, builtin.UnrankedMemRefType)
 TENSORS = (builtin.TensorType, builtin.UnrankedTensorType)
-_VALUES = (
+_PLAIN_VALUE_TYPES = (
     *TENSORS,
     builtin.VectorType,
     builtin.ComplexType,
@@ -25,28 +25,28 @@ _VALUES = (
 
 
 def is_buffer(value: SSAValue) -> bool:
-    return value.type.__class__ in MEMREFS
+    return value._type.__class__ in MEMREFS
 
 
 def is_tensor(value: SSAValue) -> bool:
-    return value.type.__class__ in TENSORS
+    return value._type.__class__ in TENSORS
 
 
 def refers_to_memory(value: SSAValue) -> bool:
-    """Whether it is a buffer, or of a type of some dialect, which may be a pointer."""
-    return not _is_plain_value(value.type.__class__)
+    """Whether `value` is a buffer, or has a dialect's type and so may be a pointer."""
+    return not _is_plain_value(value._type.__class__)
 
 
 @cache
 def _is_plain_value(cls: type[Attribute]) -> bool:
-    return issubclass(cls, _VALUES)
+    return issubclass(cls, _PLAIN_VALUE_TYPES)
 
 
-def element_type(type: Attribute) -> Attribute:
-    """The elements of a tensor, vector or memref; any other type is its own element."""
-    if type.__class__ is builtin.ComplexType:
-        return type
-    element: Attribute = getattr(type, "element_type", type)
+def element_type(container: Attribute) -> Attribute:
+    """The element type of a tensor, vector or memref. Any other type is its own element type."""
+    if container.__class__ is builtin.ComplexType:
+        return container
+    element: Attribute = getattr(container, "element_type", container)
     return element
 
 
@@ -66,7 +66,7 @@ def flat_reference(name: str) -> builtin.SymbolRefAttr:
 
 
 def field_kind(field: Attribute | None) -> object:
-    """Its class, or its type if it is an integer."""
+    """The class of an op's property or attribute, or its type if it is an integer."""
     return field.type if type(field) is builtin.IntegerAttr else type(field)
 
 
@@ -82,8 +82,8 @@ def array_ints(array: builtin.DenseArrayBase[Any]) -> tuple[int, ...]:
 
 
 @lru_cache(4096)
-def _unpacked(data: bytes, format: str) -> tuple[int, ...]:
-    return tuple(number for (number,) in iter_unpack(format, data))
+def _unpacked(data: bytes, struct_format: str) -> tuple[int, ...]:
+    return tuple(number for (number,) in iter_unpack(struct_format, data))
 
 
 @cache

@@ -15,16 +15,17 @@ def require(condition: object, message: str) -> None:
 
 
 def require_types(actual: Iterable[Attribute], expected: Iterable[Attribute], what: str) -> None:
-    """`what` is the message, with `{}` for the actual and then the expected types."""
-    sides = tuple(actual), tuple(expected)
-    if sides[0] != sides[1]:
-        raise VerifyException(what.format(*(f"({', '.join(map(str, side))})" for side in sides)))
+    """`what` is the message, with a `{}` for the actual types and one for the expected types."""
+    actual, expected = tuple(actual), tuple(expected)
+    if actual != expected:
+        lists = [f"({', '.join(map(str, types))})" for types in (actual, expected)]
+        raise VerifyException(what.format(*lists))
 
 
-def rank_of(type: Attribute) -> int:
-    if not isinstance(type, ShapedType):
-        raise VerifyException(f"needs a ranked type, not {type}")
-    return type.get_num_dims()
+def rank_of(shaped: Attribute) -> int:
+    if not isinstance(shaped, ShapedType):
+        raise VerifyException(f"needs a ranked type, not {shaped}")
+    return shaped.get_num_dims()
 
 
 def yielded(region: Region, terminator: str, arguments: int) -> Sequence[SSAValue]:

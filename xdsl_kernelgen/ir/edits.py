@@ -22,10 +22,7 @@ from xdsl.ir import (
 from xdsl.rewriter import InsertPoint, Rewriter
 
 OpT = TypeVar("OpT", bound=Operation)
-
 ValueT = TypeVar("ValueT", OpResult, BlockArgument)
-
-_new = object.__new__
 
 operands_of: Callable[[Operation], tuple[SSAValue, ...]] = attrgetter("_operands")
 """`op.operands`, without the view that xDSL makes on each call."""
@@ -60,8 +57,8 @@ def new_op(
     attributes: dict[str, Attribute],
     location: LocationAttr = UNKNOWN_LOC,
 ) -> Operation:
-    """An op that owns the two dictionaries that it is given."""
-    op = _new(cls)
+    """A quick `cls.create`. The op takes over the two dictionaries, which are not copied."""
+    op = object.__new__(cls)
     uses = []
     for index, value in enumerate(operands):
         first = value.first_use
@@ -69,7 +66,7 @@ def new_op(
         if first is not None:
             first._prev_use = use
         uses.append(use)
-    results: list[Any] = [OpResult(type, op, index) for index, type in enumerate(result_types)]
+    results: list[Any] = [OpResult(each, op, index) for index, each in enumerate(result_types)]
     op._operands = SSAValues(operands)
     op._operand_uses = tuple(uses)
     op.results = SSAValues(results)
@@ -77,6 +74,12 @@ def new_op(
     op.attributes = attributes
     op.location = location
     return op
+
+
+def set_arguments(block: Block, types: Sequence[Attribute]) -> None:
+    """Give a new block its arguments."""
+    arguments = [BlockArgument(each, block, index, UNKNOWN_LOC) for index, each in enumerate(types)]
+    block._args = tuple(arguments)
 
 
 def copy_constant(op: Operation) -> Operation:
@@ -111,7 +114,7 @@ def move_to_front(block: Block, ops: Sequence[Operation]) -> None:
 
 
 def replace_operands(op: Operation, replacements: Mapping[SSAValue, SSAValue]) -> bool:
-    """Returns whether `op` had any of them."""
+    """Swap each operand of `op` that has a replacement, and return whether there was any."""
     if replacements.keys().isdisjoint(op._operands):
         return False
     old = op._operands
@@ -131,8 +134,10 @@ def _renumbered(values: Sequence[ValueT], mask: Sequence[int]) -> tuple[ValueT, 
 
 
 def keep_results(op: Operation, mask: Sequence[int]) -> None:
+    """Drop the results of `op` whose entry in `mask` is false. They must have no uses."""
     op.results = SSAValues(_renumbered(op.results, mask))
 
 
 def keep_arguments(block: Block, mask: Sequence[int]) -> None:
+    """Drop the arguments of `block` whose entry in `mask` is false. They must have no uses."""
     block._args = _renumbered(block.args, mask)

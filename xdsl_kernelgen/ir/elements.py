@@ -24,10 +24,11 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute
 
-from xdsl_kernelgen.ir import floats
+from xdsl_kernelgen.ir import attributes, floats
 from xdsl_kernelgen.ir.opaque import TypedOpaqueAttr
 
 NUMBER = re.compile(r"(-?0x[0-9a-fA-F]+|-?\d+(?:\.\d*(?:[eE][-+]?\d+)?)?|true|false)")
+_SIZED = IntegerType | AnyFloat
 
 
 class Subclassable:
@@ -42,11 +43,11 @@ class OpaqueElements(TypedOpaqueAttr):
 
     name = "kernelgen.opaque_elements"
     literal: str | None = None
-    """A resource's contents as the file spelt them, if it held them."""
+    """For a `dense_resource`, the quoted string of its data, if the file has that."""
 
     @property
     def blob(self) -> str | None:
-        """A resource's contents in hex: `0x`, four bytes of alignment, then the data."""
+        """`literal` without its quotes: `0x`, four bytes of alignment, then the data."""
         return self.literal and self.literal[1:-1]
 
 
@@ -86,11 +87,12 @@ class DenseLiteral(Subclassable, BytesAttr):  # type: ignore[misc, unused-ignore
         raw = a2b_hex(self.text[3:-1])
         if not isinstance(scalar, IntegerType) or scalar.bitwidth >= 8:
             return raw
-        if scalar.bitwidth == 1 and len(raw) == 1 and self.count > 8:
+        if scalar.bitwidth == 1 and len(raw) == 1 and self.count > 8:  # A splat.
             raw = bytes([raw[0] & 1])
-        elif scalar.bitwidth == 1 and len(raw) != self.count:
-            raw = bytes(raw[i >> 3] >> (i & 7) & 1 for i in range(self.count))
-        return raw.translate(b"".join(_scalar_bytes(str(n), scalar) for n in range(256)))
+        elif scalar.bitwidth == 1 and len(raw) != self.count:  # Eight elements to a byte.
+            raw = bytes((raw[i // 8] >> (i % 8)) & 1 for i in range(self.count))
+        extended = b"".join(_scalar_bytes(str(byte), scalar) for byte in range(256))
+        return raw.translate(extended)
 
     @property
     def is_splat(self) -> bool:
@@ -119,8 +121,9 @@ def scalar_type(element_type: Attribute) -> Attribute:
 def is_decodable(element_type: Attribute) -> bool:
     """Whether xDSL lays out elements of this type as MLIR does."""
     scalar = scalar_type(element_type)
-    if isinstance(scalar, IntegerType | AnyFloat):
-        return 0 < scalar.bitwidth <= 8 or scalar.bitwidth in (16, 32, 64)
+    if isinstance(scalar, _SIZED):
+        width = scalar.bitwidth
+        return 0 < width <= 8 or width in (16, 32, 64)
     return isinstance(scalar, IndexType)
 
 
@@ -134,18 +137,18 @@ def _scalar_bytes(word: str, scalar: Any) -> bytes:
     if not isinstance(scalar, IntegerType | IndexType):
         return floats.literal_bytes(word, scalar)
     width = scalar.bitwidth if isinstance(scalar, IntegerType) else 64
-    value = integer_value(word) & (1 << width) - 1
+    value = integer_value(word) % (1 << width)
     signed = isinstance(scalar, IndexType) or scalar.signedness.data != Signedness.UNSIGNED
     if signed and value >> (width - 1):
         value -= 1 << width
     return value.to_bytes(scalar.compile_time_size, "little", signed=signed)
 
 
-def dense_literal(text: str | LongText, type: Any) -> DenseIntOrFPElementsAttr:
-    """The attribute `dense<text> : type`. The caller has checked that the two agree."""
+def dense_literal(text: str | LongText, shaped: Any) -> DenseIntOrFPElementsAttr:
+    """The attribute `dense<text> : shaped`. The caller has checked that the two agree."""
     attr = object.__new__(DenseIntOrFPElementsAttr)
-    count = math.prod(type.get_shape())
-    vars(attr).update(type=type, data=DenseLiteral(text, type.element_type, count))
+    count = math.prod(shaped.get_shape())
+    vars(attr).update(type=shaped, data=DenseLiteral(text, shaped.element_type, count))
     return attr
 
 
@@ -158,16 +161,16 @@ def splat_bytes(attr: DenseIntOrFPElementsAttr) -> bytes | None:
 
 def attribute_type(attr: Attribute | None) -> Attribute | None:
     """The type after the colon of a constant, if it has one."""
-    type = getattr(attr, "type", None)
-    return type if isinstance(type, Attribute) else None
+    found = getattr(attr, "type", None)
+    return found if isinstance(found, Attribute) else None
 
 
-def element_count(type: Attribute) -> int | None:
+def element_count(value_type: Attribute) -> int | None:
     """How many elements a value of this type has, if that is known. A scalar has one."""
-    if isinstance(type, ShapedType):
-        shape = type.get_shape()
+    if isinstance(value_type, ShapedType):
+        shape = value_type.get_shape()
         return None if any(size < 0 for size in shape) else math.prod(shape)
-    return None if hasattr(type, "element_type") and not isinstance(type, ComplexType) else 1
+    return 1 if attributes.element_type(value_type) is value_type else None
 
 
 class SpeltFloat(Subclassable, FloatData):  # type: ignore[misc, unused-ignore]
@@ -175,18 +178,19 @@ class SpeltFloat(Subclassable, FloatData):  # type: ignore[misc, unused-ignore]
 
     spelling: str
 
-    def __init__(self, word: str, type: AnyFloat) -> None:
-        vars(self).update(
-            data=floats.literal_value(word, type), spelling=floats.respell(word, type)
-        )
+    def __init__(self, word: str, float_type: AnyFloat) -> None:
+        value, spelling = floats.literal_value(word, float_type), floats.respell(word, float_type)
+        vars(self).update(data=value, spelling=spelling)
 
 
-def float_attribute(word: str, type: AnyFloat) -> Attribute:
-    return FloatAttr.new((SpeltFloat(word, type), type))
+def float_attribute(word: str, float_type: AnyFloat) -> Attribute:
+    attr = object.__new__(FloatAttr)  # Its constructor is slow, and would round the value.
+    vars(attr).update(value=SpeltFloat(word, float_type), type=float_type)
+    return attr
 
 
 def number_text(attr: IntegerAttr[Any] | FloatAttr) -> str:
-    """As MLIR spells it, without its type."""
+    """The number as MLIR spells it, without its type."""
     if isinstance(attr, IntegerAttr):
         return str(bool(attr.value.data)).lower() if attr.type == i1 else str(attr.value.data)
     if isinstance(attr.value, SpeltFloat):

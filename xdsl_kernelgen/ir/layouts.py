@@ -1,4 +1,7 @@
-"""The strides of memref types, and the types that MLIR infers for views. `None` is `?`."""
+"""The strides of memref types, and the types that MLIR infers for views.
+
+A size, stride or offset is `None` where the type has `?`.
+"""
 
 from __future__ import annotations
 
@@ -26,15 +29,19 @@ from xdsl.ir.affine import (
 )
 from xdsl.utils.exceptions import VerifyException
 
+from xdsl_kernelgen.ir.attributes import MEMREFS
+
 Size = int | None
 Groups = Sequence[Sequence[int]]
-"""For each dimension of the flatter side of a reshape, those of the other side."""
+"""The reassociation of a reshape: `[[0, 1], [2]]` merges, or splits into, dimensions 0 and 1."""
 
 _MAX_CHOICES = 64
 """How many ways to drop dimensions of size 1 from a subview are tried."""
 
 
 class Layout(NamedTuple):
+    """Element `i` of a memref is at `offset + sum(i[d] * strides[d])`, counted in elements."""
+
     sizes: tuple[Size, ...]
     strides: tuple[Size, ...]
     offset: Size
@@ -46,7 +53,7 @@ class Layout(NamedTuple):
 
 _MAX_LAYOUTS = 1 << 14
 _LAYOUTS: dict[int, tuple[Attribute, Layout | None]] = {}
-"""By the `id` of a type, since hashing one takes longer than working out its layout."""
+"""A cache by the `id` of a type, since hashing one takes longer than working out its layout."""
 
 
 def known(numbers: Sequence[int]) -> tuple[Size, ...]:
@@ -54,7 +61,9 @@ def known(numbers: Sequence[int]) -> tuple[Size, ...]:
 
 
 def times(a: Size, b: Size) -> Size:
-    return 0 if 0 in (a, b) else None if a is None or b is None else a * b
+    if a == 0 or b == 0:
+        return 0
+    return None if a is None or b is None else a * b
 
 
 def plus(a: Size, b: Size) -> Size:
@@ -74,18 +83,18 @@ def row_major(sizes: Sequence[Size]) -> tuple[Size, ...]:
     return tuple(reversed(strides[:-1]))
 
 
-def layout_of(type: Attribute) -> Layout | None:
-    """`None` for a memref that is unranked or not strided. Worked out once for each type."""
-    if (known := _LAYOUTS.get(id(type))) is None:
+def layout_of(memref: Attribute) -> Layout | None:
+    """The layout of a type, or `None` if it is not a ranked, strided memref."""
+    if id(memref) not in _LAYOUTS:
         if len(_LAYOUTS) > _MAX_LAYOUTS:
             _LAYOUTS.clear()
-        layout = _layout_of(type) if isinstance(type, MemRefType) else None
-        known = _LAYOUTS[id(type)] = type, layout
-    return known[1]
+        layout = _layout_of(memref) if isinstance(memref, MemRefType) else None
+        _LAYOUTS[id(memref)] = memref, layout
+    return _LAYOUTS[id(memref)][1]
 
 
-def _layout_of(type: MemRefType) -> Layout | None:
-    sizes, layout = known(type.get_shape()), type.layout
+def _layout_of(memref: MemRefType) -> Layout | None:
+    sizes, layout = known(memref.get_shape()), memref.layout
     if isinstance(layout, NoneAttr):
         return Layout(sizes, row_major(sizes), 0)
     if isinstance(layout, StridedLayoutAttr):
@@ -99,7 +108,7 @@ def _layout_of(type: MemRefType) -> Layout | None:
 
 
 def _collect(expr: AffineExpr, factor: Size, terms: list[Size]) -> bool:
-    """Add `expr * factor` to the strides in `terms`, whose last entry is the offset."""
+    """Add `expr * factor` to `terms`, the strides and then the offset. False if not linear."""
     if isinstance(expr, AffineDimExpr):
         terms[expr.position] = plus(terms[expr.position], factor)
     elif not isinstance(expr, AffineBinaryOpExpr):
@@ -166,7 +175,7 @@ def rank_reduced(source: Layout, full: Layout, shape: Sequence[int]) -> Layout |
 
 
 def _kept_by_mlir(strides: Sequence[Size], units: Sequence[int], reduced: Layout) -> list[int]:
-    """It drops each unit dimension whose stride occurs more often than in `reduced`."""
+    """MLIR drops each unit dimension whose stride occurs more often than in `reduced`."""
     dimensions = range(len(strides))
     if len(strides) == len(reduced.strides):
         return list(dimensions)
@@ -177,7 +186,7 @@ def _kept_by_mlir(strides: Sequence[Size], units: Sequence[int], reduced: Layout
     dropped = set()
     for i in units:
         if spare[strides[i]] < 0:
-            return list(dimensions)  # It gives up, and this matches no reduced layout.
+            return list(dimensions)  # MLIR gives up, and this matches no reduced layout.
         if spare[strides[i]] > 0:
             spare[strides[i]] -= 1
             dropped.add(i)
@@ -193,23 +202,22 @@ def same_strides(a: Attribute, b: Attribute) -> bool:
     return all(size == 1 or (s is not None and s == t) for size, s, t in dimensions)
 
 
-def has_negative_offset(type: Attribute) -> bool:
+def has_negative_offset(memref: Attribute) -> bool:
     """MLIR accepts such a view, but cannot lower it."""
-    layout = layout_of(type)
+    layout = layout_of(memref)
     return layout is not None and (layout.offset or 0) < 0
 
 
-def _has_identity_map(type: MemRefType) -> bool:
+def _has_identity_map(memref: MemRefType) -> bool:
     """MLIR's own test, which `strided<[1]>` passes and `strided<[4, 1]>` does not."""
-    layout = layout_of(type)
+    layout = layout_of(memref)
     is_plain_row = layout is not None and layout.strides == (1,) and layout.offset == 0
-    return isinstance(type.layout, NoneAttr) or is_plain_row
+    return isinstance(memref.layout, NoneAttr) or is_plain_row
 
 
 def can_cast(source: Attribute, target: Attribute) -> bool:
     """Whether MLIR accepts a `memref.cast` between the two."""
-    memrefs = MemRefType | UnrankedMemRefType
-    if not isinstance(source, memrefs) or not isinstance(target, memrefs):
+    if not isinstance(source, MEMREFS) or not isinstance(target, MEMREFS):
         return False
     if source.element_type != target.element_type or source.memory_space != target.memory_space:
         return False
@@ -226,13 +234,13 @@ def can_cast(source: Attribute, target: Attribute) -> bool:
     return all(1 in (m, n) or agree([s], [t]) for m, n, s, t in dimensions)
 
 
-def is_identity(type: Attribute) -> bool:
+def is_identity(memref: Attribute) -> bool:
     """Whether the type promises that its elements are in row-major order from offset 0."""
-    layout = layout_of(type)
-    if layout is None or not isinstance(type, MemRefType):
+    layout = layout_of(memref)
+    if layout is None or not isinstance(memref, MemRefType):
         return False
     plain = None not in layout.strides and layout.strides == row_major(layout.sizes)
-    return isinstance(type.layout, NoneAttr) or (plain and layout.offset == 0)
+    return isinstance(memref.layout, NoneAttr) or (plain and layout.offset == 0)
 
 
 def guarantees(actual: Attribute, wanted: Attribute) -> bool:
@@ -253,11 +261,14 @@ def is_injective(layout: Layout) -> bool | None:
     dimensions = [(s, n) for s, n in zip(layout.strides, layout.sizes, strict=True) if n != 1]
     if any(stride is None for stride, _ in dimensions):
         return False if any(stride == 0 for stride, _ in dimensions) else None
-    extent: Size = 1
+    # From the smallest stride up, each must step over all that the earlier dimensions span.
+    span: Size = 1
     for stride, size in sorted((abs(s or 0), -1 if n is None else n) for s, n in dimensions):
-        if extent is None or stride < extent:
-            return None if extent is None else False
-        extent = None if size < 0 else extent + stride * (size - 1)
+        if span is None:
+            return None
+        if stride < span:
+            return False
+        span = None if size < 0 else span + stride * (size - 1)
     return True
 
 
@@ -300,14 +311,16 @@ def expanded(source: MemRefType, groups: Groups, shape: Sequence[int]) -> MemRef
     strides: list[Size] = [1] * len(sizes)
     for stride, group in zip(layout.strides, groups, strict=True):
         for i in reversed(group):
-            strides[i], stride = stride, times(stride, sizes[i])
+            strides[i] = stride
+            stride = times(stride, sizes[i])
     return strided_type(source, Layout(sizes, tuple(strides), layout.offset))
 
 
 def common_groups(old: Sequence[int], new: Sequence[int]) -> tuple[Groups, Groups]:
-    """The finest groups of two static shapes that have equal sizes, pair by pair.
+    """The smallest groups of dimensions in which one static shape is reshaped into another.
 
-    The shapes have the same number of elements, and that is not 0.
+    For `[6, 4]` and `[2, 3, 4]` they are `[[0], [1]]` and `[[0, 1], [2]]`. The shapes must have
+    the same number of elements, and not 0.
     """
     if not old or not new:
         return [], []
@@ -315,9 +328,13 @@ def common_groups(old: Sequence[int], new: Sequence[int]) -> tuple[Groups, Group
     right: list[list[int]] = []
     i = j = 0
     while i < len(old) and j < len(new):
-        first_i, first_j, i, j = i, j, i + 1, j + 1
+        first_i, first_j = i, j
+        i, j = i + 1, j + 1
         while (a := math.prod(old[first_i:i])) != (b := math.prod(new[first_j:j])):
-            i, j = (i + 1, j) if a < b else (i, j + 1)
+            if a < b:
+                i += 1
+            else:
+                j += 1
         left.append(list(range(first_i, i)))
         right.append(list(range(first_j, j)))
     left[-1] += range(i, len(old))  # These are of size 1.

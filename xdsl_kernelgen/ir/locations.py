@@ -20,7 +20,7 @@ from xdsl_kernelgen.diagnostics import KernelgenError, Position, Source
 from xdsl_kernelgen.ir.elements import Subclassable
 
 NEWER_SYNTAX = UnknownLoc()
-"""By this a template tells the reader that an op was spelt in a syntax later than ours."""
+"""Marks an op that has just been parsed in the syntax of an MLIR after 22."""
 
 
 class FileRangeLoc(Subclassable, FileLineColLoc):  # type: ignore[misc, unused-ignore]
@@ -34,8 +34,8 @@ class FileRangeLoc(Subclassable, FileLineColLoc):  # type: ignore[misc, unused-i
         vars(self).update(numbers=numbers)
 
 
-class ReadAt(Subclassable):
-    """A location that also knows the op's place in the text that was read."""
+class InputLoc(Subclassable):
+    """A mixin for locations that also know the op's place in the text that was read."""
 
     __setattr__ = object.__setattr__
 
@@ -45,14 +45,14 @@ class ReadAt(Subclassable):
     """The `loc(...)` that the text spelt out, which this location is equal to."""
 
     def __eq__(self, other: object) -> bool:
-        return bool(self.debug == (other.debug if isinstance(other, ReadAt) else other))
+        return bool(self.debug == (other.debug if isinstance(other, InputLoc) else other))
 
     def __hash__(self) -> int:
         return hash(self.debug)
 
 
-class SourceLoc(ReadAt, FileLineColLoc):  # type: ignore[misc, unused-ignore]
-    """That of an op with no `loc(...)`. Its line and column are worked out when asked for."""
+class SourceLoc(InputLoc, FileLineColLoc):  # type: ignore[misc, unused-ignore]
+    """The location of an op with no `loc(...)`. Its line and column are computed on demand."""
 
     def __init__(self, source: Source, offset: int) -> None:
         self.source, self.offset = source, offset
@@ -70,7 +70,7 @@ class SourceLoc(ReadAt, FileLineColLoc):  # type: ignore[misc, unused-ignore]
 
 @cache
 def _with_position(kind: type) -> type:
-    return type(kind.__name__, (ReadAt, kind), {})
+    return type(kind.__name__, (InputLoc, kind), {})
 
 
 def set_debug_location(owner: Operation | BlockArgument, debug: LocationAttr) -> None:
@@ -79,7 +79,7 @@ def set_debug_location(owner: Operation | BlockArgument, debug: LocationAttr) ->
         return
     old: object = owner.location
     new: Any = debug
-    if isinstance(old, ReadAt):
+    if isinstance(old, InputLoc):
         new = object.__new__(_with_position(type(debug)))
         new.__dict__.update(vars(debug), debug=debug)
         new.source, new.offset = old.source, old.offset
@@ -87,14 +87,14 @@ def set_debug_location(owner: Operation | BlockArgument, debug: LocationAttr) ->
 
 
 def location_of(op: Operation) -> LocationAttr:
-    """A pass that builds an op without its constructor may leave it with no location at all."""
+    """`op.location`, which is missing if a pass has built the op without its constructor."""
     return getattr(op, "location", UNKNOWN_LOC)
 
 
 def debug_location(op: Operation) -> LocationAttr:
-    """What the text of `op` has in `loc(...)`, or else `UNKNOWN_LOC` itself."""
+    """What the text of `op` has in `loc(...)`, or else the object `UNKNOWN_LOC`."""
     location = location_of(op)
-    if isinstance(location, ReadAt):
+    if isinstance(location, InputLoc):
         return location.debug
     return UNKNOWN_LOC if isinstance(location, UnknownLoc) else location
 
@@ -104,7 +104,7 @@ def position_of(op: Operation) -> Position:
     current: Operation | None = op
     while current is not None:
         location = location_of(current)
-        if isinstance(location, ReadAt):
+        if isinstance(location, InputLoc):
             return location.source.position(location.offset)
         if isinstance(location, FileLineColLoc):
             return Position(location.filename.data, location.line.data, location.column.data)
@@ -118,6 +118,10 @@ def name_of(op: Operation) -> str:
 
 
 def error_at(op: Operation, message: str) -> KernelgenError:
-    if isinstance(location := location_of(op), ReadAt):
-        return location.source.error(location.offset, message)
-    return KernelgenError(message, position_of(op))
+    location = location_of(op)
+    if isinstance(location, InputLoc):
+        error = location.source.error(location.offset, message)
+    else:
+        error = KernelgenError(message, position_of(op))
+    error.op = op
+    return error

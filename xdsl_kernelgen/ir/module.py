@@ -13,12 +13,12 @@ from xdsl_kernelgen.ir.limits import deep_recursion
 from xdsl_kernelgen.ir.walk import walk
 
 Resources = dict[str, dict[str, dict[str, str]]]
-"""Section, then group, then key, all spelt as in the file. The value is spelt so too."""
+"""The `{-# ... #-}` block of a file, as `resources[section][group][key]`. All is kept as text."""
 
 
 @dataclass
 class InputSyntax:
-    """How a file spelt its ops. That shows which tools could read it."""
+    """Which syntax a file used. The writer infers from this which tools must read its output."""
 
     custom: set[tuple[str, bool]] = field(default_factory=set)
     """The ops in custom form: the name, and whether the attribute dictionary had a property."""
@@ -43,7 +43,7 @@ class FileModuleOp(ModuleOp):
     resources: Resources
     """The entries of the `{-# ... #-}` section that no attribute refers to."""
     origins: dict[Operation | SSAValue, Any]
-    """For the module, an op or a value: what it was in a binary file, which says more than IR."""
+    """For the module, an op or a value: the part of a `.tflite` model that it was imported from."""
     is_model: bool
     """Whether it was read from a `.tflite` file, or is about to be written as one."""
     is_lenient = False
@@ -68,8 +68,8 @@ class FileModuleOp(ModuleOp):
         clone.is_lenient = self.is_lenient
         names = self.numbered_names.items()
         clone.numbered_names = {copies[value]: name for value, name in names if value in copies}
-        twins: list[tuple[Any, Any]] = [*pairs, *copies.items()]
-        for old, new in twins:
+        cloned: list[tuple[Any, Any]] = [*pairs, *copies.items()]
+        for old, new in cloned:
             if old in self.origins:
                 clone.origins[new] = self.origins[old]
         return clone
@@ -80,6 +80,6 @@ def is_model(module: ModuleOp) -> bool:
 
 
 def origins(op: Operation) -> dict[Operation | SSAValue, Any]:
-    """Those of the module around `op`."""
+    """The `origins` of the module around `op`."""
     top = op.get_toplevel_object()
     return top.origins if isinstance(top, FileModuleOp) else {}

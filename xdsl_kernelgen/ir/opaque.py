@@ -19,11 +19,12 @@ class _Verbatim(Data[Any], BuiltinAttribute):
 
     @classmethod
     def parse_parameter(cls, parser: AttrParser) -> Any:
-        """Serves xDSL's own parser, which has read the name and leaves the body to us."""
+        """Only xDSL's own parser calls this. It has read the name, and stands before the body."""
         sigil = "!" if issubclass(cls, TypeAttribute) else "#"
         text, start = parser.lexer.input.content, parser.pos
         dialect, _, name = cls.name.partition(".")
-        if angled := re.search(rf"<{name}\s*$", text[max(start - len(name) - 20, 0) : start]):
+        before = text[max(start - len(name) - 20, 0) : start]
+        if angled := re.search(rf"<{name}\s*$", before):  # The spelling `!dialect<name ...>`.
             end = balanced_end(parser, start - len(angled[0])) - 1
             seek(parser, end)
             return f"{sigil}{dialect}{angled[0]}{text[start:end]}>"

@@ -1,10 +1,14 @@
-"""The few things that custom syntax needs and that xDSL keeps private or lacks."""
+"""What custom syntax needs from a parser or a printer, and xDSL keeps private or lacks.
+
+The body of a `singledispatch` function here serves xDSL's `Parser` and `Printer`. Our reader and
+writer, in `formats/mlir/`, register versions of their own.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from typing import Any, cast
+from functools import singledispatch
+from typing import Any
 
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.parser import AttrParser, Parser
@@ -36,7 +40,7 @@ def balanced_end(parser: AttrParser, start: int) -> int:
     """The offset just after the bracket that closes the one at `start`."""
     expected: list[str] = []
     for match in _BRACKET_OR_STRING.finditer(parser.lexer.input.content, start):
-        if match.end() - match.start() > 1:
+        if match.end() - match.start() > 1:  # A string, `->` or `>=`.
             continue
         if (found := match[0]) in _CLOSER:
             expected.append(_CLOSER[found])
@@ -49,59 +53,45 @@ def balanced_end(parser: AttrParser, start: int) -> int:
     parser.raise_error("this bracket is not closed before the file ends", start)
 
 
+@singledispatch
 def verbatim(parser: AttrParser, start: int, end: int) -> str:
-    """The text between two offsets, with the aliases in it written out."""
-    text = parser.lexer.input.content[start:end]
-    ours = getattr(parser, "_expand_aliases", None)
-    return text if ours is None else cast(str, ours(text, start))
+    """The text between two offsets. Our reader writes out the aliases in it."""
+    return parser.lexer.input.content[start:end]
 
 
-def parse_elements(parser: AttrParser, type: Attribute) -> Attribute:
-    """A constant such as `dense<[1, 2]>`, whose type the text leaves out."""
-    ours: Any = getattr(parser, "parse_elements", None)
-    if ours is not None:
-        return cast("Attribute", ours(type))
+@singledispatch
+def parse_elements(parser: AttrParser, shaped: Any) -> Attribute:
+    """A constant such as `dense<[1, 2]>`, whose type `shaped` the text leaves out."""
     parser.parse_keyword("dense")
-    return parser.parse_dense_int_or_fp_elements_attr(cast(Any, type))
+    return parser.parse_dense_int_or_fp_elements_attr(shaped)
 
 
-def print_elements(printer: Printer, value: Attribute) -> None:
-    """A constant, without its type."""
-    if (ours := getattr(printer, "print_elements", None)) is not None:
-        ours(value)
-    else:
-        cast(Any, value).print_without_type(printer)
-
-
+@singledispatch
 def op_class(parser: Parser, name: str) -> type[Operation]:
     """The class of an op that the text implies, such as a terminator."""
-    ours: Callable[[str], type[Operation]] | None = getattr(parser, "op_class", None)
-    return parser.ctx.get_op(name) if ours is None else ours(name)
+    return parser.ctx.get_op(name)
 
 
+@singledispatch
 def share_location(parser: AttrParser, source: Operation, *targets: Operation) -> None:
     """Give `targets` the location of `source`, the op that has just been read."""
-    ours = getattr(parser, "share_location", None)
     for target in targets:
         target.location = source.location
-        if ours is not None:
-            ours(source, target)
-        source = target
 
 
+@singledispatch
+def print_elements(printer: Printer, value: Any) -> None:
+    """Print a constant without its type."""
+    value.print_without_type(printer)
+
+
+@singledispatch
 def print_inline(printer: Printer, region: Region) -> None:
-    """A region whose one op is passed on by its terminator, as `{ op }` with no result named."""
-    ours = getattr(printer, "print_without_results", None)
-    if ours is None or printer.print_debuginfo:
-        printer.print_region(region)
-    else:
-        with printer.delimited("{ ", " }"):
-            ours(region.block.first_op)
+    """Print a region that yields the results of its one op. Our writer shortens it to `{ op }`."""
+    printer.print_region(region)
 
 
+@singledispatch
 def shadow(printer: Printer, argument: SSAValue, value: SSAValue) -> None:
     """Call an isolated region's `argument` by the name of `value`, which has been printed."""
-    if (ours := getattr(printer, "shadow", None)) is not None:
-        ours(argument, value)
-    else:
-        printer._ssa_values[argument] = printer._ssa_values[value]
+    printer._ssa_values[argument] = printer._ssa_values[value]

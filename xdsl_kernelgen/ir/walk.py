@@ -1,4 +1,4 @@
-"""Walks that take linear time at any depth. xDSL's pass each op up through every level."""
+"""Walks that take linear time at any depth. xDSL's own yield each op through every level."""
 
 from __future__ import annotations
 
@@ -10,23 +10,23 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 def child_blocks(op: Operation) -> list[Block]:
     blocks = []
     for region in op.regions:
-        block = region.first_block
+        block = region._first_block
         while block is not None:
             blocks.append(block)
-            block = block.next_block
+            block = block._next_block
     return blocks
 
 
 def block_ops(block: Block) -> list[Operation]:
-    ops, op = [], block.first_op
+    ops, op = [], block._first_op
     while op is not None:
         ops.append(op)
-        op = op.next_op
+        op = op._next_op
     return ops
 
 
 def final_types(region: Region) -> Sequence[Attribute]:
-    """The types that the last op of `region` takes."""
+    """The operand types of the last op of `region`."""
     last = region.last_block.last_op if region.last_block else None
     return last.operand_types if last else ()
 
@@ -39,10 +39,10 @@ def walk(root: Operation, enter: Callable[[Operation], bool] | None = None) -> I
         yield op
         if op.regions and (enter is None or enter(op)):
             for block in reversed(child_blocks(op)):
-                inner = block.last_op
+                inner = block._last_op
                 while inner is not None:
                     pending.append(inner)
-                    inner = inner.prev_op
+                    inner = inner._prev_op
 
 
 class Captures:
@@ -65,7 +65,7 @@ class Captures:
                 defined.update(map(id, block.args))
                 for inner in block_ops(block):
                     defined.update(map(id, inner.results))
-                    for value in (*inner.operands, *self.of(inner)):
+                    for value in inner._operands + self.of(inner):
                         used.setdefault(id(value), value)
             self._known[op] = tuple(value for key, value in used.items() if key not in defined)
         return self._known[op]

@@ -14,6 +14,7 @@ from xdsl.ir.affine import AffineMap
 from xdsl.utils.exceptions import ParseError, VerifyException
 from xdsl.utils.mlir_lexer import MLIRTokenKind as Kind
 
+from xdsl_kernelgen.formats.mlir.attribute_writer import attribute_text
 from xdsl_kernelgen.formats.mlir.dense_literals import (
     CHUNK,
     check_float,
@@ -22,7 +23,7 @@ from xdsl_kernelgen.formats.mlir.dense_literals import (
 )
 from xdsl_kernelgen.formats.mlir.lexer import SUFFIX_ID
 from xdsl_kernelgen.formats.mlir.token_reader import TokenReader
-from xdsl_kernelgen.ir import floats
+from xdsl_kernelgen.ir import floats, tokens
 from xdsl_kernelgen.ir.elements import (
     LongText,
     OpaqueElements,
@@ -63,6 +64,7 @@ _UNIT = builtin.UnitAttr()
 class _Alias(NamedTuple):
     value: Attribute
     depth: int
+    """How many levels of types and attributes it nests."""
     size: int
     """The length of its text, were every alias in it written out."""
 
@@ -75,17 +77,20 @@ class AttributeReader(TokenReader):
         self.resource_uses: list[tuple[str, OpaqueElements]] = []
         self.fast = fast
         self._cache: dict[str, Any] = {}
-        self._depth = self._deepest = self._expansion = 0
+        self._depth = 0
+        """How many types and attributes are open around the current token."""
+        self._deepest = self._expansion = 0
+        """The greatest depth, and the size of the aliases used, since the last alias began."""
 
     def _nested(self, parse: Callable[[], T]) -> T:
-        self._reach(1)
+        self._check_depth(1)
         self._depth += 1
         try:
             return parse()
         finally:
             self._depth -= 1
 
-    def _reach(self, levels: int) -> None:
+    def _check_depth(self, levels: int) -> None:
         if self._depth + levels > self._deepest:
             self._deepest = self._depth + levels
             if self._deepest > MAX_NESTING + 2:
@@ -123,33 +128,30 @@ class AttributeReader(TokenReader):
         size = self._expansion + self.pos - token.start
         if size > 2 * len(self.text) + _EXPANSION_ALLOWANCE:
             self.raise_error(f"alias '{token.text}' expands to too much text", token.start)
-        depth = self._deepest - isinstance(
-            value, LocationAttr
-        )  # `loc(...)` is no level of its own.
+        # The `loc(...)` around a location is no level of nesting.
+        depth = self._deepest - 1 if isinstance(value, LocationAttr) else self._deepest
         self.aliases[token.text] = _Alias(value, depth, size)
 
     def _use_alias(self, name: str, offset: int) -> Attribute:
         if name not in self.aliases:
             self.raise_error(f"undefined alias '{name}'", offset)
         value, depth, size = self.aliases[name]
-        self._reach(depth - 1)
+        self._check_depth(depth - 1)
         self._expansion += size
         return value
 
     def _expand_aliases(self, body: str, offset: int) -> str:
-        from xdsl_kernelgen.formats.mlir.attribute_writer import attribute_text
+        """`body`, which starts at `offset`, with each alias replaced by its definition."""
+        limit = self._expansion + len(self.text) + _EXPANSION_ALLOWANCE
 
         def expand(match: re.Match[str]) -> str:
             if match[0] not in self.aliases:
                 return match[0]
-            before = self._expansion
             value = self._use_alias(match[0], offset)
-            growth.append(self._expansion - before + growth[-1])
-            if growth[-1] > len(self.text) + _EXPANSION_ALLOWANCE:
+            if self._expansion > limit:
                 self.raise_error("the aliases here expand to too much text", offset)
             return attribute_text(value)
 
-        growth = [0]
         return _ALIAS_USE.sub(expand, body) if self.aliases else body
 
     # Types
@@ -158,8 +160,8 @@ class AttributeReader(TokenReader):
         return self._cached(_TYPE_TEXT, self._parse_uncached_type)
 
     def parse_type(self) -> TypeAttribute:
-        type = self._cached(_TYPE_TEXT, self._parse_uncached_type)
-        return self.raise_error("expected a type") if type is None else type
+        found = self._cached(_TYPE_TEXT, self._parse_uncached_type)
+        return self.raise_error("expected a type") if found is None else found
 
     def _parse_uncached_type(self) -> TypeAttribute | None:
         if self.state.current_token.kind is Kind.EXCLAMATION_IDENT:
@@ -180,22 +182,22 @@ class AttributeReader(TokenReader):
 
     def _parse_memref_attrs(self) -> Any:
         """Like MLIR, drop an identity layout and memory space 0, so that equal types are equal."""
-        type = super()._parse_memref_attrs()
-        if self.as_xdsl or not isinstance(type, builtin.MemRefType):
-            return type
-        layout, space = type.layout, type.memory_space
+        memref = super()._parse_memref_attrs()
+        if self.as_xdsl or not isinstance(memref, builtin.MemRefType):
+            return memref
+        layout, space = memref.layout, memref.memory_space
         if isinstance(layout, builtin.AffineMapAttr | builtin.StridedLayoutAttr):
             is_map = isinstance(layout, builtin.AffineMapAttr)
             rank = layout.get_affine_map().num_dims if is_map else len(layout.get_strides() or ())
-            if rank != type.get_num_dims():
+            if rank != memref.get_num_dims():
                 self.raise_error("the layout does not have the rank of its memref")
             if is_map and layout.get_affine_map() == AffineMap.identity(rank):
                 layout = builtin.NoneAttr()
         if isinstance(space, builtin.IntegerAttr) and not space.value.data:
             space = builtin.NoneAttr()
-        if layout is type.layout and space is type.memory_space:
-            return type
-        return builtin.MemRefType(type.element_type, type.shape, layout, space)
+        if layout is memref.layout and space is memref.memory_space:
+            return memref
+        return builtin.MemRefType(memref.element_type, memref.shape, layout, space)
 
     def _parse_dialect_symbol(self) -> Attribute:
         """An alias, one of xDSL's dialect types or attributes, or else opaque text."""
@@ -218,19 +220,20 @@ class AttributeReader(TokenReader):
             return TypedOpaqueAttr((text, self.parse_type()))
         return OpaqueAttr(text)
 
-    def is_yielded(self, dialect: str) -> bool:
-        """Whether the context has someone else's dialect under a name that we know."""
+    def is_replaced(self, dialect: str) -> bool:
+        """Whether the context has someone else's dialect in place of the one that we know."""
         factory = self.ctx._registered_dialects.get(dialect)
         if dialect in facts.STANDARD_DIALECTS:
             return factory is not None and factory.__module__ != "xdsl.dialects"
         return factory is not None and factory is not OWN_DIALECTS.get(dialect, factory)
 
     def _parse_xdsl_symbol(self, is_type: bool) -> Attribute | None:
+        """The dialect type or attribute here, if the context has a class that can read it."""
         start = self.pos
         match = _DIALECT_BODY.match(self.text, start)
         if match is None or (match[1] in KEPT_AS_TEXT and not self.as_xdsl):
             return None
-        if match[1] not in OWN_DIALECTS or self.is_yielded(match[1]):
+        if match[1] not in OWN_DIALECTS or self.is_replaced(match[1]):
             self.ctx.get_optional_dialect(match[1])
         loaded = self.ctx._loaded_types if is_type else self.ctx._loaded_attrs
         known = loaded.get(f"{match[1]}.{match[2][1:]}", OpaqueAttr)
@@ -253,10 +256,10 @@ class AttributeReader(TokenReader):
 
     def _parse_attribute_here(self) -> Attribute | None:
         token = self.state.current_token
-        if (method := _BY_FIRST_TOKEN.get(token.text if len(token.text) < 20 else "")) is not None:
-            return method(self)
         if token.kind is Kind.STRING_LIT:
             return self._parse_string()
+        if token.text in _BY_FIRST_TOKEN:
+            return _BY_FIRST_TOKEN[token.text](self)
         if token.kind is Kind.INTEGER_LIT or token.kind is Kind.FLOAT_LIT:
             return cast(Attribute, self.parse_optional_builtin_int_or_float_attr())
         if token.kind is Kind.HASH_IDENT:
@@ -304,17 +307,16 @@ class AttributeReader(TokenReader):
         if token.kind is not Kind.INTEGER_LIT and token.kind is not Kind.FLOAT_LIT:
             return self.raise_error("expected a number") if sign else None
         word = sign + self.advance().text
-        type: Attribute = builtin.f64 if token.kind is Kind.FLOAT_LIT else builtin.i64
+        is_float = token.kind is Kind.FLOAT_LIT
+        scalar: Attribute = builtin.f64 if is_float else builtin.i64
         if self.parse_optional_characters(":"):
-            type = self.parse_type()
+            scalar = self.parse_type()
         try:
-            if isinstance(type, builtin.AnyFloat):
-                return _float_attribute(word, type)
-            if token.kind is Kind.FLOAT_LIT or not isinstance(
-                type, builtin.IntegerType | builtin.IndexType
-            ):
-                raise ValueError(f"'{word}' is not a value of type {type}")
-            return builtin.IntegerAttr(integer_value(word), type)
+            if isinstance(scalar, builtin.AnyFloat):
+                return _float_attribute(word, scalar)
+            if is_float or not isinstance(scalar, builtin.IntegerType | builtin.IndexType):
+                raise ValueError(f"'{word}' is not a value of type {scalar}")
+            return builtin.IntegerAttr(integer_value(word), scalar)
         except (ValueError, VerifyException) as error:
             self.raise_error(str(error), token.start)
 
@@ -324,6 +326,7 @@ class AttributeReader(TokenReader):
         start = self.pos
         if self.state.current_token.text != "<":
             self.raise_error("expected '<'")
+        # Weights are long, so a plain search finds their end if it can.
         if self.text.startswith('<"0x', start):
             end = self.text.find('"', start + 2) + 2
             if end == 1 or self.text.find("\n", start, end - 1) >= 0:
@@ -339,23 +342,23 @@ class AttributeReader(TokenReader):
             return LongText(self.text, start + 1, end - 1)
         return self.text[start + 1 : end - 1].strip()
 
-    def parse_elements(self, type: Attribute | None = None) -> Attribute:
+    def parse_elements(self, shaped: Attribute | None = None) -> Attribute:
         start, keyword = self.pos, self.state.current_token.text
         if keyword not in _ELEMENTS:
             self.raise_error("expected a constant, such as dense<0>")
         text = self._angled_text()
         if keyword == "opaque" and self.state.current_token.text != ":":
             return OpaqueAttr(f"opaque<{text}>")
-        if type is None:
+        if shaped is None:
             self.parse_characters(":", f" and a type after '{keyword}<...>'")
-            type = self.parse_type()
+            shaped = self.parse_type()
         try:
             if keyword == "dense":
-                return dense_attribute(text, type)
-            static_shape(type)
+                return dense_attribute(text, shaped)
+            static_shape(shaped)
         except ValueError as error:
             self.raise_error(str(error), start)
-        attr = OpaqueElements((f"{keyword}<{text}>", type))
+        attr = OpaqueElements((f"{keyword}<{text}>", shaped))
         if keyword == "dense_resource":
             self.resource_uses.append((str(text), attr))
         return attr
@@ -426,11 +429,11 @@ class AttributeReader(TokenReader):
         return FileRangeLoc(file, line, column, f":{line}:{column} to {end}")
 
 
-def _float_attribute(word: str, type: builtin.AnyFloat) -> Attribute:
-    check_float(word, type)
-    if is_decodable(type):
-        return float_attribute(word, type)
-    return TypedOpaqueAttr((floats.respell(word, type), type))
+def _float_attribute(word: str, float_type: builtin.AnyFloat) -> Attribute:
+    check_float(word, float_type)
+    if is_decodable(float_type):
+        return float_attribute(word, float_type)
+    return TypedOpaqueAttr((floats.respell(word, float_type), float_type))
 
 
 _BY_FIRST_TOKEN: dict[str, Callable[[AttributeReader], Attribute | None]] = {
@@ -443,3 +446,11 @@ _BY_FIRST_TOKEN: dict[str, Callable[[AttributeReader], Attribute | None]] = {
     "array": AttributeReader._parse_dense_array,
     "distinct": AttributeReader._parse_distinct,
 }
+
+
+@tokens.verbatim.register(AttributeReader)
+def _verbatim(reader: AttributeReader, start: int, end: int) -> str:
+    return reader._expand_aliases(reader.text[start:end], start)
+
+
+tokens.parse_elements.register(AttributeReader, AttributeReader.parse_elements)

@@ -11,13 +11,13 @@ from xdsl.dialects import builtin
 from xdsl.ir import Attribute
 from xdsl.printer import Printer
 
-from xdsl_kernelgen.ir import floats
+from xdsl_kernelgen.ir import floats, tokens
 from xdsl_kernelgen.ir.elements import DenseLiteral, OpaqueElements, number_text
 from xdsl_kernelgen.ir.locations import FileRangeLoc
 from xdsl_kernelgen.ir.opaque import OpaqueAttr, OpaqueType, TypedOpaqueAttr
 from xdsl_kernelgen.opdefs.syntax import affine
 
-_BARE = re.compile(r"[a-zA-Z_][\w$.]*", re.ASCII).fullmatch
+_BARE = re.compile(r"[a-zA-Z_][\w$.]*", re.ASCII)
 _NEEDS_ESCAPE = re.compile(rb"[^ !#-\[\]-~]")
 _LONG = 4096
 """Text longer than this is neither copied nor cached."""
@@ -40,7 +40,7 @@ class AttributeWriter(Printer):
     """Collects its output in `pieces`, where a weight is the very string that was read."""
 
     sorts_dictionaries = True
-    """MLIR does. To some of xDSL's dialects the order of a `DictionaryAttr` matters."""
+    """MLIR sorts a `DictionaryAttr`, but its order matters to some of xDSL's dialects."""
 
     def __init__(self, *, use_aliases: bool = True) -> None:
         super().__init__(StringIO())
@@ -55,7 +55,8 @@ class AttributeWriter(Printer):
         self._alias_names: set[str] = set()
         self._texts: dict[int, str] = {}
         self._location_names: dict[int, str] = {}
-        self._alive: list[Attribute] = []  # Their ids are keys.
+        self._alive: list[Attribute] = []
+        """The attributes whose `id` is a key in a cache, and so must not be used again."""
         self._signatures: dict[tuple[int, ...], str] = {}
         self._keys: dict[str, str] = {}
 
@@ -73,8 +74,8 @@ class AttributeWriter(Printer):
     def print_bytes_literal(self, bytestring: bytes) -> None:
         self.pieces.append(quote(bytestring))
 
-    def print_float(self, value: float, type: builtin.AnyFloat) -> None:
-        self.pieces.append(floats.spell(type.pack([value]), type))
+    def print_float(self, value: float, float_type: builtin.AnyFloat) -> None:
+        self.pieces.append(floats.spell(float_type.pack([value]), float_type))
 
     def print_attribute(self, attribute: Attribute) -> None:
         pieces = self.pieces
@@ -99,7 +100,7 @@ class AttributeWriter(Printer):
         append, separator = self.pieces.append, "{"
         for key in keys:
             if key not in self._keys:
-                self._keys[key] = key if _BARE(key) else quote(key)
+                self._keys[key] = key if _BARE.fullmatch(key) else quote(key)
             value = attr_dict[key]
             if value.__class__ is builtin.UnitAttr:
                 append(separator + self._keys[key])
@@ -111,9 +112,9 @@ class AttributeWriter(Printer):
 
     def print_types(self, types: Iterable[Attribute]) -> None:
         append, separator = self.pieces.append, ""
-        for type in types:
+        for each in types:
             append(separator)
-            self.print_attribute(type)
+            self.print_attribute(each)
             separator = ", "
 
     def print_function_type(
@@ -143,12 +144,14 @@ class AttributeWriter(Printer):
     def _new_alias(self, stem: str) -> str:
         while True:
             count = self._alias_counts[stem] = self._alias_counts.get(stem, -1) + 1
-            name = f"{stem}{'_' * stem[-1].isdigit()}{count}" if count else stem
+            separator = "_" if stem[-1].isdigit() else ""
+            name = f"{stem}{separator}{count}" if count else stem
             if name not in self._alias_names:
                 self._alias_names.add(name)
                 return name
 
     def _aliased(self, stem: str | None, text: str) -> None:
+        """Print `text`, or an alias for it whose name starts with `stem`."""
         if stem is not None and self._use_aliases:
             if text not in self.aliases:
                 self.aliases[text] = self._new_alias(stem)
@@ -158,32 +161,47 @@ class AttributeWriter(Printer):
     def _number(self, attr: Attribute, *, with_default_type: bool = True) -> None:
         """MLIR leaves out `: i64` and `: f64` inside arrays and memref types."""
         if not isinstance(attr, builtin.IntegerAttr | builtin.FloatAttr):
-            return self.print_attribute(attr)
-        self.pieces.append(text := number_text(attr))
+            self.print_attribute(attr)
+            return
+        text = number_text(attr)
+        self.pieces.append(text)
         is_default = attr.type in (builtin.i64, builtin.f64) and not floats.is_hex(text)
         if attr.type != builtin.i1 and (with_default_type or not is_default):
             self.pieces.append(" : ")
             self.print_attribute(attr.type)
-        return None
+
+    def _affine_map(self, attr: builtin.AffineMapAttr) -> None:
+        self._aliased("#map", f"affine_map<{affine.map_text(attr.data)}>")
+
+    def _affine_set(self, attr: builtin.AffineSetAttr) -> None:
+        self._aliased("#set", f"affine_set<{affine.set_text(attr.data)}>")
+
+    def _opaque(self, attr: OpaqueType | OpaqueAttr) -> None:
+        self._aliased(attr.alias, attr.data)
+
+    def _loc(self, location: Attribute) -> None:
+        self.print_string(f"loc({self._inline_location(location)})")
 
     def _array(self, attr: builtin.ArrayAttr[Attribute]) -> None:
         self.pieces.append("[")
         self.print_list(attr.data, lambda item: self._number(item, with_default_type=False))
         self.pieces.append("]")
 
-    def _memref(self, type: builtin.MemRefType | builtin.UnrankedMemRefType) -> None:
-        ranked = isinstance(type, builtin.MemRefType)
-        sizes = ["?" if n < 0 else n for n in type.get_shape()] if ranked else ["*"]  # type: ignore[union-attr]
-        self.pieces.append("memref<" + "".join(f"{size}x" for size in sizes))
-        self.print_attribute(type.element_type)
-        for extra in (getattr(type, "layout", None), type.memory_space):
-            if extra is not None and not isinstance(extra, builtin.NoneAttr):
+    def _memref(self, memref: builtin.MemRefType | builtin.UnrankedMemRefType) -> None:
+        sizes, extras = "*x", [memref.memory_space]
+        if isinstance(memref, builtin.MemRefType):
+            sizes = "".join("?x" if size < 0 else f"{size}x" for size in memref.get_shape())
+            extras = [memref.layout, memref.memory_space]
+        self.pieces.append(f"memref<{sizes}")
+        self.print_attribute(memref.element_type)
+        for extra in extras:
+            if not isinstance(extra, builtin.NoneAttr):
                 self.pieces.append(", ")
                 self._number(extra, with_default_type=False)
         self.pieces.append(">")
 
     def print_elements(self, attr: Any) -> None:
-        """What stands before the colon of a constant."""
+        """Print a constant without its type."""
         if isinstance(attr, builtin.DenseIntOrFPElementsAttr):
             literal = attr.data.text if isinstance(attr.data, DenseLiteral) else elements_text(attr)
             self.pieces += ("dense<", literal, ">")
@@ -203,9 +221,11 @@ class AttributeWriter(Printer):
             self.print_attribute(attr.type)
 
     def _location(self, location: Any, child: Callable[[Any], str]) -> str:
+        """The text inside `loc(...)`. `child` gives that of a nested location, or its alias."""
+        if isinstance(location, FileRangeLoc):
+            return quote(location.filename.data) + location.numbers
         if isinstance(location, builtin.FileLineColLoc):
-            numbers = getattr(location, "numbers", f":{location.line.data}:{location.column.data}")
-            return quote(location.filename.data) + numbers
+            return f"{quote(location.filename.data)}:{location.line.data}:{location.column.data}"
         if isinstance(location, builtin.NameLoc):
             plain = isinstance(location.location, builtin.NoneAttr | builtin.UnknownLoc)
             return quote(location.desc.data) + ("" if plain else f"({child(location.location)})")
@@ -246,14 +266,14 @@ def elements_text(attr: builtin.DenseIntOrFPElementsAttr) -> str:
     if not splat and len(raw) > 100 * size and element != builtin.i1:
         return f'"0x{raw.hex().upper()}"'
 
-    def word(bits: bytes, type: Any) -> str:
-        if isinstance(type, builtin.ComplexType):
+    def word(bits: bytes, scalar: Any) -> str:
+        if isinstance(scalar, builtin.ComplexType):
             halves = bits[: size // 2], bits[size // 2 :]
-            return f"({','.join(word(half, type.element_type) for half in halves)})"
-        if isinstance(type, builtin.AnyFloat):
-            return floats.spell(bits, type)
-        value = type.unpack(bits, 1)[0]
-        return str(bool(value)).lower() if type == builtin.i1 else str(value)
+            return f"({','.join(word(half, scalar.element_type) for half in halves)})"
+        if isinstance(scalar, builtin.AnyFloat):
+            return floats.spell(bits, scalar)
+        value = scalar.unpack(bits, 1)[0]
+        return str(bool(value)).lower() if scalar == builtin.i1 else str(value)
 
     words = [word(raw[i : i + size], element) for i in range(0, size if splat else len(raw), size)]
     return words[0] if splat else nested(words, attr.get_shape())
@@ -274,18 +294,13 @@ _WRITERS: dict[type[Any], Callable[[AttributeWriter, Any], None]] = {
     builtin.MemRefType: AttributeWriter._memref,
     builtin.UnrankedMemRefType: AttributeWriter._memref,
     builtin.DenseIntOrFPElementsAttr: AttributeWriter._typed,
-    builtin.AffineMapAttr: lambda w, a: w._aliased(
-        "#map", f"affine_map<{affine.map_text(a.data)}>"
-    ),
-    builtin.AffineSetAttr: lambda w, a: w._aliased(
-        "#set", f"affine_set<{affine.set_text(a.data)}>"
-    ),
-    OpaqueType: lambda w, a: w._aliased(a.alias, a.data),
-    OpaqueAttr: lambda w, a: w._aliased(a.alias, a.data),
+    builtin.AffineMapAttr: AttributeWriter._affine_map,
+    builtin.AffineSetAttr: AttributeWriter._affine_set,
+    OpaqueType: AttributeWriter._opaque,
+    OpaqueAttr: AttributeWriter._opaque,
     TypedOpaqueAttr: AttributeWriter._typed,
     OpaqueElements: AttributeWriter._typed,
-    **dict.fromkeys(
-        (*builtin.LocationAttr.__args__, FileRangeLoc),
-        lambda w, a: w.print_string(f"loc({w._inline_location(a)})"),
-    ),
+    **dict.fromkeys((*builtin.LocationAttr.__args__, FileRangeLoc), AttributeWriter._loc),
 }
+
+tokens.print_elements.register(AttributeWriter, lambda writer, attr: writer.print_elements(attr))

@@ -4,12 +4,18 @@ from __future__ import annotations
 
 import math
 import re
-from binascii import Error as HexError
 from binascii import a2b_hex
 from collections.abc import Sequence
 from typing import Any
 
-from xdsl.dialects.builtin import AnyFloat, ComplexType, IndexType, IntegerType, Signedness
+from xdsl.dialects.builtin import (
+    AnyFloat,
+    ComplexType,
+    IndexType,
+    IntegerType,
+    ShapedType,
+    Signedness,
+)
 from xdsl.ir import Attribute
 
 from xdsl_kernelgen.ir import elements, floats
@@ -18,35 +24,37 @@ from xdsl_kernelgen.ir.tokens import STRING
 
 _STRING = re.compile(f"({STRING})")
 _COMMENT = re.compile(r"//[^\n]*")
+_INTEGERS = IntegerType | IndexType
+_NUMERIC = _INTEGERS | AnyFloat
 CHUNK = 1 << 16
 """Long text is handled in pieces of this size, which stay in the cache and the heap."""
 
 _RESPELL_UP_TO = 100
-"""MLIR prints longer lists in hex, so their spelling could not match its own anyway."""
+"""Longer lists keep their spelling. MLIR prints them in hex, so ours could not match anyway."""
 
 _HAND_WRITTEN = re.compile(r"(?<![\w.+])(?<![eE]-)(?=[\d.]{1,7}(?![\d.x]))")
+"""Finds a number with fewer digits than MLIR prints, such as `1.0`."""
 
 
-def dense_attribute(text: str | LongText, type: Any) -> Attribute:
-    """The attribute `dense<text> : type`. Raises `ValueError` if the two disagree."""
-    shape = static_shape(type)
-    scalar = elements.scalar_type(type.element_type)
-    numeric = isinstance(scalar, IntegerType | IndexType | AnyFloat)
+def dense_attribute(text: str | LongText, shaped: Any) -> Attribute:
+    """The attribute `dense<text> : shaped`. Raises `ValueError` if the two disagree."""
+    shape = static_shape(shaped)
+    numeric = isinstance(elements.scalar_type(shaped.element_type), _NUMERIC)
     if not numeric:
         text = str(text)
         _check_structure(_STRING.split(text) if '"' in text else NUMBER.split(text), shape, "%s")
     elif text[:1] == '"':
-        _check_hex(text, math.prod(shape), type.element_type)
+        _check_hex(text, math.prod(shape), shaped.element_type)
     else:
-        text = _checked_numbers(str(text), shape, type.element_type)
-    if numeric and elements.is_decodable(type.element_type):
-        return elements.dense_literal(text, type)
-    return OpaqueElements((f"dense<{text}>", type))
+        text = _checked_numbers(str(text), shape, shaped.element_type)
+    if numeric and elements.is_decodable(shaped.element_type):
+        return elements.dense_literal(text, shaped)
+    return OpaqueElements((f"dense<{text}>", shaped))
 
 
-def static_shape(type: Any) -> tuple[int, ...]:
-    shape: tuple[int, ...] = type.get_shape() if hasattr(type, "get_shape") else (-1,)
-    if any(size < 0 for size in shape):
+def static_shape(shaped: Attribute) -> tuple[int, ...]:
+    shape = shaped.get_shape() if isinstance(shaped, ShapedType) else None
+    if shape is None or min(shape, default=0) < 0:
         raise ValueError("a constant needs a tensor or vector type of static shape")
     return shape
 
@@ -58,7 +66,7 @@ def is_hex_string(text: str | LongText) -> bool:
     try:
         for start in range(3, len(text) - 1, CHUNK):
             a2b_hex(text[start : min(start + CHUNK, len(text) - 1)])
-    except (HexError, ValueError):
+    except ValueError:
         return False
     return True
 
@@ -79,7 +87,10 @@ def _check_hex(text: str | LongText, count: int, element_type: Any) -> None:
 
 
 def _check_structure(pieces: list[str], shape: Sequence[int], element: str) -> str:
-    """Compare the brackets between the elements with `shape`; return them as a `%` template."""
+    """Check the brackets between the elements against `shape`, and return them with `%s` holes.
+
+    `pieces` alternates between the text around the elements and the elements themselves.
+    """
     found = "%s".join(pieces[::2])
     found = "".join((_COMMENT.sub("", found) if "//" in found else found).split())
     count = math.prod(shape)
@@ -100,6 +111,7 @@ def _check_structure(pieces: list[str], shape: Sequence[int], element: str) -> s
 
 
 def _checked_numbers(text: str, shape: Sequence[int], element_type: Attribute) -> str:
+    """`text` in MLIR's spelling, after checking its shape and each of its numbers."""
     if "//" in text:
         text = _COMMENT.sub("", text)
     pieces = NUMBER.split(text)
@@ -108,49 +120,48 @@ def _checked_numbers(text: str, shape: Sequence[int], element_type: Attribute) -
     if not words:
         return ""
     scalar = elements.scalar_type(element_type)
-    if isinstance(scalar, IntegerType | IndexType):
+    if isinstance(scalar, _INTEGERS):
         words = _checked_integers(words, text, scalar)
     else:
         assert isinstance(scalar, AnyFloat)
-        if "x" in text or "ue" in text or "se" in text:
+        if "x" in text or "true" in text or "false" in text:
             for word in words:
                 check_float(word, scalar)
-        if text.count(".") < len(words) or (
-            len(words) <= _RESPELL_UP_TO and _HAND_WRITTEN.search(text)
-        ):
+        has_integers = text.count(".") < len(words)
+        if has_integers or (len(words) <= _RESPELL_UP_TO and _HAND_WRITTEN.search(text)):
             words = [_respelt(word, scalar) for word in words]
     if element == "%s" and words.count(words[0]) == len(words):
         return words[0]
     return template % tuple(words)
 
 
-def _respelt(word: str, type: AnyFloat) -> str:
-    """As MLIR spells it, unless that is in hex, which xDSL would take for an integer."""
-    spelt = floats.respell(word, type)
+def _respelt(word: str, scalar: AnyFloat) -> str:
+    """`word` as MLIR spells it, unless that is in hex, which xDSL would take for an integer."""
+    spelt = floats.respell(word, scalar)
     if not floats.is_hex(spelt) or floats.is_hex(word):
         return spelt
     return word if "." in word else f"{word}.0"
 
 
-def check_float(word: str, type: AnyFloat) -> None:
+def check_float(word: str, scalar: AnyFloat) -> None:
     if word[0] in "tf" or word.startswith("-0x"):
         raise ValueError(f"'{word}' is not a floating-point literal")
-    if floats.is_hex(word) and int(word, 16) >> type.bitwidth:
-        raise ValueError(f"'{word}' has more bits than {type}")
+    if floats.is_hex(word) and int(word, 16) >> scalar.bitwidth:
+        raise ValueError(f"'{word}' has more bits than {scalar}")
 
 
-def _checked_integers(words: list[str], text: str, type: IntegerType | IndexType) -> list[str]:
+def _checked_integers(words: list[str], text: str, scalar: IntegerType | IndexType) -> list[str]:
     if "." in text:
-        raise ValueError(f"expected integers for elements of type {type}")
-    width = 64 if isinstance(type, IndexType) else type.bitwidth
-    if width != 1 and ("ue" in text or "se" in text):
+        raise ValueError(f"expected integers for elements of type {scalar}")
+    width = 64 if isinstance(scalar, IndexType) else scalar.bitwidth
+    if width != 1 and ("true" in text or "false" in text):
         raise ValueError("'true' and 'false' need elements of type i1")
     values = [*map(elements.integer_value, set(words))]
-    signedness = Signedness.SIGNED if isinstance(type, IndexType) else type.signedness.data
-    low = 0 if signedness is Signedness.UNSIGNED else -(1 << width >> 1)
-    high = 1 << width >> (signedness is Signedness.SIGNED)
+    signedness = Signedness.SIGNED if isinstance(scalar, IndexType) else scalar.signedness.data
+    low = 0 if signedness is Signedness.UNSIGNED else -(2**width // 2)
+    high = 2**width // 2 if signedness is Signedness.SIGNED else 2**width
     if min(values) < low or max(values) >= high:
-        raise ValueError(f"an element is out of the range of {type}")
+        raise ValueError(f"an element is out of the range of {scalar}")
     if width == 1 and signedness is Signedness.SIGNLESS:
         return ["true" if elements.integer_value(word) else "false" for word in words]
     return words

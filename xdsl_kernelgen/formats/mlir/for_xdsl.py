@@ -31,13 +31,13 @@ def read(ctx: Context, source: Source, *, implicit_module: bool) -> MlirModuleOp
         try:
             module = attempt(as_xdsl=True)
         except KernelgenError as other:
-            raise other if _line(other) > _line(error) else error from None
+            # The syntax that got further is probably the one that was meant.
+            raise max(error, other, key=_line) from None
     module.is_lenient = True
     return module
 
 
 def _line(error: KernelgenError) -> int:
-    """The syntax that got further is probably the one that was meant."""
     return error.position.line if error.position else 0
 
 

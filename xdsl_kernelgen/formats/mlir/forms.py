@@ -1,10 +1,11 @@
-"""Chooses between an op's custom and generic form, so that what read the input reads the output.
+"""Chooses each op's custom or generic form, so that a tool that read the input reads the output.
 
 Every tool reads the generic form. A custom form is safe if the input had it, or if xDSL, MLIR and
-IREE all read it. Ours are MLIR's, so the doubt is mostly about xDSL, whose own parser is asked.
+IREE all read it. We write MLIR's custom forms, so the doubt is mostly about xDSL. To find out, we
+give a sample of the op to xDSL's own parser.
 
 The dialects that we register are written as their own tools write them, since upstream's lit tests
-expect that, unless the whole file is generic.
+expect that, unless the whole file is generic. docs/mlir-text.md has the rule as a table.
 """
 
 from __future__ import annotations
@@ -32,19 +33,20 @@ _DATA = frozenset(["value", "callee", "name", "sym_name", "function_type", "init
 """Properties that are written the same way whatever they hold."""
 
 
-def stays_generic(input: InputSyntax) -> bool:
+def stays_generic(syntax: InputSyntax) -> bool:
     """A file in our dialects that is generic throughout may be meant for a tool that lacks them."""
-    if input.custom or "builtin.module" not in input.generic:
+    if syntax.custom or "builtin.module" not in syntax.generic:
         return False
-    return any(name.partition(".")[0] in OWN_DIALECTS for name in input.generic)
+    return any(name.partition(".")[0] in OWN_DIALECTS for name in syntax.generic)
 
 
 class Forms:
-    def __init__(self, input: InputSyntax, sample: Callable[[Operation], str]) -> None:
+    def __init__(self, syntax: InputSyntax, sample: Callable[[Operation], str]) -> None:
         """`sample` gives the custom form of an op, with no more than terminators in its regions."""
-        self._input, self._sample = input, sample
+        self._input, self._sample = syntax, sample
         self._read_by_xdsl: dict[tuple[object, ...], bool] = {}
-        self._xdsl_matters = not input.has_late_aliases
+        self._xdsl_matters = not syntax.has_late_aliases
+        """False once it is known that xDSL could not read the input either."""
 
     def is_custom(self, op: Operation) -> bool:
         form = facts.custom_form(op)
@@ -78,10 +80,10 @@ class Forms:
             text = self._sample(op)
             reader = Reader(_context(), Source(text, ""), fast=False, as_xdsl=True)
             reader._resume_from(0)
-            twin = reader.parse_operation()
+            read_back = reader.parse_operation()
         except (ParseError, *XDSL_COMPLAINTS):
             return False
-        return reader.pos == len(text) and _outline(twin) == _outline(op)
+        return reader.pos == len(text) and _outline(read_back) == _outline(op)
 
 
 @cache
@@ -103,15 +105,15 @@ def terminator_of(block: Block) -> Operation | None:
 
 def _outline(op: Operation) -> tuple[object, ...]:
     """The parts of `op` that its custom form may leave to the parser."""
-    blocks = [
-        (len(block.args), (terminator := terminator_of(block)) and name_of(terminator))
-        for block in child_blocks(op)
-    ]
-    return (len(op.operands), len(op.results), *blocks)
+    outline: list[object] = [len(op._operands), len(op.results)]
+    for block in child_blocks(op):
+        terminator = terminator_of(block)
+        outline.append((len(block.args), terminator and name_of(terminator)))
+    return tuple(outline)
 
 
 def _shape(op: Operation) -> tuple[object, ...]:
-    """Ops of one shape differ only in types, numbers and names, so one is tried for all."""
+    """Ops with equal shapes differ only in types, numbers and names. One is tried for all."""
     named = op.attributes | op.properties
     fields = [field_kind(attr) if name in _DATA else _key(attr) for name, attr in named.items()]
     types = [value._type.__class__ for value in (*op._operands, *op.results)]

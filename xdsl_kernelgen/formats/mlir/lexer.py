@@ -41,17 +41,17 @@ _ESCAPES = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
 class Token:
     """Stands in for xDSL's token, and makes its `Span` only when someone asks."""
 
-    __slots__ = ("input", "kind", "start", "text")
+    __slots__ = ("kind", "source", "start", "text")
 
-    def __init__(self, kind: Kind, text: str, start: int, input: Input[str]) -> None:
+    def __init__(self, kind: Kind, text: str, start: int, source: Input[str]) -> None:
         self.kind = kind
         self.text = text
         self.start = start
-        self.input = input
+        self.source = source
 
     @property
     def span(self) -> Span[str]:
-        return Span(self.start, self.start + len(self.text), self.input)
+        return Span(self.start, self.start + len(self.text), self.source)
 
 
 class Lexer(MLIRLexer):

@@ -1,23 +1,27 @@
 """The reader's fast path. Most lines repeat an earlier one but for their values and weights.
 
 The first such line goes through the general reader, and the op that comes out is kept as a
-pattern. Later ones are stamped from it. Anything unusual, errors included, goes the general way.
+prototype. The ops of later lines are copies of it with other operands. Anything unusual, errors
+included, is left to the general reader.
 """
 
 from __future__ import annotations
 
 import re
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
-from xdsl.dialects.builtin import DenseIntOrFPElementsAttr
-from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.dialects.builtin import UNKNOWN_LOC, DenseIntOrFPElementsAttr
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from xdsl_kernelgen.diagnostics import Source
 from xdsl_kernelgen.formats.mlir.dense_literals import CHUNK, dense_attribute
 from xdsl_kernelgen.formats.mlir.lexer import SUFFIX_ID
 from xdsl_kernelgen.formats.mlir.token_reader import TokenReader
-from xdsl_kernelgen.ir.edits import append_op, new_op
+from xdsl_kernelgen.ir.edits import append_op, new_op, set_arguments
 from xdsl_kernelgen.ir.locations import SourceLoc
+from xdsl_kernelgen.ir.walk import block_ops
 from xdsl_kernelgen.opdefs import facts
 
 _HEAD = re.compile(rf'(?:%({SUFFIX_ID}) = )?(?=[a-z"])', re.ASCII)
@@ -30,115 +34,182 @@ _LOCATION_OR_COMMENT = re.compile(r"\bloc\b|//")
 _USE = re.compile(rf"%({SUFFIX_ID}(?:#\d{{1,9}})?)", re.ASCII)
 
 
-class _Pattern(NamedTuple):
+@dataclass(slots=True)
+class _Prototype:
+    """An op without its operands, from which equal ops are built."""
+
     cls: type[Operation]
-    operands: tuple[tuple[int, Attribute], ...]
-    """For each operand, which of the line's values it is, and its type."""
-    result_types: tuple[Attribute, ...]
+    operands: list[int]
+    """Each is a position in the list of values that `instantiate` is given."""
+    result_types: Sequence[Attribute]
     properties: dict[str, Attribute]
     attributes: dict[str, Attribute]
-    needs_distinct: bool
-    """Custom syntax may give a repeated value a meaning, as affine maps and tied results do."""
+    regions: list[tuple[Sequence[Attribute], list[_Prototype]]]
+    """The argument types and the ops of each region that the syntax implies, as `linalg.fill`'s."""
+
+    def instantiate(self, values: Sequence[SSAValue]) -> Operation:
+        operands = [values[position] for position in self.operands]
+        properties, attributes = self.properties.copy(), self.attributes.copy()
+        op = new_op(self.cls, operands, self.result_types, properties, attributes)
+        for argument_types, body in self.regions:
+            block = Block()
+            set_arguments(block, argument_types)
+            defined: list[SSAValue] = list(block.args)
+            for prototype in body:
+                inner = prototype.instantiate(defined)
+                append_op(block, inner)
+                defined += inner.results
+            op.add_region(Region(block))
+        return op
+
+
+def _prototype_of(op: Operation, values: Sequence[SSAValue]) -> _Prototype | None:
+    """`None` if `op` uses more than `values`, or if the text spelt out an op in its regions."""
+    positions = {value: position for position, value in enumerate(values)}
+    if op._successors or not all(operand in positions for operand in op._operands):
+        return None
+    regions = []
+    for region in op.regions:
+        if len(region.blocks) != 1:
+            return None
+        defined: list[SSAValue] = list(region.block.args)
+        body = []
+        for inner in block_ops(region.block):
+            prototype = _prototype_of(inner, defined) if inner.location is UNKNOWN_LOC else None
+            if prototype is None:
+                return None
+            body.append(prototype)
+            defined += inner.results
+        regions.append((region.block.arg_types, body))
+    operands = [positions[operand] for operand in op._operands]
+    properties, attributes = op.properties.copy(), op.attributes.copy()
+    return _Prototype(type(op), operands, op.result_types, properties, attributes, regions)
+
+
+@dataclass(slots=True)
+class _Line:
+    """A line such as `%sum = arith.addf %a, %b : f32`, split into what repeats and what varies."""
+
+    key: tuple[object, ...]
+    """All that it must share with another line for the two to have one prototype."""
+    result: str | None
+    uses: list[str]
+    literal: str | None
+    """The text inside its `dense<...>`, if it has one."""
+    text: str
+    start: int
+    """The offset of the op's name, where `text` starts."""
+    next_start: int
+
+
+def _split_line(source: str, offset: int) -> _Line | None:
+    """`None` unless an op starts at `offset` and looks as if it ends with its line."""
+    end = source.find("\n", offset, offset + CHUNK)
+    head = _HEAD.match(source, offset) if end > 0 and source[end - 1] != "{" else None
+    following = head and _NEXT.match(source, end)
+    if head is None or following is None:
+        return None
+    text = source[head.end() : end]
+    rest, literal = text, None
+    if "dense<" in text:
+        before, _, after = text.partition("dense<")
+        literal, _, after = after.partition(">")
+        rest = f"{before}dense<>{after}"
+    pieces = _USE.split(rest)
+    result, uses = head[1], pieces[1::2]
+    key: tuple[object, ...] = (result is None, following[1] or following[2], *pieces[::2])
+    if len(set(uses)) < len(uses):  # Custom syntax may give a repeated value a meaning.
+        last_use = {name: position for position, name in enumerate(uses)}
+        key += tuple([last_use[name] for name in uses])
+    return _Line(key, result, uses, literal, text, head.end(), following.end())
 
 
 class LineCache:
     def __init__(self, reader: TokenReader, source: Source) -> None:
         self._reader, self._source = reader, source
-        self._patterns: dict[tuple[object, ...], _Pattern] = {}
+        self._known: dict[tuple[object, ...], tuple[_Prototype, list[Attribute]]] = {}
+        """By the key of a line: its prototype, and the types of the values that it uses."""
         self.hits = 0
 
     def read_ops(self, block: Block) -> None:
         """Append at least one op to `block`."""
         reader = self._reader
-        text, known, pending = reader.text, reader.ssa_values, reader.forward_ssa_references
         first = offset = reader.pos
-        while True:
-            end = text.find("\n", offset, offset + CHUNK)
-            head = _HEAD.match(text, offset) if end > 0 else None
-            following = head and _NEXT.match(text, end)
-            if head is None or following is None:
-                if offset != first:
-                    return reader._resume_from(offset)
-                return append_op(block, reader.parse_operation())
-            result, line = head[1], text[head.end() : end]
-            before, marker, after = line.partition("dense<")
-            literal, _, after = after.partition(">")
-            pieces = _USE.split(f"{before}dense<>{after}" if marker else line)
-            key = (result is None, following[1] or following[2], *pieces[::2])
-            pattern, names = self._patterns.get(key), pieces[1::2]
-            if pattern is None or result in known or result in pending:
+        while line := _split_line(reader.text, offset):
+            op = self._copy_prototype(line)
+            if op is None:
                 break
-            if (op := self._stamp(pattern, names, literal if marker else None)) is None:
-                break
-            op.location = SourceLoc(self._source, head.end())
+            op.location = SourceLoc(self._source, line.start)
             append_op(block, op)
-            if result is not None:
-                reader.define(result, tuple(op.results))
-            offset = following.end()
+            if line.result is not None:
+                reader.define(line.result, tuple(op.results))
+            offset = line.next_start
             self.hits += 1
         if offset != first:
             reader._resume_from(offset)
-        append_op(block, op := reader.parse_operation())
-        if pattern is None and reader.pos == following.end() and _is_plain(op, line, len(names)):
-            self._remember(key, op, names, is_generic=line[0] == '"')
-        return None
-
-    def _stamp(self, pattern: _Pattern, names: list[str], literal: str | None) -> Operation | None:
-        operands = []
-        for which, type in pattern.operands:
-            value = self._value(names[which])
-            if value is None or (value._type is not type and value._type != type):
-                return None
-            operands.append(value)
-        if pattern.needs_distinct and len({*map(id, operands)}) != len(operands):
-            return None
-        properties, attributes = pattern.properties.copy(), pattern.attributes.copy()
-        if literal is not None:
-            holder: dict[str, Any] = properties if "value" in properties else attributes
-            if "/" in literal:  # Perhaps a comment.
-                return None
-            try:
-                holder["value"] = dense_attribute(literal.strip(), holder["value"].type)
-            except ValueError:
-                return None
-        return new_op(pattern.cls, operands, pattern.result_types, properties, attributes)
-
-    def _value(self, use: str) -> SSAValue | None:
-        if (values := self._reader.ssa_values.get(use)) is not None:
-            return values[0]
-        name, _, number = use.partition("#")
-        values = self._reader.ssa_values.get(name)
-        return values[int(number)] if values and int(number) < len(values) else None
-
-    def _remember(
-        self, key: tuple[object, ...], op: Operation, names: list[str], *, is_generic: bool
-    ) -> None:
-        order = list(range(len(names)))
-        if not is_generic:
-            places = {id(self._value(name)): i for i, name in enumerate(names)}
-            order = [places.get(id(value), -1) for value in op._operands]
-            if sorted(order) != list(range(len(names))) or facts.listed_class(op.name) is not type(
-                op
-            ):
+            if line is None:  # The block may end here.
                 return
-        self._patterns[key] = _Pattern(
-            type(op),
-            tuple(zip(order, op.operand_types, strict=True)),
-            tuple(op.result_types),
-            op.properties.copy(),
-            op.attributes.copy(),
-            not is_generic and len(names) > 1,
-        )
+        op = reader.parse_operation()
+        append_op(block, op)
+        if line and reader.pos == line.next_start and line.key not in self._known:
+            self._remember(line, op)
+
+    def _copy_prototype(self, line: _Line) -> Operation | None:
+        """The op of `line`, or `None` if the line is new or may have an error."""
+        known, reader = self._known.get(line.key), self._reader
+        if known is None:
+            return None
+        if line.result in reader.ssa_values or line.result in reader.forward_ssa_references:
+            return None
+        prototype, types = known
+        values = self._look_up(line.uses)
+        if values is None or [value._type for value in values] != types:
+            return None
+        if line.literal is None:
+            return prototype.instantiate(values)
+        if "/" in line.literal:  # It may start a comment.
+            return None
+        old: Any = prototype.properties.get("value") or prototype.attributes["value"]
+        try:
+            constant = dense_attribute(line.literal.strip(), old.type)
+        except ValueError:
+            return None
+        op = prototype.instantiate(values)
+        (op.properties if "value" in op.properties else op.attributes)["value"] = constant
+        return op
+
+    def _look_up(self, uses: list[str]) -> list[SSAValue] | None:
+        """`None` if a value is not defined yet, or is used both as `%a` and as `%a#0`."""
+        defined, values, has_numbers = self._reader.ssa_values, [], False
+        for use in uses:
+            if use in defined:
+                values.append(defined[use][0])
+                continue
+            name, _, number = use.partition("#")
+            if name not in defined or int(number) >= len(defined[name]):
+                return None
+            values.append(defined[name][int(number)])
+            has_numbers = True
+        return None if has_numbers and len(set(values)) < len(set(uses)) else values
+
+    def _remember(self, line: _Line, op: Operation) -> None:
+        values = self._look_up(line.uses)
+        if values is not None and _is_repeatable(line, op, values):
+            prototype = _prototype_of(op, values)
+            if prototype is not None:
+                self._known[line.key] = prototype, [value._type for value in values]
 
 
-def _is_plain(op: Operation, line: str, values: int) -> bool:
-    """Whether each `%name` of the line is an operand, and its `dense<...>` the op's `value`."""
-    if op.regions or op._successors or _LOCATION_OR_COMMENT.search(line):
+def _is_repeatable(line: _Line, op: Operation, values: list[SSAValue]) -> bool:
+    """Whether each `%name` of the line is an operand, and its `dense<...>` is the op's `value`."""
+    if _LOCATION_OR_COMMENT.search(line.text):
         return False
-    if not line.lstrip('"').startswith(op.name):  # What `return` means depends on where it is.
+    if not line.text.lstrip('"').startswith(op.name):  # What `return` means depends on its place.
         return False
-    if "dense<" in line:
+    if line.text[0] != '"' and facts.listed_class(op.name) is not type(op):
+        return False  # Someone else's parser may do anything.
+    if line.literal is not None:
         is_value = isinstance(op.get_attr_or_prop("value"), DenseIntOrFPElementsAttr)
-        if not is_value or line.count("dense") != 1 or "#" in line:
+        if not is_value or line.text.count("dense") != 1 or "#" in line.text:
             return False
-    return values == len(op._operands)
+    return sorted(map(id, values)) == sorted(map(id, op._operands))

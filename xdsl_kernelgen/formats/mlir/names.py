@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from xdsl.ir import Operation, Region, SSAValue
 from xdsl.traits import IsolatedFromAbove
 
 from xdsl_kernelgen.ir.module import FileModuleOp
-from xdsl_kernelgen.ir.walk import child_blocks, walk
+from xdsl_kernelgen.ir.walk import block_ops, child_blocks
 from xdsl_kernelgen.opdefs import facts
 from xdsl_kernelgen.opdefs.traits.names import Names
 
@@ -33,40 +34,51 @@ class ValueNames:
         self.blocks: dict[int, int] = {}
         """By the `id` of a block: its place in its region."""
         self.labels: dict[int, str] = {}
+        """By the `id` of a block: its name, without the `^`."""
         self._generic, self._keeps_names = generic, keeps_names
-        self._numbered_names = root.numbered_names if isinstance(root, FileModuleOp) else {}
+        numbered = root.numbered_names if isinstance(root, FileModuleOp) else {}
+        self._numbered_names = {id(value): name for value, name in numbered.items()}
         self._reserved: set[str] = set()
         """The names to keep in the current function, which no other value may take first."""
         self._taken: set[str] = set()
+        """The names in scope. Those of the current region are also in `_added`."""
         self._added: list[str] = []
         self._number = self._argument = self._conflict = 0
+        """The next numbers for `%0`, for `%arg0` and for `%cst_0`."""
         self._name_results(root)
         self._name_nested(root.regions)
 
     def _name_nested(self, regions: Sequence[Region]) -> None:
         counters, reserved = (self._number, self._argument, self._conflict), self._reserved
-        for region in reversed(regions) if self._generic else regions:
+        if self._generic:
+            regions = regions[::-1]
+        for region in regions:
             if not self._generic:
                 self._number, self._argument, self._conflict = counters
             self._reserved = reserved
             if self._keeps_names and region.parent and _is_isolated(region.parent):
                 self._reserved = self._names_to_keep(region.parent)
             added = self._added = []
-            self._name_nested(self._name_region(region))
+            if nested := self._name_region(region):
+                self._name_nested(nested)
             self._taken.difference_update(added)
 
     def _names_to_keep(self, function: Operation) -> set[str]:
-        values: list[SSAValue] = []
-        for op in walk(function, enter=lambda op: op is function or not _is_isolated(op)):
-            values += op.results
-            if op.regions and (op is function or not _is_isolated(op)):
-                values += (argument for block in child_blocks(op) for argument in block.args)
+        values: list[SSAValue] = list(function.results)
+        pending = child_blocks(function)
+        while pending:
+            block = pending.pop()
+            values += block._args
+            for op in block_ops(block):
+                values += op.results
+                if op.regions and not _is_isolated(op):
+                    pending += child_blocks(op)
         return {self._given_name(value) for value in values if value._name}
 
     def _given_name(self, value: SSAValue) -> str:
-        """Its `name_hint`, with the number that the input had after it; or the empty string."""
+        """The `name_hint` of `value`, with the number that the input had after it, if any."""
         hint = value._name or ""
-        name = self._numbered_names.get(value, hint) if hint else ""
+        name = self._numbered_names.get(id(value), hint) if hint else ""
         return name if name.startswith(hint) else hint
 
     def _unique(self, name: str, is_given: bool = False) -> str:
@@ -113,33 +125,34 @@ class ValueNames:
                 else:
                     name = self._next_argument()
                 self.values[id(argument)] = name
-            op = block.first_op
-            while op is not None:
+            for op in block_ops(block):
                 if op.results:
                     self._name_results(op)
                 nested += op.regions
-                op = op._next_op
         return nested
 
     def _name_results(self, op: Operation) -> None:
         results = tuple(op.results)
-        is_given = self._keeps_names and any(result._name for result in results)
-        hints: Sequence[str | None] = ()
-        if is_given:
-            hints = self._given_names(results)
-        elif not self._generic:
-            hints = self._hints(op)
-        if len(results) == 1:
-            name = self._unique(hints[0], is_given) if hints and hints[0] else self._numbered()
-            self.values[id(results[0])] = name
-            self.results[id(op)] = f"{name} = "
+        if len(results) != 1:
+            self._name_groups(op)
             return
-        starts = [
-            i for i in range(len(results)) if i == 0 or (i < len(hints) and hints[i] is not None)
-        ]
+        if self._keeps_names and results[0]._name:
+            name = self._unique(self._given_name(results[0]), is_given=True)
+        else:
+            hints = self._hints(op)
+            name = self._unique(hints[0]) if hints and hints[0] else self._numbered()
+        self.values[id(results[0])] = name
+        self.results[id(op)] = f"{name} = "
+
+    def _name_groups(self, op: Operation) -> None:
+        """Name several results, as in `%a, %b:2`. Each result that has a hint starts a group."""
+        results = tuple(op.results)
+        is_given = self._keeps_names and any(result._name for result in results)
+        hints = dict(enumerate(self._given_names(results) if is_given else self._hints(op)))
+        starts = [i for i in range(len(results)) if i == 0 or hints.get(i) is not None]
         groups = []
-        for start, end in zip(starts, [*starts[1:], len(results)], strict=False):
-            hint = hints[start] if start < len(hints) else None
+        for start, end in pairwise([*starts, len(results)]):
+            hint = hints.get(start)
             name = self._unique(hint, is_given) if hint else self._numbered()
             groups.append(f"{name}:{end - start}" if end - start > 1 else name)
             for i in range(start, end):
@@ -153,6 +166,9 @@ class ValueNames:
         return [None if i and name == names[i - 1] else name for i, name in enumerate(names)]
 
     def _hints(self, op: Operation) -> Sequence[str | None]:
+        """The names that MLIR would give the results of `op`, such as `alloc`."""
+        if self._generic:
+            return ()
         names = facts.trait_of(op, Names)
         if names and isinstance(names.results, str) and names.results:
             return _expanded(names.results.split(), len(op.results))
@@ -164,7 +180,7 @@ class ValueNames:
 
 
 def _expanded(groups: Sequence[str], count: int) -> list[str | None]:
-    """A name for each of `count` results. A `*` marks the group that takes those to spare."""
+    """A name for each of `count` results. The group marked `*` takes the results left over."""
     spare = count - len(groups) + 1
     found: list[str | None] = []
     for group in groups:

@@ -18,7 +18,8 @@ from xdsl_kernelgen.diagnostics import TRY_VIA, Source
 from xdsl_kernelgen.formats.mlir import resources
 from xdsl_kernelgen.formats.mlir.attribute_reader import AttributeReader
 from xdsl_kernelgen.formats.mlir.line_cache import LineCache
-from xdsl_kernelgen.ir.edits import append_op, new_op
+from xdsl_kernelgen.ir import tokens
+from xdsl_kernelgen.ir.edits import append_op, new_op, set_arguments
 from xdsl_kernelgen.ir.limits import MAX_NESTING
 from xdsl_kernelgen.ir.locations import NEWER_SYNTAX, SourceLoc, debug_location, set_debug_location
 from xdsl_kernelgen.ir.module import InputSyntax, Resources
@@ -31,12 +32,14 @@ _OP_STARTS = (Kind.PERCENT_IDENT, Kind.BARE_IDENT, Kind.STRING_LIT)
 
 
 class _OpKind(NamedTuple):
+    """What the reader needs to know about all the ops of one name."""
+
     cls: type[Operation]
     syntax: Syntax | None
     inherent: frozenset[str]
     """Attributes that xDSL's class expects among the properties."""
-    is_foreign: bool
-    """Of the context, and not of this package."""
+    is_from_context: bool
+    """Whether the class comes from the context, and so brings its own parser and defaults."""
 
 
 class Reader(AttributeReader):
@@ -51,14 +54,15 @@ class Reader(AttributeReader):
     ) -> None:
         """With `fast=False` no cache is used, and the IR and the errors must be the same.
 
-        With `as_xdsl`, the ops of MLIR's own dialects are read by xDSL's classes alone.
+        With `as_xdsl`, the ops of MLIR's own dialects are read by xDSL's classes alone. With
+        `keeps_names`, values and blocks get their names in the text as their `name_hint`.
         """
         super().__init__(ctx, source.text, source.name, fast=fast, as_xdsl=as_xdsl)
         self.keeps_names = keeps_names
         self.numbered_names: dict[SSAValue, str] = {}
         self.syntax = InputSyntax()
-        self.foreign_depth = 0
-        """How many ops around the current token are in the custom form of an unknown dialect."""
+        self.is_in_unknown_syntax = False
+        """Whether the current token is inside the custom form of a dialect that we do not know."""
         self.source = source
         self.lines = LineCache(self, source)
         self.resources: Resources = {}
@@ -100,21 +104,21 @@ class Reader(AttributeReader):
 
     # Values
 
-    def resolve_operand(self, operand: UnresolvedOperand, type: Any) -> Any:
+    def resolve_operand(self, operand: UnresolvedOperand, expected: Any) -> Any:
         name = operand.operand_name
         values = self.ssa_values.get(name)
         if values is None:
             self._forward_offsets.setdefault(name, operand.span.start)
             references = self.forward_ssa_references.setdefault(name, {})
-            value: SSAValue = references.setdefault(operand.index, ForwardDeclaredValue(type))
+            value: SSAValue = references.setdefault(operand.index, ForwardDeclaredValue(expected))
         elif operand.index < len(values):
             value = values[operand.index]
         else:
             self.raise_error(f"'%{name}' has no result number {operand.index}", operand.span)
-        if value._type is not type and value._type != type:
+        if value._type is not expected and value._type != expected:
             self.raise_error(
                 f"use of value '%{name}' expects different type than prior uses: "
-                f"'{type}' vs '{value.type}'",
+                f"'{expected}' vs '{value.type}'",
                 operand.span,
             )
         return value
@@ -122,15 +126,17 @@ class Reader(AttributeReader):
     def define(self, name: str, values: tuple[SSAValue, ...]) -> None:
         super().define(name, values)
         if self.keeps_names:
-            self._name(name, values)
+            self._set_name_hints(name, values)
 
-    def _name(self, name: str, values: Sequence[SSAValue]) -> None:
+    def _set_name_hints(self, name: str, values: Sequence[SSAValue]) -> None:
+        """xDSL's `name_hint` cannot hold the number of a name such as `cst_0`."""
         if name[0].isdigit():
             return
-        stem = SSAValue.extract_valid_name(name) or name
+        stem, _, number = name.rpartition("_")
+        is_numbered = stem and number.isdigit()
         for value in values:
-            value._name = stem
-            if stem != name:
+            value._name = stem if is_numbered else name
+            if is_numbered:
                 self.numbered_names[value] = name
 
     def _register_ssa_definition(self, name: str, values: Sequence[SSAValue], span: Any) -> None:
@@ -148,7 +154,7 @@ class Reader(AttributeReader):
     # Locations
 
     def parse_optional_location(self) -> builtin.LocationAttr | None:
-        """An alias that is defined further down gives a stand-in, for `_locate` to replace."""
+        """For an alias that is only defined further down, this gives a `_LateLocation`."""
         if not self.parse_optional_characters("loc"):
             return None
         self.parse_characters("(")
@@ -158,7 +164,8 @@ class Reader(AttributeReader):
         else:
             location = self._parse_location()
         self.parse_characters(")")
-        self.has_locations |= not self._depth
+        if not self._depth:  # Otherwise it is part of an attribute.
+            self.has_locations = True
         return location  # type: ignore[no-any-return]
 
     def _locate(self, owner: Operation | BlockArgument, location: Any) -> None:
@@ -168,10 +175,13 @@ class Reader(AttributeReader):
         elif location is not None:
             set_debug_location(owner, location)
 
-    def share_location(self, source: Operation, target: Operation) -> None:
-        """Give `target` the location of `source`, the last op to get one, even if it comes late."""
+    def share_location(self, source: Operation, *targets: Operation) -> None:
+        """Give `targets` the location of `source`, even if its alias is not defined yet."""
         late = self._late_locations
-        self._locate(target, late[-1][1] if late and late[-1][0] is source else None)
+        pending = late[-1][1] if late and late[-1][0] is source else None
+        for target in targets:
+            target.location = source.location
+            self._locate(target, pending)
 
     def _resolve_locations(self) -> None:
         for owner, (name, offset) in self._late_locations:
@@ -217,7 +227,7 @@ class Reader(AttributeReader):
             self.raise_error(f"reference to an undefined block '^{name}'", spans[0])
 
     def _define_arguments(self, block: Block, arguments: Sequence[Parser.Argument]) -> None:
-        block._args = tuple(BlockArgument(a.type, block, i) for i, a in enumerate(arguments))
+        set_arguments(block, [argument.type for argument in arguments])
         for value, argument in zip(block._args, arguments, strict=True):
             self._register_ssa_definition(argument.name.text[1:], (value,), argument.name)
             self._locate(value, argument.location)
@@ -268,32 +278,32 @@ class Reader(AttributeReader):
 
     def _kind(self, spelt: str, offset: int) -> _OpKind:
         name = _OLD_NAMES.get(spelt, spelt) if "." in spelt else self._with_dialect(spelt)
-        if kind := self._kinds.get(name):
-            return kind
+        if name not in self._kinds:
+            self._kinds[name] = self._look_up_kind(name, offset)
+        return self._kinds[name]
+
+    def _look_up_kind(self, name: str, offset: int) -> _OpKind:
         dialect = name.partition(".")[0]
-        known = "." in name and facts.is_known_dialect(dialect)
-        cls = self._class_in_context(name)
-        listed = facts.listed_class(name) if known else None
-        if cls in (None, listed):
-            cls = listed if self.as_xdsl and listed and facts.is_xdsls(listed) else None
-        if cls is not None:
-            kind = _OpKind(cls, None, _properties_of(cls), True)
-        else:
-            if not known and not self.ctx.allow_unregistered and self.text[offset] == '"':
-                self.raise_error(
-                    f"'{name}' is of no registered dialect; "
-                    "pass --allow-unregistered-dialect to keep it as an op with unknown effects",
-                    offset,
-                )
-            if not name or "\0" in name or not name.isprintable():
-                self.raise_error("this is not the name of an operation", offset)
-            syntax = facts.syntax_of(cls := facts.op_class(name))
-            inherent: frozenset[str] = frozenset()
-            if dialect in facts.STANDARD_DIALECTS:
-                inherent = syntax.inherent if syntax else _properties_of(cls)
-            kind = _OpKind(cls, syntax, inherent, False)
-        self._kinds[name] = kind
-        return kind
+        is_known = "." in name and facts.is_known_dialect(dialect)
+        listed = facts.listed_class(name) if is_known else None
+        in_context = self._class_in_context(name)
+        if in_context is not None and in_context is not listed:
+            return _OpKind(in_context, None, _properties_of(in_context), True)
+        if self.as_xdsl and listed and facts.is_xdsls(listed):
+            return _OpKind(listed, None, _properties_of(listed), True)
+        if not is_known and not self.ctx.allow_unregistered and self.text[offset] == '"':
+            self.raise_error(
+                f"'{name}' is of no registered dialect; "
+                "pass --allow-unregistered-dialect to keep it as an op with unknown effects",
+                offset,
+            )
+        if not name or not name.isprintable():
+            self.raise_error("this is not the name of an operation", offset)
+        cls = facts.op_class(name)
+        syntax = facts.syntax_of(cls)
+        if dialect not in facts.STANDARD_DIALECTS:
+            return _OpKind(cls, syntax, frozenset(), False)
+        return _OpKind(cls, syntax, syntax.inherent if syntax else _properties_of(cls), False)
 
     def _with_dialect(self, bare: str) -> str:
         """As in xDSL, a name such as `yield` belongs to the nearest op around whose dialect has it.
@@ -310,7 +320,7 @@ class Reader(AttributeReader):
     def _class_in_context(self, name: str) -> type[Operation] | None:
         """Our own dialects are not loaded into the context, as that would make every class."""
         dialect = name.partition(".")[0]
-        if facts.is_known_dialect(dialect) and not self.is_yielded(dialect):
+        if facts.is_known_dialect(dialect) and not self.is_replaced(dialect):
             cls = self._loaded.get(name)
         else:
             cls = self.ctx._get_known_op(name)
@@ -337,6 +347,10 @@ class Reader(AttributeReader):
         op.location = SourceLoc(self.source, token.start if names else start)
         set_debug_location(op, debug)
         self._locate(op, self.parse_optional_location())
+        self._define_results(op, names, start)
+        return op
+
+    def _define_results(self, op: Operation, names: list[tuple[str, int, int]], start: int) -> None:
         results = tuple(op.results)
         if names and (bound := sum(count for _, count, _ in names)) != len(results):
             self.raise_error(
@@ -346,11 +360,11 @@ class Reader(AttributeReader):
         for name, count, offset in names:
             self._register_ssa_definition(name, results[first : first + count], offset)
             if len(names) > 1:  # Some dialects name each result, in ways that we do not know.
-                self._name(name, results[first : first + count])
+                self._set_name_hints(name, results[first : first + count])
             first += count
-        return op
 
     def _parse_result_names(self) -> list[tuple[str, int, int]]:
+        """Read `%a, %b:2 =`, and give the name, the count and the offset of each group."""
         names: list[tuple[str, int, int]] = []
         while self.state.current_token.kind is Kind.PERCENT_IDENT:
             token = self.advance()
@@ -366,7 +380,11 @@ class Reader(AttributeReader):
     def _parse_custom(self, kind: _OpKind) -> Operation:
         cls = kind.cls
         has_parser = cls.parse.__func__ is not Operation.parse.__func__  # type: ignore[attr-defined]
-        if self.as_xdsl and not kind.is_foreign and cls.dialect_name() in facts.STANDARD_DIALECTS:
+        if (
+            self.as_xdsl
+            and not kind.is_from_context
+            and cls.dialect_name() in facts.STANDARD_DIALECTS
+        ):
             self.raise_error(f"xDSL has no op '{cls.name}'")
         if kind.syntax is not None and kind.syntax.is_read:
             self.advance()
@@ -377,9 +395,10 @@ class Reader(AttributeReader):
                 f"print the file with -mlir-print-op-generic, or {TRY_VIA}"
             )
         self.advance()
-        self.foreign_depth += not facts.is_known_dialect(cls.dialect_name())
+        outer = self.is_in_unknown_syntax
+        self.is_in_unknown_syntax = outer or not facts.is_known_dialect(cls.dialect_name())
         op = cls.parse(self)
-        self.foreign_depth -= not facts.is_known_dialect(cls.dialect_name())
+        self.is_in_unknown_syntax = outer
         return op
 
     def _parse_generic_operation(self, op_type: type[Operation]) -> Operation:
@@ -400,26 +419,33 @@ class Reader(AttributeReader):
         regions = self.parse_region_list() if self.state.current_token.text == "(" else ()
         attributes = self.parse_optional_attr_dict()
         self.parse_characters(":", " and the operation's type")
-        start, type = self.pos, self.parse_function_type()
-        if len(names) != len(inputs := type.inputs.data):
+        start, signature = self.pos, self.parse_function_type()
+        inputs = signature.inputs.data
+        if len(names) != len(inputs):
             self.raise_error(f"expected {len(names)} operand types but had {len(inputs)}", start)
         operands = [*map(self.resolve_operand, names, inputs)]
         # An op with properties is from a recent tool, which knows better than xDSL's class.
-        if kind.inherent and (kind.syntax or kind.is_foreign or not properties):
-            _settle_properties(kind, properties, attributes)
-        op = new_op(kind.cls, operands, type.outputs.data, properties, attributes)
+        if kind.inherent and (kind.syntax or kind.is_from_context or not properties):
+            _move_to_properties(kind, properties, attributes)
+        op = new_op(kind.cls, operands, signature.outputs.data, properties, attributes)
         if successors:
             op.successors = successors
         if regions:
             op.regions = tuple(regions)
             for region in regions:
                 region.parent = op
-        if kind.is_foreign:
+        if kind.is_from_context:
             op.__post_init__()
         return op
 
 
+tokens.op_class.register(Reader, Reader.op_class)
+tokens.share_location.register(Reader, Reader.share_location)
+
+
 class _LateLocation(NamedTuple):
+    """Stands for `loc(#alias)` until the alias is defined, as MLIR does at the end of a file."""
+
     alias: str
     offset: int
 
@@ -428,7 +454,7 @@ def _properties_of(cls: type[Operation]) -> frozenset[str]:
     return frozenset(cls.get_irdl_definition().properties if issubclass(cls, IRDLOperation) else ())
 
 
-def _settle_properties(
+def _move_to_properties(
     kind: _OpKind, properties: dict[str, Attribute], attributes: dict[str, Attribute]
 ) -> None:
     """Older files have attributes where MLIR's own dialects now have properties."""
@@ -436,7 +462,9 @@ def _settle_properties(
         new_name = "operandSegmentSizes" if name == "operand_segment_sizes" else name
         if new_name not in properties:
             properties[new_name] = attributes.pop(name)
-    for name, default in kind.syntax.defaults.items() if kind.syntax else ():
-        properties.setdefault(name, default)
-    if isinstance(symbol := properties.get("sym_name"), builtin.BytesAttr):
+    if kind.syntax:
+        for name, default in kind.syntax.defaults.items():
+            properties.setdefault(name, default)
+    symbol = properties.get("sym_name")
+    if isinstance(symbol, builtin.BytesAttr):
         properties["sym_name"] = builtin.StringAttr(symbol.data.decode("utf-8", "surrogateescape"))

@@ -12,6 +12,7 @@ from xdsl_kernelgen.ir.module import Resources
 
 
 def _keys(reader: TokenReader, brackets: tuple[str, str]) -> Iterator[str]:
+    """Read `{key: value, ...}`. The caller reads the value after each key that it is given."""
     reader.parse_characters(brackets[0])
     first = True
     while not reader.parse_optional_characters(brackets[1]):
@@ -43,10 +44,11 @@ def resource_pieces(resources: Resources) -> Iterator[str]:
     sections = {name: groups for name, groups in resources.items() if any(groups.values())}
     for i, (section, groups) in enumerate(sections.items()):
         yield f",\n  {section}: {{" if i else f"\n{{-#\n  {section}: {{"
-        for j, (group, entries) in enumerate(item for item in groups.items() if item[1]):
-            yield f"{',' * bool(j)}\n    {group}: {{"
+        filled = {group: entries for group, entries in groups.items() if entries}
+        for j, (group, entries) in enumerate(filled.items()):
+            yield f",\n    {group}: {{" if j else f"\n    {group}: {{"
             for k, (key, value) in enumerate(entries.items()):
-                yield f"{',' * bool(k)}\n      {key}: "
+                yield f",\n      {key}: " if k else f"\n      {key}: "
                 yield value
             yield "\n    }"
         yield "\n  }"

@@ -21,7 +21,7 @@ from xdsl_kernelgen.ir.module import FileModuleOp
 
 
 def is_tflite(data: bytes | mmap, name: str) -> bool:
-    """A file of that name is text only if it looks like text. A failed export leaves it empty."""
+    """Whether the file is a model, perhaps a damaged one: binary or empty, and named `.tflite`."""
     is_binary = not data or b"\0" in data[:64]
     return format_of(data[:8]) is Format.MODEL or (name.lower().endswith(".tflite") and is_binary)
 
@@ -66,9 +66,10 @@ class MlirModuleOp(FileModuleOp):
         return "".join(write_chunks(self))
 
 
-def _advised(message: str, reader: Reader) -> str:
-    """xDSL reads only a part of the syntax of its other dialects."""
-    return f"{message}; {TRY_VIA}" if reader.foreign_depth and TRY_VIA not in message else message
+def _with_advice(message: str, reader: Reader) -> str:
+    """xDSL reads only part of the syntax of its other dialects, so the text may well be valid."""
+    needs_advice = reader.is_in_unknown_syntax and TRY_VIA not in message
+    return f"{message}; {TRY_VIA}" if needs_advice else message
 
 
 def read_source(
@@ -89,10 +90,10 @@ def read_source(
         offset, message = error.span.start, error.msg
         if offset >= len(source.text):
             offset, message = len(source.text.rstrip()), f"unexpected end of file: {message}"
-        raise source.error(offset, _advised(message, reader)) from None
+        raise source.error(offset, _with_advice(message, reader)) from None
     except XDSL_COMPLAINTS as error:
         message = str(error) or "this is not valid here"
-        raise source.error(reader.pos, _advised(message, reader)) from error
+        raise source.error(reader.pos, _with_advice(message, reader)) from error
     module = MlirModuleOp.create(
         properties=plain.properties,
         attributes=plain.attributes,

@@ -74,6 +74,7 @@ class TokenReader(Parser):
         state.current_token = self._lex()
         return text
 
+    # A token's text is enough to tell a keyword or a punctuation mark.
     parse_optional_punctuation = parse_optional_characters  # type: ignore[assignment]
     parse_optional_keyword = parse_optional_characters  # type: ignore[assignment]
     parse_punctuation = parse_characters  # type: ignore[assignment]

@@ -19,9 +19,11 @@ from xdsl_kernelgen.formats.mlir.attribute_writer import AttributeWriter, quote
 from xdsl_kernelgen.formats.mlir.dense_literals import CHUNK
 from xdsl_kernelgen.formats.mlir.forms import Forms, stays_generic, terminator_of
 from xdsl_kernelgen.formats.mlir.names import ValueNames
+from xdsl_kernelgen.formats.mlir.text_cache import as_template, is_self_contained, text_key
+from xdsl_kernelgen.ir import tokens
 from xdsl_kernelgen.ir.limits import deep_recursion
 from xdsl_kernelgen.ir.locations import (
-    ReadAt,
+    InputLoc,
     SourceLoc,
     debug_location,
     location_of,
@@ -30,19 +32,22 @@ from xdsl_kernelgen.ir.locations import (
     set_debug_location,
 )
 from xdsl_kernelgen.ir.module import FileModuleOp, InputSyntax, Resources
+from xdsl_kernelgen.ir.walk import block_ops
 from xdsl_kernelgen.opdefs import facts
 from xdsl_kernelgen.opdefs.syntax.helpers import print_location
 from xdsl_kernelgen.opdefs.traits.names import Names
 
 
 class Locations(Enum):
+    """Which ops are written with a `loc(...)`."""
+
     NONE = auto()
     AS_READ = auto()
-    """The debug locations, if the text that was read had any."""
+    """Those that have a debug location, if the text that was read had any."""
     GIVEN = auto()
-    """The debug locations."""
+    """Those that have a debug location."""
     ALL = auto()
-    """One for every op: its position in the input, for lack of another."""
+    """Every op. One without a debug location gets its position in the input."""
 
 
 def write_chunks(
@@ -109,7 +114,9 @@ class _Writer(AttributeWriter):
         self._all_locations = locations is Locations.ALL
         self._names = self._name_values(root, keeps_names)
         self._default_dialect = "builtin"
-        self._unfit: set[int] = set()
+        self._only_generic: set[int] = set()
+        """By `id`, the ops whose custom form has failed. Trying again would be exponential."""
+        self._templates: dict[object, str | None] = {}
         self._quoted: dict[str, str] = {}
 
     def _name_values(self, root: Operation, keeps_names: bool) -> ValueNames:
@@ -135,6 +142,14 @@ class _Writer(AttributeWriter):
 
     def shadow(self, argument: SSAValue, value: SSAValue) -> None:
         self._names.values[id(argument)] = self._name(value)
+
+    def print_inline(self, region: Region) -> None:
+        first = region.block.first_op
+        if self.print_debuginfo or first is None:
+            self.print_region(region)
+        else:
+            with self.delimited("{ ", " }"):
+                self.print_without_results(first)
 
     def _get_block_name(self, block: Block) -> str:
         return self._names.labels.get(id(block), "bb?")
@@ -168,17 +183,12 @@ class _Writer(AttributeWriter):
         if print_block_args:
             self._print_label(block)
         self._indent += 1
-        newline, append, op = "\n" + "  " * self._indent, self.pieces.append, block.first_op
-        while op is not None:
-            following = op._next_op
-            if (
-                following is not None
-                or print_block_terminator
-                or not facts.trait_of(op, IsTerminator)
-            ):
-                append(newline)
-                self.print_op(op)
-            op = following
+        newline, ops = "\n" + "  " * self._indent, block_ops(block)
+        if not print_block_terminator and ops and facts.trait_of(ops[-1], IsTerminator):
+            ops.pop()
+        for op in ops:
+            self.pieces.append(newline)
+            self.print_op(op)
         self._indent -= 1
 
     def _print_label(self, block: Block) -> None:
@@ -187,6 +197,8 @@ class _Writer(AttributeWriter):
             with self.in_parens():
                 self.print_list(block.args, self.print_block_argument)
         self.pieces.append(":")
+        if block.first_use is None and block.prev_block is None:
+            return
         before = sorted(block.predecessors(), key=lambda b: self._names.blocks.get(id(b), -1))
         labels = ", ".join(f"^{self._get_block_name(each)}" for each in before)
         if len(before) > 1:
@@ -201,6 +213,35 @@ class _Writer(AttributeWriter):
         self.print_without_results(op)
 
     def print_without_results(self, op: Operation) -> None:
+        if is_self_contained(op.__class__):
+            self._print_from_template(op)
+        else:
+            self._print_in_either_form(op)
+        if self.print_debuginfo:
+            self._print_location(op)
+
+    def _print_location(self, op: Operation) -> None:
+        if (location := debug_location(op)) is not builtin.UNKNOWN_LOC:
+            self.pieces.append(f" loc({self.location_alias(location)})")
+        elif self._all_locations:
+            file, line, column = position_of(op)
+            was_read = isinstance(location_of(op), InputLoc)
+            text = f"{quote(file)}:{line}:{column}" if was_read else "unknown"
+            self.pieces.append(f" loc({self.alias_for_location_text(text)})")
+
+    def _print_from_template(self, op: Operation) -> None:
+        """Use the text of an earlier op that is like `op`, or else keep this text for the next."""
+        names = [*map(self._name, op._operands)]
+        key = text_key(op, names, self._default_dialect)
+        if template := self._templates.get(key):
+            self.pieces.append(template.format(*names))
+            return
+        start = len(self.pieces)
+        self._print_in_either_form(op)
+        if key is not None and key not in self._templates:
+            self._templates[key] = as_template(self.pieces[start:], names)
+
+    def _print_in_either_form(self, op: Operation) -> None:
         outer_dialect = self._default_dialect
         if self.print_generic_format or not self._print_custom(op):
             name = name_of(op)
@@ -210,25 +251,13 @@ class _Writer(AttributeWriter):
             self._default_dialect = ""  # MLIR's parser takes one only from a custom form.
             self.print_op_with_default_format(op)
         self._default_dialect = outer_dialect
-        if not self.print_debuginfo:
-            return
-        if (location := debug_location(op)) is not builtin.UNKNOWN_LOC:
-            self.pieces.append(f" loc({self.location_alias(location)})")
-        elif self._all_locations:
-            file, line, column = position_of(op)
-            text = (
-                f"{quote(file)}:{line}:{column}"
-                if isinstance(location_of(op), ReadAt)
-                else "unknown"
-            )
-            self.pieces.append(f" loc({self.alias_for_location_text(text)})")
 
     def _print_custom(self, op: Operation) -> bool:
         """Write the custom form, unless it would lose something, or `Forms` rules it out."""
-        print = facts.definition(op.__class__).print
-        if print is Operation.print or id(op) in self._unfit or _has_unknown_property(op):
+        print_custom = facts.definition(op.__class__).print
+        if print_custom is Operation.print or id(op) in self._only_generic:
             return False
-        if not self._may_be_custom(op):
+        if _has_unknown_property(op) or not self._may_be_custom(op):
             return False
         start, indent = len(self.pieces), self._indent
         dialect, _, short = op.name.partition(".")
@@ -238,11 +267,11 @@ class _Writer(AttributeWriter):
             names = facts.trait_of(op, Names)
             self._default_dialect = names.default_dialect if names else ""
         try:
-            print(op, self)
+            print_custom(op, self)
         except VerifyException:
             del self.pieces[start:]
             self._indent = indent
-            self._unfit.add(id(op))
+            self._only_generic.add(id(op))
             return False
         return True
 
@@ -269,6 +298,10 @@ class _Writer(AttributeWriter):
             self.print_attr_dict(attributes)
         append(" : ")
         self.print_function_type([v._type for v in operands], [r._type for r in op.results])
+
+
+tokens.shadow.register(_Writer, _Writer.shadow)
+tokens.print_inline.register(_Writer, _Writer.print_inline)
 
 
 class _Sample(_Writer):
@@ -313,7 +346,7 @@ def _sample(op: Operation) -> str:
 
 
 class _Outline(_Writer):
-    """Leaves out long literals, which moves no op's name, and notes the piece that starts each."""
+    """Notes the piece at which each op starts. It shortens literals, which moves no op's name."""
 
     def __init__(self, root: Operation) -> None:
         super().__init__(root, False, Locations.NONE, True)
@@ -342,7 +375,7 @@ def locate_in_print(root: Operation, name: str) -> None:
 
 
 def _has_unknown_property(op: Operation) -> bool:
-    """A template sees to this itself. An `assembly_format` would drop the property."""
+    """Whether an `assembly_format` would drop a property. A `Syntax` checks that itself."""
     if not op.properties or facts.syntax_of(op.__class__) or not isinstance(op, IRDLOperation):
         return False
     return not op.properties.keys() <= op.get_irdl_definition().properties.keys()

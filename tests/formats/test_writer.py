@@ -1,0 +1,55 @@
+"""What decides the text of an op, and what must not."""
+
+import pickle
+
+import pytest
+from xdsl.dialects.builtin import UnitAttr, UnknownLoc
+
+import xdsl_kernelgen as kg
+from benchmarks import workloads
+from tests.generators import copy_cleanup
+from xdsl_kernelgen.formats.mlir import writer
+
+
+@pytest.mark.parametrize("spelling", ["<alignment = 64>", "{alignment = 64 : i64}"])
+def test_an_op_is_written_the_same_with_or_without_its_location(spelling):
+    module = kg.parse(f"%0 = memref.alloc() {spelling} : memref<4xf32>")
+    text = kg.to_text(module)
+    assert ('"memref.alloc"' in text) == spelling.startswith("<")
+    module.ops.first.location = UnknownLoc()
+    assert kg.to_text(module) == kg.to_text(module.clone()) == text
+
+
+@pytest.mark.parametrize("generic", [False, True])
+def test_reusing_the_text_of_earlier_ops_changes_nothing(generic, monkeypatch):
+    texts = [workloads.bufferized(500), *map(copy_cleanup.program, range(10))]
+    modules = [kg.parse(text) for text in texts]
+    cached = [kg.to_text(module, generic) for module in modules]
+    monkeypatch.setattr(writer, "is_self_contained", lambda cls: False)
+    assert [kg.to_text(module, generic) for module in modules] == cached
+
+
+def test_a_changed_payload_is_written_out_among_equal_ops():
+    fill = "linalg.fill ins(%x : f32) outs(%m : memref<4xf32>)\n"
+    module = kg.parse(f"func.func @f(%x: f32, %m: memref<4xf32>) {{\n{fill * 4}return\n}}")
+    _, other_value, tagged, *_ = (op.regions[0].block for op in module.ops.first.body.ops if op.regions)  # fmt: skip
+    other_value.last_op.operands = [other_value.args[1]]
+    tagged.last_op.attributes["tag"] = UnitAttr()
+    text = kg.to_text(module)
+    assert (text.count("linalg.fill ins"), text.count('"linalg.fill"')) == (2, 2)
+
+
+def test_a_bare_op_is_generic_only_above_a_result():
+    bare = "vector.print punctuation <comma>\n"
+    generic = '"vector.print"() <{punctuation = #vector.punctuation<newline>}> : () -> ()\n'
+    body = f"{generic}{generic}%c = arith.constant 0 : index\n{bare}{generic}{bare}"
+    module = kg.parse(f"func.func @f() {{\n{body}return\n}}")
+    lines = "".join(writer.write_chunks(module, custom=True)).splitlines()
+    assert [i for i, line in enumerate(lines) if '"vector.print"' in line] == [3]
+
+
+def test_an_error_has_its_op_and_can_still_be_pickled():
+    with pytest.raises(kg.KernelgenError) as caught:
+        kg.parse('"memref.copy"() : () -> ()')
+    assert caught.value.op.name == "memref.copy"
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
