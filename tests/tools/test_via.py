@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 
 from tests.support import data_path, llvm, native, run
-from xdsl_kernelgen.formats.mlir.via import _without_locations
+from xdsl_kernelgen.diagnostics import KernelgenError, Source
+from xdsl_kernelgen.formats.mlir.via import _read_accepted, _without_locations
+from xdsl_kernelgen.opdefs.base import UnknownOp
 
 FILES = Path(__file__).with_name("via")
 TOSA = FILES / "tosa.mlir"
@@ -132,3 +134,14 @@ def test_an_op_of_another_version_becomes_unknown(tmp_path):
 )
 def test_what_only_the_tool_can_read_suggests_the_flag(content):
     assert b"--via=" in run("kernelgen-opt", stdin=content, status=1).stderr
+
+
+def test_the_op_that_becomes_unknown_is_the_one_at_fault():
+    """The message names the symbol `@arith.addi`, which is spelt like an op."""
+    text = """"builtin.module"() ({
+      "func.func"() <{sym_name = "arith.addi", function_type = () -> (), sym_visibility = "private"}> ({}) : () -> ()
+      "memref.global"() <{sym_name = "arith.addi", type = memref<f32>}> : () -> ()
+    }) : () -> ()"""
+    with pytest.raises(KernelgenError, match="redefinition of symbol") as caught:
+        _read_accepted(Source(text, "in.mlir"))
+    assert isinstance(caught.value.op, UnknownOp)

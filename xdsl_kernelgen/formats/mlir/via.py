@@ -27,10 +27,12 @@ from xdsl_kernelgen.opdefs.row import Row
 
 _STDIN = "<stdin>"
 _PIECE = re.compile(rf"{STRING}|//.*|[=,(\[<]\s*loc\b|(?<![\w$.#%@!^-])(loc\s*\()|[()]")
-"""A `loc` after one of those marks is an attribute, and not the location of an op."""
+"""Group 1 is the `loc(` of an op or an argument. After any of `=,([<` it is an attribute."""
 
 
 class Via(NamedTuple):
+    """The user's opt tool, such as `mlir-opt`."""
+
     program: str
     allow_unregistered: bool = False
 
@@ -39,9 +41,9 @@ class Via(NamedTuple):
         module = self._read_text(source, source.text)
         # The tool tells where an op stands only if the text gives it no location.
         bare = _without_locations(source.text)
-        twin = module if bare == source.text else self._read_text(source, bare, quiet=True)
-        for op, twin_op in zip(walk(module), walk(twin), strict=True):
-            given, place = debug_location(op), debug_location(twin_op)
+        placed = module if bare == source.text else self._read_text(source, bare, quiet=True)
+        for op, placed_op in zip(walk(module), walk(placed), strict=True):
+            given, place = debug_location(op), debug_location(placed_op)
             op.location = SourceLoc(source, _offset(source, place))
             set_debug_location(op, UNKNOWN_LOC if given == place else given)
             for argument in (each for block in child_blocks(op) for each in block.args):
@@ -50,7 +52,7 @@ class Via(NamedTuple):
         return module
 
     def read_bytecode(self, data: bytes, name: str) -> ModuleOp:
-        """Its ops have no positions but the locations that it holds."""
+        """The module in `data`. Its ops have only the debug locations that the bytecode holds."""
         module = self._read(data, name)
         for op in walk(module):
             op.location = debug_location(op)
@@ -67,14 +69,12 @@ class Via(NamedTuple):
     def _read(self, data: bytes, name: str, quiet: bool = False) -> ModuleOp:
         flags = "--mlir-print-op-generic", "--mlir-print-debuginfo"
         printed = self._run(data, name, flags, quiet).decode(errors="surrogateescape")
-        return _accepted(Source(printed, f"<{name}, as {self.program} prints it>"))
+        return _read_accepted(Source(printed, f"<{name}, as {self.program} prints it>"))
 
     def _run(self, data: bytes, name: str, flags: Sequence[str], quiet: bool = False) -> bytes:
-        command = [
-            self.program,
-            *flags,
-            *["--allow-unregistered-dialect"] * self.allow_unregistered,
-        ]
+        command = [self.program, *flags]
+        if self.allow_unregistered:
+            command.append("--allow-unregistered-dialect")
         try:
             done = subprocess.run(command, input=data, capture_output=True)
         except OSError as error:
@@ -82,17 +82,20 @@ class Via(NamedTuple):
         if done.returncode or not quiet:
             for line in done.stderr.decode(errors="replace").splitlines():
                 print(printable(line.expandtabs().replace(_STDIN, name)), file=sys.stderr)
-        if done.returncode or b"module" not in done.stdout:
-            outcome = (
-                f"ended with status {done.returncode}" if done.returncode else "gave no module"
-            )
-            raise KernelgenError(f"'{self.program}' {outcome}", Position(name, 0, 0))
+        if done.returncode:
+            message = f"'{self.program}' ended with status {done.returncode}"
+            raise KernelgenError(message, Position(name, 0, 0))
+        if b"module" not in done.stdout:
+            raise KernelgenError(f"'{self.program}' gave no module", Position(name, 0, 0))
         return done.stdout
 
 
-def _accepted(generic: Source) -> ModuleOp:
-    """The tool has accepted this text, so an op that we would refuse is of a version that we do
-    not know. All the ops of its name become unknown. So are those of xDSL's other dialects."""
+def _read_accepted(generic: Source) -> ModuleOp:
+    """Read generic text that the tool has verified.
+
+    An op that our verifier refuses must be of a version that we do not know, so all the ops of its
+    name are read as unknown ops. So are the ops of xDSL's other dialects.
+    """
     ctx = Context(allow_unregistered=True)
     for dialect, factory in text.installed().all_dialects.items():
         if facts.is_known_dialect(dialect):
@@ -103,24 +106,27 @@ def _accepted(generic: Source) -> ModuleOp:
         try:
             module.verify()
         except KernelgenError as error:
-            blamed = re.search(r"'(\w+\.[\w.$-]+)'", error.message)
-            if blamed is None or blamed[1] in unknown:
+            if error.op is None or error.op.name in unknown:
                 raise
-            unknown.add(blamed[1])
-            ctx.load_op(Row().op_class(blamed[1], UnknownOp))
+            unknown.add(error.op.name)
+            ctx.load_op(Row().op_class(error.op.name, UnknownOp))
         else:
             return module
 
 
 def _without_locations(content: str) -> str:
-    """With blanks for each `loc(...)` of an op or an argument, so that nothing else moves."""
+    """`content` with blanks for each `loc(...)` of an op or an argument, so that nothing moves."""
+    if "loc" not in content:
+        return content
     pieces, done, depth = [], 0, 0
-    for piece in _PIECE.finditer(content) if "loc" in content else ():
+    for piece in _PIECE.finditer(content):
         if piece[1] and not depth:
             pieces.append(content[done : piece.start()])
             done, depth = piece.start(), 1
-        elif depth:
-            depth += (piece[0][0] == "(" or bool(piece[1])) - (piece[0] == ")")
+        elif depth and (piece[1] or piece[0].startswith("(")):
+            depth += 1
+        elif depth and piece[0] == ")":
+            depth -= 1
             if not depth:
                 location = files.encode(content[done : piece.end()])
                 pieces.append(re.sub(rb"[^\n]", b" ", location).decode())
