@@ -1,10 +1,7 @@
-"""Every `sh` and `python` block of the README and the docs runs as written.
+"""Every `sh` and `python` block of the README, CONTRIBUTING.md and the docs runs as written.
 
-A word after the language changes that. `setup` is the README's installation. A `file` is saved
-under the path in its first line, and an `output` is printed by one of the page's commands.
-
-So a page shows a pass at work with an `mlir file`, an `sh` block that runs the pass on it, and an
-`mlir output`. The last may be any run of whole lines of the result, at any indentation.
+A word after a block's language, such as `file` or `output`, changes how it is tested.
+CONTRIBUTING.md lists those words.
 """
 
 import os
@@ -17,9 +14,10 @@ from pkgutil import resolve_name
 
 import pytest
 
-from tests.support import BIN, ROOT, native
+from tests.support import BIN, ROOT, llvm, native
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+README, TUTORIAL = ROOT / "README.md", ROOT / "docs/tutorial.md"
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w+)( \w+)?\n(.*?)^```", re.M | re.S)
 PACKAGE = ROOT / "xdsl_kernelgen"
 
@@ -74,13 +72,9 @@ def run_blocks(found, folder):
     return [run("bash", "-e", "-o", "pipefail", "-c", script) for script in scripts]
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "")], ids=lambda page: page.name
-)
-@pytest.mark.slow
-def test_commands(page, tmp_path):
-    save_files(page, tmp_path)
-    printed = "".join(run_blocks(blocks(page, ""), tmp_path))
+def check_commands(page, folder):
+    save_files(page, folder)
+    printed = "".join(run_blocks(blocks(page, ""), folder))
     for language, expected in blocks(page, "output"):
         if language == "mlir":
             assert unindented(expected) in unindented(printed)
@@ -88,24 +82,66 @@ def test_commands(page, tmp_path):
             assert expected in printed
 
 
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if blocks(page, "") and page != TUTORIAL],
+    ids=lambda page: page.name,
+)
+@pytest.mark.slow
+def test_commands(page, tmp_path):
+    check_commands(page, tmp_path)
+
+
+@pytest.mark.native
+def test_the_tutorials_commands(tmp_path):
+    llvm("clang")
+    check_commands(TUTORIAL, tmp_path)
+
+
+def copy_of_the_repository(folder):
+    ignored = shutil.ignore_patterns(".*", "build", "*.egg-info")
+    return shutil.copytree(ROOT, folder / "tree", ignore=ignored)
+
+
+def run_in_a_new_environment(script, tree):
+    """Run a script that installs packages, in a virtual environment beside `tree`."""
+    venv = tree.parent / "env"
+    subprocess.run([sys.executable, "-m", "venv", venv], check=True)
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(("MAKE", "PYTHONPATH"))}
+    environment["PATH"] = f"{venv}/bin{os.pathsep}{os.environ['PATH']}"
+    command = ["bash", "-e", "-o", "pipefail", "-c", script]
+    done = subprocess.run(command, cwd=tree, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
 @pytest.mark.native
 def test_the_readmes_set_up_works_in_a_fresh_copy(tmp_path):
     """But for `make test`, which is what runs the other tests."""
     native("tf")
-    shutil.copytree(
-        ROOT, tree := tmp_path / "tree", ignore=shutil.ignore_patterns(".*", "build", "*.egg-info")
-    )
-    subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
-    environment = {k: v for k, v in os.environ.items() if not k.startswith(("MAKE", "PYTHONPATH"))}
-    environment["PATH"] = f"{tmp_path}/env/bin{os.pathsep}{os.environ['PATH']}"
-    code = "".join(code for _, code in blocks(PAGES[0], "setup"))
+    [(_, code)] = blocks(README, "setup")
     assert "make test" in code
     script = re.sub(r"make test.*", "", code)
-    done = subprocess.run(
-        ["bash", "-ec", script], cwd=tree, env=environment, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
-    assert "an arena of" in done.stdout
+    assert "an arena of" in run_in_a_new_environment(script, copy_of_the_repository(tmp_path))
+
+
+@pytest.mark.native
+def test_the_tutorials_linalg_comes_from_its_model(tmp_path):
+    native("iree")
+    tree, linalg = copy_of_the_repository(tmp_path), "examples/tutorial/net.mlir"
+    (tree / linalg).unlink()
+    [(_, code)] = blocks(TUTORIAL, "setup")
+    run_in_a_new_environment(code, tree)
+    assert (tree / linalg).read_text() == (ROOT / linalg).read_text()
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "excerpt")], ids=lambda page: page.name
+)
+def test_excerpts_are_in_their_files(page):
+    for _, code in blocks(page, "excerpt"):
+        comment, excerpt = code.split("\n", 1)
+        assert excerpt in (ROOT / comment.split()[1]).read_text()
 
 
 def anchors(page):
