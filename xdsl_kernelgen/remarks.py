@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass, field
 
+from xdsl.context import Context
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.diagnostics import Position, printable
@@ -12,7 +14,7 @@ from xdsl_kernelgen.ir.locations import name_of, position_of
 
 @dataclass(frozen=True)
 class Remark:
-    """The fate of one candidate: a copy, a loop, a block or a constant."""
+    """What a pass did with one candidate for a rewrite, such as a copy, a loop or a constant."""
 
     position: Position
     applied: bool
@@ -36,22 +38,23 @@ def size_text(size: int) -> str:
 
 @dataclass
 class Cause:
-    """The candidates that were left alone for one reason."""
+    """A line of the summary: all the candidates that were left alone for one reason."""
 
     reason: str
     position: Position
-    """That of the largest."""
+    """The position of the largest of them."""
     count: int = 0
     bytes: int = 0
     unsized: int = 0
     """How many of them have a size that is known only at run time."""
 
     def __str__(self) -> str:
-        size = (
-            "?" if self.unsized == self.count else size_text(self.bytes) + "+" * bool(self.unsized)
-        )
-        where = f"{'largest ' * (self.count > 1)}at {self.position.short}"
-        return f"  {size:>9} in {self.count} kept: {printable(self.reason)} ({where})"
+        size = size_text(self.bytes)
+        if self.unsized:
+            size = "?" if self.unsized == self.count else f"{size}+"
+        where = "largest at" if self.count > 1 else "at"
+        text = f"{printable(self.reason)} ({where} {self.position.short})"
+        return f"  {size:>9} in {self.count} kept: {text}"
 
 
 @dataclass
@@ -63,6 +66,8 @@ class Report:
     summary: dict[str, int] = field(default_factory=dict)
     causes: list[Cause] = field(default_factory=list)
     """Largest first, from a pass whose candidates have sizes."""
+    ctx: Context | None = field(default=None, compare=False, repr=False)
+    """The context that was given to the pass's `apply` or `run`, if any was."""
 
     def applied(self, op: Operation, message: str) -> None:
         """Record a rewrite of `op`."""
@@ -81,8 +86,6 @@ class Report:
 
     def as_json_lines(self) -> str:
         """One JSON object for each remark, then one for the summary."""
-        import json
-
         records: list[dict[str, object]] = []
         for remark in self.remarks:
             at = remark.blocker_position

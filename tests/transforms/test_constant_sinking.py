@@ -40,7 +40,7 @@ def label(op):
     return op.attributes["device"].data if "device" in op.attributes else "outside"
 
 
-def homes(text, **options):
+def holders(text, **options):
     """The labels of the scopes that hold a constant after the pass, and the report."""
     module = kg.parse(text)
     report = ConstantSinkingPass(**options).run(module)
@@ -65,16 +65,18 @@ def test_the_filter_sees_the_cluster_and_the_value():
 
 def test_an_outer_cluster_takes_what_an_inner_one_refuses():
     text = constant("k") + scope("a", scope("b", use("k")) + scope("c", use("k")) + use("k"))
-    found, report = homes(text, filter=lambda cluster, _: label(cluster) != "b")
+    found, report = holders(text, filter=lambda cluster, _: label(cluster) != "b")
     assert found == ["a", "c"]
     assert report.summary == {"constants_sunk": 2}
 
 
 def test_a_constant_never_moves_outwards_or_within_its_own_cluster():
     text = scope("a", scope("b", constant("k") + use("k") + scope("c", use("k"))))
-    found, report = homes(text, filter=lambda cluster, _: label(cluster) != "c")
+    found, report = holders(text, filter=lambda cluster, _: label(cluster) != "c")
     assert found == ["b"]
-    assert [remark.applied for remark in report.remarks] == [False]
+    (remark,) = report.remarks
+    assert not remark.applied
+    assert remark.message.endswith("the filter refused it")
 
 
 @pytest.mark.parametrize(("launch", "expected"), [(False, ["outside", "a"]), (True, ["b", "c"])])
@@ -82,14 +84,18 @@ def test_launch(launch, expected):
     text = (
         constant("k") + scope("a", scope("b", use("k"), "launch")) + scope("c", use("k"), "launch")
     )
-    assert homes(text, launch=launch)[0] == expected
+    found, report = holders(text, launch=launch)
+    assert found == expected
+    assert ("a launch takes constants only with launch=true" in report.as_text()) != launch
 
 
 @pytest.mark.parametrize("op", ["arith.constant", "mhlo.constant", "stablehlo.constant"])
 def test_constant_like(op):
     text = constant("k", op) + scope("a", use("k"))
-    assert homes(text)[0] == ["outside"]
-    assert homes(text, constant_like=True)[0] == ["a"]
+    found, report = holders(text)
+    assert found == ["outside"]
+    assert report.remarks[0].message.endswith(f"'{op}' is sunk only with constant-like=true")
+    assert holders(text, constant_like=True)[0] == ["a"]
 
 
 @pytest.mark.parametrize(
@@ -124,6 +130,7 @@ def test_max_elements(limit, sunk):
     report = ConstantSinkingPass(max_elements=limit).run(kg.read(EXAMPLE))
     assert report.summary == {"constants_sunk": sunk}
     assert len(report.remarks) == 3
+    assert report.as_text().count(f"elements, and max-elements is {limit}") == 3 - sunk
 
 
 def test_a_negative_limit_is_an_error():
@@ -132,15 +139,17 @@ def test_a_negative_limit_is_an_error():
 
 
 def test_a_constant_that_is_inside_already_is_no_candidate():
-    found, report = homes(scope("a", constant("k") + use("k")))
+    found, report = holders(scope("a", constant("k") + use("k")))
     assert (found, report.remarks) == (["a"], [])
 
 
 def test_a_value_of_unknown_size_exceeds_any_limit():
     value = '#tf_type<tensor_proto : "0x00"> : tensor<*xi32>'
     text = f'%k = "tf.Const"() {{value = {value}}} : () -> {T}\n{scope("a", use("k"))}'
-    assert homes(text)[0] == ["a"]
-    assert homes(text, max_elements=10**9)[0] == ["outside"]
+    assert holders(text)[0] == ["a"]
+    found, report = holders(text, max_elements=10**9)
+    assert found == ["outside"]
+    assert "its size is unknown" in report.remarks[0].message
 
 
 def test_copies_keep_source_order_and_positions_and_share_their_weights():
@@ -171,7 +180,7 @@ def test_the_deepest_nest():
     text = ""
     for level in range(MAX_NESTING):
         text = scope(level, use("k") + text)
-    assert homes(constant("k") + text)[0] == [str(n) for n in reversed(range(MAX_NESTING))]
+    assert holders(constant("k") + text)[0] == [str(n) for n in reversed(range(MAX_NESTING))]
 
 
 @pytest.mark.parametrize("seed", range(20))

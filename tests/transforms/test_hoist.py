@@ -152,6 +152,32 @@ def test_a_users_op_is_streamable_by_its_trait(kernel):
 
 def test_a_pure_streamable_op_stays_between_its_effects():
     assert order_after(PureKernel(), Host(), PureKernel()) == [0, 1, 2]
+    (remark,) = PASS.run(builtin.ModuleOp([PureKernel(), Host(), PureKernel()])).remarks
+    assert remark.message.startswith("'user.host' kept: it has unknown effects")
+
+
+@pytest.mark.parametrize("called", ["ping", "pong"])
+def test_a_call_stays_between_streams_if_its_recursion_has_effects(called):
+    module = kg.parse(
+        f"""func.func private @ping() {{
+          call @pong() : () -> ()
+          "my.effect"() : () -> ()
+          return
+        }}
+        func.func private @pong() {{
+          call @ping() : () -> ()
+          return
+        }}
+        func.func @f() {{
+          flow.dispatch @e::@f() : () -> ()
+          call @{called}() : () -> ()
+          flow.dispatch @e::@f() : () -> ()
+          return
+        }}""",
+        allow_unregistered=True,
+    )
+    (remark,) = PASS.run(module).remarks
+    assert remark.message.startswith("'func.call' kept: 'my.effect' at 3:11 has unknown effects")
 
 
 def alternating(count):

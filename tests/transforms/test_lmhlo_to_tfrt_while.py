@@ -78,6 +78,7 @@ def test_a_refusal_changes_nothing_unless_partial_is_allowed(bad, reason):
     assert names(module).count("lmhlo.while") == 2
     assert report.summary == {"loops_lowered": 1}
     assert [remark.applied for remark in report.remarks] == [True, False, False]
+    assert reason in report.remarks[1].message
     assert report.remarks[1].position == caught.value.position
 
 

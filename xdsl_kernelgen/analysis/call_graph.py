@@ -51,6 +51,11 @@ class CallGraph:
             if call not in ambiguous:
                 self._resolve(call)
 
+        self.callers: dict[Operation, list[Operation]] = {function: [] for function in self.calls}
+        """For each function, those that call it, once for each call."""
+        for function in self.calls:
+            for callee in self.called_by(function):
+                self.callers[callee].append(function)
         self.callees_first = postorder(self.calls, self.called_by)
         """The functions. Each follows those that it calls, but for the calls that close a cycle."""
         self._rank = {function: rank for rank, function in enumerate(self.callees_first)}
@@ -59,7 +64,8 @@ class CallGraph:
         callees = []
         for name in effects_of(call).calls:
             attr = call.get_attr_or_prop(name)
-            for reference in attr.data if isinstance(attr, ArrayAttr) else [attr]:
+            references = attr.data if isinstance(attr, ArrayAttr) else [attr]
+            for reference in references:
                 if not isinstance(reference, SymbolRefAttr):
                     return
                 callee = self.symbols.lookup(call, reference)

@@ -26,21 +26,21 @@ def dominator_tree(region: Region) -> dict[Block, list[Block]]:
     """
     order = reverse_postorder(region)
     number = {block: i for i, block in enumerate(order)}
-    sources: list[list[int]] = [[] for _ in order]
+    predecessors: list[list[int]] = [[] for _ in order]
     for i in reversed(range(len(order))):
         for target in successors(order[i]):
-            sources[number[target]].append(i)
-    parent = {0: 0}
+            predecessors[number[target]].append(i)
+    parent = {0: 0}  # The immediate dominator, as far as it is known.
     changed = True
     while changed:
         changed = False
         for i in range(1, len(order)):
-            common, *others = [source for source in sources[i] if source in parent]
+            common, *others = [each for each in predecessors[i] if each in parent]
             for other in others:
-                while common != other:
+                while common != other:  # The later block climbs the tree until the two meet.
                     common, other = min(common, other), parent[max(common, other)]
-            changed |= parent.get(i) != common
-            parent[i] = common
+            if parent.get(i) != common:
+                parent[i], changed = common, True
     children: dict[Block, list[Block]] = {block: [] for block in order}
     for i in range(1, len(order)):
         children[order[parent[i]]].append(order[i])

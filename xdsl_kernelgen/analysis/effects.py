@@ -1,4 +1,4 @@
-"""The one place that answers what an op does. Unknown means unsafe."""
+"""What one op does, read from its effect traits. An op that has none may do anything."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ from enum import Enum, IntEnum
 from functools import cache
 from typing import NamedTuple
 
-from xdsl.dialects.builtin import ArrayAttr, SymbolRefAttr
 from xdsl.ir import Operation
 from xdsl.traits import (
     AlwaysSpeculatable,
@@ -22,9 +21,7 @@ from xdsl.traits import (
     RecursiveMemoryEffect,
 )
 
-from xdsl_kernelgen.analysis.symbols import Symbols
 from xdsl_kernelgen.ir.attributes import refers_to_memory
-from xdsl_kernelgen.ir.walk import block_ops, child_blocks
 from xdsl_kernelgen.opdefs import facts
 from xdsl_kernelgen.opdefs.traits.effects import (
     EVERY_OPERAND,
@@ -32,7 +29,6 @@ from xdsl_kernelgen.opdefs.traits.effects import (
     USAGE_OF_KIND,
     Calls,
     EffectsDependOn,
-    HidesItsRegions,
     OperandEffect,
     Usage,
     operand_usages,
@@ -41,6 +37,8 @@ from xdsl_kernelgen.opdefs.traits.effects import (
 
 
 class Kind(Enum):
+    """What an op may do, apart from what it does to the buffers among its operands."""
+
     PURE = "no effects, and safe to run early"
     MAY_TRAP = "no effects but those on its operands; it may trap or never end"
     READS = "may read any memory, and changes none"
@@ -59,6 +57,7 @@ class Effects(NamedTuple):
 
     @property
     def is_opaque(self) -> bool:
+        """Whether the op may change memory that is not among its operands."""
         return self.kind is Kind.STATEFUL or self.kind is Kind.UNKNOWN or bool(self.calls)
 
 
@@ -103,14 +102,16 @@ def _plain_traits(op: Operation, trait: OpTrait) -> tuple[OpTrait, ...]:
         if effect.value in op.operands and effect.kind in USAGE_OF_KIND:
             index = op.operands.index(effect.value)
             found.append(OperandEffect(USAGE_OF_KIND[effect.kind], (index,)))
+        elif effect.kind is MemoryEffectKind.READ:
+            found.append(MemoryReadEffect())
         else:
-            found += [MemoryReadEffect()] if effect.kind is MemoryEffectKind.READ else STATEFUL
+            found += STATEFUL
     return tuple(found)
 
 
 @cache
 def _of_class(cls: type[Operation]) -> Effects | None:
-    """`None` if they vary from op to op."""
+    """The effects of every op of the class, or `None` if they vary from op to op."""
     if not facts.has_trusted_effects(cls):
         return Effects(Kind.UNKNOWN)
     traits = tuple(facts.definition(cls).traits)
@@ -130,18 +131,9 @@ def usages_of(op: Operation) -> list[Usage]:
     return operand_usages(op, effects_of(op).operands, facts.syntax_of(op.__class__))
 
 
-def callees(op: Operation, symbols: Symbols) -> list[Operation | None]:
-    """The functions that `op` is known to call. `None` stands for one with no body in sight."""
-    found: list[Operation | None] = []
-    for name in effects_of(op).calls:
-        attr = op.get_attr_or_prop(name)
-        for reference in attr.data if isinstance(attr, ArrayAttr) else (attr,):
-            callee = symbols.lookup(op, reference) if isinstance(reference, SymbolRefAttr) else None
-            found.append(callee if callee and child_blocks(callee) else None)
-    return found
-
-
 class Purity(IntEnum):
+    """How freely an op may be moved or removed. A higher value allows less."""
+
     PURE = 0
     """No effects, and safe to run where it would not have run."""
     MAY_TRAP = 1
@@ -151,7 +143,7 @@ class Purity(IntEnum):
 
 
 def own_purity(op: Operation) -> Purity:
-    """The purity of `op`, apart from its regions and callees."""
+    """The purity of `op` alone. `PurityAnalysis` adds that of its regions and callees."""
     effects = effects_of(op)
     if effects.kind in (Kind.ALLOCATES, Kind.STATEFUL, Kind.UNKNOWN):
         return Purity.EFFECTFUL
@@ -160,74 +152,3 @@ def own_purity(op: Operation) -> Purity:
             if usage > Usage.READS and refers_to_memory(value):
                 return Purity.EFFECTFUL
     return Purity.PURE if effects.kind is Kind.PURE else Purity.MAY_TRAP
-
-
-class Purities:
-    """The purity of ops together with their regions and callees, each worked out once."""
-
-    def __init__(self, symbols: Symbols) -> None:
-        self._symbols = symbols
-        self._known: dict[Operation, tuple[Purity, Operation]] = {}
-        self._function_effects: dict[Operation, Operation | None] = {}
-
-    def of(self, op: Operation) -> Purity:
-        return self._judge(op)[0]
-
-    def culprit(self, op: Operation) -> Operation:
-        """The op, in `op` or in what it calls, that makes it as impure as it is."""
-        return self._judge(op)[1]
-
-    def _judge(self, op: Operation) -> tuple[Purity, Operation]:
-        worst = (own_purity(op), op)
-        if worst[0] is Purity.EFFECTFUL:
-            return worst
-        if (known := self._known.get(op)) is not None:
-            return known
-        for callee in callees(op, self._symbols):
-            if culprit := op if callee is None else self._effect_in(callee):
-                return Purity.EFFECTFUL, culprit
-        if op.regions and not facts.trait_of(op, HidesItsRegions):
-            for block in child_blocks(op):
-                if block.next_block is not None:  # Branches may form a loop.
-                    worst = max(worst, (Purity.MAY_TRAP, op), key=_first)
-                worst = max(worst, *map(self._judge, block_ops(block)), worst, key=_first)
-            self._known[op] = worst
-        return worst
-
-    def _effect_in(self, function: Operation) -> Operation | None:
-        """An op with effects that `function` can reach. Calls may be recursive, or very deep."""
-        found = self._function_effects
-        callers: dict[Operation, list[Operation]] = {}
-        pending, tainted = [function], []
-        while pending:
-            current = pending.pop()
-            if current not in found:
-                found[current], targets = self._scan(current)
-                for target in targets:
-                    callers.setdefault(target, []).append(current)
-                pending += targets
-            if found[current] is not None:
-                tainted.append(current)
-        while tainted:
-            current = tainted.pop()
-            for caller in callers.pop(current, ()):
-                found[caller] = found[caller] or found[current]
-                tainted.append(caller)
-        return found[function]
-
-    def _scan(self, function: Operation) -> tuple[Operation | None, list[Operation]]:
-        """The first op of `function` with effects of its own, or else all that it calls."""
-        targets: list[Operation] = []
-        blocks = child_blocks(function)
-        for block in blocks:
-            for op in block_ops(block):
-                called = callees(op, self._symbols)
-                if own_purity(op) is Purity.EFFECTFUL or None in called:
-                    return op, []
-                targets += filter(None, called)
-                blocks += child_blocks(op)
-        return None, targets
-
-
-def _first(judgement: tuple[Purity, Operation]) -> Purity:
-    return judgement[0]

@@ -40,7 +40,8 @@ def references(attr: Attribute) -> Iterator[SymbolRefAttr]:
     if isinstance(attr, SymbolRefAttr):
         yield attr
     elif isinstance(attr, ArrayAttr | DictionaryAttr):
-        for inner in attr.data if isinstance(attr, ArrayAttr) else attr.data.values():
+        elements = attr.data if isinstance(attr, ArrayAttr) else attr.data.values()
+        for inner in elements:
             yield from references(inner)
     elif isinstance(attr, OpaqueAttr | TypedOpaqueAttr):
         text = attr.data if isinstance(attr, OpaqueAttr) else attr.text
@@ -49,7 +50,7 @@ def references(attr: Attribute) -> Iterator[SymbolRefAttr]:
 
 
 class Symbols:
-    """Each table is indexed on first use."""
+    """Looks up symbols by name. A table is indexed on first use, and later changes are not seen."""
 
     def __init__(self) -> None:
         self._tables: dict[Operation, dict[str, Operation]] = {}

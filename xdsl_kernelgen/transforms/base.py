@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import sys
 from abc import abstractmethod
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation
 from xdsl.passes import ModulePass
-from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from xdsl_kernelgen.ir.limits import collector_paused, deep_recursion
 from xdsl_kernelgen.remarks import Report
@@ -30,11 +27,11 @@ class ReportingPass(ModulePass):
 
     @abstractmethod
     def rewrite(self, module: ModuleOp, report: Report) -> None:
-        """Change `module` in place, and fill in `report`."""
+        """Change `module` in place, and fill in `report`. The context is `report.ctx`."""
 
-    def run(self, module: ModuleOp) -> Report:
+    def run(self, module: ModuleOp, ctx: Context | None = None) -> Report:
         """Change `module` in place, and return what was done."""
-        report = Report(self.name)
+        report = Report(self.name, ctx=ctx)
         with deep_recursion(), collector_paused():
             self.rewrite(module, report)
         report.remarks.sort(key=lambda remark: remark.position)
@@ -45,17 +42,4 @@ class ReportingPass(ModulePass):
         return report
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        self.run(op)
-
-
-def apply_pattern(pattern: RewritePattern, ops: Iterable[Operation]) -> None:
-    """Match each of `ops` once. xDSL's walker passes every op up through each level above it.
-
-    The pattern must name the place of each op that it inserts.
-    """
-    rewriter = None
-    for op in ops:
-        if op.parent is not None:
-            rewriter = rewriter or PatternRewriter(op)
-            rewriter.current_operation = op
-            pattern.match_and_rewrite(op, rewriter)
+        self.run(op, ctx)

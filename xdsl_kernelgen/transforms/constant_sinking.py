@@ -31,10 +31,9 @@ from xdsl_kernelgen.ir.locations import position_of
 from xdsl_kernelgen.ir.walk import walk
 from xdsl_kernelgen.opdefs.facts import is_constant
 from xdsl_kernelgen.remarks import Report
-from xdsl_kernelgen.transforms.base import ReportingPass, apply_pattern
+from xdsl_kernelgen.transforms.base import ReportingPass
 from xdsl_kernelgen.transforms.utils.invalid_code import invalid_code_set_aside
-
-__all__ = ["ConstantSinkingPass", "SinkConstants"]
+from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 Filter = Callable[[Operation, Attribute], bool]
 """Given a cluster and the value of a constant, says whether to sink the one into the other."""
@@ -44,7 +43,11 @@ Cluster = ClusterOp | LaunchOp
 
 @dataclass(kw_only=True)
 class SinkConstants(RewritePattern):
-    """Sinks the constants that a cluster's own ops use. The options are those of the pass."""
+    """Sinks the constants that a cluster's own ops use. The options are those of the pass.
+
+    To find an earlier copy, or the place for a new one, would take a walk for each cluster. So
+    the pattern remembers its copies, and the order of the constants.
+    """
 
     max_elements: int | None = None
     launch: bool = False
@@ -52,52 +55,47 @@ class SinkConstants(RewritePattern):
     filter: Filter | None = None
     report: Report = field(default_factory=lambda: Report("tf-device-constant-sinking"))
 
-    _copies: dict[Cluster, tuple[dict[Operation, Operation], list[Operation]]] = field(
-        default_factory=dict, init=False
-    )
-    """For each cluster, the copy of each constant, and those constants in source order."""
+    _copies: dict[Cluster, dict[Operation, Operation]] = field(default_factory=dict, init=False)
+    """For each cluster, its copy of each constant."""
+    _sunk: dict[Cluster, list[Operation]] = field(default_factory=dict, init=False)
+    """For each cluster, those constants in source order."""
     _ranks: dict[Operation, int] = field(default_factory=dict, init=False)
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: Cluster, rewriter: PatternRewriter) -> None:
         users = _own_ops(op)
-        wanted: dict[Cluster, list[Operation]] = {}
+        planned: dict[Cluster, list[Operation]] = {}
         for constant in _captured_constants(users):
-            target = self._objection(constant) or self._target(constant, op)
-            if isinstance(target, str):
-                self.report.refused(constant, f"constant kept outside {_named(op)}: {target}")
+            try:
+                target = self._plan(constant, op)
+            except Refusal as refusal:
+                self.report.refused(constant, f"constant kept outside {_named(op)}: {refusal}")
             else:
-                wanted.setdefault(target, []).append(constant)
+                planned.setdefault(target, []).append(constant)
         replacements: dict[SSAValue, SSAValue] = {}
-        for target, constants in wanted.items():
+        for target, constants in planned.items():
             copies = self._copy_into(target, constants, rewriter)
             replacements.update((c.results[0], copies[c].results[0]) for c in constants)
         for user in users:
             if replace_operands(user, replacements):
                 rewriter.notify_op_modified(user)
-        for constant in chain.from_iterable(wanted.values()):
+        for constant in chain.from_iterable(planned.values()):
             if constant.results[0].first_use is None:
                 rewriter.erase(constant)
 
-    def _objection(self, constant: Operation) -> str | None:
-        """Why `constant` goes into no cluster at all."""
+    def _plan(self, constant: Operation, innermost: Cluster) -> Cluster:
+        """The first cluster that takes `constant`, on the way from `innermost` out to it."""
         if not isinstance(constant, tf.ConstOp) and not self.constant_like:
-            return f"'{constant.name}' is sunk only with constant-like=true"
+            raise Refusal(f"'{constant.name}' is sunk only with constant-like=true")
         value = constant.get_attr_or_prop("value")
         if value is None:
-            return "it has no 'value' attribute"
+            raise Refusal("it has no 'value' attribute")
         if self.max_elements is not None:
             count = element_count(attribute_type(value) or constant.results[0].type)
             if count is None:
-                return f"its size is unknown, and max-elements is {self.max_elements}"
+                raise Refusal(f"its size is unknown, and max-elements is {self.max_elements}")
             if count > self.max_elements:
-                return f"it has {count} elements, and max-elements is {self.max_elements}"
-        return None
-
-    def _target(self, constant: Operation, innermost: Cluster) -> Cluster | str:
-        """The first cluster on the way out to the constant that takes it, or why none does."""
-        value = constant.get_attr_or_prop("value")
-        assert value is not None
+                raise Refusal(f"it has {count} elements, and max-elements is {self.max_elements}")
         reason = "a launch takes constants only with launch=true"
         cluster: Cluster | None = innermost
         while cluster is not None:
@@ -108,28 +106,28 @@ class SinkConstants(RewritePattern):
             cluster = _cluster_around(cluster)
             if cluster is _cluster_around(constant):
                 break
-        return reason
+        raise Refusal(reason)
 
     def _copy_into(
         self, cluster: Cluster, constants: Sequence[Operation], rewriter: PatternRewriter
     ) -> Mapping[Operation, Operation]:
-        """The copies open the cluster, in source order. An inner cluster may add to them."""
-        copies, order = self._copies.setdefault(cluster, ({}, []))
+        """Add the copies that `cluster` lacks, at its top and in source order. Returns them all."""
+        copies, sunk = self._copies.setdefault(cluster, {}), self._sunk.setdefault(cluster, [])
         message = f"constant sunk into {_named(cluster)}"
         for constant in sorted(constants, key=self._rank):
             if constant not in copies or copies[constant].parent is None:
-                index = bisect_left(order, self._rank(constant), key=self._ranks.__getitem__)
-                previous = copies[order[index - 1]] if index else None
+                index = bisect_left(sunk, self._rank(constant), key=self._rank)
+                previous = copies[sunk[index - 1]] if index else None
                 place = InsertPoint.at_start(cluster.body.block)
                 if previous is not None and previous.parent is cluster.body.block:
                     place = InsertPoint.after(previous)
                 copies[constant] = rewriter.insert(copy_constant(constant), place)
-                order.insert(index, constant)
+                sunk.insert(index, constant)
                 self.report.applied(constant, message)
         return copies
 
     def _rank(self, constant: Operation) -> int:
-        """Its place in the text."""
+        """How many constants come before this one in the text."""
         if constant not in self._ranks:
             for op in filter(is_constant, walk(cast(Operation, constant.get_toplevel_object()))):
                 self._ranks.setdefault(op, len(self._ranks))
@@ -176,10 +174,10 @@ class ConstantSinkingPass(ReportingPass):
     """Sink other constants than `tf.Const` too, such as `arith.constant`."""
 
     filter: InitVar[Filter | None] = None
-    """From Python only. It is no field, because xDSL spells every field on the command line."""
+    """For Python only. It is not a field, since xDSL makes each field a command-line option."""
 
-    def __post_init__(self, filter: Filter | None) -> None:
-        object.__setattr__(self, "filter", filter)
+    def __post_init__(self, given_filter: Filter | None) -> None:
+        object.__setattr__(self, "filter", given_filter)
 
     def rewrite(self, module: ModuleOp, report: Report) -> None:
         if self.max_elements is not None and self.max_elements < 0:
@@ -192,5 +190,8 @@ class ConstantSinkingPass(ReportingPass):
             report=report,
         )
         with invalid_code_set_aside(module, report):
-            apply_pattern(pattern, [op for op in walk(module) if isinstance(op, Cluster)])
+            # xDSL's walker would take quadratic time on a deep nest.
+            rewriter = PatternRewriter(InsertPoint.at_end(module.body.block))
+            for cluster in [op for op in walk(module) if isinstance(op, Cluster)]:
+                pattern.match_and_rewrite(cluster, rewriter)
         report.summary["constants_sunk"] = sum(remark.applied for remark in report.remarks)

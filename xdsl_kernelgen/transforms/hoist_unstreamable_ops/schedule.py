@@ -1,60 +1,62 @@
-"""Gives each op a phase. Even phases hold unstreamable ops, and each odd one is a stream.
+"""Gives each op a *phase*. Even phases hold unstreamable ops, and each odd one is a stream.
 
-Sorting by phase, stably, gives the new order. If every op takes the first phase that what it
-must follow allows, then by induction no valid order has an op in an earlier phase, and so none
-has fewer streams. An order that opens with a stream is one whose phase 0 is empty.
+    %a = flow.dispatch @first(%x)            phase 1, the first for a streamable op
+    %half = arith.divui %n, %c2              phase 0, since it needs no op of the block
+    %size = flow.tensor.load %a              phase 2, the first even one after %a
+    %b = flow.dispatch @second(%a, %half)    phase 1, since it needs only phases 0 and 1
+
+A stable sort by phase gives the new order. Each op takes the first phase that its dependences
+allow. By induction, no valid order has any op in an earlier phase, so none has fewer streams.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
 from xdsl_kernelgen.analysis.effects import Purity
-from xdsl_kernelgen.transforms.hoist_unstreamable_ops.graph import Node
+from xdsl_kernelgen.transforms.hoist_unstreamable_ops.graph import OpNode
 
 
-def schedule(nodes: Sequence[Node]) -> list[int]:
-    """The phases with the fewest streams. No stream is taken apart unless that saves one."""
-    earliest = _phases(nodes, keep_streams=False)
-    whole = _phases(nodes, keep_streams=True)
-    return whole if _streams(whole) == _streams(earliest) else earliest
-
-
-def _streams(phases: Sequence[int]) -> int:
-    return len({phase for phase in phases if phase % 2})
-
-
-def crosses_effects(node: Node) -> bool:
-    return node.purity is Purity.PURE and not node.streamable
-
-
-def _units(nodes: Sequence[Node], keep_streams: bool) -> Iterator[list[int]]:
-    """The groups of neighbouring nodes that must share a phase."""
-    for streamable, run in groupby(range(len(nodes)), key=lambda i: nodes[i].streamable):
-        if streamable and keep_streams:
-            yield list(run)
+def schedule(nodes: Sequence[OpNode]) -> dict[OpNode, int]:
+    """The phase of each node, in the order of `nodes`. Streams are split only if that saves one."""
+    groups: list[list[OpNode]] = []
+    for streamable, run in groupby(nodes, key=lambda node: node.streamable):
+        if streamable:
+            groups.append(list(run))
         else:
-            yield from ([i] for i in run)
+            groups += ([node] for node in run)
+    whole = _earliest_phases(groups)
+    split = _earliest_phases([node] for node in nodes)
+    return whole if _stream_count(whole) == _stream_count(split) else split
 
 
-def _phases(nodes: Sequence[Node], keep_streams: bool) -> list[int]:
-    phases = [0] * len(nodes)
-    effect = 0  # The phase of the last op with effects.
-    anchored = 0  # The highest phase so far among the ops that no effect may pass.
-    for unit in _units(nodes, keep_streams):
-        first = nodes[unit[0]]
-        has_effects = any(nodes[i].purity is Purity.EFFECTFUL for i in unit)
-        phase = max((phases[j] for i in unit for j in nodes[i].inputs), default=0)
+def _stream_count(phases: Mapping[OpNode, int]) -> int:
+    return len({phase for phase in phases.values() if phase % 2})
+
+
+def _earliest_phases(groups: Iterable[list[OpNode]]) -> dict[OpNode, int]:
+    """The nodes of one group get the same phase. A group is one op, or one stream."""
+    phases: dict[OpNode, int] = {}
+    last_effect = 0  # The phase of the last op with effects.
+    barrier = 0  # The highest phase of an op that no later effect may move above.
+    for group in groups:
+        streamable = group[0].streamable
+        has_effects = any(node.purity is Purity.EFFECTFUL for node in group)
+        crosses_effects = group[0].purity is Purity.PURE and not streamable
+        # An input that has no phase yet is in this group.
+        phase = max((phases.get(each, 0) for node in group for each in node.inputs), default=0)
         if has_effects:
-            phase = max(phase, anchored)
-        elif not crosses_effects(first):
-            phase = max(phase, effect)
-        phase += phase % 2 != first.streamable
-        for i in unit:
-            phases[i] = phase
+            phase = max(phase, barrier)
+        elif not crosses_effects:
+            phase = max(phase, last_effect)
+        is_stream = phase % 2 == 1
+        if is_stream != streamable:
+            phase += 1
+        for node in group:
+            phases[node] = phase
         if has_effects:
-            effect = phase
-        if not crosses_effects(first):
-            anchored = max(anchored, phase)
+            last_effect = phase
+        if not crosses_effects:
+            barrier = max(barrier, phase)
     return phases

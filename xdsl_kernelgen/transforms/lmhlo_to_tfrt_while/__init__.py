@@ -15,23 +15,22 @@ A loop with a `trip_count` becomes `tfrt.repeat.i32 %count, %captures { BODY }`.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
+from xdsl.rewriter import InsertPoint
 
 from xdsl_kernelgen.analysis.symbols import Symbols
 from xdsl_kernelgen.dialects.lmhlo import WhileOp
 from xdsl_kernelgen.ir.locations import error_at
-from xdsl_kernelgen.ir.walk import walk
 from xdsl_kernelgen.remarks import Report
-from xdsl_kernelgen.transforms.base import ReportingPass, apply_pattern
+from xdsl_kernelgen.transforms.base import ReportingPass
 from xdsl_kernelgen.transforms.lmhlo_to_tfrt_while.lower import lower
-from xdsl_kernelgen.transforms.lmhlo_to_tfrt_while.plan import Decision, Lowering, Refusal, plan
+from xdsl_kernelgen.transforms.lmhlo_to_tfrt_while.plan import Lowering, plan_loops
 from xdsl_kernelgen.transforms.utils.invalid_code import invalid_code_set_aside
-
-__all__ = ["LmhloToTfrtWhilePass", "LowerWhile"]
+from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 
 @dataclass(kw_only=True)
@@ -41,36 +40,20 @@ class LowerWhile(RewritePattern):
     use_trip_count: bool = True
     report: Report = field(default_factory=lambda: Report("lmhlo-to-tfrt-while"))
 
-    _walk: tuple[PatternRewriter, Symbols] | None = field(default=None, init=False)
-    """The rewriter of the current walk, and the names that are taken in it."""
+    _rewriter: PatternRewriter | None = field(default=None, init=False)
+    _symbols: Symbols = field(default_factory=Symbols, init=False)
+    """The names that are taken. To collect them for each loop would take quadratic time."""
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: WhileOp, rewriter: PatternRewriter) -> None:
-        decisions = self.decide(op, rewriter)
-        if isinstance(decision := decisions[op], Refusal):
+        if rewriter is not self._rewriter:  # A new walk has begun, and names may have been added.
+            self._rewriter, self._symbols = rewriter, Symbols()
+        decisions = plan_loops(op, self.use_trip_count)
+        decision = decisions[op]
+        if isinstance(decision, Refusal):
             self.report.refused(op, f"loop kept: {decision}", decision.blocker)
-        elif isinstance(decision, Lowering):
-            nest = [decisions[loop] for loop in walk(op) if isinstance(loop, WhileOp)]
-            for each in nest:
-                if not isinstance(each, Refusal):
-                    self.report.applied(each.loop, str(each))
-            lower([each for each in nest if isinstance(each, Lowering)], rewriter)
-
-    def decide(self, loop: WhileOp, rewriter: PatternRewriter) -> Mapping[WhileOp, Decision]:
-        """Only now, since another pattern may just have changed the loop."""
-        if self._walk is None or self._walk[0] is not rewriter:
-            self._walk = rewriter, Symbols()
-        return plan(loop, self.use_trip_count, self._walk[1])
-
-
-@dataclass(kw_only=True)
-class _LowerAsPlanned(LowerWhile):
-    """The pass decides on every loop first, so that it fails before it has changed anything."""
-
-    decisions: Mapping[WhileOp, Decision]
-
-    def decide(self, loop: WhileOp, rewriter: PatternRewriter) -> Mapping[WhileOp, Decision]:
-        return self.decisions
+        else:
+            lower(decisions, self._symbols, rewriter, self.report)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,14 +70,22 @@ class LmhloToTfrtWhilePass(ReportingPass):
 
     def rewrite(self, module: ModuleOp, report: Report) -> None:
         with invalid_code_set_aside(module, report) as hidden:
-            decisions = plan(module, self.use_trip_count, Symbols())
-            reasons = {op: fault.message for op, fault in hidden.items() if isinstance(op, WhileOp)}
-            reasons |= {op: str(d) for op, d in decisions.items() if isinstance(d, Refusal)}
-            if reasons and not self.allow_partial:
-                errors = [
-                    error_at(op, f"cannot lower this loop: {why}") for op, why in reasons.items()
-                ]
-                errors[0].others = errors[1:]
-                raise errors[0]
-            apply_pattern(_LowerAsPlanned(decisions=decisions, report=report), decisions)
+            decisions = plan_loops(module, self.use_trip_count)
+            refusals: dict[Operation, Refusal] = {
+                op: each for op, each in decisions.items() if isinstance(each, Refusal)
+            }
+            if not self.allow_partial:
+                invalid = [op for op in hidden if isinstance(op, WhileOp)]
+                _fail_for({op: Refusal(hidden[op].message) for op in invalid} | refusals)
+            for loop, refusal in refusals.items():
+                report.refused(loop, f"loop kept: {refusal}", refusal.blocker)
+            rewriter = PatternRewriter(InsertPoint.at_end(module.body.block))
+            lower(decisions, Symbols(), rewriter, report)
         report.summary["loops_lowered"] = sum(isinstance(d, Lowering) for d in decisions.values())
+
+
+def _fail_for(refusals: dict[Operation, Refusal]) -> None:
+    errors = [error_at(op, f"cannot lower this loop: {why}") for op, why in refusals.items()]
+    if errors:
+        errors[0].others = errors[1:]
+        raise errors[0]

@@ -1,4 +1,4 @@
-"""Cuts a region loose from the values around it, so that it can move into a function."""
+"""Makes a region isolated from above, so that it can become the body of a function."""
 
 from __future__ import annotations
 
@@ -37,19 +37,19 @@ class OpenRegion:
             self._defined.update(block.args)
             for op in block_ops(block):
                 # An inner loop that has been lowered captures nothing, and is not read again.
-                for inner in () if isinstance(op, RepeatI32Op) else op.regions:
-                    self._scan(inner)
+                if not isinstance(op, RepeatI32Op):
+                    for inner in op.regions:
+                        self._scan(inner)
                 self._defined.update(op.results)
                 self._ops.append(op)
 
     def isolate(self, arguments: Sequence[SSAValue]) -> Region:
         """Move the ops to a new region that takes `arguments`, which include all the captures."""
         entry = Block(arg_types=[value.type for value in arguments])
-        inside: dict[SSAValue, SSAValue] = {}
-        for value, argument in zip(arguments, entry.args, strict=True):
-            inside[value] = argument
+        inside: dict[SSAValue, SSAValue] = dict(zip(arguments, entry.args, strict=True))
         for constant in self.constants:
-            entry.add_op(copy := copy_constant(constant))
+            copy = copy_constant(constant)
+            entry.add_op(copy)
             inside[constant.results[0]] = copy.results[0]
         for op in self._ops:
             replace_operands(op, inside)

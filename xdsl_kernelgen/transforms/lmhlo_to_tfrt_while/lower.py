@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import cast
 
 from xdsl.dialects import arith, func, memref
 from xdsl.dialects.builtin import FunctionType, IndexType, IntegerAttr, StringAttr, i1
@@ -11,26 +12,42 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint, Rewriter
 
+from xdsl_kernelgen.analysis.symbols import Symbols
 from xdsl_kernelgen.dialects import tfrt
-from xdsl_kernelgen.dialects.lmhlo import ends_region
+from xdsl_kernelgen.dialects.lmhlo import WhileOp, ends_region
 from xdsl_kernelgen.ir.attributes import element_type
 from xdsl_kernelgen.ir.checks import rank_of
 from xdsl_kernelgen.ir.edits import build
+from xdsl_kernelgen.ir.locations import position_of
+from xdsl_kernelgen.remarks import Report
+from xdsl_kernelgen.transforms.lmhlo_to_tfrt_while import plan
 from xdsl_kernelgen.transforms.lmhlo_to_tfrt_while.isolate import OpenRegion
-from xdsl_kernelgen.transforms.lmhlo_to_tfrt_while.plan import Lowering
 
 _Ending = Callable[[Sequence[SSAValue]], Sequence[Operation]]
 """Makes, from a region's arguments, the ops that take the place of its terminator."""
+_Lowered = tuple[list[Operation], list[Operation]]
+"""The new functions, and the ops that replace the loop."""
 
 _function_type = lru_cache(16)(FunctionType.from_lists)
 
 
-def lower(lowerings: Sequence[Lowering], rewriter: PatternRewriter) -> None:
-    """`lowerings` has each loop before those inside it."""
+def lower(
+    decisions: plan.Decisions, symbols: Symbols, rewriter: PatternRewriter, report: Report
+) -> None:
+    """Lower the loops that are not refused. `symbols` knows the names that are taken."""
+    lowerings = []
+    for loop, decision in decisions.items():
+        if isinstance(decision, plan.Lowering):
+            table = cast(Operation, decision.function.parent_op())
+            names = [symbols.reserve(table, stem) for stem in decision.outlined]
+            report.applied(loop, _remark(loop, decision.trips, names))
+            lowerings.append((loop, decision, names))
+        elif isinstance(decision, plan.Removal):
+            where = position_of(decision.counted).short
+            report.applied(loop, f"loop removed: the condition of the loop at {where} never runs")
     constants: list[Operation] = []
     made: list[tuple[Operation, list[Operation]]] = []
-    for lowering in reversed(lowerings):
-        loop = lowering.loop
+    for loop, lowering, names in reversed(lowerings):
         for block in (*loop.cond.blocks, *loop.body.blocks):
             if (end := block.last_op) is not None and ends_region(end):
                 rewriter.handle_operation_removal(end)  # Or a walker would still visit it.
@@ -39,9 +56,9 @@ def lower(lowerings: Sequence[Lowering], rewriter: PatternRewriter) -> None:
         if lowering.trips is None:
             cond = OpenRegion(loop.cond)
             constants += cond.constants
-            functions, replacement = _tested(lowering, cond, body)
+            functions, replacement = _as_while(loop, names, cond, body)
         else:
-            functions, replacement = _counted(lowering, lowering.trips, body)
+            functions, replacement = _as_repeat(loop, names, lowering.trips, body)
         for op in (*functions, *replacement):
             op.location = loop.location
         made.append((lowering.function, functions))
@@ -53,15 +70,20 @@ def lower(lowerings: Sequence[Lowering], rewriter: PatternRewriter) -> None:
             rewriter.erase(constant)
 
 
-def _tested(
-    lowering: Lowering, cond: OpenRegion, body: OpenRegion
-) -> tuple[list[Operation], list[Operation]]:
-    """The new functions, and the ops that replace the loop."""
-    predicate = lowering.loop.predicates[0]
-    values = list(dict.fromkeys((predicate, *cond.captures, *body.captures)))
+def _remark(loop: WhileOp, trips: int | None, names: list[str]) -> str:
+    if trips is not None:
+        return f"loop lowered to tfrt.repeat.i32 with a count of {trips}"
+    is_too_large = (loop.trip_count or 0) > plan.MAX_COUNT
+    why = ", as its trip count does not fit in i32" if is_too_large else ""
+    return f"loop lowered to tfrt.while with @{names[0]} and @{names[1]}{why}"
+
+
+def _as_while(loop: WhileOp, names: list[str], cond: OpenRegion, body: OpenRegion) -> _Lowered:
+    cond_name, body_name = names
+    values = list(dict.fromkeys((loop.predicates[0], *cond.captures, *body.captures)))
 
     def test(arguments: Sequence[SSAValue]) -> tfrt.CallOp:
-        return tfrt.CallOp(lowering.cond_name, arguments, (i1,))
+        return tfrt.CallOp(cond_name, arguments, (i1,))
 
     def end_body(arguments: Sequence[SSAValue]) -> list[Operation]:
         again = test(arguments)
@@ -69,55 +91,51 @@ def _tested(
 
     types = [value.type for value in values]
     functions = [
-        _function(lowering.cond_name, cond.isolate(values), (i1,), _end_condition),
-        _function(lowering.body_name, body.isolate(values), (*types, i1), end_body),
+        _function(cond_name, cond.isolate(values), (i1,), _end_condition),
+        _function(body_name, body.isolate(values), (*types, i1), end_body),
     ]
     first = test(values)
-    return functions, [first, tfrt.WhileOp(first.outputs[0], lowering.body_name, values)]
+    return functions, [first, tfrt.WhileOp(first.outputs[0], body_name, values)]
 
 
 def _end_condition(arguments: Sequence[SSAValue]) -> list[Operation]:
     predicate = arguments[0]
     rank = rank_of(predicate.type)
     zeros = [arith.ConstantOp(IntegerAttr(0, IndexType()))] if rank else []
-    load = build(
-        memref.LoadOp,
-        [predicate, *(zero.result for zero in zeros * rank)],
-        [element_type(predicate.type)],
-    )
+    indices = [zeros[0].result for _ in range(rank)]
+    load = build(memref.LoadOp, [predicate, *indices], [element_type(predicate.type)])
     return [*zeros, load, build(func.ReturnOp, load.results)]
 
 
-def _counted(
-    lowering: Lowering, count: int, body: OpenRegion
-) -> tuple[list[Operation], list[Operation]]:
+def _as_repeat(loop: WhileOp, names: list[str], count: int, body: OpenRegion) -> _Lowered:
     functions: list[Operation] = []
     region = body.isolate(body.captures)
-    if name := lowering.body_name:
+    if names:
+        (name,) = names
         functions.append(_function(name, region, (), lambda _: [func.ReturnOp()]))
         block = Block(arg_types=[value.type for value in body.captures])
         block.add_ops((tfrt.CallOp(name, block.args, ()), tfrt.ReturnOp(*block.args)))
         region = Region(block)
         for op in block.ops:
-            op.location = lowering.loop.location
+            op.location = loop.location
     else:
-        _end(region, lambda arguments: [tfrt.ReturnOp(*arguments)])
+        _replace_terminators(region, lambda arguments: [tfrt.ReturnOp(*arguments)])
     times = tfrt.ConstantI32Op(count)
     return functions, [times, tfrt.RepeatI32Op(times.output, body.captures, region)]
 
 
 def _function(name: str, body: Region, results: Sequence[Attribute], ending: _Ending) -> Operation:
-    _end(body, ending)
-    type = _function_type(tuple(body.blocks[0].arg_types), tuple(results))
-    return build(
-        func.FuncOp, (), (), {"sym_name": StringAttr(name), "function_type": type}, regions=[body]
-    )
+    _replace_terminators(body, ending)
+    signature = _function_type(tuple(body.blocks[0].arg_types), tuple(results))
+    properties = {"sym_name": StringAttr(name), "function_type": signature}
+    return build(func.FuncOp, properties=properties, regions=[body])
 
 
-def _end(region: Region, ending: _Ending) -> None:
+def _replace_terminators(region: Region, ending: _Ending) -> None:
     arguments = region.blocks[0].args
     for block in region.blocks:
         if (end := block.last_op) is not None and ends_region(end):
-            for op in (ops := ending(arguments)):
+            ops = ending(arguments)
+            for op in ops:
                 op.location = end.location
             Rewriter.replace_op(end, ops, new_results=[])

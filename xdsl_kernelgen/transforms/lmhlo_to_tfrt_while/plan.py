@@ -1,4 +1,4 @@
-"""Decides what becomes of each loop, and names the new functions. It changes nothing."""
+"""Decides what becomes of each loop. It changes nothing."""
 
 from __future__ import annotations
 
@@ -7,68 +7,45 @@ from typing import NamedTuple, cast
 
 from xdsl.dialects import memref
 from xdsl.dialects.builtin import SymbolRefAttr
-from xdsl.ir import Operation, Region
+from xdsl.ir import Operation
 
 from xdsl_kernelgen.analysis.buffers.summaries import CallGraph, Functions
 from xdsl_kernelgen.analysis.symbols import Symbols, is_function
 from xdsl_kernelgen.dialects.lmhlo import WhileOp
 from xdsl_kernelgen.ir.elements import element_count
-from xdsl_kernelgen.ir.locations import position_of
 from xdsl_kernelgen.ir.walk import block_ops, walk
 from xdsl_kernelgen.opdefs.facts import dialect_of
+from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
-_MAX_COUNT = 2**31 - 1
+MAX_COUNT = 2**31 - 1
 
 
 class Lowering(NamedTuple):
-    loop: WhileOp
+    """How one loop is lowered."""
+
     function: Operation
     """The function around the loop. The new ones go just before it."""
     trips: int | None
-    """`None` if the loop runs on its condition."""
-    cond_name: str
-    body_name: str
-    """A name is empty if there is to be no such function."""
-
-    def __str__(self) -> str:
-        if self.trips is not None:
-            return f"loop lowered to tfrt.repeat.i32 with a count of {self.trips}"
-        is_too_large = (self.loop.trip_count or 0) > _MAX_COUNT
-        why = ", as its trip count does not fit in i32" if is_too_large else ""
-        return f"loop lowered to tfrt.while with @{self.cond_name} and @{self.body_name}{why}"
-
-
-class Refusal(NamedTuple):
-    loop: WhileOp
-    reason: str
-    """If there is a blocker, its position follows these words."""
-    blocker: Operation | None = None
-
-    def __str__(self) -> str:
-        return (
-            f"{self.reason} at {position_of(self.blocker).short}" if self.blocker else self.reason
-        )
+    """The count of the `tfrt.repeat.i32`, or `None` for a `tfrt.while`."""
+    outlined: tuple[str, ...]
+    """The names of the new functions, before any suffix. The one for the body is the last."""
 
 
 class Removal(NamedTuple):
-    loop: WhileOp
+    """The loop goes, since it is in the condition of the loop `counted`, which never runs."""
+
     counted: WhileOp
-    """The loop in whose condition it stands."""
-
-    def __str__(self) -> str:
-        where = position_of(self.counted).short
-        return f"loop removed: the condition of the loop at {where} never runs"
 
 
-Decision = Lowering | Refusal | Removal
+Decisions = dict[WhileOp, Lowering | Removal | Refusal]
 
 
-def plan(root: Operation, use_trip_count: bool, symbols: Symbols) -> dict[WhileOp, Decision]:
-    """For the loops in `root`, in source order. If it is itself refused, for that one alone."""
+def plan_loops(root: Operation, use_trip_count: bool) -> Decisions:
+    """What becomes of each loop in `root`, itself included, in source order."""
     function = root.parent_op()
     while function is not None and not is_function(function):
         function = function.parent_op()
-    planner = _Planner(root, use_trip_count, symbols)
+    planner = _Planner(root, use_trip_count)
     planner.visit(root, function)
     return planner.decisions
 
@@ -85,7 +62,7 @@ def _holders(ops: Iterable[Operation]) -> dict[Operation, Operation]:
 
 
 def _allocas_at_risk(ops: list[Operation]) -> list[Operation]:
-    """A loop has no results, so an address leaves it only through memory or unknown code."""
+    """The allocas whose address escapes. A loop has no results, so no other one outlives it."""
     allocas = [op for op in ops if isinstance(op, memref.AllocaOp)]
     if not allocas:
         return []
@@ -105,33 +82,27 @@ def _needs_function(op: Operation) -> bool:
     return dialect_of(op) == "affine" or (names_symbol and dialect_of(op) != "tfrt")
 
 
-def _predicate_problem(loop: WhileOp) -> str | None:
-    if len(loop.predicates) != 1:
-        return f"it needs one condition buffer, but has {len(loop.predicates) or 'none'}"
-    type = loop.predicates[0].type
-    if element_count(type) != 1:
-        return f"its condition buffer, of type {type}, is not known to have exactly one element"
-    return None
-
-
 class _Planner:
-    def __init__(self, root: Operation, use_trip_count: bool, symbols: Symbols) -> None:
-        self.decisions: dict[WhileOp, Decision] = {}
+    def __init__(self, root: Operation, use_trip_count: bool) -> None:
+        self.decisions: Decisions = {}
         self._use_trip_count = use_trip_count
-        self._root, self._symbols = root, symbols
+        self._symbols = Symbols()
         ops = list(walk(root))
-        self._stack_buffers = _holders(_allocas_at_risk(ops))
+        self._escaping_alloca = _holders(_allocas_at_risk(ops))
         self._needs_function = _holders(filter(_needs_function, ops))
 
     def visit(self, op: Operation, function: Operation | None) -> None:
-        regions: tuple[Region, ...] = op.regions
+        regions = op.regions
         if isinstance(op, WhileOp):
-            decision = self.decisions[op] = self._decide(op, function)
-            if isinstance(decision, Refusal) and op is self._root:
-                return
-            if isinstance(decision, Lowering) and decision.trips is not None:
-                self._drop_condition(op)
-                regions = (op.body,)
+            try:
+                lowering = self.decisions[op] = self._plan(op, function)
+            except Refusal as refusal:
+                self.decisions[op] = refusal
+            else:
+                if lowering.trips is not None:
+                    loops = [inner for inner in op.cond.walk() if isinstance(inner, WhileOp)]
+                    self.decisions.update(dict.fromkeys(loops, Removal(op)))
+                    regions = (op.body,)
         elif is_function(op):
             function = op
         for region in regions:
@@ -140,26 +111,25 @@ class _Planner:
                     if inner.regions:
                         self.visit(inner, function)
 
-    def _drop_condition(self, loop: WhileOp) -> None:
-        for op in loop.cond.walk():
-            if isinstance(op, WhileOp):
-                self.decisions[op] = Removal(op, loop)
-
-    def _decide(self, loop: WhileOp, function: Operation | None) -> Lowering | Refusal:
+    def _plan(self, loop: WhileOp, function: Operation | None) -> Lowering:
         table = self._symbols.table_of(loop)
         if function is None or table is None or function.parent_op() is not table:
-            return Refusal(loop, "it is not inside a function of a module")
+            raise Refusal("it is not inside a function of a module")
         count = loop.trip_count if self._use_trip_count else None
         if count is not None and count < 0:
-            return Refusal(loop, f"its trip count, {count}, is negative")
-        if (alloca := self._stack_buffers.get(loop)) is not None:
-            reason = "its address may be kept, so outlining may end the life of the alloca"
-            return Refusal(loop, reason, alloca)
-        if count is not None and count <= _MAX_COUNT:
+            raise Refusal(f"its trip count, {count}, is negative")
+        if loop in self._escaping_alloca:
+            reason = "its address may be kept, so outlining may end the life of the alloca at {at}"
+            raise Refusal(reason, self._escaping_alloca[loop])
+        if count is not None and count <= MAX_COUNT:
             fits_inline = len(loop.body.blocks) == 1 and loop not in self._needs_function
-            body_name = "" if fits_inline else self._symbols.reserve(table, "while_body")
-            return Lowering(loop, function, count, "", body_name)
-        if (problem := _predicate_problem(loop)) is not None:
-            return Refusal(loop, problem)
-        names = [self._symbols.reserve(table, stem) for stem in ("while_cond", "while_body")]
-        return Lowering(loop, function, None, *names)
+            return Lowering(function, count, () if fits_inline else ("while_body",))
+        if len(loop.predicates) != 1:
+            raise Refusal(
+                f"it needs one condition buffer, but has {len(loop.predicates) or 'none'}"
+            )
+        buffer_type = loop.predicates[0].type
+        if element_count(buffer_type) != 1:
+            subject = f"its condition buffer, of type {buffer_type},"
+            raise Refusal(f"{subject} is not known to have exactly one element")
+        return Lowering(function, None, ("while_cond", "while_body"))

@@ -16,36 +16,41 @@ from xdsl.traits import IsolatedFromAbove
 
 from xdsl_kernelgen.analysis.symbols import references, symbol_name
 from xdsl_kernelgen.formats.mlir.verifier import Fault, faults
-from xdsl_kernelgen.ir.locations import location_of, name_of, position_of
+from xdsl_kernelgen.ir.locations import location_of
 from xdsl_kernelgen.ir.walk import Captures, walk
 from xdsl_kernelgen.opdefs import facts
 from xdsl_kernelgen.remarks import Report
+from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 
 @contextmanager
 def invalid_code_set_aside(module: ModuleOp, report: Report) -> Iterator[dict[Operation, Fault]]:
-    """Gives the ops that are out of the module meanwhile, each with the fault that is to blame."""
+    """Hide each invalid function from the code in the `with` block, and give it a remark.
+
+    The block gets every hidden op, each with the fault for which it is hidden.
+    """
     for op in walk(module):
-        op.location = location_of(op)  # A pass may copy it.
+        op.location = location_of(op)  # An op that was built without a location gets one.
     captures = Captures()
-    units: dict[Operation, Fault] = {}
+    invalid: dict[Operation, Fault] = {}
     for fault in faults(module):
-        units.setdefault(_unit_around(fault.op, module, captures), fault)
-    outermost = walk(module, enter=lambda op: op not in units) if units else ()
+        invalid.setdefault(_isolated_op_around(fault.op, module, captures), fault)
+    outermost = []
+    if invalid:
+        outermost = [op for op in walk(module, lambda op: op not in invalid) if op in invalid]
     hidden: dict[Operation, Fault] = {}
     with ExitStack() as stack:
-        for unit in [op for op in outermost if op in units]:
-            culprit, message = fault = units[unit]
-            name = symbol_name(unit)
+        for unit in outermost:
+            fault, name = invalid[unit], symbol_name(unit)
             what = f"'{unit.name}'" if name is None else f"@{name}"
-            reason = f"MLIR would refuse '{name_of(culprit)}' at {position_of(culprit).short}"
-            report.refused(unit, f"{what} left alone, since {reason}: {message}", culprit)
+            refusal = Refusal("MLIR would refuse {op} at {at}", fault.op)
+            report.refused(unit, f"{what} left alone, since {refusal}: {fault.message}", fault.op)
             hidden.update(dict.fromkeys(walk(unit), fault))
             stack.enter_context(_emptied(module) if unit is module else _replaced(unit))
         yield hidden
 
 
-def _unit_around(op: Operation, module: ModuleOp, captures: Captures) -> Operation:
+def _isolated_op_around(op: Operation, module: ModuleOp, captures: Captures) -> Operation:
     """The nearest function or module that holds `op`, and shares no value with other code."""
     while op is not module:
         is_isolated = facts.trait_of(op, IsolatedFromAbove) and not captures.of(op)
@@ -57,10 +62,10 @@ def _unit_around(op: Operation, module: ModuleOp, captures: Captures) -> Operati
 
 @contextmanager
 def _replaced(unit: Operation) -> Iterator[None]:
-    fields = (
-        attr for op in walk(unit) for attr in (*op.properties.values(), *op.attributes.values())
-    )
-    named = [reference for attr in fields for reference in references(attr)]
+    named: list[Attribute] = []
+    for op in walk(unit):
+        for attr in (*op.properties.values(), *op.attributes.values()):
+            named += references(attr)
     attributes: dict[str, Attribute] = {"symbols": ArrayAttr(named)}
     if (name := symbol_name(unit)) is not None:
         attributes["sym_name"] = StringAttr(name)
