@@ -130,14 +130,18 @@ def test_two_loops_share_a_body_in_the_fixed_mode_only_at_one_size(type, is_kept
 @each_form
 def test_a_dead_op_that_is_sized_late_stays_too(form):
     text = loop(WORDS, WORDS, "").replace("%longer =", f"{LATE}\n%longer =")
-    assert "tfl.range" in reduced(form(text))[0]
+    output, remarks = reduced(form(text))
+    assert "tfl.range" in output
+    assert "LiteRT, which may otherwise fail to resize #1" in remarks
     assert "tfl.range" not in reduced(form(text.replace(WORDS, PAIR)))[0]
 
 
 def test_so_does_one_in_a_function_that_the_body_calls():
     text = loop(WORDS, WORDS, f"%next = func.call @pass(%i, %v) : ({INT}, {WORDS}) -> {WORDS}")
     text += f"func.func private @pass(%i: {INT}, %v: {WORDS}) -> {WORDS} {{ {LATE}"
-    assert "tfl.range" in reduced(f"{text}\n return %v : {WORDS} }}")[0]
+    output, remarks = reduced(f"{text}\n return %v : {WORDS} }}")
+    assert "tfl.range" in output
+    assert "LiteRT, which may otherwise fail to resize #1" in remarks
 
 
 def in_regions(lines, type):
@@ -180,7 +184,9 @@ def test_a_captured_string_is_at_risk_since_the_converter_makes_the_loop_carry_i
 )
 def test_a_branch_that_is_not_outlined_keeps_its_mode_too(made, is_kept):
     lines = choose(f"{LATE.replace('%late', '%inner')} %made = {made}")
-    assert reduced(in_regions(lines, LIST))[0].count("tfl.range") == is_kept
+    output, remarks = reduced(in_regions(lines, LIST))
+    assert output.count("tfl.range") == is_kept
+    assert ("LiteRT, which may otherwise not write #0" in remarks) == is_kept
 
 
 def branch(lines, type):
@@ -222,7 +228,9 @@ def test_a_branch_keeps_its_mode_for_what_is_settled_when_it_is_prepared(lines, 
 def test_a_branch_keeps_its_mode_if_that_decides_the_mode_of_the_loop_around_it():
     lines = f'%made = "tfl.add"(%i, %one) {ADD} : ({INT}, {INT}) -> {INT}'
     text = branch(lines, INT).replace("return %j, %next,", "return %next, %i,")
-    assert "tfl.range" in reduced(text)[0]
+    output, remarks = reduced(text)
+    assert "tfl.range" in output
+    assert "LiteRT, which may otherwise overwrite #0 before it copies that to #1" in remarks
 
 
 def test_a_loop_keeps_its_mode_in_a_function_that_an_unknown_op_runs():

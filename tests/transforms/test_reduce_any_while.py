@@ -17,7 +17,7 @@ import xdsl_kernelgen as kg
 from tests.generators.loops import KINDS
 from tests.support import data_path
 from tests.transforms import native_loops
-from xdsl_kernelgen.opdefs.traits.regions import Carried, Loop
+from xdsl_kernelgen.dialects.traits import Carried, Loop
 from xdsl_kernelgen.transforms.reduce_while import ReduceAnyWhilePass, ReduceWhilePass
 
 
@@ -108,8 +108,9 @@ def test_a_function_with_a_collective_is_not_copied():
         stablehlo.custom_call @f(%c{n}#{n}) : (!t) -> ()"""
         for n in (0, 1)
     )
-    module, _ = reduce(hlo_loop(inside, callees=callee))
+    module, remarks = reduce(hlo_loop(inside, callees=callee))
     assert only(module, "stablehlo.all_gather")
+    assert "0 functions cloned" in remarks
 
 
 def test_an_argument_that_names_a_result_keeps_the_signature():

@@ -112,8 +112,9 @@ COND = f"""func.func private @cond(%i: {T}, %a: {T}, %b: {T}) -> {B} {{
 def test_a_kernel_that_writes_to_its_inputs_stays_without_users(kernel, kept):
     count = {"basic_lstm": 4, "bidirectional_sequence_lstm": 2}.get(kernel, 1)
     line = f'%dead:{count} = "tfl.{kernel}"(%a, %b) : ({T}, {T}) -> ({listed(T, count)})'
-    module, _ = reduce(COND + step("body", line) + entry("main", loop("%r"), "%r#0"))
+    module, report = reduce(COND + step("body", line) + entry("main", loop("%r"), "%r#0"))
     assert sizes(module) == [kept]
+    assert (f"#1, #2 for the effects of 'tfl.{kernel}'" in report.as_text()) == (kept == 3)
 
 
 @pytest.mark.parametrize("path", data_files("cases/reduce_while/*.mlir"))
@@ -204,8 +205,9 @@ def test_a_dead_value_goes_from_a_deep_nest():
 @pytest.mark.slow
 def test_a_long_chain_of_calls(last, kept):
     chain = "".join(forward(f"f{i}", f"f{i + 1}") for i in range(1500)) + step("f1500", last)
-    module, _ = reduce(COND + chain + entry("main", loop("%r", body="f0"), "%r#1"))
+    module, report = reduce(COND + chain + entry("main", loop("%r", body="f0"), "%r#1"))
     assert sizes(module) == [kept]
+    assert ("#2 for the effects of 'tf.Print'" in report.as_text()) == (kept == 3)
 
 
 def test_calls_that_fan_out_are_not_followed_down_every_path():
@@ -291,14 +293,44 @@ def test_a_function_that_an_unknown_op_names_keeps_its_signature(name):
 def test_each_module_has_its_own_functions():
     quiet, loud = step("body", ""), step("body", f'"tf.Print"(%b) : ({T}) -> ()')
     main = entry("main", loop("%r"), "%r#1")
-    module, _ = reduce(f"module {{ {COND}{quiet}{main} module @inner {{ {COND}{loud}{main} }} }}")
+    text = f"module {{ {COND}{quiet}{main} module @inner {{ {COND}{loud}{main} }} }}"
+    module, report = reduce(text)
     assert sizes(module) == [2, 3]
+    assert "#2 for the effects of 'tf.Print'" in report.remarks[1].message
 
 
 def test_calls_inside_an_unknown_op_with_functions_are_not_followed():
     quiet, loud = step("body", ""), step("body", f'"tf.Print"(%b) : ({T}) -> ()')
     inner = f'"tf.Library"() ({{ {loud} {entry("main", loop("%r"), "%r#1")} }}) : () -> ()'
-    assert sizes(reduce(COND + quiet + inner)[0]) == [3]
+    module, report = reduce(COND + quiet + inner)
+    assert sizes(module) == [3]
+    assert "#2 for the effects of 'func.call'" in report.remarks[0].message
+
+
+def test_calls_in_a_symbol_table_that_is_no_module_are_not_followed():
+    inside = COND + step("body", "") + entry("main", loop("%r"), "%r#1")
+    module, report = reduce(f"flow.executable @kernels {{ {inside} }}")
+    assert sizes(module) == [3]
+    assert "#2 for the effects of 'func.call'" in report.remarks[0].message
+
+
+def test_a_call_into_another_module_is_not_followed():
+    three = f"({T}, {T}, {T})"
+    choice = f"""%go = arith.constant dense<true> : {B}
+    %r:3 = "tf.If"(%go, %i, %a, %b) {{then_branch = @inner::@f, else_branch = @inner::@f}}
+      : ({B}, {three[1:]} -> {three}"""
+    body, inner = step("body", choice, "%r#0, %r#1, %r#2"), f"module @inner {{ {step('f', '')} }}"
+    module, report = reduce(COND + body + inner + entry("main", loop("%r"), "%r#1"))
+    assert sizes(module) == [3]
+    assert "#2 for the effects of 'tf.If'" in report.remarks[0].message
+
+
+def test_a_copy_of_a_function_keeps_the_functions_inside_it():
+    inner = "builtin.module { func.func @nested() { return } func.func private @declared() }"
+    body = step("body", inner, visibility="public")
+    module, report = reduce(COND + body + entry("main", loop("%r"), "%r#1"))
+    assert report.summary["functions_cloned"] == 1
+    assert [to_text(module).count(name) for name in ("@nested", "@declared")] == [2, 2]
 
 
 def test_a_function_inside_an_unknown_op_stays():
@@ -346,7 +378,9 @@ def test_a_value_that_starts_empty_keeps_the_others_unless_litert_sees_it_grow(r
       {growing.replace(f"}}) : ({T}, tensor<?", f"}}) : ({T}, tensor<0")}
       return %r#1 : {grows}
     }}"""
-    assert sizes(reduce(text)[0]) == [kept]
+    module, report = reduce(text)
+    assert sizes(module) == [kept]
+    assert ("otherwise overlook that #1 grows from empty" in report.as_text()) == (kept == 3)
 
 
 @pytest.mark.parametrize("outlined", [False, True])
@@ -374,7 +408,9 @@ def test_a_branch_that_returns_a_tensor_twice_keeps_what_is_sized_late(
     )
     choice = f"%go = arith.constant dense<true> : {B}\n%r:3 = {branch} -> {three}"
     functions = step("branch", lines, returned) + step("body", choice, "%r#0, %r#1, %r#2")
-    assert sizes(reduce(COND + functions + entry("main", loop("%r"), "%r#1"))[0]) == [kept]
+    module, report = reduce(COND + functions + entry("main", loop("%r"), "%r#1"))
+    assert sizes(module) == [kept]
+    assert ("#2 for LiteRT, which may otherwise not write #0" in report.as_text()) == (kept == 3)
 
 
 def test_a_branch_gets_no_result_that_only_its_other_caller_needs():

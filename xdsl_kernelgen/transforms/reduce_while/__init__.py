@@ -9,6 +9,9 @@
 
 `@body` loses its third argument and result, and the ops that computed them. Any op with the trait
 `Loop` is treated alike.
+
+A *round* has four steps: `liveness` finds what is needed, `versions` decides which functions to
+copy, `plan` lists the edits to each, and `edit` makes them. `explain` writes the remarks.
 """
 
 from __future__ import annotations
@@ -24,10 +27,9 @@ from xdsl_kernelgen.opdefs.facts import trait_of
 from xdsl_kernelgen.opdefs.traits.regions import Loop
 from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.transforms.base import ReportingPass
-from xdsl_kernelgen.transforms.reduce_while.edit import apply_plan, erase
-from xdsl_kernelgen.transforms.reduce_while.explain import Ledger
-from xdsl_kernelgen.transforms.reduce_while.liveness.calls import CallGraph
-from xdsl_kernelgen.transforms.reduce_while.liveness.scope import Scope
+from xdsl_kernelgen.transforms.reduce_while.edit import apply_edits, copy_function, erase
+from xdsl_kernelgen.transforms.reduce_while.explain import LoopHistory
+from xdsl_kernelgen.transforms.reduce_while.liveness.functions import ModuleFunctions
 from xdsl_kernelgen.transforms.reduce_while.liveness.solver import Liveness
 from xdsl_kernelgen.transforms.reduce_while.plan import plan_edits
 from xdsl_kernelgen.transforms.reduce_while.versions import choose_versions
@@ -44,7 +46,7 @@ class ReduceAnyWhilePass(ReportingPass):
     name = "reduce-while"
 
     def rewrite(self, module: ModuleOp, report: Report) -> None:
-        _reduce(module, Scope(), report)
+        _reduce(module, report, only_tfl=False)
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ class ReduceWhilePass(ReportingPass):
     name = "tfl-reduce-while"
 
     def rewrite(self, module: ModuleOp, report: Report) -> None:
-        _reduce(module, Scope(only_tfl=True), report)
+        _reduce(module, report, only_tfl=True)
         others: dict[str, list[Operation]] = {}
         for op in walk(module):
             if op.regions and trait_of(op, Loop) and not isinstance(op, tfl.WhileOp):
@@ -64,19 +66,26 @@ class ReduceWhilePass(ReportingPass):
             report.refused(first, f"passed over {which}, which the pass 'reduce-while' would take")
 
 
-def _reduce(module: ModuleOp, scope: Scope, report: Report) -> None:
+def _reduce(module: ModuleOp, report: Report, only_tfl: bool) -> None:
     report.summary.update(dict.fromkeys(_TOTALS.split(), 0))
-    ledger = Ledger()
-    disposable: set[Operation] = set()
+    history = LoopHistory()
+    removable: set[Operation] = set()
     with invalid_code_set_aside(module, report):
         for _ in range(_MAX_ROUNDS):
-            if not _round(CallGraph(module, scope, disposable), disposable, ledger, report.summary):
+            functions = ModuleFunctions(module, only_tfl, removable)
+            if not removable and not any(each.has_loop for each in functions.callees_first):
                 break
-    ledger.fill(report)
+            removable.update(each.op for each in functions.callees_first if not each.is_entry)
+            if not _round(functions, removable, history, report.summary):
+                break
+    history.add_to(report)
 
 
 def _round(
-    calls: CallGraph, disposable: set[Operation], ledger: Ledger, totals: dict[str, int]
+    functions: ModuleFunctions,
+    removable: set[Operation],
+    history: LoopHistory,
+    totals: dict[str, int],
 ) -> bool:
     """Analyse, plan and rewrite. Returns whether another round may find more.
 
@@ -84,30 +93,26 @@ def _round(
     function that had to keep its signature, or to serve them all alike, may no longer have to.
     And a value that was at risk in LiteRT may no longer be, as when a branch returned it twice.
     """
-    if not any(function.has_loop for function in calls.functions) and not disposable:
-        return False
-    disposable.update(function.op for function in calls.functions if not function.is_entry)
-    liveness = Liveness(calls)
-    plans = [*map(plan_edits, choose_versions(liveness, calls.names))]
-    plans.sort(key=lambda plan: not plan.version.is_copy)  # Copy a function before it changes.
-    ledger.start_round()
-    fates = [*map(ledger.foresee, plans)]
-    unused = [function for function, summary in liveness.summaries.items() if not summary.instances]
-
-    again = False
-    for plan, foreseen in zip(plans, fates, strict=True):
-        copies = apply_plan(plan)
-        ledger.record(foreseen, copies)
-        function = plan.version.instance.summary.function
-        if copies:
-            disposable.add(copies[function.op])
-        again |= bool(copies) or any(op in function.callees for op in plan.dead)
-        again |= bool(plan.trims or plan.dead) and bool(ledger.kept_for_litert)
-        totals["ops_removed"] += len(plan.dead)
-        totals["functions_cloned"] += bool(copies)
-    for function in unused:
-        ledger.record_removal(function)
-        erase(function.op)
-        totals["ops_removed"] += len(function.ops)
-    totals["functions_removed"] += len(unused)
-    return again
+    liveness = Liveness(functions)
+    plans = [plan_edits(version) for version in choose_versions(liveness, functions.names)]
+    plans.sort(key=lambda edits: edits.version.copy_name is None)  # Copy before any change.
+    for_litert = [each for edits in plans for each in edits.version.context.litert_reasons()]
+    history.record_litert(for_litert)
+    for edits in plans:
+        function, copies = edits.version.context.function, {}
+        if edits.version.copy_name is not None:
+            copies = copy_function(function, edits.version.copy_name)
+            removable.add(copies[function.op])
+            totals["functions_cloned"] += 1
+        history.record_edits(edits, copies)
+        apply_edits(edits, copies)
+        totals["ops_removed"] += len(edits.dead)
+    for function, contexts in liveness.contexts.items():
+        if not contexts:
+            history.record_removal(function)
+            erase(function.op)
+            totals["ops_removed"] += len(function.ops)
+            totals["functions_removed"] += 1
+    if any(edits.version.copy_name or edits.removes_a_call for edits in plans):
+        return True
+    return bool(for_litert) and any(edits.trims or edits.dead for edits in plans)

@@ -1,9 +1,13 @@
-"""The attributes that say something of each operand or result, and must follow them."""
+"""Trims the attributes that have an entry for each operand or result, when some of those go.
+
+If the second of three values goes, `T = [i8, i16, i32]` becomes `T = [i8, i32]`.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import accumulate, compress, pairwise
 from typing import Any
 
@@ -14,6 +18,7 @@ from xdsl.ir import Attribute, Operation, TypeAttribute
 from xdsl_kernelgen.dialects import tf
 from xdsl_kernelgen.ir.attributes import SEGMENTS, array_ints, int_array
 from xdsl_kernelgen.ir.opaque import OpaqueAttr
+from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 Mask = Sequence[int]
 """For each item of a list, whether it stays."""
@@ -28,49 +33,44 @@ _SINGLE_VALUES = (
     *(builtin.AffineMapAttr, builtin.AffineSetAttr),
 )
 _LIST = re.compile(r"[,;{(\[]")
-_TELLING_NAME = re.compile(r"\d$|sharding", re.IGNORECASE)
+_PER_VALUE_NAME = re.compile(r"\d$|sharding", re.IGNORECASE)
 """Triton has `tt.divisibility_arg1`, and TensorFlow's `_XlaSharding` is a binary string."""
 _SHARDY = re.compile(r"#sdy\.sharding_per_value<\[(.*)\]>")
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[<({\[\]})>,]')
 
 
-class _CannotFollow(Exception):
-    pass
-
-
-def obstacle(op: Operation) -> str | None:
-    """The name of an attribute that may say something of each value, in a way that is not known."""
-    inputs, outputs = [1] * len(op.operands), [1] * len(op.results)
+def blocking_attribute(op: Operation) -> str | None:
+    """The name of an attribute that may describe each value, and cannot be trimmed."""
+    inputs, outputs = [True] * len(op.operands), [True] * len(op.results)
     for name, attr in (op.properties | op.attributes).items():
         try:
-            _following(op, name, attr, inputs, outputs)
-        except _CannotFollow:
+            _trimmed(op, name, attr, inputs, outputs)
+        except Refusal:
             return name
     return None
 
 
-def follow(op: Operation, inputs: Mask, outputs: Mask) -> None:
-    """Leave out what the attributes say of the values that go. An obstacle stays as it is."""
+def trim_attributes(op: Operation, inputs: Mask, outputs: Mask) -> None:
+    """Remove the entries of the values that go. An attribute that cannot be trimmed stays."""
     for holder in op.properties, op.attributes:
-        for name, attr in [*holder.items()]:
-            try:
-                new = _following(op, name, attr, inputs, outputs)
-            except _CannotFollow:
-                continue
-            if new is None:
-                del holder[name]
-            else:
-                holder[name] = new
+        for name, attr in list(holder.items()):
+            with suppress(Refusal):
+                new = _trimmed(op, name, attr, inputs, outputs)
+                if new is None:
+                    del holder[name]
+                else:
+                    holder[name] = new
 
 
-def _following(
+def _trimmed(
     op: Operation, name: str, attr: Attribute, inputs: Mask, outputs: Mask
 ) -> Attribute | None:
+    """`None` if the whole attribute goes. Raises `Refusal` if its meaning is not known."""
     if name in (*_PER_INPUT, *_PER_OUTPUT) and isinstance(attr, ArrayAttr):
         passed = inputs[1:] if isinstance(op, tf.IfOp) else inputs
         kept = _kept(attr.data, passed if name in _PER_INPUT else outputs)
-        is_idle = name.endswith("_attrs") and all(each == DictionaryAttr({}) for each in kept)
-        return None if is_idle else ArrayAttr(kept)
+        says_nothing = name.endswith("_attrs") and all(each == DictionaryAttr({}) for each in kept)
+        return None if says_nothing else ArrayAttr(kept)
     if name in _SHARDINGS and isinstance(attr, StringAttr | OpaqueAttr):
         text = _sharding(attr.data, outputs)
         return type(attr)(text) if text else None
@@ -83,11 +83,11 @@ def _following(
         return None
     if isinstance(attr, DictionaryAttr):
         entries: Mapping[str, Attribute] = attr.data
-        found = {key: _following(op, key, each, inputs, outputs) for key, each in entries.items()}
+        found = {key: _trimmed(op, key, each, inputs, outputs) for key, each in entries.items()}
         return DictionaryAttr({key: each for key, each in found.items() if each is not None})
-    if name in _OF_THE_WHOLE_OP or (_is_single(attr) and not _TELLING_NAME.search(name)):
+    if name in _OF_THE_WHOLE_OP or (_is_single(attr) and not _PER_VALUE_NAME.search(name)):
         return attr
-    raise _CannotFollow
+    raise Refusal("it may describe each value")
 
 
 def _is_single(attr: Attribute) -> bool:
@@ -98,7 +98,7 @@ def _is_single(attr: Attribute) -> bool:
 
 def _kept(entries: Sequence[Any], mask: Mask) -> list[Any]:
     if entries and len(entries) != len(mask):
-        raise _CannotFollow
+        raise Refusal("it does not have one entry for each value")
     return [*compress(entries, mask)]
 
 
@@ -111,16 +111,19 @@ def _sharding(text: str, outputs: Mask) -> str:
         kept = _kept(_split(re.sub(r"/\*index=\d+\*/", "", text)[1:-1]), outputs)
         return f"{{{', '.join(kept)}}}" if len(kept) > 1 else "".join(kept)
     if not text.startswith("{"):
-        raise _CannotFollow
+        raise Refusal("it is not a sharding of XLA or Shardy")
     return text if any(outputs) else ""
 
 
 def _split(text: str) -> list[str]:
-    """At the commas outside all brackets. The `<=` of an XLA sharding is no bracket."""
+    """Split at the commas outside all brackets. The `<=` of an XLA sharding is no bracket."""
     parts, start, depth = [], 0, 0
     for token in _TOKEN.finditer(text.replace("<=", "==")):
-        depth += (token[0] in "<({[") - (token[0] in ">)}]")
-        if token[0] == "," and not depth:
+        if token[0] in "<({[":
+            depth += 1
+        elif token[0] in ">)}]":
+            depth -= 1
+        elif token[0] == "," and not depth:
             parts.append(text[start : token.start()].strip())
             start = token.end()
     return [*parts, text[start:].strip()] if text.strip() else []

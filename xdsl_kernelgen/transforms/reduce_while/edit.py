@@ -1,38 +1,30 @@
-"""Carries out a plan."""
+"""Makes the planned edits."""
 
 from __future__ import annotations
 
 from itertools import compress
 
-from xdsl.dialects.builtin import (
-    ArrayAttr,
-    DictionaryAttr,
-    FunctionType,
-    StringAttr,
-    SymbolRefAttr,
-)
+from xdsl.dialects import builtin
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, StringAttr, SymbolRefAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from xdsl_kernelgen.ir.attributes import holder_of
 from xdsl_kernelgen.ir.edits import keep_arguments, keep_results
 from xdsl_kernelgen.ir.module import origins
-from xdsl_kernelgen.transforms.reduce_while.attributes import follow
-from xdsl_kernelgen.transforms.reduce_while.liveness.calls import Function
-from xdsl_kernelgen.transforms.reduce_while.plan import Plan, Trim
+from xdsl_kernelgen.transforms.reduce_while.attributes import trim_attributes
+from xdsl_kernelgen.transforms.reduce_while.liveness.functions import Function
+from xdsl_kernelgen.transforms.reduce_while.plan import FunctionEdits, Trim
 
 
-def apply_plan(plan: Plan) -> dict[Operation, Operation]:
-    """Edit the function, or a new copy of it. Returns the copy of each op, if one was made."""
-    function = plan.version.instance.summary.function
-    copies = _copy(function, plan.version.name) if plan.version.is_copy else {}
-    for op in plan.dead:
+def apply_edits(edits: FunctionEdits, copies: dict[Operation, Operation]) -> None:
+    """To edit a copy of the function, pass the result of `copy_function`. Otherwise pass `{}`."""
+    for op in edits.dead:
         erase(copies.get(op, op))
-    for trim in plan.trims:
+    for trim in edits.trims:
         _trim(trim._replace(op=copies.get(trim.op, trim.op)))
-    for op, attribute, name in plan.callees:
+    for op, attribute, name in edits.redirects:
         holder_of(copies.get(op, op), attribute)[attribute] = SymbolRefAttr(name)
-    return copies
 
 
 def erase(op: Operation) -> None:
@@ -45,21 +37,21 @@ def erase(op: Operation) -> None:
 def _trim(trim: Trim) -> None:
     op, inputs, outputs, arguments = trim
     if isinstance(op, FuncOp):
-        type = op.function_type
-        op.function_type = FunctionType.from_lists(
-            [*compress(type.inputs, inputs)], [*compress(type.outputs, outputs)]
-        )
+        arguments_kept = list(compress(op.function_type.inputs, inputs))
+        results_kept = list(compress(op.function_type.outputs, outputs))
+        op.function_type = builtin.FunctionType.from_lists(arguments_kept, results_kept)
     else:
         op.operands = tuple(compress(op.operands, inputs))
         keep_results(op, outputs)
     entries = (region.first_block for region in op.regions if region.first_block)
     for block, mask in zip(entries, arguments, strict=False):
         keep_arguments(block, mask)
-    follow(op, inputs, outputs)
+    trim_attributes(op, inputs, outputs)
 
 
-def _copy(function: Function, name: str) -> dict[Operation, Operation]:
-    """Add a private copy of the function to its module."""
+def copy_function(function: Function, name: str) -> dict[Operation, Operation]:
+    """Add a private copy of the function to its module, and return the copy of each op."""
+    # xDSL's `clone` takes quadratic time in the number of arguments, and adds default properties.
     values: dict[SSAValue, SSAValue] = {}
     blocks: dict[Block | None, Block] = {}
     copies: dict[Operation, Operation] = {}
@@ -78,7 +70,7 @@ def _copy(function: Function, name: str) -> dict[Operation, Operation]:
     for op, copy in copies.items():
         copy.operands = [values[operand] for operand in op.operands]
         copy.successors = [blocks[successor] for successor in op.successors]
-    known = origins(function.op)
+    known = origins(function.op)  # In a `.tflite` model, a copy comes from the same operator.
     known.update({new: known[old] for old, new in values.items() if old in known})
     known.update({new: known[old] for old, new in copies.items() if old in known})
     _make_private(copies[function.op], name)
@@ -98,7 +90,8 @@ def _make_private(op: Operation, name: str) -> None:
     op.properties.update(sym_name=StringAttr(name), sym_visibility=StringAttr("private"))
     op.attributes = without_signature(op.attributes)
     for key in "arg_attrs", "res_attrs":
-        if isinstance(entries := op.properties.get(key), ArrayAttr):
+        entries = op.properties.get(key)
+        if isinstance(entries, ArrayAttr):
             kept = [DictionaryAttr(without_signature(dict(entry.data))) for entry in entries]
             op.properties[key] = ArrayAttr(kept)
             if not any(entry.data for entry in kept):

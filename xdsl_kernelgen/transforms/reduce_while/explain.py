@@ -4,127 +4,101 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, repeat
 
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.diagnostics import Position
 from xdsl_kernelgen.ir.locations import name_of, position_of
 from xdsl_kernelgen.remarks import Remark, Report
-from xdsl_kernelgen.transforms.reduce_while.liveness.calls import Function
-from xdsl_kernelgen.transforms.reduce_while.liveness.graph import Cause, Why
-from xdsl_kernelgen.transforms.reduce_while.plan import Plan
+from xdsl_kernelgen.transforms.reduce_while.liveness.functions import Function
+from xdsl_kernelgen.transforms.reduce_while.liveness.reasons import LiveReason, Why
+from xdsl_kernelgen.transforms.reduce_while.plan import FunctionEdits
 
 _SHOWN = 4
 """How many values of a list, and how many reasons, a remark spells out."""
 
-_REASONS = {
-    Why.RETURNED: "what {subject} returns at {at}",
-    Why.SIGNATURE: "the signature of {subject} at {at}",
-    Why.EFFECT: "the effects of '{name}' at {at}",
-    Why.CONDITION: "the loop condition at {at}",
-    Why.UNKNOWN_USE: "'{name}' at {at}, which the pass does not see through",
-    Why.SHARED: "other callers of {subject} at {at}",
-    Why.TOKEN: "the order of effects, which a token of '{name}' at {at} keeps",
-    Why.ATTRIBUTE: "the attribute '{subject}' of '{name}' at {at}, which may describe each value",
-    Why.LITERT: "LiteRT, which may otherwise {subject}",
-}
-
 
 @dataclass(frozen=True)
-class _Fate:
+class _Outcome:
+    """What has become of one list of values that a loop carries. An `scf.while` has two."""
+
     position: Position
+    noun: str
     count: int
-    """How many values the loop had at first."""
-    kept: Sequence[tuple[int, Cause | None]]
-    """The original number of each value that stays, and why it does."""
-    cause: Cause | None = None
+    """How many values the list had in the input."""
+    kept: Mapping[int, LiveReason]
+    """For each value that stays, by its number in the input, why it does."""
+    reason: LiveReason | None = None
     """Why the loop itself stays."""
     removal: str = ""
     """Why the loop went, if it did."""
-    place: str = ""
-    noun: str = "value"
+    in_copy: str = ""
 
 
-class Ledger:
-    """The fates of each loop, over all rounds: one for each list of values that it carries."""
+class LoopHistory:
+    """Follows each loop through the rounds of the pass, so that it gets one remark for them all."""
 
     def __init__(self) -> None:
-        self._fates: dict[Operation, list[_Fate]] = {}
-        self._for_litert: dict[Position, Cause] = {}
-        """Why dead code has stayed, by the position of the op at risk."""
-        self.kept_for_litert: set[Position] = set()
-        """Those positions for which it has stayed in the latest round too."""
+        self._outcomes: dict[Operation, list[_Outcome]] = {}
+        self._for_litert: dict[Position, LiveReason] = {}
+        self._still_for_litert: set[Position] = set()
 
-    def start_round(self) -> None:
-        self.kept_for_litert.clear()
+    def record_litert(self, reasons: Sequence[LiveReason]) -> None:
+        """`reasons` are all those for which this round keeps dead code for LiteRT."""
+        self._still_for_litert = {position_of(reason.op) for reason in reasons}
+        for reason in reasons:
+            self._for_litert.setdefault(position_of(reason.op), reason)
 
-    def _so_far(self, function: Function, loop: Operation) -> list[_Fate]:
-        counts = (len(each.receivers[0]) for each in function.structures[loop].carried)
-        return self._fates.get(loop) or [
-            _Fate(position_of(loop), count, [(number, None) for number in range(count)], noun=noun)
-            for count, noun in zip(counts, chain(["value"], repeat("result")), strict=False)
-        ]
-
-    def foresee(self, plan: Plan) -> dict[Operation, list[_Fate]]:
-        """What `plan` will do with each loop of its function."""
-        instance = plan.version.instance
-        graph, dead = instance.summary.graph, set(plan.dead)
-        function = graph.function
-        for cause in instance.cause[: graph.code]:
-            if cause is not None and _is_for_litert(cause):
-                self._for_litert.setdefault(position_of(cause.op), cause)
-                self.kept_for_litert.add(position_of(cause.op))
-        fates: dict[Operation, list[_Fate]] = {}
+    def record_edits(self, edits: FunctionEdits, copies: Mapping[Operation, Operation]) -> None:
+        """Call this before the edits are made. `copies` is as for `apply_edits`."""
+        context, dead = edits.version.context, set(edits.dead)
+        function, node = context.function, context.graph.node
         for loop in filter(function.is_loop, function.structures):
-            fates[loop] = []
-            lists = function.structures[loop].carried
-            for fate, carried in zip(self._so_far(function, loop), lists, strict=True):
-                if plan.version.is_copy:
-                    fate = replace(fate, place=f" in the copy @{plan.version.name}")
+            outcomes, lists = [], function.structures[loop].carried
+            for old, carried in zip(self._so_far(function, loop), lists, strict=True):
+                if copies:
+                    old = replace(old, in_copy=f" in the copy @{edits.version.copy_name}")
                 if loop in dead:
                     removal = "it has no effects, and nothing needs its results"
-                    fates[loop].append(replace(fate, kept=(), removal=removal))
+                    outcomes.append(replace(old, kept={}, removal=removal))
                     continue
-                causes = [instance.cause[graph.node[value]] for value in carried.receivers[0]]
-                kept = [
-                    (number, earlier if _is_for_litert(earlier) else cause)
-                    for (number, earlier), cause in zip(fate.kept, causes, strict=True)
-                    if cause is not None
-                ]
-                fates[loop].append(replace(fate, kept=kept, cause=instance.cause[graph.node[loop]]))
-        return fates
-
-    def record(
-        self, fates: Mapping[Operation, list[_Fate]], copies: Mapping[Operation, Operation]
-    ) -> None:
-        self._fates.update((copies.get(loop, loop), each) for loop, each in fates.items())
+                kept = {}
+                for number, value in zip(old.kept, carried.receivers[0], strict=True):
+                    if reason := context.reasons[node[value]]:
+                        # A reason for LiteRT quotes a value's number, which later rounds change.
+                        earlier = old.kept[number]
+                        kept[number] = earlier if earlier.why is Why.LITERT else reason
+                outcomes.append(replace(old, kept=kept, reason=context.reasons[node[loop]]))
+            self._outcomes[copies.get(loop, loop)] = outcomes
 
     def record_removal(self, function: Function) -> None:
         removal = f"nothing needs {function.name} any more"
         for loop in filter(function.is_loop, function.structures):
-            fates = self._so_far(function, loop)
-            self._fates[loop] = [replace(fate, kept=(), removal=removal) for fate in fates]
+            outcomes = self._so_far(function, loop)
+            self._outcomes[loop] = [replace(each, kept={}, removal=removal) for each in outcomes]
 
-    def fill(self, report: Report) -> None:
-        """The later lists of a loop get a remark only if they have changed."""
-        fates = []
-        for first, *later in self._fates.values():
-            fates += [first, *(f for f in later if len(f.kept) < f.count and not f.removal)]
-        report.remarks += map(_remark, fates)
-        told = {
-            position_of(c.op) for fate in fates for _, c in fate.kept if c and _is_for_litert(c)
-        }
-        for position in sorted(self.kept_for_litert - told):
-            cause = self._for_litert[position]
-            report.refused(cause.op, f"dead code kept for {_reason(cause)}", cause.op)
-        report.summary["loop_values_dropped"] = sum(fate.count - len(fate.kept) for fate in fates)
-        report.summary["loops_removed"] = sum(bool(fate.removal) for fate in fates)
+    def _so_far(self, function: Function, loop: Operation) -> list[_Outcome]:
+        if loop in self._outcomes:
+            return self._outcomes[loop]
+        outcomes = []
+        for index, carried in enumerate(function.structures[loop].carried):
+            noun, count = "result" if index else "value", len(carried.receivers[0])
+            kept = dict.fromkeys(range(count), LiveReason(Why.UNKNOWN_USE, loop))  # Not analysed.
+            outcomes.append(_Outcome(position_of(loop), noun, count, kept))
+        return outcomes
 
-
-def _is_for_litert(cause: Cause | None) -> bool:
-    """Such a cause names a value by its number, which a later round would have changed."""
-    return cause is not None and cause.why is Why.LITERT
+    def add_to(self, report: Report) -> None:
+        outcomes = []
+        for first, *others in self._outcomes.values():  # The others count only if they shrank.
+            outcomes += [first, *(o for o in others if len(o.kept) < o.count and not o.removal)]
+        report.remarks += map(_remark, outcomes)
+        reasons = {reason for outcome in outcomes for reason in outcome.kept.values()}
+        mentioned = {position_of(reason.op) for reason in reasons if reason.why is Why.LITERT}
+        for position in sorted(self._still_for_litert - mentioned):
+            reason = self._for_litert[position]
+            report.refused(reason.op, f"dead code kept for {reason}", reason.op)
+        report.summary["loop_values_dropped"] = sum(o.count - len(o.kept) for o in outcomes)
+        report.summary["loops_removed"] = sum(1 for outcome in outcomes if outcome.removal)
 
 
 def _numbers(numbers: Sequence[int]) -> str:
@@ -132,34 +106,25 @@ def _numbers(numbers: Sequence[int]) -> str:
     return f"{text} and {len(numbers) - _SHOWN} more" if len(numbers) > _SHOWN else text
 
 
-def _reason(cause: Cause) -> str:
-    at = position_of(cause.op).short
-    reason = _REASONS[cause.why].format(subject=cause.subject, name=name_of(cause.op), at=at)
-    return f"{reason}, which is not copied: {cause.not_copied}" if cause.not_copied else reason
-
-
-def _remark(fate: _Fate) -> Remark:
-    values = f"{fate.count} {fate.noun}{'s' * (fate.count != 1)}"
-    if fate.removal:
-        return Remark(fate.position, True, f"loop of {values}{fate.place} removed: {fate.removal}")
-    groups: dict[Cause, list[int]] = {}
-    for number, cause in fate.kept:
-        assert cause is not None
-        groups.setdefault(cause, []).append(number)
-    reasons = [f"{_numbers(n)} for {_reason(cause)}" for cause, n in [*groups.items()][:_SHOWN]]
+def _remark(outcome: _Outcome) -> Remark:
+    position, count, in_copy = outcome.position, outcome.count, outcome.in_copy
+    values = f"1 {outcome.noun}" if count == 1 else f"{count} {outcome.noun}s"
+    if outcome.removal:
+        return Remark(position, True, f"loop of {values}{in_copy} removed: {outcome.removal}")
+    assert outcome.reason is not None
+    groups: dict[LiveReason, list[int]] = {}
+    for number, reason in outcome.kept.items():
+        groups.setdefault(reason, []).append(number)
+    shown = list(groups)[:_SHOWN]
+    clauses = [f"{_numbers(groups[reason])} for {reason}" for reason in shown]
     if len(groups) > _SHOWN:
-        reasons.append(f"the rest for {len(groups) - _SHOWN} other reasons")
-    assert fate.cause is not None
-    stays = "; ".join(reasons) or f"the loop itself for {_reason(fate.cause)}"
-    if len(fate.kept) < fate.count:
-        dropped = sorted(set(range(fate.count)).difference(number for number, _ in fate.kept))
-        message = (
-            f"loop{fate.place} reduced from {values} to {len(fate.kept)}:"
-            f" dropped {_numbers(dropped)}; kept {stays}"
-        )
-        return Remark(fate.position, True, message)
-    # Every loop has a condition, so any other cause says more.
-    blocker = next((c for c in [*groups][:_SHOWN] if c.why is not Why.CONDITION), None)
-    op = (blocker or next(iter(groups), fate.cause)).op
-    message = f"loop of {values}{fate.place} unchanged: kept {stays}"
-    return Remark(fate.position, False, message, name_of(op), position_of(op))
+        clauses.append(f"the rest for {len(groups) - _SHOWN} other reasons")
+    kept = "; ".join(clauses) or f"the loop itself for {outcome.reason}"
+    if dropped := [number for number in range(count) if number not in outcome.kept]:
+        change = f"reduced from {values} to {len(outcome.kept)}: dropped {_numbers(dropped)}"
+        return Remark(position, True, f"loop{in_copy} {change}; kept {kept}")
+    # Every loop has a condition, so any other reason says more.
+    telling = [reason for reason in shown if reason.why is not Why.CONDITION]
+    blocker = (telling or shown or [outcome.reason])[0].op
+    message = f"loop of {values}{in_copy} unchanged: kept {kept}"
+    return Remark(position, False, message, name_of(blocker), position_of(blocker))

@@ -1,102 +1,106 @@
-"""Decides which copies of each function to keep: one for each distinct way it is needed."""
+"""Decides which copies of each function to make. Contexts that need the same code share one."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import count
 
-from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
-from xdsl_kernelgen.transforms.reduce_while.liveness.solver import Instance, Liveness, Summary
+from xdsl_kernelgen.transforms.reduce_while.liveness.functions import Function
+from xdsl_kernelgen.transforms.reduce_while.liveness.solver import CallContext, Liveness
+
+_Live = dict[CallContext, bytearray]
+"""For each context, whether each node stays. That is the live nodes, and perhaps a few more."""
 
 
 @dataclass(eq=False)
-class Version:
-    """A function of the output. The first version of a function takes its place and its name."""
+class FunctionVersion:
+    """A function of the output. A function's first version replaces it, and the rest are copies."""
 
-    instance: Instance
+    context: CallContext
+    """The first of the contexts that it serves."""
     live: bytes
     """For each node of the function's graph, whether it stays."""
-    name: str
-    is_copy: bool
-    callees: dict[Operation, list[Version]] = field(default_factory=dict)
+    copy_name: str | None
+    """`None` for the first version."""
+    callees: dict[Operation, list[FunctionVersion]] = field(default_factory=dict)
 
     def keeps(self, item: Operation | SSAValue) -> bool:
-        """Terminators have no node, and stay with their block."""
-        node = self.instance.summary.graph.node.get(item)
+        """A terminator that has no node stays with its block."""
+        node = self.context.graph.node.get(item)
         return node is None or bool(self.live[node])
 
 
-def choose_versions(liveness: Liveness, taken: set[str]) -> list[Version]:
-    """`taken` holds the names that a copy must not get."""
+def choose_versions(liveness: Liveness, names: set[str]) -> list[FunctionVersion]:
+    """The versions of all functions, callees first. No copy gets one of `names`."""
     live = {
-        instance: bytearray(cause is not None for cause in instance.cause)
-        for summary in liveness.summaries.values()
-        for instance in summary.instances
+        context: bytearray(reason is not None for reason in context.reasons)
+        for contexts in liveness.contexts.values()
+        for context in contexts
     }
-    chosen: dict[Instance, Version] = {}
-    versions: list[Version] = []
-    for summary in liveness.summaries.values():
-        ports = summary.graph.ports
-        alike: dict[object, list[Instance]] = {}
-        for instance in summary.instances:
-            # Only a recursive function, which has one instance, has a callee not yet chosen.
-            callees = frozenset((n, chosen.get(callee)) for n, callee in instance.callees.items())
-            code = bytes(live[instance][ports : summary.graph.code])
-            alike.setdefault((code, callees), []).append(instance)
-        op = summary.function.op
-        name = op.sym_name.data if isinstance(op, FuncOp) else ""
-        first, suffix = len(versions), 0
-        for group in alike.values():
+    taken = set(names)
+    chosen: dict[CallContext, FunctionVersion] = {}
+    for function, contexts in liveness.contexts.items():
+        same_code: dict[object, list[CallContext]] = {}
+        for context in contexts:
+            # Only a recursive function, which has one context, has a callee that is not yet chosen.
+            callees = frozenset((site, chosen.get(each)) for site, each in context.callees.items())
+            code = bytes(live[context][context.graph.signature_size : context.graph.size])
+            same_code.setdefault((code, callees), []).append(context)
+        copy_names = _copy_names(function, taken)
+        for group in same_code.values():
             if len(group) > 1:
-                _share_signature(summary, group, live)
-            by_signature: dict[bytes, Version] = {}
-            for instance in group:
-                signature = bytes(live[instance][:ports])
-                if signature not in by_signature:
-                    is_copy = len(versions) > first
-                    while is_copy and (suffix == 0 or f"{name}_{suffix}" in taken):
-                        suffix += 1
-                    own_name = f"{name}_{suffix}" if is_copy else name
-                    taken.add(own_name)
-                    versions.append(Version(instance, bytes(live[instance]), own_name, is_copy))
-                    by_signature[signature] = versions[-1]
-                chosen[instance] = by_signature[signature]
-    for version in versions:
-        sites = version.instance.summary.graph.sites
-        for number, callee in sorted(version.instance.callees.items(), key=lambda item: item[0]):
-            version.callees.setdefault(sites[number].op, []).append(chosen[callee])
-    return versions
+                _share_signature(group, live)
+            versions: dict[bytes, FunctionVersion] = {}
+            for context in group:
+                kept = bytes(live[context])
+                signature = kept[: context.graph.signature_size]
+                if signature not in versions:
+                    versions[signature] = FunctionVersion(context, kept, next(copy_names))
+                chosen[context] = versions[signature]
+    distinct = list(dict.fromkeys(chosen.values()))
+    for version in distinct:
+        for site in version.context.graph.sites:
+            if callee := version.context.callees.get(site):
+                version.callees.setdefault(site.op, []).append(chosen[callee])
+    return distinct
 
 
-def _share_signature(
-    summary: Summary, group: list[Instance], live: dict[Instance, bytearray]
-) -> None:
-    """A copy that runs the same ops, and frees none of its callers' values, does not pay.
+def _copy_names(function: Function, taken: set[str]) -> Iterator[str | None]:
+    """`None` for the first version, and then `f_1`, `f_2` and so on."""
+    yield None
+    for suffix in count(1):
+        name = f"{function.name.removeprefix('@')}_{suffix}"
+        if name not in taken:
+            taken.add(name)
+            yield name
 
-    The instances in `group` differ only in their signatures. Give them the widest one.
+
+def _share_signature(group: list[CallContext], live: _Live) -> None:
+    """Give contexts that differ only in their signatures the widest one, where that costs nothing.
+
+    A copy that runs the same ops is worth making only if it lets a caller drop a value.
     """
-    graph = summary.graph
-    widest = [any(live[instance][port] for instance in group) for port in range(graph.ports)]
-    extras = {
-        instance: [port for port, kept in enumerate(widest) if kept and not live[instance][port]]
-        for instance in group
-    }
+    graph = group[0].graph
+    widest = [n for n in range(graph.signature_size) if any(live[each][n] for each in group)]
+    extras = {context: [n for n in widest if not live[context][n]] for context in group}
 
-    def is_free(instance: Instance) -> bool:
-        for caller, site in instance.callers:
-            nodes, operands = caller.summary.graph.node, site.op.operands
-            for port in extras[instance]:
-                if not site.is_free:
+    def costs_nothing(context: CallContext) -> bool:
+        for caller, site in context.callers:
+            for index in extras[context]:
+                if not site.is_independent:
                     return False
-                if port < graph.arguments and not live[caller][nodes[operands[port]]]:
+                is_argument = index < graph.argument_count
+                if is_argument and not live[caller][caller.graph.node[site.op.operands[index]]]:
                     return False
         return True
 
-    willing = [instance for instance in group if is_free(instance)]
-    if len(willing) == len(group) or summary.fixed in group:
-        for instance in willing:
-            for port in extras[instance]:
-                live[instance][port] = True
-                for caller, site in instance.callers:
-                    live[caller][site.ports[port]] = True
+    widened = [context for context in group if costs_nothing(context)]
+    if len(widened) == len(group) or any(context.keeps_signature for context in group):
+        for context in widened:
+            for index in extras[context]:
+                live[context][index] = True
+                for caller, site in context.callers:
+                    live[caller][site.signature[index]] = True

@@ -11,33 +11,22 @@ from xdsl.ir import Attribute, Operation, Region
 from xdsl_kernelgen.dialects import tf, tfl
 from xdsl_kernelgen.opdefs import facts
 from xdsl_kernelgen.opdefs.traits.regions import Branches, Carried, Loop
-from xdsl_kernelgen.transforms.reduce_while.attributes import obstacle
 
 _TOKENS = "!stablehlo.token", "!mhlo.token"
 
 
 class Structure(NamedTuple):
+    """A loop or a branch: the lists of values that it passes along, and its terminators."""
+
     is_loop: bool
     carried: Sequence[Carried]
     terminators: Sequence[Operation]
 
 
-class Scope(NamedTuple):
-    only_tfl: bool = False
-    """Only what a TensorFlow Lite model has. Its runtime ignores the attributes that it lacks."""
-
-    def structure(self, op: Operation) -> Structure | None:
-        if self.only_tfl and not isinstance(op, tfl.WhileOp | tfl.IfOp | tf.IfRegionOp):
-            return None
-        return structure_of(op)
-
-    def obstacle(self, op: Operation) -> str | None:
-        """The attribute that keeps all the values of a loop, a branch or a call."""
-        return None if self.only_tfl else obstacle(op)
-
-
-def structure_of(op: Operation) -> Structure | None:
-    """`None` also for an op that is not as its trait says, such as one of an old version."""
+def structure_of(op: Operation, only_tfl: bool) -> Structure | None:
+    """`None` for any other op, and for one that does not fit its trait, as an old one may not."""
+    if only_tfl and not isinstance(op, tfl.WhileOp | tfl.IfOp | tf.IfRegionOp):
+        return None
     loop = facts.trait_of(op, Loop)
     if not loop and not facts.trait_of(op, Branches):
         return None
@@ -61,8 +50,9 @@ def senders_of(carried: Carried) -> list[Operation]:
     return [op for op in ops if op is not None]
 
 
-def is_token(type: Attribute) -> bool:
+def is_token(value_type: Attribute) -> bool:
     """Whether a value of this type puts effects in order."""
-    if isinstance(type, TupleType):
-        return any(map(is_token, type.types))
-    return not type.name.startswith(("builtin.", "tensor", "memref")) and str(type) in _TOKENS
+    if isinstance(value_type, TupleType):
+        return any(map(is_token, value_type.types))
+    is_builtin = value_type.name.startswith(("builtin.", "tensor", "memref"))
+    return not is_builtin and str(value_type) in _TOKENS

@@ -1,9 +1,12 @@
 """Keeps the dead values and ops without which LiteRT might run a model wrongly.
 
-LiteRT's `WHILE` and `IF` each have two modes. They use the *fixed mode* unless an op in their
-subgraph is sized at run time, or a value changes its shape. That op or value may be dead, so to
-remove it can change the mode. The fixed mode is right only for some values. So the mode may change
-only if every live value is shown to be one of those.
+A *dynamic op* is one whose results LiteRT sizes only when it runs, such as a `tfl.range` whose
+limit is an input. `WHILE` and `IF` use their *fixed mode* unless a subgraph of theirs has a dynamic
+op, or a value changes its shape. That op or value may be dead, so removing it can change the mode.
 
-`subgraph` works out what LiteRT makes of the ops of a function, and `modes` applies the rule.
+The fixed mode gets some values wrong, and these are *at risk*. For example, it cannot carry a
+tensor of strings around a loop. While such a value is live, all that may decide the mode stays.
+
+`subgraph` predicts what LiteRT knows of a block, `modes` finds the values at risk and what decides
+each mode, and `guards` puts that into the dependence graph.
 """

@@ -1,6 +1,6 @@
-"""What LiteRT knows of a subgraph's tensors when it prepares that, before any op has run.
+"""What LiteRT knows of a subgraph's tensors when it prepares the subgraph, before any op has run.
 
-The tables follow the `Prepare` functions of its kernels. An op that is in none may do anything.
+The tables follow the `Prepare` functions of its kernels. An op that is in no table may be dynamic.
 """
 
 from __future__ import annotations
@@ -35,14 +35,10 @@ _ELEMENTWISE = _ops(
 
 _REDUCTIONS = _ops("mean reduce_all reduce_any reduce_max reduce_min reduce_prod sum")
 _READ_ONLY_SHAPE = _ops("rank shape")
-_SIZED_BY_SHAPES = (
-    _ELEMENTWISE
-    | _READ_ONLY_SHAPE
-    | _ops(
-        """average_pool_2d batch_matmul concatenation conv_2d cumsum depthwise_conv_2d
+_SIZED_BY_SHAPES = _ops(
+    """average_pool_2d batch_matmul concatenation conv_2d cumsum depthwise_conv_2d
     dynamic_update_slice embedding_lookup fully_connected gather gather_nd l2_normalization
     max_pool_2d pack prelu reverse_v2 select squeeze unpack"""
-    )
 )
 
 _SURELY_SIZED_BY = {
@@ -51,10 +47,10 @@ _SURELY_SIZED_BY = {
     "tfl.range": slice(0, 3),
     "tfl.strided_slice": slice(1, 4),
 }
-"""The op is sized at run time if one of these operands depends on the subgraph's inputs."""
+"""The op is dynamic if one of these operands depends on the subgraph's inputs."""
 
 _SIZED_BY = {
-    **dict.fromkeys(_SIZED_BY_SHAPES, slice(0, 0)),
+    **dict.fromkeys(_ELEMENTWISE | _READ_ONLY_SHAPE | _SIZED_BY_SHAPES, slice(0, 0)),
     **_SURELY_SIZED_BY,
     **dict.fromkeys(_REDUCTIONS, slice(1, 2)),
     **dict.fromkeys(
@@ -64,26 +60,28 @@ _SIZED_BY = {
     "tfl.split": slice(0, 1),
     "tfl.split_v": slice(1, 3),
 }
-"""The op is sized beforehand if these operands are constants."""
+"""The op is not dynamic if these operands are constants."""
 
 _TAKE_ANY_SIZES = _READ_ONLY_SHAPE | _REDUCTIONS | _ops("expand_dims gather transpose")
 
-Shape = Hashable
-"""The sizes, if all are known. Otherwise a token, which values of one shape may share."""
+_Shape = Hashable
+"""The sizes, if all are known. Otherwise a key, which only values of equal shapes share."""
 
 
-def holds_numbers(type: Attribute) -> bool:
+def holds_numbers(value_type: Attribute) -> bool:
     """Strings, resources and variants have no size that their shape decides."""
-    if not isinstance(type, TensorType | UnrankedTensorType):
+    if not isinstance(value_type, TensorType | UnrankedTensorType):
         return False
-    element = type.element_type
+    element = value_type.element_type
     return isinstance(element, IntegerType | AnyFloat | ComplexType) or "!quant." in str(element)
 
 
-def _static_shape(type: Attribute) -> tuple[int, ...] | None:
-    if isinstance(type, NoneType):
+def _static_shape(value_type: Attribute) -> tuple[int, ...] | None:
+    if isinstance(value_type, NoneType):
         return ()
-    return type.get_shape() if isinstance(type, TensorType) and type.has_static_shape() else None
+    if isinstance(value_type, TensorType) and value_type.has_static_shape():
+        return value_type.get_shape()
+    return None
 
 
 def _is_constant(value: SSAValue) -> bool:
@@ -92,13 +90,13 @@ def _is_constant(value: SSAValue) -> bool:
     return is_constant(value.op) and "tfl.is_variable" not in value.op.attributes
 
 
-def rows_of(type: Attribute) -> int | None:
+def rows_of(value_type: Attribute) -> int | None:
     """The first size, if `type` states one."""
-    shape = type.get_shape() if isinstance(type, TensorType) else ()
+    shape = value_type.get_shape() if isinstance(value_type, TensorType) else ()
     return shape[0] if shape and shape[0] >= 0 else None
 
 
-class Subgraph:
+class PreparedSubgraph:
     """The block of a function or a region, when it is given operands of the types `given`.
 
     The converter outlines a region. It copies the constants that the region captures, and makes
@@ -112,19 +110,17 @@ class Subgraph:
         """The inputs that are no arguments."""
         self.least_rows: dict[SSAValue, int] = {}
         """For each value, a lower bound on its first size. A scalar has no rows."""
-        self.sized_late: set[SSAValue] = set()
-        """The values that need an op which is surely sized at run time."""
-        self._shapes: dict[SSAValue, Shape] = {}
+        self.dynamic: set[SSAValue] = set()
+        """The values that depend on an op that is surely dynamic."""
+        self._shapes: dict[SSAValue, _Shape] = {}
         self._varying: set[SSAValue] = set(block.args)
         """The values that depend on the inputs' elements. LiteRT may compute the others early."""
-        for argument, type in zip(block.args, given, strict=False):
-            known = (
-                shape
-                for each in (type, argument.type)
-                if (shape := _static_shape(each)) is not None
-            )
-            self._shapes[argument] = next(known, f"input {argument.index}")
-            self.least_rows[argument] = rows_of(type) or rows_of(argument.type) or 0
+        for argument, given_type in zip(block.args, given, strict=False):
+            shape = _static_shape(given_type)
+            if shape is None:
+                shape = _static_shape(argument.type)
+            self._shapes[argument] = f"input {argument.index}" if shape is None else shape
+            self.least_rows[argument] = rows_of(given_type) or rows_of(argument.type) or 0
         for op in block.ops:
             for value in op.operands:
                 if value not in self._shapes:
@@ -144,33 +140,34 @@ class Subgraph:
         if op.name not in _READ_ONLY_SHAPE and not self._varying.isdisjoint(operands):
             self._varying.update(op.results)
         sizing = operands[_SURELY_SIZED_BY.get(op.name, slice(0, 0))]
-        is_late = not self._varying.isdisjoint(sizing) and not int_attr(op, "offset")
-        if is_late or (op.name in _SIZED_BY and not self.sized_late.isdisjoint(operands)):
-            self.sized_late.update(op.results)
+        is_dynamic = not self._varying.isdisjoint(sizing) and not int_attr(op, "offset")
+        if is_dynamic or (op.name in _SIZED_BY and not self.dynamic.isdisjoint(operands)):
+            self.dynamic.update(op.results)
         for result in op.results:
             shape = _static_shape(result.type)
             self._shapes[result] = self._broadcast_shape(op, result) if shape is None else shape
             sizes = self._shapes[result]
-            self.least_rows[result] = (
-                sizes[0] if isinstance(sizes, tuple) and sizes else rows_of(result.type) or 0
-            )
             if op.name == "tfl.concatenation" and int_attr(op, "axis") == 0:
                 self.least_rows[result] = sum(self.least_rows[each] for each in operands)
+            elif isinstance(sizes, tuple) and sizes:
+                self.least_rows[result] = sizes[0]
+            else:
+                self.least_rows[result] = rows_of(result.type) or 0
 
-    def _broadcast_shape(self, op: Operation, result: SSAValue) -> Shape:
+    def _broadcast_shape(self, op: Operation, result: SSAValue) -> _Shape:
         shapes = {self.shape_of(operand) for operand in op.operands} - {()}
         if op.name not in _ELEMENTWISE or len(shapes) > 1:
             return result
         return next(iter(shapes), ())
 
-    def shape_of(self, value: SSAValue) -> Shape:
+    def shape_of(self, value: SSAValue) -> _Shape:
         return self._shapes[value]
 
     def is_static(self, value: SSAValue) -> bool:
         return isinstance(self.shape_of(value), tuple)
 
     def is_sized_beforehand(self, op: Operation) -> bool:
-        """Whether `op` surely leaves the mode alone."""
+        """Whether `op` is surely not dynamic."""
         if not all(holds_numbers(each) or isinstance(each, NoneType) for each in op.result_types):
             return False
         if op.name not in _SIZED_BY:
@@ -190,12 +187,11 @@ class Subgraph:
         if op.name in _TAKE_ANY_SIZES or all(map(self.is_static, op.operands)):
             return False
         if op.name == "tfl.concatenation":
-            return not all(
-                _is_static_but_for(each, int_attr(op, "axis")) for each in op.operand_types
-            )
-        return (
-            op.name not in _ELEMENTWISE or self._broadcast_shape(op, op.results[0]) is op.results[0]
-        )
+            axis = int_attr(op, "axis")
+            return not all(_is_static_but_for(each, axis) for each in op.operand_types)
+        if op.name in _ELEMENTWISE:  # Its operands fit if they have one shape, or are scalars.
+            return self._broadcast_shape(op, op.results[0]) is op.results[0]
+        return True
 
     def is_longer(self, value: SSAValue, part: SSAValue) -> bool:
         """Whether `value` is `part` joined with something that is not empty."""
@@ -208,8 +204,8 @@ class Subgraph:
         return is_filled and part in value.op.operands
 
 
-def _is_static_but_for(type: Attribute, axis: int | None) -> bool:
-    if not isinstance(type, TensorType) or axis is None or not type.get_shape():
+def _is_static_but_for(value_type: Attribute, axis: int | None) -> bool:
+    if not isinstance(value_type, TensorType) or axis is None or not value_type.get_shape():
         return False
-    shape = type.get_shape()
+    shape = value_type.get_shape()
     return all(size >= 0 or index == axis % len(shape) for index, size in enumerate(shape))
