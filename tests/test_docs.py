@@ -150,7 +150,7 @@ def anchors(page):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_and_make_targets_exist(page):
+def test_links_make_targets_and_scripts_exist(page):
     text, makefile = page.read_text(), (ROOT / "Makefile").read_text()
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
         linked = page.parent / target if target else page
@@ -158,6 +158,8 @@ def test_links_and_make_targets_exist(page):
         assert not anchor or anchor in anchors(linked), f"{target}#{anchor}"
     for target in re.findall(r"(?:`|^)make ([\w-]+)", text, re.M):
         assert f"\n{target}:" in makefile, target
+    for module in re.findall(r"python -m ((?:benchmarks|scripts|tests)[\w.]+)", text):
+        assert (ROOT / f"{module.replace('.', '/')}.py").exists(), module
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
