@@ -18,7 +18,6 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 from xdsl.rewriter import InsertPoint
 
@@ -71,9 +70,7 @@ class LmhloToTfrtWhilePass(ReportingPass):
     def rewrite(self, module: ModuleOp, report: Report) -> None:
         with invalid_code_set_aside(module, report) as hidden:
             decisions = plan_loops(module, self.use_trip_count)
-            refusals: dict[Operation, Refusal] = {
-                op: each for op, each in decisions.items() if isinstance(each, Refusal)
-            }
+            refusals = {op: each for op, each in decisions.items() if isinstance(each, Refusal)}
             if not self.allow_partial:
                 invalid = [op for op in hidden if isinstance(op, WhileOp)]
                 _fail_for({op: Refusal(hidden[op].message) for op in invalid} | refusals)
@@ -84,7 +81,7 @@ class LmhloToTfrtWhilePass(ReportingPass):
         report.summary["loops_lowered"] = sum(isinstance(d, Lowering) for d in decisions.values())
 
 
-def _fail_for(refusals: dict[Operation, Refusal]) -> None:
+def _fail_for(refusals: dict[WhileOp, Refusal]) -> None:
     errors = [error_at(op, f"cannot lower this loop: {why}") for op, why in refusals.items()]
     if errors:
         errors[0].others = errors[1:]

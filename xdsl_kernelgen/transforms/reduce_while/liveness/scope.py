@@ -24,7 +24,7 @@ class Structure(NamedTuple):
 
 
 def structure_of(op: Operation, only_tfl: bool) -> Structure | None:
-    """`None` for any other op, and for one that does not fit its trait, as an old one may not."""
+    """`None` for any other op, and for one that is not as its trait says, as in an old file."""
     if only_tfl and not isinstance(op, tfl.WhileOp | tfl.IfOp | tf.IfRegionOp):
         return None
     loop = facts.trait_of(op, Loop)
@@ -46,6 +46,7 @@ def _fits(carried: Carried) -> bool:
 
 
 def senders_of(carried: Carried) -> list[Operation]:
+    """Its senders, with the terminator of each region in the place of that region."""
     ops = (each.block.last_op if isinstance(each, Region) else each for each in carried.senders)
     return [op for op in ops if op is not None]
 
