@@ -1,7 +1,5 @@
 """Reading files, and replacing them so that a failure leaves the old one intact."""
 
-from __future__ import annotations
-
 import mmap
 import os
 import signal

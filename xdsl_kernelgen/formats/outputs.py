@@ -1,7 +1,5 @@
 """Chooses the format of an output file, so that its name and its contents agree."""
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
 from enum import Enum

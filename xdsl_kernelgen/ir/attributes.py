@@ -1,7 +1,5 @@
 """Short ways to ask about types and attributes."""
 
-from __future__ import annotations
-
 from functools import cache, lru_cache
 from struct import iter_unpack
 from typing import Any

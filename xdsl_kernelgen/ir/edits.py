@@ -1,7 +1,5 @@
 """Builds and edits ops in linear time. Where xDSL's own calls are slow, these set its fields."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from itertools import compress
 from operator import attrgetter

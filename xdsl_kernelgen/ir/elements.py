@@ -1,7 +1,5 @@
 """Constant tensors. They stay the text that was read, and are decoded only when asked."""
 
-from __future__ import annotations
-
 import math
 import re
 from binascii import a2b_hex

@@ -1,7 +1,5 @@
 """Floating-point literals: their bits, and how MLIR spells them."""
 
-from __future__ import annotations
-
 import math
 import re
 import struct

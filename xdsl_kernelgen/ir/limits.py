@@ -1,7 +1,5 @@
 """How deep the IR may nest, and the stack that such IR needs."""
 
-from __future__ import annotations
-
 import gc
 import sys
 from collections.abc import Iterator

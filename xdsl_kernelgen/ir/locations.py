@@ -1,7 +1,5 @@
 """How a message points at an op. Its position is kept in `op.location`, so it survives a clone."""
 
-from __future__ import annotations
-
 from functools import cache
 from typing import Any
 

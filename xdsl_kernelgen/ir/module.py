@@ -1,7 +1,5 @@
 """A module, with what its file held beside the ops."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Self

@@ -1,7 +1,5 @@
 """Dialect types and attributes that no pass inspects, kept as the text that was read."""
 
-from __future__ import annotations
-
 import re
 from functools import cache
 from typing import Any

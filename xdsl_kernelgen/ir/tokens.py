@@ -4,8 +4,6 @@ The body of a `singledispatch` function here serves xDSL's `Parser` and `Printer
 writer, in `formats/mlir/`, register versions of their own.
 """
 
-from __future__ import annotations
-
 import re
 from functools import singledispatch
 from typing import Any

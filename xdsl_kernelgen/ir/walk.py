@@ -1,7 +1,5 @@
 """Walks that take linear time at any depth. xDSL's own yield each op through every level."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue

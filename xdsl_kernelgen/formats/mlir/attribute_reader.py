@@ -1,7 +1,5 @@
 """Reads types, attributes, locations and their aliases, exactly and with caches."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, TypeVar, cast

@@ -1,9 +1,8 @@
 """Writes types, attributes and locations as MLIR does, and collects their aliases."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from io import StringIO
 from typing import Any
 
@@ -29,11 +28,14 @@ def quote(data: str | bytes) -> str:
     return f'"{escaped.decode("ascii")}"'
 
 
+@lru_cache(1024)
+def _key_text(key: str) -> str:
+    return key if _BARE.fullmatch(key) else quote(key)
+
+
 def attribute_text(attr: Attribute) -> str:
     """The spelling of `attr`, with no aliases."""
-    writer = AttributeWriter(use_aliases=False)
-    writer.print_attribute(attr)
-    return "".join(map(str, writer.pieces))
+    return AttributeWriter(use_aliases=False)._text(attr)
 
 
 class AttributeWriter(Printer):
@@ -58,7 +60,6 @@ class AttributeWriter(Printer):
         self._alive: list[Attribute] = []
         """The attributes whose `id` is a key in a cache, and so must not be used again."""
         self._signatures: dict[tuple[int, ...], str] = {}
-        self._keys: dict[str, str] = {}
 
     def print_string(self, text: str, *, indent: int | None = None) -> None:
         if "\n" in text:
@@ -86,8 +87,8 @@ class AttributeWriter(Printer):
         write = _WRITERS.get(attribute.__class__, Printer.print_attribute)
         write(self, attribute)
         if sum(map(len, pieces[start:])) < _LONG:
-            text = self._texts[id(attribute)] = "".join(map(str, pieces[start:]))
-            pieces[start:] = (text,)
+            text = self._texts[id(attribute)] = self.take_text(start)
+            pieces.append(text)
             self._alive.append(attribute)
 
     def print_attr_dict(self, attr_dict: Mapping[str, Attribute]) -> None:
@@ -99,47 +100,37 @@ class AttributeWriter(Printer):
     def _entries(self, attr_dict: Mapping[str, Attribute], keys: Iterable[str]) -> None:
         append, separator = self.pieces.append, "{"
         for key in keys:
-            if key not in self._keys:
-                self._keys[key] = key if _BARE.fullmatch(key) else quote(key)
             value = attr_dict[key]
             if value.__class__ is builtin.UnitAttr:
-                append(separator + self._keys[key])
+                append(separator + _key_text(key))
             else:
-                append(f"{separator}{self._keys[key]} = ")
+                append(f"{separator}{_key_text(key)} = ")
                 self.print_attribute(value)
             separator = ", "
         append("}" if attr_dict else "{}")
 
-    def print_types(self, types: Iterable[Attribute]) -> None:
-        append, separator = self.pieces.append, ""
-        for each in types:
-            append(separator)
-            self.print_attribute(each)
-            separator = ", "
-
     def print_function_type(
         self, input_types: Iterable[Attribute], output_types: Iterable[Attribute]
     ) -> None:
-        inputs, outputs, pieces = list(input_types), list(output_types), self.pieces
+        inputs, outputs = list(input_types), list(output_types)
         key = (*map(id, inputs), 0, *map(id, outputs))
         if key not in self._signatures:
-            start = len(pieces)
-            bare = len(outputs) == 1 and outputs[0].__class__ is not builtin.FunctionType
-            pieces.append("(")
-            self.print_types(inputs)
-            pieces.append(") -> " if bare else ") -> (")
-            self.print_types(outputs)
-            self._signatures[key] = "".join(map(str, pieces[start:])) + ("" if bare else ")")
+            start = len(self.pieces)
+            super().print_function_type(inputs, outputs)
+            self._signatures[key] = self.take_text(start)
             self._alive += inputs + outputs
-            del pieces[start:]
-        pieces.append(self._signatures[key])
+        self.pieces.append(self._signatures[key])
+
+    def take_text(self, start: int = 0) -> str:
+        """Remove the pieces from `start` on, and return them as one string."""
+        text = "".join(map(str, self.pieces[start:]))
+        del self.pieces[start:]
+        return text
 
     def _text(self, attr: Attribute) -> str:
         start = len(self.pieces)
         self.print_attribute(attr)
-        text = "".join(map(str, self.pieces[start:]))
-        del self.pieces[start:]
-        return text
+        return self.take_text(start)
 
     def _new_alias(self, stem: str) -> str:
         while True:

@@ -1,7 +1,5 @@
 """Checks the text inside `dense<...>` against its type, without decoding it."""
 
-from __future__ import annotations
-
 import math
 import re
 from binascii import a2b_hex

@@ -1,7 +1,5 @@
 """Reading for `xdsl-opt`, whose files and passes may follow xDSL where it differs from MLIR."""
 
-from __future__ import annotations
-
 from functools import cache, partial
 
 from xdsl.context import Context

@@ -8,8 +8,6 @@ The dialects that we register are written as their own tools write them, since u
 expect that, unless the whole file is generic. docs/mlir-text.md has the rule as a table.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache
 

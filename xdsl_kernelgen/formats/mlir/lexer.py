@@ -1,8 +1,7 @@
 """A lexer for xDSL's parser that takes one regular-expression match a token."""
 
-from __future__ import annotations
-
 import re
+from binascii import a2b_hex
 from typing import Any, NoReturn
 
 from xdsl.utils.exceptions import ParseError
@@ -34,7 +33,7 @@ _TOKEN = re.compile(
 _KINDS = [None, *(kind for _, kind in _PATTERNS)]
 _UNUSUAL = len(_PATTERNS)
 _STRING = re.compile(STRING)
-_ESCAPE = re.compile(rb"\\([0-9a-fA-F]{2}|.)")
+_ESCAPE = re.compile(rb'\\([0-9a-fA-F]{2}|[\\"nt])')
 _ESCAPES = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
 
 
@@ -82,17 +81,16 @@ class Lexer(MLIRLexer):
         raise ParseError(Span(offset, offset + 1, self.input), message)
 
 
-def _unescape(match: re.Match[bytes]) -> bytes:
-    if len(match[1]) == 2:
-        return bytes([int(match[1], 16)])
-    if match[1] not in _ESCAPES:
-        raise ValueError("unknown escape in a string")
-    return _ESCAPES[match[1]]
+def unescape(text: str) -> bytes:
+    """The bytes that `text` stands for between quotes. An unknown escape stands for itself."""
+    raw = text.encode(errors="surrogateescape")
+    return _ESCAPE.sub(lambda match: _ESCAPES.get(match[1]) or a2b_hex(match[1]), raw)
 
 
 def unquote(literal: str) -> str:
     """The contents of a string literal. Bytes that are not UTF-8 become lone surrogates."""
     if "\\" not in literal:
         return literal[1:-1]
-    raw = _ESCAPE.sub(_unescape, literal[1:-1].encode("utf-8", "surrogateescape"))
-    return raw.decode("utf-8", "surrogateescape")
+    if b"\\" in _ESCAPE.sub(b"", literal.encode(errors="surrogateescape")):
+        raise ValueError("unknown escape in a string")
+    return unescape(literal[1:-1]).decode(errors="surrogateescape")

@@ -5,23 +5,22 @@ prototype. The ops of later lines are copies of it with other operands. Anything
 included, is left to the general reader.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from xdsl.dialects.builtin import UNKNOWN_LOC, DenseIntOrFPElementsAttr
-from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.ir import Block, Operation, Region, SSAValue
 
 from xdsl_kernelgen.diagnostics import Source
 from xdsl_kernelgen.formats.mlir.dense_literals import CHUNK, dense_attribute
 from xdsl_kernelgen.formats.mlir.lexer import SUFFIX_ID
 from xdsl_kernelgen.formats.mlir.token_reader import TokenReader
+from xdsl_kernelgen.ir.attributes import holder_of
 from xdsl_kernelgen.ir.edits import append_op, new_op, set_arguments
 from xdsl_kernelgen.ir.locations import SourceLoc
-from xdsl_kernelgen.ir.walk import block_ops
+from xdsl_kernelgen.ir.walk import block_ops, walk
 from xdsl_kernelgen.opdefs import facts
 
 _HEAD = re.compile(rf'(?:%({SUFFIX_ID}) = )?(?=[a-z"])', re.ASCII)
@@ -30,60 +29,25 @@ _NEXT = re.compile(
     rf'\s*(?=(%){SUFFIX_ID}(?: = |, %|:\d)|(["}}^])|(?:\w+\.[\w.]+|return|call)\s)',
     re.ASCII,
 )
-_LOCATION_OR_COMMENT = re.compile(r"\bloc\b|//")
+_LOCATION_COMMENT_OR_LABEL = re.compile(r"\bloc\b|//|\^")
 _USE = re.compile(rf"%({SUFFIX_ID}(?:#\d{{1,9}})?)", re.ASCII)
 
 
-@dataclass(slots=True)
-class _Prototype:
-    """An op without its operands, from which equal ops are built."""
-
-    cls: type[Operation]
-    operands: list[int]
-    """Each is a position in the list of values that `instantiate` is given."""
-    result_types: Sequence[Attribute]
-    properties: dict[str, Attribute]
-    attributes: dict[str, Attribute]
-    regions: list[tuple[Sequence[Attribute], list[_Prototype]]]
-    """The argument types and the ops of each region that the syntax implies, as `linalg.fill`'s."""
-
-    def instantiate(self, values: Sequence[SSAValue]) -> Operation:
-        operands = [values[position] for position in self.operands]
-        properties, attributes = self.properties.copy(), self.attributes.copy()
-        op = new_op(self.cls, operands, self.result_types, properties, attributes)
-        for argument_types, body in self.regions:
-            block = Block()
-            set_arguments(block, argument_types)
-            defined: list[SSAValue] = list(block.args)
-            for prototype in body:
-                inner = prototype.instantiate(defined)
-                append_op(block, inner)
-                defined += inner.results
-            op.add_region(Region(block))
-        return op
-
-
-def _prototype_of(op: Operation, values: Sequence[SSAValue]) -> _Prototype | None:
-    """`None` if `op` uses more than `values`, or if the text spelt out an op in its regions."""
-    positions = {value: position for position, value in enumerate(values)}
-    if op._successors or not all(operand in positions for operand in op._operands):
-        return None
-    regions = []
-    for region in op.regions:
-        if len(region.blocks) != 1:
-            return None
-        defined: list[SSAValue] = list(region.block.args)
-        body = []
-        for inner in block_ops(region.block):
-            prototype = _prototype_of(inner, defined) if inner.location is UNKNOWN_LOC else None
-            if prototype is None:
-                return None
-            body.append(prototype)
-            defined += inner.results
-        regions.append((region.block.arg_types, body))
-    operands = [positions[operand] for operand in op._operands]
-    properties, attributes = op.properties.copy(), op.attributes.copy()
-    return _Prototype(type(op), operands, op.result_types, properties, attributes, regions)
+def _copy(op: Operation, values: dict[int, SSAValue]) -> Operation:
+    """A quick `op.clone`. `values` has the replacement of each operand, by its `id`."""
+    operands = [values[id(operand)] for operand in op._operands]
+    types = [result._type for result in op.results]
+    copy = new_op(type(op), operands, types, op.properties.copy(), op.attributes.copy())
+    for region in op.regions:  # One that the syntax implies, as that of `linalg.fill` does.
+        old, new = region.block, Block()
+        set_arguments(new, [argument._type for argument in old._args])
+        values.update(zip(map(id, old._args), new._args, strict=True))
+        for inner in block_ops(old):
+            inner_copy = _copy(inner, values)
+            append_op(new, inner_copy)
+            values.update(zip(map(id, inner.results), inner_copy.results, strict=True))
+        copy.add_region(Region(new))
+    return copy
 
 
 @dataclass(slots=True)
@@ -127,8 +91,8 @@ def _split_line(source: str, offset: int) -> _Line | None:
 class LineCache:
     def __init__(self, reader: TokenReader, source: Source) -> None:
         self._reader, self._source = reader, source
-        self._known: dict[tuple[object, ...], tuple[_Prototype, list[Attribute]]] = {}
-        """By the key of a line: its prototype, and the types of the values that it uses."""
+        self._known: dict[tuple[object, ...], tuple[Operation, Sequence[SSAValue]]] = {}
+        """By the key of a line: its prototype, and what that has for each `%name` of the line."""
         self.hits = 0
 
     def read_ops(self, block: Block) -> None:
@@ -161,21 +125,26 @@ class LineCache:
             return None
         if line.result in reader.ssa_values or line.result in reader.forward_ssa_references:
             return None
-        prototype, types = known
+        prototype, placeholders = known
         values = self._look_up(line.uses)
-        if values is None or [value._type for value in values] != types:
+        if values is None:
             return None
+        replacements = {}
+        for placeholder, value in zip(placeholders, values, strict=True):
+            if value._type is not placeholder._type and value._type != placeholder._type:
+                return None
+            replacements[id(placeholder)] = value
         if line.literal is None:
-            return prototype.instantiate(values)
+            return _copy(prototype, replacements)
         if "/" in line.literal:  # It may start a comment.
             return None
-        old: Any = prototype.properties.get("value") or prototype.attributes["value"]
+        old: Any = prototype.get_attr_or_prop("value")
         try:
             constant = dense_attribute(line.literal.strip(), old.type)
         except ValueError:
             return None
-        op = prototype.instantiate(values)
-        (op.properties if "value" in op.properties else op.attributes)["value"] = constant
+        op = _copy(prototype, replacements)
+        holder_of(op, "value")["value"] = constant
         return op
 
     def _look_up(self, uses: list[str]) -> list[SSAValue] | None:
@@ -195,19 +164,24 @@ class LineCache:
     def _remember(self, line: _Line, op: Operation) -> None:
         values = self._look_up(line.uses)
         if values is not None and _is_repeatable(line, op, values):
-            prototype = _prototype_of(op, values)
-            if prototype is not None:
-                self._known[line.key] = prototype, [value._type for value in values]
+            placeholders = Block(arg_types=[value.type for value in values]).args
+            prototype = _copy(op, dict(zip(map(id, values), placeholders, strict=True)))
+            self._known[line.key] = prototype, placeholders
 
 
 def _is_repeatable(line: _Line, op: Operation, values: list[SSAValue]) -> bool:
     """Whether each `%name` of the line is an operand, and its `dense<...>` is the op's `value`."""
-    if _LOCATION_OR_COMMENT.search(line.text):
+    if _LOCATION_COMMENT_OR_LABEL.search(line.text):
         return False
     if not line.text.lstrip('"').startswith(op.name):  # What `return` means depends on its place.
         return False
     if line.text[0] != '"' and facts.listed_class(op.name) is not type(op):
         return False  # Someone else's parser may do anything.
+    for inner in walk(op):
+        if inner is not op and inner.location is not UNKNOWN_LOC:
+            return False  # The text spells out a region.
+        if any(len(region.blocks) != 1 for region in inner.regions):
+            return False
     if line.literal is not None:
         is_value = isinstance(op.get_attr_or_prop("value"), DenseIntOrFPElementsAttr)
         if not is_value or line.text.count("dense") != 1 or "#" in line.text:

@@ -1,7 +1,5 @@
 """Names values and blocks as MLIR's printer does: `%arg0`, `%0:4`, `%0#1`, `%cst_0`, `^bb1`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import pairwise
 

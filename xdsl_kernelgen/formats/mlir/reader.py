@@ -1,7 +1,5 @@
 """Reads ops, blocks and regions. Each op's class says how it is spelt."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """The `{-# ... #-}` section at the end of a file, which holds `dense_resource` weights."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from xdsl.utils.mlir_lexer import MLIRTokenKind as Kind

@@ -1,7 +1,5 @@
 """MLIR text: from the bytes of a file to a module."""
 
-from __future__ import annotations
-
 import json
 from functools import cache, partial
 from mmap import mmap

@@ -1,7 +1,5 @@
 """The writer's fast path. Most ops are written as an earlier one was, but for their operands."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cache
 

@@ -1,7 +1,5 @@
 """xDSL's parser on our lexer, with quicker versions of the calls that it makes most."""
 
-from __future__ import annotations
-
 from typing import Any, cast
 
 from xdsl.context import Context

@@ -4,8 +4,6 @@ The tool turns the input into the generic form, which needs no knowledge of a di
 our generic output back into its own syntax.
 """
 
-from __future__ import annotations
-
 import re
 import subprocess
 import sys

@@ -1,9 +1,8 @@
 """Writes ops, blocks and regions as MLIR does."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from enum import Enum, auto
+from functools import cache
 from itertools import accumulate
 
 from xdsl.dialect_interfaces.op_asm import OpAsmDialectInterface
@@ -36,6 +35,8 @@ from xdsl_kernelgen.ir.walk import block_ops
 from xdsl_kernelgen.opdefs import facts
 from xdsl_kernelgen.opdefs.syntax.helpers import print_location
 from xdsl_kernelgen.opdefs.traits.names import Names
+
+_quoted_name = cache(quote)
 
 
 class Locations(Enum):
@@ -115,9 +116,8 @@ class _Writer(AttributeWriter):
         self._names = self._name_values(root, keeps_names)
         self._default_dialect = "builtin"
         self._only_generic: set[int] = set()
-        """By `id`, the ops whose custom form has failed. Trying again would be exponential."""
+        """By `id`, the ops whose custom form has failed. Retries would multiply in a deep nest."""
         self._templates: dict[object, str | None] = {}
-        self._quoted: dict[str, str] = {}
 
     def _name_values(self, root: Operation, keeps_names: bool) -> ValueNames:
         return ValueNames(root, self.print_generic_format, keeps_names)
@@ -197,14 +197,11 @@ class _Writer(AttributeWriter):
             with self.in_parens():
                 self.print_list(block.args, self.print_block_argument)
         self.pieces.append(":")
-        if block.first_use is None and block.prev_block is None:
-            return
-        before = sorted(block.predecessors(), key=lambda b: self._names.blocks.get(id(b), -1))
-        labels = ", ".join(f"^{self._get_block_name(each)}" for each in before)
-        if len(before) > 1:
-            self.pieces.append(f"  // {len(before)} preds: {labels}")
-        elif before:
-            self.pieces.append(f"  // pred: {labels}")
+        if predecessors := block.predecessors():
+            before = sorted(predecessors, key=lambda each: self._names.blocks.get(id(each), -1))
+            labels = ", ".join(f"^{self._get_block_name(each)}" for each in before)
+            heading = f"{len(before)} preds" if len(before) > 1 else "pred"
+            self.pieces.append(f"  // {heading}: {labels}")
         elif block.prev_block is not None:
             self.pieces.append("  // no predecessors")
 
@@ -244,10 +241,7 @@ class _Writer(AttributeWriter):
     def _print_in_either_form(self, op: Operation) -> None:
         outer_dialect = self._default_dialect
         if self.print_generic_format or not self._print_custom(op):
-            name = name_of(op)
-            if name not in self._quoted:
-                self._quoted[name] = quote(name)
-            self.pieces.append(self._quoted[name])
+            self.pieces.append(_quoted_name(name_of(op)))
             self._default_dialect = ""  # MLIR's parser takes one only from a custom form.
             self.print_op_with_default_format(op)
         self._default_dialect = outer_dialect
@@ -342,7 +336,7 @@ class _Sample(_Writer):
 def _sample(op: Operation) -> str:
     writer = _Sample(op)
     writer.print_op(op)
-    return "".join(map(str, writer.pieces))
+    return writer.take_text()
 
 
 class _Outline(_Writer):

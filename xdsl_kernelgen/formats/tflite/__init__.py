@@ -1,7 +1,5 @@
 """`.tflite` files. `model.py` has the steps, and is loaded only if the `litert` extra is there."""
 
-from __future__ import annotations
-
 from importlib.util import find_spec
 
 from xdsl.context import Context
@@ -10,8 +8,6 @@ from xdsl.dialects.builtin import ModuleOp, UnregisteredOp
 from xdsl_kernelgen.diagnostics import KernelgenError, Position
 from xdsl_kernelgen.formats.files import Chunk
 from xdsl_kernelgen.formats.outputs import Format, format_of
-
-__all__ = ["read_tflite", "write_tflite"]
 
 
 def _require_extra(position: Position | None = None) -> None:
@@ -33,9 +29,8 @@ def read_tflite(data: bytes, name: str, ctx: Context | None = None) -> ModuleOp:
     from xdsl_kernelgen.formats.tflite import model
 
     loaded = ctx.loaded_ops if ctx else ()
-    return model.read(
-        data, name, {op.name: op for op in loaded if not issubclass(op, UnregisteredOp)}
-    )
+    classes = {op.name: op for op in loaded if not issubclass(op, UnregisteredOp)}
+    return model.read(data, name, classes)
 
 
 def write_tflite(module: ModuleOp) -> list[Chunk]:

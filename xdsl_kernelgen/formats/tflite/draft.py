@@ -1,7 +1,5 @@
 """The model that is being written, which begins as a copy of the one that was read."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
@@ -9,22 +7,19 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.formats.tflite import (
-    foreign,
-    metadata,
-    operators,
-    values,
-)
-from xdsl_kernelgen.formats.tflite.origin import LOSS, ModelOrigin
-from xdsl_kernelgen.formats.tflite.schema import FAILURE, ModelError, Table, clone, items, schema
+from xdsl_kernelgen.formats.tflite import metadata, operators, values, via_tensorflow
+from xdsl_kernelgen.formats.tflite.imported import LOSS, ImportedModel
+from xdsl_kernelgen.formats.tflite.schema import FAILURE, ModelError, clone, items, schema
 from xdsl_kernelgen.ir.locations import error_at
 from xdsl_kernelgen.ir.module import origins
 
 NEW = -1
+"""The source number of a subgraph that the model that was read did not have."""
 
 
 @contextmanager
-def blaming(op: Operation) -> Iterator[None]:
+def errors_at(op: Operation) -> Iterator[None]:
+    """Report a `ModelError` at the position of `op`."""
     try:
         yield
     except ModelError as error:
@@ -33,45 +28,47 @@ def blaming(op: Operation) -> Iterator[None]:
 
 class Draft:
     def __init__(self, module: ModuleOp) -> None:
-        self.module, self.origins = module, origins(module)
+        self.module, self.imported = module, origins(module)
         empty = schema.ModelT(3, [], [], b"MLIR Converted.", [schema.BufferT()])
-        self.source: ModelOrigin = self.origins.get(module) or ModelOrigin(b"", empty, "", {})
+        self.source: ImportedModel = self.imported.get(module) or ImportedModel(b"", empty, "", {})
         self.model = clone(self.source.model)
         self.model.operatorCodes = items(self.model.operatorCodes)
-        self.began_as: dict[int, int] = {}
+        self.source_numbers: dict[int, int] = {}
         """For each subgraph that is in use, its number in the source, or `NEW`."""
         self.numbers: dict[bytes, int] = {}
-        """The subgraph of each function."""
+        """By the name of a function: the number of its subgraph."""
         self.edges: dict[int, metadata.Edges] = {}
-        self.translated: Mapping[Operation, foreign.Translation] = {}
+        self.translated: Mapping[Operation, via_tensorflow.Translation] = {}
         self._buffers: dict[bytes, int] = {}
-        self._codes: dict[tuple[int, bytes | None], Table] = {}
+        self._codes: dict[tuple[int, bytes | None], int] = {}
 
     def refuse_loss(self) -> None:
         if LOSS in self.module.attributes:
             cause = values.string_of(self.module.attributes[LOSS], f"'{LOSS}'")
             raise ModelError(f"{cause.decode(errors='replace')}; go from model to model")
 
-    def claim_subgraph(self, origin: int) -> int:
-        """The first function that came from a subgraph has its place, and a copy a new one."""
-        number, graphs = origin, self.model.subgraphs
-        if origin == NEW or origin in self.began_as:
+    def assign_subgraph(self, source_number: int) -> int:
+        """The first function from a subgraph keeps its number. Any other goes at the end."""
+        number, graphs = source_number, self.model.subgraphs
+        if source_number == NEW:
             number = len(graphs)
-            is_new = origin == NEW
-            graphs.append(
-                schema.SubGraphT() if is_new else clone(self.source.model.subgraphs[origin])
-            )
-        self.began_as[number] = origin
+            graphs.append(schema.SubGraphT())
+        elif source_number in self.source_numbers:
+            number = len(graphs)
+            graphs.append(clone(self.source.model.subgraphs[source_number]))
+        self.source_numbers[number] = source_number
         return number
 
     def buffer(self, content: bytes, may_share: bool) -> int:
-        if not may_share or content not in self._buffers:
-            self.model.buffers = self.model.buffers or [schema.BufferT()]
-            self.model.buffers.append(schema.BufferT(np.frombuffer(content, np.uint8)))
-            if not may_share:
-                return len(self.model.buffers) - 1
-            self._buffers[content] = len(self.model.buffers) - 1
-        return self._buffers[content]
+        """The number of a buffer that holds `content`."""
+        if may_share and content in self._buffers:
+            return self._buffers[content]
+        self.model.buffers = self.model.buffers or [schema.BufferT()]
+        number = len(self.model.buffers)
+        self.model.buffers.append(schema.BufferT(np.frombuffer(content, np.uint8)))
+        if may_share:
+            self._buffers[content] = number
+        return number
 
     def opcode(self, code: int, custom: bytes | None, version: int) -> int:
         """New operators of one kind share an entry, which has the highest of their versions."""
@@ -79,6 +76,6 @@ class Draft:
         if (code, custom) not in self._codes:
             self._codes[code, custom] = len(codes)
             codes.append(operators.code_table(code, custom, version))
-        number: int = self._codes[code, custom]
+        number = self._codes[code, custom]
         codes[number].version = max(codes[number].version, version)
         return number

@@ -1,21 +1,13 @@
-"""From a module to a model. What was read from one, and has not changed, is taken from there.
+"""From a module to a model. What was imported and has not changed is taken from the old model.
 
-The exporter works on a copy of that model. Everything keeps its number, and what is new goes at
-the end. Only then are the numbers of what has gone closed up.
+The exporter works on a copy of that model. Every entry keeps its number, and new ones go at the
+end. Only the last step drops the entries that are no longer used, and renumbers the others.
 """
-
-from __future__ import annotations
 
 from xdsl.dialects import func
 
-from xdsl_kernelgen.formats.tflite import (
-    foreign,
-    metadata,
-    numbering,
-    signatures,
-    values,
-)
-from xdsl_kernelgen.formats.tflite.draft import NEW, Draft, blaming
+from xdsl_kernelgen.formats.tflite import metadata, numbering, signatures, values, via_tensorflow
+from xdsl_kernelgen.formats.tflite.draft import NEW, Draft, errors_at
 from xdsl_kernelgen.formats.tflite.schema import ModelError, items
 from xdsl_kernelgen.formats.tflite.subgraph import SubgraphExporter
 
@@ -25,43 +17,43 @@ def export(draft: Draft) -> None:
     if not draft.source.data:
         draft.refuse_loss()
     for function in functions:
-        origin = draft.origins.get(function)
-        number = draft.claim_subgraph(origin.subgraph if origin else NEW)
+        source = draft.imported.get(function)
+        number = draft.assign_subgraph(source.subgraph if source else NEW)
         draft.numbers[values.value_of(function.sym_name)] = number
-    draft.translated = foreign.translate(functions, draft.origins)
+    draft.translated = via_tensorflow.translate(functions, draft.imported)
     for function in functions:
-        with blaming(function):
+        with errors_at(function):
             _add_function(draft, function)
-    kept = sorted(draft.began_as)
-    draft.model.signatureDefs = draft.model.signatureDefs and [
-        each for each in draft.model.signatureDefs if each.subgraphIndex in draft.began_as
-    ]
+    if signature_defs := draft.model.signatureDefs:
+        in_use = [each for each in signature_defs if each.subgraphIndex in draft.source_numbers]
+        draft.model.signatureDefs = in_use
     metadata.update(draft.model, draft.module.attributes, draft.source.as_read)
-    edges, old_edges = [draft.edges[n] for n in kept], metadata.control_edges(draft.source.model)
+    edges = [draft.edges[number] for number in sorted(draft.source_numbers)]
+    old_edges = metadata.control_edges(draft.source.model)
     if any(edges + old_edges) and [*map(set, edges)] != [*map(set, old_edges)]:
         metadata.set_control_edges(draft.model, edges)
-    numbering.drop_unused(draft.model, draft.source.model, draft.began_as)
+    numbering.drop_unused(draft.model, draft.source.model, draft.source_numbers)
 
 
 def _functions(draft: Draft) -> list[func.FuncOp]:
-    """A runtime starts at the first subgraph. What was read from a model keeps its place."""
+    """The functions in the order of their subgraphs. A runtime starts at the first."""
     functions = [f for f in draft.module.ops if isinstance(f, func.FuncOp) and f.body.blocks]
     if not functions:
         raise ModelError("the module has no function with a body")
     if draft.source.data:
         return functions
-    first = min(functions, key=_claim_to_be_first)
+    first = min(functions, key=_entry_rank)
     return sorted(functions, key=lambda f: (f is not first, _is_inner(f)))
 
 
 def _add_function(draft: Draft, function: func.FuncOp) -> None:
     name = values.value_of(function.sym_name)
-    number, origin = draft.numbers[name], draft.origins.get(function)
+    number, source = draft.numbers[name], draft.imported.get(function)
     graph = draft.model.subgraphs[number]
     SubgraphExporter(draft, number).fill(function.body)
-    if origin and origin.still_fits(function) and number == origin.subgraph:
+    if source and source.is_unchanged(function) and number == source.subgraph:
         return
-    if not origin or origin.as_read[0]["sym_name"] != function.sym_name:
+    if not source or source.as_read[0]["sym_name"] != function.sym_name:
         graph.name = name
     signatures.name_tensors(function, graph)
     signatures.size_inputs(function, graph)
@@ -73,6 +65,7 @@ def _is_inner(function: func.FuncOp) -> bool:
     return signatures.ENTRY not in function.attributes
 
 
-def _claim_to_be_first(function: func.FuncOp) -> tuple[bool, ...]:
+def _entry_rank(function: func.FuncOp) -> tuple[bool, ...]:
+    """Lowest for the function that is most likely to be the model's entry."""
     is_public = function.sym_visibility is None
     return function.sym_name.data != "main", _is_inner(function), not is_public

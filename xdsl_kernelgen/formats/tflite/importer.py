@@ -1,7 +1,5 @@
 """From a model to a module, in the form that LiteRT's tools print."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -29,9 +27,9 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl_kernelgen.dialects import tf, tfl
 from xdsl_kernelgen.formats.mlir.text import MlirModuleOp
 from xdsl_kernelgen.formats.tflite import constants, metadata, operators, options, signatures, types
+from xdsl_kernelgen.formats.tflite.imported import IMPLIED, LOSS, ImportedFrom, snapshot
 from xdsl_kernelgen.formats.tflite.numbering import options_of
 from xdsl_kernelgen.formats.tflite.operators import Code
-from xdsl_kernelgen.formats.tflite.origin import IMPLIED, LOSS, Origin, snapshot
 from xdsl_kernelgen.formats.tflite.schema import ModelError, Table, items, schema
 from xdsl_kernelgen.formats.tflite.values import string_attribute
 from xdsl_kernelgen.ir.attributes import element_type
@@ -43,7 +41,7 @@ _CONTROL = OpaqueType("!tfl.control")
 
 
 class Importer:
-    """`classes` has the ops of the user's context, which take precedence over ours."""
+    """The op classes in `classes`, which are from the user's context, take precedence over ours."""
 
     def __init__(self, model: Table, classes: Mapping[str, type[Operation]]) -> None:
         self.model, self.classes = model, classes
@@ -55,7 +53,7 @@ class Importer:
         self.names = self._function_names()
         self.variable_serials = count()
         self.calls: list[tuple[Region, int, Sequence[SSAValue] | None]] = []
-        """Regions that are to call a subgraph, on these values or else on their arguments."""
+        """Each region that is to call a subgraph, and the operands, or `None` for its arguments."""
 
     def run(self) -> MlirModuleOp:
         edges = metadata.control_edges(self.model)
@@ -82,7 +80,8 @@ class Importer:
             names[name] = None
         return [*names]
 
-    def lose(self, what: str) -> None:
+    def note_loss(self, what: str) -> None:
+        """Record that the module's text could not be turned back into this model."""
         self.module.attributes.setdefault(LOSS, StringAttr(f"MLIR text cannot hold {what}"))
 
 
@@ -93,7 +92,7 @@ class _Subgraph:
         self.tensors = items(self.graph.tensors)
         self.block = Block()
         self.values: dict[int, SSAValue] = {}
-        """What each tensor holds by now."""
+        """By the number of a tensor: the value that it holds after the operators so far."""
         self.unwritten: set[int] = set()
         """The tensors that were read before any operator wrote them."""
 
@@ -110,7 +109,7 @@ class _Subgraph:
         own_signatures = self.importer.signatures.get(self.number, [])
         ports = {port.tensorIndex for each in own_signatures for port in items(each.outputs)}
         for number in sorted(ports.difference(items(self.graph.outputs))):
-            self._pin(self._value(number))
+            self._keep_alive(self._value(number))
         self.block.add_op(func.ReturnOp(*results))
         is_entry = self.number == 0 or bool(own_signatures)
         function = func.FuncOp(
@@ -120,15 +119,15 @@ class _Subgraph:
             None if is_entry else "private",
         )
         if is_entry and not signatures.describe(function, self.graph, own_signatures):
-            self.importer.lose(f"the signatures of subgraph {self.number}")
-        self._note(function, self.number)
+            self.importer.note_loss(f"the signatures of subgraph {self.number}")
+        self._record(function, self.number)
         return function
 
-    def _note(self, item: Operation | SSAValue, number: int) -> None:
-        self.importer.module.origins[item] = Origin(self.number, number, snapshot(item))
+    def _record(self, item: Operation | SSAValue, number: int) -> None:
+        self.importer.module.origins[item] = ImportedFrom(self.number, number, snapshot(item))
 
-    def _lose(self, what: str, number: int) -> None:
-        self.importer.lose(f"{what} of tensor {number} of subgraph {self.number}")
+    def _note_loss(self, what: str, number: int) -> None:
+        self.importer.note_loss(f"{what} of tensor {number} of subgraph {self.number}")
 
     def _check_inputs(self, inputs: Sequence[int]) -> None:
         buffers, counts = self.importer.model.buffers, Counter(inputs)
@@ -136,11 +135,11 @@ class _Subgraph:
             tensor = self.tensors[number] if number >= 0 else schema.TensorT()
             content = buffers[tensor.buffer].data if buffers else None
             if tensor.externalBuffer or tensor.sparsity or (content is not None and len(content)):
-                self._lose("the content", number)
+                self._note_loss("the content", number)
             elif tensor.isVariable and not operators.is_state(argument):
-                self._lose("the state", number)
+                self._note_loss("the state", number)
             elif number >= 0 and counts[number] > 1:
-                self._lose("the second use as an input", number)
+                self._note_loss("the second use as an input", number)
 
     def _build(
         self,
@@ -157,42 +156,40 @@ class _Subgraph:
         return op
 
     def _define(self, number: int, value: SSAValue, has_range: bool = True) -> None:
-        """From here on, the tensor holds `value`."""
-        self._note(value, number)
+        """Make `value` the tensor's value from here on. `has_range` keeps its `min` and `max`."""
+        self._record(value, number)
         tensor = self.tensors[number]
         found = tensor.quantization or schema.QuantizationParametersT()
         is_float = isinstance(element_type(value.type), AnyFloat)
         has_scale = found.scale is not None and found.scale.any()
         if found.detailsType:
-            self._lose("the blockwise or custom quantization", number)
+            self._note_loss("the blockwise or custom quantization", number)
         elif has_scale and not types.is_uniform(tensor):
-            self._lose("the scale", number)
+            self._note_loss("the scale", number)
         elif tensor.type not in types.ELEMENTS:
-            self._lose("the type", number)
+            self._note_loss("the type", number)
         elif is_float and has_range and len(items(found.min)) == len(items(found.max)) > 0:
             value = self._statistics(value, found, items(tensor.shape))
         self.values[number] = value
 
     def _statistics(self, value: SSAValue, found: Table, shape: Sequence[int]) -> SSAValue:
         def dense(bounds: Any) -> Attribute:
-            type = TensorType(f32, bounds.shape)
-            return DenseIntOrFPElementsAttr.from_list(type, bounds.ravel().tolist())
+            shaped = TensorType(f32, bounds.shape)
+            return DenseIntOrFPElementsAttr.from_list(shaped, bounds.ravel().tolist())
 
         pairs = np.stack([found.min, found.max], axis=1)
         properties = {"layerStats": dense(pairs[0])}
         axis = found.quantizedDimension
         if len(pairs) > 1 and 0 <= axis < len(shape) and len(pairs) == math.prod(shape[: axis + 1]):
-            properties |= {
-                "axisStats": dense(pairs),
-                "axis": IntegerAttr(axis, i64),
-            }
+            properties |= {"axisStats": dense(pairs), "axis": IntegerAttr(axis, i64)}
         op = self._build("quantfork.stats", [value], [value.type], properties)
-        self._note(op, IMPLIED)
+        self._record(op, IMPLIED)
         return op.results[0]
 
     def _value(self, number: int, is_weight: bool = True) -> SSAValue:
         if number not in self.values and number < 0:
-            self.block.add_op(op := tfl.NoValueOp())
+            op = tfl.NoValueOp()
+            self.block.add_op(op)
             self.values[number] = op.output
         elif number not in self.values:
             self._add_constant(number, is_weight)
@@ -203,23 +200,23 @@ class _Subgraph:
         serial = next(self.importer.variable_serials) if tensor.isVariable else 0
         constant = constants.constant_of(self.importer.model, tensor, is_weight, serial)
         if constant is None:
-            self._lose("the content", number)
-        name, type, properties, attributes = constant or constants.placeholder_of(tensor)
-        op = self._build(name, (), [type], properties, attributes)
+            self._note_loss("the content", number)
+        name, result_type, properties, attributes = constant or constants.placeholder_of(tensor)
+        op = self._build(name, (), [result_type], properties, attributes)
         _name_after(op, tensor)
-        self._note(op, number)
+        self._record(op, number)
         self.unwritten.add(number)
         self._define(number, op.results[0], has_range=tensor.isVariable)
 
     def _implied(self, op: Operation) -> SSAValue:
         self.block.add_op(op)
-        self._note(op.results[0], IMPLIED)
+        self._record(op.results[0], IMPLIED)
         return op.results[0]
 
-    def _pin(self, value: SSAValue) -> None:
-        """The model shows `value` in a way that the IR cannot, so no pass may take it for dead."""
+    def _keep_alive(self, value: SSAValue) -> None:
+        """Give `value` a use, since the model exposes it in a way that the IR cannot express."""
         properties = _custom_properties(b"kernelgen.observed", None)
-        self._note(self._build("tfl.custom", [value], (), properties), IMPLIED)
+        self._record(self._build("tfl.custom", [value], (), properties), IMPLIED)
 
     def _add_operators(self, edges: metadata.Edges) -> None:
         waits_for: dict[int, set[int]] = {number: set() for edge in edges for number in edge}
@@ -228,7 +225,7 @@ class _Subgraph:
         controls: dict[int, SSAValue] = {}
         for number, operator in enumerate(items(self.graph.operators)):
             op = self._operation(operator)
-            self._note(op, number)
+            self._record(op, number)
             outputs = items(operator.outputs)
             if outputs and outputs[0] >= 0:
                 _name_after(op, self.tensors[outputs[0]])
@@ -240,12 +237,13 @@ class _Subgraph:
                     continue
                 self._define(output, result)
                 if self.tensors[output].isVariable or output in self.unwritten:
-                    self._lose("the state", output)
-                    self._pin(result)
+                    self._note_loss("the state", output)
+                    self._keep_alive(result)
 
     def _control_node(self, op: Operation, controls: Sequence[SSAValue]) -> Operation:
         op.detach()
-        body = Block([op, end := tfl.YieldOp.create(operands=op.results)])
+        end = tfl.YieldOp.create(operands=op.results)
+        body = Block([op, end])
         result_types = *op.result_types, _CONTROL
         node = self._build("tfl.control_node", controls, result_types, {}, {}, [Region(body)])
         node.location = end.location = op.location
@@ -260,7 +258,8 @@ class _Subgraph:
             self._value(number, index == 1 and name in operators.WEIGHTED)
             for index, number in enumerate(inputs)
         ]
-        if (missing := operators.OPERAND_COUNTS.get(name, 0) - len(operands)) > 0:
+        missing = operators.OPERAND_COUNTS.get(name, 0) - len(operands)
+        if missing > 0:
             operands += [self._implied(tfl.NoValueOp())] * missing
         result_types = [types.type_of(self.tensors[n]) if n >= 0 else NoneType() for n in outputs]
         found: dict[str, Attribute] = {}
@@ -269,14 +268,15 @@ class _Subgraph:
             found = _custom_properties(entry.customCode, operator.customOptions)
         elif table := operators.options_name(code):
             if type(given).__name__ != f"{table}T":
-                given = _zeros(table, name)
+                given = _absent_options(table, name)
             tensors = options.Tensors.of(self.tensors, inputs, outputs)
             found = options.attributes_of(given, tensors, self.importer.names)
             passed = operands[1:] if code == Code.STABLEHLO_CASE else None
             for subgraph in options.region_subgraphs(given):
                 regions.append(Region())
                 self.importer.calls.append((regions[-1], subgraph, passed))
-            operands = operands if passed is None else operands[:1]
+            if passed is not None:
+                operands = operands[:1]
         if code == Code.RESHAPE and operands:
             operands[1:] = self._new_shape(operands, given)
         elif code == Code.QUANTIZE and result_types:
@@ -287,15 +287,16 @@ class _Subgraph:
             regions.append(Region())
         found |= self._intermediates(name, items(operator.intermediates))
         if name not in operators.CODES:
-            self.importer.lose(f"the operator with the code {code}, which the schema lacks")
-        attributes = {k: found.pop(k) for k in [*found] if not options.is_inherent(name, k)}
-        return self._build(name, operands, result_types, found, attributes, regions)
+            self.importer.note_loss(f"the operator with the code {code}, which the schema lacks")
+        properties = {key: attr for key, attr in found.items() if options.is_inherent(name, key)}
+        attributes = {key: attr for key, attr in found.items() if key not in properties}
+        return self._build(name, operands, result_types, properties, attributes, regions)
 
     def _new_shape(self, operands: Sequence[SSAValue], given: Table) -> Sequence[SSAValue]:
         """The kernel takes the shape from the options, unless it has an input that is a vector."""
-        type = operands[1].type if len(operands) > 1 else None
-        is_vector = not isinstance(type, TensorType) or type.get_num_dims() == 1
-        if type is not None and (is_vector or given.newShape is None):
+        shape_type = operands[1].type if len(operands) > 1 else None
+        is_vector = not isinstance(shape_type, TensorType) or shape_type.get_num_dims() == 1
+        if shape_type is not None and (is_vector or given.newShape is None):
             return operands[1:]
         sizes = items(given.newShape)
         if sizes == [0]:  # How old models ask for a scalar.
@@ -308,12 +309,12 @@ class _Subgraph:
             found = (types.intermediate_type(self.tensors[number]) for number in numbers)
             return dict(zip(operators.INTERMEDIATES, found, strict=True))
         if numbers:
-            self._lose("the use as an intermediate", numbers[0])
+            self._note_loss("the use as an intermediate", numbers[0])
         return {}
 
 
-def _zeros(table: str, name: str) -> Table:
-    """What a kernel sees of options that are left out."""
+def _absent_options(table: str, name: str) -> Table:
+    """The options that a kernel sees if the operator has none: every flag is off."""
     given = getattr(schema, f"{table}T")()
     if options.names_subgraphs(given):
         raise ModelError(f"a '{name}' in it does not say which subgraphs it runs")

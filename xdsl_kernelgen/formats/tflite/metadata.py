@@ -1,6 +1,4 @@
-"""What a model holds beside its subgraphs, as the attributes of a module, and back."""
-
-from __future__ import annotations
+"""Converts between a module's attributes and what a model holds beside its subgraphs."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
@@ -20,7 +18,7 @@ _METADATA = "tfl.metadata"
 _DESCRIPTION = "tfl.description"
 _ORDER = b"model_control_dependencies"
 _NOT_IN_TEXT = _ORDER, b"debug_metadata"
-"""These go with the operators by number."""
+"""These entries refer to operators by number, so they would be wrong after a change."""
 
 
 def _content(model: Table, entry: Table) -> bytes:
@@ -75,14 +73,15 @@ def update(model: Table, now: Mapping[str, Attribute], as_read: Mapping[str, Att
 def _varints(data: bytes) -> Iterator[int]:
     number = shift = 0
     for byte in data:
-        number, shift = number | (byte & 127) << shift, min(shift + 7, 35)
+        number |= (byte & 127) << shift
+        shift = min(shift + 7, 35)
         if byte < 128:
             yield number
             number = shift = 0
 
 
 def control_edges(model: Table) -> list[Edges]:
-    """For each subgraph. They are stored as varints: a version, then counted lists of pairs."""
+    """The edges of each subgraph, from varints: a version, then counted lists of pairs."""
     entry = next((each for each in items(model.metadata) if each.name == _ORDER), None)
     numbers = _varints(_content(model, entry) if entry else b"")
     found: list[Edges] = [[] for _ in model.subgraphs]
@@ -106,7 +105,7 @@ def set_control_edges(model: Table, edges: Sequence[Edges]) -> None:
     content = bytearray()
     for number in numbers:
         while number > 127:
-            content.append(number & 127 | 128)
+            content.append((number & 127) | 128)
             number >>= 7
         content.append(number)
     _set_entry(model, _ORDER, bytes(content) if any(edges) else None)

@@ -1,6 +1,4 @@
-"""The tables of a model refer to each other by number. This checks the numbers, and renews them."""
-
-from __future__ import annotations
+"""The tables of a model refer to each other by index. This checks and renumbers the indices."""
 
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
@@ -66,7 +64,7 @@ def _to_buffers(model: Table) -> Iterator[Reference]:
 
 
 def _to_tensors(model: Table, number: int) -> Iterator[Reference]:
-    """Those of the subgraph `number`, apart from the ones that other tensors hold."""
+    """The references to the tensors of subgraph `number`, but for those in `_to_scales`."""
     graph = model.subgraphs[number]
     yield from (Reference(graph, field, True) for field in ("inputs", "outputs"))
     for operator in items(graph.operators):
@@ -86,13 +84,14 @@ def _to_scales(tensors: Iterable[Table]) -> Iterator[Reference]:
 
 
 def check(model: Table) -> None:
-    """Raise `ModelError` for a number that leads nowhere."""
+    """Raise `ModelError` if an index is out of range."""
 
     def require(what: str, references: Iterable[Reference], count: int) -> None:
         for holder, field, may_be_absent in references:
             value = getattr(holder, field)
             numbers = np.asarray(() if value is None else value)
-            if numbers.size and not -may_be_absent <= numbers.min() <= numbers.max() < count:
+            lowest = -1 if may_be_absent else 0
+            if numbers.size and not lowest <= numbers.min() <= numbers.max() < count:
                 raise ModelError(f"it refers to {what} that it does not have")
 
     if not model.subgraphs:
@@ -115,6 +114,7 @@ def _used_tensors(model: Table, number: int) -> set[int]:
 
 
 def _drop(holder: Table, field: str, gone: Collection[int], users: Iterable[Reference]) -> None:
+    """Delete the entries `gone` from the list `holder.field`, and renumber their `users`."""
     if gone:
         entries = getattr(holder, field)
         kept = [number for number in range(len(entries)) if number not in gone]
@@ -124,19 +124,20 @@ def _drop(holder: Table, field: str, gone: Collection[int], users: Iterable[Refe
             reference.renumber(new)
 
 
-def drop_unused(model: Table, original: Table, origins: dict[int, int]) -> None:
-    """Drop what `original` used and `model` no longer does. What was idle before stays.
+def drop_unused(model: Table, original: Table, source_numbers: dict[int, int]) -> None:
+    """Drop what `original` used and `model` does not. Entries that were already unused are kept.
 
-    `origins` has the subgraphs that stay, each with the number in `original` that it began as.
+    `source_numbers` has the subgraphs that stay, each with its number in `original`, or -1.
     """
-    for number, origin in origins.items():
+    for number, source_number in source_numbers.items():
         graph = model.subgraphs[number]
-        gone = _used_tensors(original, origin) if origin >= 0 else set()
-        idle = set(range(len(items(graph.tensors)))) - gone
-        gone -= _used_tensors(model, number) | _numbers(_to_scales(graph.tensors[n] for n in idle))
+        gone = _used_tensors(original, source_number) if source_number >= 0 else set()
+        others = [tensor for n, tensor in enumerate(items(graph.tensors)) if n not in gone]
+        gone -= _used_tensors(model, number) | _numbers(_to_scales(others))
         kept = [tensor for n, tensor in enumerate(items(graph.tensors)) if n not in gone]
         _drop(graph, "tensors", gone, [*_to_tensors(model, number), *_to_scales(kept)])
-    _drop(model, "subgraphs", set(range(len(model.subgraphs))) - {*origins}, _to_subgraphs(model))
+    gone = set(range(len(model.subgraphs))) - source_numbers.keys()
+    _drop(model, "subgraphs", gone, _to_subgraphs(model))
     gone = _numbers(_to_codes(original)) - _numbers(_to_codes(model))
     _drop(model, "operatorCodes", gone, _to_codes(model))
     gone = _numbers(_to_buffers(original)) - _numbers(_to_buffers(model)) - {0}
@@ -144,7 +145,7 @@ def drop_unused(model: Table, original: Table, origins: dict[int, int]) -> None:
 
 
 def refuse_opaque_numbers(model: Table) -> None:
-    """Some models hold numbers in formats of their own, which cannot follow a change."""
+    """Some models hold indices in formats of their own, which we cannot renumber."""
     for entry in items(model.metadata):
         if entry.name in _OPAQUE_NUMBERS:
             raise ModelError(

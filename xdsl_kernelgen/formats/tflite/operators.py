@@ -1,7 +1,5 @@
 """Which op stands for an operator, and where the `tfl` dialect departs from the schema."""
 
-from __future__ import annotations
-
 from functools import cache
 
 from xdsl.ir import SSAValue
@@ -66,7 +64,7 @@ def is_state(value: SSAValue) -> bool:
 
 
 def builtin_code(code: Table) -> int:
-    """Numbers beyond 127 did not fit the first field that held them."""
+    """An operator code has two fields for its number, since the first only holds up to 127."""
     return int(max(code.builtinCode, code.deprecatedBuiltinCode))
 
 

@@ -1,4 +1,4 @@
-"""An operator's options, as the attributes of its op, and back.
+"""Converts between an operator's options and the attributes of its op.
 
 The schema gives the names and the types: `stride_w: int` is `stride_w = 1 : i32`. The tables here
 hold what its Python classes do not say, and what the dialects spell in another way.
@@ -20,7 +20,7 @@ from xdsl_kernelgen.formats.mlir.attribute_writer import attribute_text
 from xdsl_kernelgen.formats.tflite import stablehlo, types, values
 from xdsl_kernelgen.formats.tflite.numbering import SUBGRAPH_FIELDS, Reference
 from xdsl_kernelgen.formats.tflite.schema import ModelError, Table, items, names_of, schema
-from xdsl_kernelgen.formats.tflite.types import Kind
+from xdsl_kernelgen.formats.tflite.types import DType
 from xdsl_kernelgen.ir.opaque import OpaqueAttr
 
 _ENUMS = {
@@ -55,10 +55,10 @@ CALLEE_FIELDS = frozenset([*_NAMES, "calledComputations", "subgraph"]) & SUBGRAP
 _REGION_FIELDS = SUBGRAPH_FIELDS - CALLEE_FIELDS
 """These subgraphs are called from the op's regions, and not named in its attributes."""
 
-_UNSPOKEN = frozenset(
+_WITHOUT_ATTRIBUTE = frozenset(
     "compositeAttributesFormat inDataType newShape outDataType validateIndices".split()
 )
-"""No kernel reads these, or an operand says the same."""
+"""These options get no attribute, since no kernel reads them or an operand says the same."""
 
 _OPTIONAL = frozenset(
     """adjX adjY approximate asymmetricQuantizeInputs batchDims cellClip container
@@ -68,7 +68,7 @@ _OPTIONAL = frozenset(
 
 
 class Tensors(NamedTuple):
-    """Those of an operator. An input that is left out is `None`."""
+    """The tensors of an operator. An input that is left out is `None`."""
 
     inputs: Sequence[Table]
     outputs: Sequence[Table]
@@ -80,28 +80,29 @@ class Tensors(NamedTuple):
             [tensors[number] for number in outputs if number >= 0],
         )
 
-    def input_kind(self, index: int) -> int | None:
+    def input_dtype(self, index: int) -> int | None:
         tensor = self.inputs[index] if index < len(self.inputs) else None
         return int(tensor.type) if tensor else None
 
 
-def _bias_kind(tensors: Tensors) -> int:
-    """Kernels for 16 bits take the bias for one of 64 bits, unless this says otherwise."""
-    is_narrow = tensors.inputs and tensors.input_kind(len(tensors.inputs) - 1) == Kind.INT32
-    return int(Kind.INT32) if is_narrow and tensors.outputs[0].type == Kind.INT16 else 0
+def _bias_dtype(tensors: Tensors) -> int:
+    """A 16-bit kernel assumes a bias of 64 bits, unless `quantizedBiasType` says otherwise."""
+    is_narrow = tensors.inputs and tensors.input_dtype(len(tensors.inputs) - 1) == DType.INT32
+    return int(DType.INT32) if is_narrow and tensors.outputs[0].type == DType.INT16 else 0
 
 
-_IMPLIED: dict[str, Callable[[Tensors], Any]] = {
+_INFERRED: dict[str, Callable[[Tensors], Any]] = {
     "outputType": lambda tensors: tensors.outputs[0].type,
     "outType": lambda tensors: tensors.outputs[0].type,
     "idxOutType": lambda tensors: tensors.outputs[-1].type,
     "potScaleInt16": lambda tensors: True,
-    "quantizedBiasType": _bias_kind,
+    "quantizedBiasType": _bias_dtype,
     "quantSpec": lambda tensors: None,
 }
-"""The dialect lacks these. Each gets an attribute only if it matters, and differs from this."""
+"""How to infer the options that the dialect lacks. One that differs gets an attribute anyway."""
 
 _ONLY_FOR_INT16 = "potScaleInt16", "quantizedBiasType"
+_OPS_WITH_DEFAULTS = "tfl.basic_lstm", "tfl.if", "tfl.reduce_all", "tfl.reduce_any"
 
 
 @cache
@@ -112,7 +113,7 @@ def _attribute_name(field: str) -> str:
 def is_inherent(name: str, attribute: str) -> bool:
     """Whether the op's definition has this attribute, which makes it a property."""
     is_extra = name == "tfl.basic_lstm" and attribute == "asymmetric_quantize_inputs"
-    return not is_extra and attribute not in map(_attribute_name, _IMPLIED)
+    return not is_extra and attribute not in map(_attribute_name, _INFERRED)
 
 
 def names_subgraphs(options: Table) -> bool:
@@ -151,21 +152,23 @@ def _enum_words(field: str) -> dict[int, str]:
     return {n: re.sub(prefix, "", name).replace("TOTAL_", "TOTAL") for n, name in names}
 
 
+def _needs_attribute(field: str, value: Any, tensors: Tensors) -> bool:
+    """Whether an option in `_INFERRED` matters, and has another value than the inferred one."""
+    if field in _ONLY_FOR_INT16 and all(each.type != DType.INT16 for each in tensors.outputs):
+        return False
+    return bool(tensors.outputs) and (value or None) != (_INFERRED[field](tensors) or None)
+
+
 def attributes_of(options: Table, tensors: Tensors, callees: Sequence[str]) -> dict[str, Attribute]:
-    """`callees` has the function for each subgraph."""
+    """The attributes for `options`. `callees` has the name of the function for each subgraph."""
     is_hlo = stablehlo.owns(options)
-    is_int16 = any(tensor.type == Kind.INT16 for tensor in tensors.outputs)
     found: dict[str, Attribute] = {}
     for field, stored in vars(options).items():
-        if field in _UNSPOKEN or field in _REGION_FIELDS:
+        if field in _WITHOUT_ATTRIBUTE or field in _REGION_FIELDS:
             continue
         is_vector = _is_vector(options, field)
         value: Any = items(stored) if is_vector else stored
-        if field in _IMPLIED and (
-            not tensors.outputs
-            or (field in _ONLY_FOR_INT16 and not is_int16)
-            or (value or None) == (_IMPLIED[field](tensors) or None)
-        ):
+        if field in _INFERRED and not _needs_attribute(field, value, tensors):
             continue
         name = _attribute_name(field)
         if field in CALLEE_FIELDS:
@@ -210,32 +213,27 @@ def options_of(
     tensors: Tensors,
     numbers: Mapping[bytes, int],
 ) -> Table:
-    """The options of the op `name`, if it needs any. `numbers` has each function's subgraph."""
+    """The options of the op `name`, from its attributes. `numbers` is `Draft.numbers`."""
     options = getattr(schema, f"{table}T")()
-    if _UNSPOKEN.issuperset(vars(options)):
+    if _WITHOUT_ATTRIBUTE.issuperset(vars(options)):
         return None
     if is_hlo := stablehlo.owns(options):
         given = stablehlo.flattened(options, given)
     if name == "tfl.basic_lstm":
         options.fusedActivationFunction = schema.ActivationFunctionType.TANH
         options.kernelType = schema.LSTMKernelType.BASIC
-    all_optional = is_hlo or name in (
-        "tfl.basic_lstm",
-        "tfl.if",
-        "tfl.reduce_all",
-        "tfl.reduce_any",
-    )
+    all_optional = is_hlo or name in _OPS_WITH_DEFAULTS
     for field in vars(options):
         attribute = _attribute_name(field)
-        if field in _UNSPOKEN or field in _REGION_FIELDS:
+        if field in _WITHOUT_ATTRIBUTE or field in _REGION_FIELDS:
             continue
         is_stray = field in _TYPES and isinstance(given.get(attribute), builtin.IntegerAttr)
         if attribute in given and not is_stray:
             setattr(options, field, _field_value(options, field, given[attribute], numbers))
             if not _fits(options):
                 raise ModelError(f"'{attribute}' cannot be {attribute_text(given[attribute])}")
-        elif field in _IMPLIED and tensors.outputs:
-            setattr(options, field, _IMPLIED[field](tensors))
+        elif field in _INFERRED and tensors.outputs:
+            setattr(options, field, _INFERRED[field](tensors))
         elif not all_optional and field not in _OPTIONAL:
             raise ModelError(f"'{name}' requires attribute '{attribute}'")
     return options
@@ -253,7 +251,7 @@ def _fits(options: Table) -> bool:
 def _field_value(options: Table, field: str, attr: Attribute, numbers: Mapping[bytes, int]) -> Any:
     default, is_vector = getattr(options, field), _is_vector(options, field)
     if field in _TYPES:
-        return types.kind_of(attr)
+        return types.dtype_of(attr)
     if field == "precisionConfig" and isinstance(attr, builtin.ArrayAttr):
         return [_enum_number(field, each) for each in attr.data]
     if field in _ENUMS and not is_vector:
@@ -264,7 +262,7 @@ def _field_value(options: Table, field: str, attr: Attribute, numbers: Mapping[b
         if not all(isinstance(each, bytes) and each in numbers for each in names):
             raise ModelError(f"'{_attribute_name(field)}' names no function with a body")
         return [numbers[each] for each in names] if is_vector else numbers[names[0]]
-    wanted = list if is_vector else bytes if default is None else type(default)
-    if not isinstance(value, wanted):
+    scalar = bytes if default is None else type(default)
+    if not isinstance(value, list if is_vector else scalar):
         raise ModelError(f"'{_attribute_name(field)}' cannot be {attribute_text(attr)}")
     return value

@@ -1,7 +1,6 @@
 """From the schema's objects to the bytes of a file, with one copy of the weights at most."""
 
-from __future__ import annotations
-
+import math
 from copy import copy
 from typing import Any, NamedTuple
 
@@ -17,8 +16,8 @@ _WEIGHT_LIMIT = (1 << 31) - 4 * _ROOM_FOR_TABLES
 """A flatbuffer holds 2 GB."""
 
 
-class _Outsider(NamedTuple):
-    """Bytes that follow the flatbuffer, and the field that says where."""
+class _Appended(NamedTuple):
+    """Bytes that follow the flatbuffer, and the field that holds their offset."""
 
     content: Any
     holder: Table
@@ -26,7 +25,7 @@ class _Outsider(NamedTuple):
 
 
 class _Weights(NamedTuple):
-    """Packs as a buffer. The generated code copies twice, and ignores the schema's alignment."""
+    """Replaces a `BufferT`, whose generated `Pack` copies twice and ignores the alignment."""
 
     buffer: Table
 
@@ -44,36 +43,36 @@ class _Weights(NamedTuple):
 
 
 def pack(model: Table) -> list[Chunk]:
-    """What has an offset goes behind the flatbuffer. This uses `model` up."""
-    outsiders = _take_outsiders(model)
+    """The file for `model`, which this changes. Data with an offset follows the flatbuffer."""
+    appended = _take_appended(model)
     chunks: list[Chunk] = []
-    end = len(_flatbuffer(model)) if outsiders else 0  # Other offsets take the same room.
-    for content, holder, field in outsiders:
+    end = len(_flatbuffer(model)) if appended else 0  # Any offsets take the same room.
+    for content, holder, field in appended:
         old = getattr(holder, field)
-        padding = -end % max(min(old & -old, _PAGE), ALIGNMENT)  # As aligned as it was.
+        padding = -end % max(math.gcd(old, _PAGE), ALIGNMENT)  # As aligned as it was.
         setattr(holder, field, end + padding)
         chunks += bytes(padding), memoryview(content)
         end += padding + len(content)
     return [_flatbuffer(model), *chunks]
 
 
-def _take_outsiders(model: Table) -> list[_Outsider]:
-    outsiders = []
+def _take_appended(model: Table) -> list[_Appended]:
+    appended = []
     metadata = {entry.buffer for entry in items(model.metadata)}
     is_huge = sum(len(b.data) for b in model.buffers if b.data is not None) > _WEIGHT_LIMIT
     for number, buffer in enumerate(model.buffers):
         if is_huge and buffer.data is not None and buffer.offset <= 1 and number not in metadata:
             buffer.offset = ALIGNMENT
         if buffer.offset > 1:
-            outsiders.append(_Outsider(buffer.data, buffer, "offset"))
+            appended.append(_Appended(buffer.data, buffer, "offset"))
             buffer.size, buffer.data = len(buffer.data), None
     for subgraph in model.subgraphs:
         for operator in items(subgraph.operators):
             if operator.largeCustomOptionsOffset > 1:
                 options, operator.customOptions = operator.customOptions, None
-                outsiders.append(_Outsider(options, operator, "largeCustomOptionsOffset"))
+                appended.append(_Appended(options, operator, "largeCustomOptionsOffset"))
                 operator.largeCustomOptionsSize = len(options)
-    return outsiders
+    return appended
 
 
 def _flatbuffer(model: Table) -> memoryview:

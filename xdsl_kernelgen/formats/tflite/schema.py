@@ -1,7 +1,5 @@
 """LiteRT's classes for the tables of a model, such as `schema.TensorT`, and ways to handle them."""
 
-from __future__ import annotations
-
 from functools import cache
 from typing import Any, TypeAlias
 

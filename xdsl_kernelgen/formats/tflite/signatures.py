@@ -1,6 +1,4 @@
-"""The names of a subgraph's inputs and outputs, as the attributes of its function, and back."""
-
-from __future__ import annotations
+"""Converts between a function's attributes and the names of a subgraph's inputs and outputs."""
 
 from collections.abc import Sequence
 
@@ -18,7 +16,7 @@ _PATH = "tf_saved_model.index_path"
 _SHAPES = "tfl.input_shapes"
 _SIDES = {"inputs": "arg_attrs", "outputs": "res_attrs"}
 _EXACT = {"inputs": "tfl.input_names", "outputs": "tfl.output_names"}
-"""The names as an array, where commas or blanks in them would not survive the one string."""
+"""The names as an array, for those whose commas or blanks the joined string in `ENTRY` loses."""
 
 
 def _strings(names: Sequence[bytes]) -> Attribute:
@@ -30,7 +28,7 @@ def _ports(signature: Table, side: str) -> list[tuple[int, bytes]]:
 
 
 def describe(function: FuncOp, graph: Table, signatures: Sequence[Table]) -> bool:
-    """Give the entry `function` its attributes. Returns whether they say all of `signatures`."""
+    """Give an entry `function` its attributes, and return whether they hold all `signatures`."""
     is_whole, tensor_names = True, {}
     for side, holder in _SIDES.items():
         numbers = items(getattr(graph, side))
@@ -39,14 +37,16 @@ def describe(function: FuncOp, graph: Table, signatures: Sequence[Table]) -> boo
             tensor_names[side] = string_attribute(b",".join(names))
             if _split(b",".join(names)) != names:
                 function.attributes[_EXACT[side]] = _strings(names)
-        waiting: dict[int, list[bytes]] = {}
-        for number, name in reversed(_ports(signatures[0], side)) if signatures else ():
-            waiting.setdefault(number, []).append(name)
-        paths = [{_PATH: _strings([waiting[n].pop()])} if waiting.get(n) else {} for n in numbers]
+        unplaced: dict[int, list[bytes]] = {}
+        ports = _ports(signatures[0], side) if signatures else []
+        for number, name in reversed(ports):
+            unplaced.setdefault(number, []).append(name)
+        paths = [{_PATH: _strings([unplaced[n].pop()])} if unplaced.get(n) else {} for n in numbers]
         if any(paths):
             function.properties[holder] = ArrayAttr(map(DictionaryAttr, paths))
         variants = {tuple(sorted(_ports(each, side))) for each in signatures}
-        is_whole &= len(variants) <= 1 and not any(waiting.values())
+        if len(variants) > 1 or any(unplaced.values()):
+            is_whole = False
     inputs = [graph.tensors[number] for number in items(graph.inputs) if number >= 0]
     if any(map(_has_own_default, inputs)):
         function.attributes[_SHAPES] = ArrayAttr(
@@ -60,7 +60,7 @@ def describe(function: FuncOp, graph: Table, signatures: Sequence[Table]) -> boo
 
 
 def _has_own_default(tensor: Table) -> bool:
-    """Whether a dynamic dimension starts out with another size than 1, which its type implies."""
+    """Whether a dynamic dimension has another default size than the 1 that a type implies."""
     sizes = zip(items(tensor.shape), items(tensor.shapeSignature), strict=False)
     return any(stated < 0 and size != 1 for size, stated in sizes)
 
@@ -76,10 +76,9 @@ def size_inputs(function: FuncOp, graph: Table) -> None:
     if [*map(len, shapes)] != [len(items(each.shape)) for each in inputs]:
         raise ModelError(f"'{_SHAPES}' must have an array with the sizes of each input")
     for tensor, shape in zip(inputs, shapes, strict=True):
-        sizes = zip(shape, items(tensor.shapeSignature), strict=False)
-        tensor.shape = [
-            max(size, 0) if stated < 0 else stated for size, stated in sizes
-        ] or tensor.shape
+        if signature := items(tensor.shapeSignature):
+            sizes = zip(shape, signature, strict=False)
+            tensor.shape = [max(size, 0) if stated < 0 else stated for size, stated in sizes]
 
 
 def _strings_in(attr: Attribute | None, name: str) -> list[bytes]:

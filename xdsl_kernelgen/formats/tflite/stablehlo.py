@@ -1,10 +1,8 @@
-"""Where StableHLO's attributes are not the fields of the schema's options, one for one."""
-
-from __future__ import annotations
+"""The attributes of StableHLO ops that do not match the schema's options field by field."""
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -19,13 +17,13 @@ from xdsl_kernelgen.formats.tflite.schema import ModelError, Table
 from xdsl_kernelgen.ir.attributes import int_array
 from xdsl_kernelgen.ir.opaque import OpaqueAttr
 
-_GROUPS = {
+_DIMENSION_NUMBERS = {
     "Convolution": ("dimension_numbers", "conv<raw ", r"(input|kernel|output)_.*"),
     "DotGeneral": ("dot_dimension_numbers", "dot<", r".*_dimensions"),
     "Gather": ("dimension_numbers", "gather<", r".*_dims?|start_index_map"),
     "Scatter": ("scatter_dimension_numbers", "scatter<", r".*_dims?"),
 }
-"""For an op, the attribute that gathers several fields, how it starts, and those fields."""
+"""For an op: the attribute that holds several fields, how its text starts, and those fields."""
 
 _MAY_BE_ABSENT = re.compile(r"window_(?!dimensions).*|.*_dilations?|padding|precision_config")
 _LAYOUTS = re.compile(r"\[(.*)\]x\[(.*)\]->\[(.*)\]")
@@ -38,14 +36,15 @@ def owns(options: Table) -> bool:
     return type(options).__name__.lower().startswith("stablehlo")
 
 
-def _group(options: Table) -> tuple[str, str, str] | None:
-    return _GROUPS.get(type(options).__name__.removeprefix("Stablehlo").removesuffix("OptionsT"))
+def _dimension_numbers(options: Table) -> tuple[str, str, str] | None:
+    op = type(options).__name__.removeprefix("Stablehlo").removesuffix("OptionsT")
+    return _DIMENSION_NUMBERS.get(op)
 
 
 def respelt(options: Table, plain: dict[str, Attribute]) -> dict[str, Attribute]:
-    """From an attribute for each field, to those of the op."""
+    """The attributes of the op, from `plain`, which has one attribute for each field."""
     found: dict[str, Attribute] = {}
-    if group := _group(options):
+    if group := _dimension_numbers(options):
         name, start, pattern = group
         keys = [key for key in plain if re.fullmatch(pattern, key)]
         parts = ", ".join(f"{key} = {values.value_of(plain.pop(key))}" for key in keys)
@@ -76,9 +75,9 @@ def _vector_attribute(key: str, numbers: list[int]) -> Attribute:
 
 
 def flattened(options: Table, given: Mapping[str, Attribute]) -> dict[str, Attribute]:
-    """From the attributes of the op, to one for each field."""
+    """One attribute for each field, from the attributes of the op."""
     plain = dict(given)
-    if (group := _group(options)) and group[0] in given:
+    if (group := _dimension_numbers(options)) and group[0] in given:
         text = "".join(attribute_text(given[group[0]]).replace("raw", "").split())
         fields = _layouts(text) or {
             key: json.loads(value) for key, value in re.findall(r"(\w+)=(\[.*?\]|-?\d+)", text)
@@ -109,15 +108,15 @@ def _layouts(text: str) -> dict[str, Any]:
 def _dictionary(data: bytes) -> Attribute:
     """The attributes of a composite op are a FlexBuffer, in which a tensor is a map."""
     try:
-        entries = _loaded(flexbuffers.GetRoot(data), [min(4 * len(data), _MAX_VALUES)])
+        entries = _loaded(flexbuffers.GetRoot(data), iter(range(min(4 * len(data), _MAX_VALUES))))
         found: dict[str, Attribute] = {}
         for key, value in entries.items():
             if key.startswith(_TENSOR):
                 element: Any = types.element_type(value["TENSOR_TYPE"])
-                type = TensorType(element, value["TENSOR_SHAPE"])
-                if len(value["TENSOR_DATA"]) != np.prod(type.get_shape()):
+                shaped = TensorType(element, value["TENSOR_SHAPE"])
+                if len(value["TENSOR_DATA"]) != np.prod(shaped.get_shape()):
                     raise ValueError
-                attr = DenseIntOrFPElementsAttr.from_list(type, value["TENSOR_DATA"])
+                attr = DenseIntOrFPElementsAttr.from_list(shaped, value["TENSOR_DATA"])
                 found[key.removeprefix(_TENSOR)] = attr
             else:
                 found[key] = values.attribute_of(value)
@@ -126,10 +125,9 @@ def _dictionary(data: bytes) -> Attribute:
     return DictionaryAttr(found)
 
 
-def _loaded(node: Any, budget: list[int]) -> Any:
-    """Like `node.Value`, which a FlexBuffer that refers to itself would keep busy without end."""
-    budget[0] -= 1
-    if budget[0] < 0:
+def _loaded(node: Any, budget: Iterator[int]) -> Any:
+    """Like `node.Value`, which never returns if a FlexBuffer refers to itself."""
+    if next(budget, None) is None:
         raise ValueError
     if node.IsMap:
         pairs = zip(node.AsMap.Keys, node.AsMap.Values, strict=True)
@@ -148,7 +146,7 @@ def _entries(attr: Attribute) -> Any:
         if isinstance(entry, DenseIntOrFPElementsAttr):
             entries[_TENSOR + key] = {
                 "TENSOR_SHAPE": [*entry.get_shape()],
-                "TENSOR_TYPE": types.kind_of(entry.get_element_type()),
+                "TENSOR_TYPE": types.dtype_of(entry.get_element_type()),
                 "TENSOR_DATA": values.value_of(entry),
             }
         else:

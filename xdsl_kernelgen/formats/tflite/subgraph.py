@@ -1,7 +1,5 @@
 """From the body of a function, or another region, to the tensors and operators of a subgraph."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, cast
 
@@ -13,16 +11,16 @@ from xdsl.ir import Attribute, Operation, OpResult, Region, SSAValue
 from xdsl_kernelgen.dialects import tfl
 from xdsl_kernelgen.formats.tflite import (
     constants,
-    contents,
     numbering,
     operators,
     options,
+    tensor_data,
     types,
     values,
 )
-from xdsl_kernelgen.formats.tflite.draft import NEW, Draft, blaming
+from xdsl_kernelgen.formats.tflite.draft import NEW, Draft, errors_at
+from xdsl_kernelgen.formats.tflite.imported import IMPLIED, ImportedFrom
 from xdsl_kernelgen.formats.tflite.operators import Code
-from xdsl_kernelgen.formats.tflite.origin import IMPLIED, Origin
 from xdsl_kernelgen.formats.tflite.schema import ModelError, Table, items, schema
 from xdsl_kernelgen.formats.tflite.versions import version_of
 from xdsl_kernelgen.ir.attributes import int_attr
@@ -35,6 +33,7 @@ _STATISTICS = "quantfork.stats", "quant.stats"
 class SubgraphExporter:
     def __init__(self, draft: Draft, number: int) -> None:
         self.draft, self.number = draft, number
+        self.source_number = draft.source_numbers[number]
         self.graph = draft.model.subgraphs[number]
         self.tensors = items(self.graph.tensors)
         self.old_operators = items(self.graph.operators)
@@ -49,7 +48,7 @@ class SubgraphExporter:
         found: list[Table] = []
         edges = self.draft.edges[self.number] = []
         for op in ops:
-            with blaming(op):
+            with errors_at(op):
                 if op.name == "tfl.control_node":
                     edges += ((self._tensor(control), len(found)) for control in op.operands)
                     self.numbers[op.results[-1]] = len(found)
@@ -64,48 +63,48 @@ class SubgraphExporter:
                 setattr(self.graph, field, value)
         self.graph.tensors = self.tensors
 
-    def _origin(self, item: Operation | SSAValue) -> Origin | None:
-        """Its numbers mean nothing if it has moved here from another function."""
-        origin: Origin | None = self.draft.origins.get(item)
-        return origin if origin and origin.subgraph == self.draft.began_as[self.number] else None
+    def _source(self, item: Operation | SSAValue) -> ImportedFrom | None:
+        """What `item` was imported from, unless it has moved here from another function."""
+        source: ImportedFrom | None = self.draft.imported.get(item)
+        return source if source and source.subgraph == self.source_number else None
 
     def _is_implied(self, item: Operation | SSAValue) -> bool:
-        origin = self._origin(item)
-        return origin is not None and origin.number == IMPLIED
+        source = self._source(item)
+        return source is not None and source.number == IMPLIED
 
     def _is_unchanged(self, item: Operation | SSAValue) -> bool:
-        origin = self._origin(item)
-        return origin is not None and origin.still_fits(item)
+        source = self._source(item)
+        return source is not None and source.is_unchanged(item)
 
     def _tensor(self, value: SSAValue) -> int:
         """A constant gets its tensor on first use, so one that nothing reads is left out."""
         if value not in self.numbers:
             if not isinstance(value, OpResult) or not is_constant(value.op):
                 raise ModelError("a region that becomes a subgraph uses a value from outside")
-            with blaming(value.op):
+            with errors_at(value.op):
                 self._define(value, value.op.name)
         return self.numbers[value]
 
     def _define(self, value: SSAValue, default_name: str) -> int:
-        origin = self._origin(value)
+        source = self._source(value)
         constant = value.op if isinstance(value, OpResult) and is_constant(value.op) else None
         if isinstance(value.type, NoneType):
             number = -1
-        elif origin and origin.still_fits(value) and (not constant or self._is_unchanged(constant)):
-            number = origin.number
+        elif source and self._is_unchanged(value) and self._is_unchanged(constant or value):
+            number = source.number
         else:
             self.draft.refuse_loss()
             number = self._add_tensor(value.type, _name_of(value) or default_name, value)
-            if origin and origin.number != IMPLIED:
-                self.tensors[number].name = self.tensors[origin.number].name
+            if source and source.number != IMPLIED:
+                self.tensors[number].name = self.tensors[source.number].name
             self.tensors[number].isVariable = operators.is_state(value)
             if constant:
                 self._fill_constant(constant, self.tensors[number])
         self.numbers[value] = number
         return number
 
-    def _add_tensor(self, type: Attribute, name: str, value: SSAValue | None = None) -> int:
-        tensor = types.tensor_of(type)
+    def _add_tensor(self, tensor_type: Attribute, name: str, value: SSAValue | None = None) -> int:
+        tensor = types.tensor_of(tensor_type)
         is_generic = value is None or (isinstance(value, OpResult) and name == value.op.name)
         suffix = f"_{len(self.tensors)}" if is_generic else ""
         tensor.name = f"{name}{suffix}".encode(errors="surrogateescape")
@@ -120,16 +119,16 @@ class SubgraphExporter:
         if op in self.draft.translated:
             content = self.draft.translated[op].content
         else:
-            content = contents.content_of(constants.stored_value(op)) or b""
+            content = tensor_data.content_of(constants.stored_value(op)) or b""
         content = constants.describe(op, tensor, content)
         if not tensor.isVariable:
-            # A caller may write into what it is returned, and so does this kernel.
+            # A caller may write into a result, and this kernel writes into its inputs.
             users = {use.operation.name for use in op.results[0].uses}
             may_share = users.isdisjoint(("func.return", "tfl.basic_lstm"))
             tensor.buffer = self.draft.buffer(content, may_share)
 
     def _set_range(self, op: Operation) -> None:
-        """The result of such an op is the same tensor as its operand."""
+        """Set a tensor's `min` and `max` from a statistics op, whose result is that tensor too."""
         pairs = op.get_attr_or_prop("axisStats") or op.get_attr_or_prop("layerStats")
         if pairs is None or len(op.operands) != 1 or len(op.results) != 1:
             raise ModelError(f"'{op.name}' requires an operand, a result and 'layerStats'")
@@ -141,8 +140,8 @@ class SubgraphExporter:
             found.quantizedDimension = int_attr(op, "axis") or found.quantizedDimension
 
     def _operator(self, op: Operation, results: Sequence[SSAValue]) -> Table:
-        origin, is_unchanged = self._origin(op), self._is_unchanged(op)
-        operator = self.old_operators[origin.number] if origin else schema.OperatorT()
+        source, is_unchanged = self._source(op), self._is_unchanged(op)
+        operator = self.old_operators[source.number] if source else schema.OperatorT()
         old_inputs = items(operator.inputs)
         subgraphs, passed = self._regions(op)
         inputs: list[int] = []
@@ -152,21 +151,22 @@ class SubgraphExporter:
             else:
                 inputs.append(self._tensor(value))
         outputs = [self._define(value, op.name) for value in results]
-        if inputs != old_inputs and len(flags := items(operator.mutatingVariableInputs)):
+        flags = items(operator.mutatingVariableInputs)
+        if flags and inputs != old_inputs:
             mutated = {number for number, flag in zip(old_inputs, flags, strict=False) if flag}
             operator.mutatingVariableInputs = [number in mutated for number in inputs]
-        if inputs != old_inputs or not origin:
+        if inputs != old_inputs or not source:
             operator.inputs = inputs
-        if outputs != items(operator.outputs) or not origin:
+        if outputs != items(operator.outputs) or not source:
             operator.outputs = outputs
         if not is_unchanged:
-            self._describe(op, operator, is_new=origin is None)
+            self._describe(op, operator, is_new=source is None)
         if subgraphs:
             options.set_region_subgraphs(numbering.options_of(operator), subgraphs)
         return operator
 
     def _describe(self, op: Operation, operator: Table, is_new: bool) -> None:
-        """Set the code and the options."""
+        """Give `operator` the operator code and the options of `op`."""
         draft, given = self.draft, {**op.attributes, **op.properties}
         if op in draft.translated:
             entry = draft.translated[op].describe(operator, draft.numbers)
@@ -179,7 +179,7 @@ class SubgraphExporter:
         tensors = options.Tensors.of(self.tensors, items(operator.inputs), items(operator.outputs))
         if code == Code.CUSTOM:
             custom = values.string_of(given["custom_code"], "'custom_code'")
-            content = contents.quoted_bytes(str(given["custom_option"]))
+            content = tensor_data.quoted_bytes(str(given["custom_option"]))
             operator.customOptions = np.frombuffer(content, np.uint8)
         elif table := operators.options_name(code):
             found = options.options_of(table, op.name, given, tensors, draft.numbers)
@@ -194,14 +194,14 @@ class SubgraphExporter:
             operator.opcodeIndex = draft.opcode(code, custom, version)
 
     def _regions(self, op: Operation) -> tuple[list[int], Sequence[SSAValue]]:
-        """The subgraphs that the regions of `op` run, and the values that branches are passed."""
+        """The subgraphs that the regions of `op` run, and the values that they all capture."""
         if not op.regions or op.name in ("tfl.lstm", "tfl.custom_tf"):
             return [], ()
         if isinstance(op, tfl.WhileOp | tfl.IfOp) and tfl.outlined_calls(op) is None:
-            values = "the loop's values" if isinstance(op, tfl.WhileOp) else "the same operands"
+            arguments = "the loop's values" if isinstance(op, tfl.WhileOp) else "the same operands"
             raise ModelError(
                 f"this '{op.name}' is not outlined; each region must only call a function on"
-                f" {values} and yield its results"
+                f" {arguments} and yield its results"
             )
         calls = [*map(tfl.only_call, op.regions)]
         passed = {tuple(call.arguments) for call in calls if call}
@@ -212,7 +212,7 @@ class SubgraphExporter:
             if call and tuple(call.arguments) == region.block.args:
                 subgraphs.append(self._callee(call))
             else:
-                subgraphs.append(self.draft.claim_subgraph(NEW))
+                subgraphs.append(self.draft.assign_subgraph(NEW))
                 SubgraphExporter(self.draft, subgraphs[-1]).fill(region)
         return subgraphs, ()
 

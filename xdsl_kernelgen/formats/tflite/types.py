@@ -1,6 +1,4 @@
-"""A tensor of a model, as a type, and back."""
-
-from __future__ import annotations
+"""Converts between a model's tensors and MLIR types."""
 
 import math
 import re
@@ -15,50 +13,50 @@ from xdsl_kernelgen.formats.tflite.schema import ModelError, Table, items, schem
 from xdsl_kernelgen.ir import floats
 from xdsl_kernelgen.ir.opaque import OpaqueType
 
-Kind = schema.TensorType
+DType = schema.TensorType
 
-_SIGNED = {Kind.INT2: 2, Kind.INT4: 4, Kind.INT8: 8, Kind.INT16: 16, Kind.INT32: 32, Kind.INT64: 64}
-_UNSIGNED = {Kind.UINT4: 4, Kind.UINT8: 8, Kind.UINT16: 16, Kind.UINT32: 32, Kind.UINT64: 64}
+_SIGNED = {getattr(DType, f"INT{width}"): width for width in (2, 4, 8, 16, 32, 64)}
+_UNSIGNED = {getattr(DType, f"UINT{width}"): width for width in (4, 8, 16, 32, 64)}
 WIDTHS = _SIGNED | _UNSIGNED
 
 ELEMENTS: dict[int, Attribute] = {
-    **{kind: IntegerType(width) for kind, width in _SIGNED.items()},
-    **{kind: IntegerType(width, Signedness.UNSIGNED) for kind, width in _UNSIGNED.items()},
-    Kind.BOOL: builtin.i1,
-    Kind.FLOAT8_E4M3FN: builtin.Float8E4M3FNType(),
-    Kind.FLOAT8_E5M2: builtin.Float8E5M2Type(),
-    Kind.BFLOAT16: builtin.bf16,
-    Kind.FLOAT16: builtin.f16,
-    Kind.FLOAT32: builtin.f32,
-    Kind.FLOAT64: builtin.f64,
-    Kind.COMPLEX64: builtin.ComplexType(builtin.f32),
-    Kind.COMPLEX128: builtin.ComplexType(builtin.f64),
-    Kind.STRING: OpaqueType("!tf_type.string"),
-    Kind.RESOURCE: OpaqueType("!tf_type.resource"),
-    Kind.VARIANT: OpaqueType("!tf_type.variant"),
+    **{dtype: IntegerType(width) for dtype, width in _SIGNED.items()},
+    **{dtype: IntegerType(width, Signedness.UNSIGNED) for dtype, width in _UNSIGNED.items()},
+    DType.BOOL: builtin.i1,
+    DType.FLOAT8_E4M3FN: builtin.Float8E4M3FNType(),
+    DType.FLOAT8_E5M2: builtin.Float8E5M2Type(),
+    DType.BFLOAT16: builtin.bf16,
+    DType.FLOAT16: builtin.f16,
+    DType.FLOAT32: builtin.f32,
+    DType.FLOAT64: builtin.f64,
+    DType.COMPLEX64: builtin.ComplexType(builtin.f32),
+    DType.COMPLEX128: builtin.ComplexType(builtin.f64),
+    DType.STRING: OpaqueType("!tf_type.string"),
+    DType.RESOURCE: OpaqueType("!tf_type.resource"),
+    DType.VARIANT: OpaqueType("!tf_type.variant"),
 }
-_KINDS = {attribute_text(element): kind for kind, element in ELEMENTS.items()}
-_KINDS["!tf_type.quint8"] = Kind.UINT8
+_DTYPES = {attribute_text(element): dtype for dtype, element in ELEMENTS.items()}
+_DTYPES["!tf_type.quint8"] = DType.UINT8
 
 _MAX_RANK = 256
 _SPELT_AS_MLIR = 1024
-"""Longer lists of scales are spelt in a way that is as exact, and quicker."""
+"""A longer list of scales gets 17 digits each, which is as exact as MLIR's way and quicker."""
 
 _UNIFORM = re.compile(r"!quant\.uniform<([iu])(\d+)(?:<.*?>)?:\w+(?::(\d+))?,\{?([^{}]*)\}?>")
 _CALIBRATED = re.compile(r"!quant\.calibrated<(\w+)<(.*):(.*)>>")
-_HOLDS = re.compile(r"!tf_type\.variant<tensor<(\*x|(?:[?\d]+x)*)([^,]*)>>")
+_VARIANT = re.compile(r"!tf_type\.variant<tensor<(\*x|(?:[?\d]+x)*)([^,]*)>>")
 
 
-def element_type(kind: int) -> Attribute:
-    return ELEMENTS.get(kind) or OpaqueType(f'!tfl.unknown_type<"{kind}">')
+def element_type(dtype: int) -> Attribute:
+    return ELEMENTS.get(dtype) or OpaqueType(f'!tfl.unknown_type<"{dtype}">')
 
 
-def kind_of(element: Attribute | str) -> int:
+def dtype_of(element: Attribute | str) -> int:
     text = element if isinstance(element, str) else attribute_text(element)
     plain = text.partition("<")[0] if text.startswith("!tf_type.") else re.sub("^si", "i", text)
-    if plain not in _KINDS:
+    if plain not in _DTYPES:
         raise ModelError(f"a model has no tensors of '{text}'")
-    return _KINDS[plain]
+    return _DTYPES[plain]
 
 
 def is_uniform(tensor: Table) -> bool:
@@ -70,9 +68,8 @@ def is_uniform(tensor: Table) -> bool:
         return False
     count, axis, shape = len(found.scale), found.quantizedDimension, items(tensor.shape)
     fits = count == 1 or (count > 1 and 0 <= axis < len(shape) and shape[axis] == count)
-    return (
-        fits and len(found.zeroPoint) in (1, count) and all(0 <= s < math.inf for s in found.scale)
-    )
+    is_finite = all(0 <= scale < math.inf for scale in found.scale)
+    return fits and is_finite and len(found.zeroPoint) in (1, count)
 
 
 def _numbers(values: Sequence[float]) -> list[str]:
@@ -107,7 +104,7 @@ def _shaped(element: Attribute, shape: Sequence[int], has_rank: bool) -> Attribu
 def type_of(tensor: Table, *, is_constant: bool = False, is_narrow: bool = False) -> Attribute:
     """With `is_narrow`, a quantized type of 8 bits lacks its lowest value, as weights do."""
     element = _uniform(tensor, is_narrow) if is_uniform(tensor) else element_type(tensor.type)
-    if tensor.type == Kind.VARIANT and len(items(tensor.variantTensors)) == 1:
+    if tensor.type == DType.VARIANT and len(items(tensor.variantTensors)) == 1:
         (inner,) = tensor.variantTensors
         held = _shaped(element_type(inner.type), items(inner.shape), inner.hasRank)
         element = OpaqueType(f"!tf_type.variant<{attribute_text(held)}>")
@@ -135,15 +132,15 @@ def _set_shape(holder: Table, shape: Sequence[int] | None) -> None:
     holder.hasRank, holder.shape = shape is not None, [max(size, -1) for size in shape or ()]
 
 
-def tensor_of(type: Attribute) -> Table:
+def tensor_of(shaped: Attribute) -> Table:
     """A tensor of that type, with no name and no content."""
-    if not isinstance(type, TensorType | UnrankedTensorType):
-        raise ModelError(f"a model holds only tensors, and not '{attribute_text(type)}'")
+    if not isinstance(shaped, TensorType | UnrankedTensorType):
+        raise ModelError(f"a model holds only tensors, and not '{attribute_text(shaped)}'")
     tensor = schema.TensorT(quantization=schema.QuantizationParametersT())
-    found, text = tensor.quantization, "".join(attribute_text(type.element_type).split())
-    _set_shape(tensor, type.get_shape() if isinstance(type, TensorType) else None)
+    found, text = tensor.quantization, "".join(attribute_text(shaped.element_type).split())
+    _set_shape(tensor, shaped.get_shape() if isinstance(shaped, TensorType) else None)
     if max(tensor.shape, default=0) >= 1 << 31:
-        raise ModelError(f"the sizes of '{attribute_text(type)}' do not fit in 32 bits")
+        raise ModelError(f"the sizes of '{attribute_text(shaped)}' do not fit in 32 bits")
     if -1 in tensor.shape:
         tensor.shapeSignature, tensor.shape = tensor.shape, [*map(abs, tensor.shape)]
     if uniform := _UNIFORM.fullmatch(text):
@@ -155,9 +152,10 @@ def tensor_of(type: Attribute) -> Table:
         found.quantizedDimension = int(axis or 0)
     elif calibrated := _CALIBRATED.fullmatch(text):
         text, found.min, found.max = calibrated[1], [_float(calibrated[2])], [_float(calibrated[3])]
-    elif holds := _HOLDS.fullmatch(text):
-        tensor.variantTensors = [inner := schema.VariantSubTypeT(type=kind_of(holds[2]))]
-        sizes = holds[1].replace("?", "-1").split("x")[:-1]
+    elif variant := _VARIANT.fullmatch(text):
+        inner = schema.VariantSubTypeT(type=dtype_of(variant[2]))
+        tensor.variantTensors = [inner]
+        sizes = variant[1].replace("?", "-1").split("x")[:-1]
         _set_shape(inner, None if sizes == ["*"] else [*map(int, sizes)])
-    tensor.type = kind_of(text)
+    tensor.type = dtype_of(text)
     return tensor

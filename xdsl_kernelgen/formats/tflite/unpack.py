@@ -3,8 +3,6 @@
 The schema's own `InitFromPackedBuf` trusts its input, and drops what it does not know.
 """
 
-from __future__ import annotations
-
 import struct
 from functools import cache
 from types import SimpleNamespace
@@ -47,7 +45,7 @@ def unpack(data: bytes) -> tuple[Table, str]:
         for operator in items(subgraph.operators):
             if (offset := operator.largeCustomOptionsOffset) > 1:
                 operator.customOptions = _behind(data, offset, operator.largeCustomOptionsSize)
-    return model, unpacker.newer
+    return model, unpacker.unknown_part
 
 
 def _behind(data: bytes, offset: int, size: int) -> Any:
@@ -65,10 +63,10 @@ def _slot_count(name: str) -> int:
 
 
 class _Unpacker:
-    """Tables may overlap, so a small file could unfold without end. This counts what it takes."""
+    """Tables may overlap, so a small file could unpack without end. This sets limits."""
 
     def __init__(self, size: int) -> None:
-        self.newer = ""
+        self.unknown_part = ""
         self._tables_left = min(size // 2, MAX_TABLES)
         self._bytes_left = 4 * size + (1 << 20)
 
@@ -78,7 +76,7 @@ class _Unpacker:
             raise ModelError(f"{DAMAGED}, or has more than {MAX_TABLES:,} tables")
         name, raw = type(reader).__name__, reader._tab  # noqa: SLF001  # Of flatbuffers.
         if self._has_slots_beyond(raw, _slot_count(name)):
-            self.newer = f"a field of its table {name}"
+            self.unknown_part = f"a field of its table {name}"
         table = getattr(schema, f"{name}T")()
         for field in vars(table):
             value = self._field(reader, field[0].upper() + field[1:])
@@ -97,13 +95,15 @@ class _Unpacker:
         read = getattr(reader, accessor)
         if (is_absent := getattr(reader, f"{accessor}IsNone", None)) is None:  # Not a vector.
             value = read()
-            self._bytes_left -= len(value) if isinstance(value, bytes) else 0
+            if isinstance(value, bytes):
+                self._bytes_left -= len(value)
             return self.table(value) if hasattr(value, "_tab") else value
         if is_absent():
             return None
         if (as_array := getattr(reader, f"{accessor}AsNumpy", None)) is not None:
             array = as_array()
-            self._bytes_left -= array.nbytes if array.itemsize > 1 else 0
+            if array.itemsize > 1:  # Arrays of bytes are weights, which are never copied.
+                self._bytes_left -= array.nbytes
             return array
         return [self.table(read(index)) for index in range(getattr(reader, f"{accessor}Length")())]
 
@@ -111,7 +111,7 @@ class _Unpacker:
         if kind == 0:
             return None
         if union is None or kind not in names_of(union):
-            self.newer = f"the kind {kind} of its {union.__name__ if union else 'unions'}"
+            self.unknown_part = f"the kind {kind} of its {union.__name__ if union else 'unions'}"
             return None
         reader = getattr(schema, names_of(union)[kind])()
         reader.Init(raw.Bytes, raw.Pos)

@@ -1,6 +1,4 @@
-"""Plain values of Python, as attributes, and back."""
-
-from __future__ import annotations
+"""Converts between plain Python values and attributes."""
 
 from typing import Any
 

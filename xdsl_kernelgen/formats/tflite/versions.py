@@ -1,16 +1,12 @@
-"""The version of an operator that comes from text: the oldest that has all that it uses.
+"""The version of an operator that comes from text: the oldest with every feature that it uses.
 
 A runtime or a delegate that is too old for that version refuses the operator.
 """
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-
 from xdsl_kernelgen.formats.tflite.operators import Code
 from xdsl_kernelgen.formats.tflite.options import Tensors
 from xdsl_kernelgen.formats.tflite.schema import Table, items, names_of
-from xdsl_kernelgen.formats.tflite.types import Kind
+from xdsl_kernelgen.formats.tflite.types import DType
 
 _TABLE = """
 ABS: INT8=2 UINT8=2 INT16=3 INT16+plain=4 INT32=5
@@ -83,8 +79,8 @@ WHERE: FLOAT32=2 INT8=2 UINT8=2 INT32=2 UINT32=2 INT64=2
 """
 """Operators, then the version that brought each feature, or each combination of features.
 
-A feature is an option that is set, or with `!` one that is not, or a fact about a tensor. That
-is the first input, unless the number of another or `out` comes before it.
+A feature is an option that is set, an option that is not (`!`), or a fact about the first input.
+A prefix picks another tensor: `1.INT8` is about the second input, and `out.INT8` about the output.
 """
 
 _ROWS = [line.split(":") for line in _TABLE.strip().splitlines()]
@@ -94,39 +90,47 @@ def _scales(tensor: Table) -> list[float]:
     return items(tensor.quantization and tensor.quantization.scale)
 
 
-def _tensor_features(tensor: Table) -> Iterator[str]:
-    scales = _scales(tensor)
-    yield from ("present", names_of(Kind).get(tensor.type, "").partition("_")[0])
-    yield from (f"rank{rank}" for rank in range(5, len(items(tensor.shape)) + 1))
-    yield "rank_not_4" if len(items(tensor.shape)) != 4 else ""
-    yield "plain" if not scales else "per_axis" if len(scales) > 1 else ""
-    yield "sparse" if tensor.sparsity else ""
+def _tensor_features(tensor: Table) -> list[str]:
+    scales, rank = _scales(tensor), len(items(tensor.shape))
+    facts = {
+        "present": True,
+        names_of(DType).get(tensor.type, "").partition("_")[0]: True,
+        **{f"rank{least}": True for least in range(5, rank + 1)},
+        "rank_not_4": rank != 4,
+        "plain": not scales,
+        "per_axis": len(scales) > 1,
+        "sparse": tensor.sparsity,
+    }
+    return [feature for feature, holds in facts.items() if holds]
 
 
-def _features(tensors: Tensors, options: Table) -> Iterator[str]:
-    yield "always"
-    prefixes = (f"{index}." if index else "" for index in range(4))
-    for prefix, tensor in (
-        *zip(prefixes, tensors.inputs, strict=False),
-        ("out.", tensors.outputs[0]),
-    ):
-        yield from (prefix + feature for feature in (_tensor_features(tensor) if tensor else ()))
-    for field, value in vars(options).items() if options else ():
-        yield field if value else f"!{field}"
-        yield "dilated" if field.startswith("dilation") and value != 1 else ""
+def _features(tensors: Tensors, options: Table) -> set[str]:
+    features = {"always"}
+    by_prefix = dict(zip(("", "1.", "2.", "3."), tensors.inputs, strict=False))
+    for prefix, tensor in {**by_prefix, "out.": tensors.outputs[0]}.items():
+        if tensor:
+            features.update(prefix + feature for feature in _tensor_features(tensor))
+    fields = vars(options) if options else {}
+    for field, value in fields.items():
+        features.add(field if value else f"!{field}")
+        if field.startswith("dilation") and value != 1:
+            features.add("dilated")
     if len(tensors.inputs) > 1 and all(tensors.inputs[:2]):
         first, second = (items(tensor.shape) for tensor in tensors.inputs[:2])
-        kinds = tensors.input_kind(0), tensors.input_kind(1)
-        yield "hybrid" if kinds == (Kind.FLOAT32, Kind.INT8) else ""
-        yield "grouped" if len(first) == len(second) == 4 and first[3] != second[3] else ""
-        left, right, result = (_scales(t)[:1] for t in (*tensors.inputs[:2], tensors.outputs[0]))
-        yield "amplifies" if left and right and result and left[0] * right[0] >= result[0] else ""
-        yield "broadcast" if first != second else ""
+        left, right, result = map(_scales, (*tensors.inputs[:2], tensors.outputs[0]))
+        facts = {
+            "hybrid": [each.type for each in tensors.inputs[:2]] == [DType.FLOAT32, DType.INT8],
+            "grouped": len(first) == len(second) == 4 and first[3] != second[3],
+            "amplifies": left and right and result and left[0] * right[0] >= result[0],
+            "broadcast": first != second,
+        }
+        features.update(feature for feature, holds in facts.items() if holds)
+    return features
 
 
 def version_of(code: int, tensors: Tensors, options: Table) -> int:
     name = names_of(Code)[code]
-    entries = [e for names, row in _ROWS if name in names.split() for e in row.split()]
-    features = set(_features(tensors, options)) if entries and tensors.outputs else set()
+    entries = [entry for names, row in _ROWS if name in names.split() for entry in row.split()]
+    features = _features(tensors, options) if entries and tensors.outputs else set()
     since = (entry.split("=") for entry in entries)
-    return max((int(n) for needs, n in since if features >= {*needs.split("+")}), default=1)
+    return max((int(n) for needs, n in since if features.issuperset(needs.split("+"))), default=1)

@@ -4,8 +4,6 @@ Its exporter sees each of them alone, in a function of its own, so it changes no
 in a child process, since it logs to the terminal and aborts on bad input.
 """
 
-from __future__ import annotations
-
 import re
 import subprocess
 import sys
@@ -19,7 +17,7 @@ from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Block, Operation, Region
 
 from xdsl_kernelgen.formats.mlir.writer import Locations, write_chunks
-from xdsl_kernelgen.formats.tflite import constants, contents, numbering, operators, options
+from xdsl_kernelgen.formats.tflite import constants, numbering, operators, options, tensor_data
 from xdsl_kernelgen.formats.tflite.schema import FAILURE, ModelError, Table
 from xdsl_kernelgen.formats.tflite.unpack import unpack
 from xdsl_kernelgen.ir.locations import error_at
@@ -39,12 +37,12 @@ class Translation(NamedTuple):
 
     @property
     def content(self) -> bytes:
-        """Of a constant."""
+        """The bytes of the op's value, if it is a constant."""
         data = self.model.buffers[self.graph.tensors[self.graph.outputs[0]].buffer].data
         return b"" if data is None else bytes(data)
 
     def describe(self, operator: Table, numbers: Mapping[bytes, int]) -> Table:
-        """Give `operator` the options, and return its code. `numbers` has each function's."""
+        """Give `operator` its options, and return its code. `numbers` is `Draft.numbers`."""
         (made,) = self.graph.operators
         operator.customOptions = made.customOptions
         if found := numbering.options_of(made):
@@ -56,16 +54,17 @@ class Translation(NamedTuple):
         return self.model.operatorCodes[made.opcodeIndex]
 
 
-def _is_foreign(op: Operation) -> bool:
+def _needs_tensorflow(op: Operation) -> bool:
     if op.name in operators.CODES or op.name in _NOT_OPERATORS:
         return False
     if not is_constant(op):
         return op.name.startswith(_PREFIXES)
     value = constants.stored_value(op)
-    return not isinstance(value, DenseIntOrFPElementsAttr) and contents.content_of(value) is None
+    return not isinstance(value, DenseIntOrFPElementsAttr) and tensor_data.content_of(value) is None
 
 
 def _alone(op: Operation, name: str) -> FuncOp:
+    """A function that only runs a copy of `op`."""
     block = Block(arg_types=op.operand_types)
     copy = op.clone(dict(zip(op.operands, block.args, strict=True)))
     block.add_ops([copy, ReturnOp(*copy.results)])
@@ -76,7 +75,7 @@ def translate(
     functions: Sequence[FuncOp], imported: Container[object]
 ) -> dict[Operation, Translation]:
     inside = (op for f in functions for op in walk(f, lambda op: op.name != "tfl.custom_tf"))
-    ops = [op for op in inside if op not in imported and _is_foreign(op)]
+    ops = [op for op in inside if op not in imported and _needs_tensorflow(op)]
     if not ops:
         return {}
     if find_spec("tensorflow") is None:

@@ -1,6 +1,4 @@
-"""The bytes of a constant tensor, as an attribute, and back."""
-
-from __future__ import annotations
+"""Converts between the bytes of a constant tensor and its attribute."""
 
 import codecs
 import math
@@ -14,8 +12,9 @@ from xdsl.dialects.builtin import BytesAttr, DenseIntOrFPElementsAttr, TensorTyp
 from xdsl.ir import Attribute
 
 from xdsl_kernelgen.formats.mlir.attribute_writer import elements_text, nested, quote
+from xdsl_kernelgen.formats.mlir.lexer import unescape
 from xdsl_kernelgen.formats.tflite.schema import ModelError
-from xdsl_kernelgen.formats.tflite.types import ELEMENTS, WIDTHS, Kind, kind_of
+from xdsl_kernelgen.formats.tflite.types import ELEMENTS, WIDTHS, DType, dtype_of
 from xdsl_kernelgen.ir.elements import LongText, OpaqueElements, dense_literal
 from xdsl_kernelgen.ir.opaque import TypedOpaqueAttr
 from xdsl_kernelgen.ir.tokens import STRING
@@ -23,21 +22,19 @@ from xdsl_kernelgen.ir.tokens import STRING
 _LISTED_UP_TO = 100
 """MLIR prints more elements than this in hex."""
 
-_ESCAPE = re.compile(rb'\\([0-9a-fA-F]{2}|[\\"nt])')
-_ESCAPED = {b"\\": b"\\", b'"': b'"', b"n": b"\n", b"t": b"\t"}
 _PROTO_CONTENT = re.compile(rb'tensor_content: "((?:[^"\\]|\\.)*)"')
 
 
-def bits_of(kind: int) -> int:
-    """What one element takes in a buffer, or 0 if that is not fixed."""
-    element: Any = ELEMENTS.get(kind)
-    return WIDTHS.get(kind) or 8 * getattr(element, "compile_time_size", 0)
+def bits_of(dtype: int) -> int:
+    """How many bits one element takes in a buffer, or 0 if that is not fixed."""
+    element: Any = ELEMENTS.get(dtype)
+    return WIDTHS.get(dtype) or 8 * getattr(element, "compile_time_size", 0)
 
 
 def _spread(packed: Any, bits: int) -> Any:
-    """A byte for each element. The first of several in a byte has the lowest bits."""
+    """Unpack elements of fewer than 8 bits to a byte each. The first is in the lowest bits."""
     shifts = np.arange(0, 8, bits, dtype=np.uint8)
-    return (packed[:, None] >> shifts & (1 << bits) - 1).ravel()
+    return ((packed[:, None] >> shifts) & (2**bits - 1)).ravel()
 
 
 class _Hex(LongText):
@@ -68,79 +65,74 @@ def _is_splat(content: Any, size: int) -> bool:
     return all(np.array_equal(piece, pattern[: len(piece)]) for piece in pieces)
 
 
-def attribute_of(content: Any, kind: int, type: TensorType[Any]) -> Attribute | None:
-    """The elements in the array of bytes `content`, unless they do not fill `type`."""
-    count, bits = math.prod(type.get_shape()), bits_of(kind)
-    if kind == Kind.STRING:
-        return _strings_attribute(content.tobytes(), type)
-    if not bits or not type.has_static_shape() or len(content) != (count * bits + 7) // 8:
+def attribute_of(content: Any, dtype: int, shaped: TensorType[Any]) -> Attribute | None:
+    """The attribute for the array of bytes `content`, or `None` if that does not fill `shaped`."""
+    count, bits = math.prod(shaped.get_shape()), bits_of(dtype)
+    if dtype == DType.STRING:
+        return _strings_attribute(content.tobytes(), shaped)
+    if not bits or not shaped.has_static_shape() or len(content) != (count * bits + 7) // 8:
         return None
-    if count > _LISTED_UP_TO and kind != Kind.BOOL:
+    if count > _LISTED_UP_TO and dtype != DType.BOOL:
         if bits < 8 or not _is_splat(content, bits // 8):
-            return dense_literal(_Hex(content, bits, count), type)
-        return splat(content[: bits // 8].tobytes(), type)
-    if bits < 8 or kind == Kind.BOOL:
+            return dense_literal(_Hex(content, bits, count), shaped)
+        return splat(content[: bits // 8].tobytes(), shaped)
+    if bits < 8 or dtype == DType.BOOL:
         content = _spread(content, bits)[:count] if bits < 8 else np.minimum(content, 1)
-        content = dense_literal(f'"0x{content.data.hex()}"', type).data.data
-    return DenseIntOrFPElementsAttr(type, BytesAttr(bytes(content)))
+        content = dense_literal(f'"0x{content.data.hex()}"', shaped).data.data
+    return DenseIntOrFPElementsAttr(shaped, BytesAttr(bytes(content)))
 
 
-def splat(element: bytes, type: Any) -> Attribute:
-    one = DenseIntOrFPElementsAttr(TensorType(type.element_type, ()), BytesAttr(element))
-    return dense_literal(elements_text(one) if math.prod(type.get_shape()) else "", type)
+def splat(element: bytes, shaped: Any) -> Attribute:
+    one = DenseIntOrFPElementsAttr(TensorType(shaped.element_type, ()), BytesAttr(element))
+    return dense_literal(elements_text(one) if math.prod(shaped.get_shape()) else "", shaped)
 
 
-def _strings_attribute(content: bytes, type: TensorType) -> Attribute | None:
-    """A buffer of strings has their count, where each starts, where the last ends, and them."""
-    count = math.prod(type.get_shape())
+def _strings_attribute(content: bytes, shaped: TensorType) -> Attribute | None:
+    """A buffer of strings holds their count, an offset for each and for the end, and the text."""
+    count = math.prod(shaped.get_shape())
     if not 0 < count <= len(content) // 4 - 2:
         return None
     stated, *bounds = struct.unpack_from(f"<{count + 2}i", content)
     if stated != count or sorted([0, *bounds, len(content)]) != [0, *bounds, len(content)]:
         return None
     words = [quote(content[start:end]) for start, end in pairwise(bounds)]
-    text = words[0] if len(set(words)) == 1 else nested(words, type.get_shape())
-    return OpaqueElements((f"dense<{text}>", type))
-
-
-def unescaped(text: str) -> bytes:
-    """The bytes that `text` stands for between quotes."""
-    raw = text.encode(errors="surrogateescape")
-    return _ESCAPE.sub(lambda m: _ESCAPED.get(m[1]) or bytes.fromhex(m[1].decode()), raw)
+    text = words[0] if len(set(words)) == 1 else nested(words, shaped.get_shape())
+    return OpaqueElements((f"dense<{text}>", shaped))
 
 
 def _strings_content(text: str, count: int) -> bytes:
-    strings = [unescaped(word[1:-1]) for word in re.findall(STRING, text)]
-    strings *= count if len(strings) == 1 else 1
+    strings = [unescape(word[1:-1]) for word in re.findall(STRING, text)]
+    if len(strings) == 1:  # A splat.
+        strings *= count
     bounds = accumulate(map(len, strings), initial=4 * (count + 2))
     return struct.pack(f"<{count + 2}i", count, *bounds) + b"".join(strings)
 
 
 def content_of(attr: Attribute | None) -> bytes | None:
-    """The buffer for a constant, or `None` for a kind of attribute that only TensorFlow knows."""
+    """The bytes of a constant in a buffer, or `None` if only TensorFlow can decode `attr`."""
     if not isinstance(attr, DenseIntOrFPElementsAttr | TypedOpaqueAttr):
         return None
-    type: Any = attr.type
-    kind, count = kind_of(type.element_type), math.prod(type.get_shape())
+    shaped: Any = attr.type
+    dtype, count = dtype_of(shaped.element_type), math.prod(shaped.get_shape())
     if isinstance(attr, DenseIntOrFPElementsAttr):
         content = attr.data.data
     elif attr.text.startswith("dense_resource<"):
         if not isinstance(attr, OpaqueElements) or attr.blob is None:
             raise ModelError(f"the text does not have the elements of '{attr.text}'")
         content = bytes.fromhex(attr.blob[10:])
-    elif kind == Kind.STRING and attr.text.startswith("dense<"):
+    elif dtype == DType.STRING and attr.text.startswith("dense<"):
         return _strings_content(attr.text, count)
     elif attr.text.startswith("#tf_type<tensor_proto"):  # Which is how complex numbers print.
         found = _PROTO_CONTENT.search(quoted_bytes(attr.text))
-        return codecs.escape_decode(found[1])[0] if found and kind != Kind.STRING else None
+        return codecs.escape_decode(found[1])[0] if found and dtype != DType.STRING else None
     else:
         return None
-    bits = bits_of(kind)
-    if kind == Kind.BOOL:
+    bits = bits_of(dtype)
+    if dtype == DType.BOOL:
         return (np.frombuffer(content, np.uint8) & 1).tobytes()
     if bits < 8 and len(content) == count:
         shifts = np.arange(0, 8, bits, dtype=np.uint8)
-        spread = np.frombuffer(content + bytes(-count % len(shifts)), np.uint8) & (1 << bits) - 1
+        spread = np.frombuffer(content + bytes(-count % len(shifts)), np.uint8) & (2**bits - 1)
         return bytes(np.bitwise_or.reduce(spread.reshape(-1, len(shifts)) << shifts, axis=1))
     return content
 
@@ -149,4 +141,4 @@ def quoted_bytes(text: str) -> bytes:
     """The bytes in an attribute such as `#tfl<const_bytes : "0x00FF">`, which need not be hex."""
     inside = text.partition('"')[2].rpartition('"')[0]
     is_hex = re.fullmatch(r"0x(?:[0-9a-fA-F]{2})*+", inside)
-    return bytes.fromhex(inside[2:]) if is_hex else unescaped(inside)
+    return bytes.fromhex(inside[2:]) if is_hex else unescape(inside)
