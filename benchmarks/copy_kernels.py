@@ -49,6 +49,7 @@ def _kernel(arguments, result, *lines):
 
 
 X, HALF, ROWS = _t(2048, 1024), _t(1024, 1024), _t(64, 1024)
+TALL, SQUARE, PADDED, ROW = _t(32768, 16), _t(16, 16), _t(2050, 1026), _t(1, 1024)
 KERNELS = {
     "Residual block, elementwise": _kernel(
         {"%x": X, "%w": X}, X,
@@ -57,18 +58,18 @@ KERNELS = {
         f"%r = linalg.add ins(%g, %x : {X}, {X}) outs(%g : {X}) -> {X}",
     ),
     "Residual block, with a matmul": _kernel(
-        {"%x": (tall := _t(32768, 16)), "%w": (square := _t(16, 16))}, tall,
-        f"%h = linalg.matmul ins(%x, %w : {tall}, {square}) outs(%x : {tall}) -> {tall}",
-        f"%r = linalg.max ins(%h, %x : {tall}, {tall}) outs(%h : {tall}) -> {tall}",
+        {"%x": TALL, "%w": SQUARE}, TALL,
+        f"%h = linalg.matmul ins(%x, %w : {TALL}, {SQUARE}) outs(%x : {TALL}) -> {TALL}",
+        f"%r = linalg.max ins(%h, %x : {TALL}, {TALL}) outs(%h : {TALL}) -> {TALL}",
     ),
     "Concatenate and pad": _kernel(
-        {"%a": HALF, "%b": HALF}, (padded := _t(2050, 1026)),
+        {"%a": HALF, "%b": HALF}, PADDED,
         _binary("add", "%p", "%a", "%b", HALF),
         _binary("mul", "%q", "%a", "%b", HALF),
         f"%c = tensor.concat dim(0) %p, %q : ({HALF}, {HALF}) -> {X}",
         "%zero = arith.constant 0.0 : f32",
         "%r = tensor.pad %c low[1, 1] high[1, 1] {\n^bb0(%i: index, %j: index):",
-        f"tensor.yield %zero : f32\n}} : {X} to {padded}",
+        f"tensor.yield %zero : f32\n}} : {X} to {PADDED}",
     ),
     "Tiled loop": _kernel(
         {"%x": X}, X,
@@ -81,9 +82,9 @@ KERNELS = {
         f"scf.yield %next : {X}\n}}",
     ),
     "Key/value cache update": _kernel(
-        {"%cache": X, "%k": (row := _t(1, 1024))}, X,
-        _binary("mul", "%new", "%k", "%k", row),
-        f"%r = tensor.insert_slice %new into %cache[1000, 0] [1, 1024] [1, 1] : {row} into {X}",
+        {"%cache": X, "%k": ROW}, X,
+        _binary("mul", "%new", "%k", "%k", ROW),
+        f"%r = tensor.insert_slice %new into %cache[1000, 0] [1, 1024] [1, 1] : {ROW} into {X}",
     ),
 }  # fmt: skip
 
@@ -99,13 +100,13 @@ def with_main(text):
     names = [f"%b{i}" for i in range(len(types))]
     sink = f"memref<{len(types)}xindex>"
     lines = ["%one = arith.constant 1.5 : f32", f"%sink = memref.get_global @addresses : {sink}"]
-    for i, (name, type) in enumerate(zip(names, types, strict=True)):
+    for i, (name, value_type) in enumerate(zip(names, types, strict=True)):
         lines += [
-            f"{name} = memref.alloc() : {type}",
+            f"{name} = memref.alloc() : {value_type}",
             # Once its address is public, LLVM cannot drop the writes to a buffer.
-            f"{name}_at = memref.extract_aligned_pointer_as_index {name} : {type} -> index",
+            f"{name}_at = memref.extract_aligned_pointer_as_index {name} : {value_type} -> index",
             f"affine.store {name}_at, %sink[{i}] : {sink}",
-            f"linalg.fill ins(%one : f32) outs({name} : {type})",
+            f"linalg.fill ins(%one : f32) outs({name} : {value_type})",
         ]
     lines += [
         f"affine.for %call = 0 to {CALLS} {{\n%start = func.call @rtclock() : () -> f64",
@@ -146,8 +147,9 @@ def execute(text, folder):
 def rows(folder):
     for title, kernel in KERNELS.items():
         given = opt(kernel, f"-pass-pipeline={BUFFERIZE}")
-        CopyCleanupPass().run(module := kg.parse(given))
-        CopyCleanupPass(assume_noalias=True).run(bold := kg.parse(given))
+        module, bold = kg.parse(given), kg.parse(given)
+        CopyCleanupPass().run(module)
+        CopyCleanupPass(assume_noalias=True).run(bold)
         versions = {"input": given, "`-canonicalize -cse`": opt(given, "-canonicalize", "-cse"), "`copy-cleanup`": kg.to_text(module)}  # fmt: skip
         if kg.to_text(bold) != kg.to_text(module):
             versions["with `assume-noalias`"] = kg.to_text(bold)
@@ -160,7 +162,7 @@ def rows(folder):
                 f"{best[0] / best[i]:.2f}",
                 f"{abs(copied) / 1e6:.1f} MB",
             )
-            yield title * (i == 0), name, *figures, f"{runs[0][i][1]:.0f} MB"
+            yield title if i == 0 else "", name, *figures, f"{runs[0][i][1]:.0f} MB"
 
 
 def main():

@@ -19,7 +19,8 @@ from xdsl_kernelgen.transforms.plan_memory import PlanMemoryPass
 
 def row(path: Path, args: argparse.Namespace, ratios: list[float]) -> list[str]:
     """The versions take turns, and the fastest call of each counts."""
-    CopyCleanupPass(assume_noalias=args.assume_noalias).run(module := kg.read(path))
+    module = kg.read(path)
+    CopyCleanupPass(assume_noalias=args.assume_noalias).run(module)
     cleaned = kg.to_text(module)
     bound = PlanMemoryPass().run(module).summary["lower_bound_bytes"]
     versions = path.read_text(), cleaned, kg.to_text(module)

@@ -85,9 +85,10 @@ def with_main(text, calls):
     inputs, outputs = (
         ", ".join(f"memref<{shape}>" for shape in shapes) for shapes in (arguments, results)
     )
+    assigned = f"%r:{len(results)} = " if results else ""
     lines.append(f"""affine.for %call = 0 to {calls} {{
         func.call @probe_start() : () -> ()
-        {f"%r:{len(results)} = " * bool(results)}func.call @net({", ".join(values)}) : ({inputs}) -> ({outputs})
+        {assigned}func.call @net({", ".join(values)}) : ({inputs}) -> ({outputs})
         func.call @probe_stop() : () -> ()""")
     for value, shape in zip(
         values + [f"%r#{number}" for number in range(len(results))],

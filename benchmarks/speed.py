@@ -38,7 +38,8 @@ class Bench:
         self.trivial = self.file("trivial", ["func.func @main() {\n  return\n}\n"])
 
     def file(self, name: str, pieces) -> Path:
-        with open(path := self.folder / f"{name}.mlir", "w") as file:
+        path = self.folder / f"{name}.mlir"
+        with open(path, "w") as file:
             file.writelines(pieces)
         return path
 

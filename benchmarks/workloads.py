@@ -16,7 +16,7 @@ def tensorflow_graph(n):
             k, new = f"{c}_{layer}", rng.randrange(2, 17)
             a, b, y = f"tensor<2x{width}xf32>", f"tensor<{width}x{new}xf32>", f"tensor<2x{new}xf32>"
             bias = ", ".join(f"{rng.uniform(-2, 2):.8f}" for _ in range(new))
-            for name, literal, type in (
+            for name, literal, value_type in (
                 (
                     "w",
                     f'"0x{rng.randbytes(width * new * 4).translate(bytes(range(64)) * 4).hex().upper()}"',
@@ -25,7 +25,7 @@ def tensorflow_graph(n):
                 ("b", f"[{bias}]", f"tensor<{new}xf32>"),
             ):
                 lines.append(
-                    f'%{name}{k} = "tf.Const"() <{{value = dense<{literal}> : {type}}}> {{device = ""}} : () -> {type}'
+                    f'%{name}{k} = "tf.Const"() <{{value = dense<{literal}> : {value_type}}}> {{device = ""}} : () -> {value_type}'
                 )
             inside += [
                 f'  %m{k} = "tf.MatMul"({x}, %w{k}) <{{transpose_a = false, transpose_b = false}}> {{device = ""}} : ({a}, {b}) -> {y}',
@@ -139,7 +139,7 @@ def dead_call_chain(n):
     """Each copy is dead only once the next function's has gone."""
     count, functions = n // 6, []
     for i in range(count):
-        call = [f"func.call @f{i + 1}(%t, %p) : ({_M}, i1) -> ()"] * (i + 1 < count)
+        call = [f"func.call @f{i + 1}(%t, %p) : ({_M}, i1) -> ()"] if i + 1 < count else []
         lines = [
             f"%t = memref.alloc() : {_M}",
             f"scf.if %p {{ {_copy('%s', '%t')} }}",

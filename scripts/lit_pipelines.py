@@ -71,7 +71,8 @@ def stock_ir(driver, text):
             named.name_hint = None
         op.properties = dict(sorted(op.properties.items()))
         op.attributes = dict(sorted(op.attributes.items()))
-    Printer(output := io.StringIO(), print_generic_format=True).print_op(module)
+    output = io.StringIO()
+    Printer(output, print_generic_format=True).print_op(module)
     return re.sub(r"(dense_resource<\w+?)(_\d+)*>", r"\1>", output.getvalue())  # Renamed each time.
 
 

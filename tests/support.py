@@ -96,27 +96,31 @@ def run(program, *args, stdin=None, status=0, **options):
     return done
 
 
+LOWERING = """-convert-bufferization-to-memref -convert-linalg-to-loops -expand-strided-metadata
+    -lower-affine -convert-vector-to-scf -convert-scf-to-cf -convert-vector-to-llvm""".split()
+"""The passes of mlir-opt that lower a buffer program, up to the conversion of its memrefs."""
+_ASYNC_LOWERING = "-async-to-async-runtime -async-runtime-ref-counting -convert-async-to-llvm"
+
+
+def bufferizing_flags(text):
+    return ["-one-shot-bufferize=bufferize-function-boundaries"] if "tensor<" in text else []
+
+
 def run_natively(text, result="i32", prefix=(), status=0):
     """Lower a buffer program with mlir-opt-22, run its @main, and return the finished process."""
-    first = ["-one-shot-bufferize=bufferize-function-boundaries"] * ("tensor<" in text)
+    passes = bufferizing_flags(text)
+    names = ["runner_utils", "c_runner_utils"]
+    flags = ["-e", "main", f"-entry-point-result={result}"]
     if "async." in text:
-        first += (
-            "-async-to-async-runtime -async-runtime-ref-counting -convert-async-to-llvm".split()
-        )
-    lowered = run(
-        llvm("mlir-opt"),
-        *first,
-        *"""-convert-bufferization-to-memref -convert-linalg-to-loops -expand-strided-metadata
-        -lower-affine -convert-vector-to-scf -convert-scf-to-cf -convert-vector-to-llvm
-        -convert-to-llvm -reconcile-unrealized-casts""".split(),
-        stdin=text,
-    ).stdout
+        passes += _ASYNC_LOWERING.split()
+        names.append("async_runtime")
+        flags.append("-O0")  # Which lowers the coroutines.
+    passes += [*LOWERING, "-convert-to-llvm", "-reconcile-unrealized-casts"]
+    lowered = run(llvm("mlir-opt"), *passes, stdin=text).stdout
     runner = llvm("mlir-runner")
     lib = runner.resolve().parent.parent / "lib"
-    names = ["runner_utils", "c_runner_utils", *["async_runtime"] * ("async." in text)]
     libs = ",".join(f"{lib}/libmlir_{name}.so.22.1" for name in names)
-    command = [*prefix, runner, "-e", "main", f"-entry-point-result={result}"]
-    command += ["-O0"] * ("async." in text)  # Which lowers the coroutines.
+    command = [*prefix, runner, *flags]
     quick = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"}
     return run(*command, f"-shared-libs={libs}", stdin=lowered, status=status, env=quick)
 

@@ -40,7 +40,8 @@ for path in sys.argv[1:]:
 
 def requirement(kind, folder):
     ignored = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__")
-    shutil.copytree(ROOT, tree := folder / "tree", ignore=ignored)
+    tree = folder / "tree"
+    shutil.copytree(ROOT, tree, ignore=ignored)
     if kind == "wheel":
         run("python", "-m", "build", "--wheel", "-o", folder, tree)
         return next(folder.glob("*.whl"))
@@ -54,24 +55,30 @@ def requirement(kind, folder):
 def test_each_pass_on_its_family(kind, tmp_path):
     corpus, tensorflow = data_path("corpus"), native("tf")
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
-    bin = tmp_path / "env/bin"
-    run(bin / "python", "-m", "pip", "install", "-q", "--no-compile", requirement(kind, tmp_path))
+    scripts = tmp_path / "env/bin"
+    run(
+        scripts / "python",
+        "-m",
+        "pip",
+        "install",
+        "-q",
+        "--no-compile",
+        requirement(kind, tmp_path),
+    )
     shutil.rmtree(tmp_path / "tree")
     outputs = {}
     for family, name in FAMILIES.items():
-        flags = [
-            "-p",
-            name,
-            *["--print-op-generic"] * (family == "lmhlo"),
-        ]  # No tool here knows tfrt.
+        flags = ["-p", name]
+        if family == "lmhlo":
+            flags.append("--print-op-generic")  # No tool here knows tfrt.
         first, *rest = sorted(corpus.glob(f"{family}/*.mlir"))
         outputs[family] = [tmp_path / f"{family}-{path.name}" for path in (first, *rest)]
-        run(bin / "xdsl-opt", first, *flags, "-o", outputs[family][0], cwd=tmp_path)
+        run(scripts / "xdsl-opt", first, *flags, "-o", outputs[family][0], cwd=tmp_path)
         lines = (
             "\t".join(map(str, [path, *flags, "-o", out]))
             for path, out in zip(rest, outputs[family][1:], strict=True)
         )
-        run(bin / "python", "-c", _DRIVE, stdin="\n".join(lines), cwd=tmp_path)
+        run(scripts / "python", "-c", _DRIVE, stdin="\n".join(lines), cwd=tmp_path)
     for path in outputs["memref"] + outputs["lmhlo"]:
         assert "func.func" in run(llvm("mlir-opt"), "-allow-unregistered-dialect", path).stdout
     for path in outputs["flow"]:

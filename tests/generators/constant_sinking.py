@@ -36,7 +36,8 @@ class _Writer:
         return f"%v{next(self.numbers)}"
 
     def define(self, text):
-        self.emit(f"{(name := self.name())} = {text}")
+        name = self.name()
+        self.emit(f"{name} = {text}")
         return name
 
     def function(self, name):
@@ -114,7 +115,8 @@ class _Writer:
         return self.arithmetic([f"{result}#0", f"{result}#1"], depth)
 
     def parallel(self, values, depth):
-        self.emit(f'{(result := self.name())}:2 = "tf_device.parallel_execute"() ({{')
+        result = self.name()
+        self.emit(f'{result}:2 = "tf_device.parallel_execute"() ({{')
         self.region(values, depth, "tf_device.return")
         self.emit("}, {")
         self.region(values, depth, "tf_device.return")
@@ -148,7 +150,8 @@ class _Writer:
         self.emit(label)
         go_on = self.define(f'"tf.Less"({step}, {two}) : ({INT}, {INT}) -> {BOOL}')
         self.emit(f'"tf.Yield"({go_on}) : ({BOOL}) -> ()\n}}, {{\n{label}')
-        self.statements(inner := [*values, carried], depth)
+        inner = [*values, carried]
+        self.statements(inner, depth)
         following = self.define(f'"tf.AddV2"({step}, {one}) : ({INT}, {INT}) -> {INT}')
         self.emit(f'"tf.Yield"({following}, {inner[-1]}) : {types} -> ()')
         self.emit(f"}}) : {types} -> {types}")

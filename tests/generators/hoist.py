@@ -59,28 +59,28 @@ class _Program:
         self.count += 1
         return f"%v{self.count}"
 
-    def pick(self, scope, type):
-        values = [name for name, found in scope if found == type]
+    def pick(self, scope, value_type):
+        values = [name for name, found in scope if found == value_type]
         return self.random.choice(values[-2:] if self.random.random() < 0.5 else values)
 
-    def define(self, scope, type, text):
+    def define(self, scope, value_type, text):
         name = self.fresh()
-        self.lines.append(f"{name} = {text}" if type else text)
-        if type:
-            scope.append((name, type))
+        self.lines.append(f"{name} = {text}" if value_type else text)
+        if value_type:
+            scope.append((name, value_type))
         return name
 
     def block(self, scope, size, depth):
         kinds = [self.simple, self.guarded, self.branch, self.loop, self.update]
         for _ in range(self.random.randint(size // 3, size)):
-            nests = 2 * (depth < 2)
+            nests = 2 if depth < 2 else 0
             self.random.choices(kinds, [40, 2, nests, nests, 1])[0](scope, depth)
 
     def simple(self, scope, depth):
-        _, type, text = self.random.choices(OPS, [weight for weight, _, _ in OPS])[0]
+        _, value_type, text = self.random.choices(OPS, [weight for weight, _, _ in OPS])[0]
         types = {"t": T, "i": "i32", "j": "i32", "n": "index"}
-        values = {key: self.pick(scope, type) for key, type in types.items()}
-        self.define(scope, type, text.format(T=T, k=self.random.randrange(4), **values))
+        values = {key: self.pick(scope, value_type) for key, value_type in types.items()}
+        self.define(scope, value_type, text.format(T=T, k=self.random.randrange(4), **values))
 
     def guarded(self, scope, depth):
         x, y = self.pick(scope, "i32"), self.pick(scope, "i32")
@@ -97,15 +97,15 @@ class _Program:
         text = f"flow.tensor.update {piece}, {target}[%c0] : {part} -> {target} as {T}"
         self.define(scope, T, text)
 
-    def region(self, scope, type, depth):
+    def region(self, scope, value_type, depth):
         self.block(scope, 5, depth + 1)
-        self.lines.append(f"scf.yield {self.pick(scope, type)} : {type}")
+        self.lines.append(f"scf.yield {self.pick(scope, value_type)} : {value_type}")
 
     def branch(self, scope, depth):
-        outer, type = list(scope), self.random.choice([T, "i32"])
-        self.define(scope, type, f"scf.if {self.pick(scope, 'i1')} -> {type} {{")
+        outer, value_type = list(scope), self.random.choice([T, "i32"])
+        self.define(scope, value_type, f"scf.if {self.pick(scope, 'i1')} -> {value_type} {{")
         for end in ("} else {", "}"):
-            self.region(list(outer), type, depth)
+            self.region(list(outer), value_type, depth)
             self.lines.append(end)
 
     def loop(self, scope, depth):
@@ -131,7 +131,8 @@ class _Program:
         self.block(scope, 14, 0)
         if self.random.random() < 0.3:
             self.lines += [f"cf.cond_br {self.pick(scope, 'i1')}, ^side, ^join(%t : {T})", "^side:"]
-            self.block(side := list(scope), 6, 1)
+            side = list(scope)
+            self.block(side, 6, 1)
             self.lines += [f"cf.br ^join({self.pick(side, T)} : {T})", f"^join(%joined: {T}):"]
             scope.append(("%joined", T))
             self.block(scope, 6, 1)

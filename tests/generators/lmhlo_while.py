@@ -47,11 +47,12 @@ class _Writer:
         self.emit = self.lines.append
 
     def define(self, text):
-        self.emit(f"{(name := f'%v{next(self.numbers)}')} = {text}")
+        name = f"%v{next(self.numbers)}"
+        self.emit(f"{name} = {text}")
         return name
 
-    def constant(self, value, type="i32"):
-        return self.define(f"arith.constant {value} : {type}")
+    def constant(self, value, value_type="i32"):
+        return self.define(f"arith.constant {value} : {value_type}")
 
     def module(self):
         for name in self.rng.sample(TAKEN_NAMES, self.rng.choice([0, 0, 1, 3])):
@@ -76,8 +77,9 @@ class _Writer:
             left, right = (f"^b{next(self.numbers)}" for _ in range(2))
             which = self.define(f"arith.cmpi slt, {self.rng.choice(scope.scalars)}, %n : i32")
             self.emit(f"cf.cond_br {which}, {left}({scope.scalars[-1]} : i32), {right}")
-            self.emit(f"{left}({(argument := f'%v{next(self.numbers)}')}: i32):")
-            (other := scope.nested()).scalars.append(argument)
+            argument, other = f"%v{next(self.numbers)}", scope.nested()
+            self.emit(f"{left}({argument}: i32):")
+            other.scalars.append(argument)
             self.statements(other)
             tail()
             self.emit(f"{end}\n{right}:")
@@ -152,7 +154,7 @@ class _Writer:
                 (self.define(f"memref.alloc() : memref<{'1x' * rank}i1>"), rank)
             )
         predicate, rank = self.rng.choice(scope.predicates)
-        type = f"memref<{'1x' * rank}i1>"
+        value_type = f"memref<{'1x' * rank}i1>"
         counter = self.define(f"memref.{self.rng.choice(['alloc', 'alloca'])}() : {M}")
         self.emit(f"memref.store {self.constant(0)}, {counter}[] : {M}")
         limit, one = self.constant(self.rng.randint(0, 3)), self.constant(1)
@@ -160,7 +162,7 @@ class _Writer:
 
         def test():
             go_on = self.define(f"arith.cmpi slt, {self.load(counter)}, {limit} : i32")
-            self.emit(f"memref.store {go_on}, {predicate}[{indices}] : {type}")
+            self.emit(f"memref.store {go_on}, {predicate}[{indices}] : {value_type}")
 
         self.emit(f'"lmhlo.while"({predicate}) ({{')
         self.blocks(scope.nested(), END, test)
@@ -168,4 +170,4 @@ class _Writer:
         self.blocks(scope.nested(), END, lambda: self.add_to(counter, one))
         trips = self.rng.choice([None] * 6 + [0, 1, 2, 3, 2**31, 2**32 + 1])
         attributes = "" if trips is None else f" {{trip_count = {trips} : i64}}"
-        self.emit(f"}}){attributes} : ({type}) -> ()")
+        self.emit(f"}}){attributes} : ({value_type}) -> ()")

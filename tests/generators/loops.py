@@ -82,9 +82,9 @@ class StableHlo(Loops):
     terminator = property(lambda self: f"{self.dialect}.return")
     branch = property(lambda self: f"{self.dialect}.if")
 
-    def constant(self, value, type=INT):
-        attributes = f"{{value = dense<{value}> : {type}}}"
-        return self.emit(f"{self.dialect}.constant", [], [type], attributes)[0]
+    def constant(self, value, value_type=INT):
+        attributes = f"{{value = dense<{value}> : {value_type}}}"
+        return self.emit(f"{self.dialect}.constant", [], [value_type], attributes)[0]
 
     def compute(self, subtracts, left, right):
         name = "subtract" if subtracts else "add"
@@ -111,8 +111,10 @@ class Mhlo(StableHlo):
 class TensorFlow(Loops):
     terminator, branch, branch_attributes = "tf.Yield", "tf.IfRegion", "{is_stateless = false}"
 
-    def constant(self, value, type=INT):
-        return self.emit("tf.Const", [], [type], f"{{value = dense<{value}> : {type}}}")[0]
+    def constant(self, value, value_type=INT):
+        return self.emit(
+            "tf.Const", [], [value_type], f"{{value = dense<{value}> : {value_type}}}"
+        )[0]
 
     def compute(self, subtracts, left, right):
         return self.emit("tf.Sub" if subtracts else "tf.AddV2", [left, right], [INT])[0]
@@ -132,8 +134,10 @@ class Scf(Loops):
 
     terminator, branch = "scf.yield", "scf.if"
 
-    def constant(self, value, type=INT):
-        return self.emit("arith.constant", [], [type], f"{{value = {value} : {type}}}")[0]
+    def constant(self, value, value_type=INT):
+        return self.emit("arith.constant", [], [value_type], f"{{value = {value} : {value_type}}}")[
+            0
+        ]
 
     def compute(self, subtracts, left, right):
         return self.emit("arith.subi" if subtracts else "arith.addi", [left, right], [INT])[0]

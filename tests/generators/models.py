@@ -18,19 +18,19 @@ class ModelBlock(Block):
         count = self.random.randint(least, most)
         return self.random.choices([INT, LIST, ONE, PAIR, ANY, WORDS], [6, 5, 2, 1, 1, 1], k=count)
 
-    def pick(self, type):
-        if type in (INT, LIST) or any(value[1] == type for value in self.values):
-            return super().pick(type)
-        if type == ONE:
+    def pick(self, value_type):
+        if value_type in (INT, LIST) or any(value[1] == value_type for value in self.values):
+            return super().pick(value_type)
+        if value_type == ONE:
             return self.row()
-        if type == PAIR:
+        if value_type == PAIR:
             return self.pair()
-        if type == ANY:
+        if value_type == ANY:
             return self.emit("tfl.add", [self.pick(INT), self.pick(INT)], [ANY], _NONE)[0]
-        if type == WORDS:
+        if value_type == WORDS:
             value = f'{{value = dense<["a", "{"b" * self.random.randrange(9)}"]> : {WORDS}}}'
             return self.emit("tfl.pseudo_const", [], [WORDS], value)[0]
-        return super().pick(type)
+        return super().pick(value_type)
 
     @staticmethod
     def computing(outputs):
@@ -39,15 +39,15 @@ class ModelBlock(Block):
         def finish(block, arguments):
             block.fill(block.random.randint(0, 3))
             block.values += [block.size()] * block.random.choice([0, 4])
-            return [block.pick(type) for type in outputs]
+            return [block.pick(value_type) for value_type in outputs]
 
         return finish
 
-    def initial(self, type):
+    def initial(self, value_type):
         """A loop's value may start with a more exact type than it keeps."""
-        if type == LIST and self.random.random() < 0.5:
+        if value_type == LIST and self.random.random() < 0.5:
             return self.random.choice([self.row, self.pair, self.empty])()
-        return self.pick(INT if type == ANY and self.random.random() < 0.7 else type)
+        return self.pick(INT if value_type == ANY and self.random.random() < 0.7 else value_type)
 
     def fill(self, count):
         choices = {self.arithmetic: 4, self.grow: 4, self.effect: self.program.effects / 3}
@@ -85,7 +85,7 @@ class ModelBlock(Block):
     def empty(self):
         return self.slice(self.row(), 1, "tensor<0xi32>")
 
-    def slice(self, value, start, type, shrinks=False):
+    def slice(self, value, start, value_type, shrinks=False):
         begin, step = self.constant(start, ONE), self.constant(1, ONE)
         masks = {
             "begin": 0,
@@ -96,9 +96,9 @@ class ModelBlock(Block):
         }
         attributes = "".join(f"{name}_mask = {int(mask)} : i32, " for name, mask in masks.items())
         operands = [value, begin, step, step]
-        return self.emit("tfl.strided_slice", operands, [type], f"{{{attributes}offset = false}}")[
-            0
-        ]
+        return self.emit(
+            "tfl.strided_slice", operands, [value_type], f"{{{attributes}offset = false}}"
+        )[0]
 
     def grow(self):
         parts = [self.pick(LIST), self.pick(self.random.choice([ONE, ONE, PAIR, LIST]))]
@@ -158,8 +158,9 @@ def program(seed):
     model = Program(random, exportable=True)
     arguments = model.arguments(INPUTS)
     block = ModelBlock(model, arguments, 0, MAX_STEPS)
-    for name in ("v0", "v1") if model.effects else ():
-        block.emit("tfl.assign_variable", [block.handle(name), block.constant(5)], [])
+    if model.effects:
+        for name in "v0", "v1":
+            block.emit("tfl.assign_variable", [block.handle(name), block.constant(5)], [])
     block.fill(random.randint(0, 2))
     carried = block.loop()
     block.fill(random.randint(0, 3))

@@ -43,12 +43,14 @@ class Block:
         signature = f"({types(operands)}) -> ({', '.join(results)})"
         self.lines.append(f'{bound}"{name}"({names(operands)}){inside} {attributes} : {signature}')
         self.steps += 1
-        made = [(f"{label}#{index}", type) for index, type in enumerate(results)]
+        made = [(f"{label}#{index}", value_type) for index, value_type in enumerate(results)]
         self.values += made
         return made
 
-    def constant(self, value, type=INT):
-        return self.emit("tfl.pseudo_const", [], [type], f"{{value = dense<{value}> : {type}}}")[0]
+    def constant(self, value, value_type=INT):
+        return self.emit(
+            "tfl.pseudo_const", [], [value_type], f"{{value = dense<{value}> : {value_type}}}"
+        )[0]
 
     def binary(self, name, left, right):
         return self.emit(name, [left, right], [INT], '{fused_activation_function = "NONE"}')[0]
@@ -61,20 +63,20 @@ class Block:
         shape = self.constant(1, "tensor<1xi32>")
         return self.emit("tfl.reshape", [self.pick(INT), shape], ["tensor<1xi32>"])[0]
 
-    def pick(self, type):
+    def pick(self, value_type):
         """A value of that type, more often a recent one."""
-        known = [value for value in self.values if value[1] == type]
+        known = [value for value in self.values if value[1] == value_type]
         if known:
             return self.random.choice(known[-4:] if self.random.random() < 0.4 else known)
-        if type == HANDLE:
+        if value_type == HANDLE:
             return self.handle()
-        if type == LIST:
+        if value_type == LIST:
             return self.concatenate(self.row(), self.row())
         return self.constant(self.random.randint(-3, 9))
 
-    def initial(self, type):
+    def initial(self, value_type):
         """What a loop's value of that type starts as."""
-        return self.pick(type)
+        return self.pick(value_type)
 
     def handle(self, name=None):
         name = name or f"v{self.random.randrange(2)}"
@@ -141,7 +143,7 @@ class Block:
     def computing(outputs):
         def finish(block, arguments):
             block.fill(block.random.randint(0, 4))
-            return [block.pick(type) for type in outputs]
+            return [block.pick(value_type) for value_type in outputs]
 
         return finish
 
@@ -159,7 +161,7 @@ class Block:
         (callee,) = self.known([(callee,) for callee in self.program.callees]) or (
             self.function(self.some_types(0, 4), self.computing(self.some_types(0, 3))),
         )
-        self.call_to(callee, [self.pick(type) for type in callee.inputs])
+        self.call_to(callee, [self.pick(value_type) for value_type in callee.inputs])
 
     def branch_functions(self):
         if pair := self.known(self.program.branches):
@@ -170,7 +172,10 @@ class Block:
 
     def function_branch(self):
         then, otherwise = self.branch_functions()
-        condition, operands = self.condition(), [self.pick(type) for type in then.inputs]
+        condition, operands = (
+            self.condition(),
+            [self.pick(value_type) for value_type in then.inputs],
+        )
         if self.random.random() < 0.25:
             regions = [
                 self.region([], lambda block, _, callee=callee: block.call_to(callee, operands))
@@ -200,7 +205,7 @@ class Block:
 
         def recur(region, _):
             fewer = region.binary("tfl.sub", arguments[0], region.constant(1))
-            rest = [region.pick(type) for type in inputs[1:]]
+            rest = [region.pick(value_type) for value_type in inputs[1:]]
             return region.call_to(Callee(itself, inputs, outputs, 0), [fewer, *rest])
 
         block.fill(2)
@@ -240,7 +245,7 @@ class Block:
                 program.loops[pair[0], pair[1]] = counter
             carried, counter = pair[0].inputs, program.loops[pair]
             parts = [lambda block, values, f=f: block.call_to(f, values) for f in pair]
-        operands = [self.initial(type) for type in carried]
+        operands = [self.initial(value_type) for value_type in carried]
         operands[counter] = self.constant(random.choice([0, 0, 0, 1, MAX_TRIPS]))
         regions = [self.region(program.arguments(carried), part, MAX_TRIPS + 1) for part in parts]
         return self.emit("tfl.while", operands, carried, regions=regions)
@@ -258,17 +263,19 @@ class Program:
         return f"{prefix}{self.count}"
 
     def arguments(self, inputs):
-        return [(self.fresh("%a"), type) for type in inputs]
+        return [(self.fresh("%a"), value_type) for value_type in inputs]
 
     def define(self, block, arguments, results, name=None, reusable=True):
         callee = Callee(
             name or self.fresh("f"),
-            tuple(type for _, type in arguments),
-            tuple(type for _, type in results),
+            tuple(value_type for _, value_type in arguments),
+            tuple(value_type for _, value_type in results),
             block.steps + 1,
         )
         # The checker runs each public function by itself, on any arguments.
-        runs_alone = reusable and all(type == INT for type in (*callee.inputs, *callee.outputs))
+        runs_alone = reusable and all(
+            value_type == INT for value_type in (*callee.inputs, *callee.outputs)
+        )
         is_public = runs_alone and not self.exportable and self.random.random() < 0.15
         self.add(block, f"{'' if is_public else 'private '}@{callee.name}", arguments, results)
         if reusable:
@@ -283,8 +290,9 @@ class Program:
     def main(self):
         arguments = self.arguments([INT, INT])
         block = Block(self, arguments, 0, MAX_STEPS)
-        for name in ("v0", "v1") if self.effects else ():
-            block.emit("tfl.assign_variable", [block.handle(name), block.constant(5)], [])
+        if self.effects:
+            for name in "v0", "v1":
+                block.emit("tfl.assign_variable", [block.handle(name), block.constant(5)], [])
         block.fill(self.random.randint(0, 2))
         block.loop()
         block.fill(self.random.randint(0, 4))
@@ -302,11 +310,11 @@ def names(values):
 
 
 def types(values):
-    return ", ".join(type for _, type in values)
+    return ", ".join(value_type for _, value_type in values)
 
 
 def declared(values):
-    return ", ".join(f"{name}: {type}" for name, type in values)
+    return ", ".join(f"{name}: {value_type}" for name, value_type in values)
 
 
 def program(random, exportable=False):

@@ -6,12 +6,13 @@ Our passes never see the caller. Each program must print the same, in no more me
 """
 
 import sys
-from typing import NamedTuple
 
 import xdsl_kernelgen as kg
 from tests.generators import libraries
-from tests.support import llvm, run, run_natively
-from tests.transforms import native_buffers as native
+from tests.properties import run_pass
+from tests.support import llvm, run
+from tests.transforms.native_batches import BATCH, run_batches
+from tests.transforms.native_runner import body_of, run_on_counted_heap
 from xdsl_kernelgen.transforms.copy_cleanup import CopyCleanupPass
 from xdsl_kernelgen.transforms.plan_memory import PlanMemoryPass
 
@@ -19,36 +20,23 @@ PIPELINES = [[CopyCleanupPass()], [PlanMemoryPass()], [CopyCleanupPass(), PlanMe
 DEALLOCATE = "-buffer-deallocation-pipeline"
 
 
-class Outcome(NamedTuple):
-    printed: str
-    peak: int
-    leaked: int
-
-
 def rewritten(text, passes):
     """`text`, after `passes` have run on the part above its caller."""
     library, _, caller = text.partition(libraries.SPLIT)
     module = kg.parse(library)
     for each in passes:
-        each.run(module)
-    module.verify()
-    return _body(module) + caller
-
-
-def _body(module):
-    return "".join(native.write_chunks(module, aliases=False)).strip()[len("module {") : -1]
+        run_pass(each, module)
+    return body_of(module) + caller
 
 
 def outcomes(texts, flags=()):
     """What the `@main` of each text does, after `mlir-opt` has run with `flags`."""
     joined = "// -----\n".join(texts)
     texts = run(llvm("mlir-opt"), "-split-input-file", *flags, stdin=joined).stdout
-    modules = [kg.parse(text) for text in texts.split("// -----\n")]
-    done = run_natively(native.with_counted_heap(native.linked(modules, native.FORKED)), "void")
-    for output in done.stdout.split("-12345678901\n")[:-1]:
-        figures = native.HEAP_FIGURES.search(output)
-        assert figures, f"a program has crashed: {output}"
-        yield Outcome(native.HEAP_FIGURES.sub("", output), *map(int, figures.groups()))
+    found = run_on_counted_heap([kg.parse(text) for text in texts.split("// -----\n")])
+    for outcome in found:
+        assert outcome.peak is not None, f"a program has crashed: {outcome.printed}"
+    return found
 
 
 def compare(seeds, passes):
@@ -72,11 +60,14 @@ def compare(seeds, passes):
     return changed
 
 
-def main(programs=2000, first=0):
-    changed = 0
-    for batch, start in enumerate(range(first, first + programs, native.BATCH)):
-        changed += compare(range(start, start + native.BATCH), PIPELINES[batch % len(PIPELINES)])
-    print(f"{programs} print the same in no more memory, {changed} changed")
+def compare_batch(seeds):
+    """The pipelines take turns."""
+    passes = PIPELINES[seeds[0] // BATCH % len(PIPELINES)]
+    return {"programs": len(seeds), "changed": compare(seeds, passes)}
+
+
+def main(programs=2000, first_seed=0):
+    run_batches("libraries", compare_batch, programs, first_seed=first_seed)
 
 
 if __name__ == "__main__":

@@ -1,22 +1,24 @@
 """`reduce-while` on generated programs: python -m tests.transforms.native_loops [COUNT]
 
-Each kind of loop goes through the checker. `scf` programs also run under `mlir-runner`, and are
-compared with what MLIR's own passes leave. A twentieth as many StableHLO programs run in IREE.
+`scf` programs run under `mlir-runner`, and are compared with what MLIR's own passes leave. A
+twentieth as many StableHLO programs run in IREE. `scripts/fuzz.py` puts every kind of loop through
+the checker.
 """
 
 import random
 import re
 import sys
+from functools import partial
 
 import numpy as np
 
 import xdsl_kernelgen as kg
-from tests.generators.loops import KINDS, PASS, program
-from tests.properties import check_properties
+from tests.generators.loops import PASS, program
+from tests.properties import check_properties, run_pass
 from tests.support import llvm, run, run_in_iree, run_natively
+from tests.transforms.native_batches import run_batches
 
 INPUTS = (1, 2), (-4, 3)
-BATCH = 50
 
 
 def programs(kind, seeds, **options):
@@ -27,7 +29,8 @@ def programs(kind, seeds, **options):
 
 
 def reduced(text):
-    PASS.run(module := kg.parse(text, allow_unregistered=True))
+    module = kg.parse(text, allow_unregistered=True)
+    run_pass(PASS, module)
     return kg.to_text(module)
 
 
@@ -50,6 +53,7 @@ def compare_in_mlir_runner(kind, seeds):
     printed = run_natively(before, "void").stdout
     assert len(printed.split()) >= 2 * len(seeds)
     assert run_natively(reduced(before), "void").stdout == printed
+    return {"programs": len(seeds)}
 
 
 def compare_in_iree(seeds):
@@ -57,11 +61,17 @@ def compare_in_iree(seeds):
     before = re.sub(r"func.func (?=@f)", "func.func private ", before)
     calls = [(f"main_{seed}", [*map(np.int32, pair)]) for seed in seeds for pair in INPUTS]
     assert run_in_iree(reduced(before), calls) == run_in_iree(before, calls)
+    return {"programs": len(seeds)}
 
 
 def loop_values(text):
-    loops = (op for op in kg.parse(text).walk() if op.name in ("scf.for", "scf.while"))
-    return sum(len(op.results) + len(op.operands) * (op.name == "scf.while") for op in loops)
+    count = 0
+    for op in kg.parse(text).walk():
+        if op.name == "scf.for":
+            count += len(op.results)
+        elif op.name == "scf.while":
+            count += len(op.operands) + len(op.results)
+    return count
 
 
 def values_left(kind, seeds):
@@ -76,23 +86,17 @@ def values_left(kind, seeds):
         if theirs.returncode:
             failures += 1
             continue
-        tidied = run(llvm("mlir-opt"), "-canonicalize", stdin=(ours := reduced(text))).stdout
+        ours = reduced(text)
+        tidied = run(llvm("mlir-opt"), "-canonicalize", stdin=ours).stdout
         totals += [*map(loop_values, (text, theirs.stdout, ours, tidied))]
     return (*totals.tolist(), failures)
 
 
 def main(count=2000):
-    for kind in KINDS:
-        share = changed_share(kind, range(count))
-        print(f"{kind}: {count} programs mean the same, {share:.1%} changed", flush=True)
     for kind in "scf.for", "scf.while":
-        for start in range(0, count, BATCH):
-            compare_in_mlir_runner(kind, range(start, min(start + BATCH, count)))
-        print(f"{kind}: {count} programs print the same under mlir-runner", flush=True)
+        run_batches(f"{kind} in mlir-runner", partial(compare_in_mlir_runner, kind), count, size=50)
         print(f"{kind}: loop values of {count // 10}: {values_left(kind, range(count // 10))}")
-    for start in range(0, count // 20, 10):
-        compare_in_iree(range(start, start + 10))
-    print(f"stablehlo.while: {count // 20} programs return the same in IREE")
+    run_batches("stablehlo.while in IREE", compare_in_iree, count // 20, size=10)
 
 
 if __name__ == "__main__":

@@ -15,13 +15,11 @@ from pathlib import Path
 import numpy as np
 
 import xdsl_kernelgen as kg
+from tests.check.running import outcome
 from tests.generators import models
-from xdsl_kernelgen.check.kernels import compile_op
+from tests.properties import run_pass
+from tests.transforms.native_batches import run_batches
 from xdsl_kernelgen.check.litert import runs
-from xdsl_kernelgen.check.machine import Machine, World
-from xdsl_kernelgen.check.program import Program
-from xdsl_kernelgen.check.stops import Stop
-from xdsl_kernelgen.check.values import Tensor
 from xdsl_kernelgen.transforms.reduce_while import ReduceWhilePass
 
 WORDS = np.array([b"one", b"three"]), np.array([b"", b"eleven"])
@@ -35,17 +33,15 @@ def inputs(seed):
         yield [*map(np.asarray, numbers), *WORDS]
 
 
-def expected(module, arguments):
+def expected(text, arguments):
     """What the executor returns, with `None` for strings, which it does not know."""
-    program = Program(module, compile_op)
-    main = program.functions["main"]
-    tensors = [Tensor(np.arange(2) if each.dtype.kind == "S" else each) for each in arguments]
-    try:
-        results = Machine(program, World(), 100_000).enter(main.regions[0], tensors)
-    except Stop:
+    done = outcome(text, *(each for each in arguments if each.dtype.kind != "S"))
+    if not done.results:  # The run has stopped at an error or a limit.
         return None
+    (main,) = (op for op in kg.parse(text).ops if op.sym_name.data == "main")
     types = main.function_type.outputs
-    return [None if "string" in str(t) else r.data for t, r in zip(types, results, strict=True)]
+    pairs = zip(types, done.results, strict=True)
+    return [None if "string" in str(t) else result.data for t, result in pairs]
 
 
 def in_litert(path, calls):
@@ -62,14 +58,16 @@ def is_right(outputs, values):
 def compare(seed, folder):
     """Assert that no call goes wrong. Returns what the pass did, and the calls compared."""
     before, after = Path(folder, "before.tflite"), Path(folder, "after.tflite")
-    kg.write(source := kg.parse(models.program(seed)), before)
-    report = ReduceWhilePass().run(module := kg.read(before))
+    text = models.program(seed)
+    kg.write(kg.parse(text), before)
+    module = kg.read(before)
+    report = run_pass(ReduceWhilePass(), module)
     kg.write(module, after)
-    again = ReduceWhilePass().run(kg.read(after)).summary
+    again = run_pass(ReduceWhilePass(), kg.read(after)).summary
     assert not again["loop_values_dropped"], f"seed {seed}: a second run drops more"
 
     calls = [*inputs(seed)]
-    values = [expected(source, arguments) for arguments in calls]
+    values = [expected(text, arguments) for arguments in calls]
     old = in_litert(before, calls)
     if not all(map(is_right, old, cycle(values))):
         return Counter()
@@ -79,20 +77,16 @@ def compare(seed, folder):
         was, now = ([digest for digest, _ in outputs.values()] for outputs in sides)
         assert now == was, f"seed {seed}: call {index} differs"
     return Counter(
-        models=bool(compared),
+        programs=bool(compared),
         calls=compared,
         reduced=bool(compared and report.summary["loop_values_dropped"]),
         guarded=bool(compared and "LiteRT" in report.as_text()),
     )
 
 
-def main(count=1000, seed=0):
-    totals = Counter()
+def main(count=1000, first_seed=0):
     with tempfile.TemporaryDirectory() as folder:
-        while totals["models"] < count:
-            totals += compare(seed, folder)
-            seed += 1
-    print(f"Up to seed {seed}, these run the same: {dict(totals)}")
+        run_batches("models", lambda seeds: compare(seeds[0], folder), count, 1, first_seed)
 
 
 if __name__ == "__main__":

@@ -47,8 +47,7 @@ OUT = REMOVED["removed-6"]
 
 
 def test_by_default_the_last_copy_stays_and_names_both_cures():
-    report = CopyCleanupPass().run(module := kg.parse(OUT))
-    output = kg.to_text(module)
+    output, report = cleaned(OUT, assume_noalias=False)
     assert output.count("memref.copy") == 1
     (kept,) = (remark for remark in report.remarks if not remark.applied)
     assert kept.blocker == "linalg.add"

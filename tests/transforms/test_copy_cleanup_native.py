@@ -11,7 +11,7 @@ from tests.generators import networks
 from tests.generators.tensor_programs import PIPELINES
 from tests.support import ROOT, data_files, llvm, run, run_natively
 from tests.transforms import native_buffers
-from tests.transforms.native_buffers import BATCH
+from tests.transforms.native_batches import BATCH
 from tests.transforms.test_copy_cleanup import NEEDED, REMOVED, cleaned
 
 pytestmark = pytest.mark.native
@@ -56,14 +56,14 @@ def with_main(text):
         [str(t) for t in side]
         for side in (function.function_type.inputs, function.function_type.outputs)
     )
-    globals, lines = [], []
-    for i, type in enumerate(inputs):
-        if type == "i1":
+    data_globals, lines = [], []
+    for i, value_type in enumerate(inputs):
+        if value_type == "i1":
             lines.append(f"%a{i} = arith.constant {{flag}}")
             continue
         shape = [
             8 if size == "?" else int(size)
-            for size in re.match(r"memref<([\d?x]*)f32", type)[1].split("x")[:-1]
+            for size in re.match(r"memref<([\d?x]*)f32", value_type)[1].split("x")[:-1]
         ]
         values = [
             (7 * n + 3 * i) % 11 - 4.5
@@ -75,24 +75,24 @@ def with_main(text):
             else values
         )
         static = f"memref<{''.join(f'{size}x' for size in shape)}f32>"
-        globals.append(f'memref.global "private" @data{i} : {static} = dense<{data}>')
+        data_globals.append(f'memref.global "private" @data{i} : {static} = dense<{data}>')
         lines += [
             f"%g{i} = memref.get_global @data{i} : {static}",
-            f"%a{i} = memref.cast %g{i} : {static} to {type}",
+            f"%a{i} = memref.cast %g{i} : {static} to {value_type}",
         ]
     call = f"call @f({', '.join(f'%a{i}' for i in range(len(inputs)))}) : ({', '.join(inputs)}) -> ({', '.join(outputs)})"
     lines.append(f"%r:{len(outputs)} = {call}" if outputs else call)
     shown = [(f"%a{i}", t) for i, t in enumerate(inputs) if t != "i1"] + [
         (f"%r#{i}", t) for i, t in enumerate(outputs)
     ]
-    for n, (name, type) in enumerate(shown):
+    for n, (name, value_type) in enumerate(shown):
         lines += [
-            f"%u{n} = memref.cast {name} : {type} to memref<*xf32>",
+            f"%u{n} = memref.cast {name} : {value_type} to memref<*xf32>",
             f"call @printMemrefF32(%u{n}) : (memref<*xf32>) -> ()",
         ]
     driver = "\n".join(
         [
-            *globals,
+            *data_globals,
             "func.func private @printMemrefF32(memref<*xf32>)",
             "func.func @main() {",
             *lines,
@@ -103,9 +103,9 @@ def with_main(text):
 
 
 def printed(text):
+    flags = ["true", "false"] if "i1" in text else ["true"]
     outputs = (
-        run_natively(with_main(text).replace("{flag}", flag), "void").stdout
-        for flag in ("true", "false")[: 1 + ("i1" in text)]
+        run_natively(with_main(text).replace("{flag}", flag), "void").stdout for flag in flags
     )
     return [re.sub(r"base@ = \w+", "", output) for output in outputs]
 

@@ -3,6 +3,7 @@
 import pytest
 
 import xdsl_kernelgen as kg
+from tests.properties import run_pass
 from tests.support import ROOT, llvm, run
 from tests.transforms import native_libraries as native
 from xdsl_kernelgen.transforms.copy_cleanup import CopyCleanupPass
@@ -16,8 +17,8 @@ def hazard(name):
 
 
 def after(rewrite, text):
-    report = rewrite.run(module := kg.parse(text, allow_unregistered=True))
-    module.verify()
+    module = kg.parse(text, allow_unregistered=True)
+    report = run_pass(rewrite, module)
     return kg.to_text(module), " ".join(remark.message for remark in report.remarks)
 
 
