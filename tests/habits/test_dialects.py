@@ -6,7 +6,7 @@ from io import StringIO
 
 import pytest
 from xdsl.context import Context
-from xdsl.dialects import builtin, func, get_all_dialects
+from xdsl.dialects import builtin, get_all_dialects
 from xdsl.ir import Block, Dialect, Region
 from xdsl.irdl import IRDLOperation, VariadicDef
 from xdsl.parser import Parser
@@ -15,9 +15,9 @@ from xdsl.rewriter import Rewriter
 from xdsl.utils.exceptions import VerifyException
 
 import xdsl_kernelgen as kg
-from tests.release.test_released_api import built_ops
+from tests.dialects.built import built_module
 from xdsl_kernelgen import dialects
-from xdsl_kernelgen.dialects import flow, tf, tf_device, tfrt, util
+from xdsl_kernelgen.dialects import tf, tf_device, tfrt, util
 from xdsl_kernelgen.opdefs.registry import OWN_DIALECTS
 from xdsl_kernelgen.standard import memref_ops
 
@@ -34,9 +34,6 @@ CLASSES = [
 each_class = pytest.mark.parametrize("cls", CLASSES, ids=lambda cls: cls.name)
 
 UTIL_AND_MEMREF = """
-func.func private @f(tensor<i32>) -> tensor<i32>
-func.func private @g(tensor<i32>) -> tensor<i32>
-func.func private @step(tensor<i32>) -> (tensor<i32>, i1)
 util.func public @buffers(%m: memref<4xf32>, %shape: memref<2xindex>, %i: index) {
   %0 = memref.realloc %m(%i) : memref<4xf32> to memref<?xf32>
   %1 = memref.reshape %m(%shape) : (memref<4xf32>, memref<2xindex>) -> memref<2x2xf32>
@@ -54,8 +51,8 @@ util.func public @buffers(%m: memref<4xf32>, %shape: memref<2xindex>, %i: index)
 
 def every_class():
     """A module with an op of each class."""
-    module, entry = kg.parse(UTIL_AND_MEMREF), built_ops()
-    module.body.block.add_op(func.FuncOp("main", (entry.arg_types, ()), Region(entry)))
+    module, built = kg.parse(UTIL_AND_MEMREF), built_module().body.block
+    module.body.block.add_ops([built.detach_op(op) for op in list(built.ops)])
     return module
 
 
@@ -128,8 +125,6 @@ def test_xdsls_own_printer_and_parser_agree_on_our_ops(generic):
 
 def test_the_parts_have_their_names():
     module = every_class()
-    *_, index, _ = module.body.block.last_op.body.block.args
-    assert first(module, flow.DispatchOp).workload == (index,)
     assert first(module, tfrt.CallOp).callee == builtin.SymbolRefAttr("f")
     assert first(module, tf.ConstOp).value.get_values() == (1,)
     assert isinstance(first(module, tf_device.ClusterOp).body.block.last_op, tf_device.ReturnOp)

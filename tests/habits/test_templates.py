@@ -3,15 +3,18 @@
 import gc
 import pkgutil
 from importlib import import_module
+from typing import ClassVar
 
 import pytest
+from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def
 from xdsl.utils.exceptions import PyRDLOpDefinitionError
 
 import xdsl_kernelgen as kg
 from tests.habits.user import parse_with
 from tests.support import custom_text
 from xdsl_kernelgen import dialects, standard
-from xdsl_kernelgen.opdefs import syntax
+from xdsl_kernelgen.opdefs import facts, syntax
+from xdsl_kernelgen.opdefs.base import any_version
 from xdsl_kernelgen.opdefs.row import Row
 from xdsl_kernelgen.opdefs.syntax.form import Form
 
@@ -67,3 +70,26 @@ def test_every_template_compiles():
     assert len(ours) > 200
     for form in ours:
         assert form._directives or not form._template
+
+
+def test_a_template_on_a_class_may_not_declare_the_operands_again():
+    class TwiceOp(IRDLOperation):
+        name = "my.twice"
+        source = operand_def()
+        SYNTAX: ClassVar = MyForm(" $input : $input.type", "input")
+
+    with pytest.raises(PyRDLOpDefinitionError, match="repeats its class"):
+        any_version(irdl_op_definition(TwiceOp))
+
+
+@pytest.mark.parametrize(
+    "dialect", sorted(facts.STANDARD_DIALECTS - {"affine", "cf", "scf", "vector"})
+)
+def test_a_row_has_the_operand_names_of_the_class_that_it_corrects(dialect):
+    """All structured ops have `inputs` and `outputs`, though xDSL has other names for two."""
+    in_rows, in_classes = {}, {}
+    for name, cls in facts._xdsl_classes(dialect).items():
+        if (form := facts.syntax_of(cls)) and name not in ("linalg.broadcast", "linalg.reduce"):
+            in_rows[name] = [group.name for group in form.operands]
+            in_classes[name] = [operand for operand, _ in cls.get_irdl_definition().operands]
+    assert in_rows == in_classes

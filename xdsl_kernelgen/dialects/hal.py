@@ -1,4 +1,4 @@
-"""IREE's `hal` dialect."""
+"""The ops of IREE's `hal` dialect that stand at the edges of a program at the flow level."""
 
 from __future__ import annotations
 
@@ -20,12 +20,12 @@ from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.directives import (
     Body,
-    Custom,
     Directive,
     Property,
     flag,
     inferred,
     integer,
+    same_types,
     stripped,
 )
 from xdsl_kernelgen.opdefs.syntax.form import Form
@@ -73,15 +73,12 @@ def _print_flags(printer: Printer, flags: Attribute) -> None:
     printer.print_string('"None"')
 
 
-def _parse_joined(parser: Parser, parts: Parts) -> None:
-    parts.types["results"] = parts.types["sources"]
-
-
 def _verify_barrier(op: Operation) -> None:
     require_types(op.operand_types[:-1], op.result_types, "joins {}, but gives {}")
 
 
 def _query(effects: tuple[OpTrait, ...] = MAY_TRAP, index: str = "", name: str = "") -> Row:
+    """An op that asks one thing of an object, such as `hal.buffer.length<%b : type> : index`."""
     form = Form(f"<$of : $of.type>{index} : $result.type$attributes", "of", "result")
     return Row(effects, form, result_names=name)
 
@@ -104,6 +101,7 @@ def _parse_condition_type(parser: Parser, parts: Parts) -> None:
 
 
 def _container(end: str, middle: str = "", **custom: Any) -> Row:
+    """A symbol table whose region ends in the op `end`."""
     form = Form(
         f"$visibility $sym_name.symbol{middle}$attributes$ops",
         regions=1,
@@ -119,7 +117,8 @@ _ON = "[? on($affinity)?]"
 _WAIT = "[? wait($fence) =>?]"
 _FENCE = "?fence:!hal.fence"
 
-ROWS = {
+
+_ROWS = {
     # An import checks its buffer's shape, and its result stands for what the buffer holds.
     "tensor.import": Row(
         MAY_TRAP,
@@ -163,7 +162,7 @@ ROWS = {
             " join($sources : $sources.type) => $fence : $fence.type$attributes$joined",
             "*sources=tensor fence:!hal.fence",
             "*results",
-            joined=Custom(_parse_joined, lambda _, view: _verify_barrier(view.op)),
+            joined=same_types("sources", "results"),
         ),
         verify=_verify_barrier,
     ),
@@ -281,13 +280,7 @@ ROWS = {
     ),
 }
 
-HAL = TableDialect(
-    "hal",
-    [],
-    ROWS,
-    lambda: opaque_classes(
-        "hal",
-        "allocator buffer buffer_view device fence",
-        "device.affinity device.promise device.target executable.target",
-    ),
-)
+_TYPES = "allocator buffer buffer_view device fence"
+_ATTRIBUTES = "device.affinity device.promise device.target executable.target"
+
+HAL = TableDialect("hal", [], _ROWS, lambda: opaque_classes("hal", _TYPES, _ATTRIBUTES))

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
 
-from xdsl.dialects.builtin import I64, IntegerAttr, MemRefType, UnrankedMemRefType, i1, i64
-from xdsl.ir import Operation, Region, SSAValue
+from xdsl.dialects.builtin import I64, IntegerAttr, i1, i64
+from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
-    base,
+    OpDef,
     irdl_op_definition,
     operand_def,
     opt_attr_def,
@@ -20,21 +21,20 @@ from xdsl.irdl import (
 from xdsl.traits import IsTerminator, Pure, RecursiveMemoryEffect
 
 from xdsl_kernelgen.dialects.shared import hlo
-from xdsl_kernelgen.ir.attributes import element_type, int_attr
+from xdsl_kernelgen.ir.attributes import element_type, int_attr, is_buffer
 from xdsl_kernelgen.ir.checks import require
+from xdsl_kernelgen.ir.edits import operands_of
 from xdsl_kernelgen.ir.opaque import opaque_classes
-from xdsl_kernelgen.opdefs.base import any_version
+from xdsl_kernelgen.opdefs.base import BUFFER, any_version
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.traits.checks import VerifiedByTypes
 from xdsl_kernelgen.opdefs.traits.effects import STATEFUL, reads, updates, writes
-
-_BUFFER = base(MemRefType) | base(UnrankedMemRefType)
 
 
 @any_version
 @irdl_op_definition
 class TerminatorOp(IRDLOperation):
-    """Ends a region, or a whole function."""
+    """Ends a region, or a whole function: `"lmhlo.terminator"() : () -> ()`."""
 
     name = "lmhlo.terminator"
 
@@ -65,11 +65,13 @@ class WhileOp(IRDLOperation):
     """Runs `cond`, which fills the predicate buffer, and then `body` for as long as that is true.
 
     With a `trip_count`, `body` runs that often and `cond` does not run.
+
+    "lmhlo.while"(%predicate) ({ ... }, { ... }) {trip_count = 3} : (memref<i1>) -> ()
     """
 
     name = "lmhlo.while"
 
-    predicates = var_operand_def(_BUFFER)
+    predicates = var_operand_def(BUFFER)
     trip_count_attr = opt_attr_def(IntegerAttr[I64], attr_name="trip_count")
     cond = region_def()
     body = region_def()
@@ -94,11 +96,11 @@ class WhileOp(IRDLOperation):
 @any_version
 @irdl_op_definition
 class CaseOp(IRDLOperation):
-    """Runs the region that `index` picks, or the last one if it is out of range."""
+    """Runs the region that `index` picks, or else the last: `"lmhlo.case"(%i) ({...}, {...})`."""
 
     name = "lmhlo.case"
 
-    index = operand_def(_BUFFER)
+    index = operand_def(BUFFER)
     branches = var_region_def()
 
     traits = traits_def(reads("index"), RecursiveMemoryEffect())
@@ -114,7 +116,7 @@ class CaseOp(IRDLOperation):
 @any_version
 @irdl_op_definition
 class FusionOp(IRDLOperation):
-    """Ops that become one kernel. They name the buffers that they read and write themselves."""
+    """Ops that become one kernel, and name their own buffers: `"lmhlo.fusion"() ({...})`."""
 
     name = "lmhlo.fusion"
 
@@ -129,18 +131,127 @@ class FusionOp(IRDLOperation):
         _verify_regions(self)
 
 
+class _OnBuffers(hlo.Spelling):
+    """The `inputs` and then the `outputs` of an `lmhlo` op, which has no results.
+
+    `inputs` may be `None` for any number. With `repeats`, the two are in that proportion.
+    """
+
+    def __init__(
+        self,
+        inputs: int | None,
+        outputs: int = 1,
+        repeats: bool = False,
+        head: hlo.Head | None = None,
+    ) -> None:
+        super().__init__(head or hlo.operands)
+        self.inputs, self.outputs, self.repeats = inputs, outputs, repeats
+        self.is_read = head is not None
+
+    def bind(self, definition: OpDef) -> None:
+        self.inputs = len(definition.operands) - self.outputs
+
+    def parts(self, op: Operation) -> Mapping[str, Sequence[SSAValue]]:
+        operands, outputs = operands_of(op), self.outputs
+        if self.repeats:
+            outputs *= len(operands) // (outputs + (self.inputs or 0))
+        split = len(operands) - outputs
+        return {"inputs": operands[:split], "outputs": operands[split:]}
+
+    def check(self, op: Operation) -> None:
+        require(not op.results, "has no results")
+        require(all(map(is_buffer, op.operands)), "takes only buffers")
+        given, needed = len(op.operands), (self.inputs or 0) + self.outputs
+        if self.repeats:
+            require(given % needed == 0, f"needs a multiple of {needed} operands, not {given}")
+        else:
+            fits = given >= needed if self.inputs is None else given == needed
+            require(fits, f"needs {needed} operands, not {given}")
+
+
+class _Unary(IRDLOperation):
+    """The base of the ops that compute the buffer `output` from one other."""
+
+    source = operand_def(BUFFER)
+    output = operand_def(BUFFER)
+
+    traits = traits_def(reads("inputs"), writes("outputs"), VerifiedByTypes())
+
+    SYNTAX: ClassVar = _OnBuffers(None)
+
+    def __init__(self, source: SSAValue, output: SSAValue) -> None:
+        super().__init__(operands=[source, output])
+
+
+class _Binary(IRDLOperation):
+    """The base of the ops that compute the buffer `output` from two others."""
+
+    lhs = operand_def(BUFFER)
+    rhs = operand_def(BUFFER)
+    output = operand_def(BUFFER)
+
+    traits = traits_def(reads("inputs"), writes("outputs"), VerifiedByTypes())
+
+    SYNTAX: ClassVar = _OnBuffers(None)
+
+    def __init__(
+        self, lhs: SSAValue, rhs: SSAValue, output: SSAValue, **attributes: Attribute
+    ) -> None:
+        super().__init__(operands=[lhs, rhs, output], attributes=attributes)
+
+
+@any_version
+@irdl_op_definition
+class CopyOp(_Unary):
+    """`"lmhlo.copy"(%source, %output)`."""
+
+    name = "lmhlo.copy"
+
+
+@any_version
+@irdl_op_definition
+class TanhOp(_Unary):
+    """`"lmhlo.tanh"(%source, %output)`."""
+
+    name = "lmhlo.tanh"
+
+
+@any_version
+@irdl_op_definition
+class AddOp(_Binary):
+    """`"lmhlo.add"(%lhs, %rhs, %output)`."""
+
+    name = "lmhlo.add"
+
+
+@any_version
+@irdl_op_definition
+class DotOp(_Binary):
+    """A matrix product: `"lmhlo.dot"(%lhs, %rhs, %output) {dot_dimension_numbers = ...}`."""
+
+    name = "lmhlo.dot"
+
+
+@any_version
+@irdl_op_definition
+class CompareOp(_Binary):
+    """`"lmhlo.compare"(%lhs, %rhs, %output) {comparison_direction = ...}`."""
+
+    name = "lmhlo.compare"
+
+
 def _computes(inputs: int | None, outputs: int = 1, **more: Any) -> Row:
-    return Row((reads("inputs"), writes("outputs")), hlo.OnBuffers(inputs, outputs, **more))
+    return Row((reads("inputs"), writes("outputs")), _OnBuffers(inputs, outputs, **more))
 
 
 LMHLO = TableDialect(
     "lmhlo",
-    [CaseOp, FusionOp, TerminatorOp, WhileOp],
+    [AddOp, CaseOp, CompareOp, CopyOp, DotOp, FusionOp, TanhOp, TerminatorOp, WhileOp],
     {
         "constant iota": _computes(0),
         f"""{hlo.UNARY} broadcast broadcast_in_dim cholesky dynamic_iota fft reduce_precision
         reverse slice transpose""": _computes(1),
-        f"""{hlo.BINARY} compare complex divide dot dot_general dynamic_bitcast
+        f"""{hlo.BINARY} complex divide dot_general dynamic_bitcast
         dynamic_broadcast_in_dim dynamic_reshape gather pad remainder
         triangular_solve""": _computes(2),
         "convolution": _computes(2, head=hlo.convolution),
@@ -152,7 +263,7 @@ LMHLO = TableDialect(
         "concatenate dynamic_slice map": _computes(None),
         # The GPU back end updates these in place, so what the output held may survive.
         "dynamic-update-slice scatter": Row(
-            (reads("inputs"), updates("outputs")), hlo.OnBuffers(None)
+            (reads("inputs"), updates("outputs")), _OnBuffers(None)
         ),
         "reduce reduce_window": _computes(2, repeats=True),
         "sort": _computes(1, repeats=True),

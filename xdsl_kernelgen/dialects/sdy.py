@@ -11,7 +11,6 @@ from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.directives import Custom, Property, stripped
 from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
-from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
 from xdsl_kernelgen.opdefs.traits.effects import PURE, TERMINATOR
 
 
@@ -25,25 +24,11 @@ def _bracketed(name: str, prefix: str) -> Property:
         seek(parser, end)
         return OpaqueAttr(f"{prefix}{verbatim(parser, start, end)}>")
 
-    def print(printer: Printer, attr: Attribute) -> None:
+    def write(printer: Printer, attr: Attribute) -> None:
         require(str(attr).startswith(prefix), f"has the wrong kind of '{name}'")
         printer.print_string(str(attr)[len(prefix) : -1])
 
-    return Property(name, Attribute, parse, print)
-
-
-def _parse_body(parser: Parser, parts: Parts) -> None:
-    paren = parser.Delimiter.PAREN
-    arguments = parser.parse_comma_separated_list(paren, lambda: helpers.parse_argument(parser))
-    parts.regions.append(helpers.parse_body(parser, arguments))
-
-
-def _print_body(printer: Printer, view: View) -> None:
-    with printer.in_parens():
-        printer.print_list(
-            helpers.entry_block(view.op.regions[0]).args, printer.print_block_argument
-        )
-    helpers.print_body(printer, view.op.regions[0])
+    return Property(name, Attribute, parse, write)
 
 
 _MANUAL = Form(
@@ -54,7 +39,10 @@ _MANUAL = Form(
     given=_bracketed("in_shardings", "#sdy.sharding_per_value<"),
     made=_bracketed("out_shardings", "#sdy.sharding_per_value<"),
     axes=_bracketed("manual_axes", "#sdy<manual_axes"),
-    body=Custom(_parse_body, _print_body),
+    body=Custom(
+        lambda parser, parts: parts.regions.append(helpers.parse_arguments_and_body(parser)),
+        lambda printer, view: helpers.print_arguments_and_body(printer, view.op.regions[0]),
+    ),
 )
 _CONSTRAINT = Form(
     " $input $sharding$attrs : $input.type",

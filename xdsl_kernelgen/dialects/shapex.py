@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from xdsl.ir import Attribute, Operation
+from xdsl.utils.exceptions import VerifyException
 
 from xdsl_kernelgen.ir.attributes import int_attr
 from xdsl_kernelgen.ir.checks import rank_of, require
@@ -16,8 +17,9 @@ from xdsl_kernelgen.opdefs.traits.effects import MAY_TRAP, PURE, STREAMABLE
 
 def _rank(typ: Attribute) -> int:
     shape = re.match(r"!shapex[.<]ranked_shape<\[(.*?)\]", str(typ))
-    require(shape, f"needs a !shapex.ranked_shape, not {typ}")
-    return len(re.findall(r"\d+|\?", shape[1] if shape else ""))
+    if shape is None:
+        raise VerifyException(f"needs a !shapex.ranked_shape, not {typ}")
+    return len(re.findall(r"\d+|\?", shape[1]))
 
 
 def _verify_tie(op: Operation) -> None:

@@ -6,12 +6,20 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import ClassVar
 
-from xdsl.dialects.builtin import ArrayAttr, DenseArrayBase, DictionaryAttr, IntegerAttr, StringAttr
-from xdsl.ir import Operation, Region, SSAValue
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    DenseArrayBase,
+    DictionaryAttr,
+    IntegerAttr,
+    StringAttr,
+    SymbolRefAttr,
+)
+from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
     attr_def,
     irdl_op_definition,
+    opt_attr_def,
     opt_prop_def,
     prop_def,
     region_def,
@@ -32,16 +40,92 @@ from xdsl_kernelgen.opdefs.base import Terminator, any_version
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.base import Syntax
-from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
+from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.syntax.functions import callee_type
-from xdsl_kernelgen.opdefs.traits.checks import VerifiedByTypes
+from xdsl_kernelgen.opdefs.traits.checks import UsesSymbols, VerifiedByTypes
 from xdsl_kernelgen.opdefs.traits.effects import STATEFUL, calls
 
 _SEGMENT_NAMES = (SEGMENTS, "operand_segment_sizes")
 _MAX_REPLICAS = 1 << 20
 
 
-_RETURN = "tf_device.return"
+@any_version
+@irdl_op_definition
+class ReturnOp(Terminator):
+    """Ends a region of this dialect: `tf_device.return %x : tensor<i32>`."""
+
+    name = "tf_device.return"
+
+    traits = traits_def(VerifiedByTypes())
+
+    assembly_format = "attr-dict ($values^ `:` type($values))?"
+
+
+def _verify_results(op: Operation) -> None:
+    """The results are what the regions return. Shape inference may refine one side only."""
+    count = sum(len(yielded(region, ReturnOp.name, 0)) for region in op.regions)
+    require(count == len(op.results), f"has {len(op.results)} results but returns {count}")
+
+
+@any_version
+@irdl_op_definition
+class ClusterOp(IRDLOperation):
+    """Ops that are compiled as one unit, and may use outer values: `"tf_device.cluster"() ({})`."""
+
+    name = "tf_device.cluster"
+
+    outputs = var_result_def()
+    body = region_def("single_block")
+
+    traits = traits_def(*STATEFUL)
+
+    def __init__(self, body: Region) -> None:
+        super().__init__(result_types=[final_types(body)], regions=[body])
+
+    def verify_(self) -> None:
+        _verify_results(self)
+
+
+@any_version
+@irdl_op_definition
+class LaunchOp(IRDLOperation):
+    """Ops that run on one named device: `"tf_device.launch"() ({...}) {device = "CPU:0"}`."""
+
+    name = "tf_device.launch"
+
+    outputs = var_result_def()
+    device = attr_def(StringAttr)
+    body = region_def("single_block")
+
+    traits = traits_def(*STATEFUL)
+
+    def __init__(self, device: str, body: Region) -> None:
+        attributes = {"device": StringAttr(device)}
+        super().__init__(result_types=[final_types(body)], attributes=attributes, regions=[body])
+
+    def verify_(self) -> None:
+        _verify_results(self)
+
+
+@any_version
+@irdl_op_definition
+class ParallelExecuteOp(IRDLOperation):
+    """Regions that run at the same time: `"tf_device.parallel_execute"() ({...}, {...})`."""
+
+    name = "tf_device.parallel_execute"
+
+    outputs = var_result_def()
+    bodies = var_region_def("single_block")
+
+    traits = traits_def(*STATEFUL)
+
+    def __init__(self, *regions: Region) -> None:
+        types = [typ for region in regions for typ in final_types(region)]
+        super().__init__(result_types=[types], regions=[regions])
+
+    def verify_(self) -> None:
+        require(self.bodies, "needs at least one region")
+        _verify_results(self)
 
 
 def _replication(op: Operation) -> tuple[int, int]:
@@ -58,7 +142,7 @@ def _replication(op: Operation) -> tuple[int, int]:
     return count, replicated
 
 
-class Replicate(Syntax):
+class _ReplicateSyntax(Syntax):
     """`([%a, %b] as %replicated: type, %c as %packed: type) {n = 2 : i32} { ... }`."""
 
     inherent = frozenset(("n", "devices", *_SEGMENT_NAMES))
@@ -86,7 +170,7 @@ class Replicate(Syntax):
             parser.raise_error(f"expected {count} operands in each replicated input", start)
         inputs = replicated + packed
         operands = [parser.resolve_operand(x, arg.type) for names, arg in inputs for x in names]
-        body = helpers.parse_body(parser, [arg for _, arg in inputs], _RETURN)
+        body = helpers.parse_body(parser, [arg for _, arg in inputs], ReturnOp.name)
         properties = {name: attributes.pop(name) for name in self.inherent & attributes.keys()}
         properties[SEGMENTS] = int_array((count * len(replicated), len(packed)), 32)
         types = [typ for typ in final_types(body) for _ in range(count)]
@@ -95,16 +179,17 @@ class Replicate(Syntax):
     def check(self, op: Operation) -> None:
         count, replicated = _replication(op)
         arguments = len(op.regions[0].blocks[0].args)
-        results = count * len(yielded(op.regions[0], _RETURN, arguments))
+        results = count * len(yielded(op.regions[0], ReturnOp.name, arguments))
         require(len(op.results) == results, f"needs {results} results, {count} for each value")
         for sizes in map(op.get_attr_or_prop, _SEGMENT_NAMES):
             if isinstance(sizes, DenseArrayBase):
                 expected = (count * replicated, arguments - replicated)
                 require(array_ints(sizes) == expected, f"needs segment sizes of {expected}")
         devices = op.get_attr_or_prop("devices")
-        for names in devices.data.values() if isinstance(devices, DictionaryAttr) else ():
-            fits = isinstance(names, ArrayAttr) and len(names) == count
-            require(fits, f"needs {count} devices for each alias")
+        if isinstance(devices, DictionaryAttr):
+            for names in devices.data.values():
+                fits = isinstance(names, ArrayAttr) and len(names) == count
+                require(fits, f"needs {count} devices for each alias")
 
     def print(self, printer: Printer, op: Operation) -> None:
         self.check(op)
@@ -130,85 +215,11 @@ class Replicate(Syntax):
 
 @any_version
 @irdl_op_definition
-class ReturnOp(Terminator):
-    name = "tf_device.return"
-
-    traits = traits_def(VerifiedByTypes())
-
-    SYNTAX: ClassVar = YIELD_FORM
-
-
-def _verify_results(op: Operation) -> None:
-    """The results are what the regions return. Shape inference may refine one side only."""
-    count = sum(len(yielded(region, ReturnOp.name, 0)) for region in op.regions)
-    require(count == len(op.results), f"has {len(op.results)} results but returns {count}")
-
-
-@any_version
-@irdl_op_definition
-class ClusterOp(IRDLOperation):
-    """Ops that are compiled as one unit. They may use values from outside."""
-
-    name = "tf_device.cluster"
-
-    outputs = var_result_def()
-    body = region_def("single_block")
-
-    traits = traits_def(*STATEFUL)
-
-    def __init__(self, body: Region) -> None:
-        super().__init__(result_types=[final_types(body)], regions=[body])
-
-    def verify_(self) -> None:
-        _verify_results(self)
-
-
-@any_version
-@irdl_op_definition
-class LaunchOp(IRDLOperation):
-    """Ops that run on one named device."""
-
-    name = "tf_device.launch"
-
-    outputs = var_result_def()
-    device = attr_def(StringAttr)
-    body = region_def("single_block")
-
-    traits = traits_def(*STATEFUL)
-
-    def __init__(self, device: str, body: Region) -> None:
-        attributes = {"device": StringAttr(device)}
-        super().__init__(result_types=[final_types(body)], attributes=attributes, regions=[body])
-
-    def verify_(self) -> None:
-        _verify_results(self)
-
-
-@any_version
-@irdl_op_definition
-class ParallelExecuteOp(IRDLOperation):
-    """Regions that run at the same time."""
-
-    name = "tf_device.parallel_execute"
-
-    outputs = var_result_def()
-    bodies = var_region_def("single_block")
-
-    traits = traits_def(*STATEFUL)
-
-    def __init__(self, *regions: Region) -> None:
-        types = [typ for region in regions for typ in final_types(region)]
-        super().__init__(result_types=[types], regions=[regions])
-
-    def verify_(self) -> None:
-        require(self.bodies, "needs at least one region")
-        _verify_results(self)
-
-
-@any_version
-@irdl_op_definition
 class ReplicateOp(IRDLOperation):
-    """Runs its region `n` times. Each replica gets one value of each replicated input."""
+    """Runs its region `n` times. Each replica gets one value of each replicated input.
+
+    %0:2 = tf_device.replicate([%a, %b] as %x: tensor<i32>) {n = 2 : i32} { ... }
+    """
 
     name = "tf_device.replicate"
 
@@ -221,7 +232,7 @@ class ReplicateOp(IRDLOperation):
 
     traits = traits_def(*STATEFUL)
 
-    SYNTAX: ClassVar = Replicate()
+    SYNTAX: ClassVar = _ReplicateSyntax()
 
     def __init__(
         self,
@@ -240,18 +251,59 @@ class ReplicateOp(IRDLOperation):
 
 
 def _verify_cluster_func(op: Operation, lookup: SymbolLookup) -> None:
-    """Only the name: the partitioner gives the function the shapes of one shard."""
+    """Types are not compared, since the partitioner gives the function those of one shard."""
     callee_type(op.get_attr_or_prop("func"), lookup)
 
 
-_RUNS_FUNCTION = (*STATEFUL, *calls("func"))
+@any_version
+@irdl_op_definition
+class ClusterFuncOp(IRDLOperation):
+    """A cluster that has been outlined: `"tf_device.cluster_func"(%x) {func = @f}`."""
+
+    name = "tf_device.cluster_func"
+
+    arguments = var_operand_def()
+    outputs = var_result_def()
+    func = attr_def(SymbolRefAttr)
+
+    traits = traits_def(*STATEFUL, *calls("func"), UsesSymbols(_verify_cluster_func))
+
+    def __init__(
+        self, func: str, arguments: Sequence[SSAValue], result_types: Sequence[Attribute]
+    ) -> None:
+        attributes = {"func": SymbolRefAttr(func)}
+        super().__init__(operands=[arguments], result_types=[result_types], attributes=attributes)
+
+
+@any_version
+@irdl_op_definition
+class LaunchFuncOp(IRDLOperation):
+    """An outlined launch: `"tf_device.launch_func"(%x) {device = "CPU:0", func = @f}`."""
+
+    name = "tf_device.launch_func"
+
+    arguments = var_operand_def()
+    outputs = var_result_def()
+    func = attr_def(SymbolRefAttr)
+    device = opt_attr_def(StringAttr)
+
+    traits = traits_def(*STATEFUL, *calls("func"))
+
+    def __init__(
+        self,
+        device: str,
+        func: str,
+        arguments: Sequence[SSAValue],
+        result_types: Sequence[Attribute],
+    ) -> None:
+        attributes = {"device": StringAttr(device), "func": SymbolRefAttr(func)}
+        super().__init__(operands=[arguments], result_types=[result_types], attributes=attributes)
+
 
 TFDevice = TableDialect(
     "tf_device",
-    [ClusterOp, LaunchOp, ParallelExecuteOp, ReplicateOp, ReturnOp],
+    [ClusterFuncOp, ClusterOp, LaunchFuncOp, LaunchOp, ParallelExecuteOp, ReplicateOp, ReturnOp],
     {
-        "cluster_func": Row(_RUNS_FUNCTION, verify_symbols=_verify_cluster_func),
-        "launch_func": Row(_RUNS_FUNCTION),
         "remote_run": Row(
             STATEFUL,
             Form(

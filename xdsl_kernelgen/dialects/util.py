@@ -1,4 +1,4 @@
-"""IREE's `util` dialect."""
+"""IREE's `util` dialect: functions, calls, globals and hints to the optimiser."""
 
 from __future__ import annotations
 
@@ -35,11 +35,12 @@ from xdsl_kernelgen.opdefs.syntax.directives import (
     flag,
     inferred,
     integer,
+    same_types,
     stripped,
 )
 from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
 from xdsl_kernelgen.opdefs.syntax.functions import verify_calls
-from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.syntax.parts import Parts, View, required_attr
 from xdsl_kernelgen.opdefs.traits.effects import (
     MAY_TRAP,
     PURE,
@@ -69,7 +70,7 @@ def _parse_initial(parser: Parser, parts: Parts) -> None:
 
 
 def _print_initial(printer: Printer, view: View) -> None:
-    typ, value = _global_type(view.op), view.op.get_attr_or_prop("initial_value")
+    typ, value = view.attr("type", Attribute), view.op.get_attr_or_prop("initial_value")
     if attribute_type(value) != typ:
         printer.print_string(" : ")
         printer.print_attribute(typ)
@@ -78,17 +79,13 @@ def _print_initial(printer: Printer, view: View) -> None:
         printer.print_attribute(value)
 
 
-def _global_type(op: Operation) -> Attribute:
-    return View(op, {}).attr("type", Attribute)
-
-
 def _verify_global(op: Operation) -> None:
-    _global_type(op)
+    required_attr(op, "type", Attribute)
 
 
 def _verify_access(op: Operation, lookup: SymbolLookup) -> None:
     """Other dialects have globals too, so only a `util.global` is looked into."""
-    reference = View(op, {}).attr("global", SymbolRefAttr)
+    reference = required_attr(op, "global", SymbolRefAttr)
     symbol = lookup(reference)
     require(symbol, f"refers to {reference}, which is not defined")
     if symbol is not None and symbol.name == "util.global":
@@ -118,23 +115,18 @@ def _named_after_global(op: Operation, prefix: str = "") -> list[str]:
 def _parse_assumptions(parser: Parser, parts: Parts) -> None:
     values: list[UnresolvedOperand] = []
 
-    def parse_assumption() -> Attribute:
-        _ASSUMPTION.parse(parser, one := Parts())
-        return one.properties["assumption"]
-
     def parse_row() -> Attribute:
         values.append(parser.parse_unresolved_operand())
         if peek(parser) != "[":
-            return ArrayAttr([parse_assumption()])
-        square = parser.Delimiter.SQUARE
-        return ArrayAttr(parser.parse_comma_separated_list(square, parse_assumption))
+            return ArrayAttr([_ASSUMPTION.read(parser)])
+        return ArrayAttr(helpers.parse_list(parser, "[]", _ASSUMPTION.read))
 
     rows = parser.parse_comma_separated_list(parser.Delimiter.NONE, parse_row)
     parts.properties["assumptions"], parts.operands["values"] = ArrayAttr(rows), values
 
 
 def _assumptions(op: Operation) -> list[tuple[Attribute, ...]]:
-    rows = View(op, {}).attr("assumptions", ArrayAttr).data
+    rows = required_attr(op, "assumptions", ArrayAttr).data
     found = [row.data for row in rows if isinstance(row, ArrayAttr)]
     require(len(found) == len(rows) == len(op.operands) > 0, "needs assumptions for each operand")
     require(len({*map(len, found)} - {1}) < 2, "needs lists of assumptions of one length")
@@ -143,8 +135,9 @@ def _assumptions(op: Operation) -> list[tuple[Attribute, ...]]:
 
 def _print_assumptions(printer: Printer, view: View) -> None:
     rows = _assumptions(view.op)
+    line_break = "\n    " if len(rows) > 1 else ""
     for i, (value, row) in enumerate(zip(view["values"], rows, strict=True)):
-        printer.print_string((", " if i else " ") + ("\n    " if len(rows) > 1 else ""))
+        printer.print_string(f", {line_break}" if i else f" {line_break}")
         printer.print_ssa_value(value)
         text = ", ".join(str(one).removeprefix(_ASSUMPTION_PREFIX) for one in row)
         printer.print_string(text if len(row) == 1 else f"[{text}]")
@@ -160,11 +153,7 @@ def _verify_assume(op: Operation) -> None:
     _verify_passed_through(op)
 
 
-def _same_results(parser: Parser, parts: Parts) -> None:
-    parts.types["results"] = parts.types.get("values", ())
-
-
-_SAME_RESULTS = Custom(_same_results, lambda _, view: _verify_passed_through(view.op))
+_SAME_RESULTS = same_types("values", "results")
 _NO_SIGNATURE = FunctionType.from_lists([], [])
 
 
@@ -184,32 +173,28 @@ def _list_element(group: str, arrow: str) -> Custom:
 
     def parse(parser: Parser, parts: Parts) -> None:
         start, first = parser.pos, parser.parse_type()
-        second = parser.parse_type() if helpers.accept(parser, "->") else None
-        if second is None:
-            element = str(first).removeprefix("!util.list<").removesuffix(">")
-            typ = _type_spelt(parser, element) or parser.raise_error("expected '->'", start)
+        element = str(first).removeprefix("!util.list<").removesuffix(">")
+        if helpers.accept(parser, "->"):
+            parts.types.update(zip(arrow.split(), ([first], [parser.parse_type()]), strict=True))
+        elif element.startswith("!"):
+            parts.types.update({"list": [first], group: [OpaqueType(element)]})
+        elif typ := Parser(parser.ctx, element).parse_optional_type():
             parts.types.update({"list": [first], group: [typ]})
         else:
-            parts.types.update(zip(arrow.split(), ([first], [second]), strict=True))
+            parser.raise_error("expected '->'", start)
 
-    def print(printer: Printer, view: View) -> None:
+    def write(printer: Printer, view: View) -> None:
         implied = str(view.types("list")[0]) == f"!util.list<{view.types(group)[0]}>"
         names = ["list"] if implied else arrow.split()
         printer.print_list((view[name][0].type for name in names), printer.print_attribute, " -> ")
 
-    return Custom(parse, print)
-
-
-def _type_spelt(parser: Parser, text: str) -> Attribute | None:
-    if text.startswith("!"):
-        return OpaqueType(text)
-    return Parser(parser.ctx, text).parse_optional_type()
+    return Custom(parse, write)
 
 
 _IMMUTABLE = flag("is_immutable", "immutable")
 _MESSAGE = Form("[? $message.string?]$attrs")
 
-ROWS = {
+_ROWS = {
     "initializer": Row(
         UNKNOWN,
         Form(
@@ -229,7 +214,7 @@ ROWS = {
         Form(
             " $callee.ref($arguments)$keyed$attrs : $type",
             "*arguments",
-            "*results",
+            "*outputs",
             keyed=iree.CALL_ATTRIBUTES,
             type=TiedSignature(sized=False),
         ),
@@ -408,7 +393,7 @@ class FuncOp(IRDLOperation):
 Util = TableDialect(
     "util",
     [FuncOp],
-    ROWS,
+    _ROWS,
     lambda: opaque_classes(
         "util", "buffer list object ptr variant", "inline.always inline.never int.assumption"
     ),

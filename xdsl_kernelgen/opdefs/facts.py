@@ -1,6 +1,6 @@
-"""The one lookup of an op's facts. They are its class's, but `standard` corrects xDSL's classes.
+"""Looks up an op's class, traits and syntax, and loads no dialect but the op's own.
 
-No more than the op's own dialect is loaded.
+These are the facts of the op's class, unless `standard` has a row that corrects xDSL's class.
 """
 
 from __future__ import annotations
@@ -71,6 +71,7 @@ def listed_class(name: str) -> type[Operation] | None:
 
 @cache
 def op_class(name: str) -> type[Operation]:
+    """The class for an op of any name. One that no dialect lists is an `UnknownOp`."""
     return listed_class(name) or Row().op_class(name, UnknownOp)
 
 
@@ -100,7 +101,7 @@ def syntax_of(cls: type[Operation]) -> Syntax | None:
 
 
 def custom_form(op: Operation) -> tuple[str, bool]:
-    """Its name, and whether its custom form has a property in the attribute dictionary."""
+    """The op's name, and whether its custom form has a property in the attribute dictionary."""
     syntax = syntax_of(op.__class__)
     if syntax is None or not syntax.in_dictionary:
         return op.name, False
@@ -113,11 +114,12 @@ def dialect_of(op: Operation) -> str:
 
 
 def is_xdsls(cls: type) -> bool:
+    """Whether xDSL itself defines `cls`."""
     return cls.__module__.startswith("xdsl.dialects.")
 
 
 def parts(op: Operation) -> Mapping[str, Sequence[SSAValue]]:
-    """The operands of an op that has a template, by the names there."""
+    """The operands and results of `op`, by the names that its syntax gives them."""
     syntax = syntax_of(op.__class__)
     return syntax.parts(op) if syntax else {}
 

@@ -17,6 +17,8 @@ from xdsl_kernelgen.opdefs.traits.names import Names
 
 
 class Row(NamedTuple):
+    """The definition of an op in a long list, such as `Row(PURE, Form(...))`."""
+
     effects: tuple[OpTrait, ...] | OpTrait = UNKNOWN
     """What the op does by itself. The ops in its regions count on top."""
     syntax: Syntax | None = None

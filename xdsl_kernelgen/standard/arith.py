@@ -9,6 +9,7 @@ from xdsl.dialects.arith import FastMathFlagsAttr, IntegerOverflowAttr
 from xdsl.ir import Attribute, Operation
 from xdsl.parser import Parser
 from xdsl.printer import Printer
+from xdsl.traits import OpTrait
 
 from xdsl_kernelgen.opdefs.facts import constant_int
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
@@ -18,15 +19,14 @@ from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
 from xdsl_kernelgen.opdefs.traits.effects import CONSTANT, MAY_TRAP, PURE, EffectsDependOn
 from xdsl_kernelgen.opdefs.traits.regions import Forwards
-from xdsl_kernelgen.standard.common import conversion
 
 
 def _flags(name: str, cls: Any, default: Attribute | None) -> Property:
-    def print(printer: Printer, attr: Attribute) -> None:
+    def write(printer: Printer, attr: Attribute) -> None:
         flags = str(attr).partition("<")[2]
         printer.print_string("<" + flags.replace(",", ", " if name == "overflowFlags" else ","))
 
-    return Property(name, cls, lambda p: cls.new(cls.parse_parameter(p)), print, default=default)
+    return Property(name, cls, lambda p: cls.new(cls.parse_parameter(p)), write, default=default)
 
 
 _NO_FASTMATH, _NO_OVERFLOW = FastMathFlagsAttr("none"), IntegerOverflowAttr("none")
@@ -61,22 +61,30 @@ def _constant_name(op: Operation) -> list[str]:
     number, typ = value.value.data, value.type
     if not isinstance(typ, builtin.IntegerType):
         return [f"c{number}"]
-    return [str(bool(number)).lower() if typ.bitwidth == 1 else f"c{number}_i{typ.bitwidth}"]
+    if typ.bitwidth == 1:
+        return ["true" if number else "false"]
+    return [f"c{number}_i{typ.bitwidth}"]
 
 
 def _parse_select_types(parser: Parser, parts: Parts) -> None:
     *condition, result = helpers.parse_types(parser) or [parser.parse_type()]
-    parts.types.update(condition=condition or [builtin.i1], result=[result])
+    parts.types.update(cond=condition or [builtin.i1], result=[result])
 
 
 def _print_select_types(printer: Printer, view: View) -> None:
-    condition = [typ for typ in view.types("condition") if typ != builtin.i1]
+    condition = [typ for typ in view.types("cond") if typ != builtin.i1]
     helpers.print_types(printer, condition + view.types("result"))
 
 
-_DIVIDES = EffectsDependOn(lambda op: PURE if (constant_int(op.operands[1]) or 0) > 0 else MAY_TRAP)
+def _division_effects(op: Operation) -> tuple[OpTrait, ...]:
+    """A division cannot trap if its divisor is a positive constant."""
+    divisor = constant_int(op.operands[1])
+    return PURE if divisor is not None and divisor > 0 else MAY_TRAP
+
+
+_DIVIDES = EffectsDependOn(_division_effects)
 _EXACT = _integer_binary("[? $exact?]", exact=flag("isExact", "exact"))
-_CAST = " $source{}$attrs : $source.type to $result.type"
+_CAST = " $input{}$attrs : $input.type to $result.type"
 
 OPS = TableDialect(
     "arith",
@@ -106,7 +114,9 @@ OPS = TableDialect(
                 rounding=_ROUNDING,
             ),
         ),
-        "negf": Row(PURE, with_fastmath("$x", "$result.type", "x:result", "result=float")),
+        "negf": Row(
+            PURE, with_fastmath("$operand", "$result.type", "operand:result", "result=float")
+        ),
         "cmpi": Row(
             PURE,
             Form(
@@ -132,25 +142,27 @@ OPS = TableDialect(
         "select": Row(
             PURE,
             Form(
-                " $condition, $a, $b$attrs : $types",
-                "condition=integer a:result b:result",
+                " $cond, $lhs, $rhs$attrs : $types",
+                "cond=integer lhs:result rhs:result",
                 "result",
                 types=Custom(_parse_select_types, _print_select_types),
             ),
             (Forwards(lambda op: [([op.lhs], op.results), ([op.rhs], op.results)]),),
         ),
-        "bitcast extsi fptosi fptoui sitofp index_cast": Row(PURE, conversion()),
+        "bitcast extsi fptosi fptoui sitofp index_cast": Row(
+            PURE, Form(_CAST.format(""), "input", "result")
+        ),
         "extui uitofp index_castui": Row(
-            PURE, Form(_CAST.format("[? $nneg?]"), "source", "result", nneg=flag("nonNeg", "nneg"))
+            PURE, Form(_CAST.format("[? $nneg?]"), "input", "result", nneg=flag("nonNeg", "nneg"))
         ),
         "trunci": Row(
-            PURE, Form(_CAST.format("[? overflow$flags?]"), "source", "result", flags=_OVERFLOW)
+            PURE, Form(_CAST.format("[? overflow$flags?]"), "input", "result", flags=_OVERFLOW)
         ),
         "extf truncf convertf": Row(
             PURE,
             Form(
                 _CAST.format("[? $rounding?][? fastmath$flags?]"),
-                "source=float",
+                "input=float",
                 "result=float",
                 rounding=_ROUNDING,
                 flags=_OPTIONAL_FASTMATH,
@@ -159,9 +171,9 @@ OPS = TableDialect(
         "scaling_extf scaling_truncf": Row(
             PURE,
             Form(
-                " $source, $scale[? $rounding?][? fastmath$flags?]$attrs"
-                " : $source.type, $scale.type to $result.type",
-                "source scale",
+                " $input, $scale[? $rounding?][? fastmath$flags?]$attrs"
+                " : $input.type, $scale.type to $result.type",
+                "input scale",
                 "result",
                 rounding=_ROUNDING,
                 flags=_OPTIONAL_FASTMATH,

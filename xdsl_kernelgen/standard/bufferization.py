@@ -20,7 +20,6 @@ from xdsl_kernelgen.opdefs.traits.effects import (
     reads,
     writes,
 )
-from xdsl_kernelgen.standard.common import conversion
 
 
 def _count_results(parser: Parser, parts: Parts) -> None:
@@ -28,8 +27,8 @@ def _count_results(parser: Parser, parts: Parts) -> None:
 
 
 _TO_BUFFER = Row(
-    (*ALLOCATES, reads("t")),  # It gives the tensor's own buffer, or a copy.
-    Form(" $t[? $read_only.flag?]$attrs : $t.type to $buffer.type", "t", "buffer"),
+    (*ALLOCATES, reads("tensor")),  # It gives the tensor's own buffer, or a copy.
+    Form(" $tensor[? $read_only.flag?]$attrs : $tensor.type to $buffer.type", "tensor", "buffer"),
 )
 
 OPS = TableDialect(
@@ -37,11 +36,12 @@ OPS = TableDialect(
     rows={
         "to_buffer to_memref": _TO_BUFFER,
         "to_tensor": Row(
-            keeps("buffer"),  # The tensor may be read, or even written, in place at any later time.
+            keeps("memref"),  # The tensor may be read, or even written, in place at any later time.
             Form(
-                " $buffer[? $restrict.flag?][? $writable.flag?]$attrs : $buffer.type to $t.type",
-                "buffer",
-                "t",
+                " $memref[? $restrict.flag?][? $writable.flag?]$attrs"
+                " : $memref.type to $tensor.type",
+                "memref",
+                "tensor",
             ),
         ),
         "materialize_in_destination": Row(
@@ -56,17 +56,20 @@ OPS = TableDialect(
             ),
             (AnyLayout(),),
         ),
-        "clone": Row(ALLOCATES, conversion("memref")),
+        "clone": Row(
+            ALLOCATES,
+            Form(" $input$attrs : $input.type to $output.type", "input=memref", "output=memref"),
+        ),
         "alloc_tensor": Row(
             ALLOCATES,
             Form(
-                "($sizes)[? copy($copy)?][? size_hint=$hint?]$attrs : $t.type",
-                "*sizes:index ?copy:t ?hint:index",
-                "t",
+                "($dynamic_sizes)[? copy($copy)?][? size_hint=$size_hint?]$attrs : $tensor.type",
+                "*dynamic_sizes:index ?copy:tensor ?size_hint:index",
+                "tensor",
                 "memory_space",
             ),
         ),
-        "dealloc_tensor": Row(STATEFUL, Form(" $t$attrs : $t.type", "t")),
+        "dealloc_tensor": Row(STATEFUL, Form(" $tensor$attrs : $tensor.type", "tensor")),
         "dealloc": Row(
             (frees("buffers"), inspects("retained")),
             Form(

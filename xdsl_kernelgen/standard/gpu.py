@@ -13,7 +13,7 @@ from xdsl_kernelgen.opdefs import facts
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.directives import Custom, Property, flag
-from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
+from xdsl_kernelgen.opdefs.syntax.form import Form, yield_form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
 from xdsl_kernelgen.opdefs.traits.effects import (
     ALLOCATES,
@@ -30,27 +30,30 @@ from xdsl_kernelgen.opdefs.traits.effects import (
 from xdsl_kernelgen.standard.common import verify_same_shape
 
 _TOKEN = "!gpu.async.token"
-_AFTER, _DONE = f"*after:{_TOKEN}", f"?token:{_TOKEN}"
+_AFTER, _DONE = f"*asyncDependencies:{_TOKEN}", f"?token:{_TOKEN}"
 
 
 def _parse_async(parser: Parser, parts: Parts) -> None:
     parts.types["token"] = [OpaqueType(_TOKEN)] if helpers.accept(parser, "async") else []
     if peek(parser) == "[":
-        parts.operands["after"] = helpers.parse_operands_in(parser, "[]")
+        parts.operands["asyncDependencies"] = helpers.parse_operands_in(parser, "[]")
 
 
 def _print_async(printer: Printer, view: View) -> None:
-    printer.print_string(" async" if view["token"] else " " * (not view["after"]))
-    if view["after"]:
+    dependencies = view["asyncDependencies"]
+    if view["token"]:
+        printer.print_string(" async")
+    if dependencies or not view["token"]:  # MLIR prints this space even if nothing follows.
         printer.print_string(" ")
-        helpers.print_values(printer, view["after"], "[]")
+    if dependencies:
+        helpers.print_values(printer, dependencies, "[]")
 
 
 def _when_synchronous(*effects: OpTrait) -> EffectsDependOn:
     """An asynchronous op uses its buffers at some later time, so they escape."""
 
     def choose(op: Operation) -> tuple[OpTrait, ...]:
-        return STATEFUL if op.results or facts.parts(op)["after"] else effects
+        return STATEFUL if op.results or facts.parts(op)["asyncDependencies"] else effects
 
     return EffectsDependOn(choose)
 
@@ -67,20 +70,20 @@ OPS = TableDialect(
     "gpu",
     rows={
         "memcpy": Row(
-            _when_synchronous(reads("source"), writes("target")),
+            _when_synchronous(reads("src"), writes("dst")),
             Form(
-                "$when $target, $source : $target.type, $source.type$attrs",
-                f"{_AFTER} target=memref source=memref",
+                "$when $dst, $src : $dst.type, $src.type$attrs",
+                f"{_AFTER} dst=memref src=memref",
                 _DONE,
                 when=_ASYNC,
             ),
             verify=verify_same_shape,
         ),
         "memset": Row(
-            _when_synchronous(writes("target")),
+            _when_synchronous(writes("dst")),
             Form(
-                "$when $target, $value : $target.type, $value.type$attrs",
-                f"{_AFTER} target=memref value",
+                "$when $dst, $value : $dst.type, $value.type$attrs",
+                f"{_AFTER} dst=memref value",
                 _DONE,
                 when=_ASYNC,
             ),
@@ -88,8 +91,8 @@ OPS = TableDialect(
         "alloc": Row(
             ALLOCATES,
             Form(
-                "$when[? $shared?] ($sizes)[?[$symbols]?]$attrs : $memref.type",
-                f"{_AFTER} *sizes:index *symbols:index",
+                "$when[? $shared?] ($dynamicSizes)[?[$symbolOperands]?]$attrs : $memref.type",
+                f"{_AFTER} *dynamicSizes:index *symbolOperands:index",
                 f"memref=memref {_DONE}",
                 when=_ASYNC,
                 shared=flag("hostShared", "host_shared"),
@@ -97,11 +100,15 @@ OPS = TableDialect(
             result_names="memref asyncToken*",
         ),
         "dealloc": Row(
-            _when_synchronous(frees("m")),
-            Form("$when $m$attrs : $m.type", f"{_AFTER} m=memref", _DONE, when=_ASYNC),
+            _when_synchronous(frees("buffer")),
+            Form(
+                "$when $buffer$attrs : $buffer.type", f"{_AFTER} buffer=memref", _DONE, when=_ASYNC
+            ),
         ),
         "wait": Row(STATEFUL, Form("$when$attrs", _AFTER, _DONE, when=_ASYNC)),
-        "host_register host_unregister": Row(STATEFUL, Form(" $m$attrs : $m.type", "m=memref")),
+        "host_register host_unregister": Row(
+            STATEFUL, Form(" $value$attrs : $value.type", "value=memref")
+        ),
         "block_dim block_id global_id grid_dim thread_id": Row(
             MAY_TRAP,
             Form("  $axis[? upper_bound $upper_bound.index?]$attrs", "", "id:index", axis=_AXIS),
@@ -109,6 +116,7 @@ OPS = TableDialect(
         ),
         "barrier": Row(UNKNOWN, Form("$attrs")),
         "terminator": Row(PURE, Form("$attrs"), TERMINATOR),
-        "return yield": Row(PURE, YIELD_FORM, TERMINATOR),
+        "return": Row(PURE, yield_form("args"), TERMINATOR),
+        "yield": Row(PURE, yield_form("values"), TERMINATOR),
     },
 )

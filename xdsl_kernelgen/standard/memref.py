@@ -19,7 +19,7 @@ from xdsl_kernelgen.ir.tokens import parse_elements, print_elements
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.directives import Body, Custom, enum
-from xdsl_kernelgen.opdefs.syntax.form import SLICE, SLICE_OPERANDS, Form
+from xdsl_kernelgen.opdefs.syntax.form import SLICE, SLICE_OPERANDS, Form, yield_form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
 from xdsl_kernelgen.opdefs.traits.buffers import AnyLayout, Copies, IsView, SeesAddress
 from xdsl_kernelgen.opdefs.traits.effects import (
@@ -42,7 +42,6 @@ from xdsl_kernelgen.standard.common import (
     verify_same_shape,
 )
 from xdsl_kernelgen.standard.memref_ops import (
-    INDEXED,
     AtomicYieldOp,
     DistinctObjectsOp,
     GenericAtomicRMWOp,
@@ -52,13 +51,13 @@ from xdsl_kernelgen.standard.memref_ops import (
     TransposeOp,
 )
 
-ALLOC = Form(
-    "($sizes)[?[$symbols]?]$attrs : $result.type",
-    "*sizes:index *symbols:index",
+_ALLOC = Form(
+    "($dynamic_sizes)[?[$symbol_operands]?]$attrs : $result.type",
+    "*dynamic_sizes:index *symbol_operands:index",
     "result=ranked_memref",
     "alignment",
 )
-SUBVIEW = Form(
+_SUBVIEW = Form(
     f" $source{SLICE}$attrs : $source.type to $result.type",
     f"source=ranked_memref {SLICE_OPERANDS}",
     "result=ranked_memref",
@@ -66,7 +65,7 @@ SUBVIEW = Form(
 
 
 def _verify_alloc(op: Operation) -> None:
-    common.verify_dynamic_sizes(op.results[0].type, len(ALLOC.view(op)["sizes"]))
+    common.verify_dynamic_sizes(op.results[0].type, len(_ALLOC.view(op)["dynamic_sizes"]))
 
 
 def _verify_cast(op: Operation) -> None:
@@ -77,7 +76,7 @@ def _verify_cast(op: Operation) -> None:
 
 def full_subview(op: Operation, source: layouts.Layout) -> layouts.Layout:
     """The layout of the subview `op` over a source of this layout, with no dimension dropped."""
-    view = SUBVIEW.view(op)
+    view = _SUBVIEW.view(op)
     lists = [layouts.known(view.ints(f"static_{name}")) for name in ("offsets", "sizes", "strides")]
     require({*map(len, lists)} == {len(source.sizes)}, "needs one entry for each dimension")
     return layouts.subview_layout(source, *lists)
@@ -85,9 +84,8 @@ def full_subview(op: Operation, source: layouts.Layout) -> layouts.Layout:
 
 def _verify_subview(op: Operation) -> None:
     source, result = (layouts.layout_of(v.type) for v in (op.operands[0], op.results[0]))
-    require(source and result, "needs strided memrefs")
-    assert source
-    assert result
+    if source is None or result is None:
+        raise VerifyException("needs strided memrefs")
     full = full_subview(op, source)
     fits = layouts.kept_dimensions(full, result) is not None
     if not fits or not layouts.agree([full.offset], [result.offset]):
@@ -123,11 +121,10 @@ def _print_global(printer: Printer, view: View) -> None:
 def _verify_get_global(op: Operation, lookup: SymbolLookup) -> None:
     name: Any = op.get_attr_or_prop("name")
     found = lookup(name)
-    require(found and found.name == "memref.global", f"'{name.string_value()}' is not a global")
-    assert found is not None
-    require(
-        found.get_attr_or_prop("type") == op.results[0].type, "has another type than its global"
-    )
+    if found is None or found.name != "memref.global":
+        raise VerifyException(f"'{name.string_value()}' is not a global")
+    declared = found.get_attr_or_prop("type")
+    require(declared == op.results[0].type, "has another type than its global")
 
 
 def _parse_scope_types(parser: Parser, parts: Parts) -> None:
@@ -155,6 +152,8 @@ def _metadata_names(op: Operation) -> list[str | None]:
 
 
 _VIEWS = (*PURE, inspects("source"), IsView())
+_RESHAPES = (*PURE, inspects("src"), IsView())
+_INDEXED = "memref=ranked_memref *indices:index"
 _ACCESS = "nontemporal alignment"
 
 OPS = TableDialect(
@@ -170,31 +169,36 @@ OPS = TableDialect(
     ],
     {
         **{
-            name: Row(ALLOCATES, ALLOC, verify=_verify_alloc, result_names=name)
+            name: Row(ALLOCATES, _ALLOC, verify=_verify_alloc, result_names=name)
             for name in ("alloc", "alloca")
         },
         "dealloc": Row(frees("memref"), Form(" $memref$attrs : $memref.type", "memref=memref")),
         "load": Row(
             reads("memref"),
-            Form(" $memref[$indices]$attrs : $memref.type", INDEXED, "x:element(memref)", _ACCESS),
+            Form(
+                " $memref[$indices]$attrs : $memref.type",
+                _INDEXED,
+                "result:element(memref)",
+                _ACCESS,
+            ),
             (AnyLayout(),),
             indexed(0),
         ),
         "store": Row(
             writes("memref"),
             Form(
-                " $x, $memref[$indices]$attrs : $memref.type",
-                f"x:element(memref) {INDEXED}",
+                " $value, $memref[$indices]$attrs : $memref.type",
+                f"value:element(memref) {_INDEXED}",
                 properties=_ACCESS,
             ),
             (AnyLayout(),),
             indexed(1),
         ),
         "copy": Row(
-            (reads("source"), writes("target")),
+            (reads("source"), writes("destination")),
             Form(
-                " $source, $target$attrs : $source.type to $target.type",
-                "source=memref target=memref",
+                " $source, $destination$attrs : $source.type to $destination.type",
+                "source=memref destination=memref",
             ),
             (AnyLayout(), Copies()),
             verify_same_shape,
@@ -202,8 +206,9 @@ OPS = TableDialect(
         "atomic_rmw": Row(
             updates("memref"),
             Form(
-                " $kind $x, $memref[$indices]$attrs : ($x.type, $memref.type) -> $result.type",
-                f"x {INDEXED}",
+                " $kind $value, $memref[$indices]$attrs"
+                " : ($value.type, $memref.type) -> $result.type",
+                f"value {_INDEXED}",
                 "result",
                 kind=enum("kind", " ".join(ATOMIC_KINDS)),
             ),
@@ -212,13 +217,15 @@ OPS = TableDialect(
         ),
         "dim": Row(
             (*MAY_TRAP, inspects("source")),
-            common.dim("memref"),
+            Form(
+                "$attrs $source, $index : $source.type", "source=memref index:index", "result:index"
+            ),
             (AnyLayout(),),
             result_names="dim",
         ),
         "rank": Row(
-            (*PURE, inspects("memref")),
-            Form(" $memref$attrs : $memref.type", "memref=memref", "result:index"),
+            (*PURE, inspects("source")),
+            Form(" $source$attrs : $source.type", "source=memref", "result:index"),
             (AnyLayout(),),
         ),
         "global": Row(
@@ -234,18 +241,27 @@ OPS = TableDialect(
             Form(" $name.ref : $result.type$attrs", results="result=ranked_memref"),
             verify_symbols=_verify_get_global,
         ),
-        "subview": Row(_VIEWS, SUBVIEW, verify=_verify_subview, result_names="subview"),
+        "subview": Row(_VIEWS, _SUBVIEW, verify=_verify_subview, result_names="subview"),
         "cast": Row(_VIEWS, conversion("memref"), verify=_verify_cast, result_names="cast"),
         "memory_space_cast": Row(_VIEWS, conversion("memref"), result_names="memspacecast"),
         "collapse_shape": Row(
-            _VIEWS,
-            common.collapse_shape("ranked_memref"),
+            _RESHAPES,
+            Form(
+                " $src $reassociation$attrs : $src.type into $result.type",
+                "src=ranked_memref",
+                "result=ranked_memref",
+            ),
             verify=common.verify_reshape,
             result_names="collapse_shape",
         ),
         "expand_shape": Row(
-            _VIEWS,
-            common.expand_shape("ranked_memref"),
+            _RESHAPES,
+            Form(
+                " $src $reassociation output_shape $output_shape.mixed$attrs"
+                " : $src.type into $result.type",
+                "src=ranked_memref *output_shape:index",
+                "result=ranked_memref",
+            ),
             verify=common.verify_reshape,
             result_names="expand_shape",
         ),
@@ -262,8 +278,8 @@ OPS = TableDialect(
         "view": Row(
             _VIEWS,
             Form(
-                " $source[$shift][$sizes]$attrs : $source.type to $result.type",
-                "source=ranked_memref shift:index *sizes:index",
+                " $source[$byte_shift][$sizes]$attrs : $source.type to $result.type",
+                "source=ranked_memref byte_shift:index *sizes:index",
                 "result=ranked_memref",
             ),
             verify=lambda op: common.verify_dynamic_sizes(op.results[0].type, len(op.operands) - 2),
@@ -299,6 +315,6 @@ OPS = TableDialect(
             ),
             CHOOSES,
         ),
-        "alloca_scope.return": common.YIELD,
+        "alloca_scope.return": common.YIELD._replace(syntax=yield_form("ops")),
     },
 )

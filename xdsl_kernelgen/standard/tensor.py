@@ -20,10 +20,16 @@ OPS = TableDialect(
     rows={
         "empty": Row(
             PURE,
-            Form("($sizes)$attrs : $result.type", "*sizes:index", "result=tensor"),
+            Form("($dynamic_sizes)$attrs : $result.type", "*dynamic_sizes:index", "result=tensor"),
             verify=lambda op: common.verify_dynamic_sizes(op.results[0].type, len(op.operands)),
         ),
-        "dim": Row((*MAY_TRAP, inspects("source")), common.dim("tensor"), result_names="dim"),
+        "dim": Row(
+            (*MAY_TRAP, inspects("source")),
+            Form(
+                "$attrs $source, $index : $source.type", "source=tensor index:index", "result:index"
+            ),
+            result_names="dim",
+        ),
         "rank": Row(
             (*PURE, inspects("t")),
             Form(" $t$attrs : $t.type", "t=tensor", "result:index"),
@@ -33,19 +39,30 @@ OPS = TableDialect(
         "bitcast": Row(PURE, conversion("tensor")),
         "collapse_shape": Row(
             PURE,
-            common.collapse_shape("tensor"),
+            Form(
+                " $src $reassociation$attrs : $src.type into $result.type",
+                "src=tensor",
+                "result=tensor",
+            ),
             verify=common.verify_reshape,
             result_names="collapsed",
         ),
         "expand_shape": Row(
             MAY_TRAP,
-            common.expand_shape("tensor"),
+            Form(
+                " $src $reassociation output_shape $dynamic_output_shape.mixed$attrs"
+                " : $src.type into $result.type",
+                "src=tensor *dynamic_output_shape:index",
+                "result=tensor",
+            ),
             verify=common.verify_reshape,
             result_names="expanded",
         ),
         "reshape": Row(
             MAY_TRAP,
-            Form(" $t($shape)$attrs : $signature", "t=tensor shape=tensor", "result=tensor"),
+            Form(
+                " $source($shape)$attrs : $signature", "source=tensor shape=tensor", "result=tensor"
+            ),
             result_names="reshape",
         ),
         "concat": Row(
@@ -54,14 +71,22 @@ OPS = TableDialect(
             result_names="concat",
         ),
         "extract": Row(
-            (*MAY_TRAP, reads("t")),
-            Form(" $t[$at]$attrs : $t.type", "t=tensor *at:index", "result:element(t)"),
+            (*MAY_TRAP, reads("tensor")),
+            Form(
+                " $tensor[$indices]$attrs : $tensor.type",
+                "tensor=tensor *indices:index",
+                "result:element(tensor)",
+            ),
             verify=indexed(0),
             result_names="extracted",
         ),
         "insert": Row(
             MAY_TRAP,
-            Form(" $x into $t[$at]$attrs : $t.type", "x:element(t) t=tensor *at:index", "result:t"),
+            Form(
+                " $scalar into $dest[$indices]$attrs : $dest.type",
+                "scalar:element(dest) dest=tensor *indices:index",
+                "result:dest",
+            ),
             verify=indexed(1),
             result_names="inserted",
         ),
@@ -89,7 +114,11 @@ OPS = TableDialect(
         ),
         "splat": Row(
             PURE,
-            Form(" $x[?[$sizes]?]$attrs : $t.type", "x:element(t) *sizes:index", "t=tensor"),
+            Form(
+                " $input[?[$dynamicSizes]?]$attrs : $result.type",
+                "input:element(result) *dynamicSizes:index",
+                "result=tensor",
+            ),
             result_names="splat",
         ),
         "generate": Row(
@@ -108,7 +137,7 @@ OPS = TableDialect(
             ),
             result_names="padded",
         ),
-        "yield": Row(PURE, Form(" $x$attrs : $x.type", "x"), TERMINATOR),
+        "yield": Row(PURE, Form(" $arguments$attrs : $arguments.type", "arguments"), TERMINATOR),
         "gather": Row(
             MAY_TRAP,
             Form(

@@ -66,7 +66,7 @@ def _transfer(first: str, second: str) -> Custom:
             parts.types["mask"] = [_mask_type(vector, parts.attributes["permutation_map"])]
         parts.types["result"] = [base] if isinstance(base, TENSORS) else []
 
-    def print(printer: Printer, view: View) -> None:
+    def write(printer: Printer, view: View) -> None:
         [base], [vector] = view.types("base"), view.types("vector")
         require(isinstance(base, builtin.ShapedType), "needs a ranked source")
         defaults = _transfer_defaults(base, vector)
@@ -76,7 +76,7 @@ def _transfer(first: str, second: str) -> Custom:
         printer.print_string(" : ")
         helpers.print_types(printer, view.types(first) + view.types(second))
 
-    return Custom(parse, print)
+    return Custom(parse, write)
 
 
 _CONTRACTION = ("indexing_maps", "iterator_types", "kind")

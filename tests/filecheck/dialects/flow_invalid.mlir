@@ -9,7 +9,7 @@ util.func @f(%t: tensor<?xf32>, %s: tensor<4xf32>, %n: index, %x: f32) {
 // -----
 
 util.func @f(%t: tensor<?xf32>, %s: tensor<4xf32>, %n: index, %x: f32) {
-  // expected-error@+1 {{needs 1 dynamic sizes for 'results', not 0}}
+  // expected-error@+1 {{needs 1 dynamic sizes for 'outputs', not 0}}
   %0 = "flow.dispatch"() <{entry_points = [@e::@f], operandSegmentSizes = array<i32: 0, 0, 0, 0>}> : () -> tensor<?xf32>
   util.return
 }

@@ -55,7 +55,7 @@ func.func @f(%x: tensor<i32>) {
 
 func.func @f(%x: tensor<i32>) {
   tf_executor.graph {
-    // expected-error@+1 {{Expected at least 1 result, but got 0}}
+    // expected-error@+1 {{has results (), but needs (!tf_executor.control)}}
     "tf_executor.island"() ({
       tf_executor.yield
     }) : () -> ()

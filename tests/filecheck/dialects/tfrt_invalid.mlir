@@ -64,7 +64,7 @@ func.func @f(%p: i1, %x: i32) {
 
 func.func private @step(i32) -> (i32, i1)
 func.func @f(%p: i1, %x: i32) {
-  // expected-error@+1 {{operand 'condition' at position 0 does not verify: Expected attribute i1 but got i32}}
+  // expected-error@+1 {{needs 'condition' to be i1, not i32}}
   %0 = "tfrt.while"(%x, %x) {body_fn = @step} : (i32, i32) -> i32
   return
 }
@@ -117,7 +117,7 @@ func.func @f(%p: i1, %x: i32) {
 // -----
 
 func.func @f(%p: i1, %x: i32) {
-  // expected-error@+1 {{operand 'count' at position 0 does not verify: Expected attribute i32 but got i1}}
+  // expected-error@+1 {{needs a first operand of type i32}}
   "tfrt.repeat.i32"(%p) ({
     tfrt.return
   }) : (i1) -> ()

@@ -76,7 +76,7 @@ func.func @f(%i: index) {
 // -----
 func.func @f(%i: index) {
   %0 = tfrt.constant.i32 1
-  "tfrt.constant.i32"(%i) : (index) -> () // expected-error {{Expected 0 operands, but got 1}}
+  "tfrt.constant.i32"(%i) : (index) -> () // expected-error {{has operands}}
   return
 }
 // -----
@@ -178,7 +178,7 @@ func.func @f(%a0: i64, %a1: i64, %i: index) {
 // -----
 func.func @f(%i: index) {
   %0 = tfrt.new.chain
-  "tfrt.new.chain"(%i) : (index) -> () // expected-error {{has operands}}
+  "tfrt.new.chain"(%i) : (index) -> () // expected-error {{Expected 0 operands, but got 1}}
   return
 }
 // -----

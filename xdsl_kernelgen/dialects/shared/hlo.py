@@ -1,17 +1,16 @@
-"""Reads the custom forms that `mhlo` and `lmhlo` have had. Their ops are written generically."""
+"""What `mhlo`, `lmhlo` and `stablehlo` share: op names, and the reading of custom forms."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 from xdsl.dialects import builtin
-from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.ir import Attribute, Block, Region
 from xdsl.parser import Parser, UnresolvedOperand
 
-from xdsl_kernelgen.ir.attributes import element_type, is_buffer
-from xdsl_kernelgen.ir.checks import require
-from xdsl_kernelgen.ir.edits import OpT, build, operands_of
+from xdsl_kernelgen.ir.attributes import element_type
+from xdsl_kernelgen.ir.edits import OpT, build
 from xdsl_kernelgen.ir.elements import NUMBER, dense_literal
 from xdsl_kernelgen.ir.opaque import OpaqueAttr
 from xdsl_kernelgen.ir.tokens import op_class, peek, seek
@@ -20,7 +19,11 @@ from xdsl_kernelgen.opdefs.syntax.base import Syntax
 
 Attributes = dict[str, Attribute]
 Head = Callable[[Parser, Attributes], list[UnresolvedOperand]]
-Signature = tuple[Sequence[Attribute], Sequence[Attribute]]
+"""Reads what precedes an op's attributes. It returns the operands, and adds to the attributes."""
+OpTypes = tuple[Sequence[Attribute], Sequence[Attribute]]
+"""The types of an op's operands and of its results."""
+ShortTypes = Callable[[Sequence[Attribute], int], OpTypes]
+"""Works them out from the few types that the text has, and the number of operands."""
 
 UNARY = """abs bitcast bitcast_convert cbrt ceil convert copy cosine count_leading_zeros exponential
 exponential_minus_one floor imag is_finite log log_plus_one logistic negate not popcnt real reshape
@@ -48,22 +51,20 @@ def operands(parser: Parser, attributes: Attributes) -> list[UnresolvedOperand]:
     return helpers.parse_operands(parser)
 
 
-def same_type(types: Sequence[Attribute], count: int) -> Signature:
+def same_type(types: Sequence[Attribute], count: int) -> OpTypes:
     return [*types] * count, types
 
 
 class _OnlyRead(Syntax):
+    """The ops of `mhlo` and `lmhlo` are written in the generic form, which `mlir-opt` reads."""
+
     is_written = False
 
 
 class Spelling(_OnlyRead):
     """`head {attributes} : type`. `short` expands a list of types that is no function type."""
 
-    def __init__(
-        self,
-        head: Head = operands,
-        short: Callable[[Sequence[Attribute], int], Signature] = same_type,
-    ) -> None:
+    def __init__(self, head: Head = operands, short: ShortTypes = same_type) -> None:
         self.head, self.short = head, short
 
     def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
@@ -73,7 +74,7 @@ class Spelling(_OnlyRead):
         attributes.update(parser.parse_optional_attr_dict())
         types = helpers.parse_types(parser) if helpers.accept(parser, ":") else []
         if len(types) == 1 and isinstance(types[0], builtin.FunctionType):
-            signature: Signature = (types[0].inputs.data, types[0].outputs.data)
+            signature: OpTypes = (types[0].inputs.data, types[0].outputs.data)
         else:
             signature = self.short(types, len(names))
         inputs, outputs = signature
@@ -83,52 +84,23 @@ class Spelling(_OnlyRead):
         return build(cls, values, outputs, {}, attributes)
 
 
-class OnBuffers(Spelling):
-    """The `inputs` and then the `outputs` of an `lmhlo` op, which has no results.
-
-    `inputs` may be `None` for any number. With `repeats`, the two are in that proportion.
-    """
-
-    def __init__(
-        self, inputs: int | None, outputs: int = 1, repeats: bool = False, head: Head | None = None
-    ) -> None:
-        super().__init__(head or operands)
-        self.inputs, self.outputs, self.repeats = inputs, outputs, repeats
-        self.is_read = head is not None
-
-    def parts(self, op: Operation) -> Mapping[str, Sequence[SSAValue]]:
-        operands, outputs = operands_of(op), self.outputs
-        if self.repeats:
-            outputs *= len(operands) // (outputs + (self.inputs or 0))
-        split = len(operands) - outputs
-        return {"inputs": operands[:split], "outputs": operands[split:]}
-
-    def check(self, op: Operation) -> None:
-        require(not op.results, "has no results")
-        require(all(map(is_buffer, op.operands)), "takes only buffers")
-        given, needed = len(op.operands), (self.inputs or 0) + self.outputs
-        if self.repeats:
-            require(given % needed == 0, f"needs a multiple of {needed} operands, not {given}")
-        else:
-            fits = given >= needed if self.inputs is None else given == needed
-            require(fits, f"needs {needed} operands, not {given}")
-
-
-def select_types(types: Sequence[Attribute], count: int) -> Signature:
+def select_types(types: Sequence[Attribute], count: int) -> OpTypes:
     return [*types, *types[-1:]], types[-1:]
 
 
-def tuple_types(types: Sequence[Attribute], count: int) -> Signature:
+def tuple_types(types: Sequence[Attribute], count: int) -> OpTypes:
     whole = types[0] if types else None
     return whole.types.data if isinstance(whole, builtin.TupleType) else (), types
 
 
-def complex_types(types: Sequence[Attribute], count: int) -> Signature:
-    if not types or not isinstance(number := element_type(types[0]), builtin.ComplexType):
+def complex_types(types: Sequence[Attribute], count: int) -> OpTypes:
+    number = element_type(types[0]) if types else None
+    if not isinstance(number, builtin.ComplexType):
         return (), types
-    if isinstance(whole := types[0], builtin.TensorType):
-        return [builtin.TensorType(number.element_type, whole.shape, whole.encoding)] * 2, types
-    return [builtin.UnrankedTensorType(number.element_type)] * 2, types
+    part: Attribute = builtin.UnrankedTensorType(number.element_type)
+    if isinstance(types[0], builtin.TensorType):
+        part = builtin.TensorType(number.element_type, types[0].shape, types[0].encoding)
+    return [part, part], types
 
 
 def comparison(parser: Parser, attributes: Attributes) -> list[UnresolvedOperand]:
@@ -185,9 +157,7 @@ def convolution(parser: Parser, attributes: Attributes) -> list[UnresolvedOperan
             parser.raise_error(f"expected one of {', '.join(WINDOW)}", start)
         parser.parse_characters("=")
         if key == "pad":
-            rows = parser.parse_comma_separated_list(
-                parser.Delimiter.SQUARE, lambda: parse_ints(parser)
-            )
+            rows = helpers.parse_list(parser, "[]", parse_ints)
             if any(len(row) != 2 for row in rows):
                 parser.raise_error("expected pairs of paddings", start)
             attributes[WINDOW[key]] = _dense(rows, builtin.i64, 2)
@@ -217,7 +187,8 @@ def parse_ints(parser: Parser) -> list[int]:
 
 def _dense(values: Sequence[object], typ: builtin.IntegerType, *inner: int) -> Attribute:
     text = str(list(values)).lower()
-    if len(words := set(NUMBER.findall(text))) < 2:  # MLIR spells a splat as one number.
+    words = set(NUMBER.findall(text))
+    if len(words) < 2:  # MLIR spells a splat as one number.
         text = "".join(words)
     return dense_literal(text, builtin.TensorType(typ, (len(values), *inner)))
 
@@ -237,7 +208,8 @@ class ReduceSyntax(_OnlyRead):
     """`(%a init: %zero) applies mhlo.add across dimensions = [0] : ...`, or with a `reducer`."""
 
     def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
-        start, inputs, initial = parser.pos, [], []
+        start, dialect = parser.pos, cls.dialect_name()
+        inputs, initial = [], []
         while helpers.accept(parser, "("):
             inputs.append(parser.parse_unresolved_operand())
             helpers.expect(parser, "init :")
@@ -255,12 +227,10 @@ class ReduceSyntax(_OnlyRead):
         values = [*map(parser.resolve_operand, inputs + initial, typ.inputs)]
         if applied is None:
             body = _parse_reducer(parser, len(inputs))
-        elif len(inputs) == 1 and applied.startswith(f"{cls.dialect_name()}."):
+        elif len(inputs) == 1 and applied.startswith(f"{dialect}."):
             body = _applying(parser, applied, builtin.TensorType(element_type(values[0].type), ()))
         else:
-            parser.raise_error(
-                f"'applies' takes an op of {cls.dialect_name()} and one input", start
-            )
+            parser.raise_error(f"'applies' takes an op of {dialect} and one input", start)
         return build(cls, values, typ.outputs.data, {}, attributes, (body,))
 
 

@@ -85,31 +85,21 @@ def _parse_function(parser: Parser, parts: Parts) -> None:
 
 
 def _print_function(printer: Printer, view: View) -> None:
-    verify_function(op := view.op)
+    op = view.op
+    verify_function(op)
     signature, block = functions.function_type(op), op.regions[0].first_block
     inputs = functions.entries(op, "arg_attrs", signature.inputs.data)
     outputs = functions.entries(op, "res_attrs", signature.outputs.data)
 
-    def print_name(index: int) -> None:
-        if block is None:
-            printer.print_string(f"%arg{index}")
-        else:
-            printer.print_ssa_value(block.args[index])
-
-    if block is not None:
-        functions.print_arguments(printer, op)
-    else:
-        printer.print_string("(")
-        for i, (typ, attributes) in enumerate(inputs):
-            printer.print_string(f"{', ' if i else ''}%arg{i}: ")
-            printer.print_attribute(typ)
-            helpers.print_attributes(printer, attributes)
-        printer.print_string(")")
+    functions.print_arguments(printer, op, always_named=True)
     parens = len(outputs) > 1 or any(attributes for _, attributes in outputs)
+    opening = " -> (" if parens else " -> "
     for i, tie in enumerate(tied.ties_of(op, len(inputs), len(outputs))):
-        printer.print_string(", " if i else " -> (" if parens else " -> ")
-        if tie != tied.UNTIED:
-            print_name(tie)
+        printer.print_string(", " if i else opening)
+        if tie != tied.UNTIED and block is None:
+            printer.print_string(f"%arg{tie}")
+        elif tie != tied.UNTIED and block is not None:
+            printer.print_ssa_value(block.args[tie])
         tied.print_tied_type(printer, outputs[i][0], None if tie == tied.UNTIED else inputs[tie][0])
         helpers.print_attributes(printer, outputs[i][1])
     printer.print_string(")" if parens else "")
@@ -143,8 +133,7 @@ class ArgumentsAndBody(Directive):
         if self.keyword and not helpers.accept(parser, self.keyword):
             parts.regions.append(Region())
             return
-        paren = parser.Delimiter.PAREN
-        arguments = parser.parse_comma_separated_list(paren, lambda: helpers.parse_argument(parser))
+        arguments = helpers.parse_list(parser, "()", helpers.parse_argument)
         start = parser.pos
         if helpers.parse_arrow_types(parser) != list(self.returns):
             parser.raise_error(f"expected '-> ({', '.join(map(str, self.returns))})'", start)
@@ -164,7 +153,7 @@ class ArgumentsAndBody(Directive):
         region = view.op.regions[self.index]
         if not self.keyword:
             helpers.entry_block(region)
-        for block in region.blocks if self.returns else ():
-            if block.last_op is not None and block.last_op.name.endswith(".return"):
+        for block in region.blocks:
+            if self.returns and block.last_op and block.last_op.name.endswith(".return"):
                 message = "has a region that returns {}, not {}"
                 require_types(block.last_op.operand_types, self.returns, message)

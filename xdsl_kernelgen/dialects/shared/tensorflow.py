@@ -26,15 +26,15 @@ def _shapes_agree(left: Attribute, right: Attribute) -> bool:
 
 
 def verify_loop(op: Operation, terminator: str, cond_forwards: bool = False) -> None:
-    """With `cond_forwards`, the condition may yield the loop's values after its verdict."""
+    """With `cond_forwards`, the condition may yield the loop's values after its boolean."""
     count = len(op.operands)
     require(len(op.results) == count, f"has {count} operands but {len(op.results)} results")
     require(len(op.regions) == 2, "has two regions: the condition and the body")
     cond, body = op.regions
-    verdict = len(yielded(cond, terminator, count))
+    yields = len(yielded(cond, terminator, count))
     require(
-        verdict == 1 or (cond_forwards and verdict == count + 1),
-        f"needs its condition to yield one value, not {verdict}",
+        yields == 1 or (cond_forwards and yields == count + 1),
+        f"needs its condition to yield one value, not {yields}",
     )
     following = len(yielded(body, terminator, count))
     require(following == count, f"needs its body to yield {count} values, not {following}")
@@ -47,9 +47,11 @@ def verify_loop(op: Operation, terminator: str, cond_forwards: bool = False) -> 
 
 
 def verify_branches(op: Operation, terminator: str, else_is_optional: bool = False) -> None:
+    """Each of the two regions yields a value for each result."""
     then, otherwise = op.regions
     omitted = else_is_optional and otherwise.first_block is None and not op.results
-    for region in (then,) if omitted else (then, otherwise):
+    branches = [then] if omitted else [then, otherwise]
+    for region in branches:
         count = len(yielded(region, terminator, 0))
         require(count == len(op.results), f"has {len(op.results)} results but yields {count}")
 
@@ -85,10 +87,7 @@ class Wrapper(Syntax):
 
     def check(self, op: Operation) -> None:
         require(len(op.regions) == 1, "has one region")
-        require(
-            all(typ == self.control for typ in op.operand_types),
-            f"takes only {self.control.data}",
-        )
+        require({*op.operand_types} <= {self.control}, f"takes only {self.control.data}")
         types = [value.type for value in yielded(op.regions[0], self.terminator, 0)]
         require(self.control not in types, "cannot yield a control")
         require_types(op.result_types, (*types, self.control), "has results {}, but needs {}")

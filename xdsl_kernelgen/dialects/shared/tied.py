@@ -1,4 +1,8 @@
-"""IREE's spelling of dynamic sizes, `tensor<?xf32>{%n}`, and of results tied to operands."""
+"""IREE's spelling of dynamic sizes and of tied results.
+
+`tensor<?xf32>{%n}` has the size `%n`. A result is tied to an operand if it takes over that
+operand's storage. Its type is then spelt `%operand`, or `%operand as type` if the two differ.
+"""
 
 from __future__ import annotations
 
@@ -34,26 +38,29 @@ _SIZES_FOLLOW = re.compile(r"\{\s*%")
 
 def dynamic_sizes(typ: Attribute) -> int:
     """How many `?` the shape of a tensor, a memref or a dispatch's binding has."""
-    if typ.__class__ is OpaqueType:
-        shape = _BINDING_SHAPE.match(typ.data)
-        return shape[1].count("?") if shape else 0
     if typ.__class__ is builtin.TensorType or typ.__class__ is builtin.MemRefType:
         return sum(size.data < 0 for size in typ.shape.data)
-    return 0
+    shape = _BINDING_SHAPE.match(typ.data) if isinstance(typ, OpaqueType) else None
+    return shape[1].count("?") if shape else 0
+
+
+def dims_of(group: str) -> str:
+    """The name of the operands that hold the dynamic sizes of `group`."""
+    return {"arguments": "argument_dims", "outputs": "result_dims"}.get(group, f"{group}_dims")
 
 
 class SizedForm(Form):
-    """A form in which a group `x_dims` holds the dynamic sizes of the group `x`."""
+    """A form that checks that each group has its dynamic sizes, if there is one for those."""
 
     @cached_property
     def _sized(self) -> list[str]:
-        names = (group.name for group in self.operands)
-        return [name.removesuffix("_dims") for name in names if name.endswith("_dims")]
+        names = [group.name for group in (*self.operands, *self.results)]
+        return [name for name in names if dims_of(name) in names]
 
     def _checked_view(self, op: Operation) -> View:
         view = super()._checked_view(op)
         for name in self._sized:
-            needed, given = sum(map(dynamic_sizes, view.types(name))), len(view[f"{name}_dims"])
+            needed, given = sum(map(dynamic_sizes, view.types(name))), len(view[dims_of(name)])
             if needed != given:
                 raise VerifyException(f"needs {needed} dynamic sizes for '{name}', not {given}")
         return view
@@ -101,14 +108,12 @@ def print_sizes(printer: Printer, typ: Attribute, sizes: Iterator[SSAValue] | No
 def parse_sized_types(parser: Parser, parts: Parts, group: str) -> None:
     """`(tensor<?xf32>{%n}, index)`."""
     sizes: list[UnresolvedOperand] = []
-    parts.types[group] = parser.parse_comma_separated_list(
-        parser.Delimiter.PAREN, lambda: parse_sized_type(parser, sizes)
-    )
-    parts.operands[f"{group}_dims"] = sizes
+    parts.types[group] = helpers.parse_list(parser, "()", lambda p: parse_sized_type(p, sizes))
+    parts.operands[dims_of(group)] = sizes
 
 
 def print_sized_types(printer: Printer, view: View, group: str) -> None:
-    sizes = iter(view[f"{group}_dims"])
+    sizes = iter(view[dims_of(group)])
     printer.print_string("(")
     for i, value in enumerate(view[group]):
         printer.print_string(", " if i else "")
@@ -156,7 +161,7 @@ def parse_one_or_list(parser: Parser, parse_one: Callable[[], T]) -> list[T]:
 
 
 class TiedSignature(Directive):
-    """`(argument types) -> result types` of the groups `arguments` and `results`."""
+    """`(argument types) -> result types` of the groups `arguments` and `outputs`."""
 
     properties = (TIED,)
 
@@ -167,8 +172,7 @@ class TiedSignature(Directive):
         if self.sized:
             parse_sized_types(parser, parts, "arguments")
         else:
-            paren = parser.Delimiter.PAREN
-            parts.types["arguments"] = parser.parse_comma_separated_list(paren, parser.parse_type)
+            parts.types["arguments"] = helpers.parse_list(parser, "()", lambda p: p.parse_type())
         parser.parse_characters("->")
         names = [*map(use_name, parts.operands.get("arguments", ()))]
         sizes: list[UnresolvedOperand] = []
@@ -180,31 +184,31 @@ class TiedSignature(Directive):
             return tie, typ
 
         results = parse_one_or_list(parser, parse_result)
-        parts.types["results"] = [typ for _, typ in results]
-        parts.operands["results_dims"] = sizes
+        parts.types["outputs"] = [typ for _, typ in results]
+        parts.operands["result_dims"] = sizes
         if results:
             parts.properties[TIED] = tied_attr(tuple(tie for tie, _ in results))
 
     def print(self, printer: Printer, view: View) -> None:
-        arguments, results = view["arguments"], view["results"]
+        arguments, results = view["arguments"], view["outputs"]
         if self.sized:
             print_sized_types(printer, view, "arguments")
         else:
             helpers.print_types(printer, view.types("arguments"), "()")
-        sizes = iter(view["results_dims"]) if self.sized else None
+        sizes = iter(view["result_dims"]) if self.sized else None
         printer.print_string(" -> " if len(results) == 1 else " -> (")
         for i, tie in enumerate(ties_of(view.op, len(arguments), len(results))):
             printer.print_string(", " if i else "")
             typ = results[i].type
             if tie != UNTIED:
-                require(arguments.index(arguments[tie]) == tie, "would be tied to a twin")
+                require(arguments.index(arguments[tie]) == tie, "is tied to a repeated operand")
                 printer.print_ssa_value(arguments[tie])
             print_tied_type(printer, typ, None if tie == UNTIED else arguments[tie].type)
             print_sizes(printer, typ, sizes)
         printer.print_string("" if len(results) == 1 else ")")
 
     def check(self, view: View) -> None:
-        ties_of(view.op, len(view["arguments"]), len(view["results"]))
+        ties_of(view.op, len(view["arguments"]), len(view["outputs"]))
 
 
 def print_tied_type(printer: Printer, typ: Attribute, tied_to: Attribute | None) -> None:
@@ -228,14 +232,14 @@ def in_place(stored: bool = False) -> Custom:
         if stored:
             parts.properties[TIED] = tied_attr((UNTIED if use is None else 0,))
 
-    def print(printer: Printer, view: View) -> None:
+    def write(printer: Printer, view: View) -> None:
         if not stored or ties_of(view.op, 1, 1) == [0]:
             helpers.print_values(printer, view["target"])
             printer.print_string(" as ")
         helpers.print_types(printer, view.types("result"))
         print_sizes(printer, view["result"][0].type, iter(view["target_dims"]))
 
-    return Custom(parse, print, TIED if stored else "")
+    return Custom(parse, write, TIED if stored else "")
 
 
 def sized(group: str, type_of: str = "") -> str:
@@ -243,8 +247,7 @@ def sized(group: str, type_of: str = "") -> str:
     return f"${type_of or group}.type[?{{${group}_dims}}?]"
 
 
+RESHAPE_TEMPLATE = f" $source : {sized('source')} -> {sized('result')}$attributes"
 RESHAPE = SizedForm(
-    f" $source : {sized('source')} -> {sized('result')}$attributes",
-    "source=tensor *source_dims:index *result_dims:index",
-    "result=tensor",
+    RESHAPE_TEMPLATE, "source=tensor *source_dims:index *result_dims:index", "result=tensor"
 )

@@ -25,16 +25,17 @@ from xdsl_kernelgen.ir.checks import SymbolLookup, require, yielded
 from xdsl_kernelgen.opdefs.base import ConstantBase, Terminator, any_version
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax.functions import callee_type
-from xdsl_kernelgen.opdefs.traits.checks import UsesSymbols
+from xdsl_kernelgen.opdefs.traits.checks import UsesSymbols, VerifiedByTypes
 from xdsl_kernelgen.opdefs.traits.effects import MAY_TRAP, PURE, STATEFUL, SharesState, calls
 from xdsl_kernelgen.opdefs.traits.names import Names
 from xdsl_kernelgen.opdefs.traits.regions import WHILE, Branches, Carried, Loop
 
 
 def _verify_callee(op: Operation, name: str, lookup: SymbolLookup, *counts: int) -> None:
-    """Only the numbers of arguments and results: shape inference may refine one side alone."""
-    typ = callee_type(reference := op.get_attr_or_prop(name), lookup)
-    fits = (len(typ.inputs), len(typ.outputs)) == counts
+    """Types are not compared, since shape inference may refine one side alone."""
+    reference = op.get_attr_or_prop(name)
+    callee = callee_type(reference, lookup)
+    fits = (len(callee.inputs), len(callee.outputs)) == counts
     require(fits, f"needs {reference} to have {counts[0]} arguments and {counts[1]} results")
 
 
@@ -53,14 +54,18 @@ def _verify_while_callees(op: Operation, lookup: SymbolLookup) -> None:
 @any_version
 @irdl_op_definition
 class ConstOp(ConstantBase):
+    """`%0 = "tf.Const"() <{value = dense<7> : tensor<i32>}> : () -> tensor<i32>`."""
+
     name = "tf.Const"
 
-    traits = traits_def(Names("cst"))
+    traits = traits_def(Names("cst"), VerifiedByTypes())
 
 
 @any_version
 @irdl_op_definition
 class YieldOp(Terminator):
+    """Ends a region of `tf.IfRegion` or `tf.WhileRegion`."""
+
     name = "tf.Yield"
 
 
@@ -102,6 +107,8 @@ class IfOp(IRDLOperation):
 @any_version
 @irdl_op_definition
 class IfRegionOp(IRDLOperation):
+    """Runs one of two regions."""
+
     name = "tf.IfRegion"
 
     cond = operand_def()
@@ -131,7 +138,7 @@ PrintV2"""
 
 
 def _carried(loop: Operation) -> list[Carried]:
-    """The condition of a `tf.WhileRegion` may yield the values too, after its verdict."""
+    """The condition of a `tf.WhileRegion` may yield the values too, after its boolean."""
     ((senders, receivers),), cond = WHILE.carried(loop), loop.regions[0]
     forwards = len(yielded(cond, YieldOp.name, len(loop.results))) > 1
     return [Carried([*senders, cond] if forwards else senders, receivers)]

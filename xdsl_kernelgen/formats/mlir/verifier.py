@@ -23,37 +23,44 @@ from xdsl_kernelgen.ir.limits import deep_recursion
 from xdsl_kernelgen.ir.locations import error_at
 from xdsl_kernelgen.ir.walk import child_blocks
 from xdsl_kernelgen.opdefs import facts
-from xdsl_kernelgen.opdefs.base import UnknownOp
+from xdsl_kernelgen.opdefs.base import Signatures, UnknownOp
 from xdsl_kernelgen.opdefs.traits.checks import SelfContained, UsesSymbols, VerifiedByTypes
 
 
 class _Rules(NamedTuple):
-    verify: Callable[[Operation], None]
+    """What the verifier needs to know of a class of ops."""
+
+    verify: Callable[[Operation, Signatures], None]
     symbols: UsesSymbols | None
     is_unknown: bool
     is_terminator: bool
     needs_terminators: bool
     is_isolated: bool
     is_symbol_table: bool
-    kind_of_property: Callable[[Attribute], object] | None
+    property_key: Callable[[Attribute], object] | None
     """If `verify` looks only at types and properties, what it can tell apart in a property."""
 
 
 @cache
 def _rules(cls: type[Operation]) -> _Rules:
-    get = facts.definition(cls).get_trait
+    definition = facts.definition(cls)
+    get = definition.get_trait
     is_unknown = issubclass(cls, UnknownOp | UnregisteredOp)
     is_standard = cls.name.partition(".")[0] in facts.STANDARD_DIALECTS and facts.syntax_of(cls)
-    is_self_contained = get(SelfContained) or (is_standard and not get(traits.IsTerminator))
+    property_key: Callable[[Attribute], object] | None = None
+    if get(VerifiedByTypes):
+        property_key = field_kind
+    elif get(SelfContained) or (is_standard and not get(traits.IsTerminator)):
+        property_key = id
     return _Rules(
-        facts.definition(cls).verify_,
+        vars(definition).get("VERIFIER", lambda op, valid: definition.verify_(op)),
         get(UsesSymbols),
         is_unknown,
-        bool(get(traits.IsTerminator)),
-        not is_unknown and not get(traits.NoTerminator),
-        bool(get(traits.IsolatedFromAbove)),
-        bool(get(traits.SymbolTable)),
-        field_kind if get(VerifiedByTypes) else id if is_self_contained else None,
+        is_terminator=bool(get(traits.IsTerminator)),
+        needs_terminators=not is_unknown and not get(traits.NoTerminator),
+        is_isolated=bool(get(traits.IsolatedFromAbove)),
+        is_symbol_table=bool(get(traits.SymbolTable)),
+        property_key=property_key,
     )
 
 
@@ -65,7 +72,7 @@ class Fault(NamedTuple):
 
 
 def faults(root: Operation) -> list[Fault]:
-    """Those of `root`, in the order of the text."""
+    """Everything that is invalid in `root`, in the order of the text."""
     found: list[Fault] = []
     with deep_recursion():
         _Verifier(found.append).verify_op(root, 0)
@@ -80,8 +87,9 @@ def verify(root: Operation, *, lenient: bool = False) -> None:
     accepted: set[Operation] = set()
 
     def refuse(fault: Fault) -> None:
-        objection = _objection_of_xdsl(fault.op, accepted) if lenient else None
-        if objection or not lenient:
+        if not lenient:
+            raise error_at(fault.op, fault.message) from None
+        if objection := _objection_of_xdsl(fault.op, accepted):
             raise error_at(fault.op, fault.message) from objection
 
     with deep_recursion():
@@ -89,7 +97,7 @@ def verify(root: Operation, *, lenient: bool = False) -> None:
 
 
 def _objection_of_xdsl(start: Operation, accepted: set[Operation]) -> Exception | None:
-    """xDSL has some rules on the ops around `start`, such as isolation, so it is asked of those."""
+    """What xDSL's verifier raises for `start`, or for the ops around it, which check isolation."""
     op: Operation | None = start
     while op is not None and op not in accepted:
         try:
@@ -97,7 +105,7 @@ def _objection_of_xdsl(start: Operation, accepted: set[Operation]) -> Exception 
             for block in child_blocks(op):
                 if block.is_empty:
                     block.verify()
-        except Exception as objection:  # Some of its verifiers raise just that.
+        except Exception as objection:  # Some of xDSL's verifiers raise a plain `Exception`.
             return objection
         accepted.add(op)
         op = op.parent_op()
@@ -108,9 +116,12 @@ class _Verifier:
     def __init__(self, on_fault: Callable[[Fault], None]) -> None:
         self._on_fault = on_fault
         self._visible: dict[int, int] = {}
-        """By `id`, the values that dominate the current op, with their level of isolation."""
+        """The `id` of each value that dominates the current op, and the level of its definition.
+
+        A level is the number of ops around that are isolated from above.
+        """
         self._symbols = Symbols()
-        self._valid: set[tuple[object, ...] | None] = set()
+        self._valid: Signatures = set()
 
     def verify_op(self, op: Operation, level: int) -> _Rules:
         rules = _rules(op.__class__)
@@ -122,8 +133,8 @@ class _Verifier:
         if not rules.is_isolated:
             self._verify_itself(op, rules)
         for region in op.regions:
-            self._verify_region(region, op, rules, level + rules.is_isolated)
-        if rules.is_isolated:  # Only now, since xDSL's own check would not point at the use.
+            self._verify_region(region, op, rules, level + 1 if rules.is_isolated else level)
+        if rules.is_isolated:  # Its regions come first, so that an error points at the use.
             self._verify_itself(op, rules)
         if rules.is_symbol_table:
             self._verify_symbol_names(op)
@@ -138,10 +149,11 @@ class _Verifier:
                     raise VerifyException("branches to a block of another region")
                 if successor.prev_block is None:
                     raise VerifyException("branches to the entry block of its region")
-            shape = _shape(op, rules)
-            if not rules.is_unknown and (shape is None or shape not in self._valid):
-                rules.verify(op)
-                self._valid.add(shape)
+            signature = _signature(op, rules)
+            if not rules.is_unknown and signature not in self._valid:
+                rules.verify(op, self._valid)
+                if signature is not None:
+                    self._valid.add(signature)
             if rules.symbols is not None:
                 rules.symbols.check(op, partial(self._symbols.lookup, op))
         except XDSL_COMPLAINTS as error:
@@ -166,7 +178,7 @@ class _Verifier:
         if entry is region.last_block and not rules.is_unknown and not isinstance(owner, ModuleOp):
             self._forget(self._verify_block(entry, owner, rules, level))
             return
-        # Order means nothing in a module, an unreachable block, or perhaps an unknown op's block.
+        # Walk the dominator tree. A list on the stack has values whose scope ends there.
         children = {} if entry is region.last_block else dominator_tree(region)
         pending: list[Block | list[int]] = [entry] if children else []
         while pending:
@@ -176,6 +188,7 @@ class _Verifier:
             else:
                 pending.append(self._verify_block(item, owner, rules, level))
                 pending += children[item]
+        # Order means nothing in a module, an unreachable block, or perhaps an unknown op's block.
         if unordered := [block for block in region.blocks if block not in children]:
             everything = [id(v) for block in region.blocks for v in block.args]
             everything += (id(v) for block in region.blocks for op in block.ops for v in op.results)
@@ -212,11 +225,11 @@ class _Verifier:
                 seen.add(name)
 
 
-def _shape(op: Operation, rules: _Rules) -> tuple[object, ...] | None:
-    """All that `rules.verify` looks at, if that is known. One op of each shape is checked."""
-    if rules.kind_of_property is None or op.regions or op._successors:
+def _signature(op: Operation, rules: _Rules) -> tuple[object, ...] | None:
+    """All that `rules.verify` looks at, if that is known. Each signature is checked once."""
+    if rules.property_key is None or op.regions or op._successors:
         return None
     types = [id(value._type) for value in (*op._operands, *op.results)]
     named = op.attributes | op.properties
-    kinds = map(rules.kind_of_property, named.values())
+    kinds = map(rules.property_key, named.values())
     return (op.__class__, len(op.results), *types, *named, *kinds)

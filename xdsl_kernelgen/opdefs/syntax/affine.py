@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 
 from xdsl.ir.affine import (
     AffineBinaryOpExpr,
@@ -26,10 +27,10 @@ _PRODUCTS = {"*": Kind.Mul, "mod": Kind.Mod, "floordiv": Kind.FloorDiv, "ceildiv
 
 
 def _factor(expr: AffineExpr) -> tuple[AffineExpr, int] | None:
-    """`(x, c)` for `x * c`."""
-    is_product = isinstance(expr, AffineBinaryOpExpr) and expr.kind is Kind.Mul
-    if isinstance(expr, AffineBinaryOpExpr) and is_product:
-        return (expr.lhs, expr.rhs.value) if isinstance(expr.rhs, AffineConstantExpr) else None
+    """`(x, c)` if `expr` is `x * c` for a constant `c`."""
+    match expr:
+        case AffineBinaryOpExpr(kind=Kind.Mul, rhs=AffineConstantExpr(value=factor)):
+            return expr.lhs, factor
     return None
 
 
@@ -131,9 +132,8 @@ class ValueExprParser(ExprParser):
 
     def _value(self) -> AffineExpr:
         is_symbol = accept(self.parser, "symbol")
-        expect(self.parser, "(" * is_symbol)
-        operand = self.parser.parse_unresolved_operand()
-        expect(self.parser, ")" * is_symbol)
+        with self.parser.in_parens() if is_symbol else nullcontext():
+            operand = self.parser.parse_unresolved_operand()
         key = (operand.operand_name, operand.index)
         if key not in self._seen:
             operands = self._symbols if is_symbol else self._dims
@@ -142,13 +142,14 @@ class ValueExprParser(ExprParser):
         return self._seen[key]
 
     def finish(self, results: Sequence[AffineExpr]) -> tuple[AffineMap, list[UnresolvedOperand]]:
-        map = AffineMap(len(self._dims), len(self._symbols), tuple(results))
-        return map, self._dims + self._symbols
+        affine_map = AffineMap(len(self._dims), len(self._symbols), tuple(results))
+        return affine_map, self._dims + self._symbols
 
 
 def expr_text(
     expr: AffineExpr, leaf: Callable[[AffineExpr], str] = str, tight: bool = False
 ) -> str:
+    """`expr` as MLIR prints it. With `tight`, a sum or a product is put in parentheses."""
     if isinstance(expr, AffineConstantExpr):
         return str(expr.value)
     if not isinstance(expr, AffineBinaryOpExpr):
@@ -175,13 +176,13 @@ def _space_text(dims: int, symbols: int) -> str:
     return f"{text}[{', '.join(f's{i}' for i in range(symbols))}]" if symbols else text
 
 
-def map_text(map: AffineMap) -> str:
-    results = ", ".join(expr_text(result) for result in map.results)
-    return f"{_space_text(map.num_dims, map.num_symbols)} -> ({results})"
+def map_text(affine_map: AffineMap) -> str:
+    results = ", ".join(expr_text(result) for result in affine_map.results)
+    return f"{_space_text(affine_map.num_dims, affine_map.num_symbols)} -> ({results})"
 
 
-def set_text(set: AffineSet) -> str:
+def set_text(affine_set: AffineSet) -> str:
     constraints = ", ".join(
-        f"{expr_text(c.lhs)} {c.kind.value} {expr_text(c.rhs)}" for c in set.constraints
+        f"{expr_text(c.lhs)} {c.kind.value} {expr_text(c.rhs)}" for c in affine_set.constraints
     )
-    return f"{_space_text(set.num_dims, set.num_symbols)} : ({constraints})"
+    return f"{_space_text(affine_set.num_dims, affine_set.num_symbols)} : ({constraints})"

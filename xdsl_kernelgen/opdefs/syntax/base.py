@@ -1,8 +1,9 @@
-"""The interface of an op's custom spelling."""
+"""The interface through which an op's custom syntax is read, written and checked."""
 
 from collections.abc import Mapping, Sequence
 
 from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.irdl import OpDef
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 
@@ -10,7 +11,7 @@ from xdsl_kernelgen.ir.edits import OpT
 
 
 class Syntax:
-    """The custom spelling of an op. `syntax.Form` covers nearly all of them."""
+    """The custom syntax of an op. For nearly every op it is a `form.Form`."""
 
     inherent: frozenset[str] = frozenset()
     """The names of the op's properties."""
@@ -24,6 +25,9 @@ class Syntax:
     is_read = True
     is_written = True
     """Without these, the op is read, or written, only in the generic form."""
+
+    def bind(self, definition: OpDef) -> None:
+        """Take the operands, results and regions from the IRDL class that has this syntax."""
 
     def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
         """Read what follows the op's name."""

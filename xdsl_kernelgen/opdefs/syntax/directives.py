@@ -35,7 +35,7 @@ class Directive:
         raise NotImplementedError
 
     def starts(self, token: str) -> bool | None:
-        """Whether it can begin with `token`, at the head of an optional group."""
+        """Whether it can begin with `token`, or `None` if it is only white space."""
         raise NotImplementedError
 
     def present(self, view: View) -> bool:
@@ -47,29 +47,43 @@ class Directive:
 
 
 class Custom(Directive):
-    """A hand-written piece. `print` raises `VerifyException` for an op that it cannot spell."""
+    """A hand-written piece. `write` raises `VerifyException` for an op that it cannot spell."""
 
     def __init__(
         self,
-        parse: Callable[[Parser, Parts], None],
-        print: Callable[[Printer, View], None],
+        read: Callable[[Parser, Parts], None],
+        write: Callable[[Printer, View], None],
         properties: str = "",
     ) -> None:
-        self._parse, self._print, self.properties = parse, print, properties.split()
+        self._read, self._write, self.properties = read, write, properties.split()
 
     def parse(self, parser: Parser, parts: Parts) -> None:
-        self._parse(parser, parts)
+        self._read(parser, parts)
 
     def print(self, printer: Printer, view: View) -> None:
-        self._print(printer, view)
+        self._write(printer, view)
 
 
 def inferred(infer: Callable[[Parser, Parts], None], properties: str = "") -> Custom:
-    """No text: `infer` works out more of the op from what has been read."""
+    """A piece with no text. `infer` works out more of the op from what has been read."""
     return Custom(infer, lambda printer, view: None, properties)
 
 
+def same_types(operands: str, results: str) -> Custom:
+    """A piece with no text, which gives `results` the types of `operands`."""
+
+    def parse(parser: Parser, parts: Parts) -> None:
+        parts.types[results] = parts.types.get(operands, ())
+
+    def write(printer: Printer, view: View) -> None:
+        require(view.types(results) == view.types(operands), "changes a type")
+
+    return Custom(parse, write)
+
+
 class Text(Directive):
+    """Keywords and punctuation. Their spaces matter only for printing."""
+
     def __init__(self, text: str) -> None:
         self.text, self.words = text, _WORD.findall(text)
 
@@ -84,7 +98,9 @@ class Text(Directive):
         return token == self.words[0] if self.words else None
 
 
-class Optional(Directive):
+class OptionalGroup(Directive):
+    """`[? ... ?]`: the members are read if the first of them comes next."""
+
     def __init__(self, members: Sequence[Directive]) -> None:
         self.members = members
         self._variable = [member for member in members if not isinstance(member, Text)]
@@ -122,6 +138,8 @@ class _OfGroup(Directive):
 
 
 class Operands(_OfGroup):
+    """`%a, %b`: the operands of a group."""
+
     def parse(self, parser: Parser, parts: Parts) -> None:
         if self.arity == "*":
             parts.operands[self.name] = helpers.parse_operands(parser)
@@ -136,6 +154,8 @@ class Operands(_OfGroup):
 
 
 class Types(_OfGroup):
+    """`i32, f32`: the types of a group."""
+
     def parse(self, parser: Parser, parts: Parts) -> None:
         many = self.arity == "*"
         parts.types[self.name] = helpers.parse_types(parser) if many else (parser.parse_type(),)
@@ -145,6 +165,8 @@ class Types(_OfGroup):
 
 
 class Arrow(_OfGroup):
+    """`-> i32` or `-> (i32, f32)`: the types of a group, or nothing if it is empty."""
+
     def parse(self, parser: Parser, parts: Parts) -> None:
         parts.types[self.name] = helpers.parse_arrow_types(parser)
 
@@ -157,7 +179,7 @@ class Mixed(_OfGroup):
 
     def __init__(self, group: Group, static: str = "", brackets: str = "[]") -> None:
         super().__init__(group)
-        self.properties = (static or f"static_{group.name}",)
+        self.properties = (static or "static_" + group.name.removeprefix("dynamic_"),)
         self.brackets = brackets
 
     def parse(self, parser: Parser, parts: Parts) -> None:
@@ -196,6 +218,8 @@ class Signature(Directive):
 
 
 class Attributes(Directive):
+    """The attribute dictionary, which with `keyword` comes after the word `attributes`."""
+
     def __init__(self, keyword: bool) -> None:
         self.keyword = keyword
 
@@ -226,28 +250,29 @@ class Body(Directive):
 
 
 class Property(Directive):
-    """A property, read by `parse` and written by `print`. By default, as any attribute."""
+    """A property, with functions that `read` and `write` its value. By default it may be any."""
 
     def __init__(
         self,
         name: str,
         kind: Any = Attribute,
-        parse: Callable[[Parser], Attribute] = lambda parser: parser.parse_attribute(),
-        print: Callable[[Printer, Any], None] = lambda printer, a: printer.print_attribute(a),
-        starts: Callable[[str], bool] = lambda token: token.startswith('"'),
+        read: Callable[[Parser], Attribute] = lambda parser: parser.parse_attribute(),
+        write: Callable[[Printer, Any], None] = lambda printer, a: printer.print_attribute(a),
+        starts: Sequence[str] = ('"',),
         default: Attribute | None = None,
     ) -> None:
+        """`starts` has the tokens that can begin it; `"` is any string and `@` any symbol."""
         self.name, self.properties, self.kind, self.default = name, (name,), kind, default
-        self._parse, self._print, self._starts = parse, print, starts
+        self.read, self._write, self._starts = read, write, starts
 
     def parse(self, parser: Parser, parts: Parts) -> None:
-        parts.properties[self.name] = self._parse(parser)
+        parts.properties[self.name] = self.read(parser)
 
     def print(self, printer: Printer, view: View) -> None:
-        self._print(printer, view.attr(self.name, self.kind))
+        self._write(printer, view.attr(self.name, self.kind))
 
     def starts(self, token: str) -> bool:
-        return self._starts(token)
+        return token in self._starts or (token.startswith(('"', "@")) and token[0] in self._starts)
 
     def present(self, view: View) -> bool:
         attr = view.op.get_attr_or_prop(self.name)
@@ -262,9 +287,12 @@ class TypedValue(Directive):
 
     properties = ("value",)
 
+    def __init__(self, result: str = "result") -> None:
+        self._result = result
+
     def parse(self, parser: Parser, parts: Parts) -> None:
         parts.properties["value"], typ = helpers.parse_typed_value(parser)
-        parts.types["result"] = [typ]
+        parts.types[self._result] = [typ]
 
     def print(self, printer: Printer, view: View) -> None:
         self.check(view)
@@ -272,7 +300,7 @@ class TypedValue(Directive):
 
     def check(self, view: View) -> None:
         typ = attribute_type(view.op.get_attr_or_prop("value"))
-        require([typ] == view.types("result"), "needs a value of its result's type")
+        require([typ] == view.types(self._result), "needs a value of its result's type")
 
 
 def flag(name: str, keyword: str = "") -> Property:
@@ -283,13 +311,13 @@ def flag(name: str, keyword: str = "") -> Property:
         parser.parse_keyword(word)
         return builtin.UnitAttr()
 
-    return Property(name, builtin.UnitAttr, parse, lambda p, _: p.print_string(word), word.__eq__)
+    return Property(name, builtin.UnitAttr, parse, lambda p, _: p.print_string(word), [word])
 
 
 def integer(name: str, typ: Any, default: int | None = None) -> Property:
     """An integer property, spelt without its type."""
 
-    def print(printer: Printer, attr: builtin.IntegerAttr[Any]) -> None:
+    def write(printer: Printer, attr: builtin.IntegerAttr[Any]) -> None:
         require(attr.type == typ, f"needs '{name}' to be of type {typ}")
         printer.print_string(str(attr.value.data))
 
@@ -298,7 +326,7 @@ def integer(name: str, typ: Any, default: int | None = None) -> Property:
         name,
         builtin.IntegerAttr,
         lambda parser: builtin.IntegerAttr(helpers.parse_int(parser, width), typ),
-        print,
+        write,
         default=None if default is None else builtin.IntegerAttr(default, typ),
     )
 
@@ -313,11 +341,11 @@ def enum(name: str, cases: str, typ: Any = builtin.i64) -> Property:
             parser.raise_error(f"expected one of {', '.join(words)}", start)
         return builtin.IntegerAttr(words.index(word), typ)
 
-    def print(printer: Printer, attr: builtin.IntegerAttr[Any]) -> None:
+    def write(printer: Printer, attr: builtin.IntegerAttr[Any]) -> None:
         require(0 <= attr.value.data < len(words), f"has an unknown '{name}'")
         printer.print_string(words[attr.value.data])
 
-    return Property(name, builtin.IntegerAttr, parse, print, words.__contains__)
+    return Property(name, builtin.IntegerAttr, parse, write, words)
 
 
 def stripped(name: str, prefix: str, default: str | None = None) -> Property:
@@ -330,11 +358,11 @@ def stripped(name: str, prefix: str, default: str | None = None) -> Property:
         seek(parser, end)
         return OpaqueAttr(prefix + verbatim(parser, start, end))
 
-    def print(printer: Printer, attr: Attribute) -> None:
+    def write(printer: Printer, attr: Attribute) -> None:
         printer.print_string(str(attr).removeprefix(prefix))
 
     implied = None if default is None else OpaqueAttr(prefix + default)
-    return Property(name, Attribute, parse, print, "<".__eq__, implied)
+    return Property(name, Attribute, parse, write, ["<"], implied)
 
 
 def _symbol(name: str) -> Property:
@@ -343,17 +371,12 @@ def _symbol(name: str) -> Property:
         builtin.StringAttr,
         lambda parser: parser.parse_symbol_name(),
         lambda printer, attr: printer.print_symbol_name(attr),
-        lambda token: token.startswith("@"),
+        ["@"],
     )
 
 
 def _reference(name: str) -> Property:
-    return Property(
-        name,
-        builtin.SymbolRefAttr,
-        helpers.parse_reference,
-        starts=lambda token: token.startswith("@"),
-    )
+    return Property(name, builtin.SymbolRefAttr, helpers.parse_reference, starts=["@"])
 
 
 def _string(name: str) -> Property:
@@ -368,25 +391,23 @@ def _string(name: str) -> Property:
 def _visibility(name: str) -> Property:
     words = ("public", "private", "nested")
 
-    def print(printer: Printer, attr: builtin.StringAttr) -> None:
+    def write(printer: Printer, attr: builtin.StringAttr) -> None:
         require(attr.data in words, "has an unknown visibility")
         printer.print_string(attr.data)
 
     parse = Parser.parse_visibility_keyword
-    return Property(name, builtin.StringAttr, parse, print, words.__contains__)
+    return Property(name, builtin.StringAttr, parse, write, words)
 
 
 def _array(name: str) -> Property:
     def parse(parser: Parser) -> Attribute:
-        square = parser.Delimiter.SQUARE
-        values = parser.parse_comma_separated_list(square, lambda: helpers.parse_int(parser))
-        return int_array(tuple(values))
+        return int_array(tuple(helpers.parse_list(parser, "[]", helpers.parse_int)))
 
-    def print(printer: Printer, attr: builtin.DenseArrayBase[Any]) -> None:
+    def write(printer: Printer, attr: builtin.DenseArrayBase[Any]) -> None:
         require(attr.elt_type == builtin.i64, f"needs '{name}' to be an array of i64")
         printer.print_string(str(list(attr.get_values())))
 
-    return Property(name, builtin.DenseArrayBase, parse, print)
+    return Property(name, builtin.DenseArrayBase, parse, write)
 
 
 OF_GROUP: dict[str, Callable[[Group], Directive]] = {

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from xdsl.dialects.builtin import DenseArrayBase
 from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.irdl import OpDef
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import PyRDLOpDefinitionError, VerifyException
@@ -31,8 +32,11 @@ class Form(Syntax):
         Form(" $memref[$indices]$attrs : $memref.type",
              "memref=memref *indices:index", "result:element(memref)", "nontemporal")
 
-    `operands` and `results` declare groups (see `parts.Group`), and `properties` names those
-    that are spelt inside the attribute dictionary. The placeholders:
+    In a row, `operands` and `results` declare groups (see `parts.Group`), and `regions` and
+    `successors` say how many the op has, with `None` for any number. On an IRDL class, all these
+    come from the class, and `implied_types` gives the types that follow from others, such as
+    `"value:element(result)"`. `properties` names those that are spelt inside the attribute
+    dictionary. The placeholders are:
 
     - `$group` is the operands of a group; see `directives.OF_GROUP` for `$group.type` and more.
     - `$name` is a property; see `directives.OF_PROPERTY` for `$name.flag` and more.
@@ -42,8 +46,7 @@ class Form(Syntax):
     - `$name` is the directive that was passed under that keyword, if one was.
     - `[? ... ?]` is printed only if something in it is there, and read only if its head is.
 
-    `regions` and `successors` are how many the op has; `None` means any number. Several
-    variadic operand groups are told apart by `operandSegmentSizes`.
+    Several variadic operand groups are told apart by `operandSegmentSizes`.
     """
 
     def __init__(
@@ -55,14 +58,23 @@ class Form(Syntax):
         *,
         regions: int | None = 0,
         successors: int | None = 0,
+        implied_types: str = "",
         defaults: Mapping[str, Attribute] = {},
         **custom: Directive,
     ) -> None:
         self._template, self._declared, self._custom = template, (operands, results), custom
         self._in_dictionary = frozenset(properties.split())
         self._regions, self._successors = regions, successors
-        self.defaults = defaults
+        self._implied_types, self.defaults = implied_types, defaults
         self._slices: dict[tuple[int, ...], tuple[tuple[str, slice], ...]] = {}
+
+    def bind(self, definition: OpDef) -> None:
+        if any(self._declared):
+            raise PyRDLOpDefinitionError(f"the template of '{definition.name}' repeats its class")
+        implied = dict(entry.split(":") for entry in self._implied_types.split())
+        self.operands = [Group.of_irdl(n, d, implied.get(n, "")) for n, d in definition.operands]
+        self.results = [Group.of_irdl(n, d, implied.get(n, "")) for n, d in definition.results]
+        self._regions = len(definition.regions)
 
     @cached_property
     def operands(self) -> list[Group]:
@@ -98,8 +110,10 @@ class Form(Syntax):
             typed = ("$signature", f"${group.name}.type", f"${group.name}.arrow")
             if not (self._custom or group.fixed or group.source) and placeholders.isdisjoint(typed):
                 raise ValueError(f"it leaves out the type of '{group.name}'")
-        for group in () if self._custom else self.operands:
-            if placeholders.isdisjoint((f"${group.name}", f"${group.name}.mixed")):
+        for group in self.operands:
+            if not self._custom and placeholders.isdisjoint(
+                (f"${group.name}", f"${group.name}.mixed")
+            ):
                 raise ValueError(f"it leaves out the operand '{group.name}'")
 
     def _compile(self) -> list[Directive]:
@@ -112,7 +126,7 @@ class Form(Syntax):
             elif piece == "?]":
                 if not (members := levels.pop()):
                     raise ValueError("its '[? ?]' is empty")
-                levels[-1].append(directives.Optional(members))
+                levels[-1].append(directives.OptionalGroup(members))
             else:
                 levels[-1].append(self._directive(piece))
         return levels[0]
@@ -128,9 +142,8 @@ class Form(Syntax):
         if name == "body":
             return directives.Body()
         if name == "signature":
-            return directives.Signature(
-                *([g for g in side if not g.fixed] for side in (self.operands, self.results))
-            )
+            inputs = [group for group in self.operands if not group.fixed]
+            return directives.Signature(inputs, [g for g in self.results if not g.fixed])
         for group in (*self.operands, *self.results):
             if group.name == name:
                 return directives.OF_GROUP[style](group)
@@ -138,6 +151,7 @@ class Form(Syntax):
 
     @cached_property
     def _spelt(self) -> frozenset[str]:
+        """The properties that the template writes outside the attribute dictionary."""
         names = [name for directive in self._directives for name in directive.properties]
         return frozenset([*names, SEGMENTS, "operand_segment_sizes"] if self.segmented else names)
 
@@ -174,12 +188,15 @@ class Form(Syntax):
 
     @staticmethod
     def _types(group: Group, parts: Parts, count: int) -> Sequence[Attribute]:
+        """The types of `group` that were read, or else those that its declaration implies."""
         if (types := parts.types.get(group.name)) is not None:
             return types
         if group.fixed is not None:
             return [group.fixed] * count
         sources = [*map(group.derive, parts.types.get(group.source, ()))]
-        return sources * count if len(sources) == 1 and count else sources if count else []
+        if len(sources) == 1 or count == 0:
+            return sources * count
+        return sources
 
     def operand_sizes(self, op: Operation) -> Sequence[int]:
         """How many operands each group has."""
@@ -193,11 +210,8 @@ class Form(Syntax):
     def view(self, op: Operation) -> View:
         """`op`, split into this form's groups."""
         operands = operands_of(op)
-        key = (
-            len(operands),
-            len(op.results),
-            *(self.operand_sizes(op) if self._sizes_vary else ()),
-        )
+        sizes = self.operand_sizes(op) if self._sizes_vary else ()
+        key = (len(operands), len(op.results), *sizes)
         if (slices := self._slices.get(key)) is None:
             slices = self._slices[key] = (
                 *_split(self.operands, self.operand_sizes(op), 0, key[0], "operands"),
@@ -215,6 +229,7 @@ class Form(Syntax):
         return self.segmented or type(self).operand_sizes is not Form.operand_sizes
 
     def _checked_view(self, op: Operation) -> View:
+        """`op` split into its groups, after a check of their sizes and types."""
         if self._regions is not None and len(op.regions) != self._regions:
             raise VerifyException(f"needs {self._regions} regions")
         if self._successors is not None and len(op.successor_uses) != self._successors:
@@ -233,7 +248,8 @@ class Form(Syntax):
         return view
 
     def check(self, op: Operation) -> None:
-        checking, view = self._checking, self._checked_view(op)  # First the template's mistakes.
+        checking = self._checking  # A mistake in the template is reported before one in the op.
+        view = self._checked_view(op)
         for directive in checking:
             directive.check(view)
 
@@ -289,13 +305,20 @@ def _spread(groups: Sequence[Group], total: int) -> list[int]:
 def _split(
     groups: Sequence[Group], sizes: Sequence[int], start: int, total: int, what: str
 ) -> Iterator[tuple[str, slice]]:
+    """The position of each group in a list that has the operands and then the results."""
     require(len(groups) == len(sizes) and sum(sizes) == total, f"has the wrong number of {what}")
     for group, size in zip(groups, sizes, strict=True):
         fits = size == 1 or (size >= 0 and group.arity == "*") or (size == 0 and group.arity == "?")
         require(fits, f"has the wrong number of {what}")
-        yield group.name, slice(start, start := start + size)
+        yield group.name, slice(start, start + size)
+        start += size
 
 
-YIELD_FORM = Form("$attrs[? $values : $values.type?]", "*values")
+def yield_form(group: str) -> Form:
+    """The form of a terminator, `%a, %b : i32, f32`, whose operands are called `group`."""
+    return Form(f"$attrs[? ${group} : ${group}.type?]", f"*{group}")
+
+
+YIELD_FORM = yield_form("arguments")
 SLICE = "$offsets.mixed $sizes.mixed $strides.mixed"
 SLICE_OPERANDS = "*offsets:index *sizes:index *strides:index"

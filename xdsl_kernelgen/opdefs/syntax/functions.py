@@ -42,8 +42,8 @@ def _parse_results(parser: Parser) -> list[Entry]:
         return []
     if peek(parser) != "(":
         return [(parser.parse_type(), {})]
-    return parser.parse_comma_separated_list(
-        parser.Delimiter.PAREN, lambda: (parser.parse_type(), parser.parse_optional_attr_dict())
+    return helpers.parse_list(
+        parser, "()", lambda p: (p.parse_type(), p.parse_optional_attr_dict())
     )
 
 
@@ -81,7 +81,8 @@ def entries(op: Operation, name: str, types: Sequence[Attribute]) -> list[Entry]
     return list(zip(types, dictionaries, strict=True))
 
 
-def print_arguments(printer: Printer, op: Operation) -> None:
+def print_arguments(printer: Printer, op: Operation, always_named: bool = False) -> None:
+    """With `always_named`, the arguments have names even if the function has no body."""
     block = op.regions[0].first_block
     printer.print_string("(")
     inputs = entries(op, "arg_attrs", function_type(op).inputs.data)
@@ -91,6 +92,8 @@ def print_arguments(printer: Printer, op: Operation) -> None:
         if block is not None:
             printer.print_ssa_value(block.args[i])
             printer.print_string(": ")
+        elif always_named:
+            printer.print_string(f"%arg{i}: ")
         printer.print_attribute(typ)
         helpers.print_attributes(printer, attributes)
         if block is not None:
@@ -123,10 +126,10 @@ FUNCTION = Custom(_parse, _print, "function_type arg_attrs res_attrs")
 
 
 def function_type(op: Operation) -> FunctionType:
-    typ = op.get_attr_or_prop("function_type")
-    if not isinstance(typ, FunctionType):
+    signature = op.get_attr_or_prop("function_type")
+    if not isinstance(signature, FunctionType):
         raise VerifyException("requires attribute 'function_type'")
-    return typ
+    return signature
 
 
 def verify_function(op: Operation) -> None:
@@ -140,8 +143,8 @@ def verify_function(op: Operation) -> None:
 
 def verify_return(op: Operation) -> None:
     function = op.parent_op()
-    require(function and function.get_attr_or_prop("function_type"), "must be in a function")
-    assert function is not None
+    if function is None or function.get_attr_or_prop("function_type") is None:
+        raise VerifyException("must be in a function")
     outputs = function_type(function).outputs
     require_types(op.operand_types, outputs, "returns {}, but its function returns {}")
 
@@ -160,15 +163,14 @@ def verify_calls(*attributes: str, skipped: int = 0) -> Callable[[Operation, Sym
     """Each attribute names one function or several, which take all but `skipped` operands."""
 
     def verify(op: Operation, lookup: SymbolLookup) -> None:
+        passed, results = op.operand_types[skipped:], op.result_types
         for name in attributes:
             named = op.get_attr_or_prop(name)
             require(named, f"requires attribute '{name}'")
-            for reference in named.data if isinstance(named, ArrayAttr) else (named,):
-                typ = callee_type(reference, lookup)
-                passed = op.operand_types[skipped:]
-                require_types(passed, typ.inputs, "passes {}, but its callee takes {}")
-                require_types(
-                    op.result_types, typ.outputs, "has results {}, but its callee returns {}"
-                )
+            references = named.data if isinstance(named, ArrayAttr) else (named,)
+            for reference in references:
+                callee = callee_type(reference, lookup)
+                require_types(passed, callee.inputs, "passes {}, but its callee takes {}")
+                require_types(results, callee.outputs, "has results {}, but its callee returns {}")
 
     return verify

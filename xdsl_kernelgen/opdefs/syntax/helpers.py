@@ -2,17 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, UNKNOWN_LOC, FunctionType, SymbolRefAttr, UnitAttr
 from xdsl.ir import Attribute, Block, BlockArgument, Region, SSAValue
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
+from xdsl.utils.exceptions import VerifyException
 
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.edits import build
 from xdsl_kernelgen.ir.elements import attribute_type
 from xdsl_kernelgen.ir.tokens import op_class, peek, starts_next_op
+
+T = TypeVar("T")
+
+_DELIMITERS = {"".join(each.value or ()): each for each in Parser.Delimiter}
+
+
+def parse_list(parser: Parser, brackets: str, parse_one: Callable[[Parser], T]) -> list[T]:
+    """A list with commas between `brackets`, which are `"()"`, `"[]"`, `"{}"`, `"<>"` or `""`."""
+    return parser.parse_comma_separated_list(_DELIMITERS[brackets], lambda: parse_one(parser))
 
 
 def accept(parser: Parser, text: str) -> bool:
@@ -78,7 +89,9 @@ def parse_mixed(
             parser.parse_characters(",")
         if (operand := parser.parse_optional_unresolved_operand()) is not None:
             operands.append(operand)
-        static.append(DYNAMIC_INDEX if operand else parse_int(parser))
+            static.append(DYNAMIC_INDEX)
+        else:
+            static.append(parse_int(parser))
     return operands, tuple(static)
 
 
@@ -163,6 +176,11 @@ def parse_body(
     return region
 
 
+def parse_arguments_and_body(parser: Parser) -> Region:
+    """`(%a: i32, %b: f32) { ... }`."""
+    return parse_body(parser, parse_list(parser, "()", parse_argument))
+
+
 def parse_properties(parser: Parser) -> dict[str, Attribute]:
     """`<name = value, flag>`, which is how MLIR after 22 spells an op's leftover properties."""
 
@@ -238,15 +256,22 @@ def print_body(
     """A space and a region, without its `terminator` if that says nothing."""
     last = region.last_block.last_op if region.last_block else None
     # Reading would add a second terminator after any other, so only the generic form will do.
-    require(terminator in (None, last and last.name), f"needs a region that ends in {terminator}")
+    ends_so = last is not None and last.name == terminator
+    require(ends_so or terminator is None, f"needs a region that ends in {terminator}")
     implied = (
         last is not None
-        and last.name == terminator
+        and ends_so
         and region.first_block is region.last_block
         and not (last.operands or last.attributes or last.properties or last.regions)
     )
     printer.print_string(" ")
     printer.print_region(region, arguments, False, not implied)
+
+
+def print_arguments_and_body(printer: Printer, region: Region) -> None:
+    with printer.in_parens():
+        printer.print_list(entry_block(region).args, printer.print_block_argument)
+    print_body(printer, region)
 
 
 def print_attributes(
@@ -258,7 +283,6 @@ def print_attributes(
 
 
 def entry_block(region: Region) -> Block:
-    block = region.first_block
-    require(block is not None, "needs a region with a block")
-    assert block is not None
-    return block
+    if region.first_block is None:
+        raise VerifyException("needs a region with a block")
+    return region.first_block

@@ -3,10 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar, get_args
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar, get_args
 
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.irdl import (
+    InferenceContext,
+    OperandDef,
+    OptionalDef,
+    RangeLengthConstraint,
+    RangeOf,
+    ResultDef,
+    VariadicDef,
+)
 from xdsl.parser import UnresolvedOperand
 from xdsl.utils.exceptions import PyRDLOpDefinitionError, VerifyException
 
@@ -16,27 +26,27 @@ from xdsl_kernelgen.ir.opaque import OpaqueType
 AttrT = TypeVar("AttrT", bound=Attribute)
 
 
+@dataclass(slots=True)
 class Parts:
     """What has been read of an op so far. Operands and types are keyed by group name."""
 
-    __slots__ = (
-        "attributes",
-        "is_newer",
-        "operands",
-        "properties",
-        "regions",
-        "successors",
-        "types",
-    )
+    operands: dict[str, Sequence[UnresolvedOperand]] = field(default_factory=dict)
+    types: dict[str, Sequence[Attribute]] = field(default_factory=dict)
+    properties: dict[str, Attribute] = field(default_factory=dict)
+    attributes: dict[str, Attribute] = field(default_factory=dict)
+    regions: list[Region] = field(default_factory=list)
+    successors: list[Block] = field(default_factory=list)
+    is_newer: bool = False
+    """Whether the text had `<name = value>`, as MLIR after 22 writes leftover properties."""
 
-    def __init__(self) -> None:
-        self.operands: dict[str, Sequence[UnresolvedOperand]] = {}
-        self.types: dict[str, Sequence[Attribute]] = {}
-        self.properties: dict[str, Attribute] = {}
-        self.attributes: dict[str, Attribute] = {}
-        self.regions: list[Region] = []
-        self.successors: list[Block] = []
-        self.is_newer = False
+
+def required_attr(op: Operation, name: str, kind: type[AttrT]) -> AttrT:
+    """The property or attribute `name`. Raises `VerifyException` unless it is a `kind`."""
+    attr = op.get_attr_or_prop(name)
+    if not isinstance(attr, kind):
+        problem = "requires" if attr is None else "has the wrong kind of"
+        raise VerifyException(f"{problem} attribute '{name}'")
+    return attr
 
 
 class View:
@@ -57,11 +67,7 @@ class View:
         return [value.type for value in self.groups[group]]
 
     def attr(self, name: str, kind: type[AttrT]) -> AttrT:
-        attr = self.op.get_attr_or_prop(name)
-        if not isinstance(attr, kind):
-            problem = "requires" if attr is None else "has the wrong kind of"
-            raise VerifyException(f"{problem} attribute '{name}'")
-        return attr
+        return required_attr(self.op, name, kind)
 
     def has(self, name: str) -> bool:
         return name in self.op.properties or name in self.op.attributes
@@ -99,13 +105,29 @@ _KINDS: dict[str, Callable[[Attribute], bool]] = {
     "float": lambda typ: element_type(typ).__class__ in _FLOATS,
 }
 
+_KIND_OF_CLASSES = {
+    frozenset(MEMREFS): "memref",
+    frozenset([builtin.MemRefType]): "ranked_memref",
+    frozenset(TENSORS): "tensor",
+}
+
+
+def element_constraint(constraint: Any) -> Any:
+    """What IRDL's constraint on a list of types asks of each one. Any other comes back as is."""
+    if isinstance(constraint, RangeLengthConstraint):
+        return element_constraint(constraint.constraint)
+    return constraint.constr if isinstance(constraint, RangeOf) else constraint
+
 
 class Group(NamedTuple):
-    """A run of operands or results, declared as `[*?]name[:type][=kind]`.
+    """Some operands or results under one name. A row declares them as `[*?]name[:type][=kind]`.
+
+        "memref=ranked_memref *indices:index"    One ranked memref, and any number of indices.
+        "result:element(memref)"                 One value of the element type of `memref`.
 
     `*` is any number and `?` is at most one. `type` says how to get the type where the syntax
     does not show it: `index`, `i1`, `i32`, `!dialect.type`, the name of another group,
-    `element(group)` or `bool(group)`. `kind` is a key of `_KINDS`.
+    `element(group)` or `bool(group)`. `kind` limits the type, and is a key of `_KINDS`.
     """
 
     name: str
@@ -125,8 +147,20 @@ class Group(NamedTuple):
             raise PyRDLOpDefinitionError(
                 f"an op's template has an unknown kind of type in '{name}'"
             )
-        count = text[0] if text[0] in "*?" else ""
-        return Group(name, count, fixed, "" if fixed else source, _DERIVED[function], kind)
+        arity = text[0] if text[0] in "*?" else ""
+        return Group(name, arity, fixed, "" if fixed else source, _DERIVED[function], kind)
+
+    @staticmethod
+    def of_irdl(name: str, definition: OperandDef | ResultDef, implied_type: str) -> Group:
+        """The group for an operand or a result of an IRDL class."""
+        group = Group.declared(f"{name}:{implied_type}")
+        if isinstance(definition, VariadicDef):
+            group = group._replace(arity="?" if isinstance(definition, OptionalDef) else "*")
+        constraint = element_constraint(definition.constr)
+        if constraint.can_infer(set()):
+            return group._replace(fixed=constraint.infer(InferenceContext()))
+        classes = frozenset(constraint.get_bases() or ())
+        return group._replace(kind=_KIND_OF_CLASSES.get(classes, ""))
 
     def check_kind(self, typ: Attribute) -> None:
         if not _KINDS[self.kind](typ):

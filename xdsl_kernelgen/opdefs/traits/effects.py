@@ -68,13 +68,14 @@ class OperandEffect(MemoryEffect):
     @classmethod
     def get_effects(cls, op: Operation) -> Set[EffectInstance] | None:
         effects = [*op.get_traits_of_type(OperandEffect)]
-        effects += [reads(EVERY_OPERAND)] if op.has_trait(MemoryReadEffect) else []
+        if op.has_trait(MemoryReadEffect):
+            effects.append(reads(EVERY_OPERAND))
         usages = operand_usages(op, effects, getattr(op, "SYNTAX", None))
         found = set()
         for value, usage in zip(op.operands, usages, strict=True):
-            if refers_to_memory(value) and Usage.KEEPS in usage:
-                return None
             if refers_to_memory(value):
+                if Usage.KEEPS in usage:
+                    return None
                 found |= {EffectInstance(k, value) for k, u in USAGE_OF_KIND.items() if u in usage}
         return found
 
@@ -95,6 +96,7 @@ def frees(*names: str) -> OperandEffect:
 
 
 def updates(*names: str) -> OperandEffect:
+    """The op may read and write them."""
     return OperandEffect(Usage.UPDATES, names)
 
 
@@ -111,12 +113,13 @@ def inspects(*names: str) -> OperandEffect:
 def operand_usages(
     op: Operation, effects: Iterable[OperandEffect], syntax: Syntax | None
 ) -> list[Usage]:
-    """One for each operand of `op`. The names are those of `syntax`, or of IRDL's accessors."""
+    """What `op` does with each operand. `effects` name them as `syntax` or the IRDL class does."""
     parts = syntax.parts(op) if syntax else {}
     found: dict[int, Usage] = {}
     for effect in effects:
         for name in effect.names:
-            for value in parts[str(name)] if name in parts else _operands_called(op, name):
+            values = parts[str(name)] if name in parts else _operands_called(op, name)
+            for value in values:
                 earlier = found.get(id(value))
                 found[id(value)] = effect.usage if earlier is None else earlier | effect.usage
     return [found[id(v)] if id(v) in found else _unnamed(v) for v in operands_of(op)]
@@ -141,7 +144,7 @@ def _unnamed(value: SSAValue) -> Usage:
 
 @dataclass(frozen=True)
 class EffectsDependOn(MemoryEffect):
-    """`choose` gives the traits that hold for one op."""
+    """The effects differ from op to op. `choose` gives the traits that hold for one op."""
 
     choose: Callable[[Operation], tuple[OpTrait, ...]]
 
@@ -198,7 +201,7 @@ STREAMABLE = (Streamable(),)
 
 
 class HidesItsRegions(OpTrait):
-    """What the ops inside do is not seen outside. They only fill in the results."""
+    """The effects of the ops inside are not visible outside, since they only fill in results."""
 
 
 class SharesState(OpTrait):

@@ -36,7 +36,7 @@ from xdsl_kernelgen.opdefs.traits.names import Names
 from xdsl_kernelgen.standard.linalg import payloads
 from xdsl_kernelgen.standard.linalg.payloads import PayloadStep
 
-_OPERANDS = "[? ins($ins : $ins.type)?][? outs($outs : $outs.type)?]"
+_OPERANDS = "[? ins($inputs : $inputs.type)?][? outs($outputs : $outputs.type)?]"
 _MEMO = "linalg.memoized_indexing_maps"
 _MATMULS = {
     "matmul": ((0, 2), (2, 1), (0, 1)),
@@ -46,10 +46,13 @@ _MATMULS = {
 
 
 class _Structured(Form):
-    """A form with the groups `ins` and `outs`. Without segment sizes, `outs` has its own rule."""
+    """A form with `inputs` and `outputs`.
+
+    `outs` says which operands are outputs: as the `segments` say, the `last`, or the second `half`.
+    """
 
     def __init__(self, template: str, outs: str, properties: str = "", **custom: Any) -> None:
-        super().__init__(template, "*ins *outs", "*results", properties, regions=1, **custom)
+        super().__init__(template, "*inputs *outputs", "*results", properties, regions=1, **custom)
         self.segmented, self._outs = outs == "segments", outs
 
     def operand_sizes(self, op: Operation) -> Sequence[int]:
@@ -61,20 +64,23 @@ class _Structured(Form):
 
 def _verify(op: Operation) -> None:
     view, block = facts.parts(op), helpers.entry_block(op.regions[0])
-    tensors = [value.type for value in view["outs"] if is_tensor(value)]
+    tensors = [value.type for value in view["outputs"] if is_tensor(value)]
     require_types(op.result_types, tensors, "has results {}, but tensor outputs {}")
-    older_map = op.name == "linalg.map" and len(block.args) == len(view["ins"])
+    older_map = op.name == "linalg.map" and len(block.args) == len(view["inputs"])
     require(older_map or len(block.args) == len(op.operands), "needs an argument for each operand")
     end = block.last_op
     require(end and end.name == "linalg.yield", "must end in 'linalg.yield'")
-    require(end and len(end.operands) == len(view["outs"]), "must yield a value for each output")
+    require(end and len(end.operands) == len(view["outputs"]), "must yield a value for each output")
     maps = op.properties.get("indexing_maps")
     if op.name == "linalg.generic" or maps is not None:
         listed = maps.data if isinstance(maps, builtin.ArrayAttr) else ()
         require(len(listed) == len(op.operands), "needs an indexing map for each operand")
-        for map, typ in zip(listed, op.operand_types, strict=True):
+        for affine_map, typ in zip(listed, op.operand_types, strict=True):
             rank = typ.get_num_dims() if isinstance(typ, _RANKED) else 0
-            fits = isinstance(map, builtin.AffineMapAttr) and len(map.data.results) == rank
+            fits = (
+                isinstance(affine_map, builtin.AffineMapAttr)
+                and len(affine_map.data.results) == rank
+            )
             require(fits, "has an indexing map that does not match the rank of its operand")
 
 
@@ -86,11 +92,11 @@ def _scalars(types: Sequence[Attribute]) -> tuple[Attribute, ...]:
 
 
 def _operand_types(parts: Parts) -> list[Attribute]:
-    return [*parts.types.get("ins", ()), *parts.types.get("outs", ())]
+    return [*parts.types.get("inputs", ()), *parts.types.get("outputs", ())]
 
 
 def _infer_results(parts: Parts) -> None:
-    parts.types["results"] = [t for t in parts.types.get("outs", ()) if t.__class__ in TENSORS]
+    parts.types["results"] = [t for t in parts.types.get("outputs", ()) if t.__class__ in TENSORS]
 
 
 @cache
@@ -101,6 +107,7 @@ def _maps(dims: tuple[tuple[int, ...], ...]) -> Attribute:
 
 
 def _default_maps(name: str, types: Sequence[Attribute]) -> Attribute | None:
+    """The indexing maps that the op `name` has if its text gives none."""
     if name == "elementwise" and types and isinstance(types[-1], _RANKED):
         return _maps((tuple(range(types[-1].get_num_dims())),) * len(types))
     return _maps(_MATMULS[name]) if name in _MATMULS else None
@@ -117,7 +124,7 @@ def _subscript(expr: AffineExpr) -> int | None:
 
 
 def _indexing(op: Operation) -> Indexing | None:
-    """`None` for the named ops that reduce."""
+    """How the loops of `op` index its operands, or `None` for a named op that reduces."""
     maps: Any = op.properties.get("indexing_maps")
     if maps is not None:
         subscripts = [tuple(map(_subscript, each.data.results)) for each in maps.data]
@@ -179,20 +186,18 @@ def _named(name: str) -> Row:
         steps = _recipe(name, types, parts.properties | parts.attributes)
         parts.regions.append(payloads.instantiate(_scalars(types), steps))
 
-    spelt = "indexing_maps " * has_maps + "kind" * (name == "elementwise")
-    template = f"$attrs{_OPERANDS}$results.arrow"
-    form = _Structured(
-        f"$head{_OPERANDS} {keyword} = ${keyword}.array $attrs$payload"
-        if keyword
-        else f"$head{template}$payload",
-        "last" if keyword else "segments",
-        "cast strides dilations",
-        head=Custom(parse_head, print_head, spelt),
-        payload=inferred(parse_payload),
-    )
-    result = {"transpose": "transposed", "broadcast": "broadcasted"}.get(name, "")
-    names = Names(result, _argument_names("in", "init") if keyword else None)
-    return _row(form, names, Structured(_indexing), *[Copies()] * (name == "copy"))
+    spelt = "indexing_maps" if has_maps else ""
+    head = Custom(parse_head, print_head, f"{spelt} kind" if name == "elementwise" else spelt)
+    if keyword:
+        template, outs = f"$head{_OPERANDS} {keyword} = ${keyword}.array $attrs$payload", "last"
+        result = "transposed" if name == "transpose" else "broadcasted"
+        names = Names(result, _argument_names("in", "init"))
+    else:
+        template, outs = f"$head$attrs{_OPERANDS}$results.arrow$payload", "segments"
+        names = Names()
+    payload = inferred(parse_payload)
+    form = _Structured(template, outs, "cast strides dilations", head=head, payload=payload)
+    return _row(form, names, Copies()) if name == "copy" else _row(form, names)
 
 
 def build_fill(value: SSAValue, buffer: SSAValue) -> Operation:
@@ -204,7 +209,7 @@ def build_fill(value: SSAValue, buffer: SSAValue) -> Operation:
 
 
 def accumulate_as_xdsl(op: Operation) -> None:
-    """In the region that a named op implies, MLIR has `sum + x` where xDSL has `x + sum`."""
+    """Turn MLIR's `sum + x`, in the region that a named op implies, into xDSL's `x + sum`."""
     if op.name.removeprefix("linalg.") not in _ACCUMULATING or len(op.regions) != 1:
         return
     for block in op.regions[0].blocks:
@@ -214,13 +219,15 @@ def accumulate_as_xdsl(op: Operation) -> None:
 
 
 def _row(form: Form, *traits: OpTrait) -> Row:
-    return Row((reads("ins"), updates("outs")), form, traits, _verify)
+    return Row(
+        (reads("inputs"), updates("outputs")), form, (*traits, Structured(_indexing)), _verify
+    )
 
 
 def _argument_names(ins: str, outs: str) -> Any:
     def names(op: Operation) -> list[str]:
         view = facts.parts(op)
-        return [ins] * len(view["ins"]) + [outs] * len(view["outs"])
+        return [ins] * len(view["inputs"]) + [outs] * len(view["outputs"])
 
     return names
 
@@ -232,18 +239,15 @@ _ITERATOR_NAMES = {attr: builtin.StringAttr(name) for name, attr in _ITERATORS.i
 
 def _parse_traits(parser: Parser, parts: Parts) -> None:
     start, traits = parser.pos, parser.parse_attribute()
-    iterators = (
-        traits.data.get("iterator_types") if isinstance(traits, builtin.DictionaryAttr) else 0
-    )
-    if not isinstance(traits, builtin.DictionaryAttr) or not isinstance(
-        iterators, builtin.ArrayAttr
-    ):
+    named = dict(traits.data) if isinstance(traits, builtin.DictionaryAttr) else {}
+    iterators = named.get("iterator_types")
+    if not isinstance(iterators, builtin.ArrayAttr):
         parser.raise_error("expected a dictionary with 'iterator_types'", start)
     listed: Sequence[Attribute] = iterators.data
     kinds = [_ITERATORS.get(a.data, a) if isinstance(a, builtin.StringAttr) else a for a in listed]
     if not all(isinstance(kind, IteratorTypeAttr) for kind in kinds):
         parser.raise_error('expected iterator types, such as "parallel"', start)
-    parts.attributes.update(traits.data, iterator_types=builtin.ArrayAttr(kinds))
+    parts.attributes.update(named, iterator_types=builtin.ArrayAttr(kinds))
 
 
 def _print_traits(printer: Printer, view: View) -> None:
@@ -286,27 +290,26 @@ def _with_region(kind: str) -> Row:
         _infer_results(parts)
         short: Any = parts.properties.pop("payload", None)
         if short is None:
-            paren = parser.Delimiter.PAREN
-            arguments = parser.parse_comma_separated_list(
-                paren, lambda: helpers.parse_argument(parser)
-            )
-            parts.regions.append(helpers.parse_body(parser, arguments))
+            parts.regions.append(helpers.parse_arguments_and_body(parser))
             return
         (name, flags), types = short.data, _scalars(_operand_types(parts))
         region = payloads.instantiate(types, _short_steps(kind, name.data, types))
         payload = next(iter(region.ops))
         syntax = facts.syntax_of(type(payload))
         for key, value in flags.data.items():
-            inherent = syntax and key in syntax.inherent
-            (payload.properties if inherent else payload.attributes)[key] = value
+            if syntax and key in syntax.inherent:
+                payload.properties[key] = value
+            else:
+                payload.attributes[key] = value
         parts.regions.append(region)
 
     def short_name(op: Operation) -> str | None:
         steps, types = payloads.steps_of(op.regions[0]), op.regions[0].block.arg_types
-        fits = len(types) == len(op.operands) > 1 and len(steps) == 2
-        fits = fits and steps == _short_steps(kind, steps[0].name, types)
-        plain = fits and payloads.is_plain(op.regions[0]) and facts.listed_class(steps[0].name)
-        return steps[0].name if plain else None
+        if len(types) != len(op.operands) or len(types) < 2 or len(steps) != 2:
+            return None
+        name = steps[0].name
+        is_short = steps == _short_steps(kind, name, types) and payloads.is_plain(op.regions[0])
+        return name if is_short and facts.listed_class(name) else None
 
     def print_short(printer: Printer, view: View) -> None:
         if name := short_name(view.op):
@@ -316,11 +319,9 @@ def _with_region(kind: str) -> Row:
         if not short_name(view.op):
             with printer.indented():
                 printer.print_string("\n")
-                with printer.in_parens():
-                    printer.print_list(view.op.regions[0].block.args, printer.print_block_argument)
-                helpers.print_body(printer, view.op.regions[0])
+                helpers.print_arguments_and_body(printer, view.op.regions[0])
 
-    dimensions = " dimensions = $dimensions.array " * (kind == "reduce")
+    dimensions = " dimensions = $dimensions.array " if kind == "reduce" else ""
     form = _Structured(
         f"$short{_OPERANDS}{dimensions}$attrs$long",
         "last" if kind == "map" else "half",
@@ -328,7 +329,7 @@ def _with_region(kind: str) -> Row:
         long=Custom(parse_long, print_long),
     )
     names = Names("mapped" if kind == "map" else "reduced", _argument_names("in", "init"))
-    return _row(form, names, Structured(_indexing))
+    return _row(form, names)
 
 
 def _parse_pack_result(parser: Parser, parts: Parts) -> None:
@@ -353,20 +354,15 @@ def _pack(padding: str, operand: str, name: str) -> Row:
     return Row((reads("source"), updates("dest")), form, result_names=name)
 
 
-_NAMED = " ".join(
-    [
-        payloads.CONTRACTIONS,
-        payloads.CONVOLUTIONS,
-        payloads.POOLINGS,
-        payloads.ELEMENTWISE,
-        "fill copy transpose broadcast elementwise",
-    ]
-)
+_NAMED = [
+    *_ACCUMULATING,
+    *f"{payloads.ELEMENTWISE} fill copy transpose broadcast elementwise".split(),
+]
 
 OPS = TableDialect(
     "linalg",
     rows={
-        **{name: _named(name) for name in _NAMED.split()},
+        **{name: _named(name) for name in _NAMED},
         "map": _with_region("map"),
         "reduce": _with_region("reduce"),
         "generic": _row(
@@ -377,16 +373,15 @@ OPS = TableDialect(
                 extra=Custom(_parse_extra, _print_extra),
             ),
             Names(arguments=_argument_names("in", "out")),
-            Structured(_indexing),
         ),
         "yield": Row(PURE, YIELD_FORM, TERMINATOR),
         "index": Row(PURE, Form(" $dim.i64$attrs : $result.type", "", "result")),
         "softmax": Row(
-            (reads("x"), updates("y")),
+            (reads("input"), updates("output")),
             Form(
-                "$attrs dimension($dimension.i64) ins($x : $x.type) outs($y : $y.type)"
-                "$results.arrow",
-                "x y",
+                "$attrs dimension($dimension.i64) ins($input : $input.type)"
+                " outs($output : $output.type)$results.arrow",
+                "input output",
                 "*results",
             ),
             (AnyLayout(),),

@@ -1,4 +1,4 @@
-"""The scalar regions that the custom syntax of linalg's named ops leaves out."""
+"""The payloads of linalg's named ops: the regions on scalars that their syntax leaves out."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.utils.exceptions import VerifyException
 
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.edits import build
@@ -35,7 +36,7 @@ _UNARY = {
     "negf": "arith.negf",
 }
 _BINARY = {
-    # For floats, integers, i1 and complex numbers.
+    # For floats, integers, i1 and complex numbers. A dash means that there is no such op.
     "add": "arith.addf arith.addi arith.ori complex.add",
     "sub": "arith.subf arith.subi - complex.sub",
     "mul": "arith.mulf arith.muli arith.andi complex.mul",
@@ -62,6 +63,8 @@ class PayloadStep(NamedTuple):
 
 
 class _Recipe:
+    """Collects the steps of a payload. Each method returns the number of the value that it made."""
+
     def __init__(self, types: Sequence[Attribute], unsigned: bool) -> None:
         self.types, self.unsigned = list(types), unsigned
         self.steps: list[PayloadStep] = []
@@ -74,9 +77,12 @@ class _Recipe:
 
     def binary(self, function: str, a: int, b: int) -> int:
         typ = self.types[a]
-        column = 3 if isinstance(typ, builtin.ComplexType) else 2 if typ == builtin.i1 else 1
-        name = _BINARY[function].split()[0 if isinstance(typ, builtin.AnyFloat) else column]
-        return self.add(name, typ, a, b)
+        on_floats, on_integers, on_bits, on_complex = _BINARY[function].split()
+        if isinstance(typ, builtin.AnyFloat):
+            return self.add(on_floats, typ, a, b)
+        if isinstance(typ, builtin.ComplexType):
+            return self.add(on_complex, typ, a, b)
+        return self.add(on_bits if typ == builtin.i1 else on_integers, typ, a, b)
 
     def cast(self, value: int, to: Any) -> int:
         source: Any = self.types[value]
@@ -111,8 +117,9 @@ class _Recipe:
             takes(1)
             if function == "reciprocal":
                 return self.binary("div", self.add("arith.constant", self.types[0]), 0)
-            square = function == "square"
-            return self.binary("mul", 0, 0) if square else self.add(_UNARY[function], typ, 0)
+            if function == "square":
+                return self.binary("mul", 0, 0)
+            return self.add(_UNARY[function], typ, 0)
         if function.removesuffix("_signed") in _BINARY:
             takes(2)
             return self.binary(function.removesuffix("_signed"), 0, 1)
@@ -151,6 +158,7 @@ def _defaults(cls: type[Operation]) -> Mapping[str, Attribute]:
 
 
 def instantiate(types: Sequence[Attribute], steps: Sequence[PayloadStep]) -> Region:
+    """The region that has these steps, and arguments of these types."""
     block = Block(arg_types=types)
     values: list[SSAValue] = list(block.args)
     for name, operands, typ in steps:
@@ -169,8 +177,8 @@ def instantiate(types: Sequence[Attribute], steps: Sequence[PayloadStep]) -> Reg
 def steps_of(region: Region) -> tuple[PayloadStep, ...]:
     """The inverse of `instantiate`. A value from outside the region has the number -1."""
     block = region.first_block
-    require(block is not None and block.next_block is None, "needs a region of one block")
-    assert block is not None
+    if block is None or block.next_block is not None:
+        raise VerifyException("needs a region of one block")
     numbers = {id(argument): argument.index for argument in block.args}
     steps = []
     for op in block.ops:

@@ -1,26 +1,42 @@
-"""The nodes of TensorFlow's version 1 control flow."""
+"""TensorFlow's dataflow graphs: islands of ops, and the nodes between them."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import takewhile
+from typing import Any, ClassVar, Self
 
 from xdsl.dialects import builtin
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute, Operation, Region, SSAValue
+from xdsl.irdl import (
+    IRDLOperation,
+    irdl_op_definition,
+    lazy_traits_def,
+    region_def,
+    result_def,
+    traits_def,
+    var_operand_def,
+    var_result_def,
+)
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
+from xdsl.traits import HasParent
 
+from xdsl_kernelgen.dialects.shared.tensorflow import Wrapper
 from xdsl_kernelgen.ir.attributes import TENSORS, int_attr
-from xdsl_kernelgen.ir.checks import inside, require
+from xdsl_kernelgen.ir.checks import inside, require, require_types, yielded
 from xdsl_kernelgen.ir.edits import OpT, build
-from xdsl_kernelgen.ir.opaque import OpaqueType
+from xdsl_kernelgen.ir.opaque import OpaqueType, opaque_classes
 from xdsl_kernelgen.ir.tokens import peek
-from xdsl_kernelgen.opdefs.row import Row
+from xdsl_kernelgen.ir.walk import final_types
+from xdsl_kernelgen.opdefs.base import Terminator, any_version
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.base import Syntax
 from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.traits.effects import STATEFUL
+from xdsl_kernelgen.opdefs.traits.names import Names
 
 CONTROL = OpaqueType("!tf_executor.control")
 """An edge that carries no data and only orders two nodes."""
@@ -46,7 +62,7 @@ def _known_type(parser: Parser, name: UnresolvedOperand, implied: Attribute) -> 
     return actual if isinstance(actual, TENSORS) and isinstance(implied, TENSORS) else implied
 
 
-class NodeSyntax(Syntax):
+class _NodeSyntax(Syntax):
     """`%data, %control : type {attributes}`, with a function type if one type does not say it all.
 
     `inputs` and `outputs` are what one type implies, with `None` in its place. Any number of
@@ -133,7 +149,7 @@ class NodeSyntax(Syntax):
         helpers.print_attributes(printer, shown)
 
 
-class Enter(NodeSyntax):
+class _EnterSyntax(_NodeSyntax):
     """`%data frame "name" parallel_iterations 3 constant`."""
 
     inherent = frozenset(("frame_name", "is_constant", "parallel_iterations"))
@@ -164,7 +180,7 @@ class Enter(NodeSyntax):
         printer.print_string(" constant " if int_attr(op, "is_constant") else "")
 
 
-class SwitchN(NodeSyntax):
+class _SwitchNSyntax(_NodeSyntax):
     """`%data, %index of 3 (%control)`."""
 
     inherent = frozenset(("num_outs",))
@@ -196,7 +212,7 @@ class SwitchN(NodeSyntax):
             helpers.print_values(printer, controls, "()")
 
 
-class Sink(NodeSyntax):
+class _SinkSyntax(_NodeSyntax):
     """`[%token] %data`."""
 
     def parse_head(
@@ -221,31 +237,122 @@ _PREDICATE = builtin.TensorType(builtin.i1, ())
 _INDEX = builtin.TensorType(builtin.i32, ())
 
 
-def _node(syntax: NodeSyntax, results: str) -> Row:
+def _node(syntax: _NodeSyntax, results: str) -> Row:
     return Row(STATEFUL, syntax, verify=_IN_GRAPH, result_names=results)
 
 
 _PASSES_ON = ((None,), (None, CONTROL))
 
-ROWS = {
+_ROWS = {
     "Switch": _node(
-        NodeSyntax((None, _PREDICATE), (None, None, CONTROL)), "falseOutput trueOutput control"
+        _NodeSyntax((None, _PREDICATE), (None, None, CONTROL)), "falseOutput trueOutput control"
     ),
-    "_SwitchN": _node(SwitchN((None, _INDEX), (), has_long_form=False), "outputs* control"),
+    "_SwitchN": _node(_SwitchNSyntax((None, _INDEX), (), has_long_form=False), "outputs* control"),
     "Merge": _node(
-        NodeSyntax((None, None), (None, _INDEX, CONTROL), is_variadic=True),
+        _NodeSyntax((None, None), (None, _INDEX, CONTROL), is_variadic=True),
         "output value_index control",
     ),
-    "Enter": _node(Enter(*_PASSES_ON), "output control"),
-    "Exit": _node(NodeSyntax(*_PASSES_ON, has_long_form=False), "output control"),
-    "LoopCond": _node(NodeSyntax(*_PASSES_ON), "output control"),
+    "Enter": _node(_EnterSyntax(*_PASSES_ON), "output control"),
+    "Exit": _node(_NodeSyntax(*_PASSES_ON, has_long_form=False), "output control"),
+    "LoopCond": _node(_NodeSyntax(*_PASSES_ON), "output control"),
     "NextIteration.Source": _node(
-        NodeSyntax((), (None, TOKEN, CONTROL), has_long_form=False), "output token control"
+        _NodeSyntax((), (None, TOKEN, CONTROL), has_long_form=False), "output token control"
     ),
-    "NextIteration.Sink": _node(Sink((TOKEN, None), (), has_long_form=False), ""),
+    "NextIteration.Sink": _node(_SinkSyntax((TOKEN, None), (), has_long_form=False), ""),
     "ControlTrigger": Row(
         STATEFUL,
         Form(" $after$attrs", f"*after:{CONTROL.data}", f"control:{CONTROL.data}"),
         verify=_IN_GRAPH,
     ),
 }
+
+
+@any_version
+@irdl_op_definition
+class FetchOp(Terminator):
+    """The graph's results, then the controls of the nodes that must run as well."""
+
+    name = "tf_executor.fetch"
+
+    traits = lazy_traits_def(lambda: (HasParent(GraphOp),))
+
+    assembly_format = "($values^ `:` type($values))? attr-dict"
+
+
+@any_version
+@irdl_op_definition
+class YieldOp(Terminator):
+    """Ends an island, and gives it its results."""
+
+    name = "tf_executor.yield"
+
+    traits = lazy_traits_def(lambda: (HasParent(IslandOp),))
+
+    assembly_format = "($values^ `:` type($values))? attr-dict"
+
+
+def _graph_types(body: Region) -> list[Attribute]:
+    return [typ for typ in final_types(body) if typ != CONTROL]
+
+
+@any_version
+@irdl_op_definition
+class GraphOp(IRDLOperation):
+    """A dataflow graph, whose nodes may run in any order that its edges allow."""
+
+    name = "tf_executor.graph"
+
+    outputs = var_result_def()
+    body = region_def("single_block")
+
+    traits = traits_def(*STATEFUL)
+
+    def __init__(self, body: Region) -> None:
+        super().__init__(result_types=[_graph_types(body)], regions=[body])
+
+    def verify_(self) -> None:
+        fetched = data_types([value.type for value in yielded(self.body, FetchOp.name, 0)])
+        require_types(self.result_types, fetched, "has results {}, but fetches {}")
+        for name in dict.fromkeys(node.name for node in self.body.ops):
+            is_node = name.startswith("tf_executor.") and name != self.name
+            require(is_node, f"cannot hold '{name}' outside an island")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        op = cls(helpers.parse_body(parser, terminator=FetchOp.name))
+        op.attributes = parser.parse_optional_attr_dict()
+        return op
+
+    def print(self, printer: Printer) -> None:
+        self.verify_()
+        helpers.print_body(printer, self.body)
+        helpers.print_attributes(printer, self.attributes)
+
+
+@any_version
+@irdl_op_definition
+class IslandOp(IRDLOperation):
+    """Ops that run in order, as one node of a graph."""
+
+    name = "tf_executor.island"
+
+    controls = var_operand_def()
+    outputs = var_result_def()
+    control = result_def()
+    body = region_def("single_block")
+
+    traits = traits_def(*STATEFUL, HasParent(GraphOp), Names("outputs* control"))
+
+    SYNTAX: ClassVar = Wrapper("wraps", YieldOp.name, CONTROL, keeps_form=True)
+
+    def __init__(self, body: Region, controls: Sequence[SSAValue] = ()) -> None:
+        types: list[Any] = [final_types(body), CONTROL]
+        super().__init__(operands=[controls], result_types=types, regions=[body])
+
+
+TFExecutor = TableDialect(
+    "tf_executor",
+    [FetchOp, GraphOp, IslandOp, YieldOp],
+    _ROWS,
+    lambda: opaque_classes("tf_executor", "control token"),
+)

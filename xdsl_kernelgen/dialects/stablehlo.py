@@ -1,4 +1,4 @@
-"""The pieces of StableHLO's custom forms. What `mhlo` spells alike is read by `shared.hlo`."""
+"""StableHLO, as JAX prints it. Its ops are those of `mhlo`, and have the same effects."""
 
 from __future__ import annotations
 
@@ -6,23 +6,36 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from xdsl.dialects import builtin
-from xdsl.dialects.builtin import UNKNOWN_LOC, TensorType
+from xdsl.dialects.builtin import UNKNOWN_LOC, IntegerType, TensorType
 from xdsl.ir import Attribute, Block, Operation
 from xdsl.parser import Parser
 from xdsl.printer import Printer
+from xdsl.utils.exceptions import VerifyException
 
+from xdsl_kernelgen.dialects import mhlo
 from xdsl_kernelgen.dialects.shared import hlo
+from xdsl_kernelgen.dialects.shared.hlo import ShortTypes
 from xdsl_kernelgen.ir.attributes import element_type, int_array
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.edits import OpT
 from xdsl_kernelgen.ir.locations import debug_location
 from xdsl_kernelgen.ir.opaque import OpaqueAttr
+from xdsl_kernelgen.ir.tokens import peek
+from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
-from xdsl_kernelgen.opdefs.syntax.directives import Custom, Directive, Property
+from xdsl_kernelgen.opdefs.syntax.base import Syntax
+from xdsl_kernelgen.opdefs.syntax.directives import (
+    Custom,
+    Directive,
+    Property,
+    TypedValue,
+    stripped,
+)
 from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
-
-ShortTypes = Callable[[Sequence[Attribute], int], hlo.Signature]
+from xdsl_kernelgen.opdefs.traits.effects import PURE, STATEFUL, calls
+from xdsl_kernelgen.opdefs.traits.names import Names
+from xdsl_kernelgen.opdefs.traits.regions import WHILE
 
 _ANOTHER_OPERAND = re.compile(r",\s*%")
 _DOT_FIELD = re.compile(r"(\w+)_dimensions\s*=\s*(\[[\d\s,]*\])")
@@ -73,7 +86,7 @@ class _Types(Directive):
     def parse(self, parser: Parser, parts: Parts) -> None:
         start, types = parser.pos, helpers.parse_types(parser)
         if len(types) == 1 and isinstance(types[0], builtin.FunctionType):
-            signature: hlo.Signature = types[0].inputs.data, types[0].outputs.data
+            signature: hlo.OpTypes = types[0].inputs.data, types[0].outputs.data
         elif self._short and types:
             signature = self._short(types, len(parts.operands.get("all", ())))
         else:
@@ -82,14 +95,16 @@ class _Types(Directive):
 
     def print(self, printer: Printer, view: View) -> None:
         inputs, results = view.types("all"), view.types("results")
-        for types in (results, [*inputs[:1], *results]) if results else ():
-            if self._short and [*map(list, self._short(types, len(inputs)))] == [inputs, results]:
-                helpers.print_types(printer, types)
-                return
+        if self._short and results:
+            for types in results, [*inputs[:1], *results]:
+                implied_inputs, implied_results = self._short(types, len(inputs))
+                if list(implied_inputs) == inputs and list(implied_results) == results:
+                    helpers.print_types(printer, types)
+                    return
         printer.print_function_type(inputs, results)
 
 
-class KeyValue(Directive):
+class _KeyValue(Directive):
     """`, key = value`, if the op has that property."""
 
     def __init__(self, key: str, value: Directive) -> None:
@@ -113,45 +128,51 @@ def _parse_case(parser: Parser, kind: str) -> Attribute:
 
 def _case(attr: Attribute, kind: str) -> str:
     found = re.fullmatch(rf"#stablehlo<{kind} (\w+)>", str(attr))
-    require(found, f"needs a {kind}")
-    return found[1] if found else ""
+    if found is None:
+        raise VerifyException(f"needs a {kind}")
+    return found[1]
 
 
-def keyword(name: str, kind: str = "") -> Property:
+def _keyword(name: str, kind: str = "") -> Property:
     """`LT`, for the property `#stablehlo<comparison_direction LT>`."""
     return Property(
         name,
-        parse=lambda parser: _parse_case(parser, kind or name),
-        print=lambda printer, attr: printer.print_string(_case(attr, kind or name)),
+        read=lambda parser: _parse_case(parser, kind or name),
+        write=lambda printer, attr: printer.print_string(_case(attr, kind or name)),
     )
 
 
 def _parse_precisions(parser: Parser) -> Attribute:
-    square = parser.Delimiter.SQUARE
-    cases = parser.parse_comma_separated_list(square, lambda: _parse_case(parser, "precision"))
-    return builtin.ArrayAttr(cases)
+    return builtin.ArrayAttr(
+        helpers.parse_list(parser, "[]", lambda p: _parse_case(p, "precision"))
+    )
 
 
 def _print_precisions(printer: Printer, cases: Sequence[Attribute]) -> None:
     printer.print_string(f"[{', '.join(_case(each, 'precision') for each in cases)}]")
 
 
-PRECISION = KeyValue(
+_PRECISION = _KeyValue(
     "precision",
     Property("precision_config", builtin.ArrayAttr, _parse_precisions, _print_precisions),
 )
 
 
 def _parse_dot(parser: Parser, parts: Parts) -> None:
+    """`batching_dims = [0] x [0], contracting_dims = [2] x [1]`. The first pair is optional."""
     fields = []
-    for kind in "batching", "contracting":
-        if kind == "batching" and not helpers.accept(parser, "batching_dims"):
-            continue
-        helpers.expect(parser, "=" if kind == "batching" else "contracting_dims =")
-        for side, after in ("lhs", "x"), ("rhs", "," if kind == "batching" else ""):
+
+    def parse_pair(kind: str) -> None:
+        helpers.expect(parser, f"{kind}_dims =")
+        for side, after in ("lhs", "x"), ("rhs", ""):
             if numbers := hlo.parse_ints(parser):
                 fields.append(f"{side}_{kind}_dimensions = {numbers}")
             helpers.expect(parser, after)
+
+    if peek(parser) == "batching_dims":
+        parse_pair("batching")
+        parser.parse_characters(",")
+    parse_pair("contracting")
     parts.properties["dot_dimension_numbers"] = OpaqueAttr(f"#stablehlo.dot<{', '.join(fields)}>")
 
 
@@ -166,9 +187,6 @@ def _print_dot(printer: Printer, view: View) -> None:
     require(not fields, "has dimension numbers of another version")
     printer.print_string(f"batching_dims = {batching}, " if batching != "[] x []" else "")
     printer.print_string(f"contracting_dims = {contracting}")
-
-
-DOT_DIMENSIONS = Custom(_parse_dot, _print_dot, "dot_dimension_numbers")
 
 
 def _parse_ranges(parser: Parser, parts: Parts) -> None:
@@ -190,36 +208,34 @@ def _print_ranges(printer: Printer, view: View) -> None:
     printer.print_string(f"[{', '.join(ranges)}]")
 
 
-RANGES = Custom(_parse_ranges, _print_ranges, _SLICE)
-
-
-def respelt(attributes: Mapping[str, Attribute]) -> dict[str, Attribute]:
-    """From what `syntax.hlo` has read: StableHLO has its own prefix, and arrays for vectors."""
+def _respelt(attributes: Mapping[str, Attribute]) -> dict[str, Attribute]:
+    """Respell what `shared.hlo` has read. StableHLO has its own prefix, and arrays for vectors."""
     found = dict(attributes)
     for name, attr in attributes.items():
         if isinstance(attr, OpaqueAttr):
             found[name] = OpaqueAttr(attr.data.replace("#mhlo", "#stablehlo", 1))
+        elif name == "window_reversal":
+            found[name] = int_array(tuple(map(abs, _numbers(attr))), 1)
         elif name in ("dimensions", *hlo.WINDOW.values()) and name != "padding":
-            width = 1 if name == "window_reversal" else 64
-            found[name] = int_array(tuple(map(abs if width == 1 else int, _numbers(attr))), width)
+            found[name] = int_array(tuple(_numbers(attr)))
     return found
 
 
 def _numbers(attr: Attribute) -> list[int]:
-    require(isinstance(attr, builtin.DenseIntOrFPElementsAttr), "needs a constant")
-    assert isinstance(attr, builtin.DenseIntOrFPElementsAttr)
+    if not isinstance(attr, builtin.DenseIntOrFPElementsAttr):
+        raise VerifyException("needs a constant")
     return [*map(int, attr.get_values())]
 
 
-def as_in_mhlo(head: hlo.Head, print: Callable[[Printer, View], None], properties: str) -> Custom:
+def _as_in_mhlo(head: hlo.Head, write: Callable[[Printer, View], None], properties: str) -> Custom:
     """The operands and these properties, which `head` reads."""
 
     def parse(parser: Parser, parts: Parts) -> None:
         attributes: hlo.Attributes = {}
         parts.operands["all"] = head(parser, attributes)
-        parts.properties |= respelt(attributes)
+        parts.properties |= _respelt(attributes)
 
-    return Custom(parse, print, properties)
+    return Custom(parse, write, properties)
 
 
 def _print_format(printer: Printer, view: View) -> None:
@@ -227,9 +243,6 @@ def _print_format(printer: Printer, view: View) -> None:
     helpers.print_values(printer, view["all"])
     bits = (view.attr(f"{part}_bits", builtin.IntegerAttr) for part in ("exponent", "mantissa"))
     printer.print_string(", format = e{}m{}".format(*(each.value.data for each in bits)))
-
-
-FORMAT = as_in_mhlo(hlo.precision, _print_format, "exponent_bits mantissa_bits")
 
 
 def _print_convolution(printer: Printer, view: View) -> None:
@@ -249,7 +262,7 @@ def _print_convolution(printer: Printer, view: View) -> None:
     printer.print_string(f", window = {{{', '.join(entries)}}}")
 
 
-WINDOW = as_in_mhlo(
+_WINDOW = _as_in_mhlo(
     hlo.convolution, _print_convolution, " ".join(["dimension_numbers", *hlo.WINDOW.values()])
 )
 
@@ -263,12 +276,12 @@ def _blocks(op: Operation, count: int) -> list[Block]:
     return blocks
 
 
-class PrintedReduce(hlo.ReduceSyntax):
+class _PrintedReduce(hlo.ReduceSyntax):
     is_written = True
 
     def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
         op = super().parse(parser, cls)
-        op.properties = respelt({"dimensions": op.attributes.pop("dimensions")})
+        op.properties = _respelt({"dimensions": op.attributes.pop("dimensions")})
         return op
 
     def print(self, printer: Printer, op: Operation) -> None:
@@ -297,7 +310,7 @@ class PrintedReduce(hlo.ReduceSyntax):
 
 
 def _applied(op: Operation, body: Block, with_locations: bool) -> Operation | None:
-    """The op in a body that `applies` says all of."""
+    """The one op of `body`, if `applies <op>` says all that there is to say of it."""
     ops, scalar = [*body.ops], TensorType(element_type(op.operands[0].type), ())
     if len(ops) != 2 or ops[0].name not in _COMMUTATIVE or ops[1].name != "stablehlo.return":
         return None
@@ -311,7 +324,7 @@ def _applied(op: Operation, body: Block, with_locations: bool) -> Operation | No
     return inner if is_plain and not (with_locations and has_location) else None
 
 
-class PrintedWhile(hlo.WhileSyntax):
+class _PrintedWhile(hlo.WhileSyntax):
     is_written = True
 
     def print(self, printer: Printer, op: Operation) -> None:
@@ -327,3 +340,126 @@ class PrintedWhile(hlo.WhileSyntax):
         helpers.print_body(printer, op.regions[0])
         printer.print_string(" do")
         helpers.print_body(printer, op.regions[1])
+
+
+_ONLY_IN_MHLO = """acos acosh add_dependency asin asinh atanh bitcast copy cosh dynamic-slice
+dynamic-update-slice erf fusion mulhi rng_normal rng_uniform sinh stochastic_convert""".split()
+_OTHERS_OF_ONE_TYPE = "after_all clamp divide remainder uniform_dequantize uniform_quantize"
+
+
+def _form(
+    rest: str = "", properties: str = "", short: ShortTypes | None = None, **custom: Directive
+) -> HloForm:
+    """The operands, `rest`, the attributes and the types."""
+    return HloForm(f" $inputs{rest}$attrs : $types", properties, short, **custom)
+
+
+class _Constant(HloForm):
+    def __init__(self) -> None:
+        Form.__init__(self, "$attrs $value", "", "result", value=TypedValue())
+
+
+CONSTANT_FORM = _Constant()
+
+_FORMS: dict[str, Syntax] = {
+    f"{hlo.UNARY} {hlo.BINARY} {_OTHERS_OF_ONE_TYPE}": _form(
+        properties="result_accuracy", short=hlo.same_type
+    ),
+    """bitcast_convert dynamic_pad dynamic_reshape dynamic_update_slice is_finite real_dynamic_slice
+    reshape""": _form(),
+    "create_token partition_id replica_id": HloForm("$attrs : $types", short=hlo.same_type),
+    "broadcast": _form(", sizes = $broadcast_sizes.array"),
+    "broadcast_in_dim dynamic_broadcast_in_dim": _form(
+        ", dims = $broadcast_dimensions.array",
+        "known_expanding_dimensions known_nonexpanding_dimensions",
+    ),
+    "cholesky": _form("$lower", short=hlo.same_type, lower=_KeyValue("lower", Property("lower"))),
+    "compare": HloForm(
+        " $direction, $inputs[?, $kind?]$attrs : $types",
+        direction=_keyword("comparison_direction"),
+        kind=_keyword("compare_type", "comparison_type"),
+    ),
+    "complex": _form(short=hlo.complex_types),
+    "composite": HloForm(
+        " $name.string $inputs$attrs : $types", "composite_attributes decomposition version"
+    ),
+    "concatenate get_dimension_size set_dimension_size": _form(", dim = $dimension.i64"),
+    "constant": CONSTANT_FORM,
+    "convolution": HloForm(
+        "$window$attrs : $types",
+        "batch_group_count feature_group_count precision_config",
+        window=_WINDOW,
+    ),
+    "custom_call": HloForm(
+        " $call_target_name.symbol($inputs)$attrs : $types",
+        """api_version backend_config called_computations has_side_effect operand_layouts
+        output_operand_aliases result_layouts""",
+    ),
+    "dot": _form("$precision", precision=_PRECISION),
+    "dot_general": _form(
+        ", $dimensions$precision$algorithm",
+        dimensions=Custom(_parse_dot, _print_dot, "dot_dimension_numbers"),
+        precision=_PRECISION,
+        algorithm=_KeyValue("algorithm", stripped("algorithm", "#stablehlo.dot_algorithm")),
+    ),
+    "dynamic_iota": _form(", dim = $iota_dimension.i64"),
+    "dynamic_slice": _form(", sizes = $slice_sizes.array"),
+    "einsum unary_einsum": _form(", config = $einsum_config.string"),
+    "fft": _form(", type = $kind, length = $fft_length.array", kind=_keyword("fft_type")),
+    "get_tuple_element": _form("[$index.i32]"),
+    "iota": HloForm(" dim = $iota_dimension.i64$attrs : $types", short=hlo.same_type),
+    "optimization_barrier": HloForm(
+        "$attrs $inputs : $types", short=lambda types, _: (types, types)
+    ),
+    "pad": _form(
+        ", low = $edge_padding_low.array, high = $edge_padding_high.array"
+        ", interior = $interior_padding.array"
+    ),
+    "reduce": _PrintedReduce(),
+    "reduce_precision": HloForm(
+        " $format$attrs : $types",
+        short=hlo.same_type,
+        format=_as_in_mhlo(hlo.precision, _print_format, "exponent_bits mantissa_bits"),
+    ),
+    "return": Form("[? $values?]$attrs[? : $values.type?]", "*values"),
+    "reverse": _form(", dims = $dimensions.array", short=hlo.same_type),
+    "rng": _form(", distribution = $kind", kind=_keyword("rng_distribution")),
+    "rng_bit_generator": _form(", algorithm = $kind", kind=_keyword("rng_algorithm")),
+    "select": _form(short=hlo.select_types),
+    "slice": _form(" $ranges", ranges=Custom(_parse_ranges, _print_ranges, _SLICE)),
+    "transpose": _form(", dims = $permutation.array"),
+    "tuple": _form(short=hlo.tuple_types),
+    "while": _PrintedWhile(),
+}
+
+
+def _constant_name(op: Operation) -> list[str]:
+    return ["c" if isinstance(element_type(op.results[0].type), IntegerType) else "cst"]
+
+
+def _rows() -> dict[str, Row]:
+    rows = {
+        name.removeprefix("mhlo."): row._replace(syntax=None, verify=None)
+        for name, row in mhlo.MHLO.rows.items()
+    }
+    rows |= {
+        "composite": Row(calls("decomposition")),
+        "cross-replica-sum": Row(STATEFUL),
+        "optimization_barrier": Row(PURE),
+        "unary_einsum": Row(PURE),
+    }
+    for names, syntax in _FORMS.items():
+        rows |= {name: rows[name]._replace(syntax=syntax) for name in names.split()}
+    for name, results in {
+        "batch_norm_grad": "grad_operand grad_scale grad_offset",
+        "batch_norm_training": "output batch_mean batch_var",
+        "rng_bit_generator": "output_state output",
+    }.items():
+        rows[name] = rows[name]._replace(result_names=results)
+    rows["constant"] = rows["constant"]._replace(result_names=_constant_name)
+    arguments = Names(arguments=lambda op: ["iterArg"] * len(op.operands))
+    rows["while"] = rows["while"]._replace(traits=(WHILE, arguments))
+    return {name: row for name, row in rows.items() if name not in _ONLY_IN_MHLO}
+
+
+StableHLO = TableDialect("stablehlo", rows=_rows())
