@@ -230,9 +230,7 @@ class DispatchOp(_WithTiedResults):
     workload = var_operand_def(IndexType)
     entry_points = prop_def(ArrayAttr)
 
-    traits = traits_def(
-        Streamable(), NoMemoryEffect(), SelfContained(), UsesSymbols(_verify_workload)
-    )
+    traits = traits_def(*_ON_DEVICE, SelfContained(), UsesSymbols(_verify_workload))
 
     SYNTAX: ClassVar = SizedForm(
         " $points[?[$workload]?]($arguments)$attrs : $type",
@@ -698,6 +696,7 @@ def _workgroup(what: str) -> Row:
 
 
 def _same_type(tail: str) -> Row:
+    """An op whose result has the type of its source. `tail` ends its template."""
     template = f" $source : {sized('source', 'result')}{tail}$attributes"
     form = SizedForm(template, "source:result *source_dims:index", "result=tensor")
     return Row(MAY_TRAP, form, STREAMABLE)
@@ -755,6 +754,7 @@ _REDUCTIONS = "none sum product minimum maximum average"
 
 
 def _collective(head: str = "", extra: str = "") -> Row:
+    """A collective op that overwrites `target`. `extra` declares further operands."""
     names = f"target source channel {extra}".split()
     operands, types = (", ".join(f"${name}{style}" for name in names) for style in ("", ".type"))
     form = tied.SizedForm(

@@ -1,7 +1,5 @@
 """The ops of IREE's `hal` dialect that stand at the edges of a program at the flow level."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

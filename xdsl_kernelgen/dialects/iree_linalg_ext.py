@@ -1,7 +1,5 @@
 """IREE's `iree_linalg_ext` dialect: the sorts, scans and attention inside dispatches."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from xdsl.dialects.builtin import IntegerAttr, i1
@@ -20,16 +18,18 @@ _DIMENSION = " dimension($dimension.i64)"
 def _list(keyword: str, groups: str) -> str:
     """The template for `ins(%a, %b : types)`, where a group such as `?mask` may be missing."""
     first, *rest = groups.split()
-
-    def pieces(style: str) -> str:
-        others = (f"[?, ${g[1:]}{style}?]" if g[0] == "?" else f", ${g}{style}" for g in rest)
-        return f"${first.lstrip('*')}{style}{''.join(others)}"
-
-    text = f" {keyword}({pieces('')} : {pieces('.type')})"
-    return f"[?{text}?]" if first[0] == "*" else text
+    operands = f"${first.lstrip('*')}"
+    types = f"{operands}.type"
+    for group in rest:
+        piece = "[?, ${}?]" if group.startswith("?") else ", ${}"
+        operands += piece.format(group.lstrip("?"))
+        types += piece.format(group.lstrip("?") + ".type")
+    text = f" {keyword}({operands} : {types})"
+    return f"[?{text}?]" if first.startswith("*") else text
 
 
 def _op(head: str, ins: str, outs: str, tail: str = "$body", **custom: Any) -> Row:
+    """An op that is spelt `head ins(...) outs(...) tail -> types`."""
     template = f"{head}{_list('ins', ins)}{_list('outs', outs)}{tail}{_RESULTS}"
     regions = tail.count("$body")
     form = Form(template, f"{ins} {outs}", "*results", regions=regions, **custom)

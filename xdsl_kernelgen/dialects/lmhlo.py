@@ -1,7 +1,5 @@
 """XLA's ops on buffers. An op has no results: it writes into the last of its operands."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -241,6 +239,7 @@ class CompareOp(_Binary):
 
 
 def _computes(inputs: int | None, outputs: int = 1, **more: Any) -> Row:
+    """An op that reads its first `inputs` operands and writes the others."""
     return Row((reads("inputs"), writes("outputs")), _OnBuffers(inputs, outputs, **more))
 
 

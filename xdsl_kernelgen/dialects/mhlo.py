@@ -1,7 +1,5 @@
 """XLA's ops on tensors, as they occur inside `lmhlo` fusions and reductions."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from xdsl.dialects.builtin import ArrayAttr

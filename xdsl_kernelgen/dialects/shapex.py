@@ -1,7 +1,5 @@
 """The `shapex` dialect, in which IREE kept dynamic shapes until 2021."""
 
-from __future__ import annotations
-
 import re
 
 from xdsl.ir import Attribute, Operation

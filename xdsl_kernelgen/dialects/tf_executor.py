@@ -35,20 +35,21 @@ from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.base import Syntax
 from xdsl_kernelgen.opdefs.syntax.form import Form
+from xdsl_kernelgen.opdefs.syntax.parts import required_attr
 from xdsl_kernelgen.opdefs.traits.effects import STATEFUL
 from xdsl_kernelgen.opdefs.traits.names import Names
 
 CONTROL = OpaqueType("!tf_executor.control")
 """An edge that carries no data and only orders two nodes."""
 
-TOKEN = OpaqueType("!tf_executor.token")
+_TOKEN = OpaqueType("!tf_executor.token")
 """Ties the two halves of a `NextIteration` together."""
 
 _DEFAULT_ITERATIONS = 10
 _MAX_OUTPUTS = 1 << 20
 
 
-def data_types(types: Sequence[Attribute]) -> list[Attribute]:
+def _data_types(types: Sequence[Attribute]) -> list[Attribute]:
     """The types that come before the controls."""
     data = list(takewhile(lambda typ: typ != CONTROL, types))
     require(all(typ == CONTROL for typ in types[len(data) :]), "needs its controls to come last")
@@ -65,8 +66,8 @@ def _known_type(parser: Parser, name: UnresolvedOperand, implied: Attribute) -> 
 class _NodeSyntax(Syntax):
     """`%data, %control : type {attributes}`, with a function type if one type does not say it all.
 
-    `inputs` and `outputs` are what one type implies, with `None` in its place. Any number of
-    controls follows the inputs.
+    `inputs` and `outputs` are the op's types, with `None` wherever it has that one type. Any
+    number of controls follows the inputs.
     """
 
     def __init__(
@@ -97,6 +98,7 @@ class _NodeSyntax(Syntax):
     def _implied(
         self, typ: Attribute, operands: int, attributes: Mapping[str, Attribute]
     ) -> tuple[list[Attribute], list[Attribute]]:
+        """The types of the operands and of the results, if the text gives only `typ`."""
         inputs = [*self.inputs, *[CONTROL] * (operands - len(self.inputs))]
         return (
             [typ if fixed is None else fixed for fixed in inputs],
@@ -122,14 +124,14 @@ class _NodeSyntax(Syntax):
 
     def check(self, op: Operation) -> None:
         require(not op.regions, "has no regions")
-        data = len(data_types(op.operand_types))
+        data = len(_data_types(op.operand_types))
         needed = 1 if self.is_variadic else len(self.inputs)
         fits = data >= needed if self.is_variadic else data == needed
         require(fits, f"needs {needed} operands before its controls, not {data}")
         outputs = self.outputs_for({**op.properties, **op.attributes})
         require(len(op.results) == len(outputs), f"needs {len(outputs)} results")
         for result, expected in zip(op.results, outputs, strict=True):
-            if expected in (CONTROL, TOKEN):
+            if expected in (CONTROL, _TOKEN):
                 require(result.type == expected, f"needs result #{result.index} to be {expected}")
 
     def print(self, printer: Printer, op: Operation) -> None:
@@ -168,13 +170,12 @@ class _EnterSyntax(_NodeSyntax):
 
     def check(self, op: Operation) -> None:
         super().check(op)
-        name = op.get_attr_or_prop("frame_name")
-        require(isinstance(name, builtin.StringAttr), "requires attribute 'frame_name'")
+        required_attr(op, "frame_name", builtin.StringAttr)
 
     def print_head(self, printer: Printer, op: Operation) -> None:
         super().print_head(printer, op)
         printer.print_string(" frame ")
-        printer.print_attribute(op.get_attr_or_prop("frame_name") or builtin.StringAttr(""))
+        printer.print_attribute(required_attr(op, "frame_name", builtin.StringAttr))
         if (iterations := int_attr(op, "parallel_iterations")) not in (None, _DEFAULT_ITERATIONS):
             printer.print_string(f" parallel_iterations {iterations}")
         printer.print_string(" constant " if int_attr(op, "is_constant") else "")
@@ -195,8 +196,9 @@ class _SwitchNSyntax(_NodeSyntax):
 
     def outputs_for(self, attributes: Mapping[str, Attribute]) -> Sequence[Attribute | None]:
         count = attributes.get("num_outs")
-        outputs = count.value.data if isinstance(count, builtin.IntegerAttr) else 0
-        return [*[None] * (outputs if outputs <= _MAX_OUTPUTS else 0), CONTROL]
+        if isinstance(count, builtin.IntegerAttr) and count.value.data <= _MAX_OUTPUTS:
+            return [*[None] * count.value.data, CONTROL]
+        return [CONTROL]
 
     def check(self, op: Operation) -> None:
         count = int_attr(op, "num_outs") or 0
@@ -224,7 +226,7 @@ class _SinkSyntax(_NodeSyntax):
         super().check(op)
         source = op.operands[0].owner
         is_source = isinstance(source, Operation) and source.name.endswith("NextIteration.Source")
-        require(is_source and op.operands[0].type == TOKEN, "needs the token of a source")
+        require(is_source and op.operands[0].type == _TOKEN, "needs the token of a source")
 
     def print_head(self, printer: Printer, op: Operation) -> None:
         helpers.print_values(printer, op.operands[:1], "[]")
@@ -256,9 +258,9 @@ _ROWS = {
     "Exit": _node(_NodeSyntax(*_PASSES_ON, has_long_form=False), "output control"),
     "LoopCond": _node(_NodeSyntax(*_PASSES_ON), "output control"),
     "NextIteration.Source": _node(
-        _NodeSyntax((), (None, TOKEN, CONTROL), has_long_form=False), "output token control"
+        _NodeSyntax((), (None, _TOKEN, CONTROL), has_long_form=False), "output token control"
     ),
-    "NextIteration.Sink": _node(_SinkSyntax((TOKEN, None), (), has_long_form=False), ""),
+    "NextIteration.Sink": _node(_SinkSyntax((_TOKEN, None), (), has_long_form=False), ""),
     "ControlTrigger": Row(
         STATEFUL,
         Form(" $after$attrs", f"*after:{CONTROL.data}", f"control:{CONTROL.data}"),
@@ -311,7 +313,7 @@ class GraphOp(IRDLOperation):
         super().__init__(result_types=[_graph_types(body)], regions=[body])
 
     def verify_(self) -> None:
-        fetched = data_types([value.type for value in yielded(self.body, FetchOp.name, 0)])
+        fetched = _data_types([value.type for value in yielded(self.body, FetchOp.name, 0)])
         require_types(self.result_types, fetched, "has results {}, but fetches {}")
         for name in dict.fromkeys(node.name for node in self.body.ops):
             is_node = name.startswith("tf_executor.") and name != self.name

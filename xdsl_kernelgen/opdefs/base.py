@@ -1,4 +1,4 @@
-"""What our op classes share."""
+"""What our op classes share: their bases, and the decorator `any_version`."""
 
 from __future__ import annotations
 
@@ -42,6 +42,7 @@ BUFFER = base(MemRefType) | base(UnrankedMemRefType)
 
 Signatures = set[tuple[object, ...]]
 """What one run of the verifier remembers: the types and fields of the ops that were valid."""
+
 IRDLOpT = TypeVar("IRDLOpT", bound=IRDLOperation)
 
 
@@ -123,7 +124,7 @@ class ClassVerifier:
         self._verify_own(op)
 
     def _check_declared(self, op: Operation, valid: Signatures) -> None:
-        """Run IRDL's check. It takes as long as reading the op, so it runs once a signature."""
+        """Run IRDL's check. It takes as long as reading the op, so `valid` spares repeats."""
         named = op.attributes | op.properties
         signature = (
             (self, len(op.results), len(op.successor_uses), *map(named.get, self._segments)),

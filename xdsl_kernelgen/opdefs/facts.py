@@ -3,8 +3,6 @@
 These are the facts of the op's class, unless `standard` has a row that corrects xDSL's class.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import TypeVar, cast

@@ -1,7 +1,5 @@
 """The dialects of this package, each loaded when it is first needed."""
 
-from __future__ import annotations
-
 from functools import partial
 from importlib import import_module
 

@@ -1,7 +1,5 @@
 """The `bufferization` dialect."""
 
-from __future__ import annotations
-
 from xdsl.dialects.builtin import i1
 from xdsl.parser import Parser
 

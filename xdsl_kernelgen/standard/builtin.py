@@ -1,7 +1,5 @@
 """`builtin.module` and `builtin.unrealized_conversion_cast`."""
 
-from __future__ import annotations
-
 from xdsl.ir import Block, Operation
 from xdsl.parser import Parser
 from xdsl.printer import Printer

@@ -1,7 +1,5 @@
 """The `func` dialect."""
 
-from __future__ import annotations
-
 from xdsl.dialects.builtin import FunctionType
 from xdsl.parser import Parser
 from xdsl.printer import Printer

@@ -1,7 +1,5 @@
 """The `memref` dialect."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -147,8 +145,10 @@ class _AssumeAlignment(Form):
 
 def _metadata_names(op: Operation) -> list[str | None]:
     rank = (len(op.results) - 2) // 2
-    groups = [[name, *[None] * (rank - 1)] for name in ("sizes", "strides") if rank]
-    return ["base_buffer", "offset", *(name for group in groups for name in group)]
+    if rank == 0:
+        return ["base_buffer", "offset"]
+    rest = [None] * (rank - 1)  # These continue the group, as in `%sizes:2`.
+    return ["base_buffer", "offset", "sizes", *rest, "strides", *rest]
 
 
 _VIEWS = (*PURE, inspects("source"), IsView())

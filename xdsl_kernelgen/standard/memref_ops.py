@@ -1,7 +1,5 @@
 """The `memref` ops that xDSL lacks."""
 
-from __future__ import annotations
-
 from typing import ClassVar
 
 from xdsl.dialects import builtin

@@ -53,6 +53,8 @@ def _mask_type(vector: Any, permutation: Any) -> Attribute:
 
 
 def _transfer(first: str, second: str) -> Custom:
+    """The attributes and the types of a transfer, which shows the types of these two groups."""
+
     def parse(parser: Parser, parts: Parts) -> None:
         parts.attributes.update(parser.parse_optional_attr_dict())
         for word, group in ((":", first), (",", second)):
@@ -124,8 +126,10 @@ def _parse_masked(parser: Parser, parts: Parts) -> None:
 
 
 def _print_masked(printer: Printer, view: View) -> None:
-    *masked, end = list(helpers.entry_block(view.op.regions[0]).ops) or [view.op]
-    passes_on = len(masked) == 1 and tuple(end.operands) == tuple(masked[0].results)
+    ops = list(helpers.entry_block(view.op.regions[0]).ops)
+    require(len(ops) == 2, "must mask one op")
+    masked, end = ops
+    passes_on = tuple(end.operands) == tuple(masked.results)
     require(end.name == "vector.yield" and passes_on, "must mask one op")
     require(not end.attributes, "has attributes on its 'vector.yield'")
     printer.print_string(" ")
@@ -139,7 +143,9 @@ def _parse_elements(parser: Parser, parts: Parts) -> None:
     parts.types["xs"] = [typ.element_type] * typ.element_count()
 
 
-_IN_BOUNDS, _CONSECUTIVE, _ANYWHERE = ((VectorAccess(reach),) for reach in Reach)
+_IN_BOUNDS = (VectorAccess(Reach.IN_BOUNDS),)
+_CONSECUTIVE = (VectorAccess(Reach.CONSECUTIVE),)
+_ANYWHERE = (VectorAccess(Reach.ANYWHERE),)
 _ACCESS = "nontemporal alignment"
 _BASE = "base=ranked_memref *at:index"
 _PUNCTUATION = "#vector.punctuation"
@@ -224,8 +230,8 @@ OPS = TableDialect(
         "print": Row(
             STATEFUL,
             Form(
-                "[? $x : $x.type?][? str $stringLiteral.string?][? punctuation $end?]$attrs",
-                "?x",
+                "[? $source : $source.type?][? str $stringLiteral.string?][? punctuation $end?]$attrs",
+                "?source",
                 end=stripped("punctuation", _PUNCTUATION, "<newline>"),
             ),
             (Prints(),),
@@ -233,7 +239,11 @@ OPS = TableDialect(
         "reduction": Row(
             PURE,
             with_fastmath(
-                "$kind, $v[?, $acc?]", "$v.type into $x.type", "v=vector ?acc:x", "x", kind=_KIND
+                "$kind, $vector[?, $acc?]",
+                "$vector.type into $dest.type",
+                "vector=vector ?acc:dest",
+                "dest",
+                kind=_KIND,
             ),
         ),
         "multi_reduction": Row(
@@ -267,17 +277,24 @@ OPS = TableDialect(
         ),
         "bitcast broadcast shape_cast": Row(PURE, conversion()),
         "splat": Row(PURE, Form(" $x$attrs : $v.type", "x:element(v)", "v=vector")),
-        "fma": Row(PURE, Form(" $a, $b, $c$attrs : $a.type", "a=vector b:a c:a", "result:a")),
+        "fma": Row(
+            PURE,
+            Form(" $lhs, $rhs, $acc$attrs : $lhs.type", "lhs=vector rhs:lhs acc:lhs", "result:lhs"),
+        ),
         "extract": Row(
             MAY_TRAP,
-            Form(" $v$position.mixed$attrs : $x.type from $v.type", "v *position:index", "x"),
+            Form(
+                " $vector$dynamic_position.mixed$attrs : $result.type from $vector.type",
+                "vector *dynamic_position:index",
+                "result",
+            ),
         ),
         "insert": Row(
             MAY_TRAP,
             Form(
-                " $x, $v $position.mixed$attrs : $x.type into $v.type",
-                "x v *position:index",
-                "result:v",
+                " $source, $dest $dynamic_position.mixed$attrs : $source.type into $dest.type",
+                "source dest *dynamic_position:index",
+                "result:dest",
             ),
         ),
         "extract_strided_slice": Row(
@@ -292,7 +309,9 @@ OPS = TableDialect(
             PURE, Form(" $v, $permutation.array$attrs : $v.type to $r.type", "v", "r")
         ),
         "from_elements": Row(PURE, Form(" $xs$attrs : $v.type", "*xs:element(v)", "v=vector")),
-        "create_mask": Row(PURE, Form(" $sizes$attrs : $v.type", "*sizes:index", "v=vector")),
+        "create_mask": Row(
+            PURE, Form(" $mask_dim_sizes$attrs : $v.type", "*mask_dim_sizes:index", "v=vector")
+        ),
         "constant_mask": Row(PURE, Form(" $mask_dim_sizes.array$attrs : $v.type", "", "v=vector")),
         "mask": Row(
             PURE,

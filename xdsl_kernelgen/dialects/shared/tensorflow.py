@@ -1,7 +1,5 @@
 """The control flow that TensorFlow's dialects share with TensorFlow Lite's."""
 
-from __future__ import annotations
-
 from xdsl.dialects.builtin import TensorType, UnregisteredOp
 from xdsl.ir import Attribute, Block, Operation, Region
 from xdsl.parser import Parser

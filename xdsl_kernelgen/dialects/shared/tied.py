@@ -85,7 +85,7 @@ def parse_sizes(parser: Parser) -> list[UnresolvedOperand]:
 
 
 def _parse_sizes_of(parser: Parser, typ: Attribute) -> list[UnresolvedOperand]:
-    """Within a list the count must be right at once, or sizes would slip to the next type."""
+    """The count is checked at once, since in a list a spare size would go to the next type."""
     start, needed = parser.pos, dynamic_sizes(typ)
     sizes = parse_sizes(parser)
     if len(sizes) != needed:
@@ -101,6 +101,7 @@ def parse_sized_type(parser: Parser, sizes: list[UnresolvedOperand]) -> Attribut
 
 
 def print_sizes(printer: Printer, typ: Attribute, sizes: Iterator[SSAValue] | None) -> None:
+    """Print `{%a, %b}`, with as many of `sizes` as `typ` needs."""
     if sizes is not None and (count := dynamic_sizes(typ)):
         helpers.print_values(printer, islice(sizes, count), "{}")
 
@@ -124,6 +125,7 @@ def print_sized_types(printer: Printer, view: View, group: str) -> None:
 
 @cache
 def tied_attr(ties: tuple[int, ...]) -> Attribute:
+    """The value of `tied_operands`."""
     return builtin.ArrayAttr(builtin.IntegerAttr(tie, INDEX) for tie in ties)
 
 

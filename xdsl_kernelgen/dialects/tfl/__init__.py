@@ -33,6 +33,7 @@ from xdsl_kernelgen.opdefs.base import ConstantBase, Terminator, any_version
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.base import Syntax
+from xdsl_kernelgen.opdefs.syntax.parts import required_attr
 from xdsl_kernelgen.opdefs.traits.checks import VerifiedByTypes
 from xdsl_kernelgen.opdefs.traits.effects import CONSTANT, PURE, STATEFUL, SharesState
 from xdsl_kernelgen.opdefs.traits.regions import WHILE, Branches
@@ -94,7 +95,7 @@ class _BinarySyntax(Syntax):
 def _requires(*names: str) -> Callable[[Operation], None]:
     def verify(op: Operation) -> None:
         for name in names:
-            require(op.get_attr_or_prop(name) is not None, f"requires attribute '{name}'")
+            required_attr(op, name, Attribute)
 
     return verify
 

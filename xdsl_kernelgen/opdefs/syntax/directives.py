@@ -34,8 +34,8 @@ class Directive:
     def print(self, printer: Printer, view: View) -> None:
         raise NotImplementedError
 
-    def starts(self, token: str) -> bool | None:
-        """Whether it can begin with `token`, or `None` if it is only white space."""
+    def starts(self, token: str) -> bool:
+        """Whether it can begin with `token`, at the head of an optional group."""
         raise NotImplementedError
 
     def present(self, view: View) -> bool:
@@ -94,8 +94,8 @@ class Text(Directive):
     def print(self, printer: Printer, view: View) -> None:
         printer.print_string(self.text)
 
-    def starts(self, token: str) -> bool | None:
-        return token == self.words[0] if self.words else None
+    def starts(self, token: str) -> bool:
+        return bool(self.words) and token == self.words[0]
 
 
 class OptionalGroup(Directive):
@@ -104,14 +104,12 @@ class OptionalGroup(Directive):
     def __init__(self, members: Sequence[Directive]) -> None:
         self.members = members
         self._variable = [member for member in members if not isinstance(member, Text)]
+        self._head = next((m for m in members if not isinstance(m, Text) or m.words), members[0])
         self.properties = [name for member in members for name in member.properties]
 
     def parse(self, parser: Parser, parts: Parts) -> None:
         token = peek(parser)
-        for member in self.members:
-            if (starts := member.starts(token)) is not None:
-                break
-        if starts and not (token[0] == "%" and starts_next_op(parser)):
+        if self._head.starts(token) and not (token[0] == "%" and starts_next_op(parser)):
             for member in self.members:
                 member.parse(parser, parts)
 
@@ -177,9 +175,9 @@ class Arrow(_OfGroup):
 class Mixed(_OfGroup):
     """`[%a, 4]`: an operand group together with the property `static_<group>`."""
 
-    def __init__(self, group: Group, static: str = "", brackets: str = "[]") -> None:
+    def __init__(self, group: Group, brackets: str = "[]") -> None:
         super().__init__(group)
-        self.properties = (static or "static_" + group.name.removeprefix("dynamic_"),)
+        self.properties = ("static_" + group.name.removeprefix("dynamic_"),)
         self.brackets = brackets
 
     def parse(self, parser: Parser, parts: Parts) -> None:
@@ -237,16 +235,16 @@ class Attributes(Directive):
 
 
 class Body(Directive):
-    """A space and region number `index`, whose `terminator` may be left out."""
+    """A space and the op's first region, whose `terminator` may be left out."""
 
-    def __init__(self, index: int = 0, terminator: str | None = None) -> None:
-        self.index, self.terminator = index, terminator
+    def __init__(self, terminator: str | None = None) -> None:
+        self.terminator = terminator
 
     def parse(self, parser: Parser, parts: Parts) -> None:
         parts.regions.append(helpers.parse_body(parser, None, self.terminator))
 
     def print(self, printer: Printer, view: View) -> None:
-        helpers.print_body(printer, view.op.regions[self.index], self.terminator, arguments=True)
+        helpers.print_body(printer, view.op.regions[0], self.terminator, arguments=True)
 
 
 class Property(Directive):

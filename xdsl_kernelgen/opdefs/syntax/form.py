@@ -1,7 +1,5 @@
 """A template that both reads and writes the custom syntax of an op."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property

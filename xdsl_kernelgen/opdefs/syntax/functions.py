@@ -14,7 +14,7 @@ from xdsl_kernelgen.ir.checks import SymbolLookup, require, require_types
 from xdsl_kernelgen.ir.tokens import peek
 from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.directives import Custom
-from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.syntax.parts import Parts, View, required_attr
 
 Entry = tuple[Attribute, dict[str, Attribute]]
 """An argument's or a result's type, with its attributes."""
@@ -55,7 +55,7 @@ def finish_function(
     arguments: Sequence[Parser.Argument],
 ) -> None:
     """Record the signature, then read the attributes and the body, if there is one."""
-    types = ([typ for typ, _ in side] for side in (inputs, outputs))
+    types = [typ for typ, _ in inputs], [typ for typ, _ in outputs]
     parts.properties["function_type"] = FunctionType.from_lists(*types)
     for name, side in (("arg_attrs", inputs), ("res_attrs", outputs)):
         if any(attributes for _, attributes in side):
@@ -102,6 +102,7 @@ def print_arguments(printer: Printer, op: Operation, always_named: bool = False)
 
 
 def print_function_rest(printer: Printer, view: View) -> None:
+    """Print the attributes, and the body if there is one."""
     helpers.print_attributes(printer, view.extra, keyword=True)
     if view.op.regions[0].first_block is not None:
         helpers.print_body(printer, view.op.regions[0])
@@ -126,10 +127,7 @@ FUNCTION = Custom(_parse, _print, "function_type arg_attrs res_attrs")
 
 
 def function_type(op: Operation) -> FunctionType:
-    signature = op.get_attr_or_prop("function_type")
-    if not isinstance(signature, FunctionType):
-        raise VerifyException("requires attribute 'function_type'")
-    return signature
+    return required_attr(op, "function_type", FunctionType)
 
 
 def verify_function(op: Operation) -> None:
@@ -150,6 +148,7 @@ def verify_return(op: Operation) -> None:
 
 
 def callee_type(reference: Attribute | None, lookup: SymbolLookup) -> FunctionType:
+    """The type of the function that `reference` names."""
     if not isinstance(reference, SymbolRefAttr):
         raise VerifyException("requires the name of a function")
     callee = lookup(reference)

@@ -256,11 +256,11 @@ def print_body(
     """A space and a region, without its `terminator` if that says nothing."""
     last = region.last_block.last_op if region.last_block else None
     # Reading would add a second terminator after any other, so only the generic form will do.
-    ends_so = last is not None and last.name == terminator
-    require(ends_so or terminator is None, f"needs a region that ends in {terminator}")
+    is_terminated = last is not None and last.name == terminator
+    require(is_terminated or terminator is None, f"needs a region that ends in {terminator}")
     implied = (
         last is not None
-        and ends_so
+        and is_terminated
         and region.first_block is region.last_block
         and not (last.operands or last.attributes or last.properties or last.regions)
     )

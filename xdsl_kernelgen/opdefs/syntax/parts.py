@@ -49,16 +49,14 @@ def required_attr(op: Operation, name: str, kind: type[AttrT]) -> AttrT:
     return attr
 
 
+@dataclass(slots=True)
 class View:
     """An op with its operands and results split into named groups: `view["indices"]`."""
 
-    __slots__ = ("extra", "groups", "op")
-
-    def __init__(self, op: Operation, groups: dict[str, tuple[SSAValue, ...]]) -> None:
-        self.op = op
-        self.groups = groups
-        self.extra: dict[str, Attribute] = {}
-        """While printing: the attributes that belong in the op's attribute dictionary."""
+    op: Operation
+    groups: dict[str, tuple[SSAValue, ...]]
+    extra: dict[str, Attribute] = field(default_factory=dict)
+    """While printing: the attributes that belong in the op's attribute dictionary."""
 
     def __getitem__(self, group: str) -> tuple[SSAValue, ...]:
         return self.groups[group]
@@ -78,6 +76,7 @@ class View:
 
 
 def _bool_like(typ: Attribute) -> Attribute:
+    """The type of the result of comparing two values of type `typ`."""
     if isinstance(typ, builtin.VectorType):
         return builtin.VectorType(builtin.i1, typ.shape, typ.scalable_dims)
     if isinstance(typ, builtin.TensorType):

@@ -1,7 +1,5 @@
 """What our verifier needs to know of an op."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any

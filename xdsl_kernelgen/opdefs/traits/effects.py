@@ -6,8 +6,6 @@ An op with these touches no other memory. A buffer operand that none of them nam
 anything may happen to it, now or later.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass
 from enum import IntFlag

@@ -1,7 +1,5 @@
 """The names that MLIR gives to an op's values."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -14,8 +12,8 @@ class Names(OpTrait):
     """What MLIR calls the op's values when it prints them."""
 
     results: str | Callable[[Operation], Sequence[str | None]] = ""
-    """`None` continues a group, as in `%sizes:2`. In a string, `*` marks the variadic group."""
+    """The results' names. `None` continues a group, and in a string `*` marks a variadic one."""
     arguments: Callable[[Operation], Sequence[str]] | None = None
-    """Those of each region."""
+    """The names of the arguments of each region."""
     default_dialect: str = ""
     """The dialect whose prefix is left out directly inside the op's regions."""

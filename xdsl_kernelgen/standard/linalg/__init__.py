@@ -214,8 +214,10 @@ def accumulate_as_xdsl(op: Operation) -> None:
         return
     for block in op.regions[0].blocks:
         last = block.last_op and block.last_op.prev_op
-        if last and last.name in payloads.COMMUTATIVE and (*last.operands[:1],) == block.args[-1:]:
-            last.operands = list(last.operands)[::-1]
+        if last is None or last.name not in payloads.COMMUTATIVE:
+            continue
+        if tuple(last.operands[:1]) == block.args[-1:]:  # The sum is the last argument.
+            last.operands = list(reversed(last.operands))
 
 
 def _row(form: Form, *traits: OpTrait) -> Row:
