@@ -22,7 +22,7 @@ MUTANTS = [
     ("count is not None and <<count <= MAX_COUNT>>", "count < MAX_COUNT"),
     ("<<len(loop.body.blocks) == 1>>", "True"),
     ("<<and loop not in self._needs_function>>", ""),
-    ("<<regions = (op.body,)>>", "pass"),
+    ("<<decisions.update(dict.fromkeys(never_run, Removal(loop)))>>", "pass"),
     ("if <<lowering.trips is None>>:", "not lowering.trips"),
     # Names
     ("while <<name in self._entries(table) or (table, name) in self._reserved>>:", "False"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple, cast
 
 from xdsl.dialects import memref
@@ -13,7 +14,7 @@ from xdsl_kernelgen.analysis.buffers.summaries import CallGraph, Functions
 from xdsl_kernelgen.analysis.symbols import Symbols, is_function
 from xdsl_kernelgen.dialects.lmhlo import WhileOp
 from xdsl_kernelgen.ir.elements import element_count
-from xdsl_kernelgen.ir.walk import block_ops, walk
+from xdsl_kernelgen.ir.walk import walk
 from xdsl_kernelgen.opdefs.facts import dialect_of
 from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
@@ -42,12 +43,21 @@ Decisions = dict[WhileOp, Lowering | Removal | Refusal]
 
 def plan_loops(root: Operation, use_trip_count: bool) -> Decisions:
     """What becomes of each loop in `root`, itself included, in source order."""
-    function = root.parent_op()
-    while function is not None and not is_function(function):
-        function = function.parent_op()
-    planner = _Planner(root, use_trip_count)
-    planner.visit(root, function)
-    return planner.decisions
+    ops = list(walk(root))
+    planner = _Planner(ops, use_trip_count)
+    decisions: Decisions = {}
+    for loop in ops:
+        if not isinstance(loop, WhileOp) or loop in decisions:
+            continue
+        try:
+            lowering = decisions[loop] = planner.plan(loop)
+        except Refusal as refusal:
+            decisions[loop] = refusal
+            continue
+        if lowering.trips is not None:
+            never_run = [op for op in loop.cond.walk() if isinstance(op, WhileOp)]
+            decisions.update(dict.fromkeys(never_run, Removal(loop)))
+    return decisions
 
 
 def _holders(ops: Iterable[Operation]) -> dict[Operation, Operation]:
@@ -83,35 +93,19 @@ def _needs_function(op: Operation) -> bool:
 
 
 class _Planner:
-    def __init__(self, root: Operation, use_trip_count: bool) -> None:
-        self.decisions: Decisions = {}
+    def __init__(self, ops: list[Operation], use_trip_count: bool) -> None:
         self._use_trip_count = use_trip_count
         self._symbols = Symbols()
-        ops = list(walk(root))
         self._escaping_alloca = _holders(_allocas_at_risk(ops))
         self._needs_function = _holders(filter(_needs_function, ops))
+        self._function_around = cache(self._find_function)
 
-    def visit(self, op: Operation, function: Operation | None) -> None:
-        regions = op.regions
-        if isinstance(op, WhileOp):
-            try:
-                lowering = self.decisions[op] = self._plan(op, function)
-            except Refusal as refusal:
-                self.decisions[op] = refusal
-            else:
-                if lowering.trips is not None:
-                    loops = [inner for inner in op.cond.walk() if isinstance(inner, WhileOp)]
-                    self.decisions.update(dict.fromkeys(loops, Removal(op)))
-                    regions = (op.body,)
-        elif is_function(op):
-            function = op
-        for region in regions:
-            for block in region.blocks:
-                for inner in block_ops(block):
-                    if inner.regions:
-                        self.visit(inner, function)
+    def _find_function(self, op: Operation) -> Operation | None:
+        parent = op.parent_op()
+        return parent if parent is None or is_function(parent) else self._function_around(parent)
 
-    def _plan(self, loop: WhileOp, function: Operation | None) -> Lowering:
+    def plan(self, loop: WhileOp) -> Lowering:
+        function = self._function_around(loop)
         table = self._symbols.table_of(loop)
         if function is None or table is None or function.parent_op() is not table:
             raise Refusal("it is not inside a function of a module")
