@@ -230,7 +230,8 @@ OPS = TableDialect(
         "print": Row(
             STATEFUL,
             Form(
-                "[? $source : $source.type?][? str $stringLiteral.string?][? punctuation $end?]$attrs",
+                "[? $source : $source.type?][? str $stringLiteral.string?]"
+                "[? punctuation $end?]$attrs",
                 "?source",
                 end=stripped("punctuation", _PUNCTUATION, "<newline>"),
             ),
