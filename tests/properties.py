@@ -1,6 +1,6 @@
 """What every pass must do on every valid program. `tests/generators` makes the programs.
 
-Every test and fuzzer runs its pass on a generated program through `run_pass`.
+The fuzzers, native or not, run a pass only through `run_pass`.
 """
 
 import re
