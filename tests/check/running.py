@@ -4,13 +4,13 @@ import numpy as np
 
 from xdsl_kernelgen import parse
 from xdsl_kernelgen.check import check_equivalence
-from xdsl_kernelgen.check.given import match_inputs
-from xdsl_kernelgen.check.inputs import Generator
+from xdsl_kernelgen.check.executor.machine import Environment, Machine
+from xdsl_kernelgen.check.executor.program import Program
+from xdsl_kernelgen.check.executor.symbols import is_public
 from xdsl_kernelgen.check.kernels import compile_op
-from xdsl_kernelgen.check.machine import Machine, World
-from xdsl_kernelgen.check.outcome import execute
-from xdsl_kernelgen.check.program import Program
-from xdsl_kernelgen.check.symbols import is_public
+from xdsl_kernelgen.check.search.arguments import ArgumentGenerator
+from xdsl_kernelgen.check.search.outcome import execute
+from xdsl_kernelgen.check.user_inputs import match_inputs
 
 
 def module(text):
@@ -35,21 +35,23 @@ def outcome(text, *inputs):
     public = [name for name, function in program.functions.items() if is_public(function)]
     name = "main" if "main" in public else public[0]
     function = program.functions[name]
-    parameters = Generator(program, function, {}).parameters
-    trial = Generator(program, function, match_inputs(inputs, name, parameters)).trial(World())
-    return execute(Machine(program, World(), 1_000_000), function, parameters, trial)
+    parameters = ArgumentGenerator(program, function, {}).parameters
+    trial = ArgumentGenerator(program, function, match_inputs(inputs, name, parameters)).trial(
+        Environment()
+    )
+    return execute(Machine(program, Environment(), 1_000_000), function, parameters, trial)
 
 
 def results(text, *inputs):
     """The arrays that a function returns, none of whose elements may be poison."""
     done = outcome(text, *inputs)
-    assert done.stop is None, str(done.stop)
+    assert done.error is None, str(done.error)
     return [np.asarray(result.defined()) for result in done.results]
 
 
 def printed(text):
     """The numbers that a program gives to `vector.print`."""
     done = outcome(text)
-    assert done.stop is None, str(done.stop)
+    assert done.error is None, str(done.error)
     assert done.machine.uninterpreted <= {"vector.print"}
     return [event.values["operand 0"].defined().item() for event in done.machine.trace]

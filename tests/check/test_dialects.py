@@ -144,7 +144,7 @@ def counted(count):
 )
 def test_loops_on_buffers(text, x, predicate):
     done = outcome(text, 1, 20, True)
-    assert done.stop is None
+    assert done.error is None
     assert [buffer.peek().defined().item() for buffer in done.arguments] == [x, 20, predicate]
 
 

@@ -14,8 +14,9 @@ from tests.check.running import changed, check, module
 from tests.check.test_buffers import VIA_TEMPORARY, M, function, reverse
 from tests.support import run
 from xdsl_kernelgen import to_text
-from xdsl_kernelgen.check import check_equivalence, progress
+from xdsl_kernelgen.check import check_equivalence
 from xdsl_kernelgen.check.check_pass import CheckPass
+from xdsl_kernelgen.check.executor import progress
 from xdsl_kernelgen.diagnostics import KernelgenError
 from xdsl_kernelgen.tools.kernelgen_check import main
 

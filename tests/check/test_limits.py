@@ -10,7 +10,8 @@ import pytest
 
 import xdsl_kernelgen as kg
 from tests.support import run
-from xdsl_kernelgen.check import check_equivalence, machine
+from xdsl_kernelgen.check import check_equivalence
+from xdsl_kernelgen.check.executor import machine
 from xdsl_kernelgen.transforms.plan_memory import PlanMemoryPass
 from xdsl_kernelgen.transforms.reduce_while import ReduceAnyWhilePass
 

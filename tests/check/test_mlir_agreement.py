@@ -51,9 +51,9 @@ def test_runner_prints_the_recorded_numbers(path):
 def test_cases_return_what_the_runner_returns(path):
     text = path.read_text()
     done = outcome(text)
-    if done.stop is not None:
-        assert ".wrong" in path.name, str(done.stop)
-        assert re.search("after it was freed|not on the heap|double free", str(done.stop))
+    if done.error is not None:
+        assert ".wrong" in path.name, str(done.error)
+        assert re.search("after it was freed|not on the heap|double free", str(done.error))
     else:
         assert int(done.results[0]) == int(run_natively(text).stdout)
 

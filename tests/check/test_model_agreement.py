@@ -8,7 +8,7 @@ import pytest
 
 from tests.check.running import module, outcome, results
 from tests.support import data_files, data_path, native, run
-from xdsl_kernelgen.check.given import load_inputs
+from xdsl_kernelgen.check.user_inputs import load_inputs
 
 pytestmark = pytest.mark.native
 
@@ -61,7 +61,7 @@ def test_float_models_agree_with_litert(name, form, litert_answers):
     assert len(litert_answers[name]) == SAMPLES
     for inputs, expected in litert_answers[name]:
         done = outcome(text, *inputs)
-        assert (done.stop, done.machine.uninterpreted) == (None, set())
+        assert (done.error, done.machine.uninterpreted) == (None, set())
         for ours, theirs in zip(done.results, expected, strict=True):
             assert ours.shape == np.shape(theirs)
             np.testing.assert_allclose(ours.defined(), theirs, rtol=1e-5, atol=1e-6)
@@ -108,7 +108,7 @@ def test_kernels_agree_with_tensorflow(dialect, tensorflow_samples):
         load_inputs(tensorflow_samples / f"{name}.npz").values() for name in ("inputs", dialect)
     )
     done = outcome((tensorflow_samples / f"{dialect}.mlir").read_text(), *inputs)
-    assert (done.stop, done.machine.uninterpreted) == (None, set())
+    assert (done.error, done.machine.uninterpreted) == (None, set())
     for position, (ours, theirs) in enumerate(zip(done.results, expected, strict=True)):
         assert (ours.shape, ours.data.dtype) == (theirs.shape, theirs.dtype), position
         np.testing.assert_allclose(ours.defined(), theirs, rtol=1e-5, atol=1e-6, err_msg=position)

@@ -10,19 +10,19 @@ from dataclasses import replace
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.check.given import Inputs, match_inputs
-from xdsl_kernelgen.check.inputs import parameters_of
-from xdsl_kernelgen.check.interface import changed_function, changed_global
+from xdsl_kernelgen.check.executor.errors import ExecutionError
+from xdsl_kernelgen.check.executor.machine import MALFORMED
+from xdsl_kernelgen.check.executor.program import Program, has_body
+from xdsl_kernelgen.check.executor.progress import Progress
+from xdsl_kernelgen.check.executor.symbols import is_public, is_same_code
 from xdsl_kernelgen.check.kernels import compile_op
 from xdsl_kernelgen.check.litert import DoesNotRun, check_models
-from xdsl_kernelgen.check.machine import MALFORMED
-from xdsl_kernelgen.check.program import Program, has_body
-from xdsl_kernelgen.check.progress import Progress
-from xdsl_kernelgen.check.rounds import Referee
-from xdsl_kernelgen.check.search import Search, Settings
-from xdsl_kernelgen.check.stops import Stop
-from xdsl_kernelgen.check.symbols import is_public, is_same_code
-from xdsl_kernelgen.check.unread import unread_change
+from xdsl_kernelgen.check.search.arguments import parameters_of
+from xdsl_kernelgen.check.search.function_search import FunctionSearch, Settings
+from xdsl_kernelgen.check.search.ignored_attributes import change_in_ignored_attributes
+from xdsl_kernelgen.check.search.interface import changed_function, changed_global
+from xdsl_kernelgen.check.search.trial import TrialRunner
+from xdsl_kernelgen.check.user_inputs import Inputs, match_inputs
 from xdsl_kernelgen.check.verdict import Verdict
 from xdsl_kernelgen.diagnostics import KernelgenError
 from xdsl_kernelgen.ir.limits import deep_recursion
@@ -95,7 +95,7 @@ def _executed(
         verdicts = _check_all(old, new, names, inputs, settings, progress)
         if change := next((each for each in verdicts if each.status == "different"), None):
             return change
-        if doubt := unread_change(old, new):
+        if doubt := change_in_ignored_attributes(old, new):
             verdicts.append(Verdict("inconclusive", doubt))
     return _merged(verdicts)
 
@@ -137,9 +137,9 @@ def _check_all(
             given = (
                 match_inputs(inputs, name, parameters) if inputs is not None and is_given else {}
             )
-            search = Search(Referee(old, new, progress), name, given, siblings, own)
+            search = FunctionSearch(TrialRunner(old, new, progress), name, given, siblings, own)
             verdict = search.run((progress.deadline - time.process_time()) / (len(queue) + 1))
-        except (Stop, *MALFORMED) as error:
+        except (ExecutionError, *MALFORMED) as error:
             problem = f"@{name}: its arguments or globals cannot be made: {error}"
             verdicts.append(Verdict("inconclusive", problem))
             continue
@@ -170,7 +170,7 @@ def _changed_behind_unknown_ops(
     Those are ops that were not interpreted, ops outside any function, and a `func.constant`,
     whose function may be handed to anyone.
     """
-    inside = old.closure(old.functions[entry])
+    inside = old.reachable_ops(old.functions[entry])
     naming = [op for op in inside if op.name in verdict.uninterpreted or _lets_escape(op)]
     users = {
         old.names[id(symbol)]: op.name
@@ -182,7 +182,7 @@ def _changed_behind_unknown_ops(
         name: user
         for name, user in users.items()
         if name not in new.symbols
-        or not is_same_code(*(list(side.closure(side.symbols[name])) for side in (old, new)))
+        or not is_same_code(*(list(side.reachable_ops(side.symbols[name])) for side in (old, new)))
     }
 
 

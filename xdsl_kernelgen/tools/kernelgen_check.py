@@ -15,7 +15,7 @@ from xdsl_kernelgen.check.equivalence import (
     DEFAULT_TRIALS,
     check_equivalence,
 )
-from xdsl_kernelgen.check.given import load_inputs
+from xdsl_kernelgen.check.user_inputs import load_inputs
 from xdsl_kernelgen.diagnostics import KernelgenError, Source
 from xdsl_kernelgen.formats import files
 from xdsl_kernelgen.formats.mlir import text

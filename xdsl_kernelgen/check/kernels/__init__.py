@@ -6,6 +6,10 @@ from typing import Any
 
 from xdsl.ir import Operation
 
+from xdsl_kernelgen.check.executor.errors import ExecutionError, Unsupported
+from xdsl_kernelgen.check.executor.machine import MALFORMED, Machine
+from xdsl_kernelgen.check.executor.program import Run
+from xdsl_kernelgen.check.executor.values import holds_vectors
 from xdsl_kernelgen.check.kernels import (  # noqa: F401
     affine,
     arith,
@@ -25,10 +29,6 @@ from xdsl_kernelgen.check.kernels import (  # noqa: F401
     vector,
 )
 from xdsl_kernelgen.check.kernels.registry import BUILDERS, NoKernel
-from xdsl_kernelgen.check.machine import MALFORMED, Machine
-from xdsl_kernelgen.check.program import Run
-from xdsl_kernelgen.check.stops import Stop, Unsupported
-from xdsl_kernelgen.check.values import holds_vectors
 from xdsl_kernelgen.opdefs.facts import dialect_of
 
 _ON_SCALARS = ("linalg", "lmhlo", "vector")
@@ -43,8 +43,8 @@ def compile_op(op: Operation) -> Run:
             return BUILDERS.get(op.name, unknown.build)(op)
         except NoKernel:
             return unknown.build(op)
-    except Stop as stop:
-        problem = stop
+    except ExecutionError as error:
+        problem = error
     except MALFORMED as error:
         problem = Unsupported(f"the op has a form that cannot be run: {error!r}")
 

@@ -12,16 +12,16 @@ from xdsl.interpreter import PythonValues
 from xdsl.ir import Operation
 from xdsl.ir.affine import AffineConstraintKind, AffineExpr, AffineMap
 
-from xdsl_kernelgen.check.attributes import get, mixed, segments
+from xdsl_kernelgen.check.executor.attributes import get, mixed, segments
+from xdsl_kernelgen.check.executor.errors import Trap
+from xdsl_kernelgen.check.executor.machine import Machine
+from xdsl_kernelgen.check.executor.memory import Buffer
+from xdsl_kernelgen.check.executor.program import Run
+from xdsl_kernelgen.check.executor.values import Element, Tensor, element_of, index, ints
 from xdsl_kernelgen.check.kernels.arith import ATOMIC_KINDS, combine
 from xdsl_kernelgen.check.kernels.control import grid, leave, steps_of
 from xdsl_kernelgen.check.kernels.memref import load, store
 from xdsl_kernelgen.check.kernels.registry import direct, kernel
-from xdsl_kernelgen.check.machine import Machine
-from xdsl_kernelgen.check.memory import Buffer
-from xdsl_kernelgen.check.program import Run
-from xdsl_kernelgen.check.stops import Trap
-from xdsl_kernelgen.check.values import Element, Tensor, element_of, index, ints
 
 direct("affine.yield")(leave)
 

@@ -9,16 +9,12 @@ from typing import Any
 import numpy as np
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.check.attributes import constant, get, required
-from xdsl_kernelgen.check.kernels import functions
-from xdsl_kernelgen.check.kernels.flags import rounding, with_flags
-from xdsl_kernelgen.check.kernels.functions import ELEMENTARY, Function, divide, divisor, precise
-from xdsl_kernelgen.check.kernels.registry import ELEMENTWISE, Builder, NoKernel, kernel
-from xdsl_kernelgen.check.machine import Machine
-from xdsl_kernelgen.check.memory import Buffer
-from xdsl_kernelgen.check.program import Run
-from xdsl_kernelgen.check.stops import Fault, Trap, Unsupported
-from xdsl_kernelgen.check.values import (
+from xdsl_kernelgen.check.executor.attributes import constant, get, required
+from xdsl_kernelgen.check.executor.errors import RuntimeFault, Trap, Unsupported
+from xdsl_kernelgen.check.executor.machine import Machine
+from xdsl_kernelgen.check.executor.memory import Buffer
+from xdsl_kernelgen.check.executor.program import Run
+from xdsl_kernelgen.check.executor.values import (
     DYNAMIC,
     Array,
     Element,
@@ -28,6 +24,10 @@ from xdsl_kernelgen.check.values import (
     round_away,
     shape_of,
 )
+from xdsl_kernelgen.check.kernels import functions
+from xdsl_kernelgen.check.kernels.flags import rounding, with_flags
+from xdsl_kernelgen.check.kernels.functions import ELEMENTARY, Function, divide, divisor, precise
+from xdsl_kernelgen.check.kernels.registry import ELEMENTWISE, Builder, NoKernel, kernel
 
 
 def _bits(count: Any) -> Function:
@@ -149,7 +149,7 @@ def _lifted(op: Operation, function: Function) -> Run:
 
     def run_checked(m: Machine, *values: Tensor) -> tuple[Tensor]:
         if len({value.shape for value in values}) > 1:
-            raise Fault("the operands have different shapes")
+            raise RuntimeFault("the operands have different shapes")
         return run(m, *values)
 
     return run_checked
@@ -277,7 +277,7 @@ def _select(op: Operation) -> Run:
         if isinstance(a, Buffer) or (condition.poison is None and not condition.shape):
             return (a if condition else b,)
         if is_shaped and not condition.shape == a.shape == b.shape:
-            raise Fault("the operands have different shapes")
+            raise RuntimeFault("the operands have different shapes")
         poison = condition.poison
         if a.poison is not None or b.poison is not None:
             poison = np.where(condition.data, a.mask, b.mask) | condition.mask

@@ -10,12 +10,12 @@ import numpy as np
 from xdsl.dialects.builtin import NoneType
 from xdsl.ir import Operation
 
+from xdsl_kernelgen.check.executor.errors import RuntimeFault, Trap
+from xdsl_kernelgen.check.executor.machine import Machine
+from xdsl_kernelgen.check.executor.program import Run
+from xdsl_kernelgen.check.executor.values import Element, Tensor, check_size, element_of
 from xdsl_kernelgen.check.kernels.functions import Function
 from xdsl_kernelgen.check.kernels.registry import NoKernel, kernel
-from xdsl_kernelgen.check.machine import Machine
-from xdsl_kernelgen.check.program import Run
-from xdsl_kernelgen.check.stops import Fault, Trap
-from xdsl_kernelgen.check.values import Element, Tensor, check_size, element_of
 
 ArrayBuilder: TypeAlias = Callable[[Operation], Function]
 """Returns a function from arrays (None for an absent operand) to one array or a list of them."""
@@ -25,18 +25,18 @@ def apply(
     m: Machine, function: Function, args: Sequence[Tensor | None], results: Sequence[Element]
 ) -> list[Tensor]:
     """Poison anywhere in an operand makes all of every result poison."""
-    m.spend_on(sum([arg.data.size for arg in args if arg is not None]))
+    m.spend_elements(sum([arg.data.size for arg in args if arg is not None]))
     try:
         out = function(*[None if arg is None else arg.data for arg in args])
     except (ValueError, IndexError) as error:
         if any(arg is not None and arg.poison is not None for arg in args):
-            raise Fault("a size or an index depends on an uninitialised value") from None
+            raise RuntimeFault("a size or an index depends on an uninitialised value") from None
         raise Trap(f"the operands do not fit the op: {str(error).strip()}") from None
     poison = np.True_ if any(arg is not None and arg.poison is not None for arg in args) else None
     values = []
     for data, element in zip(out if isinstance(out, list) else [out], results, strict=True):
         data = np.asarray(data)
-        m.spend_on(math.prod(check_size(data.shape)))
+        m.spend_elements(math.prod(check_size(data.shape)))
         values.append(Tensor(element.fit(data), poison))
     return values
 

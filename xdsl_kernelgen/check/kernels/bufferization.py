@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.check.attributes import get, mixed, ranked_shape, segments
+from xdsl_kernelgen.check.executor.aliased_tensor import AliasedTensor
+from xdsl_kernelgen.check.executor.attributes import get, mixed, ranked_shape, segments
+from xdsl_kernelgen.check.executor.errors import RuntimeFault, locate
+from xdsl_kernelgen.check.executor.machine import Machine
+from xdsl_kernelgen.check.executor.memory import Buffer, DeclaredLayout
+from xdsl_kernelgen.check.executor.program import Run
+from xdsl_kernelgen.check.executor.values import Tensor, element_of
 from xdsl_kernelgen.check.kernels.memref import allocator
 from xdsl_kernelgen.check.kernels.registry import direct, kernel
-from xdsl_kernelgen.check.loans import Loan
-from xdsl_kernelgen.check.machine import Machine
-from xdsl_kernelgen.check.memory import Buffer, Layout
-from xdsl_kernelgen.check.program import Run
-from xdsl_kernelgen.check.stops import Fault, locate
-from xdsl_kernelgen.check.values import Tensor, element_of
 
 
 @kernel("bufferization.to_tensor", "memref.tensor_load")
@@ -26,22 +26,22 @@ def _to_tensor(op: Operation) -> Run:
     def run(m: Machine, buffer: Buffer) -> tuple[Tensor]:
         if is_copy:
             return (buffer.read(),)
-        m.loans.append(Loan(buffer, buffer.read()))
-        return (m.loans[-1],)
+        m.aliased_tensors.append(AliasedTensor(buffer, buffer.read()))
+        return (m.aliased_tensors[-1],)
 
     return run
 
 
 @kernel("bufferization.to_buffer", "bufferization.to_memref")
 def _to_buffer(op: Operation) -> Run:
-    element, layout = element_of(op.results[0].type), Layout.of(op.results[0].type)
+    element, layout = element_of(op.results[0].type), DeclaredLayout.of(op.results[0].type)
     label = f"the buffer of {locate(op)}"
 
     def run(m: Machine, value: Tensor) -> tuple[Buffer]:
         buffer = m.new_buffer(element, layout, value.shape, "tensor", label)
         buffer.write(value)
         buffer.allocation.writable = not get(op, "read_only", False)
-        m.loans.append(Loan(buffer, value))
+        m.aliased_tensors.append(AliasedTensor(buffer, value))
         return (buffer,)
 
     return run
@@ -52,7 +52,7 @@ def _materialize(m: Machine, value: Tensor, target: Buffer | Tensor) -> tuple[Te
     if isinstance(target, Buffer):
         target.assign(value)
     elif target.shape != value.shape:
-        raise Fault(f"shape {list(value.shape)} does not fit shape {list(target.shape)}")
+        raise RuntimeFault(f"shape {list(value.shape)} does not fit shape {list(target.shape)}")
     return (value,)
 
 

@@ -11,14 +11,14 @@ import numpy as np
 from xdsl.interpreter import PythonValues, ReturnedValues, Successor
 from xdsl.ir import Attribute, Operation
 
-from xdsl_kernelgen.check.attributes import get, mixed, required, segments
+from xdsl_kernelgen.check.executor.attributes import get, mixed, required, segments
+from xdsl_kernelgen.check.executor.errors import Abort, RuntimeFault
+from xdsl_kernelgen.check.executor.machine import Machine
+from xdsl_kernelgen.check.executor.memory import Buffer
+from xdsl_kernelgen.check.executor.program import Run, has_body
+from xdsl_kernelgen.check.executor.values import Tensor, element_of, index, ints, points
 from xdsl_kernelgen.check.kernels import unknown
 from xdsl_kernelgen.check.kernels.registry import direct, kernel
-from xdsl_kernelgen.check.machine import Machine
-from xdsl_kernelgen.check.memory import Buffer
-from xdsl_kernelgen.check.program import Run, has_body
-from xdsl_kernelgen.check.stops import Abort, Fault
-from xdsl_kernelgen.check.values import Tensor, element_of, index, ints, points
 
 
 def call(m: Machine, user: Operation, callee: Attribute, args: Sequence[Any]) -> PythonValues:
@@ -124,7 +124,7 @@ def _index_switch(op: Operation) -> Run:
 
 def steps_of(lower: int, upper: int, step: int) -> range:
     if step <= 0:
-        raise Fault(f"a loop has the step {step}")
+        raise RuntimeFault(f"a loop has the step {step}")
     return range(lower, upper, step)
 
 

@@ -10,11 +10,11 @@ from typing import TypeAlias
 import numpy as np
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.check.attributes import flags, get
+from xdsl_kernelgen.check.executor.attributes import flags, get
+from xdsl_kernelgen.check.executor.machine import Machine
+from xdsl_kernelgen.check.executor.program import Run
+from xdsl_kernelgen.check.executor.values import Array, Element, Tensor, element_of
 from xdsl_kernelgen.check.kernels.functions import Function
-from xdsl_kernelgen.check.machine import Machine
-from xdsl_kernelgen.check.program import Run
-from xdsl_kernelgen.check.values import Array, Element, Tensor, element_of
 
 Breach: TypeAlias = Callable[..., Array]
 """From an op's result and operands, the places where a promise of the op does not hold."""
@@ -59,12 +59,12 @@ def with_flags(op: Operation, run: Run) -> Run:
     breaches += (_wraps(op, flag) for flag in flags(op, "overflowFlags"))
     if get(op, "isExact", False):
         breaches.append(_is_inexact(op))
-    loose = {f"{op.name} with fastmath<{flag}>" for flag in fast - _EXCLUDED.keys()}
-    if not (breaches or loose):
+    fast_math = {f"{op.name} with fastmath<{flag}>" for flag in fast - _EXCLUDED.keys()}
+    if not (breaches or fast_math):
         return run
 
     def flagged(m: Machine, *operands: Tensor) -> tuple[Tensor]:
-        m.loose |= loose
+        m.fast_math |= fast_math
         (result,) = run(m, *operands)
         found = (breach(result.data, *(each.data for each in operands)) for breach in breaches)
         return (Tensor(result.data, reduce(operator.or_, found, result.mask)),)

@@ -13,20 +13,26 @@ import numpy as np
 from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, Operation, Region
 
-from xdsl_kernelgen.check.attributes import get, mixed, optional, ranked_shape, required, segments
-from xdsl_kernelgen.check.kernels import unknown
-from xdsl_kernelgen.check.kernels.arith import build_constant
-from xdsl_kernelgen.check.kernels.control import leave, run_once
-from xdsl_kernelgen.check.kernels.memref import dim, slicer
-from xdsl_kernelgen.check.kernels.registry import NoKernel, direct, first_operand, kernel
-from xdsl_kernelgen.check.kernels.tensor import extract, insert, reshape
-from xdsl_kernelgen.check.machine import Event, Machine
-from xdsl_kernelgen.check.memory import Buffer, row_major
-from xdsl_kernelgen.check.program import Run, has_body
-from xdsl_kernelgen.check.sampling import draw, sized
-from xdsl_kernelgen.check.stops import Fault, Trap
-from xdsl_kernelgen.check.symbols import global_key, is_mutable_global, is_public, structure
-from xdsl_kernelgen.check.values import (
+from xdsl_kernelgen.check.executor.attributes import (
+    get,
+    mixed,
+    optional,
+    ranked_shape,
+    required,
+    segments,
+)
+from xdsl_kernelgen.check.executor.errors import RuntimeFault, Trap
+from xdsl_kernelgen.check.executor.machine import Event, Machine
+from xdsl_kernelgen.check.executor.memory import Buffer, row_major
+from xdsl_kernelgen.check.executor.program import Run, has_body
+from xdsl_kernelgen.check.executor.sampling import draw, sized
+from xdsl_kernelgen.check.executor.symbols import (
+    global_key,
+    is_mutable_global,
+    is_public,
+    structure_digest,
+)
+from xdsl_kernelgen.check.executor.values import (
     DYNAMIC,
     Tensor,
     check_indices,
@@ -36,6 +42,12 @@ from xdsl_kernelgen.check.values import (
     ints,
     shape_of,
 )
+from xdsl_kernelgen.check.kernels import unknown
+from xdsl_kernelgen.check.kernels.arith import build_constant
+from xdsl_kernelgen.check.kernels.control import leave, run_once
+from xdsl_kernelgen.check.kernels.memref import dim, slicer
+from xdsl_kernelgen.check.kernels.registry import NoKernel, direct, first_operand, kernel
+from xdsl_kernelgen.check.kernels.tensor import extract, insert, reshape
 from xdsl_kernelgen.ir.walk import walk
 
 _PER_WORKGROUP = re.compile(r"\.workgroup\.(id|count|size)$")
@@ -101,7 +113,7 @@ def _bitcast(op: Operation) -> Run:
     def run(m: Machine, *args: Tensor) -> tuple[Tensor]:
         sizes = check_size(mixed(shape, args[dims]))
         if math.prod(sizes) * result.bits != args[0].data.size * source.bits:
-            raise Fault("a bitcast changes the number of bits")
+            raise RuntimeFault("a bitcast changes the number of bits")
         held = Buffer.holding(args[0], source)
         return (Buffer(held.allocation, result, sizes, row_major(sizes)).read(),)
 
@@ -196,7 +208,7 @@ def _dispatch(op: Operation) -> Run:
     _, arguments, _, result_dims = _groups(op)
     types = [operand.type for operand in op.operands[arguments]]
     tied = get(op, "tied_operands", []) or [-1] * len(op.results)
-    key = cache(lambda: structure(walk(op)))
+    key = cache(lambda: structure_digest(walk(op)))
     found: list[Region | None] = []
 
     def body_of(m: Machine) -> Region | None:
@@ -220,7 +232,7 @@ def _dispatch(op: Operation) -> Run:
             m.uninterpreted.add(op.name)
             rng = m.random(key(), *args)
             return [
-                m.guess(op, result.type, draw(element, shape, rng, m.world.outside))
+                m.guess(op, result.type, draw(element, shape, rng, m.env.unknown_ranges))
                 for result, element, shape in zip(op.results, elements, shapes, strict=True)
             ]
         bindings: list[Any] = [
@@ -235,7 +247,7 @@ def _dispatch(op: Operation) -> Run:
             outputs.append(Buffer(memory, element, check_size(shape), row_major(shape)))
         try:
             m.enter(body, bindings)
-        except Fault as fault:
+        except RuntimeFault as fault:
             raise Trap(str(fault)) from None
         return [output.read() for output in outputs]
 
@@ -258,10 +270,10 @@ def _global_load(op: Operation) -> Run:
             return (m.variables[key],)
         type_, initial = op.results[0].type, optional(symbol, "initial_value")
         is_shared = is_public(symbol) and is_mutable_global(symbol)
-        m.varies |= is_shared
-        if m.overwritten[key] or (is_shared and m.world.hostile):
+        m.depends_on_env |= is_shared
+        if m.overwritten[key] or (is_shared and m.env.is_adversarial):
             rng = m.random(key, m.overwritten[key])
-            return (draw(element_of(type_), sized(type_, m.world.size), rng, m.world.style),)
+            return (draw(element_of(type_), sized(type_, m.env.size), rng, m.env.ranges),)
         if initial is not None:
             return (m.literal(symbol, initial, getattr(initial, "type", type_)),)
         sizes = [max(size, 0) for size in shape_of(type_) or ()]

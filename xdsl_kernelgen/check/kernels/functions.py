@@ -8,9 +8,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from xdsl_kernelgen.check.progress import heartbeat
-from xdsl_kernelgen.check.stops import Trap
-from xdsl_kernelgen.check.values import Array, check_size
+from xdsl_kernelgen.check.executor.errors import Trap
+from xdsl_kernelgen.check.executor.progress import check_deadline
+from xdsl_kernelgen.check.executor.values import Array, check_size
 
 Function: TypeAlias = Callable[..., Array]
 
@@ -34,7 +34,7 @@ def precise(function: Function) -> Function:
             return np.asarray(function(*flat)).reshape(operands[0].shape)
         parts = []
         for start in range(0, flat[0].size, _ELEMENTS_AT_ONCE):
-            heartbeat()
+            check_deadline()
             parts.append(function(*(each[start : start + _ELEMENTS_AT_ONCE] for each in flat)))
         return np.concatenate(parts).reshape(operands[0].shape)
 
@@ -67,7 +67,7 @@ def matmul(left: Array, right: Array) -> Array:
     rows = max(at_once // (right.shape[-2] * right.shape[-1]), 1)
     for index in np.ndindex(batch):
         for start in range(0, shape[-2], rows):
-            heartbeat()
+            check_deadline()
             result[index][start : start + rows] = left[index][start : start + rows] @ right[index]
     return result
 

@@ -12,7 +12,7 @@ import numpy as np
 from xdsl.dialects.builtin import DictionaryAttr
 from xdsl.ir import Attribute, Operation
 
-from xdsl_kernelgen.check.attributes import (
+from xdsl_kernelgen.check.executor.attributes import (
     constant,
     get,
     keyword,
@@ -21,6 +21,11 @@ from xdsl_kernelgen.check.attributes import (
     ranked_shape,
     required,
 )
+from xdsl_kernelgen.check.executor.errors import Unsupported
+from xdsl_kernelgen.check.executor.machine import Machine
+from xdsl_kernelgen.check.executor.memory import Buffer
+from xdsl_kernelgen.check.executor.program import Run
+from xdsl_kernelgen.check.executor.values import BOOL, DYNAMIC, Array, element_of
 from xdsl_kernelgen.check.kernels.arith import build_constant
 from xdsl_kernelgen.check.kernels.arrays import apply, array_function
 from xdsl_kernelgen.check.kernels.control import leave
@@ -35,11 +40,6 @@ from xdsl_kernelgen.check.kernels.functions import (
     minimum,
 )
 from xdsl_kernelgen.check.kernels.registry import NoKernel, direct, kernel
-from xdsl_kernelgen.check.machine import Machine
-from xdsl_kernelgen.check.memory import Buffer
-from xdsl_kernelgen.check.program import Run
-from xdsl_kernelgen.check.stops import Unsupported
-from xdsl_kernelgen.check.values import BOOL, DYNAMIC, Array, element_of
 
 _MAX_I32 = 2**31 - 1
 

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.check.attributes import get, ranked_shape
+from xdsl_kernelgen.check.executor.attributes import get, ranked_shape
+from xdsl_kernelgen.check.executor.machine import Machine
+from xdsl_kernelgen.check.executor.program import Run
+from xdsl_kernelgen.check.executor.values import Array, Tensor, check_size
 from xdsl_kernelgen.check.kernels.arrays import array_function, array_kernel
 from xdsl_kernelgen.check.kernels.functions import Function, concatenate
 from xdsl_kernelgen.check.kernels.hlo import SCALAR_OPS, on_tensors, static_shape
 from xdsl_kernelgen.check.kernels.registry import NoKernel, direct, kernel
 from xdsl_kernelgen.check.kernels.tf_control import case_of_regions, while_region
-from xdsl_kernelgen.check.machine import Machine
-from xdsl_kernelgen.check.program import Run
-from xdsl_kernelgen.check.values import Array, Tensor, check_size
 
 direct(*on_tensors("optimization_barrier"))(lambda m, *values: values)
 kernel(*on_tensors("while"))(while_region)

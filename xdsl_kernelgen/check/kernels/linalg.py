@@ -14,17 +14,23 @@ import numpy as np
 from xdsl.ir import Operation
 from xdsl.ir.affine import AffineDimExpr
 
-from xdsl_kernelgen.check.attributes import get, optional, segments
+from xdsl_kernelgen.check.executor.attributes import get, optional, segments
+from xdsl_kernelgen.check.executor.errors import RuntimeFault, Unsupported
+from xdsl_kernelgen.check.executor.machine import ELEMENTS_PER_STEP, Machine
+from xdsl_kernelgen.check.executor.memory import Buffer, may_repeat
+from xdsl_kernelgen.check.executor.program import Run
+from xdsl_kernelgen.check.executor.values import (
+    SHAPED_TYPES,
+    Tensor,
+    check_size,
+    element_of,
+    points,
+)
 from xdsl_kernelgen.check.kernels.control import leave
 from xdsl_kernelgen.check.kernels.functions import softmax
 from xdsl_kernelgen.check.kernels.linalg_arrays import ArrayNest
 from xdsl_kernelgen.check.kernels.linalg_maps import STRUCTURED, indexing_maps
 from xdsl_kernelgen.check.kernels.registry import direct, kernel
-from xdsl_kernelgen.check.machine import ELEMENTS_PER_STEP, Machine
-from xdsl_kernelgen.check.memory import Buffer, may_repeat
-from xdsl_kernelgen.check.program import Run
-from xdsl_kernelgen.check.stops import Fault, Unsupported
-from xdsl_kernelgen.check.values import SHAPED_TYPES, Tensor, check_size, element_of, points
 
 _STEPS_TO_SET_UP = 10
 
@@ -66,7 +72,7 @@ class _LoopNest:
             optional(op, "iterator_types")
 
     def __call__(self, m: Machine, *args: Any) -> list[Tensor]:
-        m.spend_on(_STEPS_TO_SET_UP * ELEMENTS_PER_STEP)
+        m.spend_elements(_STEPS_TO_SET_UP * ELEMENTS_PER_STEP)
         operands = list(args)
         for i in self.shaped:
             if isinstance(args[i], Tensor):
@@ -102,7 +108,7 @@ class _LoopNest:
                     and trips.setdefault(each.position, size) != size
                 ):
                     shapes = ", ".join(str(list(operands[i].sizes)) for i in self.shaped)
-                    raise Fault(f"the shapes {shapes} do not fit together")
+                    raise RuntimeFault(f"the shapes {shapes} do not fit together")
         if len(trips) != self.depth:
             raise Unsupported("no operand gives the size of one of the loops")
         return [trips[loop] for loop in range(self.depth)]
@@ -115,7 +121,7 @@ class _LoopNest:
                     check_size([trips[loop] for loop in each.used_dims()])
                     reached = np.asarray(each.eval(np.ix_(*map(np.arange, trips)), ()))  # type: ignore[arg-type]
                     if reached.min() < 0 or reached.max() >= size:
-                        raise Fault(f"the index {each} is out of bounds of size {size}")
+                        raise RuntimeFault(f"the index {each} is out of bounds of size {size}")
 
     def _interfere(self, operands: Sequence[Buffer], trips: Sequence[int]) -> bool:
         """Whether an element that one iteration writes may be an input of another."""

@@ -16,15 +16,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from xdsl.ir import Operation, SSAValue
 
-from xdsl_kernelgen.check.attributes import flags
-from xdsl_kernelgen.check.kernels.linalg_maps import Indexing
-from xdsl_kernelgen.check.kernels.registry import ELEMENTWISE
-from xdsl_kernelgen.check.machine import ELEMENTS_PER_STEP, Machine
-from xdsl_kernelgen.check.memory import Buffer, linear_form, may_repeat, row_major
-from xdsl_kernelgen.check.program import Code
-from xdsl_kernelgen.check.stops import Abort, Fault, Unsupported
-from xdsl_kernelgen.check.symbols import structure
-from xdsl_kernelgen.check.values import (
+from xdsl_kernelgen.check.executor.attributes import flags
+from xdsl_kernelgen.check.executor.errors import Abort, RuntimeFault, Unsupported
+from xdsl_kernelgen.check.executor.machine import ELEMENTS_PER_STEP, Machine
+from xdsl_kernelgen.check.executor.memory import Buffer, linear_form, may_repeat, row_major
+from xdsl_kernelgen.check.executor.program import Code
+from xdsl_kernelgen.check.executor.symbols import structure_digest
+from xdsl_kernelgen.check.executor.values import (
     SHAPED_TYPES,
     Array,
     Tensor,
@@ -32,6 +30,8 @@ from xdsl_kernelgen.check.values import (
     digest,
     element_of,
 )
+from xdsl_kernelgen.check.kernels.linalg_maps import Indexing
+from xdsl_kernelgen.check.kernels.registry import ELEMENTWISE
 
 Box = tuple[slice, ...]
 Sizes = tuple[int, ...]
@@ -205,19 +205,19 @@ class ArrayNest:
         key = None
         if math.prod(trips) >= _COSTLY and math.prod(plan.reductions) >= _MANY_TURNS:
             key = self._key(values, trips)
-        if key in m.sums:
-            m.spend_on(math.prod(trips))
-            results = m.sums[key]
+        if key in m.reduction_cache:
+            m.spend_elements(math.prod(trips))
+            results = m.reduction_cache[key]
         else:
             height = len(m.loops)
             try:
                 results = self._compute(m, plan, values)
-            except (Abort, Fault, Unsupported):
+            except (Abort, RuntimeFault, Unsupported):
                 # Only the loops can tell which iteration stops first.
                 del m.loops[height:]
                 return False
         if key is not None:
-            m.sums[key] = results
+            m.reduction_cache[key] = results
         for target, result in zip(targets, results, strict=True):
             target.write(result, is_copy=is_copy)
         return True
@@ -229,7 +229,7 @@ class ArrayNest:
         form = str([list(map(str, indexing)) for indexing in self.maps]), str(trips)
         types = [str(argument.type) for argument in self.block.args]
         wiring = [[getattr(v, "index", 0) for v in op.operands] for op in self.body]
-        return digest(structure(self.body), str(wiring), *types, *form, *used)
+        return digest(structure_digest(self.body), str(wiring), *types, *form, *used)
 
     def _compute(self, m: Machine, plan: _Plan, values: list[Any]) -> list[Tensor]:
         inputs = {i: values[i].rearranged(plan.accesses[i].view) for i in self.inputs}
@@ -268,7 +268,7 @@ class ArrayNest:
             take, count = partial(_part, turns, tile), math.prod(t.stop - t.start for t in turns)
             parts = {i: value.rearranged(take) for i, value in inputs.items()}
             indices = {loop: take(counter) for loop, counter in counters.items()}
-            m.spend_on(max(count * lanes, count // at_once * ELEMENTS_PER_STEP))
+            m.spend_elements(max(count * lanes, count // at_once * ELEMENTS_PER_STEP))
             for start in range(0, count, at_once):
                 now = itemgetter(slice(start, start + at_once))
                 for i, part in parts.items():

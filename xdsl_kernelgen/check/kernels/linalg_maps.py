@@ -9,9 +9,9 @@ from typing import TypeAlias
 from xdsl.ir import Operation
 from xdsl.ir.affine import AffineExpr
 
-from xdsl_kernelgen.check.attributes import get, ranked_shape
-from xdsl_kernelgen.check.stops import Unsupported
-from xdsl_kernelgen.check.values import SHAPED_TYPES
+from xdsl_kernelgen.check.executor.attributes import get, ranked_shape
+from xdsl_kernelgen.check.executor.errors import Unsupported
+from xdsl_kernelgen.check.executor.values import SHAPED_TYPES
 
 Indexing: TypeAlias = Sequence[AffineExpr]
 

@@ -9,24 +9,30 @@ from typing import Any
 
 from xdsl.ir import Attribute, Operation
 
-from xdsl_kernelgen.check.attributes import get, mixed, ranked_shape, required, segments
-from xdsl_kernelgen.check.kernels.arith import ATOMIC_KINDS, combine
-from xdsl_kernelgen.check.kernels.control import leave
-from xdsl_kernelgen.check.kernels.registry import direct, kernel
-from xdsl_kernelgen.check.machine import Machine
-from xdsl_kernelgen.check.memory import Buffer, Layout, Owner, buffer_label, row_major
-from xdsl_kernelgen.check.program import Run
-from xdsl_kernelgen.check.stops import Trap
-from xdsl_kernelgen.check.values import (
+from xdsl_kernelgen.check.executor.attributes import get, mixed, ranked_shape, required, segments
+from xdsl_kernelgen.check.executor.errors import Trap
+from xdsl_kernelgen.check.executor.machine import Machine
+from xdsl_kernelgen.check.executor.memory import (
+    Buffer,
+    DeclaredLayout,
+    Owner,
+    buffer_label,
+    row_major,
+)
+from xdsl_kernelgen.check.executor.program import Run
+from xdsl_kernelgen.check.executor.values import (
     Tensor,
     Vector,
     check_indices,
-    checked,
+    checked_indices,
     element_of,
     index,
     ints,
     token,
 )
+from xdsl_kernelgen.check.kernels.arith import ATOMIC_KINDS, combine
+from xdsl_kernelgen.check.kernels.control import leave
+from xdsl_kernelgen.check.kernels.registry import direct, kernel
 
 direct("memref.alloca_scope.return", "memref.atomic_yield")(leave)
 
@@ -39,7 +45,11 @@ def _tokens(op: Operation, others: int = 0) -> tuple[Tensor, ...]:
 def allocator(op: Operation, owner: Owner = "heap") -> Callable[[Machine, Sequence[int]], Buffer]:
     """A function that allocates the first result of `op`, given its sizes."""
     type_ = op.results[0].type
-    element, layout, alignment = element_of(type_), Layout.of(type_), get(op, "alignment", 1)
+    element, layout, alignment = (
+        element_of(type_),
+        DeclaredLayout.of(type_),
+        get(op, "alignment", 1),
+    )
     label = buffer_label(op)
     if owner == "heap" and any(use.operation.name == "memref.view" for use in op.results[0].uses):
         is_bytes = element.storage.itemsize == 1 and layout.strides is None
@@ -101,7 +111,7 @@ def _check_alignment(buffer: Buffer, where: Sequence[int], stated: int) -> None:
 
 
 def load(m: Machine, buffer: Buffer, indices: Sequence[Tensor], alignment: int = 0) -> Any:
-    where = checked(indices, buffer.sizes)
+    where = checked_indices(indices, buffer.sizes)
     _check_alignment(buffer, where, alignment)
     value = buffer.read(where)
     return m.handles[int(value)] if buffer.element.kind == "buffer" else value
@@ -155,7 +165,7 @@ def _generic_atomic(op: Operation) -> Run:
 @direct("memref.copy", "lmhlo.copy")
 def _copy(m: Machine, source: Buffer, target: Buffer) -> None:
     target.copy_from(source)
-    m.spend_on(math.prod(source.sizes))
+    m.spend_elements(math.prod(source.sizes))
 
 
 @kernel("gpu.memcpy", "gpu.memset")
@@ -213,8 +223,8 @@ def _assume_alignment(op: Operation) -> Run:
 
 def _view(op: Operation, make: Callable[..., Buffer]) -> Run:
     """The kernel of an op that makes a view, which must be what its result type says."""
-    layout = Layout.of(op.results[0].type)
-    return lambda m, *args: (make(*args).typed(layout),)
+    layout = DeclaredLayout.of(op.results[0].type)
+    return lambda m, *args: (make(*args).checked_against(layout),)
 
 
 @kernel("memref.cast", "memref.memory_space_cast")
@@ -233,12 +243,12 @@ def slicer(op: Operation, slice_type: Attribute) -> Callable[[Buffer, Sequence[A
     """A function from a buffer and the operands of a slicing op to the slice."""
     numbers, sizes, shape = _slice_numbers(op), get(op, "static_sizes"), ranked_shape(slice_type)
     if len(shape) == len(sizes):
-        return lambda buffer, args: buffer.window(*numbers(args))
+        return lambda buffer, args: buffer.subview(*numbers(args))
     kept: list[int] = []
     for axis, size in enumerate(sizes):
         if size != 1 or (len(kept) < len(shape) and shape[len(kept)] == 1):
             kept.append(axis)
-    return lambda buffer, args: buffer.window(*numbers(args)).with_axes(kept)
+    return lambda buffer, args: buffer.subview(*numbers(args)).with_axes(kept)
 
 
 @kernel("memref.subview")
@@ -275,7 +285,7 @@ def _byte_view(op: Operation) -> Run:
             arena.problem,
         )
         if skipped < 0 or skipped + math.prod(sizes) * element.storage.itemsize > arena.sizes[0]:
-            return view.spoilt(
+            return view.invalidated(
                 f"a view at byte {skipped} is out of bounds of {arena.sizes[0]} bytes"
             )
         return view
@@ -289,7 +299,7 @@ def _reshape(op: Operation) -> Run:
         sizes = tuple(shape.read().defined().tolist())
         view = replace(source, sizes=sizes, strides=row_major(sizes))
         if math.prod(sizes) != math.prod(source.sizes):
-            return view.spoilt(f"shape {list(source.sizes)} is reshaped to {list(sizes)}")
+            return view.invalidated(f"shape {list(source.sizes)} is reshaped to {list(sizes)}")
         return view
 
     return _view(op, make)
@@ -311,7 +321,7 @@ def _expand(op: Operation) -> Run:
         for group, size, stride in zip(groups, source.sizes, source.strides, strict=True):
             parts = [sizes[axis] for axis in group]
             if math.prod(parts) != size:
-                source = source.spoilt(f"a dimension of size {size} is expanded to {parts}")
+                source = source.invalidated(f"a dimension of size {size} is expanded to {parts}")
             for axis, inner in zip(group, row_major(parts), strict=True):
                 strides[axis] = stride * inner
         return replace(source, sizes=tuple(sizes), strides=tuple(strides))
@@ -330,7 +340,7 @@ def _collapse(op: Operation) -> Run:
             parts, stride = [source.sizes[axis] for axis in axes], source.strides[axes[-1]]
             needed = [stride * inner for inner in row_major(parts)]
             if 0 not in source.sizes and needed != [source.strides[axis] for axis in axes]:
-                source = source.spoilt("dimensions that are not contiguous are collapsed")
+                source = source.invalidated("dimensions that are not contiguous are collapsed")
             sizes.append(math.prod(parts))
             strides.append(stride)
         return replace(source, sizes=tuple(sizes), strides=tuple(strides))

@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.check.machine import Machine
-from xdsl_kernelgen.check.program import Run
+from xdsl_kernelgen.check.executor.machine import Machine
+from xdsl_kernelgen.check.executor.program import Run
 
 Builder: TypeAlias = Callable[[Operation], Run]
 """Reads an op's attributes and types, once, and returns the function that runs it."""

@@ -9,30 +9,30 @@ from typing import Any
 import numpy as np
 from xdsl.ir import Operation, Region
 
-from xdsl_kernelgen.check.attributes import get, mixed, ranked_shape, segments
-from xdsl_kernelgen.check.kernels.control import grid, leave
-from xdsl_kernelgen.check.kernels.memref import slicer
-from xdsl_kernelgen.check.kernels.registry import direct, kernel
-from xdsl_kernelgen.check.machine import Machine
-from xdsl_kernelgen.check.memory import Buffer
-from xdsl_kernelgen.check.program import Run
-from xdsl_kernelgen.check.stops import Fault
-from xdsl_kernelgen.check.values import (
+from xdsl_kernelgen.check.executor.attributes import get, mixed, ranked_shape, segments
+from xdsl_kernelgen.check.executor.errors import RuntimeFault
+from xdsl_kernelgen.check.executor.machine import Machine
+from xdsl_kernelgen.check.executor.memory import Buffer
+from xdsl_kernelgen.check.executor.program import Run
+from xdsl_kernelgen.check.executor.values import (
     Tensor,
     check_indices,
     check_size,
-    checked,
+    checked_indices,
     element_of,
     has_shape,
     ints,
     shape_of,
 )
+from xdsl_kernelgen.check.kernels.control import grid, leave
+from xdsl_kernelgen.check.kernels.memref import slicer
+from xdsl_kernelgen.check.kernels.registry import direct, kernel
 
 direct("tensor.yield")(leave)
 
 
 def extract(value: Tensor, indices: Sequence[Tensor]) -> Tensor:
-    where = checked(indices, value.shape)
+    where = checked_indices(indices, value.shape)
     return value.rearranged(lambda data: data[where])
 
 
@@ -44,7 +44,7 @@ def insert(item: Tensor, target: Tensor, where: Any) -> Tensor:
 
 def reshape(value: Tensor, sizes: Sequence[int]) -> Tensor:
     if math.prod(check_size(sizes)) != value.data.size:
-        raise Fault(f"shape {list(value.shape)} is reshaped to {list(sizes)}")
+        raise RuntimeFault(f"shape {list(value.shape)} is reshaped to {list(sizes)}")
     return value.rearranged(lambda data: data.reshape(sizes))
 
 
@@ -57,7 +57,7 @@ def _empty(op: Operation) -> Run:
     element, shape = element_of(op.results[0].type), ranked_shape(op.results[0].type)
 
     def run(m: Machine, *sizes: Tensor) -> tuple[Tensor]:
-        m.spend_on(math.prod(check_size(mixed(shape, sizes))))
+        m.spend_elements(math.prod(check_size(mixed(shape, sizes))))
         return (Tensor.undefined(element, mixed(shape, sizes)),)
 
     return run
@@ -68,7 +68,7 @@ def _splat(op: Operation) -> Run:
     shape = ranked_shape(op.results[0].type)
 
     def run(m: Machine, value: Tensor, *sizes: Tensor) -> tuple[Tensor]:
-        m.spend_on(math.prod(check_size(mixed(shape, sizes))))
+        m.spend_elements(math.prod(check_size(mixed(shape, sizes))))
         return (splat(value, mixed(shape, sizes)),)
 
     return run
@@ -80,7 +80,7 @@ def _cast(op: Operation) -> Run:
 
     def run(m: Machine, value: Tensor) -> tuple[Tensor]:
         if not has_shape(value.shape, shape):
-            raise Fault(f"a tensor of shape {list(value.shape)} is cast to another shape")
+            raise RuntimeFault(f"a tensor of shape {list(value.shape)} is cast to another shape")
         return (value,)
 
     return run
@@ -156,7 +156,7 @@ def _concat(op: Operation) -> Run:
 
     def run(m: Machine, *parts: Tensor) -> tuple[Tensor]:
         if len({part.shape[:axis] + part.shape[axis + 1 :] for part in parts}) > 1:
-            raise Fault("tensors of different shapes are concatenated")
+            raise RuntimeFault("tensors of different shapes are concatenated")
         check_size([sum(part.data.size for part in parts)])
         data = np.concatenate([part.data for part in parts], axis)
         return (Tensor(data, np.concatenate([part.mask for part in parts], axis)),)
@@ -194,7 +194,7 @@ def _pad(op: Operation) -> Run:
         inner = args[0].shape
         result = Buffer.scratch(element, list(map(sum, zip(before, inner, after, strict=True))))
         _generate(m, op.regions[0], result)
-        result.window(before, inner, [1] * len(inner)).assign(args[0])
+        result.subview(before, inner, [1] * len(inner)).assign(args[0])
         return (result.read(),)
 
     return run

@@ -10,15 +10,15 @@ from xdsl.dialects.builtin import StringAttr
 from xdsl.interpreter import PythonValues
 from xdsl.ir import Attribute, Operation
 
-from xdsl_kernelgen.check.attributes import get, required, segments
+from xdsl_kernelgen.check.executor.attributes import get, required, segments
+from xdsl_kernelgen.check.executor.machine import Event, Machine
+from xdsl_kernelgen.check.executor.program import Run
+from xdsl_kernelgen.check.executor.sampling import draw, sized
+from xdsl_kernelgen.check.executor.values import Tensor, element_of, token
 from xdsl_kernelgen.check.kernels import unknown
 from xdsl_kernelgen.check.kernels.arrays import apply
 from xdsl_kernelgen.check.kernels.control import call, leave
 from xdsl_kernelgen.check.kernels.registry import direct, kernel
-from xdsl_kernelgen.check.machine import Event, Machine
-from xdsl_kernelgen.check.program import Run
-from xdsl_kernelgen.check.sampling import draw, sized
-from xdsl_kernelgen.check.values import Tensor, element_of, token
 
 _CONTROL = token("control")
 
@@ -156,7 +156,7 @@ def _value(m: Machine, handle: Tensor, type_: Attribute) -> Tensor:
     if int(handle) in m.variables:
         return m.variables[int(handle)]
     rng = m.random(handle, m.overwritten[int(handle)])
-    return draw(element_of(type_), sized(type_, m.world.size), rng, m.world.style)
+    return draw(element_of(type_), sized(type_, m.env.size), rng, m.env.ranges)
 
 
 @kernel("tfl.read_variable", "tf.ReadVariableOp")

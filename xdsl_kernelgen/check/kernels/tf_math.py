@@ -9,7 +9,16 @@ from functools import reduce
 import numpy as np
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.check.attributes import get, keyword
+from xdsl_kernelgen.check.executor.attributes import get, keyword
+from xdsl_kernelgen.check.executor.progress import check_deadline
+from xdsl_kernelgen.check.executor.values import (
+    BOOL,
+    Array,
+    Quantized,
+    check_size,
+    element_of,
+    points,
+)
 from xdsl_kernelgen.check.kernels.arith import build_constant
 from xdsl_kernelgen.check.kernels.arrays import array_function, array_kernel
 from xdsl_kernelgen.check.kernels.functions import (
@@ -26,8 +35,6 @@ from xdsl_kernelgen.check.kernels.functions import (
     widened,
 )
 from xdsl_kernelgen.check.kernels.registry import NoKernel, kernel
-from xdsl_kernelgen.check.progress import heartbeat
-from xdsl_kernelgen.check.values import BOOL, Array, Quantized, check_size, element_of, points
 
 kernel("tf.Const", "tfl.pseudo_const", "tfl.pseudo_qconst")(build_constant)
 
@@ -226,7 +233,7 @@ def _taps(
     check_size([size + sum(pad) for size, pad in zip(image.shape, [(), *pads, ()], strict=True)])
     padded = np.pad(image.astype(np.float64), [(0, 0), *pads, (0, 0)], constant_values=fill)
     for y, x in points([*map(range, window)]):
-        heartbeat()
+        check_deadline()
         seen = padded[:, y * dilations[0] :: strides[0], x * dilations[1] :: strides[1]]
         yield y, x, seen[:, : counts[0], : counts[1]]
 

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.check.attributes import get, keyword
+from xdsl_kernelgen.check.executor.attributes import get, keyword
+from xdsl_kernelgen.check.executor.machine import Machine
+from xdsl_kernelgen.check.executor.values import Array, Tensor, check_size, element_of, token
 from xdsl_kernelgen.check.kernels.arrays import array_function, array_kernel
 from xdsl_kernelgen.check.kernels.functions import Function, concatenate, divisor
 from xdsl_kernelgen.check.kernels.registry import NoKernel, direct
 from xdsl_kernelgen.check.kernels.tf_math import activated
-from xdsl_kernelgen.check.machine import Machine
-from xdsl_kernelgen.check.values import Array, Tensor, check_size, element_of, token
 
 
 def _list(x: Array) -> list[int]:

@@ -7,13 +7,13 @@ from typing import Any
 from xdsl.interpreter import PythonValues
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.check.attributes import required
+from xdsl_kernelgen.check.executor.attributes import required
+from xdsl_kernelgen.check.executor.machine import Machine
+from xdsl_kernelgen.check.executor.program import Run
+from xdsl_kernelgen.check.executor.values import Tensor, element_of, token
 from xdsl_kernelgen.check.kernels.arith import build_constant, combine
 from xdsl_kernelgen.check.kernels.control import call, leave
 from xdsl_kernelgen.check.kernels.registry import direct, kernel
-from xdsl_kernelgen.check.machine import Machine
-from xdsl_kernelgen.check.program import Run
-from xdsl_kernelgen.check.values import Tensor, element_of, token
 
 _CHAIN = (token("chain"),)
 _TYPES = "i1 i32 i64 ui32 ui64 f32 f64".split()

@@ -19,14 +19,20 @@ from xdsl.interpreter import ReturnedValues
 from xdsl.ir import Attribute, Operation
 from xdsl.traits import MemoryEffect, MemoryEffectKind, NoMemoryEffect, RecursiveMemoryEffect
 
-from xdsl_kernelgen.check.attributes import get, mark_all_read, spelt
-from xdsl_kernelgen.check.machine import Event, Machine
-from xdsl_kernelgen.check.memory import Buffer, Layout
-from xdsl_kernelgen.check.program import Run
-from xdsl_kernelgen.check.sampling import Style, draw, is_resource, sized
-from xdsl_kernelgen.check.stops import Unsupported, locate
-from xdsl_kernelgen.check.symbols import global_key, is_public, references
-from xdsl_kernelgen.check.values import MEMREF_TYPES, Tensor, element_of, scalar_type_of, token
+from xdsl_kernelgen.check.executor.attributes import get, mark_all_read, op_text
+from xdsl_kernelgen.check.executor.errors import Unsupported, locate
+from xdsl_kernelgen.check.executor.machine import Event, Machine
+from xdsl_kernelgen.check.executor.memory import Buffer, DeclaredLayout
+from xdsl_kernelgen.check.executor.program import Run
+from xdsl_kernelgen.check.executor.sampling import ValueRanges, draw, is_resource, sized
+from xdsl_kernelgen.check.executor.symbols import global_key, is_public, references
+from xdsl_kernelgen.check.executor.values import (
+    MEMREF_TYPES,
+    Tensor,
+    element_of,
+    scalar_type_of,
+    token,
+)
 from xdsl_kernelgen.opdefs.facts import dialect_of, has_trusted_effects
 
 _VALUE_DIALECTS = ("arith", "complex", "index", "math", "tensor")
@@ -43,7 +49,7 @@ _ONLY_LOOKS = re.compile(r"vector\.print|@(_mlir_ciface_)?print([A-Z]\w*|_memref
 
 _READ, _WRITE, _FREE = MemoryEffectKind.READ, MemoryEffectKind.WRITE, MemoryEffectKind.FREE
 _MAX_KEPT = 4
-_SCRIBBLE = Style(counts=(0, 4), integers=(0, 8))
+_SCRIBBLE = ValueRanges(counts=(0, 4), integers=(0, 8))
 
 
 def _is_pure(op: Operation) -> bool:
@@ -105,7 +111,7 @@ def build(op: Operation) -> Run:
         return as_function(op)
     if is_trusted and (effects := _effects_on_operands(op)) is not None:
         return _function(op, effects)
-    attributes, only_looks = spelt(op), bool(_ONLY_LOOKS.fullmatch(op.name))
+    attributes, only_looks = op_text(op), bool(_ONLY_LOOKS.fullmatch(op.name))
     is_terminator = op.next_op is None and not op.results
 
     def run(m: Machine, *args: Any) -> Any:
@@ -137,12 +143,12 @@ def _ends_block(op: Operation) -> bool:
 
 def _invent(m: Machine, op: Operation, type_: Attribute, rng: np.random.Generator) -> Any:
     element = element_of(type_)
-    m.spend_on(math.prod(shape := sized(type_, m.world.size)))
-    value = draw(element, shape, rng, m.world.outside)
+    m.spend_elements(math.prod(shape := sized(type_, m.env.size)))
+    value = draw(element, shape, rng, m.env.unknown_ranges)
     if not isinstance(type_, MEMREF_TYPES):
         return value
     label = f"the buffer from {locate(op)}"
-    buffer = m.new_buffer(element, Layout.of(type_), shape, "foreign", label)
+    buffer = m.new_buffer(element, DeclaredLayout.of(type_), shape, "foreign", label)
     buffer.write(value)
     return buffer
 
@@ -178,7 +184,7 @@ def _run_regions(m: Machine, op: Operation, rng: np.random.Generator) -> list[Te
 
 def _function(op: Operation, effects: Sequence[Collection[MemoryEffectKind]]) -> Run:
     """The kernel of an op whose results, and written buffers, depend only on what it reads."""
-    key = token(op.name, spelt(op), *(str(scalar_type_of(v.type)) for v in op.operands))
+    key = token(op.name, op_text(op), *(str(scalar_type_of(v.type)) for v in op.operands))
 
     def run(m: Machine, *args: Any) -> list[Any]:
         m.uninterpreted.add(op.name)
@@ -191,11 +197,11 @@ def _function(op: Operation, effects: Sequence[Collection[MemoryEffectKind]]) ->
         inputs += _variables(m, _handles(op, args)).values()
         if op.regions:
             inputs += _run_regions(m, op, m.random(key))
-        m.spend_on(sum(value.data.nbytes for value in inputs))
+        m.spend_elements(sum(value.data.nbytes for value in inputs))
         rng = m.random(key, *inputs)
         for operand, arg, kinds in zip(op.operands, args, effects, strict=True):
             if isinstance(arg, Buffer) and _WRITE in kinds:
-                junk = draw(arg.element, arg.sizes, rng, m.world.outside)
+                junk = draw(arg.element, arg.sizes, rng, m.env.unknown_ranges)
                 arg.write(m.guess(op, operand.type, junk))
         for buffer in {id(a): a for a, k in zip(args, effects, strict=True) if _FREE in k}.values():
             m.free(buffer)
@@ -228,10 +234,10 @@ def call_external(
 
 def _within_reach(m: Machine) -> tuple[tuple[int, int], ...]:
     """The kept buffers that unknown code uses now. It never uses one that BEFORE has freed."""
-    if m.script is not None:
+    if m.reference_trace is not None:
         position = len(m.trace)
-        return m.script[position].reach if position < len(m.script) else ()
-    return tuple(key for key, buffer in m.kept.items() if buffer.allocation.alive)[-_MAX_KEPT:]
+        return m.reference_trace[position].reach if position < len(m.reference_trace) else ()
+    return tuple(key for key, buffer in m.captured.items() if buffer.allocation.alive)[-_MAX_KEPT:]
 
 
 def _reachable_globals(m: Machine, op: Operation) -> list[str]:
@@ -262,18 +268,18 @@ def _happen(
     shared = [each for each in reachable if each in m.program.globals]
     handles = list(resources.values())
     handles += (global_key(each) for each in reachable if each not in m.program.globals)
-    m.varies |= bool(given or shared or handles)
+    m.depends_on_env |= bool(given or shared or handles)
     reach: tuple[tuple[int, int], ...] = ()
-    if m.world.hostile and reaches_further:
+    if m.env.is_adversarial and reaches_further:
         reach = _within_reach(m)
         exposed |= {
-            f"the buffer kept from operand {key[1]} of effect {key[0] + 1}": m.kept[key]
+            f"the buffer kept from operand {key[1]} of effect {key[0] + 1}": m.captured[key]
             for key in reach
-            if key in m.kept
+            if key in m.captured
         }
         exposed |= {f"global @{each}": m.global_buffer(each) for each in shared}
-        m.kept = {key: m.kept[key] for key in reach if key in m.kept}
-        m.kept |= {(position, i): buffer for i, buffer in given.items()}
+        m.captured = {key: m.captured[key] for key in reach if key in m.captured}
+        m.captured |= {(position, i): buffer for i, buffer in given.items()}
         for handle in handles:
             m.variables.pop(handle, None)
             m.overwritten[handle] += 1
@@ -281,7 +287,7 @@ def _happen(
     constant = frozenset(what for what, buffer in exposed.items() if not buffer.allocation.writable)
     may_be_pure = name == op.name and _may_be_pure(op)
     m.record(Event(op, name, attributes, values, constant, reach, reaches_further, may_be_pure))
-    if not (op.results or op.regions or (m.world.hostile and exposed)):
+    if not (op.results or op.regions or (m.env.is_adversarial and exposed)):
         return ()
 
     m.occurrences[name] += 1
@@ -291,7 +297,7 @@ def _happen(
         yielded = _run_regions(m, op, rng)
         values = {f"yielded value {i}": value for i, value in enumerate(yielded)}
         m.record(Event(op, f"the end of {name}", "", values, may_be_pure=may_be_pure))
-    if m.world.hostile:
+    if m.env.is_adversarial:
         for buffer in exposed.values():
             junk = draw(buffer.element, buffer.sizes, rng, _SCRIBBLE)
             if buffer.allocation.writable and buffer.element.kind != "buffer":

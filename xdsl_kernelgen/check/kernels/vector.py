@@ -11,16 +11,13 @@ import numpy as np
 from xdsl.ir import Operation
 from xdsl.ir.affine import AffineDimExpr
 
-from xdsl_kernelgen.check.attributes import get, keyword, mixed, ranked_shape, segments
-from xdsl_kernelgen.check.kernels.arith import combine
-from xdsl_kernelgen.check.kernels.registry import direct, kernel
-from xdsl_kernelgen.check.kernels.tensor import insert, reshape
-from xdsl_kernelgen.check.machine import Machine
-from xdsl_kernelgen.check.memory import Buffer
-from xdsl_kernelgen.check.program import Run
-from xdsl_kernelgen.check.progress import heartbeat
-from xdsl_kernelgen.check.stops import Trap, Unsupported
-from xdsl_kernelgen.check.values import (
+from xdsl_kernelgen.check.executor.attributes import get, keyword, mixed, ranked_shape, segments
+from xdsl_kernelgen.check.executor.errors import Trap, Unsupported
+from xdsl_kernelgen.check.executor.machine import Machine
+from xdsl_kernelgen.check.executor.memory import Buffer
+from xdsl_kernelgen.check.executor.program import Run
+from xdsl_kernelgen.check.executor.progress import check_deadline
+from xdsl_kernelgen.check.executor.values import (
     Tensor,
     any_poison,
     check_indices,
@@ -28,6 +25,9 @@ from xdsl_kernelgen.check.values import (
     element_of,
     ints,
 )
+from xdsl_kernelgen.check.kernels.arith import combine
+from xdsl_kernelgen.check.kernels.registry import direct, kernel
+from xdsl_kernelgen.check.kernels.tensor import insert, reshape
 
 
 def _tile(op: Operation, buffer: Buffer, starts: list[int], shape: tuple[int, ...]) -> Buffer:
@@ -38,7 +38,7 @@ def _tile(op: Operation, buffer: Buffer, starts: list[int], shape: tuple[int, ..
     buffer.check_alignment(get(op, "alignment", 1), starts)
     rank = len(buffer.sizes)
     sizes = [1] * (rank - len(shape)) + [*shape[:-1], 1][: len(shape)]
-    firsts = buffer.window(starts, sizes, [1] * rank).with_axes(range(rank - len(shape), rank))
+    firsts = buffer.subview(starts, sizes, [1] * rank).with_axes(range(rank - len(shape), rank))
     return replace(firsts, sizes=shape)
 
 
@@ -116,7 +116,7 @@ def _reduction(op: Operation) -> Run:
 
     def run(m: Machine, value: Tensor, *initial: Tensor) -> tuple[Tensor]:
         def fold(total: Tensor, lane: Tensor) -> Tensor:
-            heartbeat()
+            check_deadline()
             return combine(kind, element, total, lane)
 
         return (reduce(fold, chain(initial, map(Tensor, value.data, value.mask))),)

@@ -14,8 +14,8 @@ from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute
 
-from xdsl_kernelgen.check.given import Inputs
-from xdsl_kernelgen.check.litert.runs import EntryPoint, Ports, Trial, run
+from xdsl_kernelgen.check.litert.runs import EntryPoint, ModelTrial, Ports, run
+from xdsl_kernelgen.check.user_inputs import Inputs
 from xdsl_kernelgen.check.verdict import Verdict
 from xdsl_kernelgen.diagnostics import KernelgenError
 from xdsl_kernelgen.formats import files
@@ -153,7 +153,7 @@ def _compare(
     for number, verdict in verdicts.items():
         if verdict is not None and verdict.status == "different":
             repeated = run(paths[0], entries, [number], seed, math.inf, patience)
-            if _difference(before[number], repeated.get(number, Trial()), entries):
+            if _difference(before[number], repeated.get(number, ModelTrial()), entries):
                 return Verdict("inconclusive", "BEFORE gives other results each time that it runs")
             return verdict
     if doubt := next(filter(None, verdicts.values()), None):
@@ -177,7 +177,7 @@ def _shows(call: tuple[Ports, Ports]) -> bool:
     )
 
 
-def _difference(old: Trial, new: Trial, entries: Sequence[EntryPoint]) -> Verdict | None:
+def _difference(old: ModelTrial, new: ModelTrial, entries: Sequence[EntryPoint]) -> Verdict | None:
     for index, (inputs, outputs) in enumerate(old.calls):
         where = f"call {index // len(entries) + 1} of {_named(entries[index % len(entries)].key)}"
         shown = tuple(f"input {port} = {_shown(*value)}" for port, value in inputs.items())

@@ -27,7 +27,7 @@ class EntryPoint(NamedTuple):
 
 
 @dataclass
-class Trial:
+class ModelTrial:
     """Calls on one interpreter, until the first that failed."""
 
     calls: list[tuple[Ports, Ports]] = field(default_factory=list)
@@ -46,9 +46,9 @@ def run(
     seed: int,
     seconds: float,
     seconds_each: float,
-) -> dict[int, Trial]:
+) -> dict[int, ModelTrial]:
     """The trials of those `numbers` that began within `seconds`."""
-    trials: dict[int, Trial] = {}
+    trials: dict[int, ModelTrial] = {}
     deadline = time.monotonic() + seconds
     while (left := [n for n in numbers if n not in trials]) and time.monotonic() < deadline:
         job = path, [*map(tuple, entries)], left, seed, deadline - time.monotonic(), seconds_each
@@ -61,7 +61,7 @@ def run(
         with suppress(EOFError, pickle.UnpicklingError):
             while True:
                 number, elapsed, event = pickle.load(events)
-                trial = trials.setdefault(number, Trial())
+                trial = trials.setdefault(number, ModelTrial())
                 if isinstance(event, str):
                     trial.failure = event.partition("\n")[0]
                     trial.lacks_memory = event == "MemoryError"
@@ -70,7 +70,7 @@ def run(
                     trial.seconds = elapsed
         if done.returncode == 0:
             break
-        trial = trials.setdefault(number, Trial())
+        trial = trials.setdefault(number, ModelTrial())
         if b"Timeout (" in done.stderr:
             trial.is_late, trial.failure = True, f"it ran for more than {seconds_each:.3g} s"
         elif done.returncode == _KILLED:

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.check.inputs import Parameter, Trial
-from xdsl_kernelgen.check.machine import Machine
-from xdsl_kernelgen.check.memory import Buffer
-from xdsl_kernelgen.check.stops import Fault, Limit, Stop
-from xdsl_kernelgen.check.values import Array, Tensor, unequal
+from xdsl_kernelgen.check.executor.errors import ExecutionError, LimitExceeded, RuntimeFault
+from xdsl_kernelgen.check.executor.machine import Machine
+from xdsl_kernelgen.check.executor.memory import Buffer
+from xdsl_kernelgen.check.executor.values import Array, Tensor, unequal
+from xdsl_kernelgen.check.search.arguments import Arguments, Parameter
 
 _UFUNC_BUFFER = 256
 
@@ -25,15 +25,15 @@ class Outcome:
     machine: Machine
     arguments: Sequence[Any]
     results: Sequence[Any]
-    stop: Stop | None
+    error: ExecutionError | None
     """Why the function did not return, if it did not."""
 
 
 def execute(
-    m: Machine, function: Operation, parameters: Sequence[Parameter], trial: Trial
+    m: Machine, function: Operation, parameters: Sequence[Parameter], trial: Arguments
 ) -> Outcome:
     arguments: Sequence[Any] = ()
-    stop: Stop
+    error: ExecutionError
     try:
         with np.errstate(all="ignore"):
             # With a larger buffer, NumPy copies the operands of each product of a row and a column.
@@ -45,23 +45,23 @@ def execute(
         for position, result in enumerate(results):
             _check_returned(position, result)
         return Outcome(m, arguments, results, None)
-    except Stop as early:
-        stop = early
+    except ExecutionError as early:
+        error = early
     except RecursionError:
-        stop = Limit("the calls and regions nest too deeply")
+        error = LimitExceeded("the calls and regions nest too deeply")
     except MemoryError:
-        stop = Limit("the memory ran out")
-    return Outcome(m, arguments, (), stop)
+        error = LimitExceeded("the memory ran out")
+    return Outcome(m, arguments, (), error)
 
 
-def blank_outputs(outcome: Outcome, trial: Trial) -> dict[str, bool]:
+def undefined_outputs(outcome: Outcome, trial: Arguments) -> dict[str, bool]:
     """For each thing that a run returned, wrote or passed on, whether it is all NaN or poison."""
     m, outputs = outcome.machine, {}
     for position, result in enumerate(outcome.results):
         if isinstance(result, Buffer | Tensor):
             outputs[f"result {position}"] = _blanks(m.snapshot(result))
     for position, (_, initial) in trial.memory.items():
-        if (host := m.hosts[position]).allocation.alive and host.allocation.accessed:
+        if (host := m.argument_memory[position]).allocation.alive and host.allocation.accessed:
             final = host.peek()
             outputs[f"argument {position}"] = _blanks(final)[
                 unequal(initial.data, final.data) | final.mask
@@ -86,5 +86,5 @@ def _check_returned(position: int, result: Any) -> None:
     if isinstance(result, Buffer):
         try:
             result.arrays()
-        except Fault as fault:
-            raise Fault(f"result {position} cannot be used: {fault}") from None
+        except RuntimeFault as fault:
+            raise RuntimeFault(f"result {position} cannot be used: {fault}") from None

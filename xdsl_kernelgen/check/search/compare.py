@@ -9,11 +9,11 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from xdsl_kernelgen.check.machine import Event, Machine
-from xdsl_kernelgen.check.memory import Allocation, Buffer, buffer_label
-from xdsl_kernelgen.check.outcome import Outcome
-from xdsl_kernelgen.check.stops import Abort, Fault, Stop, Trap, locate
-from xdsl_kernelgen.check.values import Array, Tensor, digest, unequal
+from xdsl_kernelgen.check.executor.errors import Abort, ExecutionError, RuntimeFault, Trap, locate
+from xdsl_kernelgen.check.executor.machine import Event, Machine
+from xdsl_kernelgen.check.executor.memory import Buffer, RuntimeAllocation, buffer_label
+from xdsl_kernelgen.check.executor.values import Array, Tensor, digest, unequal
+from xdsl_kernelgen.check.search.outcome import Outcome
 
 _SHOWN = 200
 _SLIGHT = 1e-2
@@ -85,20 +85,20 @@ def replaced_effects(old: Sequence[Event], new: Sequence[Event]) -> set[int]:
 
 def _differences(before: Outcome, after: Outcome) -> Findings:
     old, new = before.machine.trace, after.machine.trace
-    if before.machine.world.is_sceptical and (replaced := replaced_effects(old, new)):
+    if before.machine.env.is_replay and (replaced := replaced_effects(old, new)):
         old, new = ([e for e in trace if _identity(e) not in replaced] for trace in (old, new))
-    if isinstance(before.stop, Fault):
-        if _is_same_trap(before.stop, after.stop) and len(new) < len(old):
-            yield f"AFTER traps before {_effect(old, len(new))}, BEFORE only after it: {after.stop}"
+    if isinstance(before.error, RuntimeFault):
+        if _is_same_trap(before.error, after.error) and len(new) < len(old):
+            yield f"AFTER traps before {_effect(old, len(new))}, BEFORE only after it: {after.error}"
         # Undefined behaviour excuses the rest, back to the last effect that may end the program.
         old = old[: max((at + 1 for at, event in enumerate(old) if event.may_exit), default=0)]
     for position, (was, now) in enumerate(zip(old, new, strict=False)):
         yield from _event_differences(position, was, now)
-    if isinstance(after.stop, Fault):
+    if isinstance(after.error, RuntimeFault):
         if _has_ended(before):
-            yield f"AFTER faults where BEFORE does not: {after.stop}"
+            yield f"AFTER faults where BEFORE does not: {after.error}"
         elif len(new) < len(old):
-            yield f"AFTER faults before {_effect(old, len(new))}, and BEFORE does not: {after.stop}"
+            yield f"AFTER faults before {_effect(old, len(new))}, and BEFORE does not: {after.error}"
         return
     if _has_ended(after) and len(new) < len(old):
         yield f"AFTER lacks {_effect(old, len(new))}"
@@ -106,9 +106,9 @@ def _differences(before: Outcome, after: Outcome) -> Findings:
         yield f"only AFTER has {_effect(new, len(old))}"
     if not (_has_ended(before) and _has_ended(after)):
         return
-    if before.stop or after.stop:
+    if before.error or after.error:
         old_end, new_end = (
-            side.stop.reason if side.stop else "the function returns" for side in (before, after)
+            side.error.reason if side.error else "the function returns" for side in (before, after)
         )
         yield None if old_end == new_end else f"in BEFORE {old_end}, but in AFTER {new_end}"
         return
@@ -121,10 +121,10 @@ def _differences(before: Outcome, after: Outcome) -> Findings:
 
 
 def _has_ended(outcome: Outcome) -> bool:
-    return outcome.stop is None or isinstance(outcome.stop, Abort)
+    return outcome.error is None or isinstance(outcome.error, Abort)
 
 
-def _is_same_trap(a: Stop | None, b: Stop | None) -> bool:
+def _is_same_trap(a: ExecutionError | None, b: ExecutionError | None) -> bool:
     if not (isinstance(a, Trap) and isinstance(b, Trap) and a.op and b.op):
         return False
     # A trap inside a dispatch names its place there, which differs from file to file.
@@ -213,8 +213,8 @@ def _memory_differences(before: Outcome, after: Outcome) -> Findings:
         if isinstance(was, Buffer)
     ]
     pairs += [
-        (f"the memory around argument {host}", was, new.hosts[host])
-        for host, was in old.hosts.items()
+        (f"the memory around argument {host}", was, new.argument_memory[host])
+        for host, was in old.argument_memory.items()
         if was.sizes[0] != math.prod(before.arguments[host].sizes)
     ]
     for name in sorted(old.globals.keys() | new.globals.keys()):
@@ -242,8 +242,8 @@ def _variable_differences(old: Machine, new: Machine) -> Findings:
 def _new_access(before: Outcome, after: Outcome) -> str | None:
     """A caller need not pass live memory for an argument that BEFORE leaves alone."""
     returned = {result.allocation for result in before.results if isinstance(result, Buffer)}
-    for position, host in before.machine.hosts.items():
-        was, now = host.allocation, after.machine.hosts[position].allocation
+    for position, host in before.machine.argument_memory.items():
+        was, now = host.allocation, after.machine.argument_memory[position].allocation
         is_used = was.touched or was.accessed or was in returned
         if now.accessed and now.data.size and not is_used:
             return (
@@ -252,7 +252,7 @@ def _new_access(before: Outcome, after: Outcome) -> str | None:
     return None
 
 
-def _leaks(outcome: Outcome) -> list[Allocation]:
+def _leaks(outcome: Outcome) -> list[RuntimeAllocation]:
     returned = {result.allocation for result in outcome.results if isinstance(result, Buffer)}
     return [allocation for allocation in outcome.machine.heap if allocation not in returned]
 
@@ -260,7 +260,7 @@ def _leaks(outcome: Outcome) -> list[Allocation]:
 def _new_leak(before: Outcome, after: Outcome) -> str | None:
     old, new = _leaks(before), _leaks(after)
     # Bufferization gives tensors memory, and leaves it to a later pass to free that.
-    is_bufferized = bool(after.machine.loans) and not before.machine.loans
+    is_bufferized = bool(after.machine.aliased_tensors) and not before.machine.aliased_tensors
     if len(new) <= len(old) or is_bufferized:
         return None
     # A buffer that BEFORE would leak in a loop or a branch may be hoisted, and leak where that
@@ -275,13 +275,15 @@ def _new_leak(before: Outcome, after: Outcome) -> str | None:
 
 
 def _loan_differences(old: Machine, new: Machine) -> Findings:
-    was, now = ([loan for loan in m.loans if loan.is_used_late] for m in (old, new))
+    was, now = (
+        [tensor for tensor in m.aliased_tensors if tensor.was_used_stale] for m in (old, new)
+    )
     if len(now) > len(was):
         label = now[-1].buffer.allocation.label
         yield f"AFTER changes or frees {label}, which a tensor shares, and then uses the tensor"
-    was, now = ([loan for loan in m.loans if loan.is_broken()] for m in (old, new))
-    if not old.loans:
+    was, now = ([tensor for tensor in m.aliased_tensors if tensor.is_stale()] for m in (old, new))
+    if not old.aliased_tensors:
         # Bufferization may reuse or free the buffer of a tensor that it has made itself.
-        now = [loan for loan in now if loan.buffer.allocation.owner == "tensor"]
+        now = [tensor for tensor in now if tensor.buffer.allocation.owner == "tensor"]
     if len(now) > len(was):
         yield f"AFTER changes or frees {now[-1].buffer.allocation.label}, which a tensor shares"

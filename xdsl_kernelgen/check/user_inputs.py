@@ -11,8 +11,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from xdsl_kernelgen.check.inputs import Parameter
-from xdsl_kernelgen.check.values import Tensor, element_of, has_shape, shape_of
+from xdsl_kernelgen.check.executor.values import Tensor, element_of, has_shape, shape_of
+from xdsl_kernelgen.check.search.arguments import Parameter
 from xdsl_kernelgen.diagnostics import KernelgenError
 
 Inputs: TypeAlias = Sequence[Any] | Mapping[Any, Any]

@@ -9,9 +9,9 @@ from typing import TypeAlias
 from xdsl.dialects.builtin import ArrayAttr, BoolAttr, StringAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from xdsl_kernelgen.check.attributes import unread
-from xdsl_kernelgen.check.program import Program
-from xdsl_kernelgen.check.stops import locate
+from xdsl_kernelgen.check.executor.attributes import unread_attributes
+from xdsl_kernelgen.check.executor.errors import locate
+from xdsl_kernelgen.check.executor.program import Program
 
 _AS_IF_ABSENT = (BoolAttr.from_bool(False), StringAttr(""), ArrayAttr(()))
 _SHOWN = 120
@@ -23,7 +23,7 @@ def _ignored(op: Operation) -> Ignored:
     """By MLIR's and TensorFlow's rules, names with a dot or a leading `_` are only notes."""
     return tuple(
         (name, attr)
-        for name, attr in sorted(unread(op).items())
+        for name, attr in sorted(unread_attributes(op).items())
         if "." not in name and not name.startswith("_") and attr not in _AS_IF_ABSENT
     )
 
@@ -46,7 +46,7 @@ def _groups(program: Program) -> dict[Hashable, list[Operation]]:
     return groups
 
 
-def unread_change(before: Program, after: Program) -> str:
+def change_in_ignored_attributes(before: Program, after: Program) -> str:
     """Describes an op that stands in both programs and differs in what its kernel ignores."""
     ignored = {op: _ignored(op) for program in (before, after) for op in program.reached()}
     if not any(ignored.values()):

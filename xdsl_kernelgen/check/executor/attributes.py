@@ -13,8 +13,8 @@ import numpy as np
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute, Data, Operation
 
-from xdsl_kernelgen.check.stops import Unsupported
-from xdsl_kernelgen.check.values import (
+from xdsl_kernelgen.check.executor.errors import Unsupported
+from xdsl_kernelgen.check.executor.values import (
     DYNAMIC,
     Quantized,
     Tensor,
@@ -30,12 +30,12 @@ _ASKED: WeakKeyDictionary[Operation, set[str]] = WeakKeyDictionary()
 
 
 def optional(op: Operation, name: str) -> Any:
-    """An attribute, or None. Kernels read all of theirs through here, for `unread` to know."""
+    """An attribute, or None. Kernels read all of theirs through here, for `unread_attributes` to know."""
     _ASKED.setdefault(op, set()).add(name)
     return op.get_attr_or_prop(name)
 
 
-def unread(op: Operation) -> dict[str, Attribute]:
+def unread_attributes(op: Operation) -> dict[str, Attribute]:
     asked = _ASKED.get(op, ())
     return {key: attr for key, attr in (op.attributes | op.properties).items() if key not in asked}
 
@@ -44,7 +44,7 @@ def mark_all_read(op: Operation) -> None:
     _ASKED[op] = {*op.attributes, *op.properties}
 
 
-def spelling(attr: Attribute) -> str:
+def attribute_text(attr: Attribute) -> str:
     if (
         isinstance(attr, builtin.DenseIntOrFPElementsAttr)
         and not elements.splat_bytes(attr)
@@ -54,10 +54,10 @@ def spelling(attr: Attribute) -> str:
     return f"{attr}{getattr(attr, 'blob', None) or ''}"
 
 
-def spelt(op: Operation) -> str:
+def op_text(op: Operation) -> str:
     """All that tells `op` from another of its name, apart from its operands and regions."""
     attrs = op.attributes | op.properties
-    listed = ", ".join(f"{name} = {spelling(attrs[name])}" for name in sorted(attrs))
+    listed = ", ".join(f"{name} = {attribute_text(attrs[name])}" for name in sorted(attrs))
     return f"{{{listed}}} -> ({', '.join(str(result.type) for result in op.results)})"
 
 

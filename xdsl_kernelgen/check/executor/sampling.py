@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from xdsl.ir import Attribute
 
-from xdsl_kernelgen.check.edges import Edges
-from xdsl_kernelgen.check.progress import heartbeat
-from xdsl_kernelgen.check.values import (
+from xdsl_kernelgen.check.executor.edge_values import EdgeValues
+from xdsl_kernelgen.check.executor.progress import check_deadline
+from xdsl_kernelgen.check.executor.values import (
     DYNAMIC,
     INDEX,
     Array,
@@ -32,7 +32,7 @@ _MANY = 1 << 20
 """So many elements take long enough to draw that the time budget may run out."""
 
 
-class Tamed(IntEnum):
+class KeptSmall(IntEnum):
     """The integers that a trial on edge values leaves small, so that they work as indices."""
 
     NONE = 0
@@ -43,14 +43,14 @@ class Tamed(IntEnum):
 class EdgeRow(NamedTuple):
     """The edge values of one trial."""
 
-    edges: Edges
+    edges: EdgeValues
     row: int
-    tamed: Tamed = Tamed.NONE
+    kept_small: KeptSmall = KeptSmall.NONE
 
     def mixed_into(self, data: Array, element: Element, column: int) -> Array:
         """`data` with edge values in some places: the same places in all data of its shape."""
-        if element.kind == "int" and self.tamed > (
-            Tamed.NONE if element is INDEX else Tamed.INDICES
+        if element.kind == "int" and self.kept_small > (
+            KeptSmall.NONE if element is INDEX else KeptSmall.INDICES
         ):
             return data
         values = self.edges.table(element)[:, column]
@@ -64,7 +64,7 @@ class EdgeRow(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Style:
+class ValueRanges:
     """The ranges that one trial draws from. Upper bounds are excluded."""
 
     counts: tuple[int, int] = (0, 5)
@@ -76,16 +76,16 @@ class Style:
     edge: EdgeRow | None = None
 
 
-SMALL = Style(counts=(0, 4), integers=(0, 4))
+SMALL = ValueRanges(counts=(0, 4), integers=(0, 4))
 
-STYLES = (
-    Style(counts=(1, 4), integers=(0, 32), floats=None),
-    Style(counts=(0, 2), integers=(0, 2), floats=(0.0, 1.0), truth=0.0),
-    Style(),
-    Style(counts=(2, 4), integers=(1, 4), floats=None, truth=1.0),
-    Style(counts=(-2, 9)),
-    Style(counts=(0, 4)),
-    Style(counts=(0, 3), integers=(0, 2), floats=None),
+TRIAL_RANGES = (
+    ValueRanges(counts=(1, 4), integers=(0, 32), floats=None),
+    ValueRanges(counts=(0, 2), integers=(0, 2), floats=(0.0, 1.0), truth=0.0),
+    ValueRanges(),
+    ValueRanges(counts=(2, 4), integers=(1, 4), floats=None, truth=1.0),
+    ValueRanges(counts=(-2, 9)),
+    ValueRanges(counts=(0, 4)),
+    ValueRanges(counts=(0, 3), integers=(0, 2), floats=None),
 )
 
 
@@ -122,7 +122,7 @@ def draw(
     element: Element,
     shape: Sequence[int],
     rng: np.random.Generator,
-    style: Style,
+    ranges: ValueRanges,
     *,
     column: int | None = None,
     like: Sequence[int] | None = None,
@@ -130,31 +130,31 @@ def draw(
     """`column` picks one side of a pair of edge values. Flat memory is `like` what it holds."""
     shape = check_size(shape)
     if math.prod(shape) > _MANY:
-        heartbeat()
+        check_deadline()
     if isinstance(element, Vector):
-        return draw(element.lane, shape + element.storage.shape, rng, style, column=column)
+        return draw(element.lane, shape + element.storage.shape, rng, ranges, column=column)
     if element.kind == "buffer":
         return Tensor.undefined(element, shape)
     if element.kind == "token":
         return Tensor(rng.integers(1 << 62, size=shape))
     if element.kind == "bool":
-        return Tensor(rng.random(shape) < style.truth)
+        return Tensor(rng.random(shape) < ranges.truth)
     if isinstance(element, Quantized):
         return Tensor(element.real(rng.integers(element.low, element.high + 1, shape)))
     if element.kind == "complex":
         data = np.empty(shape, element.dtype)
-        data.real, data.imag = (draw(part_of(element), shape, rng, style).data for _ in range(2))
+        data.real, data.imag = (draw(part_of(element), shape, rng, ranges).data for _ in range(2))
         return Tensor(data)
     if element.kind == "int":
-        low, high = style.counts if math.prod(shape) == 1 else style.integers
+        low, high = ranges.counts if math.prod(shape) == 1 else ranges.integers
         if element is INDEX and low < 0 and math.prod(shape) > 1:
-            low, high = style.counts
+            low, high = ranges.counts
         data = element.fit(rng.integers(low, high, shape))
     else:
-        data = element.fit(rng.uniform(*(style.floats or _weight_range(like or shape)), shape))
-    if style.edge is not None:
+        data = element.fit(rng.uniform(*(ranges.floats or _weight_range(like or shape)), shape))
+    if ranges.edge is not None:
         column = int(rng.integers(2)) if column is None else column
-        data = style.edge.mixed_into(data, element, column)
+        data = ranges.edge.mixed_into(data, element, column)
     return Tensor(data)
 
 

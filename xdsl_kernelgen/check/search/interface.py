@@ -6,11 +6,11 @@ from contextlib import suppress
 
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.check.attributes import constant, optional, required, spelling
-from xdsl_kernelgen.check.program import Program, has_body
-from xdsl_kernelgen.check.stops import Stop
-from xdsl_kernelgen.check.symbols import is_mutable_global, is_public
-from xdsl_kernelgen.check.values import unequal
+from xdsl_kernelgen.check.executor.attributes import attribute_text, constant, optional, required
+from xdsl_kernelgen.check.executor.errors import ExecutionError
+from xdsl_kernelgen.check.executor.program import Program, has_body
+from xdsl_kernelgen.check.executor.symbols import is_mutable_global, is_public
+from xdsl_kernelgen.check.executor.values import unequal
 from xdsl_kernelgen.check.verdict import Verdict
 
 
@@ -51,7 +51,7 @@ def _keeps_initial_value(was: Operation, now: Operation) -> bool:
         return old is new
     if old.name == "unit":
         return True
-    with suppress(Stop):
+    with suppress(ExecutionError):
         type_ = required(was, "type")
         return not unequal(constant(old, type_).data, constant(new, type_).data).any()
-    return spelling(old) == spelling(new)
+    return attribute_text(old) == attribute_text(new)

@@ -14,22 +14,34 @@ from xdsl.dialects.builtin import UnitAttr
 from xdsl.interpreter import Interpreter, PythonValues, ReturnedValues, Successor
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 
-from xdsl_kernelgen.check.addresses import Addresses
-from xdsl_kernelgen.check.attributes import (
+from xdsl_kernelgen.check.executor.addresses import AddressSpace
+from xdsl_kernelgen.check.executor.aliased_tensor import AliasedTensor
+from xdsl_kernelgen.check.executor.attributes import (
+    attribute_text,
     constant,
     get,
     optional,
     ranked_shape,
     required,
-    spelling,
 )
-from xdsl_kernelgen.check.loans import Loan
-from xdsl_kernelgen.check.memory import Allocation, Buffer, Layout, Owner, extent
-from xdsl_kernelgen.check.program import Code, Program
-from xdsl_kernelgen.check.sampling import SMALL, Style, draw
-from xdsl_kernelgen.check.stops import Fault, Limit, StepLimit, Stop, Unsupported
-from xdsl_kernelgen.check.symbols import is_public
-from xdsl_kernelgen.check.values import (
+from xdsl_kernelgen.check.executor.errors import (
+    ExecutionError,
+    LimitExceeded,
+    RuntimeFault,
+    StepLimitExceeded,
+    Unsupported,
+)
+from xdsl_kernelgen.check.executor.memory import (
+    Buffer,
+    DeclaredLayout,
+    Owner,
+    RuntimeAllocation,
+    extent,
+)
+from xdsl_kernelgen.check.executor.program import Code, Program
+from xdsl_kernelgen.check.executor.sampling import SMALL, ValueRanges, draw
+from xdsl_kernelgen.check.executor.symbols import is_public
+from xdsl_kernelgen.check.executor.values import (
     DYNAMIC,
     Element,
     Tensor,
@@ -59,24 +71,24 @@ MALFORMED = (
 
 
 @dataclass(frozen=True)
-class World:
+class Environment:
     """The choices that a program's surroundings make. Both sides of a trial get the same."""
 
     seed: int = 0
     size: int = 3
     """The value of a `?` that nothing else decides."""
-    hostile: bool = False
+    is_adversarial: bool = False
     """Whether unknown code overwrites and keeps buffers, and public globals have been changed."""
     alignment: int = 1
     """Allocations are aligned to this or to what they ask for, and no better."""
-    style: Style = field(default_factory=Style)
-    is_sceptical: bool = False
+    ranges: ValueRanges = field(default_factory=ValueRanges)
+    is_replay: bool = False
     """Whether guesses are poison and addresses are others, to see what rests on them."""
 
     @property
-    def outside(self) -> Style:
+    def unknown_ranges(self) -> ValueRanges:
         """How to draw what unknown code returns."""
-        return self.style if self.style.edge else SMALL
+        return self.ranges if self.ranges.edge else SMALL
 
 
 class Event(NamedTuple):
@@ -99,24 +111,24 @@ class Event(NamedTuple):
 class Machine(Interpreter):
     """xDSL's interpreter, finding kernels by op name and counting steps."""
 
-    def __init__(self, program: Program, world: World, max_steps: int) -> None:
+    def __init__(self, program: Program, env: Environment, max_steps: int) -> None:
         super().__init__(program.module, index_bitwidth=64)
         self.program = program
-        self.world = world
+        self.env = env
         self.max_steps = max_steps
         self.steps = 0
-        self.is_elastic = False
+        self.large_ops_are_free = False
         """Whether work on large values raises the step limit by as much as it takes."""
         self.tick: Callable[[], None] | None = None
         """Called now and then during a long run."""
         self.trace: list[Event] = []
         self.max_events: int | None = None
-        self.script: Sequence[Event] | None = None
+        self.reference_trace: Sequence[Event] | None = None
         """The other side's trace: unknown code behaves here as it did there."""
-        self.kept: dict[tuple[int, int], Buffer] = {}
+        self.captured: dict[tuple[int, int], Buffer] = {}
         """The buffers given to unknown code, by event and operand."""
         self.globals: dict[str, Buffer] = {}
-        self.hosts: dict[int, Buffer] = {}
+        self.argument_memory: dict[int, Buffer] = {}
         """All of the memory that was made for each buffer argument, padding included."""
         self.variables: dict[int, Tensor] = {}
         self.variable_names: dict[int, str] = {}
@@ -127,25 +139,25 @@ class Machine(Interpreter):
         self.called_once: set[str] = set()
         self.handles: list[Buffer] = []
         """The memrefs that were stored in memrefs."""
-        self.loans: list[Loan] = []
+        self.aliased_tensors: list[AliasedTensor] = []
         self.loops: list[Sequence[Any]] = []
         """The loop counters of the `linalg` ops that are running."""
-        self.heap: dict[Allocation, None] = {}
+        self.heap: dict[RuntimeAllocation, None] = {}
         self.uninterpreted: set[str] = set()
         self.guessed: set[str] = set()
         """The ops whose results were made up, and could not be told from what they really are."""
-        self.loose: set[str] = set()
+        self.fast_math: set[str] = set()
         """The fast-math flags that allowed other results than were computed, with their ops."""
-        self.stand_ins: dict[str, Tensor] = {}
+        self.elided_constants: dict[str, Tensor] = {}
         """The values of elided constants."""
-        self.addresses = Addresses(world.is_sceptical)
+        self.addresses = AddressSpace(env.is_replay)
         self.occurrences: Counter[str] = Counter()
-        self.sums: dict[int | None, list[Tensor]] = {}
+        self.reduction_cache: dict[int | None, list[Tensor]] = {}
         """The results of costly structured ops, by a digest of all that decides them."""
         self.is_first_call = True
-        self.varies = False
+        self.depends_on_env = False
         """Whether another world could have made this run go differently."""
-        self._stack: list[Allocation] = []
+        self._stack: list[RuntimeAllocation] = []
         self._frame: dict[int, Any] = {}
         self._depth = 0
         self._bytes = 0
@@ -162,8 +174,8 @@ class Machine(Interpreter):
         """Start in the state in which an earlier call left the program."""
         self.globals, self.variables = previous.globals, previous.variables
         self.handles, self.called_once = previous.handles, previous.called_once
-        self.guessed, self.loose = previous.guessed, previous.loose
-        self.stand_ins, self.addresses = previous.stand_ins, previous.addresses
+        self.guessed, self.fast_math = previous.guessed, previous.fast_math
+        self.elided_constants, self.addresses = previous.elided_constants, previous.addresses
         self.variable_names, self.occurrences = previous.variable_names, previous.occurrences
         self.private, self.overwritten = previous.private, previous.overwritten
         self.is_first_call = False
@@ -172,15 +184,17 @@ class Machine(Interpreter):
         self.steps += steps
         if self.steps > self._next_pause:
             if self.steps > self.max_steps:
-                raise StepLimit(f"the limit of {self.max_steps} steps (--max-steps) was reached")
+                raise StepLimitExceeded(
+                    f"the limit of {self.max_steps} steps (--max-steps) was reached"
+                )
             self._next_pause = min(self.max_steps, self.steps + _STEPS_BETWEEN_TICKS)
             if self.tick:
                 self.tick()
 
-    def spend_on(self, elements: int) -> None:
+    def spend_elements(self, elements: int) -> None:
         """Count work on large values, so that the step limit also bounds the time."""
         if steps := elements // ELEMENTS_PER_STEP:
-            self.max_steps += steps * self.is_elastic
+            self.max_steps += steps * self.large_ops_are_free
             self.spend(steps)
             self._uncounted += elements
             if self._uncounted > _ELEMENTS_BETWEEN_COUNTS:
@@ -201,7 +215,7 @@ class Machine(Interpreter):
         """Run the ops of one block, and return what the last of them does."""
         frame, (arguments, instructions) = self._frame, code
         if len(arguments) != len(args):
-            raise Fault(f"a block takes {len(arguments)} values and is given {len(args)}")
+            raise RuntimeFault(f"a block takes {len(arguments)} values and is given {len(args)}")
         frame.update(zip(arguments, args, strict=False))
         out: Any = None
         try:
@@ -209,14 +223,14 @@ class Machine(Interpreter):
                 try:
                     values = [frame[key] for key in operands]
                 except KeyError:
-                    raise Fault("an operand is used before it is defined") from None
+                    raise RuntimeFault("an operand is used before it is defined") from None
                 out = run(self, *values)
                 if results:
                     if len(out) != len(results):
-                        raise Fault(f"{len(out)} values arrive for {len(results)} results")
+                        raise RuntimeFault(f"{len(out)} values arrive for {len(results)} results")
                     frame.update(zip(results, out, strict=False))
-        except Stop as stop:
-            stop.op = stop.op or op
+        except ExecutionError as error:
+            error.op = error.op or op
             raise
         except MALFORMED as error:
             unsupported = Unsupported(f"the op has a form that cannot be run: {error!r}")
@@ -240,7 +254,7 @@ class Machine(Interpreter):
     def enter(self, region: Region, args: Sequence[Any]) -> PythonValues:
         """Run the body of a function in a frame of its own."""
         if self._depth >= MAX_CALL_DEPTH:
-            raise Limit(f"the limit of {MAX_CALL_DEPTH} nested calls was reached")
+            raise LimitExceeded(f"the limit of {MAX_CALL_DEPTH} nested calls was reached")
         caller, self._frame = self._frame, {}
         self._depth += 1
         with self.stack_scope():
@@ -261,18 +275,18 @@ class Machine(Interpreter):
     def symbol(self, user: Operation, reference: Any) -> Operation:
         found = self.program.lookup(user, reference)
         if found is None:
-            raise Fault(f"{reference} is not defined")
+            raise RuntimeFault(f"{reference} is not defined")
         return found
 
     def random(self, *key: str | int | Tensor) -> np.random.Generator:
         """A generator that depends only on the world and on `key`."""
-        self.varies = True
-        return np.random.default_rng(digest(self.world.seed, *key))
+        self.depends_on_env = True
+        return np.random.default_rng(digest(self.env.seed, *key))
 
     def guess(self, op: Operation, type_: Attribute, value: Tensor) -> Tensor:
         """`value`, which was made up as a result of `op`, or poison if the world is sceptical."""
         self.guessed.add(op.name)
-        if not self.world.is_sceptical:
+        if not self.env.is_replay:
             return value
         if (shape := shape_of(type_)) is None or DYNAMIC in shape:
             raise Unsupported("the shape of its result is not known")
@@ -282,16 +296,16 @@ class Machine(Interpreter):
         """The value of the constant or global `op`, or a stand-in that its text decides."""
         with suppress(Unsupported):
             return constant(attr, type_)
-        element, shape, text = element_of(type_), ranked_shape(type_), spelling(attr)
+        element, shape, text = element_of(type_), ranked_shape(type_), attribute_text(attr)
         if element.is_number and text.startswith(("dense_resource", "opaque")):
             name = self.program.names.get(id(op), "")
             if name in self.program.shared and "elided" in text:
                 text += name
-            if text not in self.stand_ins:
-                style = self.world.style
-                style = SMALL if style.edge else replace(style, integers=(0, 2), floats=None)
-                self.stand_ins[text] = draw(element, shape, self.random(text), style)
-            return self.stand_ins[text]
+            if text not in self.elided_constants:
+                ranges = self.env.ranges
+                ranges = SMALL if ranges.edge else replace(ranges, integers=(0, 2), floats=None)
+                self.elided_constants[text] = draw(element, shape, self.random(text), ranges)
+            return self.elided_constants[text]
         value = draw(element, shape, np.random.default_rng(digest(text)), SMALL)
         if not element.is_number and value.data.size == 1:
             return value
@@ -302,16 +316,16 @@ class Machine(Interpreter):
         self._claim(sum(value.data.nbytes for value in event.values.values()))
         self.trace.append(event)
         if len(self.trace) == self.max_events:
-            raise Limit("all the effects that were asked for have happened")
+            raise LimitExceeded("all the effects that were asked for have happened")
 
     def _claim(self, size: int) -> None:
         self._bytes += size
         if self._bytes > MAX_BYTES:
-            raise Limit(f"the limit of {MAX_BYTES} bytes of values and effects was reached")
+            raise LimitExceeded(f"the limit of {MAX_BYTES} bytes of values and effects was reached")
 
-    def _allocate(self, size: int, owner: Owner, label: str, alignment: int) -> Allocation:
+    def _allocate(self, size: int, owner: Owner, label: str, alignment: int) -> RuntimeAllocation:
         self._claim(size)
-        allocation = Allocation(size, owner, label, max(alignment, self.world.alignment))
+        allocation = RuntimeAllocation(size, owner, label, max(alignment, self.env.alignment))
         if owner == "heap":
             self.heap[allocation] = None
         elif owner == "stack":
@@ -326,7 +340,7 @@ class Machine(Interpreter):
     def new_buffer(
         self,
         element: Element,
-        layout: Layout,
+        layout: DeclaredLayout,
         sizes: Sequence[int],
         owner: Owner,
         label: str,
@@ -337,13 +351,13 @@ class Machine(Interpreter):
         width = element.storage.itemsize
         skipped = max(0, -(offset + low))
         size = (skipped + offset + high) * width
-        self.spend_on(math.prod(sizes))
+        self.spend_elements(math.prod(sizes))
         allocation = self._allocate(size, owner, label, max(alignment, width))
         return Buffer(allocation, element, tuple(sizes), strides, offset, skipped * width)
 
     def new_arena(self, element: Element, size: int, label: str, alignment: int) -> Buffer:
         """Bytes that hold other buffers. Those have the limit of elements, and this has none."""
-        self.spend_on(size // _BYTES_IN_AN_ELEMENT)
+        self.spend_elements(size // _BYTES_IN_AN_ELEMENT)
         return Buffer(self._allocate(size, "heap", label, alignment), element, (size,), (1,))
 
     def global_buffer(self, name: str) -> Buffer:
@@ -353,13 +367,18 @@ class Machine(Interpreter):
         type_ = required(op, "type")
         element, shape = element_of(type_), ranked_shape(type_)
         buffer = self.globals[name] = self.new_buffer(
-            element, Layout.of(type_), shape, "global", f"global @{name}", get(op, "alignment", 1)
+            element,
+            DeclaredLayout.of(type_),
+            shape,
+            "global",
+            f"global @{name}",
+            get(op, "alignment", 1),
         )
         initial, is_constant = optional(op, "initial_value"), get(op, "constant", False)
         is_shared = is_public(op) and not is_constant
-        self.varies |= is_shared
-        if initial is None or (is_shared and self.world.hostile):
-            buffer.write(draw(element, shape, self.random(name), self.world.style))
+        self.depends_on_env |= is_shared
+        if initial is None or (is_shared and self.env.is_adversarial):
+            buffer.write(draw(element, shape, self.random(name), self.env.ranges))
         elif not isinstance(initial, UnitAttr):
             buffer.write(self.literal(op, initial, type_))
         buffer.allocation.writable = not is_constant
@@ -368,10 +387,10 @@ class Machine(Interpreter):
     def snapshot(self, held: Buffer | Tensor) -> Tensor:
         """A value as it can be observed. A memref in a memref shows as a digest of its contents."""
         if isinstance(held, Tensor):
-            return self.addresses.disguised(Tensor(held.data, held.poison))
+            return self.addresses.normalised(Tensor(held.data, held.poison))
         value = held.peek()
         if held.element.kind != "buffer":
-            return self.addresses.disguised(value)
+            return self.addresses.normalised(value)
         data, poison = np.zeros(value.shape, np.int64), value.mask.copy()
         for where in np.ndindex(value.shape):
             inner = None if poison[where] else self.handles[value.data[where]]

@@ -19,7 +19,7 @@ class SetAside(NamedTuple):
 
 
 @dataclass
-class Tally:
+class TrialStatistics:
     usable: int = 0
     """The ordinary trials that count."""
     aliased: int = 0

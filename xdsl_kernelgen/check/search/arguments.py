@@ -12,13 +12,13 @@ import numpy as np
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, NoneAttr
 from xdsl.ir import Attribute, BlockArgument, Operation
 
-from xdsl_kernelgen.check.attributes import ranked_shape, required
-from xdsl_kernelgen.check.machine import MAX_BYTES, Machine, World
-from xdsl_kernelgen.check.memory import Buffer, Layout, extent
-from xdsl_kernelgen.check.program import Program
-from xdsl_kernelgen.check.sampling import Sizing, Style, draw, is_resource, sized
-from xdsl_kernelgen.check.stops import Limit
-from xdsl_kernelgen.check.values import (
+from xdsl_kernelgen.check.executor.attributes import ranked_shape, required
+from xdsl_kernelgen.check.executor.errors import LimitExceeded
+from xdsl_kernelgen.check.executor.machine import MAX_BYTES, Environment, Machine
+from xdsl_kernelgen.check.executor.memory import Buffer, DeclaredLayout, extent
+from xdsl_kernelgen.check.executor.program import Program
+from xdsl_kernelgen.check.executor.sampling import Sizing, ValueRanges, draw, is_resource, sized
+from xdsl_kernelgen.check.executor.values import (
     DYNAMIC,
     MEMREF_TYPES,
     Element,
@@ -37,7 +37,7 @@ class Parameter(NamedTuple):
 
     type: Attribute
     """For a `!hal.buffer_view`, the tensor type as which the function imports it."""
-    layout: Layout | None
+    layout: DeclaredLayout | None
     """None unless it is a memref."""
     variable: Attribute | None
     """For a resource, the type of its value if the function shows it."""
@@ -45,7 +45,7 @@ class Parameter(NamedTuple):
 
 
 @dataclass(frozen=True)
-class View:
+class BufferArgument:
     """A buffer argument: where it lies in its host, counted in its own elements."""
 
     host: int | str
@@ -63,8 +63,8 @@ class View:
 
 
 @dataclass(frozen=True)
-class Trial:
-    arguments: tuple[Tensor | View, ...]
+class Arguments:
+    arguments: tuple[Tensor | BufferArgument, ...]
     memory: Mapping[int, tuple[Element, Tensor]] = field(default_factory=dict)
     """The first contents of each host that is not a global."""
     variables: Mapping[int, Tensor] = field(default_factory=dict)
@@ -72,28 +72,36 @@ class Trial:
 
     @property
     def is_aliased(self) -> bool:
-        return any(isinstance(a, View) and a.host != i for i, a in enumerate(self.arguments))
+        return any(
+            isinstance(a, BufferArgument) and a.host != i for i, a in enumerate(self.arguments)
+        )
 
     def install(self, m: Machine, parameters: Sequence[Parameter]) -> list[Any]:
         """Make the arguments in `m`'s memory."""
-        hosts = m.hosts
+        argument_memory = m.argument_memory
         for host, (element, contents) in self.memory.items():
             sizes = contents.shape[:1]
-            flat = Layout(sizes, None, 0)
-            hosts[host] = m.new_buffer(element, flat, sizes, "argument", f"argument {host}")
-            hosts[host].write(contents, is_copy=True)
-            hosts[host].allocation.accessed = False
+            flat = DeclaredLayout(sizes, None, 0)
+            argument_memory[host] = m.new_buffer(
+                element, flat, sizes, "argument", f"argument {host}"
+            )
+            argument_memory[host].write(contents, is_copy=True)
+            argument_memory[host].allocation.accessed = False
         values: list[Any] = []
         for position, view in enumerate(self.arguments):
             if isinstance(view, Tensor):
                 values.append(view)
-                m.spend_on(view.data.size)
+                m.spend_elements(view.data.size)
                 if is_resource(parameters[position].type) and view.data.size == 1:
                     m.variable_names[int(view)] = f"the variable of argument {position}"
                     if position in self.variables:
                         m.variables[int(view)] = self.variables[position]
                 continue
-            owner = m.global_buffer(view.host) if isinstance(view.host, str) else hosts[view.host]
+            owner = (
+                m.global_buffer(view.host)
+                if isinstance(view.host, str)
+                else argument_memory[view.host]
+            )
             base = view.base * view.element.storage.itemsize
             values.append(
                 Buffer(owner.allocation, view.element, view.sizes, view.strides, view.offset, base)
@@ -123,12 +131,12 @@ def _parameter(argument: BlockArgument, noalias: bool) -> Parameter:
                 held = (user.operands[1] if is_write else user.results[0]).type
                 if variable is None or DYNAMIC not in (shape_of(held) or (DYNAMIC,)):
                     variable = held
-    layout = Layout.of(type_) if isinstance(type_, MEMREF_TYPES) else None
+    layout = DeclaredLayout.of(type_) if isinstance(type_, MEMREF_TYPES) else None
     return Parameter(type_, layout, variable, noalias)
 
 
 def _loose_strides(
-    layout: Layout, sizes: Sequence[int], rng: np.random.Generator
+    layout: DeclaredLayout, sizes: Sequence[int], rng: np.random.Generator
 ) -> tuple[int, ...]:
     """Strides that the type allows: the free axes are padded, and nested in any order."""
     if layout.strides is None:
@@ -145,7 +153,7 @@ def _loose_strides(
 
 def _own_view(
     position: int, parameter: Parameter, sizes: tuple[int, ...], rng: np.random.Generator
-) -> View:
+) -> BufferArgument:
     layout = parameter.layout
     assert layout is not None
     is_tight = rng.random() < 0.25
@@ -153,13 +161,17 @@ def _own_view(
     offset = layout.offset
     if offset is None:
         offset = 0 if is_tight else int(rng.integers(1, 6))
-    view = View(position, element_of(parameter.type), sizes, strides, offset)
+    view = BufferArgument(position, element_of(parameter.type), sizes, strides, offset)
     return replace(view, base=max(0, -view.span[0]))
 
 
 def _moved_onto(
-    guest: View, layout: Layout, host: View, room: int | None, rng: np.random.Generator
-) -> View | None:
+    guest: BufferArgument,
+    layout: DeclaredLayout,
+    host: BufferArgument,
+    room: int | None,
+    rng: np.random.Generator,
+) -> BufferArgument | None:
     """`guest` placed so that it overlaps `host`, within `room` elements if the host cannot grow."""
     strides = guest.strides
     if len(host.sizes) == len(guest.sizes) and layout.strides is not None and rng.random() < 0.6:
@@ -179,14 +191,14 @@ def _moved_onto(
     if rng.random() < 0.5 or not first <= at <= last:
         at = int(rng.integers(first, last + 1))
     offset = at if layout.offset is None else layout.offset
-    return View(host.host, guest.element, guest.sizes, strides, offset, at - offset)
+    return BufferArgument(host.host, guest.element, guest.sizes, strides, offset, at - offset)
 
 
 def _space(type_: Attribute) -> Attribute:
     return type_.memory_space if isinstance(type_, MEMREF_TYPES) else NoneAttr()
 
 
-class Generator:
+class ArgumentGenerator:
     """Makes the trials of one entry function."""
 
     def __init__(self, program: Program, function: Operation, given: Mapping[int, Tensor]) -> None:
@@ -212,7 +224,9 @@ class Generator:
             i: self.parameters[i].type for i in sorted(allowed) if i != guest
         }
         others.update(
-            (name, each) for name, each in self._globals.items() if Layout.of(each).strides is None
+            (name, each)
+            for name, each in self._globals.items()
+            if DeclaredLayout.of(each).strides is None
         )
         return [
             key
@@ -226,20 +240,20 @@ class Generator:
         return sorted(i for i in allowed if self._partners(i, allowed))
 
     def trial(
-        self, world: World, sizing: Sizing = Sizing.EQUAL, aliased: Sequence[int] = ()
-    ) -> Trial:
+        self, env: Environment, sizing: Sizing = Sizing.EQUAL, aliased: Sequence[int] = ()
+    ) -> Arguments:
         """Some of the `aliased` arguments overlap each other or a global."""
-        rng, style = np.random.default_rng(world.seed), world.style
-        arguments: list[Tensor | View] = []
+        rng, ranges = np.random.default_rng(env.seed), env.ranges
+        arguments: list[Tensor | BufferArgument] = []
         variables = {}
-        self._require_room(world)
+        self._require_room(env)
         for position, parameter in enumerate(self.parameters):
-            sizes = sized(parameter.type, world.size)
+            sizes = sized(parameter.type, env.size)
             if position in self.given:
                 sizes = self.given[position].shape
             elif shape := shape_of(parameter.type):
                 sizes = tuple(
-                    sizing.pick(world.size, axis, rng) if size == DYNAMIC else size
+                    sizing.pick(env.size, axis, rng) if size == DYNAMIC else size
                     for axis, size in enumerate(shape)
                 )
             if parameter.layout is not None:
@@ -248,18 +262,18 @@ class Generator:
                 arguments.append(self.given[position])
             else:
                 element, column = element_of(parameter.type), self._columns[position]
-                arguments.append(draw(element, sizes, rng, style, column=column))
+                arguments.append(draw(element, sizes, rng, ranges, column=column))
             if (held := parameter.variable) is not None:
-                variables[position] = draw(element_of(held), sized(held, world.size), rng, style)
+                variables[position] = draw(element_of(held), sized(held, env.size), rng, ranges)
         if aliased:
             self._overlap(arguments, aliased, rng)
-        return Trial(tuple(arguments), self._memory(arguments, style, rng), variables)
+        return Arguments(tuple(arguments), self._memory(arguments, ranges, rng), variables)
 
-    def _require_room(self, world: World) -> None:
-        counts = (math.prod(check_size(sized(each.type, world.size))) for each in self.parameters)
+    def _require_room(self, env: Environment) -> None:
+        counts = (math.prod(check_size(sized(each.type, env.size))) for each in self.parameters)
         widths = (element_of(each.type).dtype.itemsize for each in self.parameters)
         if sum(map(operator.mul, counts, widths)) > MAX_BYTES:
-            raise Limit(f"they exceed the limit of {MAX_BYTES} bytes")
+            raise LimitExceeded(f"they exceed the limit of {MAX_BYTES} bytes")
 
     def _overlap(
         self, arguments: list[Any], aliased: Sequence[int], rng: np.random.Generator
@@ -274,8 +288,8 @@ class Generator:
             partner = choices[int(rng.integers(len(choices)))]
             if isinstance(partner, str):
                 shape = tuple(ranked_shape(self._globals[partner]))
-                strides = Layout(shape, None, 0).strides_for(shape)
-                host = View(partner, arguments[guest].element, shape, strides, 0)
+                strides = DeclaredLayout(shape, None, 0).strides_for(shape)
+                host = BufferArgument(partner, arguments[guest].element, shape, strides, 0)
             else:
                 host = arguments[partner]
             room = None
@@ -288,15 +302,18 @@ class Generator:
                 settled |= {guest, partner}
 
     def _memory(
-        self, arguments: Sequence[Tensor | View], style: Style, rng: np.random.Generator
+        self,
+        arguments: Sequence[Tensor | BufferArgument],
+        ranges: ValueRanges,
+        rng: np.random.Generator,
     ) -> dict[int, tuple[Element, Tensor]]:
-        views = [each for each in arguments if isinstance(each, View)]
+        views = [each for each in arguments if isinstance(each, BufferArgument)]
         memory = {}
         for position, view in enumerate(arguments):
-            if isinstance(view, View) and view.host == position:
+            if isinstance(view, BufferArgument) and view.host == position:
                 size = max(each.span[1] for each in views if each.host == position)
                 column = self._columns[position]
-                contents = draw(view.element, [size], rng, style, column=column, like=view.sizes)
+                contents = draw(view.element, [size], rng, ranges, column=column, like=view.sizes)
                 if position in self.given:
                     flat = Buffer.holding(contents, view.element)
                     base = view.base * view.element.storage.itemsize

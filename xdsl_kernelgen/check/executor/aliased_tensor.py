@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from xdsl_kernelgen.check.memory import Buffer
-from xdsl_kernelgen.check.values import Array, Tensor, unequal
+from xdsl_kernelgen.check.executor.memory import Buffer
+from xdsl_kernelgen.check.executor.values import Array, Tensor, unequal
 
 
-class Loan(Tensor):
+class AliasedTensor(Tensor):
     """A tensor that keeps its value, and notices a use after `buffer` has lost that value."""
 
-    __slots__ = ("_checked_at", "_data", "buffer", "is_used_late")
+    __slots__ = ("_checked_at", "_data", "buffer", "was_used_stale")
 
     def __init__(self, buffer: Buffer, value: Tensor) -> None:
         super().__init__(value.data, value.poison)
         self.buffer = buffer
-        self.is_used_late = False
+        self.was_used_stale = False
         self._checked_at = buffer.allocation.writes
 
     @property
     def data(self) -> Array:
-        self.is_used_late = self.is_used_late or self.is_broken()
+        self.was_used_stale = self.was_used_stale or self.is_stale()
         return self._data
 
     @data.setter
@@ -30,7 +30,7 @@ class Loan(Tensor):
     def shape(self) -> tuple[int, ...]:
         return self.buffer.sizes
 
-    def is_broken(self) -> bool:
+    def is_stale(self) -> bool:
         """Whether the buffer has been freed, or holds something else."""
         allocation = self.buffer.allocation
         if not allocation.alive:

@@ -12,13 +12,20 @@ from xdsl.dialects import builtin
 from xdsl.ir import Attribute, Operation
 from xdsl.ir.affine import AffineBinaryOpExpr, AffineBinaryOpKind, AffineExpr, AffineMap
 
-from xdsl_kernelgen.check.stops import Fault, Misaligned, Unsupported, locate
-from xdsl_kernelgen.check.values import Array, Element, Tensor, check_size, has_shape, shape_of
+from xdsl_kernelgen.check.executor.errors import Misaligned, RuntimeFault, Unsupported, locate
+from xdsl_kernelgen.check.executor.values import (
+    Array,
+    Element,
+    Tensor,
+    check_size,
+    has_shape,
+    shape_of,
+)
 
 Owner: TypeAlias = Literal["heap", "stack", "argument", "global", "foreign", "tensor"]
 
 
-class Allocation:
+class RuntimeAllocation:
     """A run of bytes, each of which is poison until it is written."""
 
     def __init__(self, size: int, owner: Owner, label: str, alignment: int = 1) -> None:
@@ -38,9 +45,9 @@ class Allocation:
 
     def free(self) -> None:
         if not self.alive:
-            raise Fault(f"double free of {self.label}")
+            raise RuntimeFault(f"double free of {self.label}")
         if self.owner not in ("heap", "argument", "foreign"):
-            raise Fault(f"{self.label} is freed, but is not on the heap")
+            raise RuntimeFault(f"{self.label} is freed, but is not on the heap")
         self.alive = False
         self.touched = True
 
@@ -82,7 +89,7 @@ def linear_form(expression: AffineExpr, dims: int, symbols: Sequence[int] = ()) 
     return [*(expression.eval(unit, symbols) - start for unit in units), start]
 
 
-class Layout(NamedTuple):
+class DeclaredLayout(NamedTuple):
     """What a memref type says about its values. None stands for `?`."""
 
     shape: tuple[int, ...] | None
@@ -91,17 +98,17 @@ class Layout(NamedTuple):
     offset: int | None
 
     @staticmethod
-    def of(type_: Attribute) -> Layout:
+    def of(type_: Attribute) -> DeclaredLayout:
         shape = shape_of(type_)
         layout = type_.layout if isinstance(type_, builtin.MemRefType) else None
         if isinstance(layout, builtin.StridedLayoutAttr):
-            return Layout(shape, tuple(layout.get_strides()), layout.get_offset())
+            return DeclaredLayout(shape, tuple(layout.get_strides()), layout.get_offset())
         if isinstance(layout, builtin.AffineMapAttr):
             if layout.data != AffineMap.identity(layout.data.num_dims):
-                return Layout(shape, *_strides_of_map(layout.data))
+                return DeclaredLayout(shape, *_strides_of_map(layout.data))
         elif layout is not None and not isinstance(layout, builtin.NoneAttr):
             raise Unsupported(f"the layout {layout} is not strided")
-        return Layout(shape, None, 0)
+        return DeclaredLayout(shape, None, 0)
 
     def strides_for(self, sizes: Sequence[int]) -> tuple[int, ...]:
         """The tightest strides that the type allows."""
@@ -130,7 +137,7 @@ def _strides_of_map(layout: AffineMap) -> tuple[tuple[int | None, ...], int | No
 class Buffer:
     """A memref value. Making a bad view is harmless; using it is a fault."""
 
-    allocation: Allocation
+    allocation: RuntimeAllocation
     element: Element
     sizes: tuple[int, ...]
     strides: tuple[int, ...]
@@ -144,7 +151,7 @@ class Buffer:
     def scratch(element: Element, shape: Sequence[int]) -> Buffer:
         """Uninitialised memory that no program can name."""
         size = math.prod(check_size(shape)) * element.storage.itemsize
-        allocation = Allocation(size, "tensor", "a tensor")
+        allocation = RuntimeAllocation(size, "tensor", "a tensor")
         return Buffer(allocation, element, tuple(shape), row_major(shape))
 
     @staticmethod
@@ -168,10 +175,10 @@ class Buffer:
         """NumPy's views of the stored elements and of their poison."""
         allocation = self.allocation
         if not allocation.alive:
-            raise Fault(f"use of {allocation.label} after it was freed")
+            raise RuntimeFault(f"use of {allocation.label} after it was freed")
         if self._arrays is None:
             if self.problem:
-                raise Fault(self.problem)
+                raise RuntimeFault(self.problem)
             self._arrays = self._make_arrays()
         return self._arrays
 
@@ -184,7 +191,7 @@ class Buffer:
         low, high = extent(self.sizes, self.strides)
         start = self.start
         if start + low * width < 0 or start + high * width > allocation.data.size:
-            raise Fault(f"a view reaches out of the bounds of {allocation.label}")
+            raise RuntimeFault(f"a view reaches out of the bounds of {allocation.label}")
         strides = [stride * width for stride in self.strides]
         return (
             np.ndarray(self.sizes, storage, allocation.data, start, strides),
@@ -206,7 +213,7 @@ class Buffer:
     def write(self, value: Tensor, where: Any = ..., *, is_copy: bool = False) -> None:
         data, poison = self.arrays()
         if not self.allocation.writable:
-            raise Fault(f"write to {self.allocation.label}, which is constant")
+            raise RuntimeFault(f"write to {self.allocation.label}, which is constant")
         self.allocation.accessed = True
         self.allocation.writes += 1
         if not is_copy:
@@ -220,13 +227,13 @@ class Buffer:
     def assign(self, value: Tensor, *, is_copy: bool = False) -> None:
         """Write a value that must have exactly this shape."""
         if value.shape != self.sizes + self.element.storage.shape:
-            raise Fault(f"shape {list(value.shape)} does not fit shape {list(self.sizes)}")
+            raise RuntimeFault(f"shape {list(value.shape)} does not fit shape {list(self.sizes)}")
         self.write(value, is_copy=is_copy)
 
     def copy_from(self, source: Buffer) -> None:
         value = source.read()
         if self.overlaps(source) and self.placement != source.placement:
-            raise Fault("the source and the destination of a copy overlap")
+            raise RuntimeFault("the source and the destination of a copy overlap")
         self.assign(value, is_copy=True)
 
     def overlaps(self, other: Buffer) -> bool:
@@ -240,15 +247,17 @@ class Buffer:
         if np.any(address % alignment):
             raise Misaligned(alignment)
 
-    def spoilt(self, problem: str) -> Buffer:
+    def invalidated(self, problem: str) -> Buffer:
         return replace(self, problem=self.problem or problem)
 
-    def typed(self, layout: Layout) -> Buffer:
+    def checked_against(self, layout: DeclaredLayout) -> Buffer:
         """This view, spoilt unless it is what a type with that `layout` promises."""
         if layout.shape is None:
             return self
         if not has_shape(self.sizes, layout.shape):
-            return self.spoilt(f"a buffer of shape {list(self.sizes)} has a type of another shape")
+            return self.invalidated(
+                f"a buffer of shape {list(self.sizes)} has a type of another shape"
+            )
         promised = row_major(self.sizes) if layout.strides is None else layout.strides
         if 0 in self.sizes or (
             layout.offset in (None, self.offset)
@@ -258,12 +267,12 @@ class Buffer:
             )
         ):
             return self
-        return self.spoilt(
+        return self.invalidated(
             f"a buffer with strides {list(self.strides)} and offset {self.offset} "
             "has a type with another layout"
         )
 
-    def window(self, offsets: Sequence[int], sizes: Sequence[int], steps: Sequence[int]) -> Buffer:
+    def subview(self, offsets: Sequence[int], sizes: Sequence[int], steps: Sequence[int]) -> Buffer:
         """A subview of the same rank."""
         offset, strides, problem = self.offset, [], self.problem
         for first, size, step, limit, stride in zip(

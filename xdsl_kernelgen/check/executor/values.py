@@ -14,7 +14,7 @@ import numpy as np
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute
 
-from xdsl_kernelgen.check.stops import Fault, Limit, Trap, Unsupported
+from xdsl_kernelgen.check.executor.errors import LimitExceeded, RuntimeFault, Trap, Unsupported
 from xdsl_kernelgen.ir.opaque import OpaqueType
 
 Array: TypeAlias = Any
@@ -233,9 +233,11 @@ def has_shape(actual: Sequence[int], declared: Sequence[int] | None) -> bool:
 def check_size(shape: Sequence[int]) -> tuple[int, ...]:
     """`shape`, if something of that shape can be made."""
     if any(size < 0 for size in shape):
-        raise Fault(f"the sizes {list(shape)} are negative")
+        raise RuntimeFault(f"the sizes {list(shape)} are negative")
     if math.prod(shape) > MAX_ELEMENTS:
-        raise Limit(f"a value of shape {list(shape)} exceeds the limit of {MAX_ELEMENTS} elements")
+        raise LimitExceeded(
+            f"a value of shape {list(shape)} exceeds the limit of {MAX_ELEMENTS} elements"
+        )
     return tuple(shape)
 
 
@@ -280,7 +282,7 @@ class Tensor:
     def defined(self) -> Array:
         """The data, for a use that poison makes undefined."""
         if self.poison is not None:
-            raise Fault("a branch, size, index or divisor depends on an uninitialised value")
+            raise RuntimeFault("a branch, size, index or divisor depends on an uninitialised value")
         return self.data
 
     def __int__(self) -> int:
@@ -289,7 +291,7 @@ class Tensor:
     def __bool__(self) -> bool:
         data = self.defined()
         if data.size != 1:
-            raise Fault(f"a condition has {data.size} elements")
+            raise RuntimeFault(f"a condition has {data.size} elements")
         return bool(data.item())
 
 
@@ -330,7 +332,7 @@ def check_indices(indices: Sequence[int], shape: Sequence[int]) -> tuple[int, ..
     return tuple(indices)
 
 
-def checked(indices: Sequence[Tensor], shape: Sequence[int]) -> tuple[Array, ...]:
+def checked_indices(indices: Sequence[Tensor], shape: Sequence[int]) -> tuple[Array, ...]:
     """Indices that are in bounds. In the body of a structured op, they may be whole arrays."""
     if not any(each.shape for each in indices):
         return check_indices(ints(indices), shape)

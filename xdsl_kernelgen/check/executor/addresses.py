@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import numpy as np
 
-from xdsl_kernelgen.check.memory import Allocation
-from xdsl_kernelgen.check.values import Tensor, digest
+from xdsl_kernelgen.check.executor.memory import RuntimeAllocation
+from xdsl_kernelgen.check.executor.values import Tensor, digest
 
 _FIRST_SLOT = 0x2B5C0000
 _SLOT_BITS = 32
 
 
-class Addresses:
+class AddressSpace:
     """Each allocation whose address is taken gets 4 GiB of its own, far from ordinary numbers."""
 
     def __init__(self, is_shifted: bool) -> None:
         self._shift = (977 << _SLOT_BITS) + (1 << 20) if is_shifted else 0
-        self.taken: dict[Allocation, int] = {}
-        self._slots: dict[int, Allocation] = {}
-        self._seen: dict[Allocation, int] = {}
+        self.taken: dict[RuntimeAllocation, int] = {}
+        self._slots: dict[int, RuntimeAllocation] = {}
+        self._seen: dict[RuntimeAllocation, int] = {}
 
-    def of(self, allocation: Allocation) -> int:
+    def of(self, allocation: RuntimeAllocation) -> int:
         if allocation not in self.taken:
             start = (_FIRST_SLOT + len(self.taken)) << _SLOT_BITS
             address = start + (self._shift or allocation.alignment)
@@ -28,7 +28,7 @@ class Addresses:
             self._slots[address >> _SLOT_BITS] = allocation
         return self.taken[allocation]
 
-    def disguised(self, value: Tensor) -> Tensor:
+    def normalised(self, value: Tensor) -> Tensor:
         """`value`, with each address in it replaced by one that does not depend on placement.
 
         That keeps the offset, and which allocation it is: an argument or a global by its name,

@@ -7,7 +7,7 @@ from xdsl.ir import Operation
 from xdsl_kernelgen.ir.locations import position_of
 
 
-class Stop(Exception):
+class ExecutionError(Exception):
     """A run ends at `op`, which the executor fills in."""
 
     def __init__(self, reason: str) -> None:
@@ -19,15 +19,15 @@ class Stop(Exception):
         return f"{self.reason} ({locate(self.op)})" if self.op else self.reason
 
 
-class Fault(Stop):
+class RuntimeFault(ExecutionError):
     """Undefined behaviour: from here on the program may do anything."""
 
 
-class Trap(Fault):
+class Trap(RuntimeFault):
     """A fault that one op's operands decide, and that must not overtake a visible effect."""
 
 
-class Misaligned(Fault):
+class Misaligned(RuntimeFault):
     """An access whose address lacks the alignment that it states."""
 
     def __init__(self, alignment: int) -> None:
@@ -35,23 +35,23 @@ class Misaligned(Fault):
         self.alignment = alignment
 
 
-class Abort(Stop):
+class Abort(ExecutionError):
     """A failed assertion: a defined, visible end."""
 
 
-class Limit(Stop):
+class LimitExceeded(ExecutionError):
     """The run needs more steps, stack or memory than it may have."""
 
 
-class StepLimit(Limit):
+class StepLimitExceeded(LimitExceeded):
     """The run may never end, or may only be long."""
 
 
-class Timeout(Limit):
+class Timeout(LimitExceeded):
     """The time budget of the whole check has been spent."""
 
 
-class Unsupported(Stop):
+class Unsupported(ExecutionError):
     """The executor cannot give an op a meaning."""
 
 

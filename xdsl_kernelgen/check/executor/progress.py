@@ -7,7 +7,7 @@ import sys
 import time
 from contextvars import ContextVar
 
-from xdsl_kernelgen.check.stops import Timeout
+from xdsl_kernelgen.check.executor.errors import Timeout
 from xdsl_kernelgen.diagnostics import printable
 
 _QUIET_SECONDS = 1.0
@@ -17,7 +17,7 @@ _REDRAW_SECONDS = 0.1
 _running: ContextVar[Progress | None] = ContextVar("running", default=None)
 
 
-def heartbeat() -> None:
+def check_deadline() -> None:
     """For a kernel to call between the parts of a long computation. Raises `Timeout`."""
     if (progress := _running.get()) is not None:
         progress.tick()

@@ -8,8 +8,8 @@ from typing import Any
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, SymbolRefAttr
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from xdsl_kernelgen.check.attributes import get, spelt
-from xdsl_kernelgen.check.values import MEMREF_TYPES, digest
+from xdsl_kernelgen.check.executor.attributes import get, op_text
+from xdsl_kernelgen.check.executor.values import MEMREF_TYPES, digest
 from xdsl_kernelgen.opdefs.facts import dialect_of
 
 _KEEP_NO_BUFFER = ("affine", "linalg", "memref", "vector")
@@ -71,10 +71,12 @@ def is_never_freed(buffer: SSAValue) -> bool:
 
 
 def is_same_code(a: Sequence[Operation], b: Sequence[Operation]) -> bool:
-    return [op.name for op in a] == [op.name for op in b] and structure(a) == structure(b)
+    return [op.name for op in a] == [op.name for op in b] and structure_digest(
+        a
+    ) == structure_digest(b)
 
 
-def structure(ops: Iterable[Operation]) -> int:
+def structure_digest(ops: Iterable[Operation]) -> int:
     """A digest of `ops`, which come from a walk, that ignores the names of values."""
     numbers: dict[SSAValue | Block, int] = {}
     parts = []
@@ -82,5 +84,5 @@ def structure(ops: Iterable[Operation]) -> int:
         arguments = [arg for region in op.regions for block in region.blocks for arg in block.args]
         named: list[Any] = [*op.operands, *op.successors, *op.results, *arguments, op.parent]
         wiring = [numbers.setdefault(each, len(numbers)) for each in named]
-        parts.append(f"{op.name} {spelt(op)} {wiring} {[str(arg.type) for arg in arguments]}")
+        parts.append(f"{op.name} {op_text(op)} {wiring} {[str(arg.type) for arg in arguments]}")
     return digest(*parts)

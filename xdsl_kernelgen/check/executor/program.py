@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, TypeAlias
 from xdsl.dialects.builtin import ModuleOp, StringAttr, SymbolRefAttr
 from xdsl.ir import Block, Operation
 
-from xdsl_kernelgen.check.attributes import get
-from xdsl_kernelgen.check.symbols import (
+from xdsl_kernelgen.check.executor.attributes import get
+from xdsl_kernelgen.check.executor.symbols import (
     escapes,
     is_mutable_global,
     is_never_freed,
@@ -114,7 +114,7 @@ class Program:
         found = (self.lookup(op, reference.root_reference) for reference in references(op))
         return [symbol for symbol in found if symbol is not None]
 
-    def closure(self, symbol: Operation) -> Iterator[Operation]:
+    def reachable_ops(self, symbol: Operation) -> Iterator[Operation]:
         """The ops of `symbol` and the initializers, and of all they name, directly or not."""
         queue = [symbol, *self.initializers]
         seen = set(queue)

@@ -13,9 +13,9 @@ import numpy as np
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute, Operation
 
-from xdsl_kernelgen.check.attributes import constant, plain
-from xdsl_kernelgen.check.stops import Stop
-from xdsl_kernelgen.check.values import Array, Element, shape_of
+from xdsl_kernelgen.check.executor.attributes import constant, plain
+from xdsl_kernelgen.check.executor.errors import ExecutionError
+from xdsl_kernelgen.check.executor.values import Array, Element, shape_of
 
 _NOT_DATA = ("operandSegmentSizes", "predicate", "alignment")
 _MAX_CONSTANTS = 48
@@ -24,7 +24,7 @@ _RANDOM_ROWS = 6
 
 def _numbers(attr: Attribute) -> list[Any]:
     if isinstance(attr, builtin.DenseIntOrFPElementsAttr):
-        with suppress(Stop):
+        with suppress(ExecutionError):
             return list(constant(attr, attr.type).data.real.flat[:8].tolist())
     elif isinstance(attr, builtin.IntegerAttr | builtin.FloatAttr):
         return [plain(attr)] if abs(plain(attr)) <= sys.float_info.max else []
@@ -45,7 +45,7 @@ def _constants(ops: Iterable[Operation]) -> Iterator[float]:
             yield from (size for size in shape_of(operand.type) or () if size > 0)
 
 
-class Edges:
+class EdgeValues:
     """For each type, a table of pairs of values. A trial gives one row to its arguments.
 
     Pairs, because many faults need two operands to be equal, adjacent, or extreme together.

@@ -7,12 +7,12 @@ import sys
 
 import numpy as np
 
-from xdsl_kernelgen.check.inputs import View
-from xdsl_kernelgen.check.machine import Machine
-from xdsl_kernelgen.check.memory import row_major
-from xdsl_kernelgen.check.rounds import Call, Round
-from xdsl_kernelgen.check.symbols import is_public
-from xdsl_kernelgen.check.values import Tensor, element_of
+from xdsl_kernelgen.check.executor.machine import Machine
+from xdsl_kernelgen.check.executor.memory import row_major
+from xdsl_kernelgen.check.executor.symbols import is_public
+from xdsl_kernelgen.check.executor.values import Tensor, element_of
+from xdsl_kernelgen.check.search.arguments import BufferArgument
+from xdsl_kernelgen.check.search.trial import Call, Trial
 
 _SHOWN_ELEMENTS = 64
 
@@ -24,7 +24,7 @@ def _shown(value: Tensor) -> str:
     return re.sub(r"\s+", " ", text)
 
 
-def _placement(position: int, view: View) -> str:
+def _placement(position: int, view: BufferArgument) -> str:
     notes = []
     if view.offset or view.strides != row_major(view.sizes):
         notes.append(f"strides {list(view.strides)}, offset {view.offset}")
@@ -42,7 +42,7 @@ def _inputs(m: Machine, call: Call) -> list[str]:
             shown = f"a variable that holds {_shown(trial.variables[position])}"
         elif not element_of(parameter.type).is_number:
             shown = "an arbitrary value"
-        elif isinstance(argument, View):
+        elif isinstance(argument, BufferArgument):
             shown = _shown(values[position].peek()) + _placement(position, argument)
         else:
             shown = _shown(argument)
@@ -50,17 +50,17 @@ def _inputs(m: Machine, call: Call) -> list[str]:
     return lines
 
 
-def describe(played: Round) -> list[str]:
+def describe(played: Trial) -> list[str]:
     """One line for each input of each call, and for what else the trial chose."""
     used, lines = played.before.machine, []
-    fresh = Machine(used.program, played.world, sys.maxsize)
+    fresh = Machine(used.program, played.env, sys.maxsize)
     for count, call in enumerate(played.calls, 1):
         if len(played.calls) == 1:
             lines += _inputs(fresh, call)
         else:
             lines.append(f"call {count}: @{call.function.name}")
             lines += (f"  {line}" for line in _inputs(fresh, call))
-    if played.world.hostile:
+    if played.env.is_adversarial:
         lines += (
             f"global @{name} = {_shown(fresh.global_buffer(name).peek())} at the start"
             for name, buffer in used.globals.items()
@@ -70,6 +70,6 @@ def describe(played: Round) -> list[str]:
             lines.append(
                 "in this trial, unknown code overwrote and kept the buffers it could reach"
             )
-    if used.stand_ins:
+    if used.elided_constants:
         lines.append("elided constants had values that the seed decides")
     return lines
