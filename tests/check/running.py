@@ -10,7 +10,6 @@ from xdsl_kernelgen.check.executor.symbols import is_public
 from xdsl_kernelgen.check.kernels import compile_op
 from xdsl_kernelgen.check.search.arguments import ArgumentGenerator
 from xdsl_kernelgen.check.search.outcome import execute
-from xdsl_kernelgen.check.user_inputs import match_inputs
 
 
 def module(text):
@@ -34,12 +33,8 @@ def outcome(text, *inputs):
     program = Program(module(text), compile_op)
     public = [name for name, function in program.functions.items() if is_public(function)]
     name = "main" if "main" in public else public[0]
-    function = program.functions[name]
-    parameters = ArgumentGenerator(program, function, {}).parameters
-    trial = ArgumentGenerator(program, function, match_inputs(inputs, name, parameters)).trial(
-        Environment()
-    )
-    return execute(Machine(program, Environment(), 1_000_000), function, parameters, trial)
+    call = ArgumentGenerator(program, name, inputs).generate(Environment())
+    return execute(Machine(program, Environment(), 1_000_000), call)
 
 
 def results(text, *inputs):

@@ -1,4 +1,8 @@
-"""Checks that a rewrite kept a program's meaning, by running both versions."""
+"""Checks that a rewrite kept a program's meaning, by running both versions.
+
+BEFORE is the original and AFTER the rewritten one. `search` chooses inputs and compares the runs,
+which `executor` and `kernels` carry out. `litert` does both jobs for `.tflite` models.
+"""
 
 from xdsl_kernelgen.check.equivalence import check_equivalence
 from xdsl_kernelgen.check.verdict import Verdict

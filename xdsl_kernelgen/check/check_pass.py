@@ -1,11 +1,11 @@
-"""`kernelgen-check` as a pass: run a pipeline, and check its result against its input."""
+"""Checking the result of passes: the pass `kernelgen-check`, and what `--check` shares with it."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -14,18 +14,29 @@ from xdsl.universe import Universe
 from xdsl.utils.arg_spec import ArgSpec
 from xdsl.utils.exceptions import ArgSpecParseError
 
-from xdsl_kernelgen.check.equivalence import (
-    DEFAULT_MAX_STEPS,
-    DEFAULT_TIME_BUDGET,
-    DEFAULT_TRIALS,
-    check_equivalence,
-)
+from xdsl_kernelgen.check.equivalence import check_equivalence
+from xdsl_kernelgen.check.options import DEFAULT_TIME_BUDGET, DEFAULT_TRIALS
 from xdsl_kernelgen.diagnostics import KernelgenError
 from xdsl_kernelgen.ir.limits import deep_recursion
 
 
-def assumes_noalias(passes: Iterable[ModulePass]) -> bool:
-    return any(getattr(each, "assume_noalias", False) for each in passes)
+def check_passes(
+    before: ModuleOp,
+    after: ModuleOp,
+    passes: Iterable[ModulePass],
+    failure: KernelgenError,
+    **options: Any,
+) -> None:
+    """Check what `passes` have done. Print the verdict, or raise it with `failure` if it differs.
+
+    The `options` are those of `check_equivalence`, with None for a default.
+    """
+    stated = {name: value for name, value in options.items() if value is not None}
+    stated.setdefault("assume_noalias", any(getattr(p, "assume_noalias", False) for p in passes))
+    verdict = check_equivalence(before, after, **stated)
+    if verdict.status == "different":
+        raise KernelgenError(failure.message, failure.position, str(verdict))
+    print(f"kernelgen-check: {verdict}", file=sys.stderr)
 
 
 @dataclass(frozen=True)
@@ -44,7 +55,7 @@ class CheckPass(ModulePass):
     assume_noalias: bool | None = None
     """By default it is false, unless one of the passes has `assume-noalias=true`."""
 
-    max_steps: int | None = DEFAULT_MAX_STEPS
+    max_steps: int | None = None
 
     time_budget: int | float = DEFAULT_TIME_BUDGET
     """Seconds of CPU time for the check."""
@@ -71,20 +82,6 @@ class CheckPass(ModulePass):
         with deep_recursion():
             before = op.clone()
             pipeline.apply(ctx, op)
-        assumed = self.assume_noalias
-        if assumed is None:
-            assumed = assumes_noalias(pipeline.passes)
-        verdict = check_equivalence(
-            before,
-            op,
-            entry=self.entry,
-            trials=self.trials,
-            seed=self.seed,
-            assume_noalias=assumed,
-            max_steps=self.max_steps,
-            time_budget=self.time_budget,
-        )
-        if verdict.status == "different":
-            message = f"'{self.passes}' changed what the program does"
-            raise KernelgenError(message, excerpt=str(verdict))
-        print(f"{self.name}: {verdict}", file=sys.stderr)
+        options = {name: value for name, value in vars(self).items() if name != "passes"}
+        failure = KernelgenError(f"'{self.passes}' changed what the program does")
+        check_passes(before, op, pipeline.passes, failure, **options)

@@ -9,12 +9,8 @@ from collections.abc import Sequence
 from xdsl.dialects.builtin import ModuleOp
 
 import xdsl_kernelgen
-from xdsl_kernelgen.check.equivalence import (
-    DEFAULT_MAX_STEPS,
-    DEFAULT_TIME_BUDGET,
-    DEFAULT_TRIALS,
-    check_equivalence,
-)
+from xdsl_kernelgen.check import check_equivalence
+from xdsl_kernelgen.check.options import DEFAULT_TIME_BUDGET, DEFAULT_TRIALS
 from xdsl_kernelgen.check.user_inputs import load_inputs
 from xdsl_kernelgen.diagnostics import KernelgenError, Source
 from xdsl_kernelgen.formats import files
@@ -70,7 +66,6 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "--max-steps",
         type=int,
-        default=DEFAULT_MAX_STEPS,
         metavar="N",
         help="ops that one run may execute (default: as many as fit the time budget)",
     )

@@ -202,20 +202,14 @@ class _MlirStyleJob(Job):
         memory_plot.write(self.args.memory_plot, before, after)
 
     def _check(self, before: ModuleOp, after: ModuleOp) -> None:
-        from xdsl_kernelgen.check.check_pass import assumes_noalias
-        from xdsl_kernelgen.check.equivalence import DEFAULT_TIME_BUDGET, check_equivalence
+        from xdsl_kernelgen.check.check_pass import check_passes
 
-        budget = self.args.time_budget
-        verdict = check_equivalence(
-            before,
-            after,
-            assume_noalias=assumes_noalias(self.driver.pipeline.passes),
-            time_budget=DEFAULT_TIME_BUDGET if budget is None else budget,
+        message = "the passes changed what the program does, so nothing is written"
+        failure, passes = (
+            KernelgenError(message, Position(self.name, 0, 0)),
+            self.driver.pipeline.passes,
         )
-        if verdict.status == "different":
-            message = "the passes changed what the program does, so nothing is written"
-            raise KernelgenError(message, Position(self.name, 0, 0), str(verdict))
-        print(f"kernelgen-check: {verdict}", file=sys.stderr)
+        check_passes(before, after, passes, failure, time_budget=self.args.time_budget)
 
 
 class _ViaJob(_MlirStyleJob):

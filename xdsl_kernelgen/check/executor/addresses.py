@@ -1,4 +1,4 @@
-"""Addresses, which a program may compute with, but whose numbers are no part of its meaning."""
+"""Addresses as numbers. A program may compute with them, but their values may change."""
 
 from __future__ import annotations
 
@@ -29,10 +29,10 @@ class AddressSpace:
         return self.taken[allocation]
 
     def normalised(self, value: Tensor) -> Tensor:
-        """`value`, with each address in it replaced by one that does not depend on placement.
+        """`value`, with each address in it replaced by one that both programs agree on.
 
-        That keeps the offset, and which allocation it is: an argument or a global by its name,
-        and any other by the order in which they are first seen here.
+        The new address keeps the offset. It identifies an argument or a global by its name, and
+        any other allocation by the order in which it first appears here.
         """
         if not self.taken or value.data.dtype != np.int64:
             return value

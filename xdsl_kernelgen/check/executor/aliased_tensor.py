@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from xdsl_kernelgen.check.executor.elements import Array
 from xdsl_kernelgen.check.executor.memory import Buffer
-from xdsl_kernelgen.check.executor.values import Array, Tensor, unequal
+from xdsl_kernelgen.check.executor.values import Tensor, unequal
 
 
 class AliasedTensor(Tensor):
-    """A tensor that keeps its value, and notices a use after `buffer` has lost that value."""
+    """The tensor of a `to_tensor` or `to_buffer` op, which bufferization will not copy.
+
+    It keeps its value here, but becomes *stale* when `buffer` is overwritten or freed. Reading
+    `data` after that sets `was_used_stale`.
+    """
 
     __slots__ = ("_checked_at", "_data", "buffer", "was_used_stale")
 

@@ -1,10 +1,14 @@
-"""Reading attributes and operand groups by name, as MLIR's generic form spells them."""
+"""Reading attributes and operand groups by name, as MLIR's generic form spells them.
+
+Kernels read every attribute through `optional`, which records the name. So the checker can tell
+when the two programs differ in an attribute that no kernel has looked at.
+"""
 
 from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import accumulate, pairwise
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -13,38 +17,33 @@ import numpy as np
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute, Data, Operation
 
+from xdsl_kernelgen.check.executor.elements import Quantized, element_of
 from xdsl_kernelgen.check.executor.errors import Unsupported
-from xdsl_kernelgen.check.executor.values import (
-    DYNAMIC,
-    Quantized,
-    Tensor,
-    check_size,
-    digest,
-    element_of,
-    shape_of,
-)
+from xdsl_kernelgen.check.executor.shapes import DYNAMIC, check_size, ranked_shape
+from xdsl_kernelgen.check.executor.values import Tensor, digest
 from xdsl_kernelgen.ir import elements
 
 _LONG = 1024
-_ASKED: WeakKeyDictionary[Operation, set[str]] = WeakKeyDictionary()
+_NAMES_READ: WeakKeyDictionary[Operation, set[str]] = WeakKeyDictionary()
 
 
 def optional(op: Operation, name: str) -> Any:
-    """An attribute, or None. Kernels read all of theirs through here, for `unread_attributes` to know."""
-    _ASKED.setdefault(op, set()).add(name)
+    """An attribute, or None."""
+    _NAMES_READ.setdefault(op, set()).add(name)
     return op.get_attr_or_prop(name)
 
 
 def unread_attributes(op: Operation) -> dict[str, Attribute]:
-    asked = _ASKED.get(op, ())
-    return {key: attr for key, attr in (op.attributes | op.properties).items() if key not in asked}
+    read = _NAMES_READ.get(op, ())
+    return {key: attr for key, attr in (op.attributes | op.properties).items() if key not in read}
 
 
 def mark_all_read(op: Operation) -> None:
-    _ASKED[op] = {*op.attributes, *op.properties}
+    _NAMES_READ[op] = {*op.attributes, *op.properties}
 
 
 def attribute_text(attr: Attribute) -> str:
+    """The text of `attr`, with a hash in place of a long list of elements."""
     if (
         isinstance(attr, builtin.DenseIntOrFPElementsAttr)
         and not elements.splat_bytes(attr)
@@ -55,7 +54,7 @@ def attribute_text(attr: Attribute) -> str:
 
 
 def op_text(op: Operation) -> str:
-    """All that tells `op` from another of its name, apart from its operands and regions."""
+    """The attributes and the result types of `op`, as text."""
     attrs = op.attributes | op.properties
     listed = ", ".join(f"{name} = {attribute_text(attrs[name])}" for name in sorted(attrs))
     return f"{{{listed}}} -> ({', '.join(str(result.type) for result in op.results)})"
@@ -69,7 +68,7 @@ def required(op: Operation, name: str) -> Any:
 
 
 def plain(attr: Attribute) -> Any:
-    """A number, string, affine map or list of them, as Python has it."""
+    """The Python value of an attribute that is a number, string, affine map or list of them."""
     if isinstance(attr, builtin.IntegerAttr | builtin.FloatAttr):
         return attr.value.data
     if isinstance(attr, builtin.DenseArrayBase):
@@ -103,23 +102,31 @@ def flags(op: Operation, name: str) -> set[str]:
     return set(re.findall(r"\w+", str(optional(op, name)).partition("<")[2])) - {"none"}
 
 
+def argument_attributes(function: Operation, name: str) -> dict[int, Attribute]:
+    """The attribute `name` of each argument of `function` that has it, by position."""
+    stated = function.get_attr_or_prop("arg_attrs")
+    entries = stated.data if isinstance(stated, builtin.ArrayAttr) else ()
+    return {
+        position: attrs.data[name]
+        for position, attrs in enumerate(entries)
+        if isinstance(attrs, builtin.DictionaryAttr) and name in attrs.data
+    }
+
+
+def spans(sizes: Iterable[int], start: int = 0) -> list[slice]:
+    """Consecutive slices of these sizes."""
+    return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=start))]
+
+
 def segments(op: Operation) -> list[slice]:
-    """Where each group of operands lies."""
-    ends = accumulate(get(op, "operandSegmentSizes"), initial=0)
-    return [slice(start, end) for start, end in pairwise(ends)]
+    """The slice of the operands that each operand group of `op` takes."""
+    return spans(get(op, "operandSegmentSizes"))
 
 
 def mixed(static: Iterable[int], dynamic: Iterable[Tensor]) -> list[int]:
     """`static`, with each `?` replaced by the next of `dynamic`."""
     rest = iter(dynamic)
     return [int(next(rest)) if size == DYNAMIC else size for size in static]
-
-
-def ranked_shape(type_: Attribute) -> Sequence[int]:
-    shape = shape_of(type_)
-    if shape is None:
-        raise Unsupported(f"{type_} has no rank")
-    return shape
 
 
 def _sparse(text: str, type_: Any) -> Tensor:
@@ -134,7 +141,7 @@ def _sparse(text: str, type_: Any) -> Tensor:
     places = places.reshape(-1, rank) if first[0][0] == "[" else np.full((1, rank), places[0])
     listed = builtin.TensorType(type_.element_type, [len(places)])
     values = elements.dense_literal(inside[first.end() :].strip()[1:].strip(), listed)
-    # Of two values for one place, the first holds.
+    # If an index is listed twice, the first value counts.
     where, firsts = np.unique(np.ravel_multi_index(places.T, shape or (1,)), return_index=True)
     data[where] = constant(values, listed).data[firsts]
     return Tensor(data.reshape(shape))

@@ -14,8 +14,9 @@ from xdsl.dialects import builtin
 from xdsl.ir import Attribute, Operation
 
 from xdsl_kernelgen.check.executor.attributes import constant, plain
+from xdsl_kernelgen.check.executor.elements import Array, Element
 from xdsl_kernelgen.check.executor.errors import ExecutionError
-from xdsl_kernelgen.check.executor.values import Array, Element, shape_of
+from xdsl_kernelgen.check.executor.shapes import shape_of
 
 _NOT_DATA = ("operandSegmentSizes", "predicate", "alignment")
 _MAX_CONSTANTS = 48
@@ -46,9 +47,10 @@ def _constants(ops: Iterable[Operation]) -> Iterator[float]:
 
 
 class EdgeValues:
-    """For each type, a table of pairs of values. A trial gives one row to its arguments.
+    """For each element type, a table of pairs such as (0, -0) and (INT_MIN, -1).
 
-    Pairs, because many faults need two operands to be equal, adjacent, or extreme together.
+    A trial gives one row to its arguments. The rows are pairs because many faults need two operands
+    to be equal, adjacent, or both extreme. The constants of both programs are among the values.
     """
 
     def __init__(self, before: Iterable[Operation], after: Iterable[Operation], seed: int) -> None:
@@ -59,7 +61,7 @@ class EdgeValues:
         self._tables: dict[Element, Array] = {}
 
     def sizes(self, rank: int) -> list[int]:
-        """Values for a `?`, of which an argument has up to `rank`."""
+        """Sizes to try for a `?`, given that one argument has up to `rank` of them."""
         largest = 2 ** (16 // max(rank, 2))
         own = [int(each) for each in self.constants if 4 < each < largest]
         return [0, 1, *(size + more for size in own for more in (0, 1))]
@@ -78,41 +80,41 @@ class EdgeValues:
     def _make(self, element: Element) -> Array:
         rng = np.random.default_rng(self._seed)
 
-        def typed(values: Iterable[Any]) -> Array:
+        def typed(numbers: Iterable[Any]) -> Array:
             if element.kind == "float":
-                return element.fit(np.array(list(values), np.float64))
-            whole = [int(each) % (1 << 64) for each in values if each == int(each)]
+                return element.fit(np.array(list(numbers), np.float64))
+            whole = [int(each) % (1 << 64) for each in numbers if each == int(each)]
             return element.fit(np.array(whole, np.uint64))
 
-        def tame(count: int) -> Array:
+        def ordinary(count: int) -> Array:
             is_float = element.kind == "float"
             return typed(rng.uniform(-2, 2, count) if is_float else rng.integers(0, 4, count))
 
         if element.kind == "float":
             most, least = element.step(typed([np.inf]), -1)[0], element.step(typed([0]), 1)[0]
-            core = typed([0.0, -0.0, np.nan, np.inf, -np.inf, 1, -1, most, -most, least])
+            common = typed([0.0, -0.0, np.nan, np.inf, -np.inf, 1, -1, most, -most, least])
             normal = np.finfo(element.dtype).smallest_normal
             rare = typed([-least, normal, 0.5, -0.5, 2.5, 100, -100, 2**16, 2**31, -(2**32), 2**63])
         else:
             half, bits = 1 << element.bits - 1, element.bits
-            core = typed([0, -1, half, half - 1, 1, 2, -2, half + 1, bits - 1, bits])
+            common = typed([0, -1, half, half - 1, 1, 2, -2, half + 1, bits - 1, bits])
             rare = typed([-7, 128, -129, 256, 2**15, 2**16, 2**24 + 1, 2**31, 2**32, 2**53 + 1])
         own = typed(self.constants)
         near = np.stack([own, element.step(own, -1), element.step(own, 1), -own], 1).ravel()
         near = near[np.sort(np.unique(near, return_index=True)[1])]
-        singles = np.concatenate([core, near[~np.isin(near, core)], rare])
+        values = np.concatenate([common, near[~np.isin(near, common)], rare])
         noise = np.frombuffer(rng.bytes(3 * _RANDOM_ROWS * element.storage.itemsize), np.uint8)
-        wild = element.unpack(noise.view(element.storage))
-        some = np.concatenate([tame(_RANDOM_ROWS), wild[:_RANDOM_ROWS]])
+        random_bits = element.unpack(noise.view(element.storage))
+        samples = np.concatenate([ordinary(_RANDOM_ROWS), random_bits[:_RANDOM_ROWS]])
         others = [
-            [np.repeat(core, len(core)), np.tile(core, len(core))],
-            [singles, tame(len(singles))],
-            [tame(len(singles)), singles],
-            [some, some],
-            [some, -some],
-            [some, element.step(some, 1)],
-            [element.step(some, 1), some],
-            [wild, wild[::-1]],
+            [np.repeat(common, len(common)), np.tile(common, len(common))],
+            [values, ordinary(len(values))],
+            [ordinary(len(values)), values],
+            [samples, samples],
+            [samples, -samples],
+            [samples, element.step(samples, 1)],
+            [element.step(samples, 1), samples],
+            [random_bits, random_bits[::-1]],
         ]
         shuffled = rng.permutation(np.concatenate(others, 1).T)
-        return np.concatenate([np.stack([singles, singles], 1), shuffled])
+        return np.concatenate([np.stack([values, values], 1), shuffled])

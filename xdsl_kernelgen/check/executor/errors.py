@@ -8,7 +8,7 @@ from xdsl_kernelgen.ir.locations import position_of
 
 
 class ExecutionError(Exception):
-    """A run ends at `op`, which the executor fills in."""
+    """Ends a run at `op`, which the executor fills in."""
 
     def __init__(self, reason: str) -> None:
         super().__init__(reason)
@@ -24,7 +24,7 @@ class RuntimeFault(ExecutionError):
 
 
 class Trap(RuntimeFault):
-    """A fault that one op's operands decide, and that must not overtake a visible effect."""
+    """A fault that depends only on one op's operands. It must not move before a visible effect."""
 
 
 class Misaligned(RuntimeFault):
@@ -36,7 +36,7 @@ class Misaligned(RuntimeFault):
 
 
 class Abort(ExecutionError):
-    """A failed assertion: a defined, visible end."""
+    """A failed assertion. Unlike a fault, it is defined behaviour that AFTER must keep."""
 
 
 class LimitExceeded(ExecutionError):
@@ -44,7 +44,7 @@ class LimitExceeded(ExecutionError):
 
 
 class StepLimitExceeded(LimitExceeded):
-    """The run may never end, or may only be long."""
+    """The run took too many steps. It may be endless, or only long."""
 
 
 class Timeout(LimitExceeded):
@@ -53,6 +53,22 @@ class Timeout(LimitExceeded):
 
 class Unsupported(ExecutionError):
     """The executor cannot give an op a meaning."""
+
+
+MALFORMED = (
+    ArithmeticError,
+    AssertionError,
+    AttributeError,
+    LookupError,
+    StopIteration,
+    TypeError,
+    ValueError,
+)
+"""What a kernel raises on an op that lacks its usual form. Most ops have no verifier."""
+
+
+def malformed_op(error: Exception) -> Unsupported:
+    return Unsupported(f"the op has a form that cannot be run: {error!r}")
 
 
 def locate(op: Operation) -> str:

@@ -1,4 +1,4 @@
-"""The executor: one run of one program."""
+"""The state of one run of one program, and the loop that executes its ops."""
 
 from __future__ import annotations
 
@@ -21,15 +21,17 @@ from xdsl_kernelgen.check.executor.attributes import (
     constant,
     get,
     optional,
-    ranked_shape,
     required,
 )
+from xdsl_kernelgen.check.executor.elements import Element, element_of
 from xdsl_kernelgen.check.executor.errors import (
+    MALFORMED,
     ExecutionError,
     LimitExceeded,
     RuntimeFault,
     StepLimitExceeded,
     Unsupported,
+    malformed_op,
 )
 from xdsl_kernelgen.check.executor.memory import (
     Buffer,
@@ -39,17 +41,10 @@ from xdsl_kernelgen.check.executor.memory import (
     extent,
 )
 from xdsl_kernelgen.check.executor.program import Code, Program
-from xdsl_kernelgen.check.executor.sampling import SMALL, ValueRanges, draw
+from xdsl_kernelgen.check.executor.sampling import SMALL, ValueRanges, draw, sized
+from xdsl_kernelgen.check.executor.shapes import DYNAMIC, check_size, ranked_shape, shape_of
 from xdsl_kernelgen.check.executor.symbols import is_public
-from xdsl_kernelgen.check.executor.values import (
-    DYNAMIC,
-    Element,
-    Tensor,
-    check_size,
-    digest,
-    element_of,
-    shape_of,
-)
+from xdsl_kernelgen.check.executor.values import Tensor, digest
 
 MAX_CALL_DEPTH = 200
 MAX_BYTES = 1 << 31
@@ -57,42 +52,33 @@ ELEMENTS_PER_STEP = 4096
 _STEPS_BETWEEN_TICKS = 500
 _BYTES_IN_AN_ELEMENT = 16
 _ELEMENTS_BETWEEN_COUNTS = 1 << 25
-
-MALFORMED = (
-    ArithmeticError,
-    AssertionError,
-    AttributeError,
-    LookupError,
-    StopIteration,
-    TypeError,
-    ValueError,
-)
-"""What a kernel raises on an op that lacks its usual form. Most ops have no verifier."""
+_KEPT_BETWEEN_CALLS = """addresses called_once elided_constants fast_math globals guessed handles
+    occurrences overwritten private variable_names variables""".split()
 
 
 @dataclass(frozen=True)
 class Environment:
-    """The choices that a program's surroundings make. Both sides of a trial get the same."""
+    """Everything that is decided outside the program. Both programs of a trial get the same."""
 
     seed: int = 0
     size: int = 3
     """The value of a `?` that nothing else decides."""
     is_adversarial: bool = False
-    """Whether unknown code overwrites and keeps buffers, and public globals have been changed."""
+    """Whether unknown code overwrites and captures buffers, and public globals start changed."""
     alignment: int = 1
     """Allocations are aligned to this or to what they ask for, and no better."""
     ranges: ValueRanges = field(default_factory=ValueRanges)
     is_replay: bool = False
-    """Whether guesses are poison and addresses are others, to see what rests on them."""
+    """Whether guesses become poison and addresses move, to see if a difference depends on them."""
 
     @property
     def unknown_ranges(self) -> ValueRanges:
-        """How to draw what unknown code returns."""
+        """The ranges from which the results of unknown code are drawn."""
         return self.ranges if self.ranges.edge else SMALL
 
 
 class Event(NamedTuple):
-    """A visible effect, with what it could see."""
+    """A visible effect, such as an external call, with the values that it could read."""
 
     op: Operation
     name: str
@@ -100,85 +86,86 @@ class Event(NamedTuple):
     values: dict[str, Tensor]
     constant: frozenset[str] = frozenset()
     """Those of `values` that are buffers in constant memory."""
-    reach: tuple[tuple[int, int], ...] = ()
-    """The buffers that it used although they were given to an earlier event."""
+    captured: tuple[tuple[int, int], ...] = ()
+    """The keys in `Machine.captured` of the buffers that it used from earlier events."""
     may_exit: bool = False
     """Whether it may end the program, so that no later fault excuses anything before it."""
     may_be_pure: bool = False
-    """Whether it is an unknown op that is there for its results, and may have no effect at all."""
+    """Whether it is an unknown op that looks like arithmetic, and may have no effect at all."""
 
 
 class Machine(Interpreter):
-    """xDSL's interpreter, finding kernels by op name and counting steps."""
+    """xDSL's interpreter, with checked memory, a step limit and a trace of visible effects."""
 
-    def __init__(self, program: Program, env: Environment, max_steps: int) -> None:
+    def __init__(
+        self, program: Program, env: Environment, max_steps: int, previous: Machine | None = None
+    ) -> None:
+        """In a sequence of calls, `previous` is the machine that ran the call before this one."""
         super().__init__(program.module, index_bitwidth=64)
-        self.program = program
-        self.env = env
-        self.max_steps = max_steps
-        self.steps = 0
+        self.program, self.env = program, env
+
+        # Limits.
+        self.steps, self.max_steps = 0, max_steps
         self.large_ops_are_free = False
-        """Whether work on large values raises the step limit by as much as it takes."""
+        """Whether the steps spent on large values also raise `max_steps`."""
+        self.max_events: int | None = None
         self.tick: Callable[[], None] | None = None
         """Called now and then during a long run."""
-        self.trace: list[Event] = []
-        self.max_events: int | None = None
-        self.reference_trace: Sequence[Event] | None = None
-        """The other side's trace: unknown code behaves here as it did there."""
-        self.captured: dict[tuple[int, int], Buffer] = {}
-        """The buffers given to unknown code, by event and operand."""
+        self._next_pause = min(max_steps, _STEPS_BETWEEN_TICKS)
+        self._depth = self._bytes = self._uncounted = 0
+
+        # Memory and variables.
+        self.is_first_call = previous is None
+        self._frame: dict[int, Any] = {}
+        self._stack: list[RuntimeAllocation] = []
+        self.heap: dict[RuntimeAllocation, None] = {}
         self.globals: dict[str, Buffer] = {}
         self.argument_memory: dict[int, Buffer] = {}
         """All of the memory that was made for each buffer argument, padding included."""
+        self.addresses = AddressSpace(env.is_replay)
+        self.handles: list[Buffer] = []
+        """The memrefs that were stored in memrefs. Memory holds their positions in this list."""
+        self.aliased_tensors: list[AliasedTensor] = []
         self.variables: dict[int, Tensor] = {}
         self.variable_names: dict[int, str] = {}
-        self.overwritten: Counter[int] = Counter()
-        """How often unknown code has given each variable an arbitrary value."""
         self.private: set[int] = set()
         """The variables that nothing outside the program can read."""
+        self.elided_constants: dict[str, Tensor] = {}
         self.called_once: set[str] = set()
-        self.handles: list[Buffer] = []
-        """The memrefs that were stored in memrefs."""
-        self.aliased_tensors: list[AliasedTensor] = []
         self.loops: list[Sequence[Any]] = []
         """The loop counters of the `linalg` ops that are running."""
-        self.heap: dict[RuntimeAllocation, None] = {}
+        self.reduction_cache: dict[int | None, list[Tensor]] = {}
+        """The results of costly structured ops, by a hash of their code and their inputs."""
+
+        # Unknown code. See `kernels/unknown.py`.
+        self.trace: list[Event] = []
+        self.reference_trace: Sequence[Event] | None = None
+        """In AFTER's run, BEFORE's trace. Unknown code uses the buffers that it used there."""
+        self.captured: dict[tuple[int, int], Buffer] = {}
+        """The buffers that unknown code may still hold, by event and operand."""
+        self.overwritten: Counter[int] = Counter()
+        """How often unknown code has given each variable an arbitrary value."""
+        self.occurrences: Counter[str] = Counter()
+        """How often each unknown op or external function has run, to seed its results."""
+
+        # What limits the conclusions that can be drawn from the run.
         self.uninterpreted: set[str] = set()
         self.guessed: set[str] = set()
-        """The ops whose results were made up, and could not be told from what they really are."""
+        """The names of the ops whose results were made up. See `guess`."""
         self.fast_math: set[str] = set()
         """The fast-math flags that allowed other results than were computed, with their ops."""
-        self.elided_constants: dict[str, Tensor] = {}
-        """The values of elided constants."""
-        self.addresses = AddressSpace(env.is_replay)
-        self.occurrences: Counter[str] = Counter()
-        self.reduction_cache: dict[int | None, list[Tensor]] = {}
-        """The results of costly structured ops, by a digest of all that decides them."""
-        self.is_first_call = True
         self.depends_on_env = False
-        """Whether another world could have made this run go differently."""
-        self._stack: list[RuntimeAllocation] = []
-        self._frame: dict[int, Any] = {}
-        self._depth = 0
-        self._bytes = 0
-        self._uncounted = 0
-        self._next_pause = min(max_steps, _STEPS_BETWEEN_TICKS)
+        """Whether the run could have gone differently in another environment."""
+
+        if previous is not None:
+            for name in _KEPT_BETWEEN_CALLS:
+                setattr(self, name, getattr(previous, name))
 
     @property
     def has_state(self) -> bool:
         """Whether the run has used anything that outlasts a call."""
         buffers = self.globals.values()
         return bool(self.variables) or any(buffer.allocation.writable for buffer in buffers)
-
-    def resume(self, previous: Machine) -> None:
-        """Start in the state in which an earlier call left the program."""
-        self.globals, self.variables = previous.globals, previous.variables
-        self.handles, self.called_once = previous.handles, previous.called_once
-        self.guessed, self.fast_math = previous.guessed, previous.fast_math
-        self.elided_constants, self.addresses = previous.elided_constants, previous.addresses
-        self.variable_names, self.occurrences = previous.variable_names, previous.occurrences
-        self.private, self.overwritten = previous.private, previous.overwritten
-        self.is_first_call = False
 
     def spend(self, steps: int) -> None:
         self.steps += steps
@@ -194,14 +181,15 @@ class Machine(Interpreter):
     def spend_elements(self, elements: int) -> None:
         """Count work on large values, so that the step limit also bounds the time."""
         if steps := elements // ELEMENTS_PER_STEP:
-            self.max_steps += steps * self.large_ops_are_free
+            if self.large_ops_are_free:
+                self.max_steps += steps
             self.spend(steps)
             self._uncounted += elements
             if self._uncounted > _ELEMENTS_BETWEEN_COUNTS:
                 self._count_tensors()
 
     def _count_tensors(self) -> None:
-        """Each tensor is within the limit of size, but a function holds all that it has made."""
+        """Check that the tensors of the running function together fit the limit of memory."""
         self._uncounted = 0
         arrays = (value.data for value in self._frame.values() if isinstance(value, Tensor))
         size = sum({id(data): data.nbytes for data in arrays if data.flags.forc}.values())
@@ -212,7 +200,7 @@ class Machine(Interpreter):
         return self._frame[id(value)]
 
     def run_code(self, code: Code, args: Sequence[Any]) -> Any:
-        """Run the ops of one block, and return what the last of them does."""
+        """Run the ops of one block, and return what its terminator returns."""
         frame, (arguments, instructions) = self._frame, code
         if len(arguments) != len(args):
             raise RuntimeFault(f"a block takes {len(arguments)} values and is given {len(args)}")
@@ -233,7 +221,7 @@ class Machine(Interpreter):
             error.op = error.op or op
             raise
         except MALFORMED as error:
-            unsupported = Unsupported(f"the op has a form that cannot be run: {error!r}")
+            unsupported = malformed_op(error)
             unsupported.op = op
             raise unsupported from error
         return out
@@ -265,6 +253,7 @@ class Machine(Interpreter):
 
     @contextmanager
     def stack_scope(self) -> Iterator[None]:
+        """Free the `memref.alloca` buffers that are made inside the `with` statement."""
         height = len(self._stack)
         yield
         while len(self._stack) > height:
@@ -279,12 +268,17 @@ class Machine(Interpreter):
         return found
 
     def random(self, *key: str | int | Tensor) -> np.random.Generator:
-        """A generator that depends only on the world and on `key`."""
+        """A generator that depends only on the environment and on `key`."""
         self.depends_on_env = True
         return np.random.default_rng(digest(self.env.seed, *key))
 
+    def arbitrary(self, type_: Attribute, *key: int | Tensor) -> Tensor:
+        """A value that the environment has chosen, the same for the same `key`."""
+        shape = sized(type_, self.env.size)
+        return draw(element_of(type_), shape, self.random(*key), self.env.ranges)
+
     def guess(self, op: Operation, type_: Attribute, value: Tensor) -> Tensor:
-        """`value`, which was made up as a result of `op`, or poison if the world is sceptical."""
+        """Mark `value` as a made-up result of `op`. In a replay, poison takes its place."""
         self.guessed.add(op.name)
         if not self.env.is_replay:
             return value
@@ -293,7 +287,7 @@ class Machine(Interpreter):
         return Tensor.undefined(element_of(type_), shape)
 
     def literal(self, op: Operation, attr: Attribute, type_: Attribute) -> Tensor:
-        """The value of the constant or global `op`, or a stand-in that its text decides."""
+        """The value of the constant or global `op`. If it cannot be read, its text seeds one."""
         with suppress(Unsupported):
             return constant(attr, type_)
         element, shape, text = element_of(type_), ranked_shape(type_), attribute_text(attr)
@@ -356,11 +350,12 @@ class Machine(Interpreter):
         return Buffer(allocation, element, tuple(sizes), strides, offset, skipped * width)
 
     def new_arena(self, element: Element, size: int, label: str, alignment: int) -> Buffer:
-        """Bytes that hold other buffers. Those have the limit of elements, and this has none."""
+        """Bytes that hold other buffers. The limit on the number of elements does not apply."""
         self.spend_elements(size // _BYTES_IN_AN_ELEMENT)
         return Buffer(self._allocate(size, "heap", label, alignment), element, (size,), (1,))
 
     def global_buffer(self, name: str) -> Buffer:
+        """The buffer of a `memref.global`, which is allocated on first use."""
         if name in self.globals:
             return self.globals[name]
         op = self.program.globals[name]

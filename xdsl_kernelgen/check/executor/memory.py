@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -12,21 +12,20 @@ from xdsl.dialects import builtin
 from xdsl.ir import Attribute, Operation
 from xdsl.ir.affine import AffineBinaryOpExpr, AffineBinaryOpKind, AffineExpr, AffineMap
 
+from xdsl_kernelgen.check.executor.elements import Array, Element
 from xdsl_kernelgen.check.executor.errors import Misaligned, RuntimeFault, Unsupported, locate
-from xdsl_kernelgen.check.executor.values import (
-    Array,
-    Element,
-    Tensor,
-    check_size,
-    has_shape,
-    shape_of,
-)
+from xdsl_kernelgen.check.executor.shapes import check_size, has_shape, shape_of
+from xdsl_kernelgen.check.executor.values import Tensor
 
 Owner: TypeAlias = Literal["heap", "stack", "argument", "global", "foreign", "tensor"]
+"""Where memory comes from. It is `foreign` if code that is not run has returned it."""
+
+Padding: TypeAlias = Mapping[int, int]
+"""For each axis whose stride is `?`, from the inside out, the unused elements in each step."""
 
 
 class RuntimeAllocation:
-    """A run of bytes, each of which is poison until it is written."""
+    """The bytes of one allocation. Each is poison until it is written."""
 
     def __init__(self, size: int, owner: Owner, label: str, alignment: int = 1) -> None:
         self.data = np.zeros(size, np.uint8)
@@ -37,10 +36,10 @@ class RuntimeAllocation:
         """Its address is a multiple of this, and of no higher power of two."""
         self.alive = True
         self.writable = True
-        self.touched = False
+        self.is_used = False
         """Whether it was freed, or its contents used other than as the destination of a copy."""
         self.accessed = False
-        """Whether it was read or written."""
+        """Whether it was read or written in any way."""
         self.writes = 0
 
     def free(self) -> None:
@@ -49,7 +48,7 @@ class RuntimeAllocation:
         if self.owner not in ("heap", "argument", "foreign"):
             raise RuntimeFault(f"{self.label} is freed, but is not on the heap")
         self.alive = False
-        self.touched = True
+        self.is_used = True
 
 
 def buffer_label(alloc: Operation) -> str:
@@ -61,7 +60,7 @@ def row_major(sizes: Sequence[int]) -> tuple[int, ...]:
 
 
 def extent(sizes: Sequence[int], strides: Sequence[int]) -> tuple[int, int]:
-    """The lowest element that a view reaches, and one past the highest, from its first."""
+    """The range of elements that a view reaches, counted from the element at index zero."""
     if 0 in sizes:
         return 0, 0
     reach = [(size - 1) * stride for size, stride in zip(sizes, strides, strict=True)]
@@ -90,7 +89,7 @@ def linear_form(expression: AffineExpr, dims: int, symbols: Sequence[int] = ()) 
 
 
 class DeclaredLayout(NamedTuple):
-    """What a memref type says about its values. None stands for `?`."""
+    """The shape and layout in a memref type. A stride or offset of None stands for `?`."""
 
     shape: tuple[int, ...] | None
     strides: tuple[int | None, ...] | None
@@ -110,22 +109,29 @@ class DeclaredLayout(NamedTuple):
             raise Unsupported(f"the layout {layout} is not strided")
         return DeclaredLayout(shape, None, 0)
 
-    def strides_for(self, sizes: Sequence[int]) -> tuple[int, ...]:
-        """The tightest strides that the type allows."""
+    def strides_for(self, sizes: Sequence[int], padding: Padding | None = None) -> tuple[int, ...]:
+        """Strides that the type allows. Without `padding`, they are as tight as can be."""
         if self.strides is None:
             return row_major(sizes)
+        if padding is None:
+            padding = dict.fromkeys(self.dynamic_axes, 0)
         strides = [stride or 0 for stride in self.strides]
-        for axis in reversed(range(len(sizes))):
-            if self.strides[axis] is None:
-                low, high = extent(sizes, strides)
-                strides[axis] = max(high - low, 1)
+        for axis, gap in padding.items():
+            low, high = extent(sizes, strides)
+            strides[axis] = max(high - low, 1) + gap
         return tuple(strides)
+
+    @property
+    def dynamic_axes(self) -> list[int]:
+        """The axes whose stride is `?`, innermost first."""
+        return [axis for axis, stride in enumerate(self.strides or ()) if stride is None][::-1]
 
 
 def _strides_of_map(layout: AffineMap) -> tuple[tuple[int | None, ...], int | None]:
+    """A stride or offset is `?` if it changes with the values of the map's symbols."""
     first, second = (
-        linear_form(layout.results[0], layout.num_dims, [symbol] * layout.num_symbols)
-        for symbol in (2, 3)
+        linear_form(layout.results[0], layout.num_dims, [value] * layout.num_symbols)
+        for value in (2, 3)
     )
     if len(layout.results) != 1 or first is None or second is None:
         raise Unsupported(f"the layout {layout} is not strided")
@@ -145,6 +151,7 @@ class Buffer:
     base: int = 0
     """Bytes from the start of the allocation to the aligned pointer."""
     problem: str = ""
+    """Why the view is invalid, if it is."""
     _arrays: tuple[Array, Array] | None = field(default=None, init=False, repr=False)
 
     @staticmethod
@@ -156,6 +163,7 @@ class Buffer:
 
     @staticmethod
     def holding(value: Tensor, element: Element) -> Buffer:
+        """Scratch memory that holds `value`, so that a tensor can be sliced like a memref."""
         buffer = Buffer.scratch(element, value.shape)
         buffer.write(value)
         return buffer
@@ -207,7 +215,7 @@ class Buffer:
         return Tensor(self.element.unpack(stored), flags != 0 if np.count_nonzero(flags) else None)
 
     def read(self, where: Any = ...) -> Tensor:
-        self.allocation.touched = self.allocation.accessed = True
+        self.allocation.is_used = self.allocation.accessed = True
         return self.peek(where)
 
     def write(self, value: Tensor, where: Any = ..., *, is_copy: bool = False) -> None:
@@ -217,12 +225,13 @@ class Buffer:
         self.allocation.accessed = True
         self.allocation.writes += 1
         if not is_copy:
-            self.allocation.touched = True
+            self.allocation.is_used = True
         data[where] = self.element.pack(value.data)
         if value.poison is None:
             poison[where] = 0
         else:
-            poison[where] = np.frombuffer(b"\1" * poison.itemsize, poison.dtype)[0] * value.poison
+            every_byte = np.frombuffer(b"\1" * poison.itemsize, poison.dtype)[0]
+            poison[where] = every_byte * value.poison
 
     def assign(self, value: Tensor, *, is_copy: bool = False) -> None:
         """Write a value that must have exactly this shape."""
@@ -251,7 +260,7 @@ class Buffer:
         return replace(self, problem=self.problem or problem)
 
     def checked_against(self, layout: DeclaredLayout) -> Buffer:
-        """This view, spoilt unless it is what a type with that `layout` promises."""
+        """This view, made invalid if it contradicts a type with that `layout`."""
         if layout.shape is None:
             return self
         if not has_shape(self.sizes, layout.shape):
@@ -259,13 +268,9 @@ class Buffer:
                 f"a buffer of shape {list(self.sizes)} has a type of another shape"
             )
         promised = row_major(self.sizes) if layout.strides is None else layout.strides
-        if 0 in self.sizes or (
-            layout.offset in (None, self.offset)
-            and all(
-                size == 1 or want in (None, stride)
-                for size, stride, want in zip(self.sizes, self.strides, promised, strict=True)
-            )
-        ):
+        axes = zip(self.sizes, self.strides, promised, strict=True)
+        strides_match = all(size == 1 or want in (None, stride) for size, stride, want in axes)
+        if 0 in self.sizes or (strides_match and layout.offset in (None, self.offset)):
             return self
         return self.invalidated(
             f"a buffer with strides {list(self.strides)} and offset {self.offset} "
@@ -289,6 +294,10 @@ class Buffer:
         return Buffer(
             self.allocation, self.element, tuple(sizes), tuple(strides), offset, self.base, problem
         )
+
+    def reshaped(self, sizes: tuple[int, ...]) -> Buffer:
+        """A row-major view of these sizes that starts at the same element."""
+        return replace(self, sizes=sizes, strides=row_major(sizes))
 
     def with_axes(self, axes: Sequence[int]) -> Buffer:
         """The view with these axes, in this order; any that is left out has size 1."""

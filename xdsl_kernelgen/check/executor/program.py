@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import count
 from typing import Any, NamedTuple, TypeAlias
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr, SymbolRefAttr
-from xdsl.ir import Block, Operation
+from xdsl.ir import Block, Operation, SSAValue
 
 from xdsl_kernelgen.check.executor.attributes import get
 from xdsl_kernelgen.check.executor.symbols import (
@@ -39,8 +39,14 @@ class Instruction(NamedTuple):
 
 
 class Code(NamedTuple):
+    """A compiled block. A frame maps the `id` of each SSA value to what it holds."""
+
     arguments: tuple[int, ...]
     instructions: tuple[Instruction, ...]
+
+
+def _keys(values: Sequence[SSAValue]) -> tuple[int, ...]:
+    return tuple(map(id, values))
 
 
 def has_body(function: Operation) -> bool:
@@ -72,6 +78,8 @@ class Program:
         self.shared: set[str] = set()
         """The symbols that the other program of the check has too."""
         self._index(module, "")
+        self.defined = {name: op for name, op in self.functions.items() if has_body(op)}
+        """The functions that have a body."""
 
     def _index(self, module: Operation, prefix: str) -> None:
         unnamed = count()
@@ -94,15 +102,10 @@ class Program:
         code = self._code.get(id(block))
         if code is None:
             instructions = tuple(
-                Instruction(
-                    op,
-                    self._compile_op(op),
-                    tuple(map(id, op.operands)),
-                    tuple(map(id, op.results)),
-                )
+                Instruction(op, self._compile_op(op), _keys(op.operands), _keys(op.results))
                 for op in block.ops
             )
-            code = self._code[id(block)] = Code(tuple(map(id, block.args)), instructions)
+            code = self._code[id(block)] = Code(_keys(block.args), instructions)
         return code
 
     def reached(self) -> Iterator[Operation]:
@@ -114,17 +117,18 @@ class Program:
         found = (self.lookup(op, reference.root_reference) for reference in references(op))
         return [symbol for symbol in found if symbol is not None]
 
-    def reachable_ops(self, symbol: Operation) -> Iterator[Operation]:
-        """The ops of `symbol` and the initializers, and of all they name, directly or not."""
-        queue = [symbol, *self.initializers]
-        seen = set(queue)
-        for each in queue:
-            for op in walk(each):
-                yield op
+    def reachable_ops(self, name: str) -> list[Operation]:
+        """The ops of the symbol `name`, of the initializers, and of all that those refer to."""
+        queue = [self.symbols[name], *self.initializers]
+        seen, ops = set(queue), []
+        for symbol in queue:
+            for op in walk(symbol):
+                ops.append(op)
                 for named in self.named_by(op):
                     if named not in seen:
                         seen.add(named)
                         queue.append(named)
+        return ops
 
     @cached_property
     def op_names(self) -> set[str]:
@@ -146,7 +150,7 @@ class Program:
         return users
 
     def is_visible(self, symbol: Operation) -> bool:
-        """Whether code that we do not run can name the global `symbol`."""
+        """Whether code that is not run here can refer to the global `symbol`."""
         users = self._users.get(symbol, ())
         return is_public(symbol) or any(op.name not in _GLOBAL_ACCESSES for op in users)
 
@@ -155,11 +159,12 @@ class Program:
         return {name: op for name, op in self.symbols.items() if is_mutable_global(op)}
 
     def may_be_passed(self, symbol: Operation) -> bool:
-        """Whether a caller can have the buffer of the global `symbol`."""
+        """Whether a caller can get the buffer of the global `symbol`, and pass it back in."""
         users = self._users.get(symbol, ())
         return self.is_visible(symbol) or any(escapes(op.results[0]) for op in users)
 
     def members(self, table: Operation) -> dict[str, Operation]:
+        """The symbols that are defined directly in the symbol table `table`."""
         if id(table) not in self._tables:
             self._tables[id(table)] = {get(op, "sym_name", ""): op for op in _children(table)}
         return self._tables[id(table)]

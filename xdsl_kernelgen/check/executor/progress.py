@@ -1,4 +1,4 @@
-"""The clock of a check: its time budget, and a line on the terminal that shows how far it is."""
+"""The time budget of a check, and the line on the terminal that shows how far the check is."""
 
 from __future__ import annotations
 
@@ -13,18 +13,17 @@ from xdsl_kernelgen.diagnostics import printable
 _QUIET_SECONDS = 1.0
 _REDRAW_SECONDS = 0.1
 
-
-_running: ContextVar[Progress | None] = ContextVar("running", default=None)
+_current: ContextVar[Progress | None] = ContextVar("progress", default=None)
 
 
 def check_deadline() -> None:
-    """For a kernel to call between the parts of a long computation. Raises `Timeout`."""
-    if (progress := _running.get()) is not None:
+    """Raise `Timeout` if the running check is out of time. Long computations call this."""
+    if progress := _current.get():
         progress.tick()
 
 
 class Progress:
-    """Silent unless standard error is a terminal and the check has taken a while."""
+    """Starts the clock. It draws only on a terminal, and only once the check has taken a while."""
 
     def __init__(self, budget: float) -> None:
         self.budget = f"the time budget of {budget:g} s (--time-budget)"
@@ -33,7 +32,7 @@ class Progress:
         self._is_terminal = sys.stderr is not None and sys.stderr.isatty()
         self._due = time.monotonic() + _QUIET_SECONDS
         self._is_shown = False
-        self._outer = _running.set(self)
+        self._outer = _current.set(self)
 
     def tick(self, suffix: str = "") -> None:
         if time.process_time() > self.deadline:
@@ -47,7 +46,7 @@ class Progress:
             self._draw(printable(self.text + suffix)[: shutil.get_terminal_size().columns - 1])
 
     def close(self) -> None:
-        _running.reset(self._outer)
+        _current.reset(self._outer)
         if self._is_shown:
             self._draw("")
 

@@ -12,28 +12,25 @@ import numpy as np
 from xdsl.ir import Attribute
 
 from xdsl_kernelgen.check.executor.edge_values import EdgeValues
-from xdsl_kernelgen.check.executor.progress import check_deadline
-from xdsl_kernelgen.check.executor.values import (
-    DYNAMIC,
+from xdsl_kernelgen.check.executor.elements import (
     INDEX,
     Array,
     Element,
     Quantized,
-    Tensor,
     Vector,
-    check_size,
     element_of,
     part_of,
-    scalar_type_of,
-    shape_of,
 )
+from xdsl_kernelgen.check.executor.progress import check_deadline
+from xdsl_kernelgen.check.executor.shapes import DYNAMIC, check_size, scalar_type_of, shape_of
+from xdsl_kernelgen.check.executor.values import Tensor
 
 _MANY = 1 << 20
-"""So many elements take long enough to draw that the time budget may run out."""
+"""Drawing this many elements takes long enough that the time budget may run out."""
 
 
 class KeptSmall(IntEnum):
-    """The integers that a trial on edge values leaves small, so that they work as indices."""
+    """The integers that get no edge values in a trial, so that they still work as indices."""
 
     NONE = 0
     INDICES = 1
@@ -48,19 +45,18 @@ class EdgeRow(NamedTuple):
     kept_small: KeptSmall = KeptSmall.NONE
 
     def mixed_into(self, data: Array, element: Element, column: int) -> Array:
-        """`data` with edge values in some places: the same places in all data of its shape."""
-        if element.kind == "int" and self.kept_small > (
-            KeptSmall.NONE if element is INDEX else KeptSmall.INDICES
-        ):
+        """`data` with edge values in some places. Data of one shape gets them in the same ones."""
+        needed = KeptSmall.INDICES if element is INDEX else KeptSmall.ALL
+        if element.kind == "int" and self.kept_small >= needed:
             return data
         values = self.edges.table(element)[:, column]
         if data.size <= 1:
             return np.full(data.shape, values[self.row % len(values)])
         # One NaN is enough to hide what a reduction does, so some trials have few edge values.
         share = (1.0, 1 / data.size, 1.0, 0.3)[self.row % 4]
-        rng = np.random.default_rng(self.row)
-        rows = self.row + (np.arange(data.size).reshape(data.shape) if self.row % 4 != 2 else 0)
-        return np.where(rng.random(data.shape) < share, values[rows % len(values)], data)
+        is_chosen = np.random.default_rng(self.row).random(data.shape) < share
+        offsets = 0 if self.row % 4 == 2 else np.arange(data.size).reshape(data.shape)
+        return np.where(is_chosen, values[(self.row + offsets) % len(values)], data)
 
 
 @dataclass(frozen=True)
@@ -73,6 +69,7 @@ class ValueRanges:
     floats: tuple[float, float] | None = (-2.0, 2.0)
     """None for values like the weights of a trained network."""
     truth: float = 0.5
+    """The probability that a boolean is true."""
     edge: EdgeRow | None = None
 
 
@@ -127,7 +124,10 @@ def draw(
     column: int | None = None,
     like: Sequence[int] | None = None,
 ) -> Tensor:
-    """`column` picks one side of a pair of edge values. Flat memory is `like` what it holds."""
+    """A random value. `column` picks the first or the second of a pair of edge values.
+
+    For flat memory, `like` is the shape of the buffer that will lie in it.
+    """
     shape = check_size(shape)
     if math.prod(shape) > _MANY:
         check_deadline()

@@ -1,4 +1,4 @@
-"""What the symbols of a module name, and who can see its globals."""
+"""Facts about symbols and buffers. They repeat `analysis` on purpose, to share no mistake."""
 
 from __future__ import annotations
 
@@ -9,10 +9,11 @@ from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, SymbolRefAttr
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from xdsl_kernelgen.check.executor.attributes import get, op_text
-from xdsl_kernelgen.check.executor.values import MEMREF_TYPES, digest
+from xdsl_kernelgen.check.executor.shapes import MEMREF_TYPES
+from xdsl_kernelgen.check.executor.values import digest
 from xdsl_kernelgen.opdefs.facts import dialect_of
 
-_KEEP_NO_BUFFER = ("affine", "linalg", "memref", "vector")
+_NON_CAPTURING_DIALECTS = ("affine", "linalg", "memref", "vector")
 
 
 def is_public(symbol: Operation) -> bool:
@@ -26,7 +27,7 @@ def is_mutable_global(symbol: Operation) -> bool:
 
 
 def global_key(name: str) -> int:
-    """The handle of a global that holds a value and not a buffer, as a variable."""
+    """The key in `Machine.variables` of a global that holds a value, such as a `util.global`."""
     return digest("global", name)
 
 
@@ -49,7 +50,7 @@ def escapes(buffer: SSAValue) -> bool:
     for use in buffer.uses:
         user = use.operation
         is_stored = user.name.endswith(".store") and use.index == 0
-        if dialect_of(user) not in _KEEP_NO_BUFFER or is_stored or user.next_op is None:
+        if dialect_of(user) not in _NON_CAPTURING_DIALECTS or is_stored or user.next_op is None:
             return True
         if user.name == "memref.extract_aligned_pointer_as_index":
             return True
@@ -77,7 +78,7 @@ def is_same_code(a: Sequence[Operation], b: Sequence[Operation]) -> bool:
 
 
 def structure_digest(ops: Iterable[Operation]) -> int:
-    """A digest of `ops`, which come from a walk, that ignores the names of values."""
+    """A hash of `ops`, given in walk order, that ignores the names of values."""
     numbers: dict[SSAValue | Block, int] = {}
     parts = []
     for op in ops:

@@ -6,14 +6,20 @@ from typing import Any
 
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.check.executor.errors import ExecutionError, Unsupported
-from xdsl_kernelgen.check.executor.machine import MALFORMED, Machine
+from xdsl_kernelgen.check.executor.elements import holds_vectors
+from xdsl_kernelgen.check.executor.errors import (
+    MALFORMED,
+    ExecutionError,
+    Unsupported,
+    malformed_op,
+)
+from xdsl_kernelgen.check.executor.machine import Machine
 from xdsl_kernelgen.check.executor.program import Run
-from xdsl_kernelgen.check.executor.values import holds_vectors
 from xdsl_kernelgen.check.kernels import (  # noqa: F401
     affine,
     arith,
     bufferization,
+    common,
     control,
     flow,
     hlo,
@@ -31,13 +37,15 @@ from xdsl_kernelgen.check.kernels import (  # noqa: F401
 from xdsl_kernelgen.check.kernels.registry import BUILDERS, NoKernel
 from xdsl_kernelgen.opdefs.facts import dialect_of
 
-_ON_SCALARS = ("linalg", "lmhlo", "vector")
+_NEED_SCALAR_ELEMENTS = ("linalg", "lmhlo", "vector")
 
 
 def compile_op(op: Operation) -> Run:
-    """The function that runs `op`. An op that cannot be run only matters if it is reached."""
+    """The kernel of `op`. If there is none, the error is raised only when the op is reached."""
     try:
-        if dialect_of(op) in _ON_SCALARS and any(holds_vectors(v.type) for v in op.operands):
+        if dialect_of(op) in _NEED_SCALAR_ELEMENTS and any(
+            holds_vectors(v.type) for v in op.operands
+        ):
             raise Unsupported("the executor has no kernel for the op on memrefs of vectors")
         try:
             return BUILDERS.get(op.name, unknown.build)(op)
@@ -46,7 +54,7 @@ def compile_op(op: Operation) -> Run:
     except ExecutionError as error:
         problem = error
     except MALFORMED as error:
-        problem = Unsupported(f"the op has a form that cannot be run: {error!r}")
+        problem = malformed_op(error)
 
     def fail(m: Machine, *operands: Any) -> None:
         raise problem.with_traceback(None)

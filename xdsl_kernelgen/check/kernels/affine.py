@@ -3,27 +3,25 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 from xdsl.interpreter import PythonValues
 from xdsl.ir import Operation
-from xdsl.ir.affine import AffineConstraintKind, AffineExpr, AffineMap
+from xdsl.ir.affine import AffineExpr, AffineMap
 
-from xdsl_kernelgen.check.executor.attributes import get, mixed, segments
+from xdsl_kernelgen.check.executor.attributes import get, mixed, segments, spans
+from xdsl_kernelgen.check.executor.elements import Element, element_of
 from xdsl_kernelgen.check.executor.errors import Trap
 from xdsl_kernelgen.check.executor.machine import Machine
-from xdsl_kernelgen.check.executor.memory import Buffer
 from xdsl_kernelgen.check.executor.program import Run
-from xdsl_kernelgen.check.executor.values import Element, Tensor, element_of, index, ints
+from xdsl_kernelgen.check.executor.values import Tensor, index, ints
 from xdsl_kernelgen.check.kernels.arith import ATOMIC_KINDS, combine
-from xdsl_kernelgen.check.kernels.control import grid, leave, steps_of
+from xdsl_kernelgen.check.kernels.control import grid, steps_of
 from xdsl_kernelgen.check.kernels.memref import load, store
-from xdsl_kernelgen.check.kernels.registry import direct, kernel
-
-direct("affine.yield")(leave)
+from xdsl_kernelgen.check.kernels.registry import kernel, simple_kernel
 
 
 def _evaluate(expressions: Sequence[AffineExpr], dims: int, args: Sequence[Tensor]) -> list[int]:
@@ -46,12 +44,10 @@ def _pick(op: Operation) -> Run:
         if not any(arg.shape for arg in args):
             return (index(pick(_apply(mapping, args))),)
         # In the body of a structured op, the dimensions may be whole arrays.
-        dims, symbols = (
-            [arg.defined() for arg in args[: mapping.num_dims]],
-            args[mapping.num_dims :],
-        )
+        dims = [arg.defined() for arg in args[: mapping.num_dims]]
+        symbols = ints(args[mapping.num_dims :])
         with np.errstate(divide="raise"):
-            return (Tensor(np.asarray(mapping.results[0].eval(dims, ints(symbols)))),)
+            return (Tensor(np.asarray(mapping.results[0].eval(dims, symbols))),)
 
     return run
 
@@ -65,11 +61,7 @@ def _load(op: Operation) -> Run:
 @kernel("affine.store")
 def _store(op: Operation) -> Run:
     mapping = get(op, "map")
-
-    def run(m: Machine, value: Any, buffer: Buffer, *args: Tensor) -> None:
-        store(m, value, buffer, _apply(mapping, args))
-
-    return run
+    return lambda m, value, buffer, *args: store(m, value, buffer, _apply(mapping, args))
 
 
 @kernel("affine.for")
@@ -90,15 +82,12 @@ def _for(op: Operation) -> Run:
 @kernel("affine.if")
 def _if(op: Operation) -> Run:
     condition = get(op, "condition")
-    tests = {
-        AffineConstraintKind.eq: int.__eq__,
-        AffineConstraintKind.ge: int.__ge__,
-        AffineConstraintKind.le: int.__le__,
-    }
 
     def run(m: Machine, *args: Tensor) -> PythonValues:
         holds = all(
-            tests[each.kind](*_evaluate((each.lhs, each.rhs), condition.num_dims, args))
+            getattr(operator, each.kind.name)(
+                *_evaluate((each.lhs, each.rhs), condition.num_dims, args)
+            )
             for each in condition.constraints
         )
         return m.run_ssacfg_region(op.regions[0 if holds else 1], ())
@@ -107,28 +96,21 @@ def _if(op: Operation) -> Run:
 
 
 def _neutral(kind: str, element: Element) -> Tensor:
-    half = 1 << element.bits - 1
+    """The value from which a reduction of this kind starts."""
     floats = {"addf": 0, "mulf": 1, "maximumf": -math.inf, "minimumf": math.inf}
     floats |= {"maxnumf": math.nan, "minnumf": math.nan}
     if kind in floats:
         return Tensor(element.fit(np.float64(floats[kind])))
-    bits = {
-        "muli": 1,
-        "andi": 2 * half - 1,
-        "minui": 2 * half - 1,
-        "maxsi": half,
-        "minsi": half - 1,
-    }
+    ones, sign = (1 << element.bits) - 1, 1 << (element.bits - 1)
+    bits = {"muli": 1, "andi": ones, "minui": ones, "maxsi": sign, "minsi": sign - 1}
     return Tensor(element.fit(np.uint64(bits.get(kind, 0))))
 
 
 @kernel("affine.parallel")
 def _parallel(op: Operation) -> Run:
     lower, upper = get(op, "lowerBoundsMap"), get(op, "upperBoundsMap")
-    lower_groups, upper_groups = (
-        [slice(*span) for span in pairwise(accumulate(get(op, name), initial=0))]
-        for name in ("lowerBoundsGroups", "upperBoundsGroups")
-    )
+    lower_groups = spans(get(op, "lowerBoundsGroups"))
+    upper_groups = spans(get(op, "upperBoundsGroups"))
     reductions = [
         (ATOMIC_KINDS[kind], element_of(result.type))
         for kind, result in zip(get(op, "reductions"), op.results, strict=True)
@@ -153,19 +135,16 @@ def _parallel(op: Operation) -> Run:
     return run
 
 
-@kernel("affine.delinearize_index")
-def _delinearize(op: Operation) -> Run:
-    def run(m: Machine, linear: Tensor, *dynamic: Tensor) -> list[Tensor]:
-        basis = mixed(get(op, "static_basis"), dynamic)
-        rest, digits = int(linear), []
-        for size in reversed(basis[len(basis) - len(op.results) + 1 :]):
-            if size <= 0:
-                raise Trap(f"a basis has the element {size}")
-            rest, digit = divmod(rest, size)
-            digits.append(index(digit))
-        return [index(rest), *reversed(digits)]
-
-    return run
+@simple_kernel("affine.delinearize_index")
+def _delinearize(op: Operation, m: Machine, linear: Tensor, *dynamic: Tensor) -> list[Tensor]:
+    basis = mixed(get(op, "static_basis"), dynamic)
+    rest, digits = int(linear), []
+    for size in reversed(basis[len(basis) - len(op.results) + 1 :]):
+        if size <= 0:
+            raise Trap(f"a basis has the element {size}")
+        rest, digit = divmod(rest, size)
+        digits.append(index(digit))
+    return [index(rest), *reversed(digits)]
 
 
 @kernel("affine.linearize_index")

@@ -9,34 +9,18 @@ from typing import Any
 import numpy as np
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.check.executor.attributes import constant, get, required
-from xdsl_kernelgen.check.executor.errors import RuntimeFault, Trap, Unsupported
+from xdsl_kernelgen.check.executor.attributes import get
+from xdsl_kernelgen.check.executor.elements import Array, Element, element_of, round_away
+from xdsl_kernelgen.check.executor.errors import RuntimeFault, Trap
 from xdsl_kernelgen.check.executor.machine import Machine
 from xdsl_kernelgen.check.executor.memory import Buffer
 from xdsl_kernelgen.check.executor.program import Run
-from xdsl_kernelgen.check.executor.values import (
-    DYNAMIC,
-    Array,
-    Element,
-    Tensor,
-    any_poison,
-    element_of,
-    round_away,
-    shape_of,
-)
+from xdsl_kernelgen.check.executor.shapes import DYNAMIC, shape_of
+from xdsl_kernelgen.check.executor.values import Tensor, any_poison
 from xdsl_kernelgen.check.kernels import functions
 from xdsl_kernelgen.check.kernels.flags import rounding, with_flags
 from xdsl_kernelgen.check.kernels.functions import ELEMENTARY, Function, divide, divisor, precise
 from xdsl_kernelgen.check.kernels.registry import ELEMENTWISE, Builder, NoKernel, kernel
-
-
-def _bits(count: Any) -> Function:
-    """A function of each element's bits as a string."""
-
-    def run(x: Array, width: int) -> Array:
-        return np.vectorize(lambda n: count(format(int(n), f"0{width}b")), otypes=[int])(x)
-
-    return run
 
 
 def _integer_power(base: int, exponent: int) -> int:
@@ -45,6 +29,10 @@ def _integer_power(base: int, exponent: int) -> int:
     if base == 0:
         raise Trap("division by zero")
     return pow(int(base), -int(exponent), 1 << 64) if abs(base) == 1 else 0
+
+
+def _ceil_divide(a: Array, b: Array) -> Array:
+    return np.where(a % b == 0, a // b, a // b + 1)
 
 
 PLAIN: dict[str, Function] = {
@@ -75,6 +63,7 @@ PLAIN: dict[str, Function] = {
     "math.isinf": np.isinf,
     "math.isfinite": np.isfinite,
 }
+"""The ops for which signedness does not matter. The next two tables say how to read integers."""
 SIGNED: dict[str, Function] = {
     "arith.addi": operator.add,
     "arith.subi": operator.sub,
@@ -99,15 +88,15 @@ _DIVISIONS: dict[str, Function] = {
     "arith.divsi": divide,
     "arith.remsi": np.fmod,
     "arith.floordivsi": operator.floordiv,
-    "arith.ceildivsi": lambda a, b: a // b + (a % b != 0),
+    "arith.ceildivsi": _ceil_divide,
     "arith.divui": operator.floordiv,
     "arith.remui": operator.mod,
-    "arith.ceildivui": lambda a, b: a // b + (a % b != 0),
+    "arith.ceildivui": _ceil_divide,
 }
-_BIT_COUNTS: dict[str, Function] = {
-    "math.ctpop": _bits(lambda bits: bits.count("1")),
-    "math.ctlz": _bits(lambda bits: len(bits) - len(bits.lstrip("0"))),
-    "math.cttz": _bits(lambda bits: len(bits) - len(bits.rstrip("0"))),
+_BIT_COUNTS: dict[str, Callable[[str], int]] = {
+    "math.ctpop": lambda bits: bits.count("1"),
+    "math.ctlz": lambda bits: len(bits) - len(bits.lstrip("0")),
+    "math.cttz": lambda bits: len(bits) - len(bits.rstrip("0")),
 }
 _ORDERS = (operator.lt, operator.le, operator.gt, operator.ge)
 _INTEGER_PREDICATES = (operator.eq, operator.ne, *_ORDERS, *_ORDERS)
@@ -121,6 +110,7 @@ ATOMIC_KINDS = (
 
 
 def elementwise(*names: str) -> Callable[[Builder], Builder]:
+    """Register a builder for ops that work element by element, and may have flags."""
     ELEMENTWISE.update(names)
 
     def register(builder: Builder) -> Builder:
@@ -137,7 +127,8 @@ def _elements(op: Operation) -> tuple[Element, Element]:
     return source, result
 
 
-def _lifted(op: Operation, function: Function) -> Run:
+def _kernel_of(op: Operation, function: Function) -> Run:
+    """The kernel that applies `function` to arrays. Poison passes from element to element."""
     fit = _elements(op)[1].fit
 
     def run(m: Machine, *values: Tensor) -> tuple[Tensor]:
@@ -176,18 +167,19 @@ def combine(name: str, element: Element, a: Tensor, b: Tensor) -> Tensor:
 
 @elementwise(*PLAIN, *SIGNED, *UNSIGNED)
 def _simple(op: Operation) -> Run:
-    return _lifted(op, function_of(op.name, _elements(op)[0]))
+    return _kernel_of(op, function_of(op.name, _elements(op)[0]))
 
 
 @elementwise("arith.truncf")
 def _truncate(op: Operation) -> Run:
-    return _lifted(op, rounding(op, _elements(op)[1]))
+    return _kernel_of(op, rounding(op, _elements(op)[1]))
 
 
 @elementwise(*_BIT_COUNTS)
 def _count_bits(op: Operation) -> Run:
-    element = _elements(op)[0]
-    return _lifted(op, lambda x: _BIT_COUNTS[op.name](element.unsigned(x), element.bits))
+    element, count = _elements(op)[0], _BIT_COUNTS[op.name]
+    count_each = np.vectorize(lambda n: count(np.binary_repr(n, element.bits)), otypes=[int])
+    return _kernel_of(op, lambda x: count_each(element.unsigned(x)))
 
 
 @elementwise(*_DIVISIONS)
@@ -242,7 +234,7 @@ def _to_integer(op: Operation) -> Run:
 @elementwise("arith.bitcast", "tensor.bitcast")
 def _bitcast(op: Operation) -> Run:
     source, result = _elements(op)
-    return _lifted(op, lambda x: result.unpack(np.array(source.pack(x)).view(result.storage)))
+    return _kernel_of(op, lambda x: result.unpack(np.array(source.pack(x)).view(result.storage)))
 
 
 @elementwise("arith.cmpi")
@@ -250,11 +242,12 @@ def _cmpi(op: Operation) -> Run:
     element, number = _elements(op)[0], get(op, "predicate")
     compare = _INTEGER_PREDICATES[number]
     read = element.unsigned if number >= 6 else element.signed
-    return _lifted(op, lambda a, b: compare(read(a), read(b)))
+    return _kernel_of(op, lambda a, b: compare(read(a), read(b)))
 
 
 @elementwise("arith.cmpf")
 def _cmpf(op: Operation) -> Run:
+    """The predicates are false, six ordered relations, ord, six unordered ones, uno and true."""
     number = get(op, "predicate")
 
     def compare(a: Array, b: Array) -> Array:
@@ -266,7 +259,7 @@ def _cmpf(op: Operation) -> Run:
         holds = _FLOAT_RELATIONS[(number - 1) % 7](a, b)
         return holds & ~unordered if number < 7 else holds | unordered
 
-    return _lifted(op, compare)
+    return _kernel_of(op, compare)
 
 
 @elementwise("arith.select")
@@ -284,18 +277,6 @@ def _select(op: Operation) -> Run:
         return (Tensor(np.where(condition.data, a.data, b.data), poison),)
 
     return run
-
-
-@elementwise("arith.constant")
-def build_constant(op: Operation) -> Run:
-    attr, type_ = required(op, "value"), op.results[0].type
-    try:
-        result = (constant(attr, type_),)
-    except Unsupported:
-        if DYNAMIC in (shape_of(type_) or ()):
-            raise NoKernel from None
-        return lambda m: (m.literal(op, attr, type_),)
-    return lambda m: result
 
 
 @kernel("ub.poison")

@@ -10,10 +10,12 @@ import numpy as np
 from xdsl.dialects.builtin import NoneType
 from xdsl.ir import Operation
 
+from xdsl_kernelgen.check.executor.elements import Element, element_of
 from xdsl_kernelgen.check.executor.errors import RuntimeFault, Trap
 from xdsl_kernelgen.check.executor.machine import Machine
 from xdsl_kernelgen.check.executor.program import Run
-from xdsl_kernelgen.check.executor.values import Element, Tensor, check_size, element_of
+from xdsl_kernelgen.check.executor.shapes import check_size
+from xdsl_kernelgen.check.executor.values import Tensor
 from xdsl_kernelgen.check.kernels.functions import Function
 from xdsl_kernelgen.check.kernels.registry import NoKernel, kernel
 
@@ -24,25 +26,25 @@ ArrayBuilder: TypeAlias = Callable[[Operation], Function]
 def apply(
     m: Machine, function: Function, args: Sequence[Tensor | None], results: Sequence[Element]
 ) -> list[Tensor]:
-    """Poison anywhere in an operand makes all of every result poison."""
-    m.spend_elements(sum([arg.data.size for arg in args if arg is not None]))
+    """Call `function` on the arrays of `args`. Poison in any operand makes every result poison."""
+    present = [arg for arg in args if arg is not None]
+    m.spend_elements(sum([arg.data.size for arg in present]))
+    poison = np.True_ if any(arg.poison is not None for arg in present) else None
     try:
         out = function(*[None if arg is None else arg.data for arg in args])
     except (ValueError, IndexError) as error:
-        if any(arg is not None and arg.poison is not None for arg in args):
+        if poison:
             raise RuntimeFault("a size or an index depends on an uninitialised value") from None
         raise Trap(f"the operands do not fit the op: {str(error).strip()}") from None
-    poison = np.True_ if any(arg is not None and arg.poison is not None for arg in args) else None
-    values = []
-    for data, element in zip(out if isinstance(out, list) else [out], results, strict=True):
-        data = np.asarray(data)
+    arrays, values = out if isinstance(out, list) else [out], []
+    for data, element in zip(map(np.asarray, arrays), results, strict=True):
         m.spend_elements(math.prod(check_size(data.shape)))
         values.append(Tensor(element.fit(data), poison))
     return values
 
 
 def array_kernel(*names: str, computes: bool = True) -> Callable[[ArrayBuilder], ArrayBuilder]:
-    """An op that `computes` needs plain numbers; one that only moves elements takes any."""
+    """Register a builder of a function on arrays. An op that `computes` takes only numbers."""
 
     def register(builder: ArrayBuilder) -> ArrayBuilder:
         @kernel(*names)
@@ -64,7 +66,7 @@ def array_kernel(*names: str, computes: bool = True) -> Callable[[ArrayBuilder],
 
 
 def array_function(*names: str, computes: bool = True) -> Callable[[Function], Function]:
-    """Like `array_kernel`, for ops without attributes."""
+    """Register a function on arrays, for ops that have no attributes."""
 
     def register(function: Function) -> Function:
         array_kernel(*names, computes=computes)(lambda op: function)

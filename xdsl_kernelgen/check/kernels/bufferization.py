@@ -8,14 +8,16 @@ import numpy as np
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.check.executor.aliased_tensor import AliasedTensor
-from xdsl_kernelgen.check.executor.attributes import get, mixed, ranked_shape, segments
-from xdsl_kernelgen.check.executor.errors import RuntimeFault, locate
+from xdsl_kernelgen.check.executor.attributes import get, mixed, segments
+from xdsl_kernelgen.check.executor.elements import element_of
+from xdsl_kernelgen.check.executor.errors import RuntimeFault
 from xdsl_kernelgen.check.executor.machine import Machine
-from xdsl_kernelgen.check.executor.memory import Buffer, DeclaredLayout
+from xdsl_kernelgen.check.executor.memory import Buffer, DeclaredLayout, buffer_label
 from xdsl_kernelgen.check.executor.program import Run
-from xdsl_kernelgen.check.executor.values import Tensor, element_of
+from xdsl_kernelgen.check.executor.shapes import ranked_shape
+from xdsl_kernelgen.check.executor.values import Tensor
 from xdsl_kernelgen.check.kernels.memref import allocator
-from xdsl_kernelgen.check.kernels.registry import direct, kernel
+from xdsl_kernelgen.check.kernels.registry import kernel, simple_kernel
 
 
 @kernel("bufferization.to_tensor", "memref.tensor_load")
@@ -35,7 +37,7 @@ def _to_tensor(op: Operation) -> Run:
 @kernel("bufferization.to_buffer", "bufferization.to_memref")
 def _to_buffer(op: Operation) -> Run:
     element, layout = element_of(op.results[0].type), DeclaredLayout.of(op.results[0].type)
-    label = f"the buffer of {locate(op)}"
+    label = buffer_label(op)
 
     def run(m: Machine, value: Tensor) -> tuple[Buffer]:
         buffer = m.new_buffer(element, layout, value.shape, "tensor", label)
@@ -47,8 +49,10 @@ def _to_buffer(op: Operation) -> Run:
     return run
 
 
-@direct("bufferization.materialize_in_destination", "memref.tensor_store")
-def _materialize(m: Machine, value: Tensor, target: Buffer | Tensor) -> tuple[Tensor]:
+@simple_kernel("bufferization.materialize_in_destination", "memref.tensor_store")
+def _materialize(
+    op: Operation, m: Machine, value: Tensor, target: Buffer | Tensor
+) -> tuple[Tensor]:
     if isinstance(target, Buffer):
         target.assign(value)
     elif target.shape != value.shape:
@@ -63,8 +67,8 @@ def _alloc_tensor(op: Operation) -> Run:
     return lambda m, *args: args[copied] or (Tensor.undefined(element, mixed(shape, args[sizes])),)
 
 
-@direct("bufferization.dealloc_tensor")
-def _dealloc_tensor(m: Machine, value: Tensor) -> None:
+@simple_kernel("bufferization.dealloc_tensor")
+def _dealloc_tensor(op: Operation, m: Machine, value: Tensor) -> None:
     """Tensors have no memory here."""
 
 

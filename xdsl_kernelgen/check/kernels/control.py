@@ -1,37 +1,38 @@
-"""Calls, branches and structured control flow: `func`, `cf` and `scf`."""
+"""Calls, branches and loops: `func`, `cf`, `scf`, and the ops of other dialects that match."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 from xdsl.interpreter import PythonValues, ReturnedValues, Successor
 from xdsl.ir import Attribute, Operation
 
-from xdsl_kernelgen.check.executor.attributes import get, mixed, required, segments
+from xdsl_kernelgen.check.executor.attributes import get, mixed, required, segments, spans
+from xdsl_kernelgen.check.executor.elements import element_of
 from xdsl_kernelgen.check.executor.errors import Abort, RuntimeFault
 from xdsl_kernelgen.check.executor.machine import Machine
 from xdsl_kernelgen.check.executor.memory import Buffer
 from xdsl_kernelgen.check.executor.program import Run, has_body
-from xdsl_kernelgen.check.executor.values import Tensor, element_of, index, ints, points
+from xdsl_kernelgen.check.executor.shapes import points
+from xdsl_kernelgen.check.executor.values import Tensor, index, ints
 from xdsl_kernelgen.check.kernels import unknown
-from xdsl_kernelgen.check.kernels.registry import direct, kernel
+from xdsl_kernelgen.check.kernels.registry import kernel
 
 
 def call(m: Machine, user: Operation, callee: Attribute, args: Sequence[Any]) -> PythonValues:
     """Call the function that `callee`, an attribute of `user`, names."""
-    function = m.symbol(user, callee)
+    return _call_function(m, user, m.symbol(user, callee), args)
+
+
+def _call_function(
+    m: Machine, user: Operation, function: Operation, args: Sequence[Any]
+) -> PythonValues:
     if has_body(function):
         return m.enter(function.regions[0], args)
     return unknown.call_external(m, user, function, args)
-
-
-@direct("func.return", "util.return", "scf.yield", "scf.condition", "scf.reduce.return")
-def leave(m: Machine, *values: Any) -> ReturnedValues:
-    return ReturnedValues(values)
 
 
 @kernel("func.call", "util.call", "tfrt.call")
@@ -50,11 +51,9 @@ def _call_indirect(op: Operation) -> Run:
     as_unknown = unknown.build(op)
 
     def run(m: Machine, function: Any, *args: Any) -> Any:
-        if not isinstance(function, Operation):
-            return as_unknown(m, function, *args)
-        if has_body(function):
-            return m.enter(function.regions[0], args)
-        return unknown.call_external(m, op, function, args)
+        if isinstance(function, Operation):
+            return _call_function(m, op, function, args)
+        return as_unknown(m, function, *args)
 
     return run
 
@@ -79,13 +78,9 @@ def _conditional_branch(op: Operation) -> Run:
 @kernel("cf.switch")
 def _switch(op: Operation) -> Run:
     _, default, rest = segments(op)
-    ends = accumulate(get(op, "case_operand_segments", []), initial=rest.start)
-    cases = {
-        value: (block, slice(*span))
-        for value, block, span in zip(
-            get(op, "case_values", []), op.successors[1:], pairwise(ends), strict=True
-        )
-    }
+    operands = spans(get(op, "case_operand_segments", []), rest.start)
+    targets = zip(op.successors[1:], operands, strict=True)
+    cases = dict(zip(get(op, "case_values", []), targets, strict=True))
 
     def run(m: Machine, *args: Any) -> Successor:
         block, span = cases.get(int(args[0]), (op.successors[0], default))
@@ -111,8 +106,8 @@ def _if(op: Operation) -> Run:
     return lambda m, condition: m.run_ssacfg_region(then if condition else otherwise, ())
 
 
-@kernel("scf.execute_region", "tf_device.cluster", "tf_device.launch", "lmhlo.fusion")
-def run_once(op: Operation) -> Run:
+@kernel("scf.execute_region tf_device.cluster tf_device.launch lmhlo.fusion flow.dispatch.region")
+def _run_once(op: Operation) -> Run:
     return lambda m, *operands: m.run_ssacfg_region(op.regions[0], ())
 
 
@@ -130,7 +125,7 @@ def steps_of(lower: int, upper: int, step: int) -> range:
 
 def grid(m: Machine, ranges: Sequence[range]) -> Iterator[list[Tensor]]:
     """The points of a loop nest, as index values."""
-    m.spend(math.prod(max(0, -((r.start - r.stop) // r.step)) for r in ranges))
+    m.spend(math.prod(max(0, -((r.start - r.stop) // r.step)) for r in ranges))  # `len` overflows.
     return ([index(at) for at in point] for point in points(ranges))
 
 
@@ -161,9 +156,6 @@ def _while(op: Operation) -> Run:
             carried = m.run_ssacfg_region(after, out[1:])
 
     return run
-
-
-direct("scf.reduce")(leave)
 
 
 @kernel("scf.parallel")

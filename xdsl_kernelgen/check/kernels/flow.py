@@ -13,66 +13,38 @@ import numpy as np
 from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, Operation, Region
 
-from xdsl_kernelgen.check.executor.attributes import (
-    get,
-    mixed,
-    optional,
-    ranked_shape,
-    required,
-    segments,
-)
+from xdsl_kernelgen.check.executor.attributes import get, mixed, optional, required, segments
+from xdsl_kernelgen.check.executor.elements import element_of
 from xdsl_kernelgen.check.executor.errors import RuntimeFault, Trap
 from xdsl_kernelgen.check.executor.machine import Event, Machine
 from xdsl_kernelgen.check.executor.memory import Buffer, row_major
-from xdsl_kernelgen.check.executor.program import Run, has_body
-from xdsl_kernelgen.check.executor.sampling import draw, sized
+from xdsl_kernelgen.check.executor.program import Program, Run, has_body
+from xdsl_kernelgen.check.executor.sampling import draw
+from xdsl_kernelgen.check.executor.shapes import (
+    DYNAMIC,
+    check_indices,
+    check_size,
+    ranked_shape,
+    shape_of,
+)
 from xdsl_kernelgen.check.executor.symbols import (
     global_key,
     is_mutable_global,
     is_public,
     structure_digest,
 )
-from xdsl_kernelgen.check.executor.values import (
-    DYNAMIC,
-    Tensor,
-    check_indices,
-    check_size,
-    element_of,
-    index,
-    ints,
-    shape_of,
-)
+from xdsl_kernelgen.check.executor.values import Tensor, index, ints
 from xdsl_kernelgen.check.kernels import unknown
-from xdsl_kernelgen.check.kernels.arith import build_constant
-from xdsl_kernelgen.check.kernels.control import leave, run_once
 from xdsl_kernelgen.check.kernels.memref import dim, slicer
-from xdsl_kernelgen.check.kernels.registry import NoKernel, direct, first_operand, kernel
+from xdsl_kernelgen.check.kernels.registry import NoKernel, kernel, simple_kernel
 from xdsl_kernelgen.check.kernels.tensor import extract, insert, reshape
 from xdsl_kernelgen.ir.walk import walk
 
 _PER_WORKGROUP = re.compile(r"\.workgroup\.(id|count|size)$")
 
-direct("flow.return")(leave)
-direct(
-    "flow.tensor.clone",
-    "flow.tensor.tie_shape",
-    "flow.tensor.transfer",
-    "flow.tensor.barrier",
-    "flow.dispatch.tie_shape",
-    "flow.dispatch.workload.ordinal",
-    "iree_tensor_ext.dispatch.workload.ordinal",
-    "shapex.tie_shape",
-    "hal.tensor.export",
-)(first_operand)
-direct("util.optimization_barrier", "util.assume.int")(lambda m, *values: values)
-kernel("flow.tensor.constant", "flow.tensor.dynamic_constant", "util.unfoldable_constant")(
-    build_constant
-)
-kernel("flow.dispatch.region")(run_once)
-
 
 def _groups(op: Operation) -> list[slice]:
-    """Early versions of IREE had no dimension operands, and no segment sizes."""
+    """The operand groups. An op from an IREE too early to have them is treated as unknown."""
     if optional(op, "operandSegmentSizes") is None:
         raise NoKernel
     return segments(op)
@@ -94,7 +66,7 @@ def _import(op: Operation) -> Run:
 @kernel("hal.buffer_view.dim")
 def _dim(op: Operation) -> Run:
     axis = index(get(op, "index"))
-    return lambda m, view: dim(m, view, axis)
+    return lambda m, view: dim(op, m, view, axis)
 
 
 @kernel("flow.tensor.reshape")
@@ -114,8 +86,7 @@ def _bitcast(op: Operation) -> Run:
         sizes = check_size(mixed(shape, args[dims]))
         if math.prod(sizes) * result.bits != args[0].data.size * source.bits:
             raise RuntimeFault("a bitcast changes the number of bits")
-        held = Buffer.holding(args[0], source)
-        return (Buffer(held.allocation, result, sizes, row_major(sizes)).read(),)
+        return (replace(Buffer.holding(args[0], source), element=result).reshaped(sizes).read(),)
 
     return run
 
@@ -134,7 +105,7 @@ def _store(op: Operation) -> Run:
     )
 
 
-def _block(whole: Tensor, starts: Sequence[int], sizes: Sequence[int]) -> tuple[slice, ...]:
+def _checked_slice(whole: Tensor, starts: Sequence[int], sizes: Sequence[int]) -> tuple[slice, ...]:
     spans = list(zip(starts, sizes, whole.shape, strict=True))
     if not all(0 <= start <= start + size <= limit for start, size, limit in spans):
         raise Trap(f"a slice of sizes {sizes} at {starts} is out of bounds of {list(whole.shape)}")
@@ -146,7 +117,7 @@ def _slice(op: Operation) -> Run:
     _, _, starts, lengths, _ = _groups(op)
 
     def run(m: Machine, *args: Tensor) -> tuple[Tensor]:
-        where = _block(args[0], ints(args[starts]), ints(args[lengths]))
+        where = _checked_slice(args[0], ints(args[starts]), ints(args[lengths]))
         return (args[0].rearranged(lambda data: data[where]),)
 
     return run
@@ -158,16 +129,18 @@ def _update(op: Operation) -> Run:
 
     def run(m: Machine, *args: Tensor) -> tuple[Tensor]:
         (patch,) = args[update]
-        return (insert(patch, args[0], _block(args[0], ints(args[starts]), list(patch.shape))),)
+        return (
+            insert(patch, args[0], _checked_slice(args[0], ints(args[starts]), list(patch.shape))),
+        )
 
     return run
 
 
-def _bound(binding: Buffer, type_: Attribute, dims: Sequence[Tensor]) -> Buffer:
-    """A dispatch sees its tensors as bytes, and states their shapes for itself."""
+def _as_stated(binding: Buffer, type_: Attribute, dims: Sequence[Tensor]) -> Buffer:
+    """The `binding` in the shape of `type_`. A dispatch states its tensors' shapes itself."""
     stated = re.findall(r"tensor<((?:(?:\d+|\?)x)*)", str(type_))[-1].split("x")[:-1]
     sizes = check_size(mixed([DYNAMIC if size == "?" else int(size) for size in stated], dims))
-    return replace(binding, sizes=sizes, strides=row_major(sizes))
+    return binding.reshaped(sizes)
 
 
 @kernel("iree_tensor_ext.dispatch.tensor.load", "flow.dispatch.tensor.load")
@@ -175,7 +148,7 @@ def _dispatch_load(op: Operation) -> Run:
     take, dims, type_ = slicer(op, op.results[0].type), segments(op)[1], op.operands[0].type
     element = element_of(op.results[0].type)
     return lambda m, *args: (
-        take(_bound(replace(args[0], element=element), type_, args[dims]), args).read(),
+        take(_as_stated(replace(args[0], element=element), type_, args[dims]), args).read(),
     )
 
 
@@ -184,21 +157,21 @@ def _dispatch_store(op: Operation) -> Run:
     take, dims, type_ = slicer(op, op.operands[0].type), segments(op)[2], op.operands[1].type
     element = element_of(op.operands[0].type)
     return lambda m, *args: take(
-        _bound(replace(args[1], element=element), type_, args[dims]), args
+        _as_stated(replace(args[1], element=element), type_, args[dims]), args
     ).assign(args[0])
 
 
-def _exported(m: Machine, op: Operation) -> Region | None:
+def _exported(program: Program, op: Operation) -> Region | None:
     """The body of the function that a `flow.dispatch` starts, if the module holds it."""
     points = optional(op, "entry_points")
     reference = required(op, "entry_point") if points is None else get(op, "entry_points")[0]
-    export = m.program.lookup(op, reference)
+    export = program.lookup(op, reference)
     if export is None or (executable := export.parent_op()) is None:
         return None
     for module in executable.regions[0].ops:
         if module.name == "builtin.module":
             name = required(export, "function_ref").root_reference.data
-            function = m.program.members(module).get(name)
+            function = program.members(module).get(name)
             return function.regions[0] if function and has_body(function) else None
     return None
 
@@ -208,26 +181,22 @@ def _dispatch(op: Operation) -> Run:
     _, arguments, _, result_dims = _groups(op)
     types = [operand.type for operand in op.operands[arguments]]
     tied = get(op, "tied_operands", []) or [-1] * len(op.results)
+    untied = [operand for operand in tied if operand < 0]
     key = cache(lambda: structure_digest(walk(op)))
-    found: list[Region | None] = []
 
-    def body_of(m: Machine) -> Region | None:
+    @cache
+    def body_in(program: Program) -> Region | None:
         """None for a stub, and for a body that asks which workgroup of the grid it is."""
-        if not found:
-            body = op.regions[0] if op.regions else _exported(m, op)
-            can_enter = (
-                body is not None
-                and len(body.blocks[0].args) == len(types) + sum(operand < 0 for operand in tied)
-                and not any(_PER_WORKGROUP.search(inner.name) for inner in body.walk())
-            )
-            found.append(body if can_enter else None)
-        return found[0]
+        body = op.regions[0] if op.regions else _exported(program, op)
+        if body is None or len(body.blocks[0].args) != len(types) + len(untied):
+            return None
+        return None if any(_PER_WORKGROUP.search(inner.name) for inner in body.walk()) else body
 
     def run(m: Machine, *args: Tensor) -> list[Tensor]:
         dims = iter(args[result_dims])
         shapes = [mixed(ranked_shape(result.type), dims) for result in op.results]
         elements = [element_of(result.type) for result in op.results]
-        body = body_of(m)
+        body = body_in(m.program)
         if body is None:
             m.uninterpreted.add(op.name)
             rng = m.random(key(), *args)
@@ -262,34 +231,27 @@ def _global(m: Machine, op: Operation) -> tuple[Operation, int]:
     return symbol, key
 
 
-@kernel("util.global.load")
-def _global_load(op: Operation) -> Run:
-    def run(m: Machine) -> tuple[Any]:
-        symbol, key = _global(m, op)
-        if key in m.variables:
-            return (m.variables[key],)
-        type_, initial = op.results[0].type, optional(symbol, "initial_value")
-        is_shared = is_public(symbol) and is_mutable_global(symbol)
-        m.depends_on_env |= is_shared
-        if m.overwritten[key] or (is_shared and m.env.is_adversarial):
-            rng = m.random(key, m.overwritten[key])
-            return (draw(element_of(type_), sized(type_, m.env.size), rng, m.env.ranges),)
-        if initial is not None:
-            return (m.literal(symbol, initial, getattr(initial, "type", type_)),)
-        sizes = [max(size, 0) for size in shape_of(type_) or ()]
-        return (Tensor(np.zeros(check_size(sizes), element_of(type_).dtype)),)
-
-    return run
+@simple_kernel("util.global.load")
+def _global_load(op: Operation, m: Machine) -> tuple[Any]:
+    symbol, key = _global(m, op)
+    if key in m.variables:
+        return (m.variables[key],)
+    type_, initial = op.results[0].type, optional(symbol, "initial_value")
+    is_shared = is_public(symbol) and is_mutable_global(symbol)
+    m.depends_on_env |= is_shared
+    if m.overwritten[key] or (is_shared and m.env.is_adversarial):
+        return (m.arbitrary(type_, key, m.overwritten[key]),)
+    if initial is not None:
+        return (m.literal(symbol, initial, getattr(initial, "type", type_)),)
+    sizes = [max(size, 0) for size in shape_of(type_) or ()]
+    return (Tensor(np.zeros(check_size(sizes), element_of(type_).dtype)),)
 
 
-@kernel("util.global.store")
-def _global_store(op: Operation) -> Run:
-    def run(m: Machine, value: Tensor) -> None:
-        symbol, key = _global(m, op)
-        m.variables[key] = value
-        if m.program.is_visible(symbol):
-            m.record(Event(op, f"a write to {m.variable_names[key]}", "", {"the value": value}))
-        else:
-            m.private.add(key)
-
-    return run
+@simple_kernel("util.global.store")
+def _global_store(op: Operation, m: Machine, value: Tensor) -> None:
+    symbol, key = _global(m, op)
+    m.variables[key] = value
+    if m.program.is_visible(symbol):
+        m.record(Event(op, f"a write to {m.variable_names[key]}", "", {"the value": value}))
+    else:
+        m.private.add(key)

@@ -8,14 +8,15 @@ from typing import TypeAlias
 
 import numpy as np
 
+from xdsl_kernelgen.check.executor.elements import Array
 from xdsl_kernelgen.check.executor.errors import Trap
 from xdsl_kernelgen.check.executor.progress import check_deadline
-from xdsl_kernelgen.check.executor.values import Array, check_size
+from xdsl_kernelgen.check.executor.shapes import check_size
 
 Function: TypeAlias = Callable[..., Array]
 
 _ELEMENTS_AT_ONCE = 1 << 20
-_PRODUCTS_AT_ONCE = 1 << 24
+_INTEGER_PRODUCTS_AT_ONCE, _BLAS_PRODUCTS_AT_ONCE = 1 << 24, 1 << 30
 
 
 def widened(data: Array) -> Array:
@@ -25,7 +26,7 @@ def widened(data: Array) -> Array:
 
 
 def precise(function: Function) -> Function:
-    """NumPy picks a routine by stride, and they round differently: always give it one stride."""
+    """Run `function` on contiguous doubles. NumPy's rounding would depend on the strides."""
 
     def run(*operands: Array) -> Array:
         operands = tuple(np.broadcast_arrays(*operands)) if len(operands) > 1 else operands
@@ -42,7 +43,7 @@ def precise(function: Function) -> Function:
 
 
 def broadcasting(function: Function) -> Function:
-    """`function`, but it refuses a result that is too large before it computes that."""
+    """Wrap `function` so that it checks the size of its result before it computes that."""
 
     def run(*operands: Array) -> Array:
         if len(operands) > 1:
@@ -59,7 +60,7 @@ def matmul(left: Array, right: Array) -> Array:
         return left @ right
     batch = np.broadcast_shapes(left.shape[:-2], right.shape[:-2])
     shape = check_size((*batch, left.shape[-2], right.shape[-1]))
-    at_once = _PRODUCTS_AT_ONCE * (1 if left.dtype.kind in "iub" else 64)  # BLAS takes no integers.
+    at_once = _INTEGER_PRODUCTS_AT_ONCE if left.dtype.kind in "iub" else _BLAS_PRODUCTS_AT_ONCE
     if math.prod(shape) * left.shape[-1] <= at_once:
         return left @ right
     result = np.empty(shape, np.result_type(left, right))
@@ -105,37 +106,15 @@ def divide(a: Array, b: Array) -> Array:
     return a / b if a.dtype.kind in "fc" else (a - np.fmod(a, divisor(b))) // b
 
 
-_INEXACT: dict[str, Function] = {
-    "acos": np.arccos,
-    "acosh": np.arccosh,
-    "asin": np.arcsin,
-    "asinh": np.arcsinh,
-    "atan": np.arctan,
-    "atan2": np.arctan2,
-    "atanh": np.arctanh,
-    "cbrt": np.cbrt,
-    "cos": np.cos,
-    "cosh": np.cosh,
-    "erf": np.vectorize(math.erf, otypes=[float]),
-    "erfc": np.vectorize(math.erfc, otypes=[float]),
-    "exp": np.exp,
-    "exp2": np.exp2,
-    "expm1": np.expm1,
-    "log": np.log,
-    "log10": np.log10,
-    "log1p": np.log1p,
-    "log2": np.log2,
-    "logistic": lambda x: 1 / (1 + np.exp(-x)),
-    "pow": np.power,
-    "rsqrt": lambda x: 1 / np.sqrt(x),
-    "sin": np.sin,
-    "sinh": np.sinh,
-    "tan": np.tan,
-    "tanh": np.tanh,
-}
+_IN_NUMPY = """acos acosh asin asinh atan atan2 atanh cbrt cos cosh exp exp2 expm1 log log10 log1p
+    log2 pow sin sinh tan tanh""".split()
 
 ELEMENTARY: dict[str, Function] = {
-    **{name: precise(function) for name, function in _INEXACT.items()},
+    **{name: precise(getattr(np, name)) for name in _IN_NUMPY},
+    "erf": precise(np.vectorize(math.erf, otypes=[float])),
+    "erfc": precise(np.vectorize(math.erfc, otypes=[float])),
+    "logistic": precise(lambda x: 1 / (1 + np.exp(-x))),
+    "rsqrt": precise(lambda x: 1 / np.sqrt(x)),
     "ceil": np.ceil,
     "floor": np.floor,
     "sqrt": np.sqrt,

@@ -6,10 +6,10 @@ import math
 import operator
 import re
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from xdsl.dialects.builtin import DictionaryAttr
+from xdsl.interpreter import PythonValues
 from xdsl.ir import Attribute, Operation
 
 from xdsl_kernelgen.check.executor.attributes import (
@@ -18,17 +18,15 @@ from xdsl_kernelgen.check.executor.attributes import (
     keyword,
     optional,
     plain,
-    ranked_shape,
     required,
 )
+from xdsl_kernelgen.check.executor.elements import BOOL, Array, element_of
 from xdsl_kernelgen.check.executor.errors import Unsupported
 from xdsl_kernelgen.check.executor.machine import Machine
 from xdsl_kernelgen.check.executor.memory import Buffer
 from xdsl_kernelgen.check.executor.program import Run
-from xdsl_kernelgen.check.executor.values import BOOL, DYNAMIC, Array, element_of
-from xdsl_kernelgen.check.kernels.arith import build_constant
+from xdsl_kernelgen.check.executor.shapes import DYNAMIC, ranked_shape
 from xdsl_kernelgen.check.kernels.arrays import apply, array_function
-from xdsl_kernelgen.check.kernels.control import leave
 from xdsl_kernelgen.check.kernels.functions import (
     ELEMENTARY,
     Function,
@@ -39,17 +37,16 @@ from xdsl_kernelgen.check.kernels.functions import (
     maximum,
     minimum,
 )
-from xdsl_kernelgen.check.kernels.registry import NoKernel, direct, kernel
+from xdsl_kernelgen.check.kernels.registry import NoKernel, kernel, simple_kernel
+from xdsl_kernelgen.check.kernels.tf_control import pick_case
 
 _MAX_I32 = 2**31 - 1
 
 
-def on_tensors(name: str) -> tuple[str, str]:
-    return f"stablehlo.{name}", f"mhlo.{name}"
+def hlo(name: str) -> str:
+    """The op `name` in both of the dialects that work on tensors."""
+    return f"stablehlo.{name} mhlo.{name}"
 
-
-direct("lmhlo.terminator", *on_tensors("return"))(leave)
-kernel("chlo.constant", *on_tensors("constant"))(build_constant)
 
 _ELEMENTWISE: dict[str, Function] = {
     "abs": np.abs,
@@ -88,11 +85,7 @@ _ELEMENTWISE: dict[str, Function] = {
     "xor": operator.xor,
 }
 
-SCALAR_OPS = {
-    each
-    for name in (*_ELEMENTWISE, "compare", "constant", "convert", "return")
-    for each in on_tensors(name)
-}
+SCALAR_OPS = " ".join(map(hlo, [*_ELEMENTWISE, "compare", "constant", "convert", "return"])).split()
 """A region of these, written for scalars, computes the same for each element of arrays."""
 
 for _name in "acos acosh asin asinh atan atanh cosh erf erfc sinh tan".split():
@@ -148,10 +141,9 @@ def _dot(op: Operation, result: Attribute) -> Function:
         fields = {key: [*map(int, re.findall(r"\d+", value))] for key, value in listed}
 
     def matrices(x: Array, side: str) -> tuple[Array, tuple[int, ...]]:
-        """A batch of matrices, free by contracted; and the sizes of the free dimensions."""
-        batch, summed = (
-            fields.get(f"{side}_{k}_dimensions", []) for k in ("batching", "contracting")
-        )
+        """`x` with the shape (batch..., free, contracted), and the sizes of its free axes."""
+        batch = fields.get(f"{side}_batching_dimensions", [])
+        summed = fields.get(f"{side}_contracting_dimensions", [])
         free = [axis for axis in range(x.ndim) if axis not in (*batch, *summed)]
         sizes = [tuple(x.shape[axis] for axis in axes) for axes in (batch, free, summed)]
         ordered = np.transpose(x, [*batch, *free, *summed])
@@ -176,15 +168,13 @@ _OTHERS: dict[str, Callable[[Operation, Attribute], Function]] = {
 }
 
 
-@kernel(*(op for name in _ELEMENTWISE | _OTHERS for op in (*on_tensors(name), f"lmhlo.{name}")))
+@kernel(*(f"{hlo(name)} lmhlo.{name}" for name in _ELEMENTWISE | _OTHERS))
 def _compute(op: Operation) -> Run:
     dialect, _, name = op.name.partition(".")
     if not all(element_of(value.type).is_number for value in (*op.operands, *op.results)):
         raise NoKernel
     result = (op.operands[-1] if dialect == "lmhlo" else op.results[0]).type
-    function = (
-        broadcasting(_ELEMENTWISE[name]) if name in _ELEMENTWISE else _OTHERS[name](op, result)
-    )
+    function = _OTHERS[name](op, result) if name in _OTHERS else broadcasting(_ELEMENTWISE[name])
     elements = [element_of(result)]
     if dialect != "lmhlo":
         return lambda m, *args: apply(m, function, args, elements)
@@ -224,10 +214,6 @@ def _while(op: Operation) -> Run:
     return tested
 
 
-@kernel("lmhlo.case")
-def _case(op: Operation) -> Run:
-    def run(m: Machine, selector: Buffer) -> Any:
-        which = int(selector.read())
-        return m.run_ssacfg_region(op.regions[which if 0 <= which < len(op.regions) else -1], ())
-
-    return run
+@simple_kernel("lmhlo.case")
+def _case(op: Operation, m: Machine, selector: Buffer) -> PythonValues:
+    return m.run_ssacfg_region(pick_case(op.regions, selector.read()), ())

@@ -9,21 +9,20 @@ from typing import Any
 import numpy as np
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.check.executor.attributes import get, ranked_shape
+from xdsl_kernelgen.check.executor.attributes import get
+from xdsl_kernelgen.check.executor.elements import Array
 from xdsl_kernelgen.check.executor.machine import Machine
 from xdsl_kernelgen.check.executor.program import Run
-from xdsl_kernelgen.check.executor.values import Array, Tensor, check_size
+from xdsl_kernelgen.check.executor.shapes import check_size, ranked_shape
+from xdsl_kernelgen.check.executor.values import Tensor
 from xdsl_kernelgen.check.kernels.arrays import array_function, array_kernel
 from xdsl_kernelgen.check.kernels.functions import Function, concatenate
-from xdsl_kernelgen.check.kernels.hlo import SCALAR_OPS, on_tensors, static_shape
-from xdsl_kernelgen.check.kernels.registry import NoKernel, direct, kernel
-from xdsl_kernelgen.check.kernels.tf_control import case_of_regions, while_region
-
-direct(*on_tensors("optimization_barrier"))(lambda m, *values: values)
-kernel(*on_tensors("while"))(while_region)
+from xdsl_kernelgen.check.kernels.hlo import SCALAR_OPS, hlo, static_shape
+from xdsl_kernelgen.check.kernels.registry import NoKernel, kernel
+from xdsl_kernelgen.check.kernels.tf_control import case_of_regions
 
 
-@kernel(*on_tensors("case"), *on_tensors("if"))
+@kernel(hlo("case"), hlo("if"))
 def _branch(op: Operation) -> Run:
     if len(op.operands) != 1:  # Old versions pass an operand to each region.
         raise NoKernel
@@ -32,25 +31,25 @@ def _branch(op: Operation) -> Run:
     return lambda m, holds: m.run_ssacfg_region(op.regions[0 if holds else 1], ())
 
 
-@array_kernel(*on_tensors("iota"))
+@array_kernel(hlo("iota"))
 def _iota(op: Operation) -> Function:
     shape, axis = check_size(static_shape(op.results[0].type)), get(op, "iota_dimension")
     return lambda: np.broadcast_to(np.indices(shape, sparse=True)[axis], shape)
 
 
-@array_kernel(*on_tensors("concatenate"), computes=False)
+@array_kernel(hlo("concatenate"), computes=False)
 def _concatenate(op: Operation) -> Function:
     axis = get(op, "dimension")
     return lambda *parts: concatenate(parts, axis)
 
 
-@array_kernel(*on_tensors("reverse"), computes=False)
+@array_kernel(hlo("reverse"), computes=False)
 def _reverse(op: Operation) -> Function:
     axes = get(op, "dimensions")
     return lambda x: np.flip(x, axes)
 
 
-@array_kernel(*on_tensors("slice"), computes=False)
+@array_kernel(hlo("slice"), computes=False)
 def _slice(op: Operation) -> Function:
     bounds = (get(op, name) for name in ("start_indices", "limit_indices", "strides"))
     window = tuple(map(slice, *bounds))
@@ -64,20 +63,20 @@ def _window(whole: Array, starts: Sequence[Array], sizes: Sequence[int]) -> tupl
     return tuple(slice(start, start + size) for start, size in zip(moved, sizes, strict=True))
 
 
-@array_kernel(*on_tensors("dynamic_slice"), computes=False)
+@array_kernel(hlo("dynamic_slice"), computes=False)
 def _dynamic_slice(op: Operation) -> Function:
     sizes = get(op, "slice_sizes")
     return lambda x, *starts: x[_window(x, starts, sizes)]
 
 
-@array_function(*on_tensors("dynamic_update_slice"), computes=False)
+@array_function(hlo("dynamic_update_slice"), computes=False)
 def _dynamic_update_slice(x: Array, update: Array, *starts: Array) -> Array:
     result = x.copy()
     result[_window(x, starts, update.shape)] = update
     return result
 
 
-@array_kernel(*on_tensors("pad"), computes=False)
+@array_kernel(hlo("pad"), computes=False)
 def _pad(op: Operation) -> Function:
     lows, gaps = get(op, "edge_padding_low"), get(op, "interior_padding")
     highs = get(op, "edge_padding_high")
@@ -96,9 +95,9 @@ def _pad(op: Operation) -> Function:
     return run
 
 
-@kernel(*on_tensors("reduce"))
+@kernel(hlo("reduce"))
 def _reduce(op: Operation) -> Run:
-    """The order is free, so the body combines neighbours on whole arrays until one is left."""
+    """The op leaves the order open, so neighbours are combined in pairs, on whole arrays."""
     axes, body, count = get(op, "dimensions"), op.regions[0], len(op.results)
     is_on_scalars = all(not ranked_shape(each.type) for each in body.block.args)
     if not is_on_scalars or any(each.name not in SCALAR_OPS for each in body.ops):

@@ -15,26 +15,19 @@ from xdsl.ir import Operation
 from xdsl.ir.affine import AffineDimExpr
 
 from xdsl_kernelgen.check.executor.attributes import get, optional, segments
+from xdsl_kernelgen.check.executor.elements import element_of
 from xdsl_kernelgen.check.executor.errors import RuntimeFault, Unsupported
 from xdsl_kernelgen.check.executor.machine import ELEMENTS_PER_STEP, Machine
 from xdsl_kernelgen.check.executor.memory import Buffer, may_repeat
 from xdsl_kernelgen.check.executor.program import Run
-from xdsl_kernelgen.check.executor.values import (
-    SHAPED_TYPES,
-    Tensor,
-    check_size,
-    element_of,
-    points,
-)
-from xdsl_kernelgen.check.kernels.control import leave
+from xdsl_kernelgen.check.executor.shapes import SHAPED_TYPES, check_size, points
+from xdsl_kernelgen.check.executor.values import Tensor
 from xdsl_kernelgen.check.kernels.functions import softmax
 from xdsl_kernelgen.check.kernels.linalg_arrays import ArrayNest
-from xdsl_kernelgen.check.kernels.linalg_maps import STRUCTURED, indexing_maps
-from xdsl_kernelgen.check.kernels.registry import direct, kernel
+from xdsl_kernelgen.check.kernels.linalg_maps import STRUCTURED, indexing_maps, loops_in
+from xdsl_kernelgen.check.kernels.registry import kernel
 
 _STEPS_TO_SET_UP = 10
-
-direct("linalg.yield")(leave)
 
 
 class _LoopNest:
@@ -56,18 +49,20 @@ class _LoopNest:
             op.name == "linalg.copy"
             or (first.next_op is None and tuple(first.operands) == self.body.block.args[:1])
         )
-        loops = [dim for indexing in self.maps for each in indexing for dim in each.used_dims()]
-        self.depth = max(loops, default=-1) + 1
+        self.depth = max((loop for each in self.maps for loop in loops_in(each)), default=-1) + 1
         self.on_arrays = ArrayNest(op, self.maps, self.outputs)
         self._read_redundant_attributes(op)
 
     def _read_redundant_attributes(self, op: Operation) -> None:
-        """The body spells these out. A `parallel` loop that in fact reduces stays unread."""
+        """Mark as read the attributes that the body and the maps make redundant.
+
+        `iterator_types` is not among them if it calls a loop `parallel` that in fact reduces.
+        """
         for name in ("cast", "kind", "fun", "doc", "strides", "dilations"):
             optional(op, name)
         kinds = getattr(op.get_attr_or_prop("iterator_types"), "data", ())
         parallel = {loop for loop, kind in enumerate(kinds) if "parallel" in str(kind)}
-        written = {dim for i in self.outputs for each in self.maps[i] for dim in each.used_dims()}
+        written = {loop for i in self.outputs for loop in loops_in(self.maps[i])}
         if parallel <= written:
             optional(op, "iterator_types")
 
@@ -81,11 +76,11 @@ class _LoopNest:
         is_copy = self._is_copy(operands)
         for i in self.shaped:
             if i < self.outputs.start or not is_copy:
-                operands[i].allocation.touched = True
+                operands[i].allocation.is_used = True
         if all(trips):
             self._check_bounds(operands, trips)
-            is_apart = not self._interfere(operands, trips)
-            if not (is_apart and self.on_arrays.run(m, operands, trips, is_copy)):
+            is_independent = not self._interfere(operands, trips)
+            if not (is_independent and self.on_arrays.run(m, operands, trips, is_copy)):
                 self._run_in_order(m, operands, trips, is_copy)
         return [operands[i].read() for i in self.outputs if isinstance(args[i], Tensor)]
 
@@ -115,7 +110,7 @@ class _LoopNest:
 
     def _check_bounds(self, operands: Sequence[Buffer], trips: Sequence[int]) -> None:
         for i in self.shaped:
-            operands[i].arrays()
+            operands[i].arrays()  # Raises if the view is freed or invalid.
             for each, size in zip(self.maps[i], operands[i].sizes, strict=True):
                 if not isinstance(each, AffineDimExpr):
                     check_size([trips[loop] for loop in each.used_dims()])
@@ -131,12 +126,11 @@ class _LoopNest:
                 return True
             for i in self.shaped:
                 if i != out and target.overlaps(operands[i]):
-                    written = {dim for each in self.maps[out] for dim in each.used_dims()}
+                    written = loops_in(self.maps[out])
                     is_written_once = math.prod(trips[dim] for dim in written) == math.prod(trips)
-                    is_in_place = operands[i].placement == target.placement and (
-                        tuple(self.maps[i]) == tuple(self.maps[out])
-                    )
-                    if not (is_in_place and is_written_once):
+                    is_same_view = operands[i].placement == target.placement
+                    has_same_map = tuple(self.maps[i]) == tuple(self.maps[out])
+                    if not (is_same_view and has_same_map and is_written_once):
                         return True
         return False
 

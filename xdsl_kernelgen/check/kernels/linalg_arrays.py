@@ -1,7 +1,8 @@
-"""Running a structured op on whole arrays, with the bits that its loop nest gives.
+"""Running a structured op on whole arrays, with the same bits as its loop nest gives.
 
 The loops that index the outputs are *lanes*, and run at once. The others are reductions, and run
-in order. No sum is ever regrouped, so neither strides nor tiles can change a result.
+in order. In `C[m, n] += A[m, k] * B[k, n]`, the lanes are `m` and `n`, and `k` is a reduction.
+No sum is ever regrouped, so neither strides nor tiles can change a result.
 """
 
 from __future__ import annotations
@@ -17,20 +18,15 @@ import numpy as np
 from xdsl.ir import Operation, SSAValue
 
 from xdsl_kernelgen.check.executor.attributes import flags
+from xdsl_kernelgen.check.executor.elements import Array, element_of
 from xdsl_kernelgen.check.executor.errors import Abort, RuntimeFault, Unsupported
 from xdsl_kernelgen.check.executor.machine import ELEMENTS_PER_STEP, Machine
 from xdsl_kernelgen.check.executor.memory import Buffer, linear_form, may_repeat, row_major
 from xdsl_kernelgen.check.executor.program import Code
+from xdsl_kernelgen.check.executor.shapes import SHAPED_TYPES, check_size
 from xdsl_kernelgen.check.executor.symbols import structure_digest
-from xdsl_kernelgen.check.executor.values import (
-    SHAPED_TYPES,
-    Array,
-    Tensor,
-    check_size,
-    digest,
-    element_of,
-)
-from xdsl_kernelgen.check.kernels.linalg_maps import Indexing
+from xdsl_kernelgen.check.executor.values import Tensor, digest
+from xdsl_kernelgen.check.kernels.linalg_maps import Indexing, loops_in
 from xdsl_kernelgen.check.kernels.registry import ELEMENTWISE
 
 Box = tuple[slice, ...]
@@ -39,7 +35,7 @@ Sizes = tuple[int, ...]
 _TILE = 1 << 17
 """The elements that are computed at a time, so that they stay in the processor's cache."""
 _FEW_LANES = 64
-_MANY_TURNS = 32
+_LONG_REDUCTION = 32
 _COSTLY = 1 << 22
 _FOLDS = {"arith.addf": np.add, "arith.addi": np.add, "arith.mulf": np.multiply}
 _ALSO_ON_ARRAYS = """affine.apply cf.assert linalg.index linalg.yield memref.dim memref.load
@@ -69,11 +65,12 @@ class _Fold(NamedTuple):
         has_flags = flags(op, "fastmath") or flags(op, "overflowFlags")
         if not is_native or has_flags or not op.results[0].has_one_use():
             return None
-        return _Fold(op, op.operands[op.operands[0] is total])
+        lhs, rhs = op.operands
+        return _Fold(op, rhs if lhs is total else lhs)
 
-    def apply(self, total: Tensor, terms: Tensor, turns: int) -> Tensor:
-        """Fold in `terms`, whose first axis is the `turns`. This overwrites `total`."""
-        function, data, shape = _FOLDS[self.op.name], total.data, (turns, *total.shape)
+    def apply(self, total: Tensor, terms: Tensor, iterations: int) -> Tensor:
+        """Add in `terms`, which has one row for each iteration. This overwrites `total`."""
+        function, data, shape = _FOLDS[self.op.name], total.data, (iterations, *total.shape)
         rows = terms.data if terms.shape == shape else np.broadcast_to(terms.data, shape)
         if data.size < _FEW_LANES:
             data = function.accumulate(np.concatenate([data[None], rows]), dtype=data.dtype)[-1]
@@ -86,7 +83,7 @@ class _Fold(NamedTuple):
 
 
 def _boxes(sizes: Sequence[int], limit: int) -> Iterator[Box]:
-    """Pieces of at most `limit` points, each a run of the row-major order, in that order."""
+    """Cut a loop nest into boxes of at most `limit` points, keeping the row-major order."""
     cuts = []
     for size in reversed(sizes):
         step = max(1, min(size, limit))
@@ -95,18 +92,18 @@ def _boxes(sizes: Sequence[int], limit: int) -> Iterator[Box]:
     return product(*reversed(cuts))
 
 
-def _part(turns: Box, tile: Box, data: Array) -> Array:
-    """A contiguous piece, with one axis for all the `turns`. A lane of size 1 stays so."""
-    axes = zip(turns + tile, data.shape, strict=True)
+def _part(iterations: Box, tile: Box, data: Array) -> Array:
+    """A contiguous copy of a box of `data`, with all the `iterations` along the first axis."""
+    axes = zip(iterations + tile, data.shape, strict=True)
     data = data[(*[at if size > 1 else slice(None) for at, size in axes], ...)]
-    lanes = data.shape[len(turns) :]
-    if turns:
-        data = np.broadcast_to(data, (*(at.stop - at.start for at in turns), *lanes))
+    lanes = data.shape[len(iterations) :]
+    if iterations:
+        data = np.broadcast_to(data, (*(at.stop - at.start for at in iterations), *lanes))
     return np.ascontiguousarray(data).reshape(-1, *lanes)
 
 
 class _Access(NamedTuple):
-    """How the loops walk a row-major operand. A loop that it does not use has the size 1."""
+    """An operand as an array with one axis for each loop. An unused loop has the size 1."""
 
     shape: tuple[int, ...]
     strides: tuple[int, ...]
@@ -116,7 +113,7 @@ class _Access(NamedTuple):
 
     @staticmethod
     def of(indexing: Indexing, sizes: Sequence[int], counters: dict[int, Array]) -> _Access:
-        used = {loop for each in indexing for loop in each.used_dims()}
+        used = loops_in(indexing)
         shape = tuple(at.size if loop in used else 1 for loop, at in counters.items())
         depth = max([*used, *counters], default=-1) + 1
         forms = [form for each in indexing if (form := linear_form(each, depth))]
@@ -150,6 +147,8 @@ class _Plan(NamedTuple):
 
 
 class ArrayNest:
+    """Runs one structured op on whole arrays, where its maps and its body allow that."""
+
     def __init__(self, op: Operation, maps: Sequence[Indexing], outputs: range) -> None:
         self.block, self.maps, self.outputs = op.regions[0].block, maps, outputs
         self.read = [argument.index for argument in self.block.args if argument.first_use]
@@ -169,21 +168,19 @@ class ArrayNest:
         self._plan = lru_cache(4)(self._make_plan)
 
     def _make_plan(self, trips: Sizes, sizes: tuple[Sizes, ...]) -> _Plan | None:
-        loops_of = [
-            {dim for each in indexing for dim in each.used_dims()} for indexing in self.maps
-        ]
+        used_by = [loops_in(indexing) for indexing in self.maps]
         loops = [loop for loop, trip in enumerate(trips) if trip > 1]
-        lanes = [loop for loop in loops if loop in loops_of[self.outputs[0]]]
+        lanes = [loop for loop in loops if loop in used_by[self.outputs[0]]]
         reductions = [loop for loop in loops if loop not in lanes]
         # NumPy is quickest on long rows: join the lanes that the same inputs use, largest last.
-        users = {lane: [lane in loops_of[i] for i in self.inputs] for lane in lanes}
+        users = {lane: [lane in used_by[i] for i in self.inputs] for lane in lanes}
         joined = {a: math.prod(trips[b] for b in lanes if users[a] == users[b]) for a in lanes}
         lanes.sort(key=lambda lane: (joined[lane], users[lane]))
         counters, of_lanes = _counters(reductions + lanes, trips), _counters(lanes, trips)
         accesses = {i: _Access.of(self.maps[i], sizes[i], counters) for i in self.inputs}
         for i in self.outputs:
             access = accesses[i] = _Access.of(self.maps[i], sizes[i], of_lanes)
-            is_by_lanes = loops_of[i] & set(loops) == set(lanes) and access.indices is None
+            is_by_lanes = used_by[i] & set(loops) == set(lanes) and access.indices is None
             if not is_by_lanes or may_repeat(access.shape, access.strides):
                 return None
         tiles = list(_boxes([trips[lane] for lane in lanes], _TILE))
@@ -191,7 +188,7 @@ class ArrayNest:
         return plan if all(map(_takes_arrays, self.body)) else None
 
     def run(self, m: Machine, operands: Sequence[Any], trips: Sequence[int], is_copy: bool) -> bool:
-        """Run the op, or change nothing and return False if it takes its loops to do so."""
+        """Run the op. If it must run one point at a time, change nothing and return False."""
         plan = self._plan(tuple(trips), tuple(getattr(each, "sizes", ()) for each in operands))
         targets = [operands[i] for i in self.outputs]
         loaded = [each for each in map(m.value_of, self.captured) if isinstance(each, Buffer)]
@@ -203,7 +200,7 @@ class ArrayNest:
         values[self.outputs.start :] = (target.peek() for target in targets)
         # The other program is likely to do the same costly sum on the same numbers.
         key = None
-        if math.prod(trips) >= _COSTLY and math.prod(plan.reductions) >= _MANY_TURNS:
+        if math.prod(trips) >= _COSTLY and math.prod(plan.reductions) >= _LONG_REDUCTION:
             key = self._key(values, trips)
         if key in m.reduction_cache:
             m.spend_elements(math.prod(trips))
@@ -223,6 +220,7 @@ class ArrayNest:
         return True
 
     def _key(self, values: Sequence[Any], trips: Sequence[int]) -> int | None:
+        """A hash of all that decides the results, or None if the body uses outside values."""
         if self.captured:
             return None
         used = (values[i] for i in sorted({*self.read, *self.outputs}))
@@ -257,15 +255,18 @@ class ArrayNest:
         inputs: dict[int, Tensor],
         totals: list[Tensor],
     ) -> list[Tensor]:
-        """Take one tile of the outputs through all the turns of the reductions."""
+        """Run all the iterations of the reductions on one tile of the outputs."""
         code, lanes = m.program.code(self.block), totals[0].data.size
         fold, at_once = self.fold if plan.reductions else None, 1
         if fold:
             terms = tuple(each for each in code.instructions[:-1] if each.op is not fold.op)
             code, at_once = Code(code.arguments, terms), _TILE // lanes
         counters = plan.counters if self.has_index else {}
-        for turns in _boxes(plan.reductions, _MANY_TURNS * at_once):
-            take, count = partial(_part, turns, tile), math.prod(t.stop - t.start for t in turns)
+        for iterations in _boxes(plan.reductions, _LONG_REDUCTION * at_once):
+            take, count = (
+                partial(_part, iterations, tile),
+                math.prod(t.stop - t.start for t in iterations),
+            )
             parts = {i: value.rearranged(take) for i, value in inputs.items()}
             indices = {loop: take(counter) for loop, counter in counters.items()}
             m.spend_elements(max(count * lanes, count // at_once * ELEMENTS_PER_STEP))

@@ -1,4 +1,4 @@
-"""The indexing maps of structured `linalg` ops. The named ones mostly leave theirs unsaid."""
+"""The indexing maps of structured `linalg` ops. Those of most named ops are implicit."""
 
 from __future__ import annotations
 
@@ -9,12 +9,13 @@ from typing import TypeAlias
 from xdsl.ir import Operation
 from xdsl.ir.affine import AffineExpr
 
-from xdsl_kernelgen.check.executor.attributes import get, ranked_shape
+from xdsl_kernelgen.check.executor.attributes import get
 from xdsl_kernelgen.check.executor.errors import Unsupported
-from xdsl_kernelgen.check.executor.values import SHAPED_TYPES
+from xdsl_kernelgen.check.executor.shapes import SHAPED_TYPES, ranked_shape
 
 Indexing: TypeAlias = Sequence[AffineExpr]
 
+# For each operand, one letter for the loop that indexes each of its axes.
 CONTRACTIONS = {
     "matmul": "mk kn mn",
     "quantized_matmul": "mk kn mn",
@@ -60,6 +61,11 @@ def indexing_maps(op: Operation) -> list[Indexing]:
     return [next(shaped) if isinstance(o.type, SHAPED_TYPES) else () for o in op.operands]
 
 
+def loops_in(indexing: Indexing) -> set[int]:
+    """The loops that an operand's indices depend on."""
+    return {loop for each in indexing for loop in each.used_dims()}
+
+
 def _loops(positions: Sequence[int]) -> Indexing:
     return [AffineExpr.dimension(position) for position in positions]
 
@@ -86,7 +92,10 @@ def _implied(op: Operation, name: str, ranks: list[int]) -> list[Indexing]:
 
 
 def _window(op: Operation, name: str) -> list[Indexing]:
-    """A convolution's or pooling's name spells its layouts. Capitals are the window's loops."""
+    """The maps of a convolution or pooling, from the layouts in its name, such as `nhwc_hwcf`.
+
+    Each letter is a loop. The window's own spatial loops get capital letters.
+    """
     if match := re.fullmatch(r"conv_(\d)d", name):
         image = window = out = "dhw"[-int(match[1]) :]
     elif match := re.match(r"pooling_([a-z]+)_", name):
@@ -95,7 +104,8 @@ def _window(op: Operation, name: str) -> list[Indexing]:
     else:
         image, window = re.split(r"_\dd_", name)[1].split("_")[:2]
         is_depthwise = name.startswith("depthwise")
-        out = image + "m" * ("m" in window) if is_depthwise else image.replace("c", "f")
+        multiplier = "m" if "m" in window else ""
+        out = image + multiplier if is_depthwise else image.replace("c", "f")
     window = re.sub("[dhw]", lambda letter: letter[0].upper(), window)
     order = list(dict.fromkeys(out + window))
     loop = {letter: AffineExpr.dimension(position) for position, letter in enumerate(order)}

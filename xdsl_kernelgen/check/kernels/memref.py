@@ -9,7 +9,8 @@ from typing import Any
 
 from xdsl.ir import Attribute, Operation
 
-from xdsl_kernelgen.check.executor.attributes import get, mixed, ranked_shape, required, segments
+from xdsl_kernelgen.check.executor.attributes import get, mixed, required, segments
+from xdsl_kernelgen.check.executor.elements import Vector, element_of
 from xdsl_kernelgen.check.executor.errors import Trap
 from xdsl_kernelgen.check.executor.machine import Machine
 from xdsl_kernelgen.check.executor.memory import (
@@ -20,25 +21,14 @@ from xdsl_kernelgen.check.executor.memory import (
     row_major,
 )
 from xdsl_kernelgen.check.executor.program import Run
-from xdsl_kernelgen.check.executor.values import (
-    Tensor,
-    Vector,
-    check_indices,
-    checked_indices,
-    element_of,
-    index,
-    ints,
-    token,
-)
+from xdsl_kernelgen.check.executor.shapes import check_indices, ranked_shape
+from xdsl_kernelgen.check.executor.values import Tensor, checked_indices, index, ints, token
 from xdsl_kernelgen.check.kernels.arith import ATOMIC_KINDS, combine
-from xdsl_kernelgen.check.kernels.control import leave
-from xdsl_kernelgen.check.kernels.registry import direct, kernel
-
-direct("memref.alloca_scope.return", "memref.atomic_yield")(leave)
+from xdsl_kernelgen.check.kernels.registry import kernel, simple_kernel
 
 
 def _tokens(op: Operation, others: int = 0) -> tuple[Tensor, ...]:
-    """The result of the asynchronous form of a `gpu` op. Such ops run at once, in order."""
+    """The token that the asynchronous form of a `gpu` op returns. Such ops run at once here."""
     return (token("gpu"),) * (len(op.results) - others)
 
 
@@ -51,10 +41,11 @@ def allocator(op: Operation, owner: Owner = "heap") -> Callable[[Machine, Sequen
         get(op, "alignment", 1),
     )
     label = buffer_label(op)
-    if owner == "heap" and any(use.operation.name == "memref.view" for use in op.results[0].uses):
-        is_bytes = element.storage.itemsize == 1 and layout.strides is None
-        if is_bytes and layout.shape is not None and len(layout.shape) == 1 and layout.shape[0] > 0:
-            return lambda m, sizes: m.new_arena(element, sizes[0], label, alignment)
+    is_viewed = any(use.operation.name == "memref.view" for use in op.results[0].uses)
+    is_bytes = element.storage.itemsize == 1 and layout.strides is None
+    is_static_vector = layout.shape and len(layout.shape) == 1 and layout.shape[0] > 0
+    if owner == "heap" and is_viewed and is_bytes and is_static_vector:
+        return lambda m, sizes: m.new_arena(element, sizes[0], label, alignment)
     return lambda m, sizes: m.new_buffer(element, layout, sizes, owner, label, alignment)
 
 
@@ -80,22 +71,16 @@ def _realloc(op: Operation) -> Run:
     return run
 
 
-@kernel("memref.dealloc", "gpu.dealloc")
-def _dealloc(op: Operation) -> Run:
-    def run(m: Machine, *args: Any) -> tuple[Tensor, ...]:
-        m.free(args[-1])
-        return _tokens(op)
-
-    return run
+@simple_kernel("memref.dealloc", "gpu.dealloc")
+def _dealloc(op: Operation, m: Machine, *args: Any) -> tuple[Tensor, ...]:
+    m.free(args[-1])
+    return _tokens(op)
 
 
-@kernel("memref.alloca_scope")
-def _alloca_scope(op: Operation) -> Run:
-    def run(m: Machine) -> Sequence[Any]:
-        with m.stack_scope():
-            return m.run_ssacfg_region(op.regions[0], ())
-
-    return run
+@simple_kernel("memref.alloca_scope")
+def _alloca_scope(op: Operation, m: Machine) -> Sequence[Any]:
+    with m.stack_scope():
+        return m.run_ssacfg_region(op.regions[0], ())
 
 
 @kernel("memref.get_global")
@@ -105,7 +90,7 @@ def _get_global(op: Operation) -> Run:
 
 
 def _check_alignment(buffer: Buffer, where: Sequence[int], stated: int) -> None:
-    """A vector is accessed with instructions that need it aligned to its size."""
+    """Check the `stated` alignment. Without one, a vector must be aligned to its size."""
     if stated or isinstance(buffer.element, Vector):
         buffer.check_alignment(stated or buffer.element.storage.itemsize, where)
 
@@ -152,33 +137,27 @@ def _atomic(op: Operation) -> Run:
     return run
 
 
-@kernel("memref.generic_atomic_rmw")
-def _generic_atomic(op: Operation) -> Run:
-    def run(m: Machine, buffer: Buffer, *indices: Tensor) -> tuple[Tensor]:
-        old = load(m, buffer, indices)
-        store(m, m.run_ssacfg_region(op.regions[0], (old,))[0], buffer, ints(indices))
-        return (old,)
-
-    return run
+@simple_kernel("memref.generic_atomic_rmw")
+def _generic_atomic(op: Operation, m: Machine, buffer: Buffer, *indices: Tensor) -> tuple[Tensor]:
+    old = load(m, buffer, indices)
+    store(m, m.run_ssacfg_region(op.regions[0], (old,))[0], buffer, ints(indices))
+    return (old,)
 
 
-@direct("memref.copy", "lmhlo.copy")
-def _copy(m: Machine, source: Buffer, target: Buffer) -> None:
+@simple_kernel("memref.copy", "lmhlo.copy")
+def _copy(op: Operation, m: Machine, source: Buffer, target: Buffer) -> None:
     target.copy_from(source)
     m.spend_elements(math.prod(source.sizes))
 
 
-@kernel("gpu.memcpy", "gpu.memset")
-def _gpu_write(op: Operation) -> Run:
-    def run(m: Machine, *args: Any) -> tuple[Tensor, ...]:
-        target, source = args[-2:]
-        if isinstance(source, Buffer):
-            target.copy_from(source)
-        else:
-            target.write(source)
-        return _tokens(op)
-
-    return run
+@simple_kernel("gpu.memcpy", "gpu.memset")
+def _gpu_write(op: Operation, m: Machine, *args: Any) -> tuple[Tensor, ...]:
+    target, source = args[-2:]
+    if isinstance(source, Buffer):
+        target.copy_from(source)
+    else:
+        target.write(source)
+    return _tokens(op)
 
 
 @kernel("gpu.wait", "memref.prefetch")
@@ -186,26 +165,26 @@ def _nothing(op: Operation) -> Run:
     return lambda m, *args: _tokens(op)
 
 
-@direct("memref.dim", "tensor.dim")
-def dim(m: Machine, value: Buffer | Tensor, axis: Tensor) -> tuple[Tensor]:
+@simple_kernel("memref.dim", "tensor.dim")
+def dim(op: Operation, m: Machine, value: Buffer | Tensor, axis: Tensor) -> tuple[Tensor]:
     sizes = value.sizes if isinstance(value, Buffer) else value.shape
     if not 0 <= int(axis) < len(sizes):
         raise Trap(f"a value of rank {len(sizes)} has no dimension {int(axis)}")
     return (index(sizes[int(axis)]),)
 
 
-@direct("memref.rank", "tensor.rank")
-def _rank(m: Machine, value: Buffer | Tensor) -> tuple[Tensor]:
+@simple_kernel("memref.rank", "tensor.rank")
+def _rank(op: Operation, m: Machine, value: Buffer | Tensor) -> tuple[Tensor]:
     return (index(len(value.sizes if isinstance(value, Buffer) else value.shape)),)
 
 
-@direct("memref.extract_aligned_pointer_as_index")
-def _pointer(m: Machine, buffer: Buffer) -> tuple[Tensor]:
+@simple_kernel("memref.extract_aligned_pointer_as_index")
+def _pointer(op: Operation, m: Machine, buffer: Buffer) -> tuple[Tensor]:
     return (index(m.addresses.of(buffer.allocation) + buffer.base),)
 
 
-@direct("memref.extract_strided_metadata")
-def _metadata(m: Machine, buffer: Buffer) -> tuple[Any, ...]:
+@simple_kernel("memref.extract_strided_metadata")
+def _metadata(op: Operation, m: Machine, buffer: Buffer) -> tuple[Any, ...]:
     numbers = (buffer.offset, *buffer.sizes, *buffer.strides)
     return (replace(buffer, sizes=(), strides=(), offset=0), *map(index, numbers))
 
@@ -275,19 +254,10 @@ def _byte_view(op: Operation) -> Run:
 
     def make(arena: Buffer, shift: Tensor, *dynamic: Tensor) -> Buffer:
         sizes, skipped = tuple(mixed(shape, dynamic)), int(shift)
-        view = Buffer(
-            arena.allocation,
-            element,
-            sizes,
-            row_major(sizes),
-            0,
-            arena.base + skipped,
-            arena.problem,
-        )
-        if skipped < 0 or skipped + math.prod(sizes) * element.storage.itemsize > arena.sizes[0]:
-            return view.invalidated(
-                f"a view at byte {skipped} is out of bounds of {arena.sizes[0]} bytes"
-            )
+        base, room = arena.base + skipped, arena.sizes[0]
+        view = Buffer(arena.allocation, element, sizes, row_major(sizes), 0, base, arena.problem)
+        if skipped < 0 or skipped + math.prod(sizes) * element.storage.itemsize > room:
+            return view.invalidated(f"a view at byte {skipped} is out of bounds of {room} bytes")
         return view
 
     return _view(op, make)
@@ -297,7 +267,7 @@ def _byte_view(op: Operation) -> Run:
 def _reshape(op: Operation) -> Run:
     def make(source: Buffer, shape: Buffer) -> Buffer:
         sizes = tuple(shape.read().defined().tolist())
-        view = replace(source, sizes=sizes, strides=row_major(sizes))
+        view = source.reshaped(sizes)
         if math.prod(sizes) != math.prod(source.sizes):
             return view.invalidated(f"shape {list(source.sizes)} is reshaped to {list(sizes)}")
         return view

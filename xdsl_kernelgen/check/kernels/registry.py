@@ -1,17 +1,25 @@
-"""The table from op names to kernels."""
+"""The table from op names to kernels.
+
+A *kernel* runs one op: it takes the machine and the operands' values, and returns the results.
+A *builder* reads an op's attributes and types once, and returns its kernel:
+
+    @kernel("tensor.expand_shape")
+    def _expand(op):
+        static = get(op, "static_output_shape")
+        return lambda m, value, *sizes: (reshape(value, mixed(static, sizes)),)
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from functools import partial
+from typing import TypeAlias
 
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.check.executor.machine import Machine
 from xdsl_kernelgen.check.executor.program import Run
 
 Builder: TypeAlias = Callable[[Operation], Run]
-"""Reads an op's attributes and types, once, and returns the function that runs it."""
 
 BUILDERS: dict[str, Builder] = {}
 
@@ -24,8 +32,10 @@ class NoKernel(Exception):
 
 
 def kernel(*names: str) -> Callable[[Builder], Builder]:
+    """Register a builder. Each string holds one or more op names, separated by spaces."""
+
     def register(builder: Builder) -> Builder:
-        for name in names:
+        for name in " ".join(names).split():
             assert name not in BUILDERS, name
             BUILDERS[name] = builder
         return builder
@@ -33,15 +43,11 @@ def kernel(*names: str) -> Callable[[Builder], Builder]:
     return register
 
 
-def direct(*names: str) -> Callable[[Run], Run]:
-    """Register the kernel of ops whose attributes and types do not matter."""
+def simple_kernel(*names: str) -> Callable[[Run], Run]:
+    """Register a kernel that needs no builder. It takes the op before the machine."""
 
     def register(run: Run) -> Run:
-        kernel(*names)(lambda op: run)
+        kernel(*names)(lambda op: partial(run, op))
         return run
 
     return register
-
-
-def first_operand(m: Machine, value: Any, *rest: Any) -> tuple[Any]:
-    return (value,)

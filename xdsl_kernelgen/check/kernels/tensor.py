@@ -9,26 +9,24 @@ from typing import Any
 import numpy as np
 from xdsl.ir import Operation, Region
 
-from xdsl_kernelgen.check.executor.attributes import get, mixed, ranked_shape, segments
+from xdsl_kernelgen.check.executor.attributes import get, mixed, segments
+from xdsl_kernelgen.check.executor.elements import element_of
 from xdsl_kernelgen.check.executor.errors import RuntimeFault
 from xdsl_kernelgen.check.executor.machine import Machine
 from xdsl_kernelgen.check.executor.memory import Buffer
 from xdsl_kernelgen.check.executor.program import Run
-from xdsl_kernelgen.check.executor.values import (
-    Tensor,
+from xdsl_kernelgen.check.executor.shapes import (
     check_indices,
     check_size,
-    checked_indices,
-    element_of,
     has_shape,
-    ints,
+    ranked_shape,
     shape_of,
 )
-from xdsl_kernelgen.check.kernels.control import grid, leave
+from xdsl_kernelgen.check.executor.values import Tensor, checked_indices, ints
+from xdsl_kernelgen.check.kernels.control import grid
+from xdsl_kernelgen.check.kernels.functions import concatenate
 from xdsl_kernelgen.check.kernels.memref import slicer
-from xdsl_kernelgen.check.kernels.registry import direct, kernel
-
-direct("tensor.yield")(leave)
+from xdsl_kernelgen.check.kernels.registry import kernel, simple_kernel
 
 
 def extract(value: Tensor, indices: Sequence[Tensor]) -> Tensor:
@@ -48,10 +46,6 @@ def reshape(value: Tensor, sizes: Sequence[int]) -> Tensor:
     return value.rearranged(lambda data: data.reshape(sizes))
 
 
-def splat(value: Tensor, sizes: Sequence[int]) -> Tensor:
-    return value.rearranged(lambda data: np.broadcast_to(data, check_size(sizes)))
-
-
 @kernel("tensor.empty", "flow.tensor.empty", "flow.tensor.alloca")
 def _empty(op: Operation) -> Run:
     element, shape = element_of(op.results[0].type), ranked_shape(op.results[0].type)
@@ -67,9 +61,10 @@ def _empty(op: Operation) -> Run:
 def _splat(op: Operation) -> Run:
     shape = ranked_shape(op.results[0].type)
 
-    def run(m: Machine, value: Tensor, *sizes: Tensor) -> tuple[Tensor]:
-        m.spend_elements(math.prod(check_size(mixed(shape, sizes))))
-        return (splat(value, mixed(shape, sizes)),)
+    def run(m: Machine, value: Tensor, *dynamic: Tensor) -> tuple[Tensor]:
+        sizes = check_size(mixed(shape, dynamic))
+        m.spend_elements(math.prod(sizes))
+        return (value.rearranged(lambda data: np.broadcast_to(data, sizes)),)
 
     return run
 
@@ -86,13 +81,15 @@ def _cast(op: Operation) -> Run:
     return run
 
 
-@direct("tensor.extract")
-def _extract(m: Machine, value: Tensor, *indices: Tensor) -> tuple[Tensor]:
+@simple_kernel("tensor.extract")
+def _extract(op: Operation, m: Machine, value: Tensor, *indices: Tensor) -> tuple[Tensor]:
     return (extract(value, indices),)
 
 
-@direct("tensor.insert")
-def _insert(m: Machine, item: Tensor, target: Tensor, *indices: Tensor) -> tuple[Tensor]:
+@simple_kernel("tensor.insert")
+def _insert(
+    op: Operation, m: Machine, item: Tensor, target: Tensor, *indices: Tensor
+) -> tuple[Tensor]:
     return (insert(item, target, check_indices(ints(indices), target.shape)),)
 
 
@@ -131,8 +128,8 @@ def _parallel_insert_slice(op: Operation) -> Run:
     return lambda m, *args: take(args[1].result, args).assign(args[0])
 
 
-@direct("tensor.reshape")
-def _reshape(m: Machine, value: Tensor, shape: Tensor) -> tuple[Tensor]:
+@simple_kernel("tensor.reshape")
+def _reshape(op: Operation, m: Machine, value: Tensor, shape: Tensor) -> tuple[Tensor]:
     return (reshape(value, shape.defined().tolist()),)
 
 
@@ -157,8 +154,7 @@ def _concat(op: Operation) -> Run:
     def run(m: Machine, *parts: Tensor) -> tuple[Tensor]:
         if len({part.shape[:axis] + part.shape[axis + 1 :] for part in parts}) > 1:
             raise RuntimeFault("tensors of different shapes are concatenated")
-        check_size([sum(part.data.size for part in parts)])
-        data = np.concatenate([part.data for part in parts], axis)
+        data = concatenate([part.data for part in parts], axis)
         return (Tensor(data, np.concatenate([part.mask for part in parts], axis)),)
 
     return run

@@ -11,18 +11,16 @@ from xdsl.interpreter import PythonValues
 from xdsl.ir import Attribute, Operation
 
 from xdsl_kernelgen.check.executor.attributes import get, required, segments
+from xdsl_kernelgen.check.executor.elements import element_of
 from xdsl_kernelgen.check.executor.machine import Event, Machine
 from xdsl_kernelgen.check.executor.program import Run
-from xdsl_kernelgen.check.executor.sampling import draw, sized
-from xdsl_kernelgen.check.executor.values import Tensor, element_of, token
+from xdsl_kernelgen.check.executor.values import Tensor, token
 from xdsl_kernelgen.check.kernels import unknown
 from xdsl_kernelgen.check.kernels.arrays import apply
-from xdsl_kernelgen.check.kernels.control import call, leave
-from xdsl_kernelgen.check.kernels.registry import direct, kernel
+from xdsl_kernelgen.check.kernels.control import call
+from xdsl_kernelgen.check.kernels.registry import kernel
 
 _CONTROL = token("control")
-
-direct("tfl.yield", "tf.Yield", "tf_device.return", "tf_executor.yield", "tf_executor.fetch")(leave)
 
 
 def _truth(value: Tensor) -> bool:
@@ -30,15 +28,15 @@ def _truth(value: Tensor) -> bool:
     return bool(value) if not value.shape else bool(value.data.size)
 
 
-@kernel("tfl.while", "tf.WhileRegion")
-def while_region(op: Operation) -> Run:
+@kernel("tfl.while", "tf.WhileRegion", "stablehlo.while", "mhlo.while")
+def _while_region(op: Operation) -> Run:
     condition, body = op.regions
 
     def run(m: Machine, *carried: Any) -> PythonValues:
         while True:
-            go_on, *forwarded = m.run_ssacfg_region(condition, carried)
+            holds, *forwarded = m.run_ssacfg_region(condition, carried)
             carried = tuple(forwarded) or carried
-            if not go_on:
+            if not holds:
                 return carried
             carried = m.run_ssacfg_region(body, carried)
 
@@ -63,7 +61,7 @@ def _if(op: Operation) -> Run:
     return lambda m, which, *args: call(m, op, then if _truth(which) else otherwise, args)
 
 
-def _case(choices: Sequence[Any], which: Tensor) -> Any:
+def pick_case(choices: Sequence[Any], which: Tensor) -> Any:
     """An index that is out of range picks the last branch."""
     return choices[int(which) if 0 <= int(which) < len(choices) else -1]
 
@@ -71,21 +69,16 @@ def _case(choices: Sequence[Any], which: Tensor) -> Any:
 @kernel("tf.Case", "tf.StatelessCase")
 def _case_of_functions(op: Operation) -> Run:
     branches = required(op, "branches").data
-    return lambda m, which, *args: call(m, op, _case(branches, which), args)
+    return lambda m, which, *args: call(m, op, pick_case(branches, which), args)
 
 
 @kernel("tf.CaseRegion")
 def case_of_regions(op: Operation) -> Run:
-    return lambda m, which: m.run_ssacfg_region(_case(op.regions, which), ())
+    return lambda m, which: m.run_ssacfg_region(pick_case(op.regions, which), ())
 
 
-@kernel(
-    "tf.PartitionedCall",
-    "tf.StatefulPartitionedCall",
-    "tf.LegacyCall",
-    "tf_device.cluster_func",
-    "tf_device.launch_func",
-)
+@kernel("tf.PartitionedCall", "tf.StatefulPartitionedCall", "tf.LegacyCall")
+@kernel("tf_device.cluster_func", "tf_device.launch_func")
 def _call(op: Operation) -> Run:
     callee = required(op, "func" if op.name.startswith("tf_device") else "f")
     return lambda m, *args: call(m, op, callee, args)
@@ -152,11 +145,10 @@ def _handle(op: Operation) -> Run:
 
 
 def _value(m: Machine, handle: Tensor, type_: Attribute) -> Tensor:
-    """A variable that nothing has written holds whatever the world chose for it."""
+    """The value of a variable, which is arbitrary until the program writes it."""
     if int(handle) in m.variables:
         return m.variables[int(handle)]
-    rng = m.random(handle, m.overwritten[int(handle)])
-    return draw(element_of(type_), sized(type_, m.env.size), rng, m.env.ranges)
+    return m.arbitrary(type_, handle, m.overwritten[int(handle)])
 
 
 @kernel("tfl.read_variable", "tf.ReadVariableOp")

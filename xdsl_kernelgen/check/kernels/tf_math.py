@@ -4,22 +4,15 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterator, Sequence
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.check.executor.attributes import get, keyword
+from xdsl_kernelgen.check.executor.elements import BOOL, Array, Quantized, element_of
 from xdsl_kernelgen.check.executor.progress import check_deadline
-from xdsl_kernelgen.check.executor.values import (
-    BOOL,
-    Array,
-    Quantized,
-    check_size,
-    element_of,
-    points,
-)
-from xdsl_kernelgen.check.kernels.arith import build_constant
+from xdsl_kernelgen.check.executor.shapes import check_size, points
 from xdsl_kernelgen.check.kernels.arrays import array_function, array_kernel
 from xdsl_kernelgen.check.kernels.functions import (
     ELEMENTARY,
@@ -34,9 +27,7 @@ from xdsl_kernelgen.check.kernels.functions import (
     softmax,
     widened,
 )
-from xdsl_kernelgen.check.kernels.registry import NoKernel, kernel
-
-kernel("tf.Const", "tfl.pseudo_const", "tfl.pseudo_qconst")(build_constant)
+from xdsl_kernelgen.check.kernels.registry import NoKernel
 
 _ACTIVATIONS: dict[str, Function] = {
     "NONE": lambda x: x,
@@ -92,7 +83,6 @@ _ELEMENTWISE: dict[str, Function] = {
     "tf.Tanh tfl.tanh": ELEMENTARY["tanh"],
     "tf.ZerosLike tfl.zeros_like": np.zeros_like,
 }
-_BY_NAME = {name: function for names, function in _ELEMENTWISE.items() for name in names.split()}
 
 _REDUCTIONS: dict[str, Function] = {
     "tf.All tfl.reduce_all": np.all,
@@ -105,7 +95,6 @@ _REDUCTIONS: dict[str, Function] = {
     "tf.Prod tfl.reduce_prod": np.prod,
     "tf.Sum tfl.sum": np.sum,
 }
-_REDUCERS = {name: function for names, function in _REDUCTIONS.items() for name in names.split()}
 
 
 def activated(op: Operation, function: Function) -> Function:
@@ -116,9 +105,26 @@ def activated(op: Operation, function: Function) -> Function:
     return function if name == "NONE" else lambda *args: _ACTIVATIONS[name](function(*args))
 
 
-@array_kernel(*_BY_NAME)
-def _elementwise(op: Operation) -> Function:
-    return activated(op, broadcasting(_BY_NAME[op.name]))
+def _elementwise(function: Function, op: Operation) -> Function:
+    return activated(op, broadcasting(function))
+
+
+def _reduce(function: Function, op: Operation) -> Function:
+    keep = bool(get(op, "keep_dims", False))
+
+    def run(x: Array, axes: Array) -> Array:
+        unique = {range(x.ndim)[axis] for axis in axes.ravel().tolist()}
+        return function(widened(x), axis=tuple(unique), keepdims=keep)
+
+    return run
+
+
+for _names, _function in _ELEMENTWISE.items():
+    array_kernel(_names)(partial(_elementwise, _function))
+for _names, _function in _REDUCTIONS.items():
+    array_kernel(_names)(partial(_reduce, _function))
+array_function("tf.ArgMax", "tfl.arg_max")(lambda x, axis: np.argmax(x, axis.item()))
+array_function("tf.ArgMin", "tfl.arg_min")(lambda x, axis: np.argmin(x, axis.item()))
 
 
 @array_function("tf.Select", "tfl.select")
@@ -142,27 +148,6 @@ def _storage_cast(op: Operation) -> Function:
     if isinstance(result, Quantized):
         return result.real
     raise NoKernel
-
-
-@array_kernel(*_REDUCERS)
-def _reduce(op: Operation) -> Function:
-    function, keep = _REDUCERS[op.name], bool(get(op, "keep_dims", False))
-
-    def run(x: Array, axes: Array) -> Array:
-        unique = {range(x.ndim)[axis] for axis in axes.ravel().tolist()}
-        return function(widened(x), axis=tuple(unique), keepdims=keep)
-
-    return run
-
-
-@array_function("tf.ArgMax", "tfl.arg_max")
-def _arg_max(x: Array, axis: Array) -> Array:
-    return np.argmax(x, axis.item())
-
-
-@array_function("tf.ArgMin", "tfl.arg_min")
-def _arg_min(x: Array, axis: Array) -> Array:
-    return np.argmin(x, axis.item())
 
 
 @array_kernel("tf.Softmax", "tfl.softmax")
@@ -220,7 +205,7 @@ def _taps(
     padding: str,
     fill: float = 0.0,
 ) -> Iterator[tuple[int, int, Array]]:
-    """For each place in the window, what it sees of an NHWC image at every output position."""
+    """For each place (y, x) in the window, the NHWC pixels that it covers at all outputs."""
     pads, counts = [], []
     for size, taps, stride, gap in zip(image.shape[1:3], window, strides, dilations, strict=True):
         span = (taps - 1) * gap + 1
@@ -234,8 +219,8 @@ def _taps(
     padded = np.pad(image.astype(np.float64), [(0, 0), *pads, (0, 0)], constant_values=fill)
     for y, x in points([*map(range, window)]):
         check_deadline()
-        seen = padded[:, y * dilations[0] :: strides[0], x * dilations[1] :: strides[1]]
-        yield y, x, seen[:, : counts[0], : counts[1]]
+        pixels = padded[:, y * dilations[0] :: strides[0], x * dilations[1] :: strides[1]]
+        yield y, x, pixels[:, : counts[0], : counts[1]]
 
 
 def _padding(op: Operation) -> str:
@@ -250,12 +235,10 @@ def _convolve(image: Array, filters: Array, *geometry: Array) -> Array:
     groups = image.shape[3] // filters.shape[2]
     check_size([*image.shape[:3], filters.shape[3]])
     banks = np.split(widened(filters), groups, 3)
-    parts = [
-        sum(
-            matmul(seen, bank[y, x]) for y, x, seen in _taps(channels, filters.shape[:2], *geometry)
-        )
-        for channels, bank in zip(np.split(image, groups, 3), banks, strict=True)
-    ]
+    parts = []
+    for channels, bank in zip(np.split(image, groups, 3), banks, strict=True):
+        taps = _taps(channels, filters.shape[:2], *geometry)
+        parts.append(sum(matmul(pixels, bank[y, x]) for y, x, pixels in taps))
     return np.concatenate(parts, 3)
 
 
@@ -277,7 +260,7 @@ def _tfl_convolution(op: Operation) -> Function:
         check_size([*image.shape[:3], filters.shape[3]])
         image = np.repeat(image, filters.shape[3] // image.shape[3], 3)
         taps = _taps(image, filters.shape[1:3], *geometry)
-        return _biased(sum(seen * filters[0, y, x] for y, x, seen in taps), bias)
+        return _biased(sum(pixels * filters[0, y, x] for y, x, pixels in taps), bias)
 
     return activated(op, plain if op.name == "tfl.conv_2d" else depthwise)
 
@@ -288,7 +271,7 @@ def _pool(op: Operation) -> Function:
     geometry = window, [get(op, "stride_h"), get(op, "stride_w")], (1, 1), _padding(op)
 
     def fold(combine: Function, image: Array, fill: float) -> Array:
-        return reduce(combine, (seen for _, _, seen in _taps(image, *geometry, fill)))
+        return reduce(combine, (pixels for _, _, pixels in _taps(image, *geometry, fill)))
 
     if op.name == "tfl.max_pool_2d":
         return activated(op, lambda image: fold(np.maximum, image, -np.inf))

@@ -10,11 +10,12 @@ import numpy as np
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.check.executor.attributes import get, keyword
-from xdsl_kernelgen.check.executor.machine import Machine
-from xdsl_kernelgen.check.executor.values import Array, Tensor, check_size, element_of, token
+from xdsl_kernelgen.check.executor.elements import Array, element_of
+from xdsl_kernelgen.check.executor.shapes import check_size
+from xdsl_kernelgen.check.executor.values import token
 from xdsl_kernelgen.check.kernels.arrays import array_function, array_kernel
 from xdsl_kernelgen.check.kernels.functions import Function, concatenate, divisor
-from xdsl_kernelgen.check.kernels.registry import NoKernel, direct
+from xdsl_kernelgen.check.kernels.registry import NoKernel, simple_kernel
 from xdsl_kernelgen.check.kernels.tf_math import activated
 
 
@@ -22,55 +23,29 @@ def _list(x: Array) -> list[int]:
     return list(x.ravel().tolist())
 
 
-@direct(
-    "tf.Identity", "tf.IdentityN", "tf.StopGradient", "tf.Snapshot", "tf.EnsureShape", "tf.NoOp"
-)
-def _identity(m: Machine, *values: Tensor) -> tuple[Tensor, ...]:
-    return values
-
-
 _NONE = (token("none"),)
-direct("tfl.no_value")(lambda m: _NONE)
+simple_kernel("tfl.no_value")(lambda op, m: _NONE)
 
-array_function("tf.Shape", "tfl.shape", computes=False)(lambda x: np.array(x.shape, np.int64))
-array_function("tf.Rank", "tfl.rank", computes=False)(lambda x: x.ndim)
-array_function("tf.Size", computes=False)(lambda x: x.size)
-
-
-@array_function("tf.Reshape", "tfl.reshape", computes=False)
-def _reshape(x: Array, shape: Array) -> Array:
-    return x.reshape(_list(shape))
-
-
-@array_function("tf.Transpose", "tfl.transpose", computes=False)
-def _transpose(x: Array, axes: Array) -> Array:
-    return np.transpose(x, _list(axes))
-
-
-@array_function("tf.ExpandDims", "tfl.expand_dims", computes=False)
-def _expand_dims(x: Array, axis: Array) -> Array:
-    return np.expand_dims(x, axis.item())
+_WITHOUT_ATTRIBUTES: dict[str, Function] = {
+    "tf.BroadcastTo tfl.broadcast_to": lambda x, to: np.broadcast_to(x, check_size(_list(to))),
+    "tf.ConcatV2": lambda *args: concatenate(args[:-1], args[-1].item()),
+    "tf.ExpandDims tfl.expand_dims": lambda x, axis: np.expand_dims(x, axis.item()),
+    "tf.Fill tfl.fill": lambda shape, x: np.broadcast_to(x, check_size(_list(shape))),
+    "tf.Rank tfl.rank": np.ndim,
+    "tf.Reshape tfl.reshape": lambda x, shape: x.reshape(_list(shape)),
+    "tf.ReverseV2 tfl.reverse_v2": lambda x, axes: np.flip(x, tuple(_list(axes))),
+    "tf.Shape tfl.shape": lambda x: np.array(x.shape, np.int64),
+    "tf.Size": np.size,
+    "tf.Transpose tfl.transpose": lambda x, axes: np.transpose(x, _list(axes)),
+}
+for _names, _move in _WITHOUT_ATTRIBUTES.items():
+    array_function(_names, computes=False)(_move)
 
 
 @array_kernel("tf.Squeeze", "tfl.squeeze", computes=False)
 def _squeeze(op: Operation) -> Function:
     axes = tuple(get(op, "squeeze_dims", [])) or None
     return lambda x: np.squeeze(x, axes)
-
-
-@array_function("tf.ReverseV2", "tfl.reverse_v2", computes=False)
-def _reverse(x: Array, axes: Array) -> Array:
-    return np.flip(x, tuple(_list(axes)))
-
-
-@array_function("tf.Fill", "tfl.fill", computes=False)
-def _fill(shape: Array, value: Array) -> Array:
-    return np.broadcast_to(value, check_size(_list(shape)))
-
-
-@array_function("tf.BroadcastTo", "tfl.broadcast_to", computes=False)
-def _broadcast_to(value: Array, shape: Array) -> Array:
-    return _fill(shape, value)
 
 
 @array_function("tf.Tile", "tfl.tile", computes=False)
@@ -99,11 +74,6 @@ def _concatenation(op: Operation) -> Function:
     if not (is_plain or element_of(op.results[0].type).is_number):
         raise NoKernel
     return activated(op, lambda *parts: concatenate(parts, axis))
-
-
-@array_function("tf.ConcatV2", computes=False)
-def _concat(*args: Array) -> Array:
-    return concatenate(args[:-1], args[-1].item())
 
 
 @array_kernel("tf.Pack", "tfl.pack", computes=False)
@@ -160,7 +130,8 @@ def _strided_slice(op: Operation) -> Function:
             return ... if bit & ellipsis else None
         if bit & shrink:
             return 0 if bit & from_start else begin
-        end += begin if ends_are_sizes else 0
+        if ends_are_sizes:
+            end += begin
         return slice(None if bit & from_start else begin, None if bit & to_end else end, step)
 
     def run(x: Array, *bounds: Array) -> Array:

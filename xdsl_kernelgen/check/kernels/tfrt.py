@@ -8,30 +8,28 @@ from xdsl.interpreter import PythonValues
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.check.executor.attributes import required
+from xdsl_kernelgen.check.executor.elements import element_of
 from xdsl_kernelgen.check.executor.machine import Machine
 from xdsl_kernelgen.check.executor.program import Run
-from xdsl_kernelgen.check.executor.values import Tensor, element_of, token
-from xdsl_kernelgen.check.kernels.arith import build_constant, combine
-from xdsl_kernelgen.check.kernels.control import call, leave
-from xdsl_kernelgen.check.kernels.registry import direct, kernel
+from xdsl_kernelgen.check.executor.values import Tensor, token
+from xdsl_kernelgen.check.kernels.arith import combine
+from xdsl_kernelgen.check.kernels.control import call
+from xdsl_kernelgen.check.kernels.registry import kernel, simple_kernel
 
 _CHAIN = (token("chain"),)
-_TYPES = "i1 i32 i64 ui32 ui64 f32 f64".split()
 
-direct("tfrt.return")(leave)
-direct("tfrt.new.chain", "tfrt.merge.chains")(lambda m, *chains: _CHAIN)
-kernel(*(f"tfrt.constant.{name}" for name in _TYPES))(build_constant)
+simple_kernel("tfrt.new.chain", "tfrt.merge.chains")(lambda op, m, *chains: _CHAIN)
 
 
-@kernel(*(f"tfrt.add.{name}" for name in _TYPES[1:]))
+@kernel(*(f"tfrt.add.{name}" for name in "i32 i64 ui32 ui64 f32 f64".split()))
 def _add(op: Operation) -> Run:
     element = element_of(op.results[0].type)
     name = "addf" if element.kind == "float" else "addi"
     return lambda m, a, b: (combine(name, element, a, b),)
 
 
-@direct("tfrt.lessequal.i32", "tfrt.lessequal.i64")
-def _less_equal(m: Machine, a: Tensor, b: Tensor, *chain: Tensor) -> tuple[Tensor]:
+@simple_kernel("tfrt.lessequal.i32", "tfrt.lessequal.i64")
+def _less_equal(op: Operation, m: Machine, a: Tensor, b: Tensor, *chain: Tensor) -> tuple[Tensor]:
     return (Tensor(a.data <= b.data, a.mask | b.mask),)
 
 
@@ -39,23 +37,20 @@ def _less_equal(m: Machine, a: Tensor, b: Tensor, *chain: Tensor) -> tuple[Tenso
 def _while(op: Operation) -> Run:
     body = required(op, "body_fn")
 
-    def run(m: Machine, go_on: Tensor, *carried: Any) -> PythonValues:
-        while go_on:
+    def run(m: Machine, holds: Tensor, *carried: Any) -> PythonValues:
+        while holds:
             results = call(m, op, body, carried)
-            carried, go_on = results[:-1], results[-1]
+            carried, holds = results[:-1], results[-1]
         return carried
 
     return run
 
 
-@kernel("tfrt.repeat.i32")
-def _repeat(op: Operation) -> Run:
-    def run(m: Machine, count: Tensor, *carried: Any) -> PythonValues:
-        for _ in range(int(count)):
-            carried = m.run_ssacfg_region(op.regions[0], carried)
-        return carried
-
-    return run
+@simple_kernel("tfrt.repeat.i32")
+def _repeat(op: Operation, m: Machine, count: Tensor, *carried: Any) -> PythonValues:
+    for _ in range(int(count)):
+        carried = m.run_ssacfg_region(op.regions[0], carried)
+    return carried
 
 
 @kernel("tfrt.if")

@@ -11,22 +11,17 @@ import numpy as np
 from xdsl.ir import Operation
 from xdsl.ir.affine import AffineDimExpr
 
-from xdsl_kernelgen.check.executor.attributes import get, keyword, mixed, ranked_shape, segments
+from xdsl_kernelgen.check.executor.attributes import get, keyword, mixed, segments
+from xdsl_kernelgen.check.executor.elements import element_of
 from xdsl_kernelgen.check.executor.errors import Trap, Unsupported
 from xdsl_kernelgen.check.executor.machine import Machine
 from xdsl_kernelgen.check.executor.memory import Buffer
 from xdsl_kernelgen.check.executor.program import Run
 from xdsl_kernelgen.check.executor.progress import check_deadline
-from xdsl_kernelgen.check.executor.values import (
-    Tensor,
-    any_poison,
-    check_indices,
-    check_size,
-    element_of,
-    ints,
-)
+from xdsl_kernelgen.check.executor.shapes import check_indices, check_size, ranked_shape
+from xdsl_kernelgen.check.executor.values import Tensor, any_poison, ints
 from xdsl_kernelgen.check.kernels.arith import combine
-from xdsl_kernelgen.check.kernels.registry import direct, kernel
+from xdsl_kernelgen.check.kernels.registry import kernel, simple_kernel
 from xdsl_kernelgen.check.kernels.tensor import insert, reshape
 
 
@@ -54,7 +49,7 @@ def _store(op: Operation) -> Run:
 
 
 def _lanes(op: Operation, buffer: Buffer, starts: list[int], shape: tuple[int, ...]) -> Any:
-    """For a transfer: which lanes are in bounds, and the indices of those in `buffer`."""
+    """Which lanes of a transfer are in bounds, and the indices of those in `buffer`."""
     check_size([len(starts) + len(shape), *shape])
     where = [np.full(shape, start) for start in starts]
     inside = np.ones(shape, bool)
@@ -145,7 +140,7 @@ def _shape_cast(op: Operation) -> Run:
     return lambda m, value: (reshape(value, shape),)
 
 
-@direct("vector.fma")
-def _fma(m: Machine, a: Tensor, b: Tensor, c: Tensor) -> tuple[Tensor]:
+@simple_kernel("vector.fma")
+def _fma(op: Operation, m: Machine, a: Tensor, b: Tensor, c: Tensor) -> tuple[Tensor]:
     data = a.data.astype(np.float64) * b.data + c.data
     return (Tensor(data.astype(a.data.dtype), any_poison((a, b, c))),)

@@ -15,7 +15,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute
 
 from xdsl_kernelgen.check.litert.runs import EntryPoint, ModelTrial, Ports, run
-from xdsl_kernelgen.check.user_inputs import Inputs
+from xdsl_kernelgen.check.options import CheckOptions, Inputs
 from xdsl_kernelgen.check.verdict import Verdict
 from xdsl_kernelgen.diagnostics import KernelgenError
 from xdsl_kernelgen.formats import files
@@ -31,30 +31,22 @@ _SLOWER, _GRACE_SECONDS = 5, 3.0
 
 
 class DoesNotRun(Exception):
-    """LiteRT gives no verdict. `is_expected` says that the module needs a kernel that it lacks."""
+    """LiteRT gives no verdict. That `is_expected` if the module is no model that it can run."""
 
     def __init__(self, cause: str, is_expected: bool = True) -> None:
         super().__init__(cause)
         self.is_expected = is_expected
 
 
-def check_models(
-    before: ModuleOp,
-    after: ModuleOp,
-    entry: str | None,
-    inputs: Inputs | None,
-    trials: int,
-    seed: int,
-    time_budget: float,
-) -> Verdict:
-    """The arguments are those of `check_equivalence`."""
+def check_models(before: ModuleOp, after: ModuleOp, options: CheckOptions) -> Verdict:
+    """Save both modules as models, and run each in a child process. Raises `DoesNotRun`."""
     with files.cleaning_up_if_killed(), tempfile.TemporaryDirectory() as folder:
         paths = os.path.join(folder, "before.tflite"), os.path.join(folder, "after.tflite")
         models = _saved(before, paths[0]), _saved(after, paths[1])
-        entries = _entry_points(models, entry, inputs)
+        entries = _entry_points(models, options.entry, options.inputs)
         if isinstance(entries, Verdict):
             return entries
-        return _compare(paths, entries, trials, seed, time_budget)
+        return _compare(paths, entries, options)
 
 
 def _saved(module: ModuleOp, path: str) -> ModuleOp:
@@ -70,7 +62,7 @@ def _saved(module: ModuleOp, path: str) -> ModuleOp:
 def _entry_points(
     modules: tuple[ModuleOp, ModuleOp], entry: str | None, inputs: Inputs | None
 ) -> list[EntryPoint] | Verdict:
-    """Those to call, or the verdict if AFTER has changed one."""
+    """The entry points to call, or a verdict if AFTER has removed or changed one."""
     old, new = (dict(_entry_functions(module)) for module in modules)
     if entry is not None:
         name = entry.removeprefix("@")
@@ -95,6 +87,7 @@ def _strings(attr: Attribute | None) -> list[str]:
 
 
 def _entry_functions(module: ModuleOp) -> Iterator[tuple[str | None, FuncOp]]:
+    """Each signature's key and function. The first subgraph has the key None if it has no other."""
     for number, function in enumerate(op for op in module.ops if isinstance(op, FuncOp)):
         keys = _strings(function.attributes.get("tf_saved_model.exported_names"))
         yield from ((key, function) for key in keys)
@@ -113,15 +106,14 @@ def _port_names(attrs: Any, count: int, key: str | None) -> list[str | int]:
 
 
 def _interface(function: FuncOp, key: str | None) -> str:
-    """A signature's ports go by name, so their order does not count."""
+    """The inputs and outputs as text. They are sorted by name, since order does not matter."""
 
     def side(attrs: Any, types: Sequence[Attribute]) -> str:
         ports = zip(_port_names(attrs, len(types), key), types, strict=True)
-        return ", ".join(sorted(f"{name}: {type}" for name, type in ports))
+        return ", ".join(sorted(f"{name}: {type_}" for name, type_ in ports))
 
-    type = function.function_type
-    inputs = side(function.arg_attrs, type.inputs.data)
-    return f"({inputs}) -> ({side(function.res_attrs, type.outputs.data)})"
+    inputs = side(function.arg_attrs, function.function_type.inputs.data)
+    return f"({inputs}) -> ({side(function.res_attrs, function.function_type.outputs.data)})"
 
 
 def _given(inputs: Mapping[Any, Any], key: str | None, function: FuncOp) -> dict[str | int, Any]:
@@ -133,17 +125,16 @@ def _given(inputs: Mapping[Any, Any], key: str | None, function: FuncOp) -> dict
     return {known[str(name)]: value for name, value in inputs.items()}
 
 
-def _compare(
-    paths: tuple[str, str], entries: Sequence[EntryPoint], count: int, seed: int, seconds: float
-) -> Verdict:
-    patience = min(seconds / 6, _LONGEST_TRIAL)
-    before = run(paths[0], entries, range(count), seed, seconds / 3, patience)
+def _compare(paths: tuple[str, str], entries: list[EntryPoint], options: CheckOptions) -> Verdict:
+    count, seed, seconds = options.trials, options.seed, options.time_budget
+    timeout = min(seconds / 6, _LONGEST_TRIAL)
+    before = run(paths[0], entries, range(count), seed, seconds / 3, timeout)
     if crashed := next((trial for trial in before.values() if trial.has_crashed), None):
         raise DoesNotRun(crashed.failure, is_expected=False)
-    useful = [number for number, trial in before.items() if any(map(_shows, trial.calls))]
+    useful = [number for number, trial in before.items() if any(map(_has_numbers, trial.calls))]
     failure = next((trial.failure for trial in before.values() if trial.failure), "")
     if not useful:
-        if failure and not any(trial.is_late or trial.lacks_memory for trial in before.values()):
+        if failure and not any(trial.timed_out or trial.lacks_memory for trial in before.values()):
             raise DoesNotRun(failure, is_expected=bool(_LACKS_A_KERNEL.search(failure)))
         cause = failure or "all its results are NaN, or --time-budget is too short"
         return Verdict("inconclusive", f"no trial of BEFORE showed anything in LiteRT: {cause}")
@@ -152,7 +143,7 @@ def _compare(
     verdicts = {n: _difference(before[n], trial, entries) for n, trial in after.items()}
     for number, verdict in verdicts.items():
         if verdict is not None and verdict.status == "different":
-            repeated = run(paths[0], entries, [number], seed, math.inf, patience)
+            repeated = run(paths[0], entries, [number], seed, math.inf, timeout)
             if _difference(before[number], repeated.get(number, ModelTrial()), entries):
                 return Verdict("inconclusive", "BEFORE gives other results each time that it runs")
             return verdict
@@ -169,7 +160,8 @@ def _compare(
     return Verdict("same", summary, tuple(details))
 
 
-def _shows(call: tuple[Ports, Ports]) -> bool:
+def _has_numbers(call: tuple[Ports, Ports]) -> bool:
+    """False if every output of the call is all NaN, so that comparing them would show nothing."""
     arrays = [array for _, array in call[1].values()]
     return not arrays or not all(
         array is not None and array.dtype.kind == "f" and array.size and np.isnan(array).all()
@@ -182,7 +174,7 @@ def _difference(old: ModelTrial, new: ModelTrial, entries: Sequence[EntryPoint])
         where = f"call {index // len(entries) + 1} of {_named(entries[index % len(entries)].key)}"
         shown = tuple(f"input {port} = {_shown(*value)}" for port, value in inputs.items())
         if index >= len(new.calls):
-            if new.is_late:
+            if new.timed_out:
                 times = f"{new.failure}, where BEFORE took {old.seconds:.2g} s"
                 return Verdict("different", f"{where} does not end in AFTER: {times}", shown)
             status: Any = "inconclusive" if new.lacks_memory else "different"

@@ -21,20 +21,20 @@ _KILLED = -9
 
 class EntryPoint(NamedTuple):
     key: str | None
-    """That of a signature, or `None` for the first subgraph."""
+    """The key of a signature, or None for the first subgraph."""
     given: Mapping[str | int, Any]
-    """The inputs that are not to be drawn."""
+    """The inputs that the user has supplied. The others are random."""
 
 
 @dataclass
 class ModelTrial:
-    """Calls on one interpreter, until the first that failed."""
+    """The calls on one interpreter, up to the first that failed."""
 
     calls: list[tuple[Ports, Ports]] = field(default_factory=list)
     failure: str = ""
     seconds: float = 0
     """How long the calls took."""
-    is_late: bool = False
+    timed_out: bool = False
     lacks_memory: bool = False
     has_crashed: bool = False
 
@@ -47,7 +47,7 @@ def run(
     seconds: float,
     seconds_each: float,
 ) -> dict[int, ModelTrial]:
-    """The trials of those `numbers` that began within `seconds`."""
+    """Run the trials with these `numbers`. Return those that began within `seconds`."""
     trials: dict[int, ModelTrial] = {}
     deadline = time.monotonic() + seconds
     while (left := [n for n in numbers if n not in trials]) and time.monotonic() < deadline:
@@ -72,7 +72,7 @@ def run(
             break
         trial = trials.setdefault(number, ModelTrial())
         if b"Timeout (" in done.stderr:
-            trial.is_late, trial.failure = True, f"it ran for more than {seconds_each:.3g} s"
+            trial.timed_out, trial.failure = True, f"it ran for more than {seconds_each:.3g} s"
         elif done.returncode == _KILLED:
             trial.lacks_memory, trial.failure = True, "it was killed, as for lack of memory"
         else:

@@ -18,11 +18,11 @@ from typing import Any
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-ROUNDS = 3
+_CALLS_PER_ENTRY = 3
 """How often a trial calls each entry point. State carries over from one call to the next."""
 
 _INTEGER_RANGES = (0, 4), (1, 8), (0, 2), (-3, 4), (0, 1), (1, 3)
-"""For each trial in turn. Most integer inputs are indices, sizes or trip counts."""
+"""The trials take these in turn. Most integer inputs are indices, sizes or trip counts."""
 
 _SHOWN_UP_TO = 1 << 14
 
@@ -45,7 +45,7 @@ def _drawn(detail: Mapping[str, Any], trial: int, random: np.random.Generator) -
 
 
 def _digest(array: Any) -> tuple[str, Any]:
-    """All that counts of an array, and the array itself if it is small."""
+    """The type, shape and hash of an array as text, and the array itself if it is small."""
     array = np.asarray(array)
     if array.dtype.kind in "fc":
         array = np.where(np.isnan(array), np.nan, array).astype(array.dtype)
@@ -58,7 +58,7 @@ def _digest(array: Any) -> tuple[str, Any]:
 def _call(
     interpreter: Any, key: str | None, given: Mapping[Any, Any], trial: int, random: Any
 ) -> tuple[dict[Any, Any], dict[Any, Any]]:
-    """Through the signature `key`, whose ports have names, or else by position."""
+    """Call the signature `key`, whose ports have names, or else the first subgraph."""
     runner = None if key is None else interpreter.get_signature_runner(key)
     details = (
         runner.get_input_details() if runner else dict(enumerate(interpreter.get_input_details()))
@@ -101,7 +101,7 @@ def _events(
         try:
             kernels = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
             interpreter = Interpreter(model_path=path, experimental_op_resolver_type=kernels)
-            for key, given in [*entries] * ROUNDS:
+            for key, given in list(entries) * _CALLS_PER_ENTRY:
                 sides = _call(interpreter, key, given, trial, random)
                 ports = [{port: _digest(value) for port, value in side.items()} for side in sides]
                 yield trial, time.monotonic() - start, ports

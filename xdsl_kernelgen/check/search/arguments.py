@@ -1,33 +1,34 @@
-"""The arguments of a trial: their contents, and where the buffers among them lie."""
+"""The arguments of a call: their values, and where in memory the buffers among them lie."""
 
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, NoneAttr
-from xdsl.ir import Attribute, BlockArgument, Operation
+from xdsl.dialects.builtin import NoneAttr
+from xdsl.ir import Attribute, BlockArgument
 
-from xdsl_kernelgen.check.executor.attributes import ranked_shape, required
+from xdsl_kernelgen.check.executor.attributes import argument_attributes, required
+from xdsl_kernelgen.check.executor.elements import Element, element_of
 from xdsl_kernelgen.check.executor.errors import LimitExceeded
 from xdsl_kernelgen.check.executor.machine import MAX_BYTES, Environment, Machine
-from xdsl_kernelgen.check.executor.memory import Buffer, DeclaredLayout, extent
+from xdsl_kernelgen.check.executor.memory import Buffer, DeclaredLayout, extent, row_major
 from xdsl_kernelgen.check.executor.program import Program
 from xdsl_kernelgen.check.executor.sampling import Sizing, ValueRanges, draw, is_resource, sized
-from xdsl_kernelgen.check.executor.values import (
+from xdsl_kernelgen.check.executor.shapes import (
     DYNAMIC,
     MEMREF_TYPES,
-    Element,
-    Tensor,
     check_size,
-    element_of,
+    ranked_shape,
     scalar_type_of,
     shape_of,
 )
+from xdsl_kernelgen.check.executor.values import Tensor
+from xdsl_kernelgen.check.options import Inputs
+from xdsl_kernelgen.check.user_inputs import match_inputs
 
 _ASSIGNMENTS = ("tfl.assign_variable", "tf.Assign")
 
@@ -46,9 +47,12 @@ class Parameter(NamedTuple):
 
 @dataclass(frozen=True)
 class BufferArgument:
-    """A buffer argument: where it lies in its host, counted in its own elements."""
+    """Where a buffer argument lies. `offset` and `base` count elements, not bytes.
 
-    host: int | str
+    If two arguments overlap, they have the same `owner`.
+    """
+
+    owner: int | str
     """The argument for which the memory was made, or the name of a global."""
     element: Element
     sizes: tuple[int, ...]
@@ -61,62 +65,50 @@ class BufferArgument:
         low, high = extent(self.sizes, self.strides)
         return self.base + self.offset + low, self.base + self.offset + high
 
+    def view_of(self, memory: Buffer) -> Buffer:
+        base = self.base * self.element.storage.itemsize
+        return Buffer(memory.allocation, self.element, self.sizes, self.strides, self.offset, base)
+
 
 @dataclass(frozen=True)
 class Arguments:
-    arguments: tuple[Tensor | BufferArgument, ...]
-    memory: Mapping[int, tuple[Element, Tensor]] = field(default_factory=dict)
-    """The first contents of each host that is not a global."""
-    variables: Mapping[int, Tensor] = field(default_factory=dict)
-    """The first value of the variable behind each resource argument."""
+    """The inputs of one call, in a form that can be given to either program."""
+
+    function: ArgumentGenerator
+    values: tuple[Tensor | BufferArgument, ...]
+    memory: Mapping[int, tuple[Element, Tensor]]
+    """The initial contents of the memory that each argument owns."""
+    variables: Mapping[int, Tensor]
+    """The initial value of the variable behind each resource argument."""
 
     @property
     def is_aliased(self) -> bool:
         return any(
-            isinstance(a, BufferArgument) and a.host != i for i, a in enumerate(self.arguments)
+            isinstance(a, BufferArgument) and a.owner != i for i, a in enumerate(self.values)
         )
 
-    def install(self, m: Machine, parameters: Sequence[Parameter]) -> list[Any]:
-        """Make the arguments in `m`'s memory."""
-        argument_memory = m.argument_memory
-        for host, (element, contents) in self.memory.items():
-            sizes = contents.shape[:1]
-            flat = DeclaredLayout(sizes, None, 0)
-            argument_memory[host] = m.new_buffer(
-                element, flat, sizes, "argument", f"argument {host}"
-            )
-            argument_memory[host].write(contents, is_copy=True)
-            argument_memory[host].allocation.accessed = False
-        values: list[Any] = []
-        for position, view in enumerate(self.arguments):
-            if isinstance(view, Tensor):
-                values.append(view)
-                m.spend_elements(view.data.size)
-                if is_resource(parameters[position].type) and view.data.size == 1:
-                    m.variable_names[int(view)] = f"the variable of argument {position}"
+    def install(self, m: Machine) -> list[Any]:
+        """Allocate the buffers and variables in `m`, and return the values to call with."""
+        for position, (element, contents) in self.memory.items():
+            sizes, label = contents.shape[:1], f"argument {position}"
+            memory = m.new_buffer(element, DeclaredLayout(sizes, None, 0), sizes, "argument", label)
+            memory.write(contents, is_copy=True)
+            memory.allocation.accessed = False
+            m.argument_memory[position] = memory
+        installed: list[Any] = []
+        for position, value in enumerate(self.values):
+            if isinstance(value, Tensor):
+                installed.append(value)
+                m.spend_elements(value.data.size)
+                if is_resource(self.function.parameters[position].type) and value.data.size == 1:
+                    m.variable_names[int(value)] = f"the variable of argument {position}"
                     if position in self.variables:
-                        m.variables[int(view)] = self.variables[position]
-                continue
-            owner = (
-                m.global_buffer(view.host)
-                if isinstance(view.host, str)
-                else argument_memory[view.host]
-            )
-            base = view.base * view.element.storage.itemsize
-            values.append(
-                Buffer(owner.allocation, view.element, view.sizes, view.strides, view.offset, base)
-            )
-        return values
-
-
-def parameters_of(function: Operation) -> list[Parameter]:
-    stated = function.get_attr_or_prop("arg_attrs")
-    attrs = stated.data if isinstance(stated, ArrayAttr) else ()
-    noalias = [isinstance(each, DictionaryAttr) and "llvm.noalias" in each.data for each in attrs]
-    return [
-        _parameter(argument, any(noalias[argument.index : argument.index + 1]))
-        for argument in function.regions[0].blocks[0].args
-    ]
+                        m.variables[int(value)] = self.variables[position]
+            elif isinstance(value.owner, str):
+                installed.append(value.view_of(m.global_buffer(value.owner)))
+            else:
+                installed.append(value.view_of(m.argument_memory[value.owner]))
+        return installed
 
 
 def _parameter(argument: BlockArgument, noalias: bool) -> Parameter:
@@ -135,63 +127,52 @@ def _parameter(argument: BlockArgument, noalias: bool) -> Parameter:
     return Parameter(type_, layout, variable, noalias)
 
 
-def _loose_strides(
-    layout: DeclaredLayout, sizes: Sequence[int], rng: np.random.Generator
-) -> tuple[int, ...]:
-    """Strides that the type allows: the free axes are padded, and nested in any order."""
-    if layout.strides is None:
-        return layout.strides_for(sizes)
-    strides = [stride or 0 for stride in layout.strides]
-    free = [axis for axis in reversed(range(len(sizes))) if layout.strides[axis] is None]
-    if rng.random() < 0.3:
-        rng.shuffle(free)
-    for axis in free:
-        low, high = extent(sizes, strides)
-        strides[axis] = max(high - low, 1) + int(rng.integers(3))
-    return tuple(strides)
-
-
-def _own_view(
-    position: int, parameter: Parameter, sizes: tuple[int, ...], rng: np.random.Generator
+def _in_own_memory(
+    position: int, type_: Attribute, sizes: tuple[int, ...], rng: np.random.Generator
 ) -> BufferArgument:
-    layout = parameter.layout
-    assert layout is not None
+    """Mostly, the `?` strides are padded and a `?` offset is not zero. Some axes are permuted."""
+    layout, padding = DeclaredLayout.of(type_), None
     is_tight = rng.random() < 0.25
-    strides = layout.strides_for(sizes) if is_tight else _loose_strides(layout, sizes, rng)
+    if not is_tight and layout.strides is not None:
+        axes = layout.dynamic_axes
+        if rng.random() < 0.3:
+            rng.shuffle(axes)
+        padding = {axis: int(rng.integers(3)) for axis in axes}
     offset = layout.offset
     if offset is None:
         offset = 0 if is_tight else int(rng.integers(1, 6))
-    view = BufferArgument(position, element_of(parameter.type), sizes, strides, offset)
+    strides = layout.strides_for(sizes, padding)
+    view = BufferArgument(position, element_of(type_), sizes, strides, offset)
     return replace(view, base=max(0, -view.span[0]))
 
 
-def _moved_onto(
-    guest: BufferArgument,
+def _overlapping(
+    moved: BufferArgument,
     layout: DeclaredLayout,
-    host: BufferArgument,
+    other: BufferArgument,
     room: int | None,
     rng: np.random.Generator,
 ) -> BufferArgument | None:
-    """`guest` placed so that it overlaps `host`, within `room` elements if the host cannot grow."""
-    strides = guest.strides
-    if len(host.sizes) == len(guest.sizes) and layout.strides is not None and rng.random() < 0.6:
-        axes = zip(layout.strides, host.strides, guest.sizes, host.sizes, strict=True)
+    """Place `moved` so that it overlaps `other`. `room` is the size of a global's memory."""
+    strides = moved.strides
+    if len(other.sizes) == len(moved.sizes) and layout.strides is not None and rng.random() < 0.6:
+        axes = zip(layout.strides, other.strides, moved.sizes, other.sizes, strict=True)
         if all(want in (None, stride) and size <= limit for want, stride, size, limit in axes):
-            strides = host.strides
-    low, high = extent(guest.sizes, strides)
+            strides = other.strides
+    low, high = extent(moved.sizes, strides)
     if room is not None and high - low > room:
-        strides = layout.strides_for(guest.sizes)
-        low, high = extent(guest.sizes, strides)
-    start, end = host.span
+        strides = layout.strides_for(moved.sizes)
+        low, high = extent(moved.sizes, strides)
+    start, end = other.span
     first = max(start - high + 1, -low, layout.offset or 0)
     last = end - low - 1 if room is None else min(end - low - 1, room - high)
     if first > last:
         return None
-    at = host.base + host.offset
+    at = other.base + other.offset
     if rng.random() < 0.5 or not first <= at <= last:
         at = int(rng.integers(first, last + 1))
     offset = at if layout.offset is None else layout.offset
-    return BufferArgument(host.host, guest.element, guest.sizes, strides, offset, at - offset)
+    return BufferArgument(other.owner, moved.element, moved.sizes, strides, offset, at - offset)
 
 
 def _space(type_: Attribute) -> Attribute:
@@ -199,29 +180,33 @@ def _space(type_: Attribute) -> Attribute:
 
 
 class ArgumentGenerator:
-    """Makes the trials of one entry function."""
+    """Draws the arguments for calls of one entry function."""
 
-    def __init__(self, program: Program, function: Operation, given: Mapping[int, Tensor]) -> None:
-        self.name = program.names[id(function)]
-        self.parameters = parameters_of(function)
-        self.given = given
+    def __init__(self, program: Program, name: str, inputs: Inputs | None = None) -> None:
+        self.name, function = name, program.functions[name]
+        noalias = argument_attributes(function, "llvm.noalias")
+        args = function.regions[0].blocks[0].args
+        self.parameters = [_parameter(arg, arg.index in noalias) for arg in args]
+        types = [parameter.type for parameter in self.parameters]
+        self.given = {} if inputs is None else match_inputs(inputs, name, types)
         self.buffers = [i for i, p in enumerate(self.parameters) if p.layout is not None]
-        shapes = (shape_of(parameter.type) or () for parameter in self.parameters)
-        self.dynamic_rank = max((shape.count(DYNAMIC) for shape in shapes), default=0)
+        self.dynamic_rank = max(((shape_of(t) or ()).count(DYNAMIC) for t in types), default=0)
+        """The largest number of `?` sizes in one argument."""
         self._globals = {
             name: required(op, "type")
             for name, op in program.globals.items()
             if self.buffers and name in program.shared and program.may_be_passed(op)
         }
-        elements = [element_of(parameter.type) for parameter in self.parameters]
+        elements = [element_of(type_) for type_ in types]
         ranks = [elements[:position].count(each) for position, each in enumerate(elements)]
-        self._columns = [rank if rank < 2 else None for rank in ranks]
-        """The first two arguments of a type get a pair of edge values; any others, either one."""
+        self._edge_columns = [rank if rank < 2 else None for rank in ranks]
+        """The first two arguments of a type share a pair of edge values. Others get either one."""
 
-    def _partners(self, guest: int, allowed: Collection[int]) -> list[int | str]:
-        type_ = self.parameters[guest].type
+    def _partners(self, moved: int, allowed: Collection[int]) -> list[int | str]:
+        """The `allowed` arguments, and the globals, that the argument `moved` can overlap."""
+        type_ = self.parameters[moved].type
         others: dict[int | str, Attribute] = {
-            i: self.parameters[i].type for i in sorted(allowed) if i != guest
+            i: self.parameters[i].type for i in sorted(allowed) if i != moved
         }
         others.update(
             (name, each)
@@ -234,15 +219,15 @@ class ArgumentGenerator:
             if scalar_type_of(other) == scalar_type_of(type_) and _space(other) == _space(type_)
         ]
 
-    def aliasable(self, touched: Collection[int]) -> list[int]:
-        """Those of the `touched` arguments that have something to overlap with."""
-        allowed = [i for i in touched if i not in self.given and not self.parameters[i].noalias]
+    def aliasable(self, used: Collection[int]) -> list[int]:
+        """Those of the `used` arguments that have something to overlap with."""
+        allowed = [i for i in used if i not in self.given and not self.parameters[i].noalias]
         return sorted(i for i in allowed if self._partners(i, allowed))
 
-    def trial(
+    def generate(
         self, env: Environment, sizing: Sizing = Sizing.EQUAL, aliased: Sequence[int] = ()
     ) -> Arguments:
-        """Some of the `aliased` arguments overlap each other or a global."""
+        """Draw arguments. Some of those in `aliased` will overlap each other or a global."""
         rng, ranges = np.random.default_rng(env.seed), env.ranges
         arguments: list[Tensor | BufferArgument] = []
         variables = {}
@@ -257,49 +242,50 @@ class ArgumentGenerator:
                     for axis, size in enumerate(shape)
                 )
             if parameter.layout is not None:
-                arguments.append(_own_view(position, parameter, sizes, rng))
+                arguments.append(_in_own_memory(position, parameter.type, sizes, rng))
             elif position in self.given:
                 arguments.append(self.given[position])
             else:
-                element, column = element_of(parameter.type), self._columns[position]
+                element, column = element_of(parameter.type), self._edge_columns[position]
                 arguments.append(draw(element, sizes, rng, ranges, column=column))
             if (held := parameter.variable) is not None:
                 variables[position] = draw(element_of(held), sized(held, env.size), rng, ranges)
         if aliased:
             self._overlap(arguments, aliased, rng)
-        return Arguments(tuple(arguments), self._memory(arguments, ranges, rng), variables)
+        return Arguments(self, tuple(arguments), self._memory(arguments, ranges, rng), variables)
 
     def _require_room(self, env: Environment) -> None:
-        counts = (math.prod(check_size(sized(each.type, env.size))) for each in self.parameters)
-        widths = (element_of(each.type).dtype.itemsize for each in self.parameters)
-        if sum(map(operator.mul, counts, widths)) > MAX_BYTES:
+        total = 0
+        for type_, *_ in self.parameters:
+            count = math.prod(check_size(sized(type_, env.size)))
+            total += count * element_of(type_).dtype.itemsize
+        if total > MAX_BYTES:
             raise LimitExceeded(f"they exceed the limit of {MAX_BYTES} bytes")
 
-    def _overlap(
-        self, arguments: list[Any], aliased: Sequence[int], rng: np.random.Generator
-    ) -> None:
-        settled: set[int | str] = set()
-        for guest in rng.permutation(aliased).tolist():
-            if guest in settled or (settled and rng.random() < 0.5):
+    def _overlap(self, values: list[Any], aliased: Sequence[int], rng: np.random.Generator) -> None:
+        """Move some of the `aliased` arguments into the memory of another, or of a global."""
+        placed: set[int | str] = set()
+        for position in rng.permutation(aliased).tolist():
+            if position in placed or (placed and rng.random() < 0.5):
                 continue
-            partners = self._partners(guest, aliased)
-            siblings = [each for each in partners if isinstance(each, int)]
-            choices = siblings if siblings and rng.random() < 0.5 else partners
+            partners = self._partners(position, aliased)
+            arguments = [each for each in partners if isinstance(each, int)]
+            choices = arguments if arguments and rng.random() < 0.5 else partners
             partner = choices[int(rng.integers(len(choices)))]
             if isinstance(partner, str):
                 shape = tuple(ranked_shape(self._globals[partner]))
-                strides = DeclaredLayout(shape, None, 0).strides_for(shape)
-                host = BufferArgument(partner, arguments[guest].element, shape, strides, 0)
+                other = BufferArgument(
+                    partner, values[position].element, shape, row_major(shape), 0
+                )
             else:
-                host = arguments[partner]
+                other = values[partner]
             room = None
-            if isinstance(host.host, str):
-                room = int(np.prod(ranked_shape(self._globals[host.host])))
-            layout = self.parameters[guest].layout
-            assert layout is not None
-            if moved := _moved_onto(arguments[guest], layout, host, room, rng):
-                arguments[guest] = moved
-                settled |= {guest, partner}
+            if isinstance(other.owner, str):
+                room = math.prod(ranked_shape(self._globals[other.owner]))
+            layout = DeclaredLayout.of(self.parameters[position].type)
+            if moved := _overlapping(values[position], layout, other, room, rng):
+                values[position] = moved
+                placed |= {position, partner}
 
     def _memory(
         self,
@@ -307,20 +293,17 @@ class ArgumentGenerator:
         ranges: ValueRanges,
         rng: np.random.Generator,
     ) -> dict[int, tuple[Element, Tensor]]:
+        """Random contents for each owner, with room for all the arguments that lie in it."""
         views = [each for each in arguments if isinstance(each, BufferArgument)]
         memory = {}
         for position, view in enumerate(arguments):
-            if isinstance(view, BufferArgument) and view.host == position:
-                size = max(each.span[1] for each in views if each.host == position)
-                column = self._columns[position]
+            if isinstance(view, BufferArgument) and view.owner == position:
+                size = max(each.span[1] for each in views if each.owner == position)
+                column = self._edge_columns[position]
                 contents = draw(view.element, [size], rng, ranges, column=column, like=view.sizes)
                 if position in self.given:
                     flat = Buffer.holding(contents, view.element)
-                    base = view.base * view.element.storage.itemsize
-                    inside = replace(
-                        flat, sizes=view.sizes, strides=view.strides, offset=view.offset, base=base
-                    )
-                    inside.write(self.given[position])
+                    view.view_of(flat).write(self.given[position])
                     contents = flat.peek()
                 memory[position] = view.element, contents
         return memory

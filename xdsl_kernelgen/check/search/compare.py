@@ -9,10 +9,11 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from xdsl_kernelgen.check.executor.elements import Array
 from xdsl_kernelgen.check.executor.errors import Abort, ExecutionError, RuntimeFault, Trap, locate
 from xdsl_kernelgen.check.executor.machine import Event, Machine
 from xdsl_kernelgen.check.executor.memory import Buffer, RuntimeAllocation, buffer_label
-from xdsl_kernelgen.check.executor.values import Array, Tensor, digest, unequal
+from xdsl_kernelgen.check.executor.values import Tensor, digest, unequal
 from xdsl_kernelgen.check.search.outcome import Outcome
 
 _SHOWN = 200
@@ -20,19 +21,21 @@ _SLIGHT = 1e-2
 
 
 class Pair(NamedTuple):
-    """What each side has in one place."""
+    """The values that BEFORE and AFTER have in one place, such as `result 0`."""
 
     what: str
     was: Tensor
     now: Tensor
 
 
-Findings: TypeAlias = Iterator[str | Pair | None]
+Findings: TypeAlias = Iterator[str | Pair]
 """Differences in words, and values that are still to be compared."""
 
 
 @dataclass(frozen=True)
 class Difference:
+    """The first way in which AFTER departs from BEFORE, in words."""
+
     text: str
     values: Pair | None = None
 
@@ -55,42 +58,42 @@ def first_difference(
 ) -> Difference | None:
     """How AFTER departs from BEFORE, as far as both got.
 
-    When a sceptical run is compared, `earlier` is what the first run showed. Poison that was not
-    there then stands for a guess, and differs from nothing.
+    For a replay, `earlier` is the difference in the first run. Poison that AFTER did not have in
+    that run stands for a guess, and matches any value.
     """
     known = earlier.values if earlier else None
     for finding in _differences(before, after):
         if isinstance(finding, str):
             return Difference(finding)
-        if finding is not None:
-            excused = np.False_ if earlier is None else finding.now.mask
-            if known and (known.what, known.now.shape) == (finding.what, finding.now.shape):
-                excused = excused & ~known.now.mask
-            if text := _value_difference(*finding, excused):
-                return Difference(text, finding)
+        excused = np.False_ if earlier is None else finding.now.mask
+        if known and (known.what, known.now.shape) == (finding.what, finding.now.shape):
+            excused = excused & ~known.now.mask
+        if text := _value_difference(*finding, excused):
+            return Difference(text, finding)
     return None
 
 
-def _identity(event: Event) -> int:
+def _event_hash(event: Event) -> int:
     return digest(event.name, event.attributes, *event.values.values())
 
 
 def replaced_effects(old: Sequence[Event], new: Sequence[Event]) -> set[int]:
-    """The events that may be mere arithmetic, and that the other side has at no time."""
+    """The hashes of the events that may be mere arithmetic, and that only one program has."""
     if not any(event.may_be_pure for event in (*old, *new)):
         return set()
-    common = set(map(_identity, old)) & set(map(_identity, new))
-    return {_identity(event) for event in (*old, *new) if event.may_be_pure} - common
+    common = set(map(_event_hash, old)) & set(map(_event_hash, new))
+    return {_event_hash(event) for event in (*old, *new) if event.may_be_pure} - common
 
 
 def _differences(before: Outcome, after: Outcome) -> Findings:
     old, new = before.machine.trace, after.machine.trace
     if before.machine.env.is_replay and (replaced := replaced_effects(old, new)):
-        old, new = ([e for e in trace if _identity(e) not in replaced] for trace in (old, new))
+        old, new = ([e for e in trace if _event_hash(e) not in replaced] for trace in (old, new))
     if isinstance(before.error, RuntimeFault):
         if _is_same_trap(before.error, after.error) and len(new) < len(old):
-            yield f"AFTER traps before {_effect(old, len(new))}, BEFORE only after it: {after.error}"
-        # Undefined behaviour excuses the rest, back to the last effect that may end the program.
+            effect = _effect(old, len(new))
+            yield f"AFTER traps before {effect}, BEFORE only after it: {after.error}"
+        # A fault frees AFTER of every effect since the last one that may end the program.
         old = old[: max((at + 1 for at, event in enumerate(old) if event.may_exit), default=0)]
     for position, (was, now) in enumerate(zip(old, new, strict=False)):
         yield from _event_differences(position, was, now)
@@ -98,7 +101,8 @@ def _differences(before: Outcome, after: Outcome) -> Findings:
         if _has_ended(before):
             yield f"AFTER faults where BEFORE does not: {after.error}"
         elif len(new) < len(old):
-            yield f"AFTER faults before {_effect(old, len(new))}, and BEFORE does not: {after.error}"
+            effect = _effect(old, len(new))
+            yield f"AFTER faults before {effect}, and BEFORE does not: {after.error}"
         return
     if _has_ended(after) and len(new) < len(old):
         yield f"AFTER lacks {_effect(old, len(new))}"
@@ -107,17 +111,17 @@ def _differences(before: Outcome, after: Outcome) -> Findings:
     if not (_has_ended(before) and _has_ended(after)):
         return
     if before.error or after.error:
-        old_end, new_end = (
-            side.error.reason if side.error else "the function returns" for side in (before, after)
-        )
-        yield None if old_end == new_end else f"in BEFORE {old_end}, but in AFTER {new_end}"
+        old_end = before.error.reason if before.error else "the function returns"
+        new_end = after.error.reason if after.error else "the function returns"
+        if old_end != new_end:
+            yield f"in BEFORE {old_end}, but in AFTER {new_end}"
         return
     yield from _result_differences(before, after)
     yield from _memory_differences(before, after)
     yield from _variable_differences(before.machine, after.machine)
-    yield _new_leak(before, after)
-    yield from _loan_differences(before.machine, after.machine)
-    yield _new_access(before, after)
+    yield from _new_leaks(before, after)
+    yield from _stale_tensors(before.machine, after.machine)
+    yield from _new_accesses(before, after)
 
 
 def _has_ended(outcome: Outcome) -> bool:
@@ -131,7 +135,7 @@ def _is_same_trap(a: ExecutionError | None, b: ExecutionError | None) -> bool:
     return a.op.name == b.op.name and a.reason.split(" (")[0] == b.reason.split(" (")[0]
 
 
-def _value_difference(what: str, was: Tensor, now: Tensor, excused: Array = False) -> str | None:
+def _value_difference(what: str, was: Tensor, now: Tensor, excused: Array) -> str | None:
     """Poison in BEFORE may become anything. Anything else must stay as it is, unless `excused`."""
     if was.shape != now.shape:
         if np.ndim(excused) and (excused.any() or was.poison is not None):
@@ -213,9 +217,9 @@ def _memory_differences(before: Outcome, after: Outcome) -> Findings:
         if isinstance(was, Buffer)
     ]
     pairs += [
-        (f"the memory around argument {host}", was, new.argument_memory[host])
-        for host, was in old.argument_memory.items()
-        if was.sizes[0] != math.prod(before.arguments[host].sizes)
+        (f"the memory around argument {owner}", was, new.argument_memory[owner])
+        for owner, was in old.argument_memory.items()
+        if was.sizes[0] != math.prod(before.arguments[owner].sizes)
     ]
     for name in sorted(old.globals.keys() | new.globals.keys()):
         symbols = [m.program.globals.get(name) for m in (old, new)]
@@ -239,51 +243,45 @@ def _variable_differences(old: Machine, new: Machine) -> Findings:
             yield Pair(f"at the end, {what}", old.variables[key], new.variables[key])
 
 
-def _new_access(before: Outcome, after: Outcome) -> str | None:
+def _new_accesses(before: Outcome, after: Outcome) -> Findings:
     """A caller need not pass live memory for an argument that BEFORE leaves alone."""
-    returned = {result.allocation for result in before.results if isinstance(result, Buffer)}
-    for position, host in before.machine.argument_memory.items():
-        was, now = host.allocation, after.machine.argument_memory[position].allocation
-        is_used = was.touched or was.accessed or was in returned
-        if now.accessed and now.data.size and not is_used:
-            return (
-                f"only AFTER accesses argument {position}, which faults if the caller has freed it"
-            )
-    return None
+    returned = before.returned
+    for position, memory in before.machine.argument_memory.items():
+        was, now = memory.allocation, after.machine.argument_memory[position].allocation
+        if now.accessed and now.data.size and not (was.is_used or was.accessed or was in returned):
+            danger = "which faults if the caller has freed it"
+            yield f"only AFTER accesses argument {position}, {danger}"
 
 
 def _leaks(outcome: Outcome) -> list[RuntimeAllocation]:
-    returned = {result.allocation for result in outcome.results if isinstance(result, Buffer)}
+    returned = outcome.returned
     return [allocation for allocation in outcome.machine.heap if allocation not in returned]
 
 
-def _new_leak(before: Outcome, after: Outcome) -> str | None:
+def _new_leaks(before: Outcome, after: Outcome) -> Findings:
     old, new = _leaks(before), _leaks(after)
     # Bufferization gives tensors memory, and leaves it to a later pass to free that.
-    is_bufferized = bool(after.machine.aliased_tensors) and not before.machine.aliased_tensors
+    is_bufferized = after.machine.aliased_tensors and not before.machine.aliased_tensors
     if len(new) <= len(old) or is_bufferized:
-        return None
-    # A buffer that BEFORE would leak in a loop or a branch may be hoisted, and leak where that
-    # does not run. So it is before deallocation. Then the allocating ops count, and not their runs.
+        return
+    # Before deallocation has run, a loop or a branch may allocate and never free. Hoisting that
+    # makes it leak even if the region does not run, so only the number of leaking ops counts.
     if unfreed := before.machine.program.unfreed_in_regions:
         leaking = {allocation.label for allocation in old} | {*map(buffer_label, unfreed)}
         if len({allocation.label for allocation in new}) <= len(leaking):
-            return None
-    return (
-        f"AFTER leaks {len(new)} allocation(s) and BEFORE {len(old)}; the last is {new[-1].label}"
-    )
+            return
+    yield f"AFTER leaks {len(new)} allocation(s) and BEFORE {len(old)}; the last is {new[-1].label}"
 
 
-def _loan_differences(old: Machine, new: Machine) -> Findings:
-    was, now = (
-        [tensor for tensor in m.aliased_tensors if tensor.was_used_stale] for m in (old, new)
-    )
+def _stale_tensors(old: Machine, new: Machine) -> Findings:
+    """AFTER must not overwrite or free more of the buffers that tensors share."""
+    was, now = ([each for each in m.aliased_tensors if each.was_used_stale] for m in (old, new))
     if len(now) > len(was):
         label = now[-1].buffer.allocation.label
         yield f"AFTER changes or frees {label}, which a tensor shares, and then uses the tensor"
-    was, now = ([tensor for tensor in m.aliased_tensors if tensor.is_stale()] for m in (old, new))
+    was, now = ([each for each in m.aliased_tensors if each.is_stale()] for m in (old, new))
     if not old.aliased_tensors:
         # Bufferization may reuse or free the buffer of a tensor that it has made itself.
-        now = [tensor for tensor in now if tensor.buffer.allocation.owner == "tensor"]
+        now = [each for each in now if each.buffer.allocation.owner == "tensor"]
     if len(now) > len(was):
         yield f"AFTER changes or frees {now[-1].buffer.allocation.label}, which a tensor shares"

@@ -1,4 +1,4 @@
-"""The inputs of a trial, in words."""
+"""The lines of a report that give the inputs of a counterexample."""
 
 from __future__ import annotations
 
@@ -7,12 +7,13 @@ import sys
 
 import numpy as np
 
+from xdsl_kernelgen.check.executor.elements import element_of
 from xdsl_kernelgen.check.executor.machine import Machine
 from xdsl_kernelgen.check.executor.memory import row_major
 from xdsl_kernelgen.check.executor.symbols import is_public
-from xdsl_kernelgen.check.executor.values import Tensor, element_of
-from xdsl_kernelgen.check.search.arguments import BufferArgument
-from xdsl_kernelgen.check.search.trial import Call, Trial
+from xdsl_kernelgen.check.executor.values import Tensor
+from xdsl_kernelgen.check.search.arguments import Arguments, BufferArgument
+from xdsl_kernelgen.check.search.trial import Trial
 
 _SHOWN_ELEMENTS = 64
 
@@ -28,18 +29,18 @@ def _placement(position: int, view: BufferArgument) -> str:
     notes = []
     if view.offset or view.strides != row_major(view.sizes):
         notes.append(f"strides {list(view.strides)}, offset {view.offset}")
-    if view.host != position:
-        host = f"global @{view.host}" if isinstance(view.host, str) else f"argument {view.host}"
-        notes.append(f"in the memory of {host}, from element {view.base + view.offset}")
+    if view.owner != position:
+        owner = f"global @{view.owner}" if isinstance(view.owner, str) else f"argument {view.owner}"
+        notes.append(f"in the memory of {owner}, from element {view.base + view.offset}")
     return f" ({'; '.join(notes)})" if notes else ""
 
 
-def _inputs(m: Machine, call: Call) -> list[str]:
-    lines, parameters, trial = [], call.function.parameters, call.trial
-    values = trial.install(m, parameters)
-    for position, (parameter, argument) in enumerate(zip(parameters, trial.arguments, strict=True)):
-        if position in trial.variables:
-            shown = f"a variable that holds {_shown(trial.variables[position])}"
+def _inputs(m: Machine, call: Arguments) -> list[str]:
+    lines, values = [], call.install(m)
+    for position, parameter in enumerate(call.function.parameters):
+        argument = call.values[position]
+        if position in call.variables:
+            shown = f"a variable that holds {_shown(call.variables[position])}"
         elif not element_of(parameter.type).is_number:
             shown = "an arbitrary value"
         elif isinstance(argument, BufferArgument):
@@ -50,17 +51,17 @@ def _inputs(m: Machine, call: Call) -> list[str]:
     return lines
 
 
-def describe(played: Trial) -> list[str]:
+def describe(trial: Trial) -> list[str]:
     """One line for each input of each call, and for what else the trial chose."""
-    used, lines = played.before.machine, []
-    fresh = Machine(used.program, played.env, sys.maxsize)
-    for count, call in enumerate(played.calls, 1):
-        if len(played.calls) == 1:
+    used, lines = trial.before.machine, []
+    fresh = Machine(used.program, trial.env, sys.maxsize)
+    for count, call in enumerate(trial.calls, 1):
+        if len(trial.calls) == 1:
             lines += _inputs(fresh, call)
         else:
             lines.append(f"call {count}: @{call.function.name}")
             lines += (f"  {line}" for line in _inputs(fresh, call))
-    if played.env.is_adversarial:
+    if trial.env.is_adversarial:
         lines += (
             f"global @{name} = {_shown(fresh.global_buffer(name).peek())} at the start"
             for name, buffer in used.globals.items()

@@ -20,7 +20,7 @@ Ignored: TypeAlias = tuple[tuple[str, Attribute], ...]
 
 
 def _ignored(op: Operation) -> Ignored:
-    """By MLIR's and TensorFlow's rules, names with a dot or a leading `_` are only notes."""
+    """The unread attributes of `op`. Those with a dot or a leading `_` are only annotations."""
     return tuple(
         (name, attr)
         for name, attr in sorted(unread_attributes(op).items())
@@ -34,7 +34,7 @@ def _shown(ignored: Ignored) -> str:
 
 
 def _groups(program: Program) -> dict[Hashable, list[Operation]]:
-    """The ops that have run: by their name, and by a hash of how their operands are computed."""
+    """The ops that have run, grouped once by name and once by value number."""
     groups: dict[Hashable, list[Operation]] = defaultdict(list)
     numbers: dict[SSAValue, int] = {}
     for op in program.reached():
@@ -47,7 +47,7 @@ def _groups(program: Program) -> dict[Hashable, list[Operation]]:
 
 
 def change_in_ignored_attributes(before: Program, after: Program) -> str:
-    """Describes an op that stands in both programs and differs in what its kernel ignores."""
+    """Describe an op that both programs have, with other values for its unread attributes."""
     ignored = {op: _ignored(op) for program in (before, after) for op in program.reached()}
     if not any(ignored.values()):
         return ""

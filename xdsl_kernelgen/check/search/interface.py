@@ -1,4 +1,4 @@
-"""The differences that need no run: in what a module offers to other modules."""
+"""The differences that need no run: those in the public functions and globals."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from xdsl.ir import Operation
 
 from xdsl_kernelgen.check.executor.attributes import attribute_text, constant, optional, required
 from xdsl_kernelgen.check.executor.errors import ExecutionError
-from xdsl_kernelgen.check.executor.program import Program, has_body
+from xdsl_kernelgen.check.executor.program import Program
 from xdsl_kernelgen.check.executor.symbols import is_mutable_global, is_public
 from xdsl_kernelgen.check.executor.values import unequal
 from xdsl_kernelgen.check.verdict import Verdict
@@ -26,9 +26,7 @@ def _changed(name: str, was: Operation, now: Operation | None, type_: str) -> Ve
 
 
 def changed_function(old: Program, new: Program, name: str) -> Verdict | None:
-    now = new.functions.get(name)
-    defined = now if now and has_body(now) else None
-    return _changed(f"@{name}", old.functions[name], defined, "function_type")
+    return _changed(f"@{name}", old.functions[name], new.defined.get(name), "function_type")
 
 
 def changed_global(old: Program, new: Program) -> Verdict | None:

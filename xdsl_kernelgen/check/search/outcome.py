@@ -1,4 +1,4 @@
-"""Running one side of a trial."""
+"""Making one call in one program, and what came of it."""
 
 from __future__ import annotations
 
@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from xdsl.ir import Operation
 
+from xdsl_kernelgen.check.executor.elements import Array
 from xdsl_kernelgen.check.executor.errors import ExecutionError, LimitExceeded, RuntimeFault
 from xdsl_kernelgen.check.executor.machine import Machine
-from xdsl_kernelgen.check.executor.memory import Buffer
-from xdsl_kernelgen.check.executor.values import Array, Tensor, unequal
-from xdsl_kernelgen.check.search.arguments import Arguments, Parameter
+from xdsl_kernelgen.check.executor.memory import Buffer, RuntimeAllocation
+from xdsl_kernelgen.check.executor.values import Tensor, unequal
+from xdsl_kernelgen.check.search.arguments import Arguments
 
 _UFUNC_BUFFER = 256
 
@@ -28,20 +28,23 @@ class Outcome:
     error: ExecutionError | None
     """Why the function did not return, if it did not."""
 
+    @property
+    def returned(self) -> set[RuntimeAllocation]:
+        return {result.allocation for result in self.results if isinstance(result, Buffer)}
 
-def execute(
-    m: Machine, function: Operation, parameters: Sequence[Parameter], trial: Arguments
-) -> Outcome:
+
+def execute(m: Machine, call: Arguments) -> Outcome:
     arguments: Sequence[Any] = ()
     error: ExecutionError
     try:
         with np.errstate(all="ignore"):
             # With a larger buffer, NumPy copies the operands of each product of a row and a column.
             np.setbufsize(_UFUNC_BUFFER)
-            arguments = trial.install(m, parameters)
-            for initializer in m.program.initializers if m.is_first_call else ():
-                m.enter(initializer.regions[0], ())
-            results = m.enter(function.regions[0], arguments)
+            arguments = call.install(m)
+            if m.is_first_call:
+                for initializer in m.program.initializers:
+                    m.enter(initializer.regions[0], ())
+            results = m.enter(m.program.functions[call.function.name].regions[0], arguments)
         for position, result in enumerate(results):
             _check_returned(position, result)
         return Outcome(m, arguments, results, None)
@@ -54,31 +57,31 @@ def execute(
     return Outcome(m, arguments, (), error)
 
 
-def undefined_outputs(outcome: Outcome, trial: Arguments) -> dict[str, bool]:
+def undefined_outputs(outcome: Outcome, call: Arguments) -> dict[str, bool]:
     """For each thing that a run returned, wrote or passed on, whether it is all NaN or poison."""
     m, outputs = outcome.machine, {}
     for position, result in enumerate(outcome.results):
         if isinstance(result, Buffer | Tensor):
-            outputs[f"result {position}"] = _blanks(m.snapshot(result))
-    for position, (_, initial) in trial.memory.items():
-        if (host := m.argument_memory[position]).allocation.alive and host.allocation.accessed:
-            final = host.peek()
-            outputs[f"argument {position}"] = _blanks(final)[
-                unequal(initial.data, final.data) | final.mask
-            ]
+            outputs[f"result {position}"] = _undefined(m.snapshot(result))
+    for position, (_, initial) in call.memory.items():
+        memory = m.argument_memory[position]
+        if memory.allocation.alive and memory.allocation.accessed:
+            final = memory.peek()
+            was_written = unequal(initial.data, final.data) | final.mask
+            outputs[f"argument {position}"] = _undefined(final)[was_written]
     for name, buffer in m.globals.items():
         if buffer.allocation.writable and m.program.is_visible(m.program.globals[name]):
-            outputs[f"global @{name}"] = _blanks(buffer.peek())
-    found = {name: bool(blanks.all()) for name, blanks in outputs.items() if blanks.size}
+            outputs[f"global @{name}"] = _undefined(buffer.peek())
+    found = {name: bool(mask.all()) for name, mask in outputs.items() if mask.size}
     if m.trace:
         found["the input of each effect"] = all(
-            event.values and all(_blanks(value).all() for value in event.values.values())
+            event.values and all(_undefined(value).all() for value in event.values.values())
             for event in m.trace
         )
     return found
 
 
-def _blanks(value: Tensor) -> Array:
+def _undefined(value: Tensor) -> Array:
     return np.isnan(value.data) | value.mask
 
 

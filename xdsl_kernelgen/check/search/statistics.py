@@ -1,21 +1,12 @@
-"""What the trials of one function add up to, when none of them gave a counterexample."""
+"""The counts of one function's trials, and the verdict if none of them found a counterexample."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from xdsl_kernelgen.check.verdict import Status
 
-ENDLESS = "did not end"
-
-
-class SetAside(NamedTuple):
-    """Why a trial does not count."""
-
-    heading: str
-    """What BEFORE did, such as "faults"."""
-    particulars: str
+DID_NOT_END = "did not end"
 
 
 @dataclass
@@ -26,10 +17,11 @@ class TrialStatistics:
     on_edges: int = 0
     sequences: int = 0
     set_aside: dict[str, list[str]] = field(default_factory=dict)
-    always_blank: set[str] | None = None
+    """For each thing that BEFORE did, such as "faults", the details of each trial that did it."""
+    always_undefined: set[str] | None = None
     """The outputs that were NaN or poison in every trial that counts."""
     doubt: str = ""
-    """Why the answer cannot be `same`, whatever the other trials show."""
+    """The first reason why the verdict cannot be `same`, whatever the other trials show."""
     is_out_of_time: bool = False
 
     @property
@@ -39,19 +31,17 @@ class TrialStatistics:
     def add_doubt(self, doubt: str) -> None:
         self.doubt = self.doubt or doubt
 
-    def add_blanks(self, outputs: set[str]) -> None:
-        self.always_blank = outputs if self.always_blank is None else outputs & self.always_blank
-
-    def put_aside(self, reason: SetAside) -> None:
-        self.set_aside.setdefault(reason.heading, []).append(reason.particulars)
+    def add_undefined(self, outputs: set[str]) -> None:
+        known = self.always_undefined
+        self.always_undefined = outputs if known is None else outputs & known
 
     def conclusion(self, budget: str) -> tuple[Status, str]:
         if self.doubt:
             return "inconclusive", self.doubt
         if not self.has_evidence:
-            if not self.set_aside or (self.is_out_of_time and ENDLESS in self.set_aside):
+            if not self.set_aside or (self.is_out_of_time and DID_NOT_END in self.set_aside):
                 return "inconclusive", f"no trial fitted {budget}"
-            reasons = self.set_aside.get(ENDLESS) or next(iter(self.set_aside.values()))
+            reasons = self.set_aside.get(DID_NOT_END) or next(iter(self.set_aside.values()))
             return "inconclusive", f"no trial was usable: in BEFORE, {reasons[0]}"
         summary = _counted(self.usable, "trial")
         if self.aliased:
@@ -65,13 +55,13 @@ class TrialStatistics:
         return "same", summary
 
     def caveats(self) -> list[str]:
-        """What a `same` says nothing about."""
+        """The lines of the report that say what a `same` does not cover."""
         lines = [
             f"{len(reasons)} more set aside because BEFORE {heading}, first: {reasons[0]}"
             for heading, reasons in sorted(self.set_aside.items())
         ]
-        blank = sorted(self.always_blank or ())
-        return lines + [f"{output} was NaN or poison in every trial" for output in blank]
+        undefined = sorted(self.always_undefined or ())
+        return lines + [f"{output} was NaN or poison in every trial" for output in undefined]
 
 
 def _counted(count: int, noun: str) -> str:
