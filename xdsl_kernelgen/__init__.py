@@ -13,10 +13,17 @@ if TYPE_CHECKING:
 
 __all__ = ["KernelgenError", "Position", "Remark", "Report", "parse", "read", "to_text", "write"]
 
+_MODULES = {
+    "api": ("parse", "read", "to_text", "write"),
+    "diagnostics": ("KernelgenError", "Position"),
+    "remarks": ("Remark", "Report"),
+}
+
+
 if not TYPE_CHECKING:
 
     def __getattr__(name):
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        home = "api" if name.islower() else "remarks" if name.startswith("Re") else "diagnostics"
-        return getattr(import_module(f"{__name__}.{home}"), name)
+        for module, names in _MODULES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

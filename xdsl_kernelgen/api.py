@@ -58,10 +58,10 @@ def to_text(module: Operation, generic: bool = False, locations: bool | None = N
 def write(module: ModuleOp, path: str | os.PathLike[str]) -> None:
     """Replace the file at `path` atomically: with a model if its name calls for one, else text."""
     name = os.fspath(path)
-    format = output_format(name, is_model(module))
-    if format is Format.BYTECODE:
+    chosen = output_format(name, is_model(module))
+    if chosen is Format.BYTECODE:
         raise cannot_write_bytecode(name)
-    if format is Format.MODEL:
+    if chosen is Format.MODEL:
         from xdsl_kernelgen.formats.tflite import write_tflite
 
         chunks = write_tflite(module)

@@ -33,6 +33,7 @@ PASSES = {
 
 
 def load(path: str) -> Any:
+    """Import `module:name`, where `module` is relative to this package."""
     module, _, name = path.partition(":")
     return getattr(import_module(f"xdsl_kernelgen.{module}"), name)
 
@@ -54,9 +55,10 @@ def calling_driver(method: str) -> xDSLOptMain | None:
 
 
 def _protect_output() -> None:
-    """`xdsl-opt` empties its output before it reads, and before it loads a frontend or a target.
+    """Keep `xdsl-opt` from emptying its output file before it reads, if a format of ours is used.
 
-    So this is called as it starts. It changes nothing unless one of those turns out to be ours.
+    It does that before it loads any frontend or target. So this must run as the driver starts,
+    and the only code of ours that runs then is `all_dialects` below.
     """
     driver = calling_driver("__init__")
     if driver is None or "prepare_output" in vars(driver):
@@ -75,7 +77,7 @@ def _protect_output() -> None:
 
 
 class _YieldingUniverse(Universe):
-    """Leaves a dialect's name to another plugin that has it. xDSL would refuse to start."""
+    """Gives up a dialect name that another plugin registers, or xDSL would refuse to start."""
 
     @property
     def all_dialects(self) -> dict[str, Callable[[], Dialect]]:

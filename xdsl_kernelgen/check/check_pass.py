@@ -16,7 +16,7 @@ from xdsl.utils.exceptions import ArgSpecParseError
 
 from xdsl_kernelgen.check.equivalence import check_equivalence
 from xdsl_kernelgen.check.options import DEFAULT_TIME_BUDGET, DEFAULT_TRIALS
-from xdsl_kernelgen.diagnostics import KernelgenError
+from xdsl_kernelgen.diagnostics import KernelgenError, Position
 from xdsl_kernelgen.ir.limits import deep_recursion
 
 
@@ -24,10 +24,11 @@ def check_passes(
     before: ModuleOp,
     after: ModuleOp,
     passes: Iterable[ModulePass],
-    failure: KernelgenError,
+    message: str,
+    position: Position | None = None,
     **options: Any,
 ) -> None:
-    """Check what `passes` have done. Print the verdict, or raise it with `failure` if it differs.
+    """Check what `passes` have done. Print the verdict, or raise `message` if it is `different`.
 
     The `options` are those of `check_equivalence`, with None for a default.
     """
@@ -35,7 +36,7 @@ def check_passes(
     stated.setdefault("assume_noalias", any(getattr(p, "assume_noalias", False) for p in passes))
     verdict = check_equivalence(before, after, **stated)
     if verdict.status == "different":
-        raise KernelgenError(failure.message, failure.position, str(verdict))
+        raise KernelgenError(message, position, str(verdict))
     print(f"kernelgen-check: {verdict}", file=sys.stderr)
 
 
@@ -83,5 +84,5 @@ class CheckPass(ModulePass):
             before = op.clone()
             pipeline.apply(ctx, op)
         options = {name: value for name, value in vars(self).items() if name != "passes"}
-        failure = KernelgenError(f"'{self.passes}' changed what the program does")
-        check_passes(before, op, pipeline.passes, failure, **options)
+        message = f"'{self.passes}' changed what the program does"
+        check_passes(before, op, pipeline.passes, message, **options)

@@ -17,7 +17,7 @@ _CHECK_FAILED = 2
 
 
 def _stand_in_for_closed_streams() -> None:
-    """Input and output are opened the wrong way round, so that using either is an error."""
+    """Replace closed streams. The new input and output are such that using them is an error."""
     if sys.stdin is None:
         sys.stdin = os.fdopen(os.open(os.devnull, os.O_WRONLY), "r")
     if sys.stdout is None:
@@ -28,7 +28,7 @@ def _stand_in_for_closed_streams() -> None:
 
 @contextmanager
 def quiet_exit(program: str, failure: int = 1) -> Iterator[None]:
-    """Exit with the status `failure` if a standard stream cannot be used."""
+    """Exit without a traceback on Ctrl-C, or with `failure` if a standard stream is unusable."""
     _stand_in_for_closed_streams()
     try:
         try:
@@ -59,7 +59,7 @@ def opt() -> None:
 
 
 def check() -> None:
-    """Its status 1 means "different", so no other failure may end with that, as they would."""
+    """The status 1 means `different`, so every failure of the checker itself must give 2."""
     status = _CHECK_FAILED
     try:
         if sys.platform == "linux":  # OpenBLAS calls C's `exit(1)` when it runs out of memory.

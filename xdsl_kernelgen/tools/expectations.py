@@ -14,6 +14,8 @@ _DIRECTIVE = re.compile(
 
 
 class Diagnostic(NamedTuple):
+    """An error or a remark that was produced."""
+
     kind: str
     position: Position
     message: str
@@ -58,7 +60,8 @@ def verify_diagnostics(source: Source, diagnostics: Iterable[Diagnostic]) -> Non
     for kind, position, message, must_be_expected in diagnostics:
         candidates = by_line.get(position.line, []) + by_line.get(None, [])
         matching = [e for e in candidates if e.kind == kind and e.pattern.search(message)]
-        met.update([e for e in matching if e not in met][:1])
+        unmet = [e for e in matching if e not in met]
+        met.update(unmet[:1])
         if must_be_expected and not matching:
             failures.append(KernelgenError(f"unexpected {kind}: {message}", position))
     failures += (

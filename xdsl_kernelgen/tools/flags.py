@@ -17,6 +17,7 @@ _PIPELINE_TOKEN = re.compile(r'\s*(?:([\w.-]+)\s*(\(|\{(?:"[^"]*"|[^"}])*\})?|([
 
 
 def suggestion(word: str, choices: Collection[str], prefix: str = "") -> str:
+    """The end of an error message that names the choice nearest to `word`, if one is near."""
     from difflib import get_close_matches
 
     close = get_close_matches(word, choices, 1) or [c for c in choices if word and word in c]
@@ -28,9 +29,12 @@ def flatten_pipeline(pipeline: str) -> list[str]:
     passes, depth, offset = [], 0, 0
     while (match := _PIPELINE_TOKEN.match(pipeline, offset)) and depth >= 0:
         name, suffix, punctuation = match.groups()
-        depth += (suffix == "(") - (punctuation == ")")
-        if name and suffix != "(":
-            passes.append(name + (f"{{{suffix[1:-1].strip()}}}" if suffix else ""))
+        if suffix == "(":
+            depth += 1
+        elif punctuation == ")":
+            depth -= 1
+        elif name:
+            passes.append(f"{name}{{{suffix[1:-1].strip()}}}" if suffix else name)
         offset = match.end()
     if depth or offset < len(pipeline):
         raise KernelgenError(f"cannot read the pass pipeline '{pipeline}'")
@@ -38,54 +42,51 @@ def flatten_pipeline(pipeline: str) -> list[str]:
 
 
 def normalise(
-    words: Sequence[str], options: Mapping[str, bool], passes: Collection[str]
+    words: Sequence[str], takes_value: Mapping[str, bool], passes: Collection[str]
 ) -> list[str]:
-    """`options` tells, for each spelling such as `-o` or `--check`, whether it takes a value.
+    """Respell a command line for argparse, with all the passes in one `--passes`, in order.
 
-    Passes, however they are given, end up in one `--passes` in the order given.
+    So `-cse in.mlir -check` becomes `--check --passes=cse -- in.mlir`. `takes_value` has each flag.
     """
     result: list[str] = []
     pipeline: list[str] = []
     positional: list[str] = []
     rest = iter(words)
     for word in rest:
+        name, equals, value = word.lstrip("-").partition("=")
+        flag = f"-{name}" if len(name) == 1 else f"--{name}"
         if word == "--":
             positional += rest
         elif word == "-" or not word.startswith("-"):
             positional.append(word)
-        else:
-            name, equals, value = word.lstrip("-").partition("=")
-            flag = f"-{name}" if len(name) == 1 else f"--{name}"
-            if options.get(flag):
-                given = value if equals else next(rest, None)
-                if given is None:
-                    raise KernelgenError(f"{flag} needs a value")
-                if flag == "--pass-pipeline":
-                    pipeline += flatten_pipeline(given)
-                elif flag in ("-p", "--passes"):
-                    pipeline += filter(None, [given])
-                else:
-                    result.append(f"{flag}={given}")
-            elif flag in options:
-                if equals and value.lower() not in ("true", "1", "false", "0"):
-                    raise KernelgenError(f"{flag} takes 'true' or 'false', not '{value}'")
-                result += [] if value.lower() in ("false", "0") else [flag]
-            elif name in passes:
-                settings = value.strip().removeprefix("{").removesuffix("}").strip()
-                pipeline.append(f"{name}{{{settings}}}" if settings else name)
+        elif takes_value.get(flag):
+            given = value if equals else next(rest, None)
+            if given is None:
+                raise KernelgenError(f"{flag} needs a value")
+            if flag == "--pass-pipeline":
+                pipeline += flatten_pipeline(given)
+            elif flag in ("-p", "--passes"):
+                pipeline.append(given)
             else:
-                known = [*passes, *(option.lstrip("-") for option in options)]
-                raise KernelgenError(
-                    f"unknown pass or option '{word}'{suggestion(name, known, '--')}"
-                )
-    return [*result, f"--passes={','.join(pipeline)}", *["--"] * bool(positional), *positional]
+                result.append(f"{flag}={given}")
+        elif flag in takes_value:
+            if not equals or value.lower() in ("true", "1"):
+                result.append(flag)
+            elif value.lower() not in ("false", "0"):
+                raise KernelgenError(f"{flag} takes 'true' or 'false', not '{value}'")
+        elif name in passes:
+            settings = value.strip().removeprefix("{").removesuffix("}").strip()
+            pipeline.append(f"{name}{{{settings}}}" if settings else name)
+        else:
+            known = [*passes, *(option.lstrip("-") for option in takes_value)]
+            raise KernelgenError(f"unknown pass or option '{word}'{suggestion(name, known, '--')}")
+    result.append(f"--passes={','.join(filter(None, pipeline))}")
+    return [*result, "--", *positional] if positional else result
 
 
 def configured(cls: type[ModulePass], spec: ArgSpec) -> ModulePass:
-    """The pass with the options of `spec`, or a short error. A switch may be `a`, `a=1`, `a=0`."""
-    fields = {
-        field.name.replace("_", "-"): field for field in dataclasses.fields(cls) if field.init
-    }
+    """Build a pass with the options of `spec`. A boolean may be written `a`, `a=1` or `a=0`."""
+    fields = {f.name.replace("_", "-"): f for f in dataclasses.fields(cls) if f.init}
     parameters = {name.replace("_", "-"): value for name, value in spec.parameters.items()}
     for name, value in parameters.items():
         if name not in fields:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -41,60 +42,36 @@ def _parser() -> argparse.ArgumentParser:
     add("before", metavar="BEFORE", help="the original: MLIR text or .tflite")
     add("after", metavar="AFTER", help="the rewritten module")
     add("--entry", metavar="NAME", help="the function to run (default: each public one)")
-    add(
-        "--trials",
-        type=int,
-        default=DEFAULT_TRIALS,
-        metavar="N",
-        help="sets of inputs for each function (default: %(default)s)",
-    )
+    about = "sets of inputs for each function (default: %(default)s)"
+    add("--trials", type=int, default=DEFAULT_TRIALS, metavar="N", help=about)
     add("--seed", type=int, default=0, metavar="N", help="picks the inputs (default: 0)")
     add("--inputs", metavar="FILE.npz", help="your own arguments, named arg0, arg1, ...")
-    add(
-        "--assume-noalias",
-        type=_boolean,
-        default=False,
-        metavar="true|false",
-        help="whether an argument that is only copied into overlaps nothing (default: false)",
-    )
-    add(
-        "--no-assume-noalias",
-        dest="assume_noalias",
-        action="store_false",
-        help="the same as --assume-noalias=false",
-    )
-    add(
-        "--max-steps",
-        type=int,
-        metavar="N",
-        help="ops that one run may execute (default: as many as fit the time budget)",
-    )
-    add(
-        "--time-budget",
-        type=float,
-        default=DEFAULT_TIME_BUDGET,
-        metavar="SECONDS",
-        help="stop after this much time, with the trials that fitted (default: %(default)g)",
-    )
+    about = "whether an argument that is only copied into overlaps nothing (default: false)"
+    add("--assume-noalias", type=_boolean, default=False, metavar="true|false", help=about)
+    about = "the same as --assume-noalias=false"
+    add("--no-assume-noalias", dest="assume_noalias", action="store_false", help=about)
+    about = "ops that one run may execute (default: as many as fit the time budget)"
+    add("--max-steps", type=int, metavar="N", help=about)
+    about = "stop after this much time, with the trials that fitted (default: %(default)g)"
+    add("--time-budget", type=float, default=DEFAULT_TIME_BUDGET, metavar="SECONDS", help=about)
     add("--via", metavar="PROGRAM", help=VIA_HELP)
     add("--allow-unregistered-dialect", action="store_true", help="passed on to that program")
     return parser
 
 
-def _with_values(words: Sequence[str]) -> list[str]:
+def _with_values(words: Sequence[str]) -> Iterator[str]:
     """Let a bare `--assume-noalias` mean true without swallowing the file after it."""
-    following = [*words[1:], ""]
-    return [
-        f"{word}=true"
-        if word == "--assume-noalias" and value.lower() not in _TRUE + _FALSE
-        else word
-        for word, value in zip(words, following, strict=False)
-    ]
+    for word, following in pairwise([*words, ""]):
+        is_bare = word == "--assume-noalias" and following.lower() not in _TRUE + _FALSE
+        yield f"{word}=true" if is_bare else word
 
 
 def _read(path: str, options: argparse.Namespace) -> ModuleOp:
-    if options.via is None or text.is_tflite(data := files.read_bytes(path), path):
+    if options.via is None:
         return xdsl_kernelgen.read(path, allow_unregistered=True)
+    data = files.read_bytes(path)
+    if text.is_tflite(data, path):
+        return xdsl_kernelgen.read(path)
     via = Via(options.via, options.allow_unregistered_dialect)
     if text.is_bytecode(data):
         return via.read_bytecode(data[:], path)
@@ -102,7 +79,7 @@ def _read(path: str, options: argparse.Namespace) -> ModuleOp:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    options = _parser().parse_args(_with_values(sys.argv[1:] if argv is None else argv))
+    options = _parser().parse_args(list(_with_values(sys.argv[1:] if argv is None else argv)))
     try:
         verdict = check_equivalence(
             _read(options.before, options),

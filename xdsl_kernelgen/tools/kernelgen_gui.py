@@ -6,8 +6,7 @@ Stock `xdsl-gui` lists only the passes and dialects that xDSL itself ships.
 from __future__ import annotations
 
 import sys
-from importlib import import_module
-from typing import IO, Any
+from typing import Any
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -31,20 +30,16 @@ class _Parser:
 
 
 class _Printer(Printer):
-    def __init__(self, stream: IO[str]) -> None:
-        super().__init__(stream)
-
     def print_op(self, op: Operation) -> None:
         self.print_string(to_text(op))
 
 
 def extended_app() -> Any:
-    """xDSL's `interactive.app` module, told of every installed plugin."""
-    app, available = (
-        import_module(f"xdsl.interactive.{name}") for name in ("app", "get_all_available_passes")
-    )
+    """xDSL's `interactive.app` module, patched to use our reader, writer and all plugins."""
+    from xdsl.interactive import app, get_all_available_passes
+
     multiverse = Universe.get_multiverse()
-    vars(available).update(Parser=_Parser)
+    vars(get_all_available_passes).update(Parser=_Parser)
     vars(app).update(
         Parser=_Parser,
         Printer=_Printer,

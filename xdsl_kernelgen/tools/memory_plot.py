@@ -25,17 +25,17 @@ _PEAK, _BOUND, _COPY = "#222222", "#1a8a4a", "#d1490e"
 
 
 def write(path: str, before: ModuleOp, after: ModuleOp) -> None:
-    format = Path(path).suffix[1:].lower()
-    if format not in Figure().canvas.get_supported_filetypes():
+    suffix = Path(path).suffix[1:].lower()
+    if suffix not in Figure().canvas.get_supported_filetypes():
         message = "the name of a plot must end in a format, such as .png, .svg or .pdf"
         raise KernelgenError(message, Position(path, 0, 0))
-    first = picture_of(before)
-    draw(first, picture_of(after, first.name)).savefig(image := io.BytesIO(), format=format)
+    first, image = picture_of(before), io.BytesIO()
+    draw(first, picture_of(after, first.name)).savefig(image, format=suffix)
     files.write_atomically(path, [image.getvalue()])
 
 
 def draw(before: Picture, after: Picture) -> Figure:
-    """Each panel has a scale of its own, or the lower one would often be a thin strip."""
+    """Draw two panels. Each has its own scale, or the lower one would often be a thin strip."""
     figure = Figure(figsize=(11, 7), dpi=110, layout="constrained")
     panels = figure.subplots(2)
     for axes, picture, when in zip(panels, (before, after), ("Before", "After"), strict=True):

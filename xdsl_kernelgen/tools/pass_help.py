@@ -24,7 +24,7 @@ def describe_passes(passes: Iterable[type[ModulePass]]) -> str:
 
 
 def _options(cls: type[ModulePass]) -> Iterator[str]:
-    """Each with its default. Python keeps a field's docstring only in the source."""
+    """A line for each option. Python keeps a field's docstring only in the source."""
     defaults = {field.name: field.default for field in dataclasses.fields(cls)}
     definition: Any = ast.parse(dedent(inspect.getsource(cls))).body[0]
     for statement, following in pairwise([*definition.body, None]):

@@ -18,13 +18,14 @@ from xdsl_kernelgen.diagnostics import KernelgenError, Source
 from xdsl_kernelgen.formats import files, tflite
 from xdsl_kernelgen.formats.mlir import text
 from xdsl_kernelgen.formats.outputs import Format, cannot_write_bytecode
-from xdsl_kernelgen.tools.job import Style, chosen_format, prepare_for_output, read_for_driver
+from xdsl_kernelgen.tools.job import chosen_format, prepare_for_output, read_for_driver
+from xdsl_kernelgen.tools.print_options import PrintOptions
 from xdsl_kernelgen.universe import calling_driver
 
 
 @contextmanager
 def _driver_arguments() -> Iterator[Any]:
-    """The arguments of the `xdsl-opt` that is running, if any. Its errors get no traceback."""
+    """Yield the flags of the running `xdsl-opt`, if any, and print errors without a traceback."""
     driver = calling_driver("run")
     args = driver.args if driver else None
     try:
@@ -33,7 +34,7 @@ def _driver_arguments() -> Iterator[Any]:
         if args is None or args.verify_diagnostics:
             raise
         if args.parsing_diagnostics:
-            args.verify_diagnostics = True  # Under which `xdsl-opt` prints our errors and goes on.
+            args.verify_diagnostics = True  # This makes `xdsl-opt` print the error and go on.
             raise
         sys.exit(str(error))
 
@@ -46,7 +47,7 @@ class WrittenOnSuccess(StringIO):
         self._path = path
 
     def close(self) -> None:
-        """The driver calls this after a failure too. A model has been written directly."""
+        """The driver calls this after a failure too. There is no text if a model was written."""
         text = "" if self.closed or sys.exception() else self.getvalue()
         super().close()
         try:
@@ -60,11 +61,11 @@ def _with_target(args: Any, module: ModuleOp) -> ModuleOp:
     """Pick our writer for `module`. xDSL's printer would change the constants that we read."""
     if args is not None:
         prepare_for_output(args, module)
-        format = chosen_format(args, module)
-        if format is Format.BYTECODE:
+        chosen = chosen_format(args, module)
+        if chosen is Format.BYTECODE:
             raise cannot_write_bytecode(args.output_file)
         if args.target == "mlir":
-            args.target = "tflite" if format is Format.MODEL else "kernelgen"
+            args.target = "tflite" if chosen is Format.MODEL else "kernelgen"
     return module
 
 
@@ -74,9 +75,9 @@ class TextFrontend(Frontend):
 
     name = "kernelgen"
 
-    def parse(self, ctx: Context, input: IO[bytes], input_name: str = "<stdin>") -> ModuleOp:
+    def parse(self, ctx: Context, stream: IO[bytes], input_name: str = "<stdin>") -> ModuleOp:
         with _driver_arguments() as args:
-            source = Source(text.decode(input.read(), input_name), input_name)
+            source = Source(text.decode(stream.read(), input_name), input_name)
             driver = calling_driver("run")
             module = read_for_driver(driver, source) if driver else text.read_source(ctx, source)
             if not (args and args.disable_verify):
@@ -90,9 +91,9 @@ class TfliteFrontend(Frontend):
 
     name = "tflite"
 
-    def parse(self, ctx: Context, input: IO[bytes], input_name: str = "<stdin>") -> ModuleOp:
+    def parse(self, ctx: Context, stream: IO[bytes], input_name: str = "<stdin>") -> ModuleOp:
         with _driver_arguments() as args:
-            return _with_target(args, tflite.read_tflite(input.read(), input_name, ctx))
+            return _with_target(args, tflite.read_tflite(stream.read(), input_name, ctx))
 
 
 @dataclass(frozen=True)
@@ -107,8 +108,8 @@ class TextTarget(Target):
     def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
         with _driver_arguments() as args:
             _with_target(args, module)
-            style = Style.of(args) if args else Style()
-            output.writelines(style.with_options(self.spec()).chunks(module))
+            printing = PrintOptions.of(args) if args else PrintOptions()
+            output.writelines(printing.with_options(self.spec()).chunks(module))
 
 
 @dataclass(frozen=True)

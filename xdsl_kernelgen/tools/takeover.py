@@ -1,7 +1,7 @@
-"""The switch by which naming one of our passes makes stock `xdsl-opt` use our reader and writer.
+"""Makes stock `xdsl-opt` use our reader and writer when one of our passes is named.
 
-A plugin cannot register the `mlir` frontend again. But `xdsl-opt` asks for a pass's class before
-it reads anything, so the class's factory looks up the stack for that driver and redirects it.
+A plugin cannot replace xDSL's `mlir` frontend. But `xdsl-opt` asks for each pass's class before it
+reads anything, so our factory finds that driver on the call stack, and replaces its `run` method.
 Only that one object changes: no module of xDSL is patched.
 """
 
@@ -34,7 +34,7 @@ _STEPS = (
 
 
 def _require_valid_options(cls: type[ModulePass], pipeline: str) -> None:
-    """The driver is about to build the pass, and would answer a bad option with a traceback."""
+    """Exit with a short message on a bad option. The driver would show a traceback."""
     for spec in parse_pipeline(pipeline):
         try:
             if spec.name == cls.name:
@@ -48,7 +48,8 @@ def load_and_take_over(load: Callable[[], type[ModulePass]]) -> type[ModulePass]
     if (driver := calling_driver("setup_pipeline")) is None:
         return load()
     with quiet_exit("xdsl-opt"):
-        _require_valid_options(cls := load(), driver.args.passes)
+        cls = load()
+        _require_valid_options(cls, driver.args.passes)
         _take_over(driver)
     return cls
 
@@ -63,7 +64,7 @@ def _take_over(driver: xDSLOptMain) -> None:
 
         vars(driver)["run"] = quiet_exit("xdsl-opt")(Job(driver).run_or_exit)
     elif driver.args.frontend is None and (driver.args.input_file or ".mlir").endswith(".mlir"):
-        driver.args.frontend = "kernelgen"  # It keeps its own steps, too.
+        driver.args.frontend = "kernelgen"  # It overrides some step, so only its reader changes.
 
 
 def _is_stock(table: Mapping[str, object]) -> bool:

@@ -28,7 +28,6 @@ simple_kernel("tfl.no_value")(lambda op, m: _NONE)
 
 _WITHOUT_ATTRIBUTES: dict[str, Function] = {
     "tf.BroadcastTo tfl.broadcast_to": lambda x, to: np.broadcast_to(x, check_size(_list(to))),
-    "tf.ConcatV2": lambda *args: concatenate(args[:-1], args[-1].item()),
     "tf.ExpandDims tfl.expand_dims": lambda x, axis: np.expand_dims(x, axis.item()),
     "tf.Fill tfl.fill": lambda shape, x: np.broadcast_to(x, check_size(_list(shape))),
     "tf.Rank tfl.rank": np.ndim,
@@ -74,6 +73,11 @@ def _concatenation(op: Operation) -> Function:
     if not (is_plain or element_of(op.results[0].type).is_number):
         raise NoKernel
     return activated(op, lambda *parts: concatenate(parts, axis))
+
+
+@array_function("tf.ConcatV2", computes=False)
+def _concat(*args: Array) -> Array:
+    return concatenate(args[:-1], args[-1].item())
 
 
 @array_kernel("tf.Pack", "tfl.pack", computes=False)

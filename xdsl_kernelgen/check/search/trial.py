@@ -65,11 +65,11 @@ class TrialRunner:
     def run(self, env: Environment, calls: Sequence[Arguments], limits: StepLimits) -> Trial:
         """Run a trial. A difference that may not be real becomes the trial's `doubt`."""
         trial = self._make_calls(env, calls, limits)
-        while isinstance(error := trial.before.error, Misaligned):
-            if error.alignment <= env.alignment:
+        while isinstance(trial.before.error, Misaligned):
+            if trial.before.error.alignment <= env.alignment:
                 break
             # BEFORE expects more alignment from its callers or its allocator than it states.
-            env = replace(env, alignment=error.alignment)
+            env = replace(env, alignment=trial.before.error.alignment)
             trial = self._make_calls(env, calls, limits)
         if trial.after is None or trial.difference is None:
             return replace(trial, doubt=_doubt(trial.before, trial.after))
