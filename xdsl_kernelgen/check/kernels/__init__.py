@@ -7,12 +7,7 @@ from typing import Any
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.check.executor.elements import holds_vectors
-from xdsl_kernelgen.check.executor.errors import (
-    MALFORMED,
-    ExecutionError,
-    Unsupported,
-    malformed_op,
-)
+from xdsl_kernelgen.check.executor import errors
 from xdsl_kernelgen.check.executor.machine import Machine
 from xdsl_kernelgen.check.executor.program import Run
 from xdsl_kernelgen.check.kernels import (  # noqa: F401
@@ -43,18 +38,16 @@ _NEED_SCALAR_ELEMENTS = ("linalg", "lmhlo", "vector")
 def compile_op(op: Operation) -> Run:
     """The kernel of `op`. If there is none, the error is raised only when the op is reached."""
     try:
-        if dialect_of(op) in _NEED_SCALAR_ELEMENTS and any(
-            holds_vectors(v.type) for v in op.operands
-        ):
-            raise Unsupported("the executor has no kernel for the op on memrefs of vectors")
+        if dialect_of(op) in _NEED_SCALAR_ELEMENTS and any(map(holds_vectors, op.operand_types)):
+            raise errors.Unsupported("the executor has no kernel for the op on memrefs of vectors")
         try:
             return BUILDERS.get(op.name, unknown.build)(op)
         except NoKernel:
             return unknown.build(op)
-    except ExecutionError as error:
+    except errors.ExecutionError as error:
         problem = error
-    except MALFORMED as error:
-        problem = malformed_op(error)
+    except errors.MALFORMED as error:
+        problem = errors.malformed_op(error)
 
     def fail(m: Machine, *operands: Any) -> None:
         raise problem.with_traceback(None)

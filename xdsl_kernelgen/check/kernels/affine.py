@@ -84,13 +84,11 @@ def _if(op: Operation) -> Run:
     condition = get(op, "condition")
 
     def run(m: Machine, *args: Tensor) -> PythonValues:
-        holds = all(
-            getattr(operator, each.kind.name)(
-                *_evaluate((each.lhs, each.rhs), condition.num_dims, args)
-            )
-            for each in condition.constraints
-        )
-        return m.run_ssacfg_region(op.regions[0 if holds else 1], ())
+        for each in condition.constraints:
+            lhs, rhs = _evaluate((each.lhs, each.rhs), condition.num_dims, args)
+            if not getattr(operator, each.kind.name)(lhs, rhs):
+                return m.run_ssacfg_region(op.regions[1], ())
+        return m.run_ssacfg_region(op.regions[0], ())
 
     return run
 
@@ -111,10 +109,8 @@ def _parallel(op: Operation) -> Run:
     lower, upper = get(op, "lowerBoundsMap"), get(op, "upperBoundsMap")
     lower_groups = spans(get(op, "lowerBoundsGroups"))
     upper_groups = spans(get(op, "upperBoundsGroups"))
-    reductions = [
-        (ATOMIC_KINDS[kind], element_of(result.type))
-        for kind, result in zip(get(op, "reductions"), op.results, strict=True)
-    ]
+    kinds = [ATOMIC_KINDS[kind] for kind in get(op, "reductions")]
+    elements = [element_of(type_) for type_ in op.result_types]
     split = lower.num_dims + lower.num_symbols
 
     def run(m: Machine, *args: Tensor) -> list[Tensor]:
@@ -123,13 +119,10 @@ def _parallel(op: Operation) -> Run:
             steps_of(max(lows[low]), min(highs[high]), step)
             for low, high, step in zip(lower_groups, upper_groups, get(op, "steps"), strict=True)
         ]
-        totals = [_neutral(*reduction) for reduction in reductions]
+        totals = [_neutral(*each) for each in zip(kinds, elements, strict=True)]
         for point in grid(m, ranges):
             terms = m.run_ssacfg_region(op.regions[0], point)
-            totals = [
-                combine(*reduction, total, term)
-                for reduction, total, term in zip(reductions, totals, terms, strict=True)
-            ]
+            totals = [combine(*each) for each in zip(kinds, elements, totals, terms, strict=True)]
         return totals
 
     return run

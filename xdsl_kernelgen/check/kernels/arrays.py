@@ -1,18 +1,20 @@
-"""Turning a NumPy function into the kernel of a `tf`, `tfl` or `mhlo` op."""
+"""Turning a NumPy function into the kernel of a `tf`, `tfl` or HLO op."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 from xdsl.dialects.builtin import NoneType
-from xdsl.ir import Operation
+from xdsl.ir import Attribute, Operation
 
 from xdsl_kernelgen.check.executor.elements import Element, element_of
 from xdsl_kernelgen.check.executor.errors import RuntimeFault, Trap
 from xdsl_kernelgen.check.executor.machine import Machine
+from xdsl_kernelgen.check.executor.memory import Buffer
 from xdsl_kernelgen.check.executor.program import Run
 from xdsl_kernelgen.check.executor.shapes import check_size
 from xdsl_kernelgen.check.executor.values import Tensor
@@ -43,23 +45,34 @@ def apply(
     return values
 
 
+def result_types(op: Operation) -> Sequence[Attribute]:
+    """An `lmhlo` op has no results. It writes to its last operand."""
+    return op.operand_types[-1:] if op.name.startswith("lmhlo.") else op.result_types
+
+
+def _build(builder: ArrayBuilder, computes: bool, op: Operation) -> Run:
+    types = [t for t in (*op.operand_types, *op.result_types) if not isinstance(t, NoneType)]
+    if op.regions or (computes and not all(element_of(type_).is_number for type_ in types)):
+        raise NoKernel
+    function, results = builder(op), [element_of(type_) for type_ in result_types(op)]
+    absent = [i for i, type_ in enumerate(op.operand_types) if isinstance(type_, NoneType)]
+
+    def on_buffers(m: Machine, *buffers: Buffer) -> None:
+        (value,) = apply(m, function, [buffer.read() for buffer in buffers[:-1]], results)
+        buffers[-1].assign(value)
+
+    def on_tensors(m: Machine, *args: Tensor) -> list[Tensor]:
+        present = [None if i in absent else arg for i, arg in enumerate(args)] if absent else args
+        return apply(m, function, present, results)
+
+    return on_buffers if op.name.startswith("lmhlo.") else on_tensors
+
+
 def array_kernel(*names: str, computes: bool = True) -> Callable[[ArrayBuilder], ArrayBuilder]:
     """Register a builder of a function on arrays. An op that `computes` takes only numbers."""
 
     def register(builder: ArrayBuilder) -> ArrayBuilder:
-        @kernel(*names)
-        def build(op: Operation) -> Run:
-            present = [not isinstance(operand.type, NoneType) for operand in op.operands]
-            values = [v for v in (*op.operands, *op.results) if not isinstance(v.type, NoneType)]
-            if op.regions or (computes and not all(element_of(v.type).is_number for v in values)):
-                raise NoKernel
-            function, results = builder(op), [element_of(result.type) for result in op.results]
-            if all(present):
-                return lambda m, *args: apply(m, function, args, results)
-            return lambda m, *args: apply(
-                m, function, [a if p else None for a, p in zip(args, present, strict=True)], results
-            )
-
+        kernel(*names)(partial(_build, builder, computes))
         return builder
 
     return register

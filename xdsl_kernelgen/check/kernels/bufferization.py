@@ -50,9 +50,7 @@ def _to_buffer(op: Operation) -> Run:
 
 
 @simple_kernel("bufferization.materialize_in_destination", "memref.tensor_store")
-def _materialize(
-    op: Operation, m: Machine, value: Tensor, target: Buffer | Tensor
-) -> tuple[Tensor]:
+def _materialize(op: Operation, m: Machine, value: Tensor, target: Any) -> tuple[Tensor]:
     if isinstance(target, Buffer):
         target.assign(value)
     elif target.shape != value.shape:

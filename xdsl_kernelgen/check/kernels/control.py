@@ -100,10 +100,10 @@ def _assert(op: Operation) -> Run:
     return run
 
 
-@kernel("scf.if", "tfl.if", "tf.IfRegion")
-def _if(op: Operation) -> Run:
+@kernel("scf.if", "tfl.if", "tf.IfRegion", "tfrt.if")
+def if_regions(op: Operation) -> Run:
     then, otherwise = op.regions
-    return lambda m, condition: m.run_ssacfg_region(then if condition else otherwise, ())
+    return lambda m, holds, *args: m.run_ssacfg_region(then if holds else otherwise, args)
 
 
 @kernel("scf.execute_region tf_device.cluster tf_device.launch lmhlo.fusion flow.dispatch.region")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -20,24 +20,13 @@ from xdsl_kernelgen.check.executor.machine import Event, Machine
 from xdsl_kernelgen.check.executor.memory import Buffer, row_major
 from xdsl_kernelgen.check.executor.program import Program, Run, has_body
 from xdsl_kernelgen.check.executor.sampling import draw
-from xdsl_kernelgen.check.executor.shapes import (
-    DYNAMIC,
-    check_indices,
-    check_size,
-    ranked_shape,
-    shape_of,
-)
-from xdsl_kernelgen.check.executor.symbols import (
-    global_key,
-    is_mutable_global,
-    is_public,
-    structure_digest,
-)
+from xdsl_kernelgen.check.executor.shapes import DYNAMIC, check_size, ranked_shape, shape_of
+from xdsl_kernelgen.check.executor import symbols
 from xdsl_kernelgen.check.executor.values import Tensor, index, ints
 from xdsl_kernelgen.check.kernels import unknown
 from xdsl_kernelgen.check.kernels.memref import dim, slicer
 from xdsl_kernelgen.check.kernels.registry import NoKernel, kernel, simple_kernel
-from xdsl_kernelgen.check.kernels.tensor import extract, insert, reshape
+from xdsl_kernelgen.check.kernels.tensor import extract, insert, insert_element, reshape
 from xdsl_kernelgen.ir.walk import walk
 
 _PER_WORKGROUP = re.compile(r"\.workgroup\.(id|count|size)$")
@@ -100,16 +89,16 @@ def _load(op: Operation) -> Run:
 @kernel("flow.tensor.store")
 def _store(op: Operation) -> Run:
     first = len(op.operands) - len(ranked_shape(op.operands[1].type))
-    return lambda m, *args: (
-        insert(args[0], args[1], check_indices(ints(args[first:]), args[1].shape)),
-    )
+    return lambda m, *args: (insert_element(args[0], args[1], args[first:]),)
 
 
-def _checked_slice(whole: Tensor, starts: Sequence[int], sizes: Sequence[int]) -> tuple[slice, ...]:
-    spans = list(zip(starts, sizes, whole.shape, strict=True))
-    if not all(0 <= start <= start + size <= limit for start, size, limit in spans):
-        raise Trap(f"a slice of sizes {sizes} at {starts} is out of bounds of {list(whole.shape)}")
-    return tuple(slice(start, start + size) for start, size, _ in spans)
+def _part(whole: Tensor, starts: Sequence[Tensor], sizes: list[int]) -> tuple[slice, ...]:
+    """The part of `whole` that a slice or an update reaches, which must be in bounds."""
+    firsts = ints(starts)
+    axes = list(zip(firsts, sizes, whole.shape, strict=True))
+    if not all(0 <= start <= start + size <= limit for start, size, limit in axes):
+        raise Trap(f"a slice of sizes {sizes} at {firsts} is out of bounds of {list(whole.shape)}")
+    return tuple(slice(start, start + size) for start, size, _ in axes)
 
 
 @kernel("flow.tensor.slice")
@@ -117,7 +106,7 @@ def _slice(op: Operation) -> Run:
     _, _, starts, lengths, _ = _groups(op)
 
     def run(m: Machine, *args: Tensor) -> tuple[Tensor]:
-        where = _checked_slice(args[0], ints(args[starts]), ints(args[lengths]))
+        where = _part(args[0], args[starts], ints(args[lengths]))
         return (args[0].rearranged(lambda data: data[where]),)
 
     return run
@@ -129,36 +118,37 @@ def _update(op: Operation) -> Run:
 
     def run(m: Machine, *args: Tensor) -> tuple[Tensor]:
         (patch,) = args[update]
-        return (
-            insert(patch, args[0], _checked_slice(args[0], ints(args[starts]), list(patch.shape))),
-        )
+        return (insert(patch, args[0], _part(args[0], args[starts], list(patch.shape))),)
 
     return run
 
 
-def _as_stated(binding: Buffer, type_: Attribute, dims: Sequence[Tensor]) -> Buffer:
-    """The `binding` in the shape of `type_`. A dispatch states its tensors' shapes itself."""
-    stated = re.findall(r"tensor<((?:(?:\d+|\?)x)*)", str(type_))[-1].split("x")[:-1]
-    sizes = check_size(mixed([DYNAMIC if size == "?" else int(size) for size in stated], dims))
-    return binding.reshaped(sizes)
+def _binding_slicer(op: Operation, binding: int, tensor: Attribute) -> Callable[..., Buffer]:
+    """A function from the operands of a dispatch's load or store to the slice that it accesses.
+
+    A dispatch sees its operand `binding` as bytes, and states the shape and element type itself.
+    """
+    take, dims, element = slicer(op, tensor), segments(op)[binding + 1], element_of(tensor)
+    stated = re.findall(r"tensor<((?:(?:\d+|\?)x)*)", str(op.operand_types[binding]))[-1]
+    shape = [DYNAMIC if size == "?" else int(size) for size in stated.split("x")[:-1]]
+
+    def sliced(*args: Any) -> Buffer:
+        sizes = check_size(mixed(shape, args[dims]))
+        return take(replace(args[binding], element=element).reshaped(sizes), args)
+
+    return sliced
 
 
 @kernel("iree_tensor_ext.dispatch.tensor.load", "flow.dispatch.tensor.load")
 def _dispatch_load(op: Operation) -> Run:
-    take, dims, type_ = slicer(op, op.results[0].type), segments(op)[1], op.operands[0].type
-    element = element_of(op.results[0].type)
-    return lambda m, *args: (
-        take(_as_stated(replace(args[0], element=element), type_, args[dims]), args).read(),
-    )
+    sliced = _binding_slicer(op, 0, op.results[0].type)
+    return lambda m, *args: (sliced(*args).read(),)
 
 
 @kernel("iree_tensor_ext.dispatch.tensor.store", "flow.dispatch.tensor.store")
 def _dispatch_store(op: Operation) -> Run:
-    take, dims, type_ = slicer(op, op.operands[0].type), segments(op)[2], op.operands[1].type
-    element = element_of(op.operands[0].type)
-    return lambda m, *args: take(
-        _as_stated(replace(args[1], element=element), type_, args[dims]), args
-    ).assign(args[0])
+    sliced = _binding_slicer(op, 1, op.operands[0].type)
+    return lambda m, *args: sliced(*args).assign(args[0])
 
 
 def _exported(program: Program, op: Operation) -> Region | None:
@@ -182,7 +172,7 @@ def _dispatch(op: Operation) -> Run:
     types = [operand.type for operand in op.operands[arguments]]
     tied = get(op, "tied_operands", []) or [-1] * len(op.results)
     untied = [operand for operand in tied if operand < 0]
-    key = cache(lambda: structure_digest(walk(op)))
+    key = cache(lambda: symbols.structure_digest(walk(op)))
 
     @cache
     def body_in(program: Program) -> Region | None:
@@ -226,7 +216,7 @@ def _dispatch(op: Operation) -> Run:
 def _global(m: Machine, op: Operation) -> tuple[Operation, int]:
     symbol = m.symbol(op, required(op, "global"))
     name = m.program.names[id(symbol)]
-    key = global_key(name)
+    key = symbols.global_key(name)
     m.variable_names[key] = f"global @{name}"
     return symbol, key
 
@@ -237,7 +227,7 @@ def _global_load(op: Operation, m: Machine) -> tuple[Any]:
     if key in m.variables:
         return (m.variables[key],)
     type_, initial = op.results[0].type, optional(symbol, "initial_value")
-    is_shared = is_public(symbol) and is_mutable_global(symbol)
+    is_shared = symbols.is_public(symbol) and symbols.is_mutable_global(symbol)
     m.depends_on_env |= is_shared
     if m.overwritten[key] or (is_shared and m.env.is_adversarial):
         return (m.arbitrary(type_, key, m.overwritten[key]),)

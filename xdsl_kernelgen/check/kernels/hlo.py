@@ -1,11 +1,10 @@
-"""`stablehlo` and `mhlo`; and `lmhlo`, whose ops have a last operand for the result."""
+"""The ops of `stablehlo`, `mhlo`, `chlo` and `lmhlo` that compute, and `lmhlo`'s control flow."""
 
 from __future__ import annotations
 
 import math
 import operator
 import re
-from collections.abc import Callable
 
 import numpy as np
 from xdsl.dialects.builtin import DictionaryAttr
@@ -26,17 +25,8 @@ from xdsl_kernelgen.check.executor.machine import Machine
 from xdsl_kernelgen.check.executor.memory import Buffer
 from xdsl_kernelgen.check.executor.program import Run
 from xdsl_kernelgen.check.executor.shapes import DYNAMIC, ranked_shape
-from xdsl_kernelgen.check.kernels.arrays import apply, array_function
-from xdsl_kernelgen.check.kernels.functions import (
-    ELEMENTARY,
-    Function,
-    broadcasting,
-    divide,
-    divisor,
-    matmul,
-    maximum,
-    minimum,
-)
+from xdsl_kernelgen.check.kernels.arrays import array_function, array_kernel, result_types
+from xdsl_kernelgen.check.kernels import functions
 from xdsl_kernelgen.check.kernels.registry import NoKernel, kernel, simple_kernel
 from xdsl_kernelgen.check.kernels.tf_control import pick_case
 
@@ -48,48 +38,54 @@ def hlo(name: str) -> str:
     return f"stablehlo.{name} mhlo.{name}"
 
 
-_ELEMENTWISE: dict[str, Function] = {
+def _with_lmhlo(name: str) -> str:
+    return f"{hlo(name)} lmhlo.{name}"
+
+
+_ELEMENTWISE: dict[str, functions.Function] = {
     "abs": np.abs,
     "add": operator.add,
     "and": operator.and_,
-    "atan2": ELEMENTARY["atan2"],
-    "cbrt": ELEMENTARY["cbrt"],
+    "atan2": functions.ELEMENTARY["atan2"],
+    "cbrt": functions.ELEMENTARY["cbrt"],
     "ceil": np.ceil,
-    "clamp": lambda low, x, high: minimum(maximum(x, low), high),
-    "cosine": ELEMENTARY["cos"],
-    "divide": divide,
-    "exponential": ELEMENTARY["exp"],
-    "exponential_minus_one": ELEMENTARY["expm1"],
+    "clamp": lambda low, x, high: functions.minimum(functions.maximum(x, low), high),
+    "cosine": functions.ELEMENTARY["cos"],
+    "divide": functions.divide,
+    "exponential": functions.ELEMENTARY["exp"],
+    "exponential_minus_one": functions.ELEMENTARY["expm1"],
     "floor": np.floor,
     "is_finite": np.isfinite,
-    "log": ELEMENTARY["log"],
-    "log_plus_one": ELEMENTARY["log1p"],
-    "logistic": ELEMENTARY["logistic"],
-    "maximum": maximum,
-    "minimum": minimum,
+    "log": functions.ELEMENTARY["log"],
+    "log_plus_one": functions.ELEMENTARY["log1p"],
+    "logistic": functions.ELEMENTARY["logistic"],
+    "maximum": functions.maximum,
+    "minimum": functions.minimum,
     "multiply": operator.mul,
     "negate": operator.neg,
     "not": operator.invert,
     "or": operator.or_,
-    "power": ELEMENTARY["pow"],
-    "remainder": lambda a, b: np.fmod(a, divisor(b)),
+    "power": functions.ELEMENTARY["pow"],
+    "remainder": lambda a, b: np.fmod(a, functions.divisor(b)),
     "round_nearest_even": np.rint,
-    "rsqrt": ELEMENTARY["rsqrt"],
+    "rsqrt": functions.ELEMENTARY["rsqrt"],
     "select": np.where,
     "sign": np.sign,
-    "sine": ELEMENTARY["sin"],
+    "sine": functions.ELEMENTARY["sin"],
     "sqrt": np.sqrt,
     "subtract": operator.sub,
-    "tan": ELEMENTARY["tan"],
-    "tanh": ELEMENTARY["tanh"],
+    "tan": functions.ELEMENTARY["tan"],
+    "tanh": functions.ELEMENTARY["tanh"],
     "xor": operator.xor,
 }
 
 SCALAR_OPS = " ".join(map(hlo, [*_ELEMENTWISE, "compare", "constant", "convert", "return"])).split()
 """A region of these, written for scalars, computes the same for each element of arrays."""
 
+for _name, _function in _ELEMENTWISE.items():
+    array_function(_with_lmhlo(_name))(functions.broadcasting(_function))
 for _name in "acos acosh asin asinh atan atanh cosh erf erfc sinh tan".split():
-    array_function(f"chlo.{_name}")(ELEMENTARY[_name])
+    array_function(f"chlo.{_name}")(functions.ELEMENTARY[_name])
 array_function("chlo.square")(np.square)
 
 
@@ -99,18 +95,21 @@ def static_shape(type_: Attribute) -> tuple[int, ...]:
     return tuple(ranked_shape(type_))
 
 
-def _compare(op: Operation, result: Attribute) -> Function:
+@array_kernel(_with_lmhlo("compare"))
+def _compare(op: Operation) -> functions.Function:
     if keyword(op, "compare_type", "") == "TOTALORDER":
         raise NoKernel
-    return broadcasting(getattr(operator, keyword(op, "comparison_direction").lower()))
+    return functions.broadcasting(getattr(operator, keyword(op, "comparison_direction").lower()))
 
 
-def _convert(op: Operation, result: Attribute) -> Function:
-    return (lambda x: x != 0) if element_of(result) is BOOL else np.asarray
+@array_kernel(_with_lmhlo("convert"))
+def _convert(op: Operation) -> functions.Function:
+    return (lambda x: x != 0) if element_of(result_types(op)[0]) is BOOL else np.asarray
 
 
-def _broadcast(op: Operation, result: Attribute) -> Function:
-    shape, axes = static_shape(result), get(op, "broadcast_dimensions")
+@array_kernel(_with_lmhlo("broadcast_in_dim"))
+def _broadcast(op: Operation) -> functions.Function:
+    shape, axes = static_shape(result_types(op)[0]), get(op, "broadcast_dimensions")
 
     def run(x: Array) -> Array:
         sizes = dict(zip(axes, x.shape, strict=True))
@@ -120,20 +119,23 @@ def _broadcast(op: Operation, result: Attribute) -> Function:
     return run
 
 
-def _reshape(op: Operation, result: Attribute) -> Function:
-    shape = static_shape(result)
+@array_kernel(_with_lmhlo("reshape"))
+def _reshape(op: Operation) -> functions.Function:
+    shape = static_shape(result_types(op)[0])
     return lambda x: x.reshape(shape)
 
 
-def _transpose(op: Operation, result: Attribute) -> Function:
+@array_kernel(_with_lmhlo("transpose"))
+def _transpose(op: Operation) -> functions.Function:
     axes = get(op, "permutation")
     return lambda x: np.transpose(x, axes)
 
 
-def _dot(op: Operation, result: Attribute) -> Function:
+@array_kernel(_with_lmhlo("dot"), _with_lmhlo("dot_general"))
+def _dot(op: Operation) -> functions.Function:
     numbers = optional(op, "dot_dimension_numbers")
     if numbers is None:
-        return matmul
+        return functions.matmul
     if isinstance(numbers, DictionaryAttr):
         fields = {key: plain(value) for key, value in numbers.data.items()}
     else:
@@ -151,37 +153,8 @@ def _dot(op: Operation, result: Attribute) -> Function:
 
     def run(a: Array, b: Array) -> Array:
         (left, rows), (right, columns) = matrices(a, "lhs"), matrices(b, "rhs")
-        product = matmul(left, right.swapaxes(-1, -2))
+        product = functions.matmul(left, right.swapaxes(-1, -2))
         return product.reshape((*product.shape[:-2], *rows, *columns))
-
-    return run
-
-
-_OTHERS: dict[str, Callable[[Operation, Attribute], Function]] = {
-    "broadcast_in_dim": _broadcast,
-    "compare": _compare,
-    "convert": _convert,
-    "dot": _dot,
-    "dot_general": _dot,
-    "reshape": _reshape,
-    "transpose": _transpose,
-}
-
-
-@kernel(*(f"{hlo(name)} lmhlo.{name}" for name in _ELEMENTWISE | _OTHERS))
-def _compute(op: Operation) -> Run:
-    dialect, _, name = op.name.partition(".")
-    if not all(element_of(value.type).is_number for value in (*op.operands, *op.results)):
-        raise NoKernel
-    result = (op.operands[-1] if dialect == "lmhlo" else op.results[0]).type
-    function = _OTHERS[name](op, result) if name in _OTHERS else broadcasting(_ELEMENTWISE[name])
-    elements = [element_of(result)]
-    if dialect != "lmhlo":
-        return lambda m, *args: apply(m, function, args, elements)
-
-    def run(m: Machine, *buffers: Buffer) -> None:
-        (value,) = apply(m, function, [buffer.read() for buffer in buffers[:-1]], elements)
-        buffers[-1].assign(value)
 
     return run
 

@@ -16,6 +16,7 @@ from xdsl_kernelgen.check.executor.program import Run
 from xdsl_kernelgen.check.executor.shapes import check_size, ranked_shape
 from xdsl_kernelgen.check.executor.values import Tensor
 from xdsl_kernelgen.check.kernels.arrays import array_function, array_kernel
+from xdsl_kernelgen.check.kernels.control import if_regions
 from xdsl_kernelgen.check.kernels.functions import Function, concatenate
 from xdsl_kernelgen.check.kernels.hlo import SCALAR_OPS, hlo, static_shape
 from xdsl_kernelgen.check.kernels.registry import NoKernel, kernel
@@ -26,9 +27,7 @@ from xdsl_kernelgen.check.kernels.tf_control import case_of_regions
 def _branch(op: Operation) -> Run:
     if len(op.operands) != 1:  # Old versions pass an operand to each region.
         raise NoKernel
-    if op.name.endswith("case"):
-        return case_of_regions(op)
-    return lambda m, holds: m.run_ssacfg_region(op.regions[0 if holds else 1], ())
+    return case_of_regions(op) if op.name.endswith("case") else if_regions(op)
 
 
 @array_kernel(hlo("iota"))
@@ -118,11 +117,11 @@ def _reduce(op: Operation) -> Run:
         while (length := len(stacks[0].data)) > 1:
             paired = length - length % 2
             halves = [part(s, slice(start, paired, 2)) for start in (0, 1) for s in stacks]
-            for index, made in enumerate(m.run_ssacfg_region(body, halves)):
+            for i, made in enumerate(m.run_ssacfg_region(body, halves)):
                 pairs = np.broadcast_to(made.data, halves[0].shape)
-                data = np.concatenate([pairs, stacks[index].data[paired:]])
-                is_clean = made.poison is None and stacks[index].poison is None
-                stacks[index] = Tensor(data, None if is_clean else np.True_)
+                data = np.concatenate([pairs, stacks[i].data[paired:]])
+                is_clean = made.poison is None and stacks[i].poison is None
+                stacks[i] = Tensor(data, None if is_clean else np.True_)
         return [part(stack, (0, ...)) for stack in stacks]
 
     return run

@@ -40,6 +40,10 @@ def insert(item: Tensor, target: Tensor, where: Any) -> Tensor:
     return Tensor(data, poison)
 
 
+def insert_element(item: Tensor, target: Tensor, indices: Sequence[Tensor]) -> Tensor:
+    return insert(item, target, check_indices(ints(indices), target.shape))
+
+
 def reshape(value: Tensor, sizes: Sequence[int]) -> Tensor:
     if math.prod(check_size(sizes)) != value.data.size:
         raise RuntimeFault(f"shape {list(value.shape)} is reshaped to {list(sizes)}")
@@ -81,16 +85,8 @@ def _cast(op: Operation) -> Run:
     return run
 
 
-@simple_kernel("tensor.extract")
-def _extract(op: Operation, m: Machine, value: Tensor, *indices: Tensor) -> tuple[Tensor]:
-    return (extract(value, indices),)
-
-
-@simple_kernel("tensor.insert")
-def _insert(
-    op: Operation, m: Machine, item: Tensor, target: Tensor, *indices: Tensor
-) -> tuple[Tensor]:
-    return (insert(item, target, check_indices(ints(indices), target.shape)),)
+simple_kernel("tensor.extract")(lambda op, m, value, *at: (extract(value, at),))
+simple_kernel("tensor.insert")(lambda op, m, item, target, *at: (insert_element(item, target, at),))
 
 
 @kernel("tensor.from_elements", "vector.from_elements")

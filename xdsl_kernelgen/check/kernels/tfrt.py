@@ -53,12 +53,6 @@ def _repeat(op: Operation, m: Machine, count: Tensor, *carried: Any) -> PythonVa
     return carried
 
 
-@kernel("tfrt.if")
-def _if(op: Operation) -> Run:
-    then, otherwise = op.regions
-    return lambda m, which, *args: m.run_ssacfg_region(then if which else otherwise, args)
-
-
 @kernel("tfrt.cond")
 def _cond(op: Operation) -> Run:
     then, otherwise = required(op, "a_true_fn"), required(op, "b_false_fn")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 import time
 from collections import Counter
@@ -307,6 +308,7 @@ class FunctionSearch:
         return Verdict(status, f"@{self.function.name}: {summary}", tuple(details), uninterpreted)
 
     def _counterexample(self, trial: Trial) -> Verdict:
+        self.runner.progress.deadline = math.inf  # Describing it draws the inputs again.
         summary, last = str(trial.difference), trial.calls[-1].function.name
         if len(trial.calls) > 1 or last != self.function.name:
             summary = f"in call {len(trial.calls)}, of @{last}, {summary}"
