@@ -12,6 +12,7 @@ import xdsl_kernelgen as kg
 from tests.support import run
 from xdsl_kernelgen.check import check_equivalence
 from xdsl_kernelgen.check.executor import machine
+from xdsl_kernelgen.check.search import function_search
 from xdsl_kernelgen.transforms.plan_memory import PlanMemoryPass
 from xdsl_kernelgen.transforms.reduce_while import ReduceAnyWhilePass
 
@@ -196,3 +197,24 @@ def test_only_a_difference_gives_status_1(place, error, status, tmp_path):
     """
     done = run(sys.executable, "-c", script, path, path, status=status)
     assert ("memory" in done.stdout + done.stderr) == (error == "MemoryError")
+
+
+def test_a_counterexample_that_is_found_as_the_time_runs_out_is_reported(monkeypatch):
+    """Describing it draws the large global again, which asks for the time."""
+    real = function_search.describe
+
+    def describe_late(trial):
+        monkeypatch.setattr(time, "process_time", lambda: 1e9)
+        return real(trial)
+
+    monkeypatch.setattr(function_search, "describe", describe_late)
+    text = """memref.global @g : memref<1100000xi8> = dense<7>
+    func.func @f(%unused: i8) -> i8 {
+      %g = memref.get_global @g : memref<1100000xi8>
+      %c0 = arith.constant 0 : index
+      %initial = arith.constant 7 : i8
+      %loaded = memref.load %g[%c0] : memref<1100000xi8>
+      return RESULT : i8
+    }"""
+    before, after = (kg.parse(text.replace("RESULT", each)) for each in ("%loaded", "%initial"))
+    assert check_equivalence(before, after).status == "different"
