@@ -22,9 +22,8 @@ def test_a_run_that_names_nothing_of_ours_loads_and_changes_nothing():
     output = run("python", "-c", script, "-p", "cse", stdin=text).stdout
     assert output.startswith("builtin.module {")
     assert "func.return %seven" in output
-    assert output.endswith(
-        "['xdsl_kernelgen', 'xdsl_kernelgen.dialects', 'xdsl_kernelgen.universe']\n"
-    )
+    loaded = [f"xdsl_kernelgen{name}" for name in ("", ".opdefs", ".opdefs.registry", ".universe")]
+    assert output.endswith(f"{loaded}\n")
 
 
 def test_a_pass_of_ours_loads_neither_numpy_nor_tensorflow():

@@ -64,7 +64,7 @@ def _convert(value: Any, type_: Attribute, what: str) -> Tensor:
     if not has_shape(array.shape, shape_of(type_)):
         raise KernelgenError(f"{problem} has the shape {list(array.shape)}")
     if element.kind in ("bool", "int") and array.size:
-        lowest = -(1 << element.bits - 1) if element.dtype.kind == "i" else 0
+        lowest = -(1 << (element.bits - 1)) if element.dtype.kind == "i" else 0
         if int(array.min()) < lowest or int(array.max()) >= 1 << element.bits:
             raise KernelgenError(f"{problem} holds numbers that do not fit")
     with np.errstate(all="ignore"):

@@ -64,7 +64,7 @@ class Job:
         self.times: list[tuple[str, float]] = []
         self.has_expected_error = False
         """Whether a module failed in a way that a flag such as `--verify-diagnostics` expects."""
-        self._pending: list[Iterable[files.Chunk]] = []
+        self._file_contents: list[Iterable[files.Chunk]] = []
 
     def run_or_exit(self) -> None:
         atexit.register(gc.freeze)  # So that the collection at exit does not walk all the IR.
@@ -110,7 +110,7 @@ class Job:
             path = None  # The output holds error messages, so it goes to standard output instead.
         if succeeded or path is None:
             with self.timed("Output"):
-                files.write(path, chain.from_iterable(self._pending))
+                files.write(path, chain.from_iterable(self._file_contents))
         return succeeded
 
     def _output(self, chunks: Iterable[files.Chunk]) -> None:
@@ -119,7 +119,7 @@ class Job:
             with self.timed("Output"):
                 files.write(None, chunks)
         else:
-            self._pending.append(chunks)
+            self._file_contents.append(chunks)
 
     @contextmanager
     def timed(self, step: str) -> Iterator[None]:
@@ -128,6 +128,7 @@ class Job:
         self.times.append((step, time.perf_counter() - start))
 
     def _inputs(self) -> list[Input]:
+        """Pick the reader, from `--frontend` or else from the file's contents and name."""
         data = files.read_stdin() if self.name == "<stdin>" else files.read_bytes(self.name)
         extension = os.path.splitext(self.name)[1][1:]
         frontend = parse_spec(self.args.frontend).name if self.args.frontend else None
@@ -202,6 +203,7 @@ class Job:
                 verify(module, lenient=self.is_lenient)
 
     def render(self, module: ModuleOp) -> Iterable[files.Chunk]:
+        """The output for `module`: a model, bytecode, our text, or what an xDSL target emits."""
         target, chosen = parse_spec(self.args.target), chosen_format(self.args, module)
         with self.timed("Output"):
             if chosen is Format.MODEL:
@@ -211,16 +213,16 @@ class Job:
                     raise KernelgenError("a split input cannot be written as one model")
                 return write_tflite(module)
             if chosen is Format.BYTECODE:
-                return self.bytecode(module)
+                return self.render_bytecode(module)
             if target.name in _TEXT_FORMATS:
-                return self.spell(module, self.printing.with_options(target))
+                return self.render_text(module, self.printing.with_options(target))
             with self._reporting_crashes(f"the target '{target.name}'"):
                 return [files.encode(self.driver.output_resulting_program(module))]
 
-    def spell(self, module: ModuleOp, printing: PrintOptions) -> Iterable[files.Chunk]:
+    def render_text(self, module: ModuleOp, printing: PrintOptions) -> Iterable[files.Chunk]:
         return map(files.encode, printing.chunks(module))
 
-    def bytecode(self, module: ModuleOp) -> Iterable[files.Chunk]:
+    def render_bytecode(self, module: ModuleOp) -> Iterable[files.Chunk]:
         raise cannot_write_bytecode(self.args.output_file)
 
 

@@ -129,7 +129,7 @@ class ViaJob(KernelgenJob):
     def read(self, source: Source) -> ModuleOp:
         return self._via.read(source)
 
-    def spell(self, module: ModuleOp, printing: PrintOptions) -> Iterable[files.Chunk]:
+    def render_text(self, module: ModuleOp, printing: PrintOptions) -> Iterable[files.Chunk]:
         wanted = {
             "--mlir-print-op-generic": printing.print_generic_format,
             "--mlir-print-debuginfo": printing.print_debuginfo,
@@ -139,7 +139,7 @@ class ViaJob(KernelgenJob):
         chosen = [flag for flag, is_on in wanted.items() if is_on]
         return [self._via.respell(generic.chunks(module), chosen)]
 
-    def bytecode(self, module: ModuleOp) -> Iterable[files.Chunk]:
+    def render_bytecode(self, module: ModuleOp) -> Iterable[files.Chunk]:
         if self.args.split_input_file:
             raise KernelgenError("a split input cannot be written as one file of bytecode")
         generic = _GENERIC._replace(print_debuginfo=True)

@@ -96,7 +96,7 @@ class EdgeValues:
             normal = np.finfo(element.dtype).smallest_normal
             rare = typed([-least, normal, 0.5, -0.5, 2.5, 100, -100, 2**16, 2**31, -(2**32), 2**63])
         else:
-            half, bits = 1 << element.bits - 1, element.bits
+            half, bits = 1 << (element.bits - 1), element.bits
             common = typed([0, -1, half, half - 1, 1, 2, -2, half + 1, bits - 1, bits])
             rare = typed([-7, 128, -129, 256, 2**15, 2**16, 2**24 + 1, 2**31, 2**32, 2**53 + 1])
         own = typed(self.constants)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal, TypeAlias
@@ -17,6 +18,8 @@ from xdsl_kernelgen.ir.opaque import OpaqueType
 
 Array: TypeAlias = Any
 """A NumPy array or scalar."""
+
+Function: TypeAlias = Callable[..., Array]
 
 Kind: TypeAlias = Literal["bool", "int", "float", "complex", "token", "buffer"]
 

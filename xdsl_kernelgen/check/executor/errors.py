@@ -46,6 +46,9 @@ class LimitExceeded(ExecutionError):
 class StepLimitExceeded(LimitExceeded):
     """The run took too many steps. It may be endless, or only long."""
 
+    def __init__(self, steps: int) -> None:
+        super().__init__(f"the limit of {steps} steps (--max-steps) was reached")
+
 
 class Timeout(LimitExceeded):
     """The time budget of the whole check has been spent."""

@@ -52,8 +52,6 @@ ELEMENTS_PER_STEP = 4096
 _STEPS_BETWEEN_TICKS = 500
 _BYTES_IN_AN_ELEMENT = 16
 _ELEMENTS_BETWEEN_COUNTS = 1 << 25
-_KEPT_BETWEEN_CALLS = """addresses called_once elided_constants fast_math globals guessed handles
-    occurrences overwritten private variable_names variables""".split()
 
 
 @dataclass(frozen=True)
@@ -157,9 +155,14 @@ class Machine(Interpreter):
         self.depends_on_env = False
         """Whether the run could have gone differently in another environment."""
 
-        if previous is not None:
-            for name in _KEPT_BETWEEN_CALLS:
-                setattr(self, name, getattr(previous, name))
+        if previous is not None:  # Take over all that outlasts a call.
+            self.globals, self.variables = previous.globals, previous.variables
+            self.variable_names, self.private = previous.variable_names, previous.private
+            self.handles, self.addresses = previous.handles, previous.addresses
+            self.overwritten, self.occurrences = previous.overwritten, previous.occurrences
+            self.guessed, self.fast_math = previous.guessed, previous.fast_math
+            self.called_once = previous.called_once
+            self.elided_constants = previous.elided_constants
 
     @property
     def has_state(self) -> bool:
@@ -171,9 +174,7 @@ class Machine(Interpreter):
         self.steps += steps
         if self.steps > self._next_pause:
             if self.steps > self.max_steps:
-                raise StepLimitExceeded(
-                    f"the limit of {self.max_steps} steps (--max-steps) was reached"
-                )
+                raise StepLimitExceeded(self.max_steps)
             self._next_pause = min(self.max_steps, self.steps + _STEPS_BETWEEN_TICKS)
             if self.tick:
                 self.tick()
@@ -301,7 +302,7 @@ class Machine(Interpreter):
                 self.elided_constants[text] = draw(element, shape, self.random(text), ranges)
             return self.elided_constants[text]
         value = draw(element, shape, np.random.default_rng(digest(text)), SMALL)
-        if not element.is_number and value.data.size == 1:
+        if not element.is_number and value.data.size == 1:  # A single token is not a guess.
             return value
         self.uninterpreted.add(op.name)
         return self.guess(op, type_, value)
@@ -361,14 +362,9 @@ class Machine(Interpreter):
         op = self.program.globals[name]
         type_ = required(op, "type")
         element, shape = element_of(type_), ranked_shape(type_)
-        buffer = self.globals[name] = self.new_buffer(
-            element,
-            DeclaredLayout.of(type_),
-            shape,
-            "global",
-            f"global @{name}",
-            get(op, "alignment", 1),
-        )
+        layout, alignment = DeclaredLayout.of(type_), get(op, "alignment", 1)
+        buffer = self.new_buffer(element, layout, shape, "global", f"global @{name}", alignment)
+        self.globals[name] = buffer
         initial, is_constant = optional(op, "initial_value"), get(op, "constant", False)
         is_shared = is_public(op) and not is_constant
         self.depends_on_env |= is_shared

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import count
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr, SymbolRefAttr
 from xdsl.ir import Block, Operation, SSAValue
@@ -20,20 +20,16 @@ from xdsl_kernelgen.check.executor.symbols import (
 )
 from xdsl_kernelgen.ir.walk import walk
 
-Run: TypeAlias = Callable[..., Any]
-"""Called with the machine and an op's operands. Returns the results; a terminator returns
-xDSL's `ReturnedValues` or `Successor`."""
-
 FUNCTIONS = ("func.func", "util.func")
 _SYMBOL_TABLES = ("builtin.module", "flow.executable", "gpu.module")
 _GLOBAL_ACCESSES = ("memref.get_global", "util.global.load", "util.global.store")
 
 
 class Instruction(NamedTuple):
-    """An op, with its operands and results as keys of a frame."""
+    """An op and its kernel, with its operands and results as keys of a frame."""
 
     op: Operation
-    run: Run
+    run: Callable[..., Any]
     operands: tuple[int, ...]
     results: tuple[int, ...]
 
@@ -60,7 +56,7 @@ def _children(op: Operation) -> Iterator[Operation]:
 class Program:
     """Everything about a module that does not change from one run to the next."""
 
-    def __init__(self, module: ModuleOp, compile_op: Callable[[Operation], Run]) -> None:
+    def __init__(self, module: ModuleOp, compile_op: Callable[[Operation], Any]) -> None:
         self.module = module
         self._compile_op = compile_op
         self._code: dict[int, Code] = {}

@@ -29,7 +29,7 @@ def shape_of(type_: Attribute) -> tuple[int, ...] | None:
     return None if isinstance(type_, SHAPED_TYPES) else ()
 
 
-def ranked_shape(type_: Attribute) -> Sequence[int]:
+def ranked_shape(type_: Attribute) -> tuple[int, ...]:
     shape = shape_of(type_)
     if shape is None:
         raise Unsupported(f"{type_} has no rank")

@@ -6,10 +6,9 @@ from typing import Any
 
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.check.executor.elements import holds_vectors
 from xdsl_kernelgen.check.executor import errors
+from xdsl_kernelgen.check.executor.elements import holds_vectors
 from xdsl_kernelgen.check.executor.machine import Machine
-from xdsl_kernelgen.check.executor.program import Run
 from xdsl_kernelgen.check.kernels import (  # noqa: F401
     affine,
     arith,
@@ -29,13 +28,13 @@ from xdsl_kernelgen.check.kernels import (  # noqa: F401
     unknown,
     vector,
 )
-from xdsl_kernelgen.check.kernels.registry import BUILDERS, NoKernel
+from xdsl_kernelgen.check.kernels.registry import BUILDERS, Kernel, NoKernel
 from xdsl_kernelgen.opdefs.facts import dialect_of
 
 _NEED_SCALAR_ELEMENTS = ("linalg", "lmhlo", "vector")
 
 
-def compile_op(op: Operation) -> Run:
+def compile_op(op: Operation) -> Kernel:
     """The kernel of `op`. If there is none, the error is raised only when the op is reached."""
     try:
         if dialect_of(op) in _NEED_SCALAR_ELEMENTS and any(map(holds_vectors, op.operand_types)):

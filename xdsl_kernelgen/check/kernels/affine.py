@@ -16,12 +16,11 @@ from xdsl_kernelgen.check.executor.attributes import get, mixed, segments, spans
 from xdsl_kernelgen.check.executor.elements import Element, element_of
 from xdsl_kernelgen.check.executor.errors import Trap
 from xdsl_kernelgen.check.executor.machine import Machine
-from xdsl_kernelgen.check.executor.program import Run
 from xdsl_kernelgen.check.executor.values import Tensor, index, ints
 from xdsl_kernelgen.check.kernels.arith import ATOMIC_KINDS, combine
 from xdsl_kernelgen.check.kernels.control import grid, steps_of
 from xdsl_kernelgen.check.kernels.memref import load, store
-from xdsl_kernelgen.check.kernels.registry import kernel, simple_kernel
+from xdsl_kernelgen.check.kernels.registry import Kernel, kernel, simple_kernel
 
 
 def _evaluate(expressions: Sequence[AffineExpr], dims: int, args: Sequence[Tensor]) -> list[int]:
@@ -37,7 +36,7 @@ def _apply(mapping: AffineMap, args: Sequence[Tensor]) -> list[int]:
 
 
 @kernel("affine.apply", "affine.min", "affine.max")
-def _pick(op: Operation) -> Run:
+def _pick(op: Operation) -> Kernel:
     mapping, pick = get(op, "map"), max if op.name == "affine.max" else min
 
     def run(m: Machine, *args: Tensor) -> tuple[Tensor]:
@@ -53,19 +52,19 @@ def _pick(op: Operation) -> Run:
 
 
 @kernel("affine.load")
-def _load(op: Operation) -> Run:
+def _load(op: Operation) -> Kernel:
     mapping = get(op, "map")
     return lambda m, buffer, *args: (load(m, buffer, list(map(index, _apply(mapping, args)))),)
 
 
 @kernel("affine.store")
-def _store(op: Operation) -> Run:
+def _store(op: Operation) -> Kernel:
     mapping = get(op, "map")
     return lambda m, value, buffer, *args: store(m, value, buffer, _apply(mapping, args))
 
 
 @kernel("affine.for")
-def _for(op: Operation) -> Run:
+def _for(op: Operation) -> Kernel:
     lower, upper, step = get(op, "lowerBoundMap"), get(op, "upperBoundMap"), get(op, "step")
     lower_args, upper_args, initial = segments(op)
 
@@ -80,7 +79,7 @@ def _for(op: Operation) -> Run:
 
 
 @kernel("affine.if")
-def _if(op: Operation) -> Run:
+def _if(op: Operation) -> Kernel:
     condition = get(op, "condition")
 
     def run(m: Machine, *args: Tensor) -> PythonValues:
@@ -105,7 +104,7 @@ def _neutral(kind: str, element: Element) -> Tensor:
 
 
 @kernel("affine.parallel")
-def _parallel(op: Operation) -> Run:
+def _parallel(op: Operation) -> Kernel:
     lower, upper = get(op, "lowerBoundsMap"), get(op, "upperBoundsMap")
     lower_groups = spans(get(op, "lowerBoundsGroups"))
     upper_groups = spans(get(op, "upperBoundsGroups"))
@@ -141,7 +140,7 @@ def _delinearize(op: Operation, m: Machine, linear: Tensor, *dynamic: Tensor) ->
 
 
 @kernel("affine.linearize_index")
-def _linearize(op: Operation) -> Run:
+def _linearize(op: Operation) -> Kernel:
     digits, dynamic = segments(op)
 
     def run(m: Machine, *args: Tensor) -> tuple[Tensor]:

@@ -10,17 +10,16 @@ import numpy as np
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.check.executor.attributes import get
-from xdsl_kernelgen.check.executor.elements import Array, Element, element_of, round_away
+from xdsl_kernelgen.check.executor.elements import Array, Element, Function, element_of, round_away
 from xdsl_kernelgen.check.executor.errors import RuntimeFault, Trap
 from xdsl_kernelgen.check.executor.machine import Machine
 from xdsl_kernelgen.check.executor.memory import Buffer
-from xdsl_kernelgen.check.executor.program import Run
 from xdsl_kernelgen.check.executor.shapes import DYNAMIC, shape_of
 from xdsl_kernelgen.check.executor.values import Tensor, any_poison
 from xdsl_kernelgen.check.kernels import functions
 from xdsl_kernelgen.check.kernels.flags import rounding, with_flags
-from xdsl_kernelgen.check.kernels.functions import ELEMENTARY, Function, divide, divisor, precise
-from xdsl_kernelgen.check.kernels.registry import ELEMENTWISE, Builder, NoKernel, kernel
+from xdsl_kernelgen.check.kernels.functions import ELEMENTARY, divide, divisor, precise
+from xdsl_kernelgen.check.kernels.registry import ELEMENTWISE, Builder, Kernel, NoKernel, kernel
 
 
 def _integer_power(base: int, exponent: int) -> int:
@@ -127,7 +126,7 @@ def _elements(op: Operation) -> tuple[Element, Element]:
     return source, result
 
 
-def _kernel_of(op: Operation, function: Function) -> Run:
+def _kernel_of(op: Operation, function: Function) -> Kernel:
     """The kernel that applies `function` to arrays. Poison passes from element to element."""
     fit = _elements(op)[1].fit
 
@@ -166,28 +165,28 @@ def combine(name: str, element: Element, a: Tensor, b: Tensor) -> Tensor:
 
 
 @elementwise(*PLAIN, *SIGNED, *UNSIGNED)
-def _simple(op: Operation) -> Run:
+def _simple(op: Operation) -> Kernel:
     return _kernel_of(op, function_of(op.name, _elements(op)[0]))
 
 
 @elementwise("arith.truncf")
-def _truncate(op: Operation) -> Run:
+def _truncate(op: Operation) -> Kernel:
     return _kernel_of(op, rounding(op, _elements(op)[1]))
 
 
 @elementwise(*_BIT_COUNTS)
-def _count_bits(op: Operation) -> Run:
+def _count_bits(op: Operation) -> Kernel:
     element, count = _elements(op)[0], _BIT_COUNTS[op.name]
     count_each = np.vectorize(lambda n: count(np.binary_repr(n, element.bits)), otypes=[int])
     return _kernel_of(op, lambda x: count_each(element.unsigned(x)))
 
 
 @elementwise(*_DIVISIONS)
-def _division(op: Operation) -> Run:
+def _division(op: Operation) -> Kernel:
     element, function = _elements(op)[0], _DIVISIONS[op.name]
     is_signed = op.name.endswith("si")
     read = element.signed if is_signed else element.unsigned
-    lowest = -(1 << element.bits - 1)
+    lowest = -(1 << (element.bits - 1))
 
     def run(m: Machine, a: Tensor, b: Tensor) -> tuple[Tensor]:
         x, y = read(a.data), divisor(read(b.defined()))
@@ -204,7 +203,7 @@ def _with_poison(data: Array, where: Array, *operands: Tensor) -> tuple[Tensor]:
 
 
 @elementwise("arith.shli", "arith.shrsi", "arith.shrui")
-def _shift(op: Operation) -> Run:
+def _shift(op: Operation) -> Kernel:
     element = _elements(op)[0]
     read = element.signed if op.name == "arith.shrsi" else element.unsigned
     shift = operator.lshift if op.name == "arith.shli" else operator.rshift
@@ -218,7 +217,7 @@ def _shift(op: Operation) -> Run:
 
 
 @elementwise("arith.fptosi", "arith.fptoui")
-def _to_integer(op: Operation) -> Run:
+def _to_integer(op: Operation) -> Kernel:
     result = _elements(op)[1]
     low = -(2.0 ** (result.bits - 1)) if op.name == "arith.fptosi" else 0.0
     dtype = np.int64 if low else np.uint64
@@ -232,13 +231,13 @@ def _to_integer(op: Operation) -> Run:
 
 
 @elementwise("arith.bitcast", "tensor.bitcast")
-def _bitcast(op: Operation) -> Run:
+def _bitcast(op: Operation) -> Kernel:
     source, result = _elements(op)
     return _kernel_of(op, lambda x: result.unpack(np.array(source.pack(x)).view(result.storage)))
 
 
 @elementwise("arith.cmpi")
-def _cmpi(op: Operation) -> Run:
+def _cmpi(op: Operation) -> Kernel:
     element, number = _elements(op)[0], get(op, "predicate")
     compare = _INTEGER_PREDICATES[number]
     read = element.unsigned if number >= 6 else element.signed
@@ -246,7 +245,7 @@ def _cmpi(op: Operation) -> Run:
 
 
 @elementwise("arith.cmpf")
-def _cmpf(op: Operation) -> Run:
+def _cmpf(op: Operation) -> Kernel:
     """The predicates are false, six ordered relations, ord, six unordered ones, uno and true."""
     number = get(op, "predicate")
 
@@ -263,7 +262,7 @@ def _cmpf(op: Operation) -> Run:
 
 
 @elementwise("arith.select")
-def _select(op: Operation) -> Run:
+def _select(op: Operation) -> Kernel:
     is_shaped = bool(shape_of(op.operands[0].type))
 
     def run(m: Machine, condition: Tensor, a: Any, b: Any) -> tuple[Any]:
@@ -280,7 +279,7 @@ def _select(op: Operation) -> Run:
 
 
 @kernel("ub.poison")
-def _poison(op: Operation) -> Run:
+def _poison(op: Operation) -> Kernel:
     type_ = op.results[0].type
     result = (Tensor.undefined(element_of(type_), shape_of(type_) or ()),)
     return lambda m: result

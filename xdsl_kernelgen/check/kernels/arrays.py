@@ -11,15 +11,13 @@ import numpy as np
 from xdsl.dialects.builtin import NoneType
 from xdsl.ir import Attribute, Operation
 
-from xdsl_kernelgen.check.executor.elements import Element, element_of
+from xdsl_kernelgen.check.executor.elements import Element, Function, element_of
 from xdsl_kernelgen.check.executor.errors import RuntimeFault, Trap
 from xdsl_kernelgen.check.executor.machine import Machine
 from xdsl_kernelgen.check.executor.memory import Buffer
-from xdsl_kernelgen.check.executor.program import Run
 from xdsl_kernelgen.check.executor.shapes import check_size
 from xdsl_kernelgen.check.executor.values import Tensor
-from xdsl_kernelgen.check.kernels.functions import Function
-from xdsl_kernelgen.check.kernels.registry import NoKernel, kernel
+from xdsl_kernelgen.check.kernels.registry import Kernel, NoKernel, kernel
 
 ArrayBuilder: TypeAlias = Callable[[Operation], Function]
 """Returns a function from arrays (None for an absent operand) to one array or a list of them."""
@@ -50,7 +48,7 @@ def result_types(op: Operation) -> Sequence[Attribute]:
     return op.operand_types[-1:] if op.name.startswith("lmhlo.") else op.result_types
 
 
-def _build(builder: ArrayBuilder, computes: bool, op: Operation) -> Run:
+def _build(builder: ArrayBuilder, computes: bool, op: Operation) -> Kernel:
     types = [t for t in (*op.operand_types, *op.result_types) if not isinstance(t, NoneType)]
     if op.regions or (computes and not all(element_of(type_).is_number for type_ in types)):
         raise NoKernel

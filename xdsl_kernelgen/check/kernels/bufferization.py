@@ -13,15 +13,14 @@ from xdsl_kernelgen.check.executor.elements import element_of
 from xdsl_kernelgen.check.executor.errors import RuntimeFault
 from xdsl_kernelgen.check.executor.machine import Machine
 from xdsl_kernelgen.check.executor.memory import Buffer, DeclaredLayout, buffer_label
-from xdsl_kernelgen.check.executor.program import Run
 from xdsl_kernelgen.check.executor.shapes import ranked_shape
 from xdsl_kernelgen.check.executor.values import Tensor
 from xdsl_kernelgen.check.kernels.memref import allocator
-from xdsl_kernelgen.check.kernels.registry import kernel, simple_kernel
+from xdsl_kernelgen.check.kernels.registry import Kernel, kernel, simple_kernel
 
 
 @kernel("bufferization.to_tensor", "memref.tensor_load")
-def _to_tensor(op: Operation) -> Run:
+def _to_tensor(op: Operation) -> Kernel:
     parent = op.parent_op()
     is_copy = parent is not None and parent.name == "lmhlo.fusion"
 
@@ -35,7 +34,7 @@ def _to_tensor(op: Operation) -> Run:
 
 
 @kernel("bufferization.to_buffer", "bufferization.to_memref")
-def _to_buffer(op: Operation) -> Run:
+def _to_buffer(op: Operation) -> Kernel:
     element, layout = element_of(op.results[0].type), DeclaredLayout.of(op.results[0].type)
     label = buffer_label(op)
 
@@ -59,7 +58,7 @@ def _materialize(op: Operation, m: Machine, value: Tensor, target: Any) -> tuple
 
 
 @kernel("bufferization.alloc_tensor")
-def _alloc_tensor(op: Operation) -> Run:
+def _alloc_tensor(op: Operation) -> Kernel:
     element, shape = element_of(op.results[0].type), ranked_shape(op.results[0].type)
     sizes, copied, _ = segments(op)
     return lambda m, *args: args[copied] or (Tensor.undefined(element, mixed(shape, args[sizes])),)
@@ -71,7 +70,7 @@ def _dealloc_tensor(op: Operation, m: Machine, value: Tensor) -> None:
 
 
 @kernel("bufferization.clone")
-def _clone(op: Operation) -> Run:
+def _clone(op: Operation) -> Kernel:
     allocate = allocator(op)
 
     def run(m: Machine, source: Buffer) -> tuple[Buffer]:
@@ -83,7 +82,7 @@ def _clone(op: Operation) -> Run:
 
 
 @kernel("bufferization.dealloc")
-def _dealloc(op: Operation) -> Run:
+def _dealloc(op: Operation) -> Kernel:
     buffers, conditions, retained = segments(op)
 
     def run(m: Machine, *args: Any) -> list[Tensor]:

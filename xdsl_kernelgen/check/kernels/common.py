@@ -10,10 +10,9 @@ from xdsl.ir import Operation
 from xdsl_kernelgen.check.executor.attributes import constant, required
 from xdsl_kernelgen.check.executor.errors import Unsupported
 from xdsl_kernelgen.check.executor.machine import Machine
-from xdsl_kernelgen.check.executor.program import Run
 from xdsl_kernelgen.check.executor.shapes import DYNAMIC, shape_of
 from xdsl_kernelgen.check.kernels.arith import elementwise
-from xdsl_kernelgen.check.kernels.registry import NoKernel, kernel, simple_kernel
+from xdsl_kernelgen.check.kernels.registry import Kernel, NoKernel, kernel, simple_kernel
 
 
 @simple_kernel(
@@ -49,7 +48,7 @@ def _first_operand(op: Operation, m: Machine, value: Any, *rest: Any) -> tuple[A
     *(f"tfrt.constant.{name}" for name in "i1 i32 i64 ui32 ui64 f32 f64".split()),
 )
 @elementwise("arith.constant")
-def _constant(op: Operation) -> Run:
+def _constant(op: Operation) -> Kernel:
     attr, type_ = required(op, "value"), op.results[0].type
     try:
         result = (constant(attr, type_),)

@@ -15,11 +15,11 @@ from xdsl_kernelgen.check.executor.elements import element_of
 from xdsl_kernelgen.check.executor.errors import Abort, RuntimeFault
 from xdsl_kernelgen.check.executor.machine import Machine
 from xdsl_kernelgen.check.executor.memory import Buffer
-from xdsl_kernelgen.check.executor.program import Run, has_body
+from xdsl_kernelgen.check.executor.program import has_body
 from xdsl_kernelgen.check.executor.shapes import points
 from xdsl_kernelgen.check.executor.values import Tensor, index, ints
 from xdsl_kernelgen.check.kernels import unknown
-from xdsl_kernelgen.check.kernels.registry import kernel
+from xdsl_kernelgen.check.kernels.registry import Kernel, kernel
 
 
 def call(m: Machine, user: Operation, callee: Attribute, args: Sequence[Any]) -> PythonValues:
@@ -36,18 +36,18 @@ def _call_function(
 
 
 @kernel("func.call", "util.call", "tfrt.call")
-def _call(op: Operation) -> Run:
+def _call(op: Operation) -> Kernel:
     callee = required(op, "callee")
     return lambda m, *args: call(m, op, callee, args)
 
 
 @kernel("func.constant")
-def _function_value(op: Operation) -> Run:
+def _function_value(op: Operation) -> Kernel:
     return lambda m: (m.symbol(op, required(op, "value")),)
 
 
 @kernel("func.call_indirect")
-def _call_indirect(op: Operation) -> Run:
+def _call_indirect(op: Operation) -> Kernel:
     as_unknown = unknown.build(op)
 
     def run(m: Machine, function: Any, *args: Any) -> Any:
@@ -59,12 +59,12 @@ def _call_indirect(op: Operation) -> Run:
 
 
 @kernel("cf.br")
-def _branch(op: Operation) -> Run:
+def _branch(op: Operation) -> Kernel:
     return lambda m, *args: Successor(op.successors[0], args)
 
 
 @kernel("cf.cond_br")
-def _conditional_branch(op: Operation) -> Run:
+def _conditional_branch(op: Operation) -> Kernel:
     _, taken, other = segments(op)
 
     def run(m: Machine, *args: Any) -> Successor:
@@ -76,7 +76,7 @@ def _conditional_branch(op: Operation) -> Run:
 
 
 @kernel("cf.switch")
-def _switch(op: Operation) -> Run:
+def _switch(op: Operation) -> Kernel:
     _, default, rest = segments(op)
     operands = spans(get(op, "case_operand_segments", []), rest.start)
     targets = zip(op.successors[1:], operands, strict=True)
@@ -90,7 +90,7 @@ def _switch(op: Operation) -> Run:
 
 
 @kernel("cf.assert")
-def _assert(op: Operation) -> Run:
+def _assert(op: Operation) -> Kernel:
     message = f"the assertion '{get(op, 'msg', '')}' fails"
 
     def run(m: Machine, holds: Tensor) -> None:
@@ -101,18 +101,18 @@ def _assert(op: Operation) -> Run:
 
 
 @kernel("scf.if", "tfl.if", "tf.IfRegion", "tfrt.if")
-def if_regions(op: Operation) -> Run:
+def if_regions(op: Operation) -> Kernel:
     then, otherwise = op.regions
     return lambda m, holds, *args: m.run_ssacfg_region(then if holds else otherwise, args)
 
 
 @kernel("scf.execute_region tf_device.cluster tf_device.launch lmhlo.fusion flow.dispatch.region")
-def _run_once(op: Operation) -> Run:
+def _run_once(op: Operation) -> Kernel:
     return lambda m, *operands: m.run_ssacfg_region(op.regions[0], ())
 
 
 @kernel("scf.index_switch")
-def _index_switch(op: Operation) -> Run:
+def _index_switch(op: Operation) -> Kernel:
     cases = dict(zip(get(op, "cases"), op.regions[1:], strict=True))
     return lambda m, key: m.run_ssacfg_region(cases.get(int(key), op.regions[0]), ())
 
@@ -130,7 +130,7 @@ def grid(m: Machine, ranges: Sequence[range]) -> Iterator[list[Tensor]]:
 
 
 @kernel("scf.for")
-def _for(op: Operation) -> Run:
+def _for(op: Operation) -> Kernel:
     body, element = op.regions[0], element_of(op.operands[0].type)
     read = element.unsigned if get(op, "unsignedCmp", False) else element.signed
 
@@ -145,7 +145,7 @@ def _for(op: Operation) -> Run:
 
 
 @kernel("scf.while")
-def _while(op: Operation) -> Run:
+def _while(op: Operation) -> Kernel:
     before, after = op.regions
 
     def run(m: Machine, *carried: Any) -> PythonValues:
@@ -159,7 +159,7 @@ def _while(op: Operation) -> Run:
 
 
 @kernel("scf.parallel")
-def _parallel(op: Operation) -> Run:
+def _parallel(op: Operation) -> Kernel:
     *bounds, initial = segments(op)
     body = op.regions[0]
     reducers = list(body.block.ops)[-1].regions
@@ -178,12 +178,12 @@ def _parallel(op: Operation) -> Run:
 
 
 @kernel("scf.forall.in_parallel")
-def _in_parallel(op: Operation) -> Run:
+def _in_parallel(op: Operation) -> Kernel:
     return lambda m: ReturnedValues(m.run_ssacfg_region(op.regions[0], ()))
 
 
 @kernel("scf.forall")
-def _forall(op: Operation) -> Run:
+def _forall(op: Operation) -> Kernel:
     *bounds, shared = segments(op)
     static = [get(op, f"static{name}") for name in ("LowerBound", "UpperBound", "Step")]
 

@@ -11,11 +11,10 @@ import numpy as np
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.check.executor.attributes import flags, get
-from xdsl_kernelgen.check.executor.elements import Array, Element, element_of
+from xdsl_kernelgen.check.executor.elements import Array, Element, Function, element_of
 from xdsl_kernelgen.check.executor.machine import Machine
-from xdsl_kernelgen.check.executor.program import Run
 from xdsl_kernelgen.check.executor.values import Tensor
-from xdsl_kernelgen.check.kernels.functions import Function
+from xdsl_kernelgen.check.kernels.registry import Kernel
 
 Violation: TypeAlias = Callable[..., Array]
 """Takes an op's result and operands, and marks the elements at which a flag is violated."""
@@ -53,7 +52,7 @@ def _inexact(op: Operation) -> Violation:
     return lambda out, a, b: fit(undo(out, b)) != a
 
 
-def with_flags(op: Operation, run: Run) -> Run:
+def with_flags(op: Operation, run: Kernel) -> Kernel:
     """Wrap `run` so that it gives poison where a flag of `op`, such as `nsw`, is violated."""
     fast = _FAST if "fast" in flags(op, "fastmath") else flags(op, "fastmath")
     violations = [_excludes(test) for flag, test in _EXCLUDED.items() if flag in fast]
@@ -67,16 +66,16 @@ def with_flags(op: Operation, run: Run) -> Run:
     def flagged(m: Machine, *operands: Tensor) -> tuple[Tensor]:
         m.fast_math |= fast_math
         (result,) = run(m, *operands)
-        found = (
-            violated(result.data, *(each.data for each in operands)) for violated in violations
-        )
-        return (Tensor(result.data, reduce(operator.or_, found, result.mask)),)
+        poison = result.mask
+        for violated in violations:
+            poison = poison | violated(result.data, *(each.data for each in operands))
+        return (Tensor(result.data, poison),)
 
     return flagged
 
 
 def rounding(op: Operation, result: Element) -> Function:
-    """Rounds to `result` as the `roundingmode` of `op` says."""
+    """A function that rounds to `result` as the `roundingmode` of `op` says."""
     mode = get(op, "roundingmode", 0)
 
     def directed(x: Array) -> Array:

@@ -13,19 +13,19 @@ import numpy as np
 from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, Operation, Region
 
+from xdsl_kernelgen.check.executor import symbols
 from xdsl_kernelgen.check.executor.attributes import get, mixed, optional, required, segments
 from xdsl_kernelgen.check.executor.elements import element_of
 from xdsl_kernelgen.check.executor.errors import RuntimeFault, Trap
 from xdsl_kernelgen.check.executor.machine import Event, Machine
 from xdsl_kernelgen.check.executor.memory import Buffer, row_major
-from xdsl_kernelgen.check.executor.program import Program, Run, has_body
+from xdsl_kernelgen.check.executor.program import Program, has_body
 from xdsl_kernelgen.check.executor.sampling import draw
 from xdsl_kernelgen.check.executor.shapes import DYNAMIC, check_size, ranked_shape, shape_of
-from xdsl_kernelgen.check.executor import symbols
 from xdsl_kernelgen.check.executor.values import Tensor, index, ints
 from xdsl_kernelgen.check.kernels import unknown
 from xdsl_kernelgen.check.kernels.memref import dim, slicer
-from xdsl_kernelgen.check.kernels.registry import NoKernel, kernel, simple_kernel
+from xdsl_kernelgen.check.kernels.registry import Kernel, NoKernel, kernel, simple_kernel
 from xdsl_kernelgen.check.kernels.tensor import extract, insert, insert_element, reshape
 from xdsl_kernelgen.ir.walk import walk
 
@@ -40,7 +40,7 @@ def _groups(op: Operation) -> list[slice]:
 
 
 @kernel("hal.tensor.import")
-def _import(op: Operation) -> Run:
+def _import(op: Operation) -> Kernel:
     shape, dims = ranked_shape(op.results[0].type), _groups(op)[1]
     element, as_unknown = element_of(op.results[0].type), unknown.as_function(op)
 
@@ -53,19 +53,19 @@ def _import(op: Operation) -> Run:
 
 
 @kernel("hal.buffer_view.dim")
-def _dim(op: Operation) -> Run:
+def _dim(op: Operation) -> Kernel:
     axis = index(get(op, "index"))
     return lambda m, view: dim(op, m, view, axis)
 
 
 @kernel("flow.tensor.reshape")
-def _reshape(op: Operation) -> Run:
+def _reshape(op: Operation) -> Kernel:
     shape, dims = ranked_shape(op.results[0].type), _groups(op)[2]
     return lambda m, *args: (reshape(args[0], mixed(shape, args[dims])),)
 
 
 @kernel("flow.tensor.bitcast")
-def _bitcast(op: Operation) -> Run:
+def _bitcast(op: Operation) -> Kernel:
     source, result = element_of(op.operands[0].type), element_of(op.results[0].type)
     shape, dims = ranked_shape(op.results[0].type), _groups(op)[2]
     if any(not e.is_number or e.bits != 8 * e.storage.itemsize for e in (source, result)):
@@ -81,13 +81,13 @@ def _bitcast(op: Operation) -> Run:
 
 
 @kernel("flow.tensor.load")
-def _load(op: Operation) -> Run:
+def _load(op: Operation) -> Kernel:
     first = len(op.operands) - len(ranked_shape(op.operands[0].type))
     return lambda m, *args: (extract(args[0], args[first:]),)
 
 
 @kernel("flow.tensor.store")
-def _store(op: Operation) -> Run:
+def _store(op: Operation) -> Kernel:
     first = len(op.operands) - len(ranked_shape(op.operands[1].type))
     return lambda m, *args: (insert_element(args[0], args[1], args[first:]),)
 
@@ -102,7 +102,7 @@ def _part(whole: Tensor, starts: Sequence[Tensor], sizes: list[int]) -> tuple[sl
 
 
 @kernel("flow.tensor.slice")
-def _slice(op: Operation) -> Run:
+def _slice(op: Operation) -> Kernel:
     _, _, starts, lengths, _ = _groups(op)
 
     def run(m: Machine, *args: Tensor) -> tuple[Tensor]:
@@ -113,7 +113,7 @@ def _slice(op: Operation) -> Run:
 
 
 @kernel("flow.tensor.update")
-def _update(op: Operation) -> Run:
+def _update(op: Operation) -> Kernel:
     _, _, starts, update, _ = _groups(op)
 
     def run(m: Machine, *args: Tensor) -> tuple[Tensor]:
@@ -140,13 +140,13 @@ def _binding_slicer(op: Operation, binding: int, tensor: Attribute) -> Callable[
 
 
 @kernel("iree_tensor_ext.dispatch.tensor.load", "flow.dispatch.tensor.load")
-def _dispatch_load(op: Operation) -> Run:
+def _dispatch_load(op: Operation) -> Kernel:
     sliced = _binding_slicer(op, 0, op.results[0].type)
     return lambda m, *args: (sliced(*args).read(),)
 
 
 @kernel("iree_tensor_ext.dispatch.tensor.store", "flow.dispatch.tensor.store")
-def _dispatch_store(op: Operation) -> Run:
+def _dispatch_store(op: Operation) -> Kernel:
     sliced = _binding_slicer(op, 1, op.operands[0].type)
     return lambda m, *args: sliced(*args).assign(args[0])
 
@@ -167,7 +167,7 @@ def _exported(program: Program, op: Operation) -> Region | None:
 
 
 @kernel("flow.dispatch", "flow.dispatch.workgroups")
-def _dispatch(op: Operation) -> Run:
+def _dispatch(op: Operation) -> Kernel:
     _, arguments, _, result_dims = _groups(op)
     types = [operand.type for operand in op.operands[arguments]]
     tied = get(op, "tied_operands", []) or [-1] * len(op.results)

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from collections.abc import Sequence
 
 import numpy as np
 
-from xdsl_kernelgen.check.executor.elements import Array
+from xdsl_kernelgen.check.executor.elements import Array, Function
 from xdsl_kernelgen.check.executor.errors import Trap
 from xdsl_kernelgen.check.executor.progress import check_deadline
 from xdsl_kernelgen.check.executor.shapes import check_size
-
-Function: TypeAlias = Callable[..., Array]
 
 _ELEMENTS_AT_ONCE = 1 << 20
 _INTEGER_PRODUCTS_AT_ONCE, _BLAS_PRODUCTS_AT_ONCE = 1 << 24, 1 << 30

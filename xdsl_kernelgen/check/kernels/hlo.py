@@ -19,15 +19,15 @@ from xdsl_kernelgen.check.executor.attributes import (
     plain,
     required,
 )
-from xdsl_kernelgen.check.executor.elements import BOOL, Array, element_of
+from xdsl_kernelgen.check.executor.elements import BOOL, Array, Function, element_of
 from xdsl_kernelgen.check.executor.errors import Unsupported
 from xdsl_kernelgen.check.executor.machine import Machine
 from xdsl_kernelgen.check.executor.memory import Buffer
-from xdsl_kernelgen.check.executor.program import Run
 from xdsl_kernelgen.check.executor.shapes import DYNAMIC, ranked_shape
-from xdsl_kernelgen.check.kernels.arrays import array_function, array_kernel, result_types
 from xdsl_kernelgen.check.kernels import functions
-from xdsl_kernelgen.check.kernels.registry import NoKernel, kernel, simple_kernel
+from xdsl_kernelgen.check.kernels.arrays import array_function, array_kernel, result_types
+from xdsl_kernelgen.check.kernels.functions import ELEMENTARY, broadcasting
+from xdsl_kernelgen.check.kernels.registry import Kernel, NoKernel, kernel, simple_kernel
 from xdsl_kernelgen.check.kernels.tf_control import pick_case
 
 _MAX_I32 = 2**31 - 1
@@ -42,40 +42,40 @@ def _with_lmhlo(name: str) -> str:
     return f"{hlo(name)} lmhlo.{name}"
 
 
-_ELEMENTWISE: dict[str, functions.Function] = {
+_ELEMENTWISE: dict[str, Function] = {
     "abs": np.abs,
     "add": operator.add,
     "and": operator.and_,
-    "atan2": functions.ELEMENTARY["atan2"],
-    "cbrt": functions.ELEMENTARY["cbrt"],
+    "atan2": ELEMENTARY["atan2"],
+    "cbrt": ELEMENTARY["cbrt"],
     "ceil": np.ceil,
     "clamp": lambda low, x, high: functions.minimum(functions.maximum(x, low), high),
-    "cosine": functions.ELEMENTARY["cos"],
+    "cosine": ELEMENTARY["cos"],
     "divide": functions.divide,
-    "exponential": functions.ELEMENTARY["exp"],
-    "exponential_minus_one": functions.ELEMENTARY["expm1"],
+    "exponential": ELEMENTARY["exp"],
+    "exponential_minus_one": ELEMENTARY["expm1"],
     "floor": np.floor,
     "is_finite": np.isfinite,
-    "log": functions.ELEMENTARY["log"],
-    "log_plus_one": functions.ELEMENTARY["log1p"],
-    "logistic": functions.ELEMENTARY["logistic"],
+    "log": ELEMENTARY["log"],
+    "log_plus_one": ELEMENTARY["log1p"],
+    "logistic": ELEMENTARY["logistic"],
     "maximum": functions.maximum,
     "minimum": functions.minimum,
     "multiply": operator.mul,
     "negate": operator.neg,
     "not": operator.invert,
     "or": operator.or_,
-    "power": functions.ELEMENTARY["pow"],
+    "power": ELEMENTARY["pow"],
     "remainder": lambda a, b: np.fmod(a, functions.divisor(b)),
     "round_nearest_even": np.rint,
-    "rsqrt": functions.ELEMENTARY["rsqrt"],
+    "rsqrt": ELEMENTARY["rsqrt"],
     "select": np.where,
     "sign": np.sign,
-    "sine": functions.ELEMENTARY["sin"],
+    "sine": ELEMENTARY["sin"],
     "sqrt": np.sqrt,
     "subtract": operator.sub,
-    "tan": functions.ELEMENTARY["tan"],
-    "tanh": functions.ELEMENTARY["tanh"],
+    "tan": ELEMENTARY["tan"],
+    "tanh": ELEMENTARY["tanh"],
     "xor": operator.xor,
 }
 
@@ -83,32 +83,32 @@ SCALAR_OPS = " ".join(map(hlo, [*_ELEMENTWISE, "compare", "constant", "convert",
 """A region of these, written for scalars, computes the same for each element of arrays."""
 
 for _name, _function in _ELEMENTWISE.items():
-    array_function(_with_lmhlo(_name))(functions.broadcasting(_function))
+    array_function(_with_lmhlo(_name))(broadcasting(_function))
 for _name in "acos acosh asin asinh atan atanh cosh erf erfc sinh tan".split():
-    array_function(f"chlo.{_name}")(functions.ELEMENTARY[_name])
+    array_function(f"chlo.{_name}")(ELEMENTARY[_name])
 array_function("chlo.square")(np.square)
 
 
 def static_shape(type_: Attribute) -> tuple[int, ...]:
     if DYNAMIC in ranked_shape(type_):
         raise NoKernel
-    return tuple(ranked_shape(type_))
+    return ranked_shape(type_)
 
 
 @array_kernel(_with_lmhlo("compare"))
-def _compare(op: Operation) -> functions.Function:
+def _compare(op: Operation) -> Function:
     if keyword(op, "compare_type", "") == "TOTALORDER":
         raise NoKernel
-    return functions.broadcasting(getattr(operator, keyword(op, "comparison_direction").lower()))
+    return broadcasting(getattr(operator, keyword(op, "comparison_direction").lower()))
 
 
 @array_kernel(_with_lmhlo("convert"))
-def _convert(op: Operation) -> functions.Function:
+def _convert(op: Operation) -> Function:
     return (lambda x: x != 0) if element_of(result_types(op)[0]) is BOOL else np.asarray
 
 
 @array_kernel(_with_lmhlo("broadcast_in_dim"))
-def _broadcast(op: Operation) -> functions.Function:
+def _broadcast(op: Operation) -> Function:
     shape, axes = static_shape(result_types(op)[0]), get(op, "broadcast_dimensions")
 
     def run(x: Array) -> Array:
@@ -120,19 +120,19 @@ def _broadcast(op: Operation) -> functions.Function:
 
 
 @array_kernel(_with_lmhlo("reshape"))
-def _reshape(op: Operation) -> functions.Function:
+def _reshape(op: Operation) -> Function:
     shape = static_shape(result_types(op)[0])
     return lambda x: x.reshape(shape)
 
 
 @array_kernel(_with_lmhlo("transpose"))
-def _transpose(op: Operation) -> functions.Function:
+def _transpose(op: Operation) -> Function:
     axes = get(op, "permutation")
     return lambda x: np.transpose(x, axes)
 
 
 @array_kernel(_with_lmhlo("dot"), _with_lmhlo("dot_general"))
-def _dot(op: Operation) -> functions.Function:
+def _dot(op: Operation) -> Function:
     numbers = optional(op, "dot_dimension_numbers")
     if numbers is None:
         return functions.matmul
@@ -160,13 +160,13 @@ def _dot(op: Operation) -> functions.Function:
 
 
 @kernel("lmhlo.constant")
-def _constant(op: Operation) -> Run:
+def _constant(op: Operation) -> Kernel:
     value = constant(required(op, "value"), op.operands[0].type)
     return lambda m, target: target.assign(value)
 
 
 @kernel("lmhlo.while")
-def _while(op: Operation) -> Run:
+def _while(op: Operation) -> Kernel:
     condition, body = op.regions
     count = get(op, "trip_count", -1)
 

@@ -10,21 +10,20 @@ import numpy as np
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.check.executor.attributes import get
-from xdsl_kernelgen.check.executor.elements import Array
+from xdsl_kernelgen.check.executor.elements import Array, Function
 from xdsl_kernelgen.check.executor.machine import Machine
-from xdsl_kernelgen.check.executor.program import Run
 from xdsl_kernelgen.check.executor.shapes import check_size, ranked_shape
 from xdsl_kernelgen.check.executor.values import Tensor
 from xdsl_kernelgen.check.kernels.arrays import array_function, array_kernel
 from xdsl_kernelgen.check.kernels.control import if_regions
-from xdsl_kernelgen.check.kernels.functions import Function, concatenate
+from xdsl_kernelgen.check.kernels.functions import concatenate
 from xdsl_kernelgen.check.kernels.hlo import SCALAR_OPS, hlo, static_shape
-from xdsl_kernelgen.check.kernels.registry import NoKernel, kernel
+from xdsl_kernelgen.check.kernels.registry import Kernel, NoKernel, kernel
 from xdsl_kernelgen.check.kernels.tf_control import case_of_regions
 
 
 @kernel(hlo("case"), hlo("if"))
-def _branch(op: Operation) -> Run:
+def _branch(op: Operation) -> Kernel:
     if len(op.operands) != 1:  # Old versions pass an operand to each region.
         raise NoKernel
     return case_of_regions(op) if op.name.endswith("case") else if_regions(op)
@@ -95,7 +94,7 @@ def _pad(op: Operation) -> Function:
 
 
 @kernel(hlo("reduce"))
-def _reduce(op: Operation) -> Run:
+def _reduce(op: Operation) -> Kernel:
     """The op leaves the order open, so neighbours are combined in pairs, on whole arrays."""
     axes, body, count = get(op, "dimensions"), op.regions[0], len(op.results)
     is_on_scalars = all(not ranked_shape(each.type) for each in body.block.args)

@@ -19,13 +19,12 @@ from xdsl_kernelgen.check.executor.elements import element_of
 from xdsl_kernelgen.check.executor.errors import RuntimeFault, Unsupported
 from xdsl_kernelgen.check.executor.machine import ELEMENTS_PER_STEP, Machine
 from xdsl_kernelgen.check.executor.memory import Buffer, may_repeat
-from xdsl_kernelgen.check.executor.program import Run
 from xdsl_kernelgen.check.executor.shapes import SHAPED_TYPES, check_size, points
 from xdsl_kernelgen.check.executor.values import Tensor
 from xdsl_kernelgen.check.kernels.functions import softmax
 from xdsl_kernelgen.check.kernels.linalg_arrays import ArrayNest
 from xdsl_kernelgen.check.kernels.linalg_maps import STRUCTURED, indexing_maps, loops_in
-from xdsl_kernelgen.check.kernels.registry import kernel
+from xdsl_kernelgen.check.kernels.registry import Kernel, kernel
 
 _STEPS_TO_SET_UP = 10
 
@@ -157,13 +156,13 @@ kernel(*STRUCTURED)(_LoopNest)
 
 
 @kernel("linalg.index")
-def _index(op: Operation) -> Run:
+def _index(op: Operation) -> Kernel:
     loop = get(op, "dim")
     return lambda m: (Tensor(np.asarray(m.loops[-1][loop], np.int64)),)
 
 
 @kernel("linalg.softmax")
-def _softmax(op: Operation) -> Run:
+def _softmax(op: Operation) -> Kernel:
     element, axis = element_of(op.operands[1].type), get(op, "dimension")
 
     def run(m: Machine, source: Buffer | Tensor, target: Buffer | Tensor) -> tuple[Tensor]:

@@ -120,6 +120,7 @@ class _Access(NamedTuple):
         if len(forms) < len(indexing):
             point: list[Any] = [counters.get(loop, 0) for loop in range(depth)]
             return _Access(check_size(shape), (), 0, tuple(e.eval(point, ()) for e in indexing))
+        # The indices are linear in the loops, so each loop has one stride through the operand.
         steps = list(zip(forms, row_major(sizes), strict=True))
         *strides, offset = (sum(form[i] * step for form, step in steps) for i in (*counters, -1))
         return _Access(shape, tuple(strides), offset)
@@ -152,11 +153,8 @@ class ArrayNest:
     def __init__(self, op: Operation, maps: Sequence[Indexing], outputs: range) -> None:
         self.block, self.maps, self.outputs = op.regions[0].block, maps, outputs
         self.read = [argument.index for argument in self.block.args if argument.first_use]
-        self.inputs = [
-            i
-            for i in self.read
-            if i not in outputs and isinstance(op.operands[i].type, SHAPED_TYPES)
-        ]
+        shaped = [i for i in self.read if isinstance(op.operands[i].type, SHAPED_TYPES)]
+        self.inputs = [i for i in shaped if i not in outputs]
         self.body = list(self.block.ops)
         own = {*self.block.args, *(result for each in self.body for result in each.results)}
         used = (value for each in self.body for value in each.operands)
@@ -198,7 +196,7 @@ class ArrayNest:
         for i in self.inputs:
             values[i] = operands[i].read()
         values[self.outputs.start :] = (target.peek() for target in targets)
-        # The other program is likely to do the same costly sum on the same numbers.
+        # The other program is likely to do the same costly reduction on the same numbers.
         key = None
         if math.prod(trips) >= _COSTLY and math.prod(plan.reductions) >= _LONG_REDUCTION:
             key = self._key(values, trips)
@@ -258,15 +256,13 @@ class ArrayNest:
         """Run all the iterations of the reductions on one tile of the outputs."""
         code, lanes = m.program.code(self.block), totals[0].data.size
         fold, at_once = self.fold if plan.reductions else None, 1
-        if fold:
+        if fold:  # Compute the terms of many iterations at once, and then add them in order.
             terms = tuple(each for each in code.instructions[:-1] if each.op is not fold.op)
             code, at_once = Code(code.arguments, terms), _TILE // lanes
         counters = plan.counters if self.has_index else {}
         for iterations in _boxes(plan.reductions, _LONG_REDUCTION * at_once):
-            take, count = (
-                partial(_part, iterations, tile),
-                math.prod(t.stop - t.start for t in iterations),
-            )
+            take = partial(_part, iterations, tile)
+            count = math.prod(each.stop - each.start for each in iterations)
             parts = {i: value.rearranged(take) for i, value in inputs.items()}
             indices = {loop: take(counter) for loop, counter in counters.items()}
             m.spend_elements(max(count * lanes, count // at_once * ELEMENTS_PER_STEP))

@@ -20,11 +20,10 @@ from xdsl_kernelgen.check.executor.memory import (
     buffer_label,
     row_major,
 )
-from xdsl_kernelgen.check.executor.program import Run
 from xdsl_kernelgen.check.executor.shapes import check_indices, ranked_shape
 from xdsl_kernelgen.check.executor.values import Tensor, checked_indices, index, ints, token
 from xdsl_kernelgen.check.kernels.arith import ATOMIC_KINDS, combine
-from xdsl_kernelgen.check.kernels.registry import kernel, simple_kernel
+from xdsl_kernelgen.check.kernels.registry import Kernel, kernel, simple_kernel
 
 
 def _tokens(op: Operation, others: int = 0) -> tuple[Tensor, ...]:
@@ -50,7 +49,7 @@ def allocator(op: Operation, owner: Owner = "heap") -> Callable[[Machine, Sequen
 
 
 @kernel("memref.alloc", "memref.alloca", "gpu.alloc")
-def _alloc(op: Operation) -> Run:
+def _alloc(op: Operation) -> Kernel:
     allocate = allocator(op, "stack" if op.name == "memref.alloca" else "heap")
     shape, tokens = ranked_shape(op.results[0].type), _tokens(op, 1)
     first = segments(op)[1].start if op.name == "gpu.alloc" else 0
@@ -58,7 +57,7 @@ def _alloc(op: Operation) -> Run:
 
 
 @kernel("memref.realloc")
-def _realloc(op: Operation) -> Run:
+def _realloc(op: Operation) -> Kernel:
     allocate, shape = allocator(op), ranked_shape(op.results[0].type)
 
     def run(m: Machine, old: Buffer, *size: Tensor) -> tuple[Buffer]:
@@ -84,7 +83,7 @@ def _alloca_scope(op: Operation, m: Machine) -> Sequence[Any]:
 
 
 @kernel("memref.get_global")
-def _get_global(op: Operation) -> Run:
+def _get_global(op: Operation) -> Kernel:
     name = required(op, "name")
     return lambda m: (m.global_buffer(m.program.names[id(m.symbol(op, name))]),)
 
@@ -114,19 +113,19 @@ def store(
 
 
 @kernel("memref.load")
-def _load(op: Operation) -> Run:
+def _load(op: Operation) -> Kernel:
     alignment = get(op, "alignment", 0)
     return lambda m, buffer, *indices: (load(m, buffer, indices, alignment),)
 
 
 @kernel("memref.store")
-def _store(op: Operation) -> Run:
+def _store(op: Operation) -> Kernel:
     alignment = get(op, "alignment", 0)
     return lambda m, value, buffer, *indices: store(m, value, buffer, ints(indices), alignment)
 
 
 @kernel("memref.atomic_rmw")
-def _atomic(op: Operation) -> Run:
+def _atomic(op: Operation) -> Kernel:
     kind = ATOMIC_KINDS[get(op, "kind")]
 
     def run(m: Machine, value: Tensor, buffer: Buffer, *indices: Tensor) -> tuple[Tensor]:
@@ -161,7 +160,7 @@ def _gpu_write(op: Operation, m: Machine, *args: Any) -> tuple[Tensor, ...]:
 
 
 @kernel("gpu.wait", "memref.prefetch")
-def _nothing(op: Operation) -> Run:
+def _nothing(op: Operation) -> Kernel:
     return lambda m, *args: _tokens(op)
 
 
@@ -190,7 +189,7 @@ def _metadata(op: Operation, m: Machine, buffer: Buffer) -> tuple[Any, ...]:
 
 
 @kernel("memref.assume_alignment")
-def _assume_alignment(op: Operation) -> Run:
+def _assume_alignment(op: Operation) -> Kernel:
     alignment = get(op, "alignment")
 
     def run(m: Machine, buffer: Buffer) -> tuple[Buffer]:
@@ -200,14 +199,14 @@ def _assume_alignment(op: Operation) -> Run:
     return run
 
 
-def _view(op: Operation, make: Callable[..., Buffer]) -> Run:
+def _view(op: Operation, make: Callable[..., Buffer]) -> Kernel:
     """The kernel of an op that makes a view, which must be what its result type says."""
     layout = DeclaredLayout.of(op.results[0].type)
     return lambda m, *args: (make(*args).checked_against(layout),)
 
 
 @kernel("memref.cast", "memref.memory_space_cast")
-def _cast(op: Operation) -> Run:
+def _cast(op: Operation) -> Kernel:
     return _view(op, lambda buffer: buffer)
 
 
@@ -231,13 +230,13 @@ def slicer(op: Operation, slice_type: Attribute) -> Callable[[Buffer, Sequence[A
 
 
 @kernel("memref.subview")
-def _subview(op: Operation) -> Run:
+def _subview(op: Operation) -> Kernel:
     take = slicer(op, op.results[0].type)
     return _view(op, lambda *args: take(args[0], args))
 
 
 @kernel("memref.reinterpret_cast")
-def _reinterpret(op: Operation) -> Run:
+def _reinterpret(op: Operation) -> Kernel:
     numbers = _slice_numbers(op)
 
     def make(*args: Any) -> Buffer:
@@ -249,7 +248,7 @@ def _reinterpret(op: Operation) -> Run:
 
 
 @kernel("memref.view")
-def _byte_view(op: Operation) -> Run:
+def _byte_view(op: Operation) -> Kernel:
     element, shape = element_of(op.results[0].type), ranked_shape(op.results[0].type)
 
     def make(arena: Buffer, shift: Tensor, *dynamic: Tensor) -> Buffer:
@@ -264,7 +263,7 @@ def _byte_view(op: Operation) -> Run:
 
 
 @kernel("memref.reshape")
-def _reshape(op: Operation) -> Run:
+def _reshape(op: Operation) -> Kernel:
     def make(source: Buffer, shape: Buffer) -> Buffer:
         sizes = tuple(shape.read().defined().tolist())
         view = source.reshaped(sizes)
@@ -276,13 +275,13 @@ def _reshape(op: Operation) -> Run:
 
 
 @kernel("memref.transpose")
-def _transpose(op: Operation) -> Run:
+def _transpose(op: Operation) -> Kernel:
     axes = [result.position for result in get(op, "permutation").results]
     return _view(op, lambda buffer: buffer.with_axes(axes))
 
 
 @kernel("memref.expand_shape")
-def _expand(op: Operation) -> Run:
+def _expand(op: Operation) -> Kernel:
     groups, static = get(op, "reassociation"), get(op, "static_output_shape")
 
     def make(source: Buffer, *dynamic: Tensor) -> Buffer:
@@ -300,7 +299,7 @@ def _expand(op: Operation) -> Run:
 
 
 @kernel("memref.collapse_shape")
-def _collapse(op: Operation) -> Run:
+def _collapse(op: Operation) -> Kernel:
     groups = get(op, "reassociation")
 
     def make(source: Buffer) -> Buffer:

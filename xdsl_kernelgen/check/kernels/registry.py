@@ -1,6 +1,7 @@
 """The table from op names to kernels.
 
 A *kernel* runs one op: it takes the machine and the operands' values, and returns the results.
+That of a terminator returns xDSL's `ReturnedValues` or `Successor` instead.
 A *builder* reads an op's attributes and types once, and returns its kernel:
 
     @kernel("tensor.expand_shape")
@@ -13,13 +14,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.check.executor.program import Run
-
-Builder: TypeAlias = Callable[[Operation], Run]
+Kernel: TypeAlias = Callable[..., Any]
+Builder: TypeAlias = Callable[[Operation], Kernel]
 
 BUILDERS: dict[str, Builder] = {}
 
@@ -43,10 +43,10 @@ def kernel(*names: str) -> Callable[[Builder], Builder]:
     return register
 
 
-def simple_kernel(*names: str) -> Callable[[Run], Run]:
+def simple_kernel(*names: str) -> Callable[[Kernel], Kernel]:
     """Register a kernel that needs no builder. It takes the op before the machine."""
 
-    def register(run: Run) -> Run:
+    def register(run: Kernel) -> Kernel:
         kernel(*names)(lambda op: partial(run, op))
         return run
 

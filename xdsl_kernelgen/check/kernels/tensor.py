@@ -14,7 +14,6 @@ from xdsl_kernelgen.check.executor.elements import element_of
 from xdsl_kernelgen.check.executor.errors import RuntimeFault
 from xdsl_kernelgen.check.executor.machine import Machine
 from xdsl_kernelgen.check.executor.memory import Buffer
-from xdsl_kernelgen.check.executor.program import Run
 from xdsl_kernelgen.check.executor.shapes import (
     check_indices,
     check_size,
@@ -26,7 +25,7 @@ from xdsl_kernelgen.check.executor.values import Tensor, checked_indices, ints
 from xdsl_kernelgen.check.kernels.control import grid
 from xdsl_kernelgen.check.kernels.functions import concatenate
 from xdsl_kernelgen.check.kernels.memref import slicer
-from xdsl_kernelgen.check.kernels.registry import kernel, simple_kernel
+from xdsl_kernelgen.check.kernels.registry import Kernel, kernel, simple_kernel
 
 
 def extract(value: Tensor, indices: Sequence[Tensor]) -> Tensor:
@@ -51,7 +50,7 @@ def reshape(value: Tensor, sizes: Sequence[int]) -> Tensor:
 
 
 @kernel("tensor.empty", "flow.tensor.empty", "flow.tensor.alloca")
-def _empty(op: Operation) -> Run:
+def _empty(op: Operation) -> Kernel:
     element, shape = element_of(op.results[0].type), ranked_shape(op.results[0].type)
 
     def run(m: Machine, *sizes: Tensor) -> tuple[Tensor]:
@@ -62,7 +61,7 @@ def _empty(op: Operation) -> Run:
 
 
 @kernel("tensor.splat", "flow.tensor.splat", "vector.splat", "vector.broadcast")
-def _splat(op: Operation) -> Run:
+def _splat(op: Operation) -> Kernel:
     shape = ranked_shape(op.results[0].type)
 
     def run(m: Machine, value: Tensor, *dynamic: Tensor) -> tuple[Tensor]:
@@ -74,7 +73,7 @@ def _splat(op: Operation) -> Run:
 
 
 @kernel("tensor.cast")
-def _cast(op: Operation) -> Run:
+def _cast(op: Operation) -> Kernel:
     shape = shape_of(op.results[0].type)
 
     def run(m: Machine, value: Tensor) -> tuple[Tensor]:
@@ -90,7 +89,7 @@ simple_kernel("tensor.insert")(lambda op, m, item, target, *at: (insert_element(
 
 
 @kernel("tensor.from_elements", "vector.from_elements")
-def _from_elements(op: Operation) -> Run:
+def _from_elements(op: Operation) -> Kernel:
     dtype, shape = element_of(op.results[0].type).dtype, ranked_shape(op.results[0].type)
 
     def run(m: Machine, *items: Tensor) -> tuple[Tensor]:
@@ -101,13 +100,13 @@ def _from_elements(op: Operation) -> Run:
 
 
 @kernel("tensor.extract_slice")
-def _extract_slice(op: Operation) -> Run:
+def _extract_slice(op: Operation) -> Kernel:
     element, take = element_of(op.results[0].type), slicer(op, op.results[0].type)
     return lambda m, *args: (take(Buffer.holding(args[0], element), args).read(),)
 
 
 @kernel("tensor.insert_slice")
-def _insert_slice(op: Operation) -> Run:
+def _insert_slice(op: Operation) -> Kernel:
     element, take = element_of(op.results[0].type), slicer(op, op.operands[0].type)
 
     def run(m: Machine, *args: Any) -> tuple[Tensor]:
@@ -119,7 +118,7 @@ def _insert_slice(op: Operation) -> Run:
 
 
 @kernel("tensor.parallel_insert_slice")
-def _parallel_insert_slice(op: Operation) -> Run:
+def _parallel_insert_slice(op: Operation) -> Kernel:
     take = slicer(op, op.operands[0].type)
     return lambda m, *args: take(args[1].result, args).assign(args[0])
 
@@ -130,13 +129,13 @@ def _reshape(op: Operation, m: Machine, value: Tensor, shape: Tensor) -> tuple[T
 
 
 @kernel("tensor.expand_shape")
-def _expand(op: Operation) -> Run:
+def _expand(op: Operation) -> Kernel:
     static = get(op, "static_output_shape")
     return lambda m, value, *sizes: (reshape(value, mixed(static, sizes)),)
 
 
 @kernel("tensor.collapse_shape")
-def _collapse(op: Operation) -> Run:
+def _collapse(op: Operation) -> Kernel:
     groups = get(op, "reassociation")
     return lambda m, value: (
         reshape(value, [math.prod(value.shape[axis] for axis in group) for group in groups]),
@@ -144,7 +143,7 @@ def _collapse(op: Operation) -> Run:
 
 
 @kernel("tensor.concat")
-def _concat(op: Operation) -> Run:
+def _concat(op: Operation) -> Kernel:
     axis = get(op, "dim")
 
     def run(m: Machine, *parts: Tensor) -> tuple[Tensor]:
@@ -165,7 +164,7 @@ def _generate(m: Machine, body: Region, result: Buffer) -> None:
 
 
 @kernel("tensor.generate")
-def _tensor_generate(op: Operation) -> Run:
+def _tensor_generate(op: Operation) -> Kernel:
     element, shape = element_of(op.results[0].type), ranked_shape(op.results[0].type)
 
     def run(m: Machine, *sizes: Tensor) -> tuple[Tensor]:
@@ -177,7 +176,7 @@ def _tensor_generate(op: Operation) -> Run:
 
 
 @kernel("tensor.pad")
-def _pad(op: Operation) -> Run:
+def _pad(op: Operation) -> Kernel:
     element, (_, low, high) = element_of(op.results[0].type), segments(op)
 
     def run(m: Machine, *args: Tensor) -> tuple[Tensor]:

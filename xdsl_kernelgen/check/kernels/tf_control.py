@@ -13,12 +13,11 @@ from xdsl.ir import Attribute, Operation
 from xdsl_kernelgen.check.executor.attributes import get, required, segments
 from xdsl_kernelgen.check.executor.elements import element_of
 from xdsl_kernelgen.check.executor.machine import Event, Machine
-from xdsl_kernelgen.check.executor.program import Run
 from xdsl_kernelgen.check.executor.values import Tensor, token
 from xdsl_kernelgen.check.kernels import unknown
 from xdsl_kernelgen.check.kernels.arrays import apply
 from xdsl_kernelgen.check.kernels.control import call
-from xdsl_kernelgen.check.kernels.registry import kernel
+from xdsl_kernelgen.check.kernels.registry import Kernel, kernel
 
 _CONTROL = token("control")
 
@@ -29,7 +28,7 @@ def _truth(value: Tensor) -> bool:
 
 
 @kernel("tfl.while", "tf.WhileRegion", "stablehlo.while", "mhlo.while")
-def _while_region(op: Operation) -> Run:
+def _while_region(op: Operation) -> Kernel:
     condition, body = op.regions
 
     def run(m: Machine, *carried: Any) -> PythonValues:
@@ -44,7 +43,7 @@ def _while_region(op: Operation) -> Run:
 
 
 @kernel("tf.While", "tf.StatelessWhile")
-def _while(op: Operation) -> Run:
+def _while(op: Operation) -> Kernel:
     condition, body = required(op, "cond"), required(op, "body")
 
     def run(m: Machine, *carried: Any) -> PythonValues:
@@ -56,7 +55,7 @@ def _while(op: Operation) -> Run:
 
 
 @kernel("tf.If", "tf.StatelessIf")
-def _if(op: Operation) -> Run:
+def _if(op: Operation) -> Kernel:
     then, otherwise = required(op, "then_branch"), required(op, "else_branch")
     return lambda m, which, *args: call(m, op, then if _truth(which) else otherwise, args)
 
@@ -67,25 +66,25 @@ def pick_case(choices: Sequence[Any], which: Tensor) -> Any:
 
 
 @kernel("tf.Case", "tf.StatelessCase")
-def _case_of_functions(op: Operation) -> Run:
+def _case_of_functions(op: Operation) -> Kernel:
     branches = required(op, "branches").data
     return lambda m, which, *args: call(m, op, pick_case(branches, which), args)
 
 
 @kernel("tf.CaseRegion")
-def case_of_regions(op: Operation) -> Run:
+def case_of_regions(op: Operation) -> Kernel:
     return lambda m, which: m.run_ssacfg_region(pick_case(op.regions, which), ())
 
 
 @kernel("tf.PartitionedCall", "tf.StatefulPartitionedCall", "tf.LegacyCall")
 @kernel("tf_device.cluster_func", "tf_device.launch_func")
-def _call(op: Operation) -> Run:
+def _call(op: Operation) -> Kernel:
     callee = required(op, "func" if op.name.startswith("tf_device") else "f")
     return lambda m, *args: call(m, op, callee, args)
 
 
 @kernel("tfl.call_once")
-def _call_once(op: Operation) -> Run:
+def _call_once(op: Operation) -> Kernel:
     callee: StringAttr = required(op, "session_init_function")
     as_unknown = unknown.build(op)
 
@@ -103,22 +102,22 @@ def _call_once(op: Operation) -> Run:
 
 
 @kernel("tf_executor.graph")
-def _graph(op: Operation) -> Run:
+def _graph(op: Operation) -> Kernel:
     return lambda m: m.run_ssacfg_region(op.regions[0], ())[: len(op.results)]
 
 
 @kernel("tf_executor.island", "tfl.control_node")
-def _island(op: Operation) -> Run:
+def _island(op: Operation) -> Kernel:
     return lambda m, *controls: (*m.run_ssacfg_region(op.regions[0], ()), _CONTROL)
 
 
 @kernel("tf_device.parallel_execute")
-def _parallel_execute(op: Operation) -> Run:
+def _parallel_execute(op: Operation) -> Kernel:
     return lambda m: [value for region in op.regions for value in m.run_ssacfg_region(region, ())]
 
 
 @kernel("tf_device.replicate")
-def _replicate(op: Operation) -> Run:
+def _replicate(op: Operation) -> Kernel:
     count = get(op, "n")
     replicated, packed = segments(op) if op.operands else (slice(0), slice(0))
 
@@ -133,7 +132,7 @@ def _replicate(op: Operation) -> Run:
 
 
 @kernel("tfl.var_handle", "tf.VarHandleOp")
-def _handle(op: Operation) -> Run:
+def _handle(op: Operation) -> Kernel:
     name = "/".join(filter(None, (get(op, "container", ""), get(op, "shared_name", ""))))
     handle = token("variable", name)
 
@@ -152,7 +151,7 @@ def _value(m: Machine, handle: Tensor, type_: Attribute) -> Tensor:
 
 
 @kernel("tfl.read_variable", "tf.ReadVariableOp")
-def _read(op: Operation) -> Run:
+def _read(op: Operation) -> Kernel:
     return lambda m, handle: (_value(m, handle, op.results[0].type),)
 
 
@@ -160,7 +159,7 @@ _UPDATES = {"tf.AssignAddVariableOp": operator.add, "tf.AssignSubVariableOp": op
 
 
 @kernel("tfl.assign_variable", "tf.AssignVariableOp", *_UPDATES)
-def _assign(op: Operation) -> Run:
+def _assign(op: Operation) -> Kernel:
     type_, update = op.operands[1].type, _UPDATES.get(op.name)
 
     def run(m: Machine, handle: Tensor, value: Tensor) -> None:

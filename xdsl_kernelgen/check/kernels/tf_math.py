@@ -10,33 +10,34 @@ import numpy as np
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.check.executor.attributes import get, keyword
-from xdsl_kernelgen.check.executor.elements import BOOL, Array, Quantized, element_of
+from xdsl_kernelgen.check.executor.elements import BOOL, Array, Function, Quantized, element_of
 from xdsl_kernelgen.check.executor.progress import check_deadline
 from xdsl_kernelgen.check.executor.shapes import check_size, points
-from xdsl_kernelgen.check.kernels.arrays import array_function, array_kernel
 from xdsl_kernelgen.check.kernels import functions
+from xdsl_kernelgen.check.kernels.arrays import array_function, array_kernel
+from xdsl_kernelgen.check.kernels.functions import ELEMENTARY, broadcasting
 from xdsl_kernelgen.check.kernels.registry import NoKernel
 
-_ACTIVATIONS: dict[str, functions.Function] = {
+_ACTIVATIONS: dict[str, Function] = {
     "NONE": lambda x: x,
     "RELU": lambda x: functions.maximum(x, 0),
     "RELU6": lambda x: functions.minimum(functions.maximum(x, 0), 6),
     "RELU_N1_TO_1": lambda x: np.clip(x, -1, 1),
-    "TANH": functions.ELEMENTARY["tanh"],
+    "TANH": ELEMENTARY["tanh"],
 }
 
-_ELEMENTWISE: dict[str, functions.Function] = {
+_ELEMENTWISE: dict[str, Function] = {
     "quant.dcast quant.qcast tfl.dequantize tfl.quantize": operator.pos,
     "tf.Abs tf.ComplexAbs tfl.abs tfl.complex_abs": functions.precise(np.abs),
     "tf.Add tf.AddV2 tfl.add": operator.add,
     "tf.AddN tfl.add_n": lambda *terms: reduce(operator.add, terms),
     "tf.Ceil tfl.ceil": np.ceil,
     "tf.Complex": lambda real, imaginary: real + 1j * imaginary,
-    "tf.Cos tfl.cos": functions.ELEMENTARY["cos"],
+    "tf.Cos tfl.cos": ELEMENTARY["cos"],
     "tf.Div tf.RealDiv tfl.div": functions.divide,
     "tf.Equal tfl.equal": operator.eq,
-    "tf.Erf": functions.ELEMENTARY["erf"],
-    "tf.Exp tfl.exp": functions.ELEMENTARY["exp"],
+    "tf.Erf": ELEMENTARY["erf"],
+    "tf.Exp tfl.exp": ELEMENTARY["exp"],
     "tf.Floor tfl.floor": np.floor,
     "tf.FloorDiv tfl.floor_div": lambda a, b: a // functions.divisor(b),
     "tf.FloorMod tfl.floor_mod": lambda a, b: a % functions.divisor(b),
@@ -45,7 +46,7 @@ _ELEMENTWISE: dict[str, functions.Function] = {
     "tf.Imag tfl.imag": np.imag,
     "tf.Less tfl.less": operator.lt,
     "tf.LessEqual tfl.less_equal": operator.le,
-    "tf.Log tfl.log": functions.ELEMENTARY["log"],
+    "tf.Log tfl.log": ELEMENTARY["log"],
     "tf.LogicalAnd tfl.logical_and": np.logical_and,
     "tf.LogicalNot tfl.logical_not": np.logical_not,
     "tf.LogicalOr tfl.logical_or": np.logical_or,
@@ -54,25 +55,25 @@ _ELEMENTWISE: dict[str, functions.Function] = {
     "tf.Mul tfl.mul": operator.mul,
     "tf.Neg tfl.neg": operator.neg,
     "tf.NotEqual tfl.not_equal": operator.ne,
-    "tf.Pow tfl.pow": functions.ELEMENTARY["pow"],
+    "tf.Pow tfl.pow": ELEMENTARY["pow"],
     "tf.Real tfl.real": np.real,
     "tf.Relu tfl.relu": _ACTIVATIONS["RELU"],
     "tf.Relu6 tfl.relu6": _ACTIVATIONS["RELU6"],
     "tf.Round tfl.round": np.rint,
-    "tf.Rsqrt tfl.rsqrt": functions.ELEMENTARY["rsqrt"],
+    "tf.Rsqrt tfl.rsqrt": ELEMENTARY["rsqrt"],
     "tf.SelectV2 tfl.select_v2": np.where,
-    "tf.Sigmoid tfl.logistic": functions.ELEMENTARY["logistic"],
+    "tf.Sigmoid tfl.logistic": ELEMENTARY["logistic"],
     "tf.Sign tfl.sign": np.sign,
-    "tf.Sin tfl.sin": functions.ELEMENTARY["sin"],
+    "tf.Sin tfl.sin": ELEMENTARY["sin"],
     "tf.Sqrt tfl.sqrt": np.sqrt,
     "tf.Square tfl.square": lambda x: x * x,
     "tf.SquaredDifference tfl.squared_difference": lambda a, b: (a - b) * np.conj(a - b),
     "tf.Sub tfl.sub": operator.sub,
-    "tf.Tanh tfl.tanh": functions.ELEMENTARY["tanh"],
+    "tf.Tanh tfl.tanh": ELEMENTARY["tanh"],
     "tf.ZerosLike tfl.zeros_like": np.zeros_like,
 }
 
-_REDUCTIONS: dict[str, functions.Function] = {
+_REDUCTIONS: dict[str, Function] = {
     "tf.All tfl.reduce_all": np.all,
     "tf.Any tfl.reduce_any": np.any,
     "tf.Max tfl.reduce_max": np.max,
@@ -85,7 +86,7 @@ _REDUCTIONS: dict[str, functions.Function] = {
 }
 
 
-def activated(op: Operation, function: functions.Function) -> functions.Function:
+def activated(op: Operation, function: Function) -> Function:
     """`function`, followed by the op's fused activation."""
     name = keyword(op, "fused_activation_function", "NONE")
     if name not in _ACTIVATIONS:
@@ -93,11 +94,11 @@ def activated(op: Operation, function: functions.Function) -> functions.Function
     return function if name == "NONE" else lambda *args: _ACTIVATIONS[name](function(*args))
 
 
-def _elementwise(function: functions.Function, op: Operation) -> functions.Function:
-    return activated(op, functions.broadcasting(function))
+def _elementwise(function: Function, op: Operation) -> Function:
+    return activated(op, broadcasting(function))
 
 
-def _reduce(function: functions.Function, op: Operation) -> functions.Function:
+def _reduce(function: Function, op: Operation) -> Function:
     keep = bool(get(op, "keep_dims", False))
 
     def run(x: Array, axes: Array) -> Array:
@@ -117,13 +118,11 @@ array_function("tf.ArgMin", "tfl.arg_min")(lambda x, axis: np.argmin(x, axis.ite
 
 @array_function("tf.Select", "tfl.select")
 def _select_rows(which: Array, a: Array, b: Array) -> Array:
-    return functions.broadcasting(np.where)(
-        which.reshape(which.shape + (1,) * (a.ndim - which.ndim)), a, b
-    )
+    return broadcasting(np.where)(which.reshape(which.shape + (1,) * (a.ndim - which.ndim)), a, b)
 
 
 @array_kernel("tf.Cast", "tfl.cast")
-def _cast(op: Operation) -> functions.Function:
+def _cast(op: Operation) -> Function:
     result = element_of(op.results[0].type)
     if result is BOOL:
         return lambda x: x != 0
@@ -131,7 +130,7 @@ def _cast(op: Operation) -> functions.Function:
 
 
 @array_kernel("quant.scast")
-def _storage_cast(op: Operation) -> functions.Function:
+def _storage_cast(op: Operation) -> Function:
     source, result = element_of(op.operands[0].type), element_of(op.results[0].type)
     if isinstance(source, Quantized):
         return source.stored
@@ -141,21 +140,21 @@ def _storage_cast(op: Operation) -> functions.Function:
 
 
 @array_kernel("tf.Softmax", "tfl.softmax")
-def _softmax(op: Operation) -> functions.Function:
+def _softmax(op: Operation) -> Function:
     beta = get(op, "beta", 1.0)
     return lambda x: functions.softmax(x * beta, -1)
 
 
 @array_kernel("tf.BiasAdd")
-def _bias_add(op: Operation) -> functions.Function:
+def _bias_add(op: Operation) -> Function:
     if keyword(op, "data_format", "NHWC") == "NHWC":
-        return functions.broadcasting(operator.add)
+        return broadcasting(operator.add)
     return lambda x, bias: _biased(x, bias.reshape([-1] + [1] * (x.ndim - 2)))
 
 
 @array_kernel("tf.MatMul", "tf.BatchMatMul", "tf.BatchMatMulV2", "tfl.batch_matmul")
-def _matmul(op: Operation) -> functions.Function:
-    def side(transposed: str, adjoint: str) -> functions.Function:
+def _matmul(op: Operation) -> Function:
+    def side(transposed: str, adjoint: str) -> Function:
         if get(op, adjoint, False):
             return lambda x: np.conj(np.swapaxes(x, -1, -2))
         return (lambda x: np.swapaxes(x, -1, -2)) if get(op, transposed, False) else np.asarray
@@ -171,11 +170,11 @@ def _matmul(op: Operation) -> functions.Function:
 
 
 def _biased(total: Array, bias: Array | None) -> Array:
-    return total if bias is None else functions.broadcasting(operator.add)(total, bias)
+    return total if bias is None else broadcasting(operator.add)(total, bias)
 
 
 @array_kernel("tfl.fully_connected")
-def _fully_connected(op: Operation) -> functions.Function:
+def _fully_connected(op: Operation) -> Function:
     if keyword(op, "weights_format", "DEFAULT") != "DEFAULT" or len(op.results) != 1:
         raise NoKernel
     keep_rank = get(op, "keep_num_dims", False)
@@ -233,13 +232,13 @@ def _convolve(image: Array, filters: Array, *geometry: Array) -> Array:
 
 
 @array_kernel("tf.Conv2D")
-def _tf_convolution(op: Operation) -> functions.Function:
+def _tf_convolution(op: Operation) -> Function:
     geometry = get(op, "strides")[1:3], get(op, "dilations", [1] * 4)[1:3], _padding(op)
     return lambda image, filters: _convolve(image, filters, *geometry)
 
 
 @array_kernel("tfl.conv_2d", "tfl.depthwise_conv_2d")
-def _tfl_convolution(op: Operation) -> functions.Function:
+def _tfl_convolution(op: Operation) -> Function:
     strides = [get(op, f"stride_{axis}") for axis in "hw"]
     geometry = strides, [get(op, f"dilation_{axis}_factor", 1) for axis in "hw"], _padding(op)
 
@@ -256,11 +255,11 @@ def _tfl_convolution(op: Operation) -> functions.Function:
 
 
 @array_kernel("tfl.max_pool_2d", "tfl.average_pool_2d")
-def _pool(op: Operation) -> functions.Function:
+def _pool(op: Operation) -> Function:
     window = [get(op, "filter_height"), get(op, "filter_width")]
     geometry = window, [get(op, "stride_h"), get(op, "stride_w")], (1, 1), _padding(op)
 
-    def fold(combine: functions.Function, image: Array, fill: float) -> Array:
+    def fold(combine: Function, image: Array, fill: float) -> Array:
         return reduce(combine, (pixels for _, _, pixels in _taps(image, *geometry, fill)))
 
     if op.name == "tfl.max_pool_2d":

@@ -10,11 +10,11 @@ import numpy as np
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.check.executor.attributes import get, keyword
-from xdsl_kernelgen.check.executor.elements import Array, element_of
+from xdsl_kernelgen.check.executor.elements import Array, Function, element_of
 from xdsl_kernelgen.check.executor.shapes import check_size
 from xdsl_kernelgen.check.executor.values import token
 from xdsl_kernelgen.check.kernels.arrays import array_function, array_kernel
-from xdsl_kernelgen.check.kernels.functions import Function, concatenate, divisor
+from xdsl_kernelgen.check.kernels.functions import concatenate, divisor
 from xdsl_kernelgen.check.kernels.registry import NoKernel, simple_kernel
 from xdsl_kernelgen.check.kernels.tf_math import activated
 

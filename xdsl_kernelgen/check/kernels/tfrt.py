@@ -10,11 +10,10 @@ from xdsl.ir import Operation
 from xdsl_kernelgen.check.executor.attributes import required
 from xdsl_kernelgen.check.executor.elements import element_of
 from xdsl_kernelgen.check.executor.machine import Machine
-from xdsl_kernelgen.check.executor.program import Run
 from xdsl_kernelgen.check.executor.values import Tensor, token
 from xdsl_kernelgen.check.kernels.arith import combine
 from xdsl_kernelgen.check.kernels.control import call
-from xdsl_kernelgen.check.kernels.registry import kernel, simple_kernel
+from xdsl_kernelgen.check.kernels.registry import Kernel, kernel, simple_kernel
 
 _CHAIN = (token("chain"),)
 
@@ -22,7 +21,7 @@ simple_kernel("tfrt.new.chain", "tfrt.merge.chains")(lambda op, m, *chains: _CHA
 
 
 @kernel(*(f"tfrt.add.{name}" for name in "i32 i64 ui32 ui64 f32 f64".split()))
-def _add(op: Operation) -> Run:
+def _add(op: Operation) -> Kernel:
     element = element_of(op.results[0].type)
     name = "addf" if element.kind == "float" else "addi"
     return lambda m, a, b: (combine(name, element, a, b),)
@@ -34,7 +33,7 @@ def _less_equal(op: Operation, m: Machine, a: Tensor, b: Tensor, *chain: Tensor)
 
 
 @kernel("tfrt.while")
-def _while(op: Operation) -> Run:
+def _while(op: Operation) -> Kernel:
     body = required(op, "body_fn")
 
     def run(m: Machine, holds: Tensor, *carried: Any) -> PythonValues:
@@ -54,6 +53,6 @@ def _repeat(op: Operation, m: Machine, count: Tensor, *carried: Any) -> PythonVa
 
 
 @kernel("tfrt.cond")
-def _cond(op: Operation) -> Run:
+def _cond(op: Operation) -> Kernel:
     then, otherwise = required(op, "a_true_fn"), required(op, "b_false_fn")
     return lambda m, which, *args: call(m, op, then if which else otherwise, args)

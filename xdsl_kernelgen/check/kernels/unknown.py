@@ -31,11 +31,11 @@ from xdsl_kernelgen.check.executor.elements import element_of
 from xdsl_kernelgen.check.executor.errors import Unsupported, locate
 from xdsl_kernelgen.check.executor.machine import Event, Machine
 from xdsl_kernelgen.check.executor.memory import Buffer, DeclaredLayout
-from xdsl_kernelgen.check.executor.program import Run
 from xdsl_kernelgen.check.executor.sampling import ValueRanges, draw, is_resource, sized
 from xdsl_kernelgen.check.executor.shapes import MEMREF_TYPES, scalar_type_of
 from xdsl_kernelgen.check.executor.symbols import global_key, is_public, references
 from xdsl_kernelgen.check.executor.values import Tensor, token
+from xdsl_kernelgen.check.kernels.registry import Kernel
 from xdsl_kernelgen.opdefs.facts import dialect_of, has_trusted_effects
 
 _VALUE_DIALECTS = ("arith", "complex", "index", "math", "tensor")
@@ -95,7 +95,7 @@ def _effects_on_operands(op: Operation) -> list[set[MemoryEffectKind]] | None:
     return found if declared else None
 
 
-def build(op: Operation) -> Run:
+def build(op: Operation) -> Kernel:
     """The builder for every op that has no other."""
     mark_all_read(op)
     has_buffers = any(isinstance(v.type, MEMREF_TYPES) for v in (*op.operands, *op.results))
@@ -177,7 +177,7 @@ def _run_regions(m: Machine, op: Operation, rng: np.random.Generator) -> list[Te
     return yielded
 
 
-def _fixed_function(op: Operation, effects: Sequence[Collection[MemoryEffectKind]]) -> Run:
+def _fixed_function(op: Operation, effects: Sequence[Collection[MemoryEffectKind]]) -> Kernel:
     """The kernel of an op whose results, and written buffers, depend only on what it reads."""
     key = token(op.name, op_text(op), *(str(scalar_type_of(v.type)) for v in op.operands))
 
@@ -206,7 +206,7 @@ def _fixed_function(op: Operation, effects: Sequence[Collection[MemoryEffectKind
     return run
 
 
-def as_function(op: Operation) -> Run:
+def as_function(op: Operation) -> Kernel:
     """Treat `op`, which has no effects, as if it had no kernel."""
     return _fixed_function(op, [()] * len(op.operands))
 

@@ -16,12 +16,11 @@ from xdsl_kernelgen.check.executor.elements import element_of
 from xdsl_kernelgen.check.executor.errors import Trap, Unsupported
 from xdsl_kernelgen.check.executor.machine import Machine
 from xdsl_kernelgen.check.executor.memory import Buffer
-from xdsl_kernelgen.check.executor.program import Run
 from xdsl_kernelgen.check.executor.progress import check_deadline
 from xdsl_kernelgen.check.executor.shapes import check_indices, check_size, ranked_shape
 from xdsl_kernelgen.check.executor.values import Tensor, any_poison, ints
 from xdsl_kernelgen.check.kernels.arith import combine
-from xdsl_kernelgen.check.kernels.registry import kernel, simple_kernel
+from xdsl_kernelgen.check.kernels.registry import Kernel, kernel, simple_kernel
 from xdsl_kernelgen.check.kernels.tensor import insert, reshape
 
 
@@ -38,13 +37,13 @@ def _tile(op: Operation, buffer: Buffer, starts: list[int], shape: tuple[int, ..
 
 
 @kernel("vector.load")
-def _load(op: Operation) -> Run:
-    shape = tuple(ranked_shape(op.results[0].type))
+def _load(op: Operation) -> Kernel:
+    shape = ranked_shape(op.results[0].type)
     return lambda m, buffer, *starts: (_tile(op, buffer, ints(starts), shape).read(),)
 
 
 @kernel("vector.store")
-def _store(op: Operation) -> Run:
+def _store(op: Operation) -> Kernel:
     return lambda m, value, buffer, *at: _tile(op, buffer, ints(at), value.shape).assign(value)
 
 
@@ -76,8 +75,8 @@ def _unmasked(op: Operation) -> list[slice]:
 
 
 @kernel("vector.transfer_read")
-def _transfer_read(op: Operation) -> Run:
-    element, shape = element_of(op.results[0].type), tuple(ranked_shape(op.results[0].type))
+def _transfer_read(op: Operation) -> Kernel:
+    element, shape = element_of(op.results[0].type), ranked_shape(op.results[0].type)
     _, starts, padding = _unmasked(op)
 
     def run(m: Machine, *args: Any) -> tuple[Tensor]:
@@ -90,7 +89,7 @@ def _transfer_read(op: Operation) -> Run:
 
 
 @kernel("vector.transfer_write")
-def _transfer_write(op: Operation) -> Run:
+def _transfer_write(op: Operation) -> Kernel:
     element, starts = element_of(op.operands[0].type), _unmasked(op)[2]
 
     def run(m: Machine, *args: Any) -> tuple[Tensor, ...]:
@@ -104,7 +103,7 @@ def _transfer_write(op: Operation) -> Run:
 
 
 @kernel("vector.reduction")
-def _reduction(op: Operation) -> Run:
+def _reduction(op: Operation) -> Kernel:
     element, kind = element_of(op.results[0].type), keyword(op, "kind")
     if kind in ("add", "mul", "and", "or", "xor"):
         kind += "f" if element.kind == "float" else "i"
@@ -125,17 +124,17 @@ def _position(op: Operation, value: Tensor, dynamic: tuple[Tensor, ...]) -> tupl
 
 
 @kernel("vector.extract")
-def _extract(op: Operation) -> Run:
+def _extract(op: Operation) -> Kernel:
     return lambda m, value, *at: (value.rearranged(lambda data: data[_position(op, value, at)]),)
 
 
 @kernel("vector.insert")
-def _insert(op: Operation) -> Run:
+def _insert(op: Operation) -> Kernel:
     return lambda m, item, value, *at: (insert(item, value, _position(op, value, at)),)
 
 
 @kernel("vector.shape_cast")
-def _shape_cast(op: Operation) -> Run:
+def _shape_cast(op: Operation) -> Kernel:
     shape = ranked_shape(op.results[0].type)
     return lambda m, value: (reshape(value, shape),)
 

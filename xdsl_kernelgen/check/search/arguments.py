@@ -83,9 +83,8 @@ class Arguments:
 
     @property
     def is_aliased(self) -> bool:
-        return any(
-            isinstance(a, BufferArgument) and a.owner != i for i, a in enumerate(self.values)
-        )
+        """Whether some buffer argument lies in memory that is not its own."""
+        return len(self.memory) < len(self.function.buffers)
 
     def install(self, m: Machine) -> list[Any]:
         """Allocate the buffers and variables in `m`, and return the values to call with."""
@@ -112,6 +111,7 @@ class Arguments:
 
 
 def _parameter(argument: BlockArgument, noalias: bool) -> Parameter:
+    """The uses of `argument` show what is behind a `!hal.buffer_view` or a resource."""
     type_, variable = argument.type, None
     for use in argument.uses:
         user = use.operation
@@ -164,6 +164,7 @@ def _overlapping(
         strides = layout.strides_for(moved.sizes)
         low, high = extent(moved.sizes, strides)
     start, end = other.span
+    # The first and the last position of `moved`'s element zero at which the two overlap.
     first = max(start - high + 1, -low, layout.offset or 0)
     last = end - low - 1 if room is None else min(end - low - 1, room - high)
     if first > last:
@@ -208,11 +209,9 @@ class ArgumentGenerator:
         others: dict[int | str, Attribute] = {
             i: self.parameters[i].type for i in sorted(allowed) if i != moved
         }
-        others.update(
-            (name, each)
-            for name, each in self._globals.items()
-            if DeclaredLayout.of(each).strides is None
-        )
+        for name, each in self._globals.items():
+            if DeclaredLayout.of(each).strides is None:
+                others[name] = each
         return [
             key
             for key, other in others.items()
@@ -273,10 +272,8 @@ class ArgumentGenerator:
             choices = arguments if arguments and rng.random() < 0.5 else partners
             partner = choices[int(rng.integers(len(choices)))]
             if isinstance(partner, str):
-                shape = tuple(ranked_shape(self._globals[partner]))
-                other = BufferArgument(
-                    partner, values[position].element, shape, row_major(shape), 0
-                )
+                element, shape = values[position].element, ranked_shape(self._globals[partner])
+                other = BufferArgument(partner, element, shape, row_major(shape), 0)
             else:
                 other = values[partner]
             room = None

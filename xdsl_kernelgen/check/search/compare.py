@@ -43,7 +43,7 @@ class Difference:
         return self.text
 
     def is_slight(self) -> bool:
-        """Whether it is one between floats that rounding could explain."""
+        """Whether it is a difference between floats that rounding could explain."""
         if self.values is None:
             return False
         _, was, now = self.values
@@ -86,6 +86,7 @@ def replaced_effects(old: Sequence[Event], new: Sequence[Event]) -> set[int]:
 
 
 def _differences(before: Outcome, after: Outcome) -> Findings:
+    """Compare the effects, then how the runs ended, and then all that they left behind."""
     old, new = before.machine.trace, after.machine.trace
     if before.machine.env.is_replay and (replaced := replaced_effects(old, new)):
         old, new = ([e for e in trace if _event_hash(e) not in replaced] for trace in (old, new))
@@ -93,7 +94,7 @@ def _differences(before: Outcome, after: Outcome) -> Findings:
         if _is_same_trap(before.error, after.error) and len(new) < len(old):
             effect = _effect(old, len(new))
             yield f"AFTER traps before {effect}, BEFORE only after it: {after.error}"
-        # A fault frees AFTER of every effect since the last one that may end the program.
+        # BEFORE's fault makes all undefined, back to the last effect that may end the program.
         old = old[: max((at + 1 for at, event in enumerate(old) if event.may_exit), default=0)]
     for position, (was, now) in enumerate(zip(old, new, strict=False)):
         yield from _event_differences(position, was, now)
@@ -125,6 +126,7 @@ def _differences(before: Outcome, after: Outcome) -> Findings:
 
 
 def _has_ended(outcome: Outcome) -> bool:
+    """Whether the run came to a defined end: it returned, or an assertion failed."""
     return outcome.error is None or isinstance(outcome.error, Abort)
 
 

@@ -68,9 +68,7 @@ def describe(trial: Trial) -> list[str]:
             if buffer.allocation.writable and is_public(used.program.globals[name])
         )
         if used.uninterpreted:
-            lines.append(
-                "in this trial, unknown code overwrote and kept the buffers it could reach"
-            )
+            lines += ["in this trial, unknown code overwrote and kept the buffers it could reach"]
     if used.elided_constants:
         lines.append("elided constants had values that the seed decides")
     return lines
