@@ -10,6 +10,7 @@ from xdsl.passes import ModulePass
 
 from tests.support import BIN, ROOT, llvm, run, shared_files
 from xdsl_kernelgen.tools.kernelgen_opt import KernelgenOpt
+from xdsl_kernelgen.transforms.base import ReportingPass
 from xdsl_kernelgen.universe import PASSES, load
 
 pytestmark = pytest.mark.slow
@@ -247,3 +248,24 @@ def test_upstreams_own_test_passes_with_only_the_tool_names_changed(path):
     command = re.sub(r"\w*FileCheck", str(llvm("FileCheck")), command).replace("%s", str(path))
     done = subprocess.run(["bash", "-o", "pipefail", "-c", command], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_a_pass_gets_the_context_when_diagnostics_are_verified(tmp_path):
+    contexts = []
+
+    class LookAround(ReportingPass):
+        name = "look-around"
+
+        def rewrite(self, module, report):
+            contexts.append(report.ctx)
+
+    class Driver(KernelgenOpt):
+        def register_all_passes(self):
+            super().register_all_passes()
+            self.register_pass(LookAround.name, lambda: LookAround)
+
+    (path := tmp_path / "in.mlir").write_text("module {}")
+    driver = Driver(args=[str(path), "-look-around", "-verify-diagnostics", "-o", str(path)])
+    driver.run()
+    assert len(contexts) == 1
+    assert contexts[0] is driver.ctx

@@ -79,7 +79,7 @@ class KernelgenJob(Job):
         if self.args.mlir_print_ir_before_all:
             self._dump("Before", each, module)
         if self.args.verify_diagnostics and isinstance(each, ReportingPass):
-            report = Report(each.name)
+            report = Report(each.name, ctx=self.driver.ctx)
             each.rewrite(module, report)
             self._remarks += (
                 Diagnostic("remark", remark.position, remark.message, each.remarks)
