@@ -88,3 +88,10 @@ def test_the_fast_path_gives_each_named_op_its_own_payload():
         payload = op.regions[0].block
         assert list(payload.last_op.operands) == [payload.args[0]]
     assert check_reader(text.encode())
+
+
+@pytest.mark.parametrize("name", ["f16", "bf16", "f32", "f64", "f80", "f8E5M2", "i32"])
+def test_the_fast_path_reads_float_constants_as_the_general_one_does(name):
+    words = ["1.0", "-0.0", "0.1", "1.e40", "2.5E-3", "0x3C", "7", "0.100000001490116119"]
+    lines = (f"%c{i} = arith.constant {word} : {name}" for i, word in enumerate(words))
+    assert check_reader(in_a_function(*lines).encode()) == (name != "i32")

@@ -8,7 +8,9 @@ from xdsl.dialects.builtin import UnitAttr, UnknownLoc
 import xdsl_kernelgen as kg
 from benchmarks import workloads
 from tests.generators import copy_cleanup
+from xdsl_kernelgen.diagnostics import Source
 from xdsl_kernelgen.formats.mlir import writer
+from xdsl_kernelgen.formats.mlir.text import new_context, read_source
 
 
 @pytest.mark.parametrize("spelling", ["<alignment = 64>", "{alignment = 64 : i64}"])
@@ -53,3 +55,25 @@ def test_an_error_has_its_op_and_can_still_be_pickled():
         kg.parse('"memref.copy"() : () -> ()')
     assert caught.value.op.name == "memref.copy"
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+
+
+def test_equal_ops_with_regions_keep_their_own_names_and_depth():
+    def branch(value, label):
+        body = f"^{label}:\n%{label} = arith.addi %a, {value} : i32\nscf.yield"
+        return f'"scf.if"(%p) ({{\n{body}\n}}, {{\nscf.yield\n}}) : (i1) -> ()\n'
+
+    ops = branch("%b", "x") + branch("%c", "x") + branch("%a", "x") + branch("%b", "y")
+    text = f"func.func @f(%p: i1, %a: i32, %b: i32, %c: i32) {{\n{ops}scf.if %p {{\n{ops}}}\nreturn\n}}"
+    module = read_source(new_context(), Source(text, "in.mlir"), keeps_names=True)
+    for generic in False, True:
+        # With locations on, no text is reused. These ops have none to write.
+        options = {"generic": generic, "keeps_names": True}
+        slow = "".join(writer.write_chunks(module, locations=writer.Locations.GIVEN, **options))
+        assert "".join(writer.write_chunks(module, **options)) == slow
+
+
+def test_a_name_inside_a_string_is_not_taken_for_an_operand():
+    asserts = "".join(f'cf.assert {name}, "%arg0"\n' for name in ("%a", "%b", "%a"))
+    text = kg.to_text(kg.parse(f"func.func @f(%a: i1, %b: i1) {{\n{asserts}return\n}}"))
+    assert text.count('"%arg0"') == 3
+    assert 'cf.assert %arg1, "%arg0"' in text

@@ -3,7 +3,7 @@
 import math
 import re
 from binascii import a2b_hex
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from xdsl.dialects.builtin import (
@@ -181,6 +181,7 @@ class SpeltFloat(Subclassable, FloatData):  # type: ignore[misc, unused-ignore]
         vars(self).update(data=value, spelling=spelling)
 
 
+@lru_cache(1024)
 def float_attribute(word: str, float_type: AnyFloat) -> Attribute:
     attr = object.__new__(FloatAttr)  # Its constructor is slow, and would round the value.
     vars(attr).update(value=SpeltFloat(word, float_type), type=float_type)

@@ -13,13 +13,13 @@ from functools import cache
 
 from xdsl.context import Context
 from xdsl.dialects import get_all_dialects
-from xdsl.dialects.builtin import ArrayAttr
-from xdsl.ir import Attribute, Block, Operation
+from xdsl.ir import Block, Operation
 from xdsl.traits import IsTerminator
 from xdsl.utils.exceptions import ParseError
 
 from xdsl_kernelgen.diagnostics import XDSL_COMPLAINTS, Source
 from xdsl_kernelgen.formats.mlir.reader import Reader
+from xdsl_kernelgen.formats.mlir.text_cache import attribute_key
 from xdsl_kernelgen.ir.attributes import field_kind
 from xdsl_kernelgen.ir.locations import name_of
 from xdsl_kernelgen.ir.module import InputSyntax
@@ -113,11 +113,8 @@ def _outline(op: Operation) -> tuple[object, ...]:
 def _shape(op: Operation) -> tuple[object, ...]:
     """Ops with equal shapes differ only in types, numbers and names. One is tried for all."""
     named = op.attributes | op.properties
-    fields = [field_kind(attr) if name in _DATA else _key(attr) for name, attr in named.items()]
+    fields = [
+        field_kind(attr) if name in _DATA else attribute_key(attr) for name, attr in named.items()
+    ]
     types = [value._type.__class__ for value in (*op._operands, *op.results)]
     return (op.__class__, *named, *fields, *types, *_outline(op))
-
-
-def _key(attr: Attribute) -> object:
-    """The reader shares most attributes, but a custom form may build a list of them anew."""
-    return tuple(map(_key, attr.data)) if isinstance(attr, ArrayAttr) else id(attr)

@@ -6,12 +6,12 @@ included, is left to the general reader.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from xdsl.dialects.builtin import UNKNOWN_LOC, DenseIntOrFPElementsAttr
-from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.dialects.builtin import UNKNOWN_LOC, DenseIntOrFPElementsAttr, FloatAttr
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from xdsl_kernelgen.diagnostics import Source
 from xdsl_kernelgen.formats.mlir.dense_literals import CHUNK, dense_attribute
@@ -19,6 +19,7 @@ from xdsl_kernelgen.formats.mlir.lexer import SUFFIX_ID
 from xdsl_kernelgen.formats.mlir.token_reader import TokenReader
 from xdsl_kernelgen.ir.attributes import holder_of
 from xdsl_kernelgen.ir.edits import append_op, new_op, set_arguments
+from xdsl_kernelgen.ir.elements import float_attribute
 from xdsl_kernelgen.ir.locations import SourceLoc
 from xdsl_kernelgen.ir.walk import block_ops, walk
 from xdsl_kernelgen.opdefs import facts
@@ -30,7 +31,12 @@ _NEXT = re.compile(
     re.ASCII,
 )
 _LOCATION_COMMENT_OR_LABEL = re.compile(r"\bloc\b|//|\^")
+_FLOAT_CONSTANT = re.compile(r"arith\.constant (-?\d+\.\d*(?:[eE][-+]?\d+)?)( : \w+)", re.ASCII)
 _USE = re.compile(rf"%({SUFFIX_ID}(?:#\d{{1,9}})?)", re.ASCII)
+_LITERAL_READERS: dict[type, Callable[[str, Any], Attribute]] = {
+    DenseIntOrFPElementsAttr: dense_attribute,
+    FloatAttr: float_attribute,
+}
 
 
 def _copy(op: Operation, values: dict[int, SSAValue]) -> Operation:
@@ -59,7 +65,7 @@ class _Line:
     result: str | None
     uses: list[str]
     literal: str | None
-    """The text inside its `dense<...>`, if it has one."""
+    """The text inside its `dense<...>`, or the number of a floating-point `arith.constant`."""
     text: str
     start: int
     """The offset of the op's name, where `text` starts."""
@@ -79,6 +85,8 @@ def _split_line(source: str, offset: int) -> _Line | None:
         before, _, after = text.partition("dense<")
         literal, _, after = after.partition(">")
         rest = f"{before}dense<>{after}"
+    elif constant := _FLOAT_CONSTANT.fullmatch(text):
+        literal, rest = constant.groups()
     pieces = _USE.split(rest)
     result, uses = head[1], pieces[1::2]
     key: tuple[object, ...] = (result is None, following[1] or following[2], *pieces[::2])
@@ -140,7 +148,7 @@ class LineCache:
             return None
         old: Any = prototype.get_attr_or_prop("value")
         try:
-            constant = dense_attribute(line.literal.strip(), old.type)
+            constant = _LITERAL_READERS[type(old)](line.literal.strip(), old.type)
         except ValueError:
             return None
         op = _copy(prototype, replacements)
@@ -170,7 +178,7 @@ class LineCache:
 
 
 def _is_repeatable(line: _Line, op: Operation, values: list[SSAValue]) -> bool:
-    """Whether each `%name` of the line is an operand, and its `dense<...>` is the op's `value`."""
+    """Whether each `%name` of the line is an operand, and its literal is the op's `value`."""
     if _LOCATION_COMMENT_OR_LABEL.search(line.text):
         return False
     if not line.text.lstrip('"').startswith(op.name):  # What `return` means depends on its place.
@@ -183,7 +191,8 @@ def _is_repeatable(line: _Line, op: Operation, values: list[SSAValue]) -> bool:
         if any(len(region.blocks) != 1 for region in inner.regions):
             return False
     if line.literal is not None:
-        is_value = isinstance(op.get_attr_or_prop("value"), DenseIntOrFPElementsAttr)
-        if not is_value or line.text.count("dense") != 1 or "#" in line.text:
+        expected = DenseIntOrFPElementsAttr if "dense<" in line.text else FloatAttr
+        is_value = type(op.get_attr_or_prop("value")) is expected
+        if not is_value or line.text.count("dense") > 1 or "#" in line.text:
             return False
     return sorted(map(id, values)) == sorted(map(id, op._operands))

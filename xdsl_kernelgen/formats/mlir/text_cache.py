@@ -1,78 +1,69 @@
-"""The writer's fast path. Most ops are written as an earlier one was, but for their operands."""
+"""The writer's fast path. Most ops are written as an earlier one was, but for their value names."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 
-from xdsl.ir import Operation
+from xdsl.dialects.builtin import ArrayAttr
+from xdsl.ir import Attribute, Operation
 
 from xdsl_kernelgen.opdefs import facts
 
-_MAX_OPERANDS = 16
-_MAX_PAYLOAD = 8
-_MAX_LENGTH = 1000
+_VALUE_NAME = re.compile(r"%[\w$.#-]+")
+_MAX_KEY = 120
+_MAX_TEXT = 2000
 
 
 @cache
 def is_self_contained(cls: type[Operation]) -> bool:
-    """Whether the syntax is known to look at no more of an op than `text_key` does."""
+    """Whether its syntax is known to look at no more of an op than `describe` does."""
     return cls.name.partition(".")[0] in facts.STANDARD_DIALECTS and bool(facts.syntax_of(cls))
 
 
-def text_key(
-    op: Operation, operand_names: Sequence[str], dialect: str
-) -> tuple[object, ...] | None:
-    """Ops with equal keys have the same text but for `operand_names`. Some ops have no key.
+def attribute_key(attr: Attribute) -> object:
+    """The reader shares equal attributes, but custom syntax may build a list of them anew."""
+    return tuple(map(attribute_key, attr.data)) if type(attr) is ArrayAttr else id(attr)
 
-    `dialect` is the one whose prefix is left out where `op` stands.
+
+def describe(op: Operation, key: list[object], numbers: dict[int, int]) -> bool:
+    """Append to `key` all that the text of `op` depends on. Returns false if that is too much.
+
+    `numbers` gets a number for the `id` of each value, in the order in which they turn up.
     """
-    if op._successors or len(operand_names) > _MAX_OPERANDS:
-        return None
+    if op._successors or len(key) > _MAX_KEY or not is_self_contained(type(op)):
+        return False
     following = op._next_op  # MLIR could take its result for an operand of `op`.
-    key: list[object] = [dialect, following and bool(following.results)]
-    key += map(operand_names.index, operand_names)
-    _describe(op, key)
-    # A named op, such as `linalg.fill`, leaves out its region if that is the usual one.
+    key += (type(op), len(op._operands), len(op.properties), following and bool(following.results))
+    for value in op._operands + op.results:
+        key += (numbers.setdefault(id(value), len(numbers)), id(value._type))
+    for fields in (op.properties, op.attributes):
+        for name in fields:
+            key += (name, attribute_key(fields[name]))
     for region in op.regions:
         block = region._first_block
         if block is None or block._next_block is not None:
-            return None
-        defined = [*map(id, block._args)]
-        key += [id(argument._type) for argument in block._args]
+            return False
+        key.append((len(block._args), block._name))
+        for value in block._args:
+            key += (numbers.setdefault(id(value), len(numbers)), id(value._type))
         inner = block._first_op
         while inner is not None:
-            if inner.regions or len(defined) > _MAX_PAYLOAD:
-                return None
-            for operand in inner._operands:
-                if id(operand) not in defined:
-                    return None
-                key.append(defined.index(id(operand)))
-            _describe(inner, key)
-            defined += map(id, inner.results)
+            if inner.regions or len(inner.results) > 1 or not describe(inner, key, numbers):
+                return False
             inner = inner._next_op
-        key.append(None)
-    return tuple(key)
+    return True
 
 
-def _describe(op: Operation, key: list[object]) -> None:
-    """The reader shares equal types and attributes, and their `id` is quicker than their hash."""
-    key += (type(op), len(op._operands), len(op.properties))
-    for value in op._operands + op.results:
-        key.append(id(value._type))
-    for fields in (op.properties, op.attributes):
-        for name in fields:
-            key += (name, id(fields[name]))
-
-
-def as_template(pieces: Sequence[str], operand_names: Sequence[str]) -> str | None:
-    """The text of an op for `str.format`, if it is one short line that names only its operands."""
-    if sum(map(len, pieces)) > _MAX_LENGTH:
+def as_template(pieces: Sequence[str], names: Sequence[str]) -> str | None:
+    """The text of an op for `str.format`, with a field for each of the value `names`."""
+    if sum(map(len, pieces)) > _MAX_TEXT or len(set(names)) < len(names):
+        return None
+    if not all(map(_VALUE_NAME.fullmatch, names)):  # A value of invalid IR may have no name.
         return None
     template = ""
     for piece in pieces:
-        if piece in operand_names:
-            template += f"{{{operand_names.index(piece)}}}"
-        elif "%" in piece or "\n" in piece:
-            return None
+        if piece.startswith(("%", "(%")):  # A `%` anywhere else is in an attribute.
+            template += _VALUE_NAME.sub(lambda name: f"{{{names.index(name[0])}}}", piece)
         else:
             template += piece.replace("{", "{{").replace("}", "}}")
     return template

@@ -18,7 +18,7 @@ from xdsl_kernelgen.formats.mlir.attribute_writer import AttributeWriter, quote
 from xdsl_kernelgen.formats.mlir.dense_literals import CHUNK
 from xdsl_kernelgen.formats.mlir.forms import Forms, stays_generic, terminator_of
 from xdsl_kernelgen.formats.mlir.names import ValueNames
-from xdsl_kernelgen.formats.mlir.text_cache import as_template, is_self_contained, text_key
+from xdsl_kernelgen.formats.mlir.text_cache import as_template, describe, is_self_contained
 from xdsl_kernelgen.ir import tokens
 from xdsl_kernelgen.ir.limits import deep_recursion
 from xdsl_kernelgen.ir.locations import (
@@ -36,6 +36,7 @@ from xdsl_kernelgen.opdefs import facts
 from xdsl_kernelgen.opdefs.syntax.helpers import print_location
 from xdsl_kernelgen.opdefs.traits.names import Names
 
+_UNKNOWN_VALUE = "<<UNKNOWN SSA VALUE>>"
 _quoted_name = cache(quote)
 
 
@@ -70,6 +71,7 @@ def write_chunks(
         writer = _Writer(root, generic, locations, aliases, keeps_names)
         writer.prefers_custom, writer.sorts_dictionaries = custom, not keeps_names
         writer.print_properties_as_attributes = properties_as_attributes
+        writer.reuses_text = not writer.print_debuginfo
         writer.print_op(root)
     by_stem = sorted(writer.aliases.items(), key=lambda alias: alias[1].rstrip("0123456789"))
     head = [f"{name} = {text}\n" for text, name in by_stem]
@@ -97,6 +99,7 @@ def _chunked(pieces: list[str]) -> Iterator[str]:
 
 class _Writer(AttributeWriter):
     prefers_custom = False
+    reuses_text = False
 
     def __init__(
         self,
@@ -133,7 +136,7 @@ class _Writer(AttributeWriter):
         return {"dialect_resources": {}, **kept} | {"dialect_resources": dialects}
 
     def _name(self, value: SSAValue) -> str:
-        return self._names.values.get(id(value), "<<UNKNOWN SSA VALUE>>")
+        return self._names.values.get(id(value), _UNKNOWN_VALUE)
 
     def print_ssa_value(self, value: SSAValue) -> str:
         name = self._name(value)
@@ -210,7 +213,7 @@ class _Writer(AttributeWriter):
         self.print_without_results(op)
 
     def print_without_results(self, op: Operation) -> None:
-        if is_self_contained(op.__class__):
+        if self.reuses_text and is_self_contained(op.__class__):
             self._print_from_template(op)
         else:
             self._print_in_either_form(op)
@@ -228,14 +231,20 @@ class _Writer(AttributeWriter):
 
     def _print_from_template(self, op: Operation) -> None:
         """Use the text of an earlier op that is like `op`, or else keep this text for the next."""
-        names = [*map(self._name, op._operands)]
-        key = text_key(op, names, self._default_dialect)
+        description: list[object] = [self._default_dialect, self._indent]
+        numbers: dict[int, int] = {}
+        if not describe(op, description, numbers):
+            self._print_in_either_form(op)
+            return
+        key, start = tuple(description), len(self.pieces)
+        names = [self._names.values.get(value, _UNKNOWN_VALUE) for value in numbers]
         if template := self._templates.get(key):
             self.pieces.append(template.format(*names))
             return
-        start = len(self.pieces)
+        self.reuses_text = False  # The names inside its regions must stay pieces of their own.
         self._print_in_either_form(op)
-        if key is not None and key not in self._templates:
+        self.reuses_text = True
+        if key not in self._templates:
             self._templates[key] = as_template(self.pieces[start:], names)
 
     def _print_in_either_form(self, op: Operation) -> None:
