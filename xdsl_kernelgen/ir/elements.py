@@ -113,7 +113,7 @@ class DenseLiteral(Subclassable, BytesAttr):  # type: ignore[misc, unused-ignore
 
 
 def scalar_type(element_type: Attribute) -> Attribute:
-    return element_type.element_type if isinstance(element_type, ComplexType) else element_type
+    return element_type.element_type if type(element_type) is ComplexType else element_type
 
 
 def is_decodable(element_type: Attribute) -> bool:

@@ -37,15 +37,15 @@ _HAND_WRITTEN = re.compile(r"(?<![\w.+])(?<![eE]-)(?=[\d.]{1,7}(?![\d.x]))")
 def dense_attribute(text: str | LongText, shaped: Any) -> Attribute:
     """The attribute `dense<text> : shaped`. Raises `ValueError` if the two disagree."""
     shape = static_shape(shaped)
-    numeric = isinstance(elements.scalar_type(shaped.element_type), _NUMERIC)
-    if not numeric:
+    is_decodable = elements.is_decodable(shaped.element_type)
+    if not is_decodable and not isinstance(elements.scalar_type(shaped.element_type), _NUMERIC):
         text = str(text)
         _check_structure(_STRING.split(text) if '"' in text else NUMBER.split(text), shape, "%s")
     elif text[:1] == '"':
         _check_hex(text, math.prod(shape), shaped.element_type)
     else:
         text = _checked_numbers(str(text), shape, shaped.element_type)
-    if numeric and elements.is_decodable(shaped.element_type):
+    if is_decodable:
         return elements.dense_literal(text, shaped)
     return OpaqueElements((f"dense<{text}>", shaped))
 
@@ -113,7 +113,7 @@ def _checked_numbers(text: str, shape: Sequence[int], element_type: Attribute) -
     if "//" in text:
         text = _COMMENT.sub("", text)
     pieces = NUMBER.split(text)
-    element = "(%s,%s)" if isinstance(element_type, ComplexType) else "%s"
+    element = "(%s,%s)" if type(element_type) is ComplexType else "%s"
     template, words = _check_structure(pieces, shape, element), pieces[1::2]
     if not words:
         return ""

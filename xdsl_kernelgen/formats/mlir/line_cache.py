@@ -12,6 +12,7 @@ from typing import Any
 
 from xdsl.dialects.builtin import UNKNOWN_LOC, DenseIntOrFPElementsAttr, FloatAttr
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.parser import ForwardDeclaredValue
 
 from xdsl_kernelgen.diagnostics import Source
 from xdsl_kernelgen.formats.mlir.dense_literals import CHUNK, dense_attribute
@@ -100,7 +101,7 @@ class LineCache:
     def __init__(self, reader: TokenReader, source: Source) -> None:
         self._reader, self._source = reader, source
         self._known: dict[tuple[object, ...], tuple[Operation, Sequence[SSAValue]]] = {}
-        """By the key of a line: its prototype, and what that has for each `%name` of the line."""
+        """By the key of a line: its prototype, and the placeholder for each of its `uses`."""
         self.hits = 0
 
     def read_ops(self, block: Block) -> None:
@@ -172,7 +173,7 @@ class LineCache:
     def _remember(self, line: _Line, op: Operation) -> None:
         values = self._look_up(line.uses)
         if values is not None and _is_repeatable(line, op, values):
-            placeholders = Block(arg_types=[value.type for value in values]).args
+            placeholders = [ForwardDeclaredValue(value._type) for value in values]
             prototype = _copy(op, dict(zip(map(id, values), placeholders, strict=True)))
             self._known[line.key] = prototype, placeholders
 
