@@ -6,6 +6,7 @@ The fuzzers, native or not, run a pass only through `run_pass`.
 import re
 
 import xdsl_kernelgen as kg
+from tests.audit import audited
 from xdsl_kernelgen.check import check_equivalence
 
 
@@ -18,7 +19,8 @@ def _shows_nothing(verdict):
 
 def run_pass(rewrite, module):
     """Run the pass in place, verify the result, and return the report."""
-    report = rewrite.run(module)
+    with audited():
+        report = rewrite.run(module)
     module.verify()
     return report
 

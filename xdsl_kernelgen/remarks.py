@@ -68,6 +68,10 @@ class Report:
     """Largest first, from a pass whose candidates have sizes."""
     ctx: Context | None = field(default=None, compare=False, repr=False)
     """The context that was given to the pass's `apply` or `run`, if any was."""
+    is_wanted: bool = field(default=True, compare=False, repr=False)
+    """False if nobody will see it. A pass may then skip the work that serves only its remarks."""
+    is_input_valid: bool = field(default=False, compare=False, repr=False)
+    """Whether the module has just been verified, so that the pass need not do that again."""
 
     def applied(self, op: Operation, message: str) -> None:
         """Record a rewrite of `op`."""

@@ -3,7 +3,9 @@
 import pickle
 
 import pytest
-from xdsl.dialects.builtin import UnitAttr, UnknownLoc
+from xdsl.context import Context
+from xdsl.dialects.builtin import UNKNOWN_LOC, UnitAttr, UnknownLoc
+from xdsl.parser import Parser
 
 import xdsl_kernelgen as kg
 from benchmarks import workloads
@@ -11,6 +13,8 @@ from tests.generators import copy_cleanup
 from xdsl_kernelgen.diagnostics import Source
 from xdsl_kernelgen.formats.mlir import writer
 from xdsl_kernelgen.formats.mlir.text import new_context, read_source
+from xdsl_kernelgen.opdefs.base import DialectOp
+from xdsl_kernelgen.opdefs.syntax.form import Form
 
 
 @pytest.mark.parametrize("spelling", ["<alignment = 64>", "{alignment = 64 : i64}"])
@@ -77,3 +81,12 @@ def test_a_name_inside_a_string_is_not_taken_for_an_operand():
     text = kg.to_text(kg.parse(f"func.func @f(%a: i1, %b: i1) {{\n{asserts}return\n}}"))
     assert text.count('"%arg0"') == 3
     assert 'cf.assert %arg1, "%arg0"' in text
+
+
+def test_newer_syntax_leaves_no_mark_in_a_location():
+    class DemoOp(DialectOp):
+        name = "demo.op"
+
+    op = Form("$attrs", properties="flag").parse(Parser(Context(), "<flag>"), DemoOp)
+    assert op.properties == {"flag": UnitAttr()}
+    assert op.location is UNKNOWN_LOC

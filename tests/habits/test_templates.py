@@ -82,9 +82,7 @@ def test_a_template_on_a_class_may_not_declare_the_operands_again():
         any_version(irdl_op_definition(TwiceOp))
 
 
-@pytest.mark.parametrize(
-    "dialect", sorted(facts.STANDARD_DIALECTS - {"affine", "cf", "scf", "vector"})
-)
+@pytest.mark.parametrize("dialect", sorted(facts.STANDARD_DIALECTS))
 def test_a_row_has_the_operand_names_of_the_class_that_it_corrects(dialect):
     """All structured ops have `inputs` and `outputs`, though xDSL has other names for two."""
     in_rows, in_classes = {}, {}

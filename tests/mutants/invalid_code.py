@@ -3,7 +3,8 @@
 TESTS = ["tests/transforms/test_invalid_code.py"]
 
 MUTANTS = [
-    ("for fault in <<faults(module)>>:", "()"),
+    ("[] if <<report.is_input_valid>> else faults(module)", "True"),
+    ("_Verifier(refuse).verify_op(root, 0) return <<not accepted>>", "True"),
     ("if <<is_isolated and not op.operands and not op.results>>:", "False"),
     ('{"symbols": ArrayAttr(<<named>>)}', "[]"),
     ("<<hidden.update(dict.fromkeys(walk(unit), fault))>>", "pass"),

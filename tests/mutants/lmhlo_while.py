@@ -14,7 +14,7 @@ MUTANTS = [
     ("<<or function.parent_op() is not table>>", ""),
     ("if <<count is not None and count < 0>>: raise Refusal(", "False"),
     ("if <<loop in self._escaping_alloca>>:", "False"),
-    ("in roots if <<root.escape is not None>> and not root.is_shared", "True"),
+    ("in roots if <<root.escapes_through>> and not root.is_shared", "True"),
     ("<<holder = holder.parent_op()>> return holders", "break"),
     # Counted loops
     ("count is not None <<and count <= MAX_COUNT>>", ""),

@@ -51,10 +51,7 @@ MUTANTS = [
     ("elif <<callee.reasons[index]>>:", "False"),
     ("if <<op.regions and any(map(is_token, op.result_types))>>:", "False"),
     ("<<self.add_reason(self.node[op], LiveReason(Why.TOKEN, op), *tokens)>>", "pass"),
-    (
-        "<<Structure(bool(loop), carried, terminators) if all(map(_fits, carried)) else None>>",
-        "Structure(bool(loop), carried, terminators)",
-    ),
+    ("return carried <<if all(map(_fits, carried)) else None>>", ""),
     # Attributes
     ("<<self.add_reason(self.node[op], LiveReason(Why.ATTRIBUTE, op, name), *nodes)>>", "pass"),
     ("<<self._pin(op, signature, [*arguments, *op.results])>>", "pass"),

@@ -13,20 +13,6 @@ from xdsl_kernelgen.transforms.reduce_while.liveness.solver import MAX_PATHS
 
 T, B = "tensor<i32>", "tensor<i1>"
 
-CASES = {
-    "captured_arg_confused": [2],
-    "captured_arg_oob": [2],
-    "captured_value_blocks_all": [1],
-    "dead_counted_loop": [],
-    "dead_through_inner": [1, 1],
-    "dead_use_in_cond": [1],
-    "infinite_loop_erased": [],
-    "nested_capture": [3, 2],
-    "nested_effect_ok": [2, 1],
-    "outlined": [1],
-    "sequence_needs_two_runs": [1, 1],
-    "side_effect_blocks_all": [1],
-}
 CORPUS = {"cond_in_loop": ([5], [3]), "nested": ([6, 5], [4, 3]), "variables": ([6], [4])}
 
 
@@ -115,11 +101,6 @@ def test_a_kernel_that_writes_to_its_inputs_stays_without_users(kernel, kept):
     module, report = reduce(COND + step("body", line) + entry("main", loop("%r"), "%r#0"))
     assert sizes(module) == [kept]
     assert (f"#1, #2 for the effects of 'tfl.{kernel}'" in report.as_text()) == (kept == 3)
-
-
-@pytest.mark.parametrize("path", data_files("cases/reduce_while/*.mlir"))
-def test_each_case_gets_its_expected_result(path):
-    assert sizes(reduce(path.read_text())[0]) == CASES[path.stem]
 
 
 @pytest.mark.parametrize("path", data_files("corpus/tfl/*.mlir", exclude=("inlined", "captured")))

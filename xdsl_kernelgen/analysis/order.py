@@ -5,140 +5,155 @@ from __future__ import annotations
 from bisect import bisect_left
 from fractions import Fraction
 
-from xdsl.dialects.builtin import IntegerType
 from xdsl.ir import Block, Operation, Region
 
 from xdsl_kernelgen.analysis.dominance import dominator_tree, reverse_postorder, successors
+from xdsl_kernelgen.analysis.regions import how_regions_run
 from xdsl_kernelgen.ir.walk import block_ops, walk
-from xdsl_kernelgen.opdefs import facts
-from xdsl_kernelgen.opdefs.traits.regions import Counted, Parallel, RunsOnce
+from xdsl_kernelgen.opdefs.facts import trait_of
+from xdsl_kernelgen.opdefs.traits.regions import ParallelLoop, RunsOnce
 
-Place = int | Fraction
-"""A moved op gets a number between its new neighbours, so that no other number changes."""
+Point = int | Fraction
+"""A program point. A moved op gets one between its new neighbours, so that no other changes."""
 
 NEVER = 1 << 62
+"""A point after all others."""
 
 _GAP = 1 << 12
-"""Between the places of two neighbours. Whole numbers compare far more quickly than fractions."""
-
-
-def counter_values(loop: Operation) -> range | None:
-    """What the counter of a loop with constant bounds goes through."""
-    if not facts.trait_of(loop, Counted):
-        return None
-    parts = facts.parts(loop)
-    first, end, step = (facts.constant_int(parts[name][0]) for name in ("lower", "upper", "step"))
-    if first is None or end is None or step is None:
-        return None
-    if loop.get_attr_or_prop("unsignedCmp") is not None:
-        counter = parts["lower"][0].type
-        modulus = 1 << (counter.bitwidth if isinstance(counter, IntegerType) else 64)
-        first, end, step = first % modulus, end % modulus, step % modulus
-    return range(first, end, step) if step > 0 else None
+"""The distance between neighbours. It leaves room, since fractions compare slowly."""
 
 
 class Order:
-    """Ops are numbered as in the text, but the blocks of a region in reverse postorder."""
+    """The program points of one function, and the dominance between its ops.
+
+        scf.for {           start 1, end 3
+          memref.load       start 2, end 2
+          scf.yield         start 3, end 3
+        }
+        return              start 4, end 4
+
+    Ops are numbered as in the text, except that the blocks of a region are in reverse postorder.
+    """
 
     def __init__(self, function: Operation) -> None:
         self.ops: list[Operation] = []
-        self.start: dict[Operation, Place] = {}
+        """The ops in order, as they were when they were numbered."""
+        self.start: dict[Operation, Point] = {}
         self.unreachable: set[Block] = set()
         self._end: dict[Operation, int] = {}
-        self._spans: dict[Block, tuple[int, int]] = {}
+        self._block_ranges: dict[Block, tuple[int, int]] = {}
         self._cycle_end: dict[Block, Block] = {}
         """For a block on a cycle of branches, the last block of that cycle."""
-        self._dominated: dict[Block, range] = {}
-        self._count = 0
+        self._dominated: dict[Block | None, range] = {}
+        """The blocks that each dominates, by their numbers in a preorder of the dominator tree."""
+        self._last_point = 0
         self._parallel_ends: list[int] = []
         self._parallel_loops: list[Operation | None] = [None]
-        """The innermost parallel loop of each stretch of places, up to the end of that stretch."""
+        """Entry `i` is the innermost parallel loop around the points up to `_parallel_ends[i]`."""
         for region in function.regions:
-            self._number(region)
+            self._number_region(region)
 
-    def _number(self, region: Region) -> None:
-        blocks = list(region.blocks)
-        if len(blocks) > 1 or (blocks and successors(blocks[0])):
-            reachable = reverse_postorder(region)
-            self._find_cycles(reachable)
-            self._number_dominators(region)
-            unreachable = [block for block in blocks if block not in self._dominated]
-            self.unreachable.update(unreachable)
-            blocks = reachable + unreachable
-        for block in blocks:
-            first = self._count = self._count + _GAP
-            for op in block_ops(block):
-                self.ops.append(op)
-                self.start[op] = self._count = self._count + _GAP
-                if op.regions:
-                    self._number_inside(op)
-            self._spans[block] = (first, self._count)
+    def _number_region(self, region: Region) -> None:
+        first = region.first_block
+        if first is None:
+            return
+        if first.next_block is None and not successors(first):
+            return self._number_block(first)
+        reachable = reverse_postorder(region)
+        self._find_cycles(reachable)
+        self._number_dominators(region)
+        unreachable = [block for block in region.blocks if block not in self._dominated]
+        self.unreachable.update(unreachable)
+        for block in reachable + unreachable:
+            self._number_block(block)
+
+    def _number_block(self, block: Block) -> None:
+        first = self._last_point = self._last_point + _GAP
+        for op in block_ops(block):
+            self.ops.append(op)
+            self.start[op] = self._last_point = self._last_point + _GAP
+            if op.regions:
+                self._number_inside(op)
+        self._block_ranges[block] = (first, self._last_point)
 
     def _number_inside(self, op: Operation) -> None:
-        outer, is_parallel = self._parallel_loops[-1], facts.trait_of(op, Parallel)
+        outer, is_parallel = self._parallel_loops[-1], trait_of(op, ParallelLoop)
         if is_parallel:
-            self._start_stretch(op)
+            self._parallel_ends.append(self._last_point)
+            self._parallel_loops.append(op)
         for region in op.regions:
-            self._number(region)
-        self._end[op] = self._count
+            self._number_region(region)
+        self._end[op] = self._last_point
         if is_parallel:
-            self._start_stretch(outer)
-
-    def _start_stretch(self, loop: Operation | None) -> None:
-        self._parallel_ends.append(self._count)
-        self._parallel_loops.append(loop)
+            self._parallel_ends.append(self._last_point)
+            self._parallel_loops.append(outer)
 
     def _find_cycles(self, blocks: list[Block]) -> None:
+        """A branch to an earlier block puts all the blocks between the two on a cycle."""
         number = {block: i for i, block in enumerate(blocks)}
-        low, last = len(blocks), blocks[-1]
+        cycle_start, cycle_end = len(blocks), blocks[-1]
         for i in reversed(range(len(blocks))):
-            if i < low:
-                last = blocks[i]
-            low = min([low, *(number[s] for s in successors(blocks[i]) if number[s] <= i)])
-            if low <= i:
-                self._cycle_end[blocks[i]] = last
+            if i < cycle_start:
+                cycle_end = blocks[i]
+            for successor in successors(blocks[i]):
+                if number[successor] <= i:
+                    cycle_start = min(cycle_start, number[successor])
+            if cycle_start <= i:
+                self._cycle_end[blocks[i]] = cycle_end
 
     def _number_dominators(self, region: Region) -> None:
         children, count = dominator_tree(region), 0
         pending: list[tuple[Block, int | None]] = [(region.blocks[0], None)]
         while pending:
             block, first = pending.pop()
-            if first is None:
-                pending += [(block, count), *((child, None) for child in children[block])]
+            if first is None:  # The block comes up again, with its number, after its children.
+                pending.append((block, count))
+                pending += [(child, None) for child in children[block]]
                 count += 1
             else:
                 self._dominated[block] = range(first, count)
 
-    def end(self, op: Operation) -> Place:
-        """The place of the last op inside `op`."""
+    def start_of(self, op: Operation) -> Point:
+        """`start[op]`, as a key for sorting and searching."""
+        return self.start[op]
+
+    def end(self, op: Operation) -> Point:
+        """The point of the last op inside `op`, or its own."""
         return self._end.get(op) or self.start[op]
 
-    def block_end(self, block: Block) -> Place:
-        return self._spans[block][1]
+    def block_end(self, block: Block) -> Point:
+        return self._block_ranges[block][1]
 
-    def parallel_loop_at(self, place: Place) -> Operation | None:
-        """The innermost loop around `place` whose iterations may run at the same time."""
-        return self._parallel_loops[bisect_left(self._parallel_ends, place)]
+    def parallel_loop_at(self, point: Point) -> Operation | None:
+        """The innermost loop around `point` whose iterations may run at the same time."""
+        return self._parallel_loops[bisect_left(self._parallel_ends, point)]
 
     def has_cycle(self, block: Block | None) -> bool:
         """Whether branches can lead from `block` back to it."""
         return block in self._cycle_end
 
     def is_in(self, op: Operation, block: Block | None) -> bool:
-        first, last = self._spans[block] if block else (0, 0)
+        """Whether `op` is in `block`, at any depth."""
+        first, last = self._block_ranges[block] if block else (0, 0)
         return first < self.start[op] <= last
 
     def contains(self, outer: Operation, op: Operation) -> bool:
         return self.start[outer] <= self.start[op] <= self.end(outer)
 
-    def ancestors(self, op: Operation, below: Operation) -> list[Operation]:
-        """`op` and the ops around it, out to the region of `below`; empty if it is not in that."""
-        region, chain = below.parent_region(), [op]
+    def ancestors(self, op: Operation, beside: Operation) -> list[Operation]:
+        """`op` and the ops around it, out to the region of `beside`. Empty if it is not in that."""
+        region, chain = beside.parent_region(), [op]
         while chain[-1].parent_region() is not region:
-            if (parent := chain[-1].parent_op()) is None or parent not in self.start:
+            parent = chain[-1].parent_op()
+            if parent is None or parent not in self.start:
                 return []
             chain.append(parent)
         return chain
+
+    def outermost(self, op: Operation, beside: Operation) -> Operation:
+        """The op in the region of `beside` that is `op` or holds it. Without one, `op` itself."""
+        chain = self.ancestors(op, beside)
+        return chain[-1] if chain else op
 
     def dominates(self, first: Operation, op: Operation) -> bool:
         """Whether `first` has finished on every path to `op`."""
@@ -147,35 +162,36 @@ class Order:
         chain = self.ancestors(op, first)
         if not chain or first.parent not in self._dominated:
             return False
-        other = self._dominated.get(chain[-1].parent)  # type: ignore[arg-type]
+        other = self._dominated.get(chain[-1].parent)
         return other is not None and other.start in self._dominated[first.parent]
 
     def repeats(self, op: Operation, since: Operation) -> bool:
         """Whether `op` can run twice for one run of `since`."""
         return self._loop_end(op, since) is not None
 
-    def horizon(self, op: Operation, since: Operation) -> Place:
-        """The last place that can run after `since` and before `op` has finished."""
-        return self._loop_end(op, since) or self.end(op)
+    def live_range_end(self, use: Operation, since: Operation) -> Point:
+        """The end of a live range from `since` to `use`: that of `use`, or of a loop around it."""
+        return self._loop_end(use, since) or self.end(use)
 
-    def _loop_end(self, op: Operation, since: Operation) -> Place | None:
+    def _loop_end(self, op: Operation, since: Operation) -> Point | None:
+        """The end of the outermost loop that is around `op` and not around `since`."""
         chain = self.ancestors(op, since)
         if not chain:
             return NEVER
         for outer in reversed(chain):
             if outer.parent is not since.parent and outer.parent in self._cycle_end:
-                return self._spans[self._cycle_end[outer.parent]][1]
-            if outer is not op and not facts.trait_of(outer, RunsOnce):
+                return self.block_end(self._cycle_end[outer.parent])
+            if outer is not op and not isinstance(how_regions_run(outer), RunsOnce):
                 return self.end(outer)
         return None
 
-    def place(self, op: Operation) -> None:
-        """Renumber `op`, which has just been put where it is. Its regions touch no buffer."""
+    def renumber(self, op: Operation) -> None:
+        """`op` has just been put where it is. The ops inside it touch no buffer."""
         assert op.parent is not None
         assert op.next_op is not None
-        low = self.end(op.prev_op) if op.prev_op else self._spans[op.parent][0]
+        low = self.end(op.prev_op) if op.prev_op else self._block_ranges[op.parent][0]
         high = self.start[op.next_op]
-        place = (low + high) // 2 if high - low >= 2 else Fraction(low + high, 2)
+        point = (low + high) // 2 if high - low >= 2 else Fraction(low + high, 2)
         for inner in walk(op):
-            self.start[inner] = place
+            self.start[inner] = point
             self._end.pop(inner, None)

@@ -27,6 +27,7 @@ from xdsl_kernelgen.opdefs.base import BUFFER, any_version
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.traits.checks import VerifiedByTypes
 from xdsl_kernelgen.opdefs.traits.effects import STATEFUL, reads, updates, writes
+from xdsl_kernelgen.opdefs.traits.regions import Loop, RunsRegions
 
 
 @any_version
@@ -74,7 +75,7 @@ class WhileOp(IRDLOperation):
     cond = region_def()
     body = region_def()
 
-    traits = traits_def(updates("predicates"), RecursiveMemoryEffect())
+    traits = traits_def(updates("predicates"), RecursiveMemoryEffect(), Loop(lambda _: []))
 
     def __init__(
         self, predicate: SSAValue, cond: Region, body: Region, trip_count: int | None = None
@@ -101,7 +102,7 @@ class CaseOp(IRDLOperation):
     index = operand_def(BUFFER)
     branches = var_region_def()
 
-    traits = traits_def(reads("index"), RecursiveMemoryEffect())
+    traits = traits_def(reads("index"), RecursiveMemoryEffect(), RunsRegions())
 
     def __init__(self, index: SSAValue, *branches: Region) -> None:
         super().__init__(operands=[index], regions=[branches])
@@ -120,7 +121,7 @@ class FusionOp(IRDLOperation):
 
     body = region_def()
 
-    traits = traits_def(RecursiveMemoryEffect())
+    traits = traits_def(RecursiveMemoryEffect(), RunsRegions())
 
     def __init__(self, body: Region) -> None:
         super().__init__(regions=[body])
@@ -240,7 +241,8 @@ class CompareOp(_Binary):
 
 def _computes(inputs: int | None, outputs: int = 1, **more: Any) -> Row:
     """An op that reads its first `inputs` operands and writes the others."""
-    return Row((reads("inputs"), writes("outputs")), _OnBuffers(inputs, outputs, **more))
+    syntax = _OnBuffers(inputs, outputs, **more)
+    return Row((reads("inputs"), writes("outputs")), syntax, (RunsRegions(),))
 
 
 LMHLO = TableDialect(
@@ -262,7 +264,7 @@ LMHLO = TableDialect(
         "concatenate dynamic_slice map": _computes(None),
         # The GPU back end updates these in place, so what the output held may survive.
         "dynamic-update-slice scatter": Row(
-            (reads("inputs"), updates("outputs")), _OnBuffers(None)
+            (reads("inputs"), updates("outputs")), _OnBuffers(None), (RunsRegions(),)
         ),
         "reduce reduce_window": _computes(2, repeats=True),
         "sort": _computes(1, repeats=True),

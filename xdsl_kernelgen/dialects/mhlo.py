@@ -22,7 +22,7 @@ from xdsl_kernelgen.opdefs.traits.effects import (
     TERMINATOR,
     EffectsDependOn,
 )
-from xdsl_kernelgen.opdefs.traits.regions import WHILE, Branches
+from xdsl_kernelgen.opdefs.traits.regions import WHILE, Branches, RunsRegions
 
 _PLAIN = Spelling()
 
@@ -67,7 +67,7 @@ MHLO = TableDialect(
         "get_tuple_element": _row(Spelling(hlo.tuple_element)),
         "reduce_precision": _row(Spelling(hlo.precision)),
         "convolution": _row(Spelling(hlo.convolution)),
-        "reduce": _row(hlo.ReduceSyntax()),
+        "reduce": Row(PURE, hlo.ReduceSyntax(), (RunsRegions(),)),
         "while": Row(MAY_TRAP, hlo.WhileSyntax(), (WHILE,)),
         "case if": Row(PURE, traits=(Branches(),)),
         "custom_call": Row(EffectsDependOn(_custom_call_effects), Spelling(hlo.call_target)),
@@ -83,7 +83,7 @@ MHLO = TableDialect(
         dynamic_broadcast_in_dim dynamic_conv dynamic_gather dynamic_iota dynamic_slice einsum fft
         fusion gather get_dimension_size iota map pad reduce_window reverse rng_bit_generator
         scatter select_and_scatter set_dimension_size slice sort stochastic_convert
-        torch_index_select transpose triangular_solve""": Row(PURE),
+        torch_index_select transpose triangular_solve""": Row(PURE, traits=(RunsRegions(),)),
         """all_gather all_reduce all_to_all collective_broadcast collective_permute infeed outfeed
         recv reduce_scatter rng rng_normal rng_uniform send""": Row(STATEFUL),
     },

@@ -17,9 +17,6 @@ from xdsl.ir import BlockArgument, Operation
 from xdsl_kernelgen.diagnostics import KernelgenError, Position, Source
 from xdsl_kernelgen.ir.elements import Subclassable
 
-NEWER_SYNTAX = UnknownLoc()
-"""Marks an op that has just been parsed in the syntax of an MLIR after 22."""
-
 
 class FileRangeLoc(Subclassable, FileLineColLoc):  # type: ignore[misc, unused-ignore]
     """`"file":1:2 to 3:4`, `"file":1:2 to :4` or `"file":1`. To xDSL, it is its start."""

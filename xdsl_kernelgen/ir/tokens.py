@@ -78,6 +78,11 @@ def share_location(parser: AttrParser, source: Operation, *targets: Operation) -
 
 
 @singledispatch
+def note_newer_syntax(parser: Parser, op: Operation) -> None:
+    """Say that `op` was in the syntax of an MLIR after 22. Only our reader keeps a record."""
+
+
+@singledispatch
 def print_elements(printer: Printer, value: Any) -> None:
     """Print a constant without its type."""
     value.print_without_type(printer)

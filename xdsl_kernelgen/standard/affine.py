@@ -23,9 +23,9 @@ from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.syntax.parts import Group, Parts, View
 from xdsl_kernelgen.opdefs.traits.buffers import AnyLayout, Reach, VectorAccess
 from xdsl_kernelgen.opdefs.traits.effects import MAY_TRAP, PURE, reads, writes
-from xdsl_kernelgen.opdefs.traits.regions import FOR, Branches, Parallel
+from xdsl_kernelgen.opdefs.traits.regions import Branches, CountedLoop, ParallelLoop
 from xdsl_kernelgen.standard import scf
-from xdsl_kernelgen.standard.common import ATOMIC_KINDS, CARRIES, CHOOSES, YIELD
+from xdsl_kernelgen.standard.common import ATOMIC_KINDS, YIELD
 
 _YIELD = "affine.yield"
 _SYMBOL = AffineMap(0, 1, (AffineSymExpr(0),))
@@ -43,7 +43,7 @@ def _applied(name: str, group: str, kind: type[AffineMapAttr | AffineSetAttr]) -
             parser.raise_error("expected an affine map or set that takes these operands", start)
         parts.properties[name], parts.operands[group] = attr, dims + symbols
 
-    def print(printer: Printer, view: View) -> None:
+    def write(printer: Printer, view: View) -> None:
         attr, values = view.attr(name, kind), view[group]
         dims = attr.data.num_dims
         require(len(values) == dims + attr.data.num_symbols, "has the wrong number of operands")
@@ -52,19 +52,22 @@ def _applied(name: str, group: str, kind: type[AffineMapAttr | AffineSetAttr]) -
         if values[dims:]:
             h.print_values(printer, values[dims:], "[]")
 
-    return Custom(parse, print, name)
+    return Custom(parse, write, name)
 
 
 def _print_exprs(
-    printer: Printer, map: AffineMap, exprs: Sequence[AffineExpr], values: Sequence[SSAValue]
+    printer: Printer, affine_map: AffineMap, exprs: Sequence[AffineExpr], values: Sequence[SSAValue]
 ) -> None:
-    require(len(values) == map.num_dims + map.num_symbols, "has the wrong number of operands")
+    require(
+        len(values) == affine_map.num_dims + affine_map.num_symbols,
+        "has the wrong number of operands",
+    )
 
     def leaf(expr: AffineExpr) -> str:
         if isinstance(expr, AffineDimExpr):
             return f"\0{expr.position}\0"
         assert isinstance(expr, AffineSymExpr)
-        return f"symbol(\0{map.num_dims + expr.position}\0)"
+        return f"symbol(\0{affine_map.num_dims + expr.position}\0)"
 
     for i, piece in enumerate(", ".join(expr_text(expr, leaf) for expr in exprs).split("\0")):
         if i % 2:
@@ -76,37 +79,41 @@ def _print_exprs(
 def _parse_subscripts(parser: Parser, parts: Parts) -> None:
     exprs = ValueExprParser(parser)
     results = parser.parse_comma_separated_list(parser.Delimiter.SQUARE, exprs.sum)
-    map, parts.operands["indices"] = exprs.finish(results)
-    parts.properties["map"] = AffineMapAttr(map)
+    affine_map, parts.operands["indices"] = exprs.finish(results)
+    parts.properties["map"] = AffineMapAttr(affine_map)
 
 
 def _print_subscripts(printer: Printer, view: View) -> None:
-    map = view.attr("map", AffineMapAttr).data
+    affine_map = view.attr("map", AffineMapAttr).data
     with printer.in_square_brackets():
-        _print_exprs(printer, map, map.results, view["indices"])
+        _print_exprs(printer, affine_map, affine_map.results, view["indices"])
 
 
 def _parse_bound(parser: Parser, parts: Parts, side: str) -> None:
     h.accept(parser, "max" if side == "lower" else "min")
     if (operand := parser.parse_optional_unresolved_operand()) is not None:
-        parts.operands[side], map = [operand], _SYMBOL
+        parts.operands[f"{side}BoundOperands"], affine_map = [operand], _SYMBOL
     elif (value := parser.parse_optional_integer(allow_boolean=False)) is not None:
-        map = AffineMap.constant_map(value)
+        affine_map = AffineMap.constant_map(value)
     else:
-        return _applied(f"{side}BoundMap", side, AffineMapAttr).parse(parser, parts)
-    parts.properties[f"{side}BoundMap"] = AffineMapAttr(map)
+        return _applied(f"{side}BoundMap", f"{side}BoundOperands", AffineMapAttr).parse(
+            parser, parts
+        )
+    parts.properties[f"{side}BoundMap"] = AffineMapAttr(affine_map)
     return None
 
 
 def _print_bound(printer: Printer, view: View, side: str) -> None:
-    map = view.attr(f"{side}BoundMap", AffineMapAttr).data
-    if map == _SYMBOL:
-        h.print_values(printer, view[side])
-    elif not view[side] and [type(result) for result in map.results] == [AffineConstantExpr]:
-        printer.print_string(str(map.results[0]))
+    affine_map = view.attr(f"{side}BoundMap", AffineMapAttr).data
+    operands = view[f"{side}BoundOperands"]
+    if affine_map == _SYMBOL:
+        h.print_values(printer, operands)
+    elif not operands and [type(result) for result in affine_map.results] == [AffineConstantExpr]:
+        printer.print_string(str(affine_map.results[0]))
     else:
-        printer.print_string("" if len(map.results) == 1 else "max " if side == "lower" else "min ")
-        _applied(f"{side}BoundMap", side, AffineMapAttr).print(printer, view)
+        if len(affine_map.results) != 1:
+            printer.print_string("max " if side == "lower" else "min ")
+        _applied(f"{side}BoundMap", f"{side}BoundOperands", AffineMapAttr).print(printer, view)
 
 
 def _parse_for(parser: Parser, parts: Parts) -> None:
@@ -116,20 +123,21 @@ def _parse_for(parser: Parser, parts: Parts) -> None:
         _parse_bound(parser, parts, side)
     step = h.parse_int(parser) if h.accept(parser, "step") else 1
     parts.properties["step"] = builtin.IntegerAttr(step, INDEX)
-    carried = scf.parse_carried(parser, parts, "iter_args")
+    carried = scf.parse_carried(parser, parts, "iter_args", "inits")
     parts.regions.append(h.parse_body(parser, [counter, *carried], _YIELD))
 
 
 def _print_for(printer: Printer, view: View) -> None:
     scf.verify_carried(view.op, view["inits"])
-    printer.print_ssa_value(counter := view.op.regions[0].block.args[0])
+    counter = view.op.regions[0].block.args[0]
+    printer.print_ssa_value(counter)
     h.print_location(printer, counter)
     for word, side in (("=", "lower"), ("to", "upper")):
         printer.print_string(f" {word} ")
         _print_bound(printer, view, side)
     if (step := view.attr("step", builtin.IntegerAttr).value.data) != 1:
         printer.print_string(f" step {step}")
-    scf.print_carried(printer, view, "iter_args")
+    scf.print_carried(printer, view, "iter_args", "inits")
     h.print_body(printer, view.op.regions[0], _YIELD)
 
 
@@ -148,9 +156,9 @@ def _parse_parallel(parser: Parser, parts: Parts) -> None:
             return parser.parse_comma_separated_list(paren, exprs.sum) if many else [exprs.sum()]
 
         groups = parser.parse_comma_separated_list(paren, group)
-        map, used = exprs.finish([expr for group in groups for expr in group])
+        affine_map, used = exprs.finish([expr for group in groups for expr in group])
         operands += used
-        parts.properties[f"{side}BoundsMap"] = AffineMapAttr(map)
+        parts.properties[f"{side}BoundsMap"] = AffineMapAttr(affine_map)
         parts.properties[f"{side}BoundsGroups"] = builtin.DenseIntOrFPElementsAttr.from_list(
             builtin.TensorType(builtin.i32, [len(groups)]), [len(group) for group in groups]
         )
@@ -160,7 +168,7 @@ def _parse_parallel(parser: Parser, parts: Parts) -> None:
         kinds = parser.parse_comma_separated_list(paren, parser.parse_str_literal)
     for name, numbers in (("steps", steps), ("reductions", _reduction_codes(parser, kinds))):
         parts.properties[name] = builtin.ArrayAttr(builtin.IntegerAttr(n, 64) for n in numbers)
-    parts.operands["bounds"], parts.types["results"] = operands, h.parse_arrow_types(parser)
+    parts.operands["map_operands"], parts.types["results"] = operands, h.parse_arrow_types(parser)
     parts.regions.append(h.parse_body(parser, counters, _YIELD))
 
 
@@ -179,21 +187,27 @@ def _integers(view: View, name: str) -> list[int]:
 
 def _print_parallel(printer: Printer, view: View) -> None:
     h.print_values(printer, h.entry_block(view.op.regions[0]).args, "()")
-    values = view["bounds"]
+    values = view["map_operands"]
     for word, side, combine in (("=", "lower", "max"), ("to", "upper", "min")):
-        map = view.attr(f"{side}BoundsMap", AffineMapAttr).data
+        affine_map = view.attr(f"{side}BoundsMap", AffineMapAttr).data
         groups = view.attr(f"{side}BoundsGroups", builtin.DenseIntOrFPElementsAttr)
         require(groups.get_shape() == (len(_integers(view, "steps")),), "has the wrong groups")
         ends = [0, *accumulate(groups.get_values())]
-        count = map.num_dims + map.num_symbols
+        count = affine_map.num_dims + affine_map.num_symbols
         printer.print_string(f" {word} (")
         for start, end in pairwise(ends):
-            printer.print_string(", " * bool(start) + f"{combine}(" * (end - start > 1))
-            _print_exprs(printer, map, map.results[start:end], values[:count])
-            printer.print_string(")" * (end - start > 1))
+            if start > 0:
+                printer.print_string(", ")
+            is_several = end - start > 1
+            if is_several:
+                printer.print_string(f"{combine}(")
+            _print_exprs(printer, affine_map, affine_map.results[start:end], values[:count])
+            if is_several:
+                printer.print_string(")")
         printer.print_string(")")
         values = values[count:]
-    if set(steps := _integers(view, "steps")) - {1}:
+    steps = _integers(view, "steps")
+    if any(step != 1 for step in steps):
         printer.print_string(f" step ({', '.join(str(step) for step in steps)})")
     if kinds := _integers(view, "reductions"):
         require(set(kinds) <= set(range(len(ATOMIC_KINDS))), "has an unknown reduction")
@@ -205,7 +219,7 @@ def _print_parallel(printer: Printer, view: View) -> None:
 
 _FOR = Form(
     " $loop$attrs",
-    "*lower:index *upper:index *inits",
+    "*lowerBoundOperands:index *upperBoundOperands:index *inits",
     "*results",
     regions=1,
     loop=Custom(_parse_for, _print_for, "lowerBoundMap upperBoundMap step"),
@@ -215,52 +229,51 @@ _VECTOR = (VectorAccess(Reach.ANYWHERE),)
 _BASIS = Mixed(Group.declared("*basis"), brackets="()")
 
 
-def _load(type: str, result: str) -> Form:
-    template = f" $memref$at$attrs : $memref.type{type}"
+def _load(more: str, result: str) -> Form:
+    template = f" $memref$at$attrs : $memref.type{more}"
     return Form(template, "memref=ranked_memref *indices:index", result, at=_SUBSCRIPTS)
 
 
-def _store(type: str, value: str) -> Form:
-    template = f" $value, $memref$at$attrs : $memref.type{type}"
+def _store(more: str, value: str) -> Form:
+    template = f" $value, $memref$at$attrs : $memref.type{more}"
     return Form(template, f"{value} memref=ranked_memref *indices:index", at=_SUBSCRIPTS)
+
+
+def _of_map(group: str) -> Row:
+    """It may trap, since the map may divide by a symbol."""
+    applied = _applied("map", group, AffineMapAttr)
+    return Row(MAY_TRAP, Form(" $of$attrs", f"*{group}:index", "result:index", of=applied))
 
 
 OPS = TableDialect(
     "affine",
     rows={
         "yield": YIELD,
-        "apply min max": Row(
-            MAY_TRAP,  # The map may divide by a symbol.
-            Form(
-                " $of$attrs",
-                "*values:index",
-                "result:index",
-                of=_applied("map", "values", AffineMapAttr),
-            ),
-        ),
+        "apply": _of_map("mapOperands"),
+        "min max": _of_map("arguments"),
         "load": Row(reads("memref"), _load("", "result:element(memref)"), (AnyLayout(),)),
         "store": Row(writes("memref"), _store("", "value:element(memref)"), (AnyLayout(),)),
         "vector_load": Row(reads("memref"), _load(", $result.type", "result=vector"), _VECTOR),
         "vector_store": Row(writes("memref"), _store(", $value.type", "value=vector"), _VECTOR),
-        "for": Row(MAY_TRAP, _FOR, (CARRIES, FOR), _verify_for),
+        "for": Row(MAY_TRAP, _FOR, (CountedLoop(),), _verify_for),
         "if": Row(
             MAY_TRAP,
             Form(
                 " $test$arms$attrs",
-                "*values:index",
+                "*args:index",
                 "*results",
                 regions=2,
-                test=_applied("condition", "values", AffineSetAttr),
+                test=_applied("condition", "args", AffineSetAttr),
                 arms=scf.branches(_YIELD),
             ),
-            (*CHOOSES, Branches()),
+            (Branches(),),
             scf.verify_branches,
         ),
         "parallel": Row(
             MAY_TRAP,
             Form(
                 " $loop$attrs",
-                "*bounds:index",
+                "*map_operands:index",
                 "*results",
                 regions=1,
                 loop=Custom(
@@ -270,7 +283,7 @@ OPS = TableDialect(
                     "upperBoundsMap upperBoundsGroups",
                 ),
             ),
-            (Parallel(),),
+            (ParallelLoop(),),
         ),
         "delinearize_index": Row(
             MAY_TRAP,

@@ -20,7 +20,7 @@ from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
 from xdsl_kernelgen.opdefs.traits.buffers import Asserts
 from xdsl_kernelgen.opdefs.traits.effects import PURE, STATEFUL
-from xdsl_kernelgen.opdefs.traits.regions import Flow, Forwards
+from xdsl_kernelgen.opdefs.traits.regions import Forwards
 
 
 def _parse_edge(parser: Parser, parts: Parts) -> tuple[list[UnresolvedOperand], list[Attribute]]:
@@ -52,18 +52,18 @@ def _edge(group: str, index: int) -> Custom:
 
 
 def _parse_cases(parser: Parser, parts: Parts) -> None:
-    parts.operands["default"], parts.types["default"] = _parse_edge(parser, parts)
+    _edge("default_operands", 0).parse(parser, parts)
     values, edges = [], []
     while helpers.accept(parser, ","):
         values.append(parser.parse_integer())
         helpers.expect(parser, ":")
         edges.append(_parse_edge(parser, parts))
-    parts.operands["cases"] = [operand for operands, _ in edges for operand in operands]
-    parts.types["cases"] = [type for _, types in edges for type in types]
+    parts.operands["case_operands"] = [operand for operands, _ in edges for operand in operands]
+    parts.types["case_operands"] = [each for _, types in edges for each in types]
     parts.properties["case_operand_segments"] = int_array(tuple(len(e[0]) for e in edges), 32)
     if values:
-        type: Any = builtin.VectorType(parts.types["flag"][0], [len(values)])
-        parts.properties["case_values"] = builtin.DenseIntOrFPElementsAttr.from_list(type, values)
+        vector: Any = builtin.VectorType(parts.types["flag"][0], [len(values)])
+        parts.properties["case_values"] = builtin.DenseIntOrFPElementsAttr.from_list(vector, values)
 
 
 def _print_cases(printer: Printer, view: View) -> None:
@@ -79,9 +79,10 @@ def _print_cases(printer: Printer, view: View) -> None:
 def edges(op: Operation) -> list[tuple[Block, tuple[SSAValue, ...]]]:
     """Each successor of a `cf` branch, with the values that are passed to it."""
     view = _BRANCHES[op.name].view(op)
-    passed = [view[group] for group in ("default", "otherwise") if group in view.groups]
+    single = "arguments", "then_arguments", "else_arguments", "default_operands"
+    passed = [view[group] for group in single if group in view.groups]
     if op.name == "cf.switch":
-        rest = view["cases"]
+        rest = view["case_operands"]
         for size in view.ints("case_operand_segments"):
             passed.append(rest[:size])
             rest = rest[size:]
@@ -89,7 +90,7 @@ def edges(op: Operation) -> list[tuple[Block, tuple[SSAValue, ...]]]:
     return list(zip(op.successors, passed, strict=True))
 
 
-def _flows(op: Operation) -> list[Flow]:
+def _flows(op: Operation) -> list[tuple[Sequence[SSAValue], Sequence[SSAValue]]]:
     return [(values, block.args) for block, values in edges(op)]
 
 
@@ -104,10 +105,10 @@ def _parse_weights(parser: Parser) -> Attribute:
 
 
 _BRANCHES = {
-    "cf.br": Form(" $edge$attrs", "*default", successors=1, edge=_edge("default", 0)),
+    "cf.br": Form(" $edge$attrs", "*arguments", successors=1, edge=_edge("arguments", 0)),
     "cf.cond_br": Form(
-        " $condition[? weights($weights)?], $first, $second$attrs",
-        "condition:i1 *default *otherwise",
+        " $cond[? weights($weights)?], $first, $second$attrs",
+        "cond:i1 *then_arguments *else_arguments",
         successors=2,
         weights=Property(
             "branch_weights",
@@ -115,12 +116,12 @@ _BRANCHES = {
             _parse_weights,
             lambda printer, attr: printer.print_string(str(list(array_ints(attr)))),
         ),
-        first=_edge("default", 0),
-        second=_edge("otherwise", 1),
+        first=_edge("then_arguments", 0),
+        second=_edge("else_arguments", 1),
     ),
     "cf.switch": Form(
         " $flag : $flag.type, [\n  default: $edges\n]$attrs",
-        "flag=integer *default *cases",
+        "flag=integer *default_operands *case_operands",
         successors=None,
         edges=Custom(_parse_cases, _print_cases, "case_values case_operand_segments"),
     ),
@@ -129,9 +130,7 @@ _BRANCHES = {
 OPS = TableDialect(
     "cf",
     rows={
-        "assert": Row(
-            STATEFUL, Form(" $condition, $msg.string$attrs", "condition:i1"), (Asserts(),)
-        ),
+        "assert": Row(STATEFUL, Form(" $arg, $msg.string$attrs", "arg:i1"), (Asserts(),)),
         **{
             name[3:]: Row(PURE, form, (IsTerminator(), Forwards(_flows)), _verify_branch)
             for name, form in _BRANCHES.items()

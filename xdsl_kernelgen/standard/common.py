@@ -3,44 +3,31 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from xdsl.dialects.builtin import MemRefType, ShapedType
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Operation
 from xdsl.traits import IsTerminator
 
 from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.attributes import element_type
 from xdsl_kernelgen.ir.checks import rank_of, require, require_types
-from xdsl_kernelgen.ir.walk import child_blocks
 from xdsl_kernelgen.opdefs import facts
 from xdsl_kernelgen.opdefs.row import Row
 from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
 from xdsl_kernelgen.opdefs.traits.effects import PURE
-from xdsl_kernelgen.opdefs.traits.regions import Flow, Forwards, RunsOnce, Yields
+from xdsl_kernelgen.opdefs.traits.regions import CountedLoop, RunsOnce, RunsRegions
 
 
 def _verify_yield(op: Operation) -> None:
     parent = op.parent_op()
-    if parent is not None and facts.trait_of(parent, Forwards) in (CHOOSES[0], CARRIES):
+    trait = facts.trait_of(parent, RunsRegions) if parent else None
+    if parent is not None and isinstance(trait, RunsOnce | CountedLoop):
         require_types(op.operand_types, parent.result_types, "yields {}, but its parent gives {}")
 
 
-def _yielded(op: Operation) -> list[Sequence[SSAValue]]:
-    ends = (block.last_op for block in child_blocks(op))
-    return [end.operands for end in ends if end and facts.trait_of(end, Yields)]
-
-
-def _carried(loop: Operation) -> list[Flow]:
-    passed = [facts.parts(loop)["inits"], *_yielded(loop)]
-    receivers = loop.regions[0].block.args[1:], loop.results
-    return [(values, targets) for values in passed for targets in receivers]
-
-
-YIELD = Row(PURE, YIELD_FORM, (IsTerminator(), Yields()), _verify_yield)
-CARRIES = Forwards(_carried)
-CHOOSES = (Forwards(lambda op: [(values, op.results) for values in _yielded(op)]), RunsOnce())
+YIELD = Row(PURE, YIELD_FORM, (IsTerminator(),), _verify_yield)
 
 
 def conversion(kind: str = "", word: str = "to") -> Form:
@@ -48,24 +35,6 @@ def conversion(kind: str = "", word: str = "to") -> Form:
     return Form(
         f" $source$attrs : $source.type {word} $result.type", f"source{kind}", f"result{kind}"
     )
-
-
-def collapse_shape(kind: str) -> Form:
-    template = " $source $reassociation$attrs : $source.type into $result.type"
-    return Form(template, f"source={kind}", f"result={kind}")
-
-
-def expand_shape(kind: str) -> Form:
-    return Form(
-        " $source $reassociation output_shape $output_shape.mixed$attrs"
-        " : $source.type into $result.type",
-        f"source={kind} *output_shape:index",
-        f"result={kind}",
-    )
-
-
-def dim(kind: str) -> Form:
-    return Form("$attrs $source, $at : $source.type", f"source={kind} at:index", "result:index")
 
 
 def indexed(position: int) -> Callable[[Operation], None]:
@@ -78,10 +47,10 @@ def indexed(position: int) -> Callable[[Operation], None]:
     return verify
 
 
-def verify_dynamic_sizes(type: Attribute, given: int) -> None:
-    rank_of(type)
-    assert isinstance(type, ShapedType)
-    needed = sum(size < 0 for size in type.get_shape())
+def verify_dynamic_sizes(shaped: Attribute, given: int) -> None:
+    rank_of(shaped)
+    assert isinstance(shaped, ShapedType)
+    needed = layouts.known(shaped.get_shape()).count(None)
     require(needed == given, f"needs {needed} dynamic sizes, but has {given}")
 
 

@@ -31,10 +31,10 @@ from xdsl_kernelgen.opdefs.traits.effects import (
     updates,
     writes,
 )
+from xdsl_kernelgen.opdefs.traits.regions import RunsOnce
 from xdsl_kernelgen.standard import common
 from xdsl_kernelgen.standard.common import (
     ATOMIC_KINDS,
-    CHOOSES,
     conversion,
     indexed,
     verify_same_shape,
@@ -313,7 +313,7 @@ OPS = TableDialect(
                 types=Custom(_parse_scope_types, _print_scope_types),
                 scope=Body(terminator="memref.alloca_scope.return"),
             ),
-            CHOOSES,
+            (RunsOnce(),),
         ),
         "alloca_scope.return": common.YIELD._replace(syntax=yield_form("ops")),
     },

@@ -28,6 +28,7 @@ from xdsl_kernelgen.opdefs.traits.buffers import AnyLayout, IsView
 from xdsl_kernelgen.opdefs.traits.checks import VerifiedByTypes
 from xdsl_kernelgen.opdefs.traits.effects import STATEFUL, inspects, reads, updates
 from xdsl_kernelgen.opdefs.traits.names import Names
+from xdsl_kernelgen.opdefs.traits.regions import RunsRegions
 
 
 def _boolean(name: str, false: str, true: str) -> Property:
@@ -114,7 +115,7 @@ class GenericAtomicRMWOp(IRDLOperation):
     result = result_def()
     body = region_def()
 
-    traits = traits_def(updates("memref"), RecursiveMemoryEffect(), AnyLayout())
+    traits = traits_def(updates("memref"), RecursiveMemoryEffect(), RunsRegions(), AnyLayout())
 
     SYNTAX: ClassVar = Form(
         " $memref[$indices] : $memref.type$body$attrs", implied_types="result:element(memref)"

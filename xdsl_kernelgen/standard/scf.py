@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import cast
 
-from xdsl.dialects.scf import ConditionOp, WhileOp, YieldOp
+from xdsl.dialects.scf import WhileOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.parser import Parser
 from xdsl.printer import Printer
@@ -21,35 +20,33 @@ from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
 from xdsl_kernelgen.opdefs.traits.effects import MAY_TRAP, PURE, TERMINATOR
 from xdsl_kernelgen.opdefs.traits.regions import (
-    FOR,
     Branches,
     Carried,
-    Counted,
-    Flow,
-    Forwards,
+    CountedLoop,
     Loop,
-    MayNotEnd,
-    Parallel,
-    Yields,
+    ParallelLoop,
+    RunsOnce,
+    RunsRegions,
 )
-from xdsl_kernelgen.standard.common import CARRIES, CHOOSES, YIELD
+from xdsl_kernelgen.standard.common import YIELD
 
 _YIELD = "scf.yield"
 
 
-def parse_carried(parser: Parser, parts: Parts, keyword: str) -> list[Parser.Argument]:
-    """`iter_args(%a = %b) -> (types)`, or nothing. The operands are the group `inits`."""
+def parse_carried(parser: Parser, parts: Parts, keyword: str, group: str) -> list[Parser.Argument]:
+    """`iter_args(%a = %b) -> (types)`, or nothing. The operands go into `group`."""
     if not h.accept(parser, keyword):
         return []
-    names, parts.operands["inits"] = h.parse_assignments(parser)
-    parts.types["inits"] = parts.types["results"] = h.parse_arrow_types(parser)
-    return h.typed_arguments(parser, names, parts.types["inits"])
+    names, parts.operands[group] = h.parse_assignments(parser)
+    parts.types[group] = parts.types["results"] = h.parse_arrow_types(parser)
+    return h.typed_arguments(parser, names, parts.types[group])
 
 
-def print_carried(printer: Printer, view: View, keyword: str, skip: int = 1) -> None:
-    if view["inits"]:
+def print_carried(printer: Printer, view: View, keyword: str, group: str) -> None:
+    if initial := view[group]:
         printer.print_string(f" {keyword}")
-        h.print_assignments(printer, h.entry_block(view.op.regions[0]).args[skip:], view["inits"])
+        arguments = h.entry_block(view.op.regions[0]).args[-len(initial) :]
+        h.print_assignments(printer, arguments, initial)
         h.print_arrow_types(printer, view.types("results"), parens=True)
 
 
@@ -61,27 +58,30 @@ def verify_carried(op: Operation, inits: Sequence[SSAValue], counters: int = 1) 
     require_types(block.arg_types[counters:], op.result_types, "carries {}, but gives {}")
 
 
+_FOR_BOUNDS = (("=", "lb"), ("to", "ub"), ("step", "step"))
+
+
 def _parse_for(parser: Parser, parts: Parts) -> None:
     counter = parser.parse_argument(expect_type=False)
-    for word, group in (("=", "lower"), ("to", "upper"), ("step", "step")):
+    for word, group in _FOR_BOUNDS:
         h.expect(parser, word)
         parts.operands[group] = [parser.parse_unresolved_operand()]
-    carried = parse_carried(parser, parts, "iter_args")
-    type = parser.parse_type() if h.accept(parser, ":") else INDEX
-    parts.types["lower"] = [type]
-    parts.regions.append(h.parse_body(parser, [counter.resolve(type), *carried], _YIELD))
+    carried = parse_carried(parser, parts, "iter_args", "iter_args")
+    counter_type = parser.parse_type() if h.accept(parser, ":") else INDEX
+    parts.types["lb"] = [counter_type]
+    parts.regions.append(h.parse_body(parser, [counter.resolve(counter_type), *carried], _YIELD))
 
 
 def _print_for(printer: Printer, view: View) -> None:
     _verify_for(view.op)
     printer.print_ssa_value(view.op.regions[0].block.args[0])
-    for word, group in (("=", "lower"), ("to", "upper"), ("step", "step")):
+    for word, group in _FOR_BOUNDS:
         printer.print_string(f" {word} ")
         h.print_values(printer, view[group])
-    print_carried(printer, view, "iter_args")
-    if view.types("lower") != [INDEX]:
+    print_carried(printer, view, "iter_args", "iter_args")
+    if view.types("lb") != [INDEX]:
         printer.print_string("  : ")
-        h.print_types(printer, view.types("lower"))
+        h.print_types(printer, view.types("lb"))
     h.print_body(printer, view.op.regions[0], _YIELD)
 
 
@@ -99,7 +99,7 @@ def branches(terminator: str) -> Custom:
         has_else = h.accept(parser, "else")
         parts.regions.append(h.parse_body(parser, None, terminator) if has_else else Region())
 
-    def print(printer: Printer, view: View) -> None:
+    def write(printer: Printer, view: View) -> None:
         verify_branches(view.op)
         h.print_arrow_types(printer, view.types("results"), parens=terminator == _YIELD)
         h.print_body(printer, view.op.regions[0], terminator)
@@ -107,24 +107,26 @@ def branches(terminator: str) -> Custom:
             printer.print_string(" else")
             h.print_body(printer, view.op.regions[1], terminator)
 
-    return Custom(parse, print)
+    return Custom(parse, write)
 
 
 def verify_branches(op: Operation) -> None:
-    for region in op.regions if op.results else op.regions[:1]:
+    required = op.regions if op.results else op.regions[:1]
+    for region in required:
         h.entry_block(region)
     for block in (block for region in op.regions for block in region.blocks):
         require(not block.args and not block.next_block, "needs single blocks with no arguments")
 
 
 def _parse_while(parser: Parser, parts: Parts) -> None:
-    names, parts.operands["inits"] = (
-        h.parse_assignments(parser) if peek(parser) == "(" else ([], [])
-    )
+    names: Sequence[Parser.UnresolvedArgument] = []
+    if peek(parser) == "(":
+        names, parts.operands["arguments"] = h.parse_assignments(parser)
     h.expect(parser, ":")
-    type = parser.parse_function_type()
-    parts.types.update(inits=type.inputs.data, results=type.outputs.data)
-    parts.regions.append(h.parse_body(parser, h.typed_arguments(parser, names, type.inputs.data)))
+    signature = parser.parse_function_type()
+    inputs = signature.inputs.data
+    parts.types.update(arguments=inputs, results=signature.outputs.data)
+    parts.regions.append(h.parse_body(parser, h.typed_arguments(parser, names, inputs)))
     h.expect(parser, "do")
     parts.regions.append(h.parse_body(parser))
 
@@ -132,11 +134,11 @@ def _parse_while(parser: Parser, parts: Parts) -> None:
 def _print_while(printer: Printer, view: View) -> None:
     _verify_while(view.op)
     before, after = view.op.regions
-    if view["inits"]:
+    if view["arguments"]:
         printer.print_string(" ")
-        h.print_assignments(printer, before.block.args, view["inits"])
+        h.print_assignments(printer, before.block.args, view["arguments"])
     printer.print_string(" : ")
-    printer.print_function_type(view.types("inits"), view.types("results"))
+    printer.print_function_type(view.types("arguments"), view.types("results"))
     h.print_body(printer, before)
     printer.print_string(" do")
     h.print_body(printer, after, arguments=True)
@@ -153,17 +155,6 @@ def _verify_while(op: Operation) -> None:
     require_types(condition[1:], op.result_types, "passes on {}, but gives {}")
 
 
-def _while_flows(op: WhileOp) -> list[Flow]:
-    before, after = op.before_region.block, op.after_region.block
-    condition, end = cast(ConditionOp, before.last_op), cast(YieldOp, after.last_op)
-    return [
-        (op.arguments, before.args),
-        (condition.args, after.args),
-        (condition.args, op.results),
-        (end.arguments, before.args),
-    ]
-
-
 def _while_carried(op: WhileOp) -> list[Carried]:
     before, after = op.before_region, op.after_region
     return [
@@ -177,21 +168,24 @@ def parse_counters(parser: Parser) -> list[Parser.Argument]:
     return parser.parse_comma_separated_list(paren, lambda: h.parse_argument(parser, INDEX))
 
 
+_PARALLEL_BOUNDS = (("=", "lowerBound"), ("to", "upperBound"), ("step", "step"))
+
+
 def _parse_parallel(parser: Parser, parts: Parts) -> None:
     counters = parse_counters(parser)
-    for word, group in (("=", "lower"), ("to", "upper"), ("step", "step")):
+    for word, group in _PARALLEL_BOUNDS:
         h.expect(parser, word)
         parts.operands[group] = h.parse_operands_in(parser, "()")
     if h.accept(parser, "init"):
-        parts.operands["inits"] = h.parse_operands_in(parser, "()")
-    parts.types["inits"] = parts.types["results"] = h.parse_arrow_types(parser)
+        parts.operands["initVals"] = h.parse_operands_in(parser, "()")
+    parts.types["initVals"] = parts.types["results"] = h.parse_arrow_types(parser)
     parts.regions.append(h.parse_body(parser, counters, "scf.reduce"))
 
 
 def _print_parallel(printer: Printer, view: View) -> None:
-    require(view.types("inits") == view.types("results"), "has the wrong results")
+    require(view.types("initVals") == view.types("results"), "has the wrong results")
     h.print_values(printer, h.entry_block(view.op.regions[0]).args, "()")
-    for word, group in (("=", "lower"), ("to", "upper"), ("step", "step"), ("init", "inits")):
+    for word, group in (*_PARALLEL_BOUNDS, ("init", "initVals")):
         if view[group]:
             printer.print_string(f" {word} ")
             h.print_values(printer, view[group], "()")
@@ -200,12 +194,12 @@ def _print_parallel(printer: Printer, view: View) -> None:
 
 
 def _parse_reductions(parser: Parser, parts: Parts) -> None:
-    while parts.operands.get("values") and (not parts.regions or h.accept(parser, ",")):
+    while parts.operands.get("args") and (not parts.regions or h.accept(parser, ",")):
         parts.regions.append(parser.parse_region())
 
 
 def _print_reductions(printer: Printer, view: View) -> None:
-    require(len(view.op.regions) == len(view["values"]), "needs a region for each operand")
+    require(len(view.op.regions) == len(view["args"]), "needs a region for each operand")
     printer.print_string(" ")
     printer.print_list(view.op.regions, printer.print_region)
 
@@ -217,12 +211,12 @@ def _parse_forall(parser: Parser, parts: Parts) -> None:
     counters = parse_counters(parser)
     normalised = peek(parser) == "in"
     for word, group, name in _BOUNDS:
-        static = (int(group == "step"),) * len(counters)
+        static = (1 if group == "step" else 0,) * len(counters)
         if not normalised or group == "upper":
             h.expect(parser, "in" if normalised else word)
             parts.operands[group], static = h.parse_mixed(parser, "()")
         parts.properties[f"static{name}"] = int_array(static)
-    shared = parse_carried(parser, parts, "shared_outs")
+    shared = parse_carried(parser, parts, "shared_outs", "inits")
     parts.regions.append(h.parse_body(parser, counters + shared, "scf.forall.in_parallel"))
     last = parts.regions[0].blocks[-1].last_op
     if last is not None and not last.regions:
@@ -238,7 +232,7 @@ def _print_forall(printer: Printer, view: View) -> None:
         if not normalised or group == "upper":
             printer.print_string(f" {'in' if normalised else word} ")
             h.print_mixed(printer, view[group], view.ints(f"static{name}"), "()")
-    print_carried(printer, view, "shared_outs", rank)
+    print_carried(printer, view, "shared_outs", "inits")
     last = view.op.regions[0].block.last_op
     implied = last and not last.attributes and all(r.ops.first is None for r in last.regions)
     printer.print_string(" ")
@@ -277,76 +271,76 @@ OPS = TableDialect(
             MAY_TRAP,
             Form(
                 "[? $unsigned?] $loop$attrs",
-                "lower=integer upper:lower step:lower *inits",
+                "lb=integer ub:lb step:lb *iter_args",
                 "*results",
                 regions=1,
                 unsigned=flag("unsignedCmp", "unsigned"),
                 loop=Custom(_parse_for, _print_for),
             ),
-            (CARRIES, Counted(), FOR),
+            (CountedLoop(bounds=lambda op: (op.lb, op.ub, op.step)),),
             _verify_for,
         ),
         "if": Row(
             PURE,
-            Form(" $test$arms$attrs", "test:i1", "*results", regions=2, arms=branches(_YIELD)),
-            (*CHOOSES, Branches()),
+            Form(" $cond$arms$attrs", "cond:i1", "*results", regions=2, arms=branches(_YIELD)),
+            (Branches(),),
             verify_branches,
         ),
         "while": Row(
             MAY_TRAP,
             Form(
                 "$loop$attributes",
-                "*inits",
+                "*arguments",
                 "*results",
                 regions=2,
                 loop=Custom(_parse_while, _print_while),
             ),
-            (Forwards(_while_flows), MayNotEnd(), Loop(_while_carried)),
+            (Loop(_while_carried),),
             _verify_while,
         ),
         "condition": Row(
             PURE,
-            Form("($test)$attrs[? $values : $values.type?]", "test:i1 *values"),
-            (IsTerminator(), Yields()),
+            Form("($condition)$attrs[? $args : $args.type?]", "condition:i1 *args"),
+            TERMINATOR,
         ),
         "execute_region": Row(
             PURE,
             Form("$results.arrow[? $no_inline.flag?]$body$attrs", "", "*results", regions=1),
-            CHOOSES,
+            (RunsOnce(),),
         ),
         "index_switch": Row(
             PURE,
             Form(
-                " $on$attrs[? -> $results.type?] $arms",
-                "on:index",
+                " $arg$attrs[? -> $results.type?] $arms",
+                "arg:index",
                 "*results",
                 regions=None,
                 arms=Custom(_parse_switch, _print_switch, "cases"),
             ),
-            (*CHOOSES, Branches()),
+            (Branches(),),
         ),
         "parallel": Row(
             MAY_TRAP,
             Form(
                 " $loop$attrs",
-                "*lower:index *upper:index *step:index *inits",
+                "*lowerBound:index *upperBound:index *step:index *initVals",
                 "*results",
                 regions=1,
                 loop=Custom(_parse_parallel, _print_parallel),
             ),
-            (Parallel(),),
+            (ParallelLoop(),),
         ),
         "reduce": Row(
             PURE,
             Form(
-                "[?($values : $values.type)?]$reductions$attrs",
-                "*values",
+                "[?($args : $args.type)?]$reductions$attrs",
+                "*args",
                 regions=None,
                 reductions=Custom(_parse_reductions, _print_reductions),
             ),
-            TERMINATOR,
+            (IsTerminator(), RunsRegions()),
         ),
-        "reduce.return": Row(PURE, Form(" $value$attrs : $value.type", "value"), TERMINATOR),
+        "reduce.return": Row(PURE, Form(" $result$attrs : $result.type", "result"), TERMINATOR),
         "forall": Row(
             MAY_TRAP,
             Form(
@@ -359,12 +353,12 @@ OPS = TableDialect(
                     _parse_forall, _print_forall, "staticLowerBound staticUpperBound staticStep"
                 ),
             ),
-            (Parallel(),),
+            (ParallelLoop(),),
         ),
         "forall.in_parallel": Row(
             PURE,
             Form("$ops$attrs", regions=1, ops=Custom(_parse_block, Body().print)),
-            (IsTerminator(), NoTerminator()),
+            (IsTerminator(), NoTerminator(), RunsRegions()),
         ),
     },
 )

@@ -10,6 +10,7 @@ from xdsl_kernelgen.opdefs.traits.effects import (
     inspects,
     reads,
 )
+from xdsl_kernelgen.opdefs.traits.regions import RunsRegions
 from xdsl_kernelgen.standard import common
 from xdsl_kernelgen.standard.common import conversion, indexed
 
@@ -124,6 +125,7 @@ OPS = TableDialect(
         "generate": Row(
             MAY_TRAP,
             Form(" $sizes$body$attrs : $t.type", "*sizes:index", "t=tensor", regions=1),
+            (RunsRegions(),),
             result_names="generated",
         ),
         "pad": Row(
@@ -135,6 +137,7 @@ OPS = TableDialect(
                 "result=tensor",
                 regions=1,
             ),
+            (RunsRegions(),),
             result_names="padded",
         ),
         "yield": Row(PURE, Form(" $arguments$attrs : $arguments.type", "arguments"), TERMINATOR),

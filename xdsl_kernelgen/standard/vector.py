@@ -23,6 +23,7 @@ from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
 from xdsl_kernelgen.opdefs.traits.buffers import Prints, Reach, VectorAccess
 from xdsl_kernelgen.opdefs.traits.effects import MAY_TRAP, PURE, STATEFUL, TERMINATOR, reads, writes
+from xdsl_kernelgen.opdefs.traits.regions import RunsRegions
 from xdsl_kernelgen.standard.arith import with_fastmath
 from xdsl_kernelgen.standard.common import conversion
 
@@ -31,11 +32,11 @@ _ADD = OpaqueAttr("#vector.kind<add>")
 _ITERATOR = "#vector.iterator_type<{}>"
 
 
-def _transfer_defaults(base: Any, vector: Any) -> dict[str, Attribute]:
-    """The trailing dimensions of `base`, none of them known to be in bounds."""
-    element = base.element_type
+def _transfer_defaults(source: Any, vector: Any) -> dict[str, Attribute]:
+    """The trailing dimensions of `source`, none of them known to be in bounds."""
+    element = source.element_type
     inner = element.get_num_dims() if isinstance(element, builtin.VectorType) else 0
-    rank, count = base.get_num_dims(), vector.get_num_dims() - inner
+    rank, count = source.get_num_dims(), vector.get_num_dims() - inner
     dims = tuple(map(AffineDimExpr, range(max(rank - count, 0), rank)))
     return {
         "permutation_map": builtin.AffineMapAttr(AffineMap(rank, 0, dims)),
@@ -60,18 +61,18 @@ def _transfer(first: str, second: str) -> Custom:
         for word, group in ((":", first), (",", second)):
             helpers.expect(parser, word)
             parts.types[group] = [parser.parse_type()]
-        [base], [vector] = parts.types["base"], parts.types["vector"]
-        if not isinstance(base, builtin.ShapedType) or not isinstance(vector, builtin.VectorType):
+        [source], [vector] = parts.types["source"], parts.types["vector"]
+        if not isinstance(source, builtin.ShapedType) or not isinstance(vector, builtin.VectorType):
             parser.raise_error("expected a ranked memref or tensor, and a vector")
-        parts.attributes = _transfer_defaults(base, vector) | parts.attributes
+        parts.attributes = _transfer_defaults(source, vector) | parts.attributes
         if parts.operands.get("mask"):
             parts.types["mask"] = [_mask_type(vector, parts.attributes["permutation_map"])]
-        parts.types["result"] = [base] if isinstance(base, TENSORS) else []
+        parts.types["result"] = [source] if isinstance(source, TENSORS) else []
 
     def write(printer: Printer, view: View) -> None:
-        [base], [vector] = view.types("base"), view.types("vector")
-        require(isinstance(base, builtin.ShapedType), "needs a ranked source")
-        defaults = _transfer_defaults(base, vector)
+        [source], [vector] = view.types("source"), view.types("vector")
+        require(isinstance(source, builtin.ShapedType), "needs a ranked source")
+        defaults = _transfer_defaults(source, vector)
         helpers.print_attributes(
             printer, {k: v for k, v in view.extra.items() if defaults.get(k) != v}
         )
@@ -147,7 +148,7 @@ _IN_BOUNDS = (VectorAccess(Reach.IN_BOUNDS),)
 _CONSECUTIVE = (VectorAccess(Reach.CONSECUTIVE),)
 _ANYWHERE = (VectorAccess(Reach.ANYWHERE),)
 _ACCESS = "nontemporal alignment"
-_BASE = "base=ranked_memref *at:index"
+_BASE = "base=ranked_memref *indices:index"
 _PUNCTUATION = "#vector.punctuation"
 
 OPS = TableDialect(
@@ -155,20 +156,28 @@ OPS = TableDialect(
     rows={
         "load": Row(
             reads("base"),
-            Form(" $base[$at]$attrs : $base.type, $v.type", _BASE, "v=vector", _ACCESS),
+            Form(
+                " $base[$indices]$attrs : $base.type, $result.type", _BASE, "result=vector", _ACCESS
+            ),
             _CONSECUTIVE,
         ),
         "store": Row(
             writes("base"),
-            Form(" $v, $base[$at]$attrs : $base.type, $v.type", f"v=vector {_BASE}", "", _ACCESS),
+            Form(
+                " $vector, $base[$indices]$attrs : $base.type, $vector.type",
+                f"vector=vector {_BASE}",
+                "",
+                _ACCESS,
+            ),
             _CONSECUTIVE,
         ),
         "maskedload expandload": Row(
             reads("base"),
             Form(
-                " $base[$at], $mask, $rest$attrs : $base.type, $mask.type, $rest.type into $v.type",
-                f"{_BASE} mask rest",
-                "v",
+                " $base[$indices], $mask, $pass_thru$attrs"
+                " : $base.type, $mask.type, $pass_thru.type into $result.type",
+                f"{_BASE} mask pass_thru",
+                "result",
                 "alignment",
             ),
             _CONSECUTIVE,
@@ -176,8 +185,9 @@ OPS = TableDialect(
         "maskedstore compressstore": Row(
             writes("base"),
             Form(
-                " $base[$at], $mask, $v$attrs : $base.type, $mask.type, $v.type",
-                f"{_BASE} mask v",
+                " $base[$indices], $mask, $value_to_store$attrs"
+                " : $base.type, $mask.type, $value_to_store.type",
+                f"{_BASE} mask value_to_store",
                 properties="alignment",
             ),
             _CONSECUTIVE,
@@ -185,10 +195,10 @@ OPS = TableDialect(
         "gather": Row(
             reads("base"),
             Form(
-                " $base[$at] [$lanes], $mask, $rest$attrs"
-                " : $base.type, $lanes.type, $mask.type, $rest.type into $v.type",
-                "base *at:index lanes mask rest",
-                "v",
+                " $base[$indices] [$lanes], $mask, $pass_thru$attrs"
+                " : $base.type, $lanes.type, $mask.type, $pass_thru.type into $result.type",
+                "base *indices:index lanes mask pass_thru",
+                "result",
                 "alignment",
             ),
             _ANYWHERE,
@@ -196,33 +206,33 @@ OPS = TableDialect(
         "scatter": Row(
             writes("base"),
             Form(
-                " $base[$at] [$lanes], $mask, $v$attrs"
+                " $base[$indices] [$lanes], $mask, $v$attrs"
                 " : $base.type, $lanes.type, $mask.type, $v.type[? -> $result.type?]",
-                "base *at:index lanes mask v",
+                "base *indices:index lanes mask v",
                 "?result",
                 "alignment",
             ),
             _ANYWHERE,
         ),
         "transfer_read": Row(
-            reads("base"),
+            reads("source"),
             Form(
-                " $base[$at], $padding[?, $mask?]$rest",
-                "base *at:index padding:element(base) ?mask",
+                " $source[$indices], $padding[?, $mask?]$rest",
+                "source *indices:index padding:element(source) ?mask",
                 "vector=vector",
                 "permutation_map in_bounds",
-                rest=_transfer("base", "vector"),
+                rest=_transfer("source", "vector"),
             ),
             _IN_BOUNDS,
         ),
         "transfer_write": Row(
-            writes("base"),
+            writes("source"),
             Form(
-                " $vector, $base[$at][?, $mask?]$rest",
-                "vector=vector base *at:index ?mask",
+                " $vector, $source[$indices][?, $mask?]$rest",
+                "vector=vector source *indices:index ?mask",
                 "?result",
                 "permutation_map in_bounds",
-                rest=_transfer("vector", "base"),
+                rest=_transfer("vector", "source"),
             ),
             _IN_BOUNDS,
         ),
@@ -323,6 +333,7 @@ OPS = TableDialect(
                 regions=1,
                 masked=Custom(_parse_masked, _print_masked),
             ),
+            (RunsRegions(),),
         ),
         "to_elements": Row(
             PURE,

@@ -35,6 +35,7 @@ from xdsl_kernelgen.formats.outputs import Format, cannot_write_bytecode, output
 from xdsl_kernelgen.ir.limits import collector_paused, deep_recursion
 from xdsl_kernelgen.ir.module import FileModuleOp, is_model
 from xdsl_kernelgen.tools.print_options import PrintOptions
+from xdsl_kernelgen.transforms.base import ReportingPass
 
 if TYPE_CHECKING:
     from xdsl.xdsl_opt_main import xDSLOptMain
@@ -64,6 +65,8 @@ class Job:
         self.times: list[tuple[str, float]] = []
         self.has_expected_error = False
         """Whether a module failed in a way that a flag such as `--verify-diagnostics` expects."""
+        self._is_valid = False
+        """Whether the last verification found nothing that MLIR would refuse."""
         self._file_contents: list[Iterable[files.Chunk]] = []
 
     def run_or_exit(self) -> None:
@@ -195,12 +198,15 @@ class Job:
             raise KernelgenError(message, self.position) from error
 
     def apply(self, each: ModulePass, module: ModuleOp) -> None:
-        each.apply(self.driver.ctx, module)
+        if isinstance(each, ReportingPass) and type(each).apply is ReportingPass.apply:
+            each.apply(self.driver.ctx, module, is_valid=self._is_valid)
+        else:
+            each.apply(self.driver.ctx, module)
 
     def _verify(self, module: ModuleOp) -> None:
         if not self.args.disable_verify:
             with self.timed("Verifier"):
-                verify(module, lenient=self.is_lenient)
+                self._is_valid = verify(module, lenient=self.is_lenient)
 
     def render(self, module: ModuleOp) -> Iterable[files.Chunk]:
         """The output for `module`: a model, bytecode, our text, or what an xDSL target emits."""

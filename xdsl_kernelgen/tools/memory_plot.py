@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 from xdsl.dialects.builtin import ModuleOp
 
-from xdsl_kernelgen.analysis.order import Place
+from xdsl_kernelgen.analysis.order import Point
 from xdsl_kernelgen.diagnostics import KernelgenError, Position
 from xdsl_kernelgen.formats import files
 from xdsl_kernelgen.remarks import size_text
@@ -50,8 +50,8 @@ def draw(before: Picture, after: Picture) -> Figure:
 
 
 def _draw_panel(axes: Any, picture: Picture) -> None:
-    def step(place: Place) -> int:
-        return bisect_left(picture.steps, place)
+    def step(point: Point) -> int:
+        return bisect_left(picture.steps, point)
 
     def boxes(placed: Sequence[tuple[Span, int]], label: str, style: dict[str, Any]) -> None:
         drawn = placed or [(Span(0, 0, 0), 0)]  # So that the legend has it.
@@ -65,8 +65,8 @@ def _draw_panel(axes: Any, picture: Picture) -> None:
     axes.axhline(picture.peak, color=_PEAK, linewidth=1.2, label="peak")
     axes.axhline(picture.lower_bound, color=_BOUND, linestyle="--", label="lower bound")
     top = max([picture.peak, *(at + span.size for span, at in picture.allocated), 1])
-    places = [step(place) + 0.5 for place in picture.copies]
-    axes.plot(places, [1.05 * top] * len(places), "v", color=_COPY, markersize=4, label="copy")
+    steps = [step(point) + 0.5 for point in picture.copies]
+    axes.plot(steps, [1.05 * top] * len(steps), "v", color=_COPY, markersize=4, label="copy")
     axes.set(xlim=(0, max(len(picture.steps), 1)), ylim=(0, 1.1 * top))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(EngFormatter("B"))

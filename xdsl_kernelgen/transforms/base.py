@@ -31,7 +31,14 @@ class ReportingPass(ModulePass):
 
     def run(self, module: ModuleOp, ctx: Context | None = None) -> Report:
         """Change `module` in place, and return what was done."""
-        report = Report(self.name, ctx=ctx)
+        return self._run(module, Report(self.name, ctx=ctx))
+
+    def apply(self, ctx: Context, op: ModuleOp, *, is_valid: bool = False) -> None:
+        """`is_valid` says that our verifier has just found no fault in `op`."""
+        is_printed = self.remarks or self.remarks_format == "json"
+        self._run(op, Report(self.name, ctx=ctx, is_wanted=is_printed, is_input_valid=is_valid))
+
+    def _run(self, module: ModuleOp, report: Report) -> Report:
         with deep_recursion(), collector_paused():
             self.rewrite(module, report)
         report.remarks.sort(key=lambda remark: remark.position)
@@ -40,6 +47,3 @@ class ReportingPass(ModulePass):
         elif self.remarks:
             sys.stderr.write(report.as_text())
         return report
-
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        self.run(op, ctx)

@@ -1,10 +1,22 @@
-"""Which buffers a value may be, what reads and writes them, and which may overlap.
+"""Which buffers a value may be, which may alias, and what reads and writes them.
 
-- `roots` traces each buffer value of a function to the allocations, arguments and globals that
-  it may be, and lists their accesses.
-- `summaries` condenses that into what a call does.
-- `overlap` works out from a function's callers which of its roots may share memory.
-- `timeline` answers "what touches this buffer between here and there" by binary search.
-- `contents` cuts the life of a temporary at each full overwrite.
-- `views` compares views of one buffer, and `carried` sees through loops that pass one on.
+Start at `BufferAnalysis`, in `analysis.py`. `docs/buffer-analysis.md` works through an example.
+`ops`, `structured` and `vectors` answer questions about a single op, and need no analysis.
 """
+
+from xdsl_kernelgen.analysis.buffers.analysis import BufferAnalysis, FunctionBuffers
+from xdsl_kernelgen.analysis.buffers.model import Access, Requirement, Root, RootKind
+from xdsl_kernelgen.analysis.buffers.stored_values import StoredValue, is_elementwise
+from xdsl_kernelgen.analysis.buffers.timeline import Window
+
+__all__ = [
+    "Access",
+    "BufferAnalysis",
+    "FunctionBuffers",
+    "Requirement",
+    "Root",
+    "RootKind",
+    "StoredValue",
+    "Window",
+    "is_elementwise",
+]

@@ -1,111 +1,122 @@
-"""The things that the buffer analyses talk about."""
+"""The things that the buffer analysis talks about: roots, accesses, and what a call does."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from enum import Enum, IntFlag, auto
+from enum import Enum, auto
 from typing import NamedTuple
 
 from xdsl.ir import Operation, SSAValue
 
-from xdsl_kernelgen.analysis.order import NEVER, Place
-from xdsl_kernelgen.ir.edits import operands_of
+from xdsl_kernelgen.analysis.order import NEVER, Point
 from xdsl_kernelgen.opdefs.traits.effects import Usage
 
 
-class Origin(Enum):
+class RootKind(Enum):
+    """Where the memory of a `Root` comes from."""
+
     TEMPORARY = auto()
     """A `memref.alloc` or `memref.alloca` of this function."""
-    FRESH = auto()
-    """Allocated by a callee, and returned."""
+    CALL_RESULT = auto()
+    """A callee has allocated it, and returned it."""
     ARGUMENT = auto()
     GLOBAL = auto()
     UNKNOWN = auto()
     """Any memory that unknown code can reach."""
 
 
-class Demand(IntFlag):
-    """What a user assumes of a buffer, beyond what its type says."""
+@dataclass(eq=False, slots=True)
+class Root:
+    """A piece of memory that buffer values point into: an allocation, an argument or a global.
 
-    NONE = 0
-    LAYOUT = 1
-    """Strides or an offset that the type does not state."""
-    ALIGNMENT = 2
-    ROWS = 4
-    """It may run past the end of a row, or of the view, into whatever follows in memory."""
-    ADDRESS = 8
-    """It compares the buffer's address with others."""
+    A view has the root of its source. The result of `arith.select` has the roots of both choices.
+    An allocation in a loop is one root for all iterations.
+    """
+
+    kind: RootKind
+    op: Operation | None = None
+    """The allocation, the call or the global."""
+    index: int = 0
+    """The position of an argument."""
+    values: dict[SSAValue, None] = field(default_factory=dict)
+    """Every value that may point into it, each view after its source."""
+    accesses: dict[Access, None] = field(default_factory=dict)
+    is_forwarded: bool = False
+    """Whether it passes through something other than a view: a select, a branch, a loop, a call."""
+    returned_by: Operation | None = None
+    escapes_through: Operation | None = None
+    """The first op that hands it to code which may use it at any later time."""
+    escaped_from: Point = NEVER
+    freed_from: Point = NEVER
+    """The first point at which it may be freed."""
+
+    @property
+    def is_local(self) -> bool:
+        """Whether it comes into being while this function runs."""
+        return self.kind is RootKind.TEMPORARY or self.kind is RootKind.CALL_RESULT
+
+    @property
+    def is_private(self) -> bool:
+        """Whether only this function can ever see it."""
+        return self.is_local and self.escapes_through is None and self.returned_by is None
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether other threads may see it, so that it escapes as it is allocated."""
+        return self.kind is RootKind.TEMPORARY and self.escapes_through is self.op
+
+    @property
+    def is_constant(self) -> bool:
+        is_global = self.kind is RootKind.GLOBAL
+        return is_global and self.op is not None and "constant" in self.op.properties
 
 
 @dataclass(eq=False, slots=True)
 class Access:
+    """One op may read, write or free one buffer. A copy makes two accesses."""
+
     op: Operation
     operand: int | None
-    """Which operand is the buffer, unless the op reaches it in some other way."""
-    at: Place
+    """Which operand is the buffer. `None` if the op reaches it otherwise, as a callee does."""
+    buffer: SSAValue | None
+    """That operand."""
+    point: Point
     reads: bool
     writes: bool
-    """Frees count as writes."""
+    """A free counts as a write."""
     frees: bool
     only_frees: bool
-    is_confined: bool
-    """Whether it stays within the view that the operand is."""
-    roots: list[Root] = field(default_factory=list)
-    lines: set[Hashable] = field(default_factory=set)
-    """The timelines that hold it."""
-
-    @property
-    def buffer(self) -> SSAValue | None:
-        return None if self.operand is None else operands_of(self.op)[self.operand]
+    stays_in_view: bool
+    """Whether it touches only the elements of its operand, and not the memory around them."""
+    roots: list[Root]
+    keys: set[Hashable] = field(default_factory=set)
+    """Those under which the `AccessIndex` lists it."""
 
 
-@dataclass(eq=False, slots=True)
-class Root:
-    """One buffer, or one for each run of the op that makes it."""
+class Requirement(Enum):
+    """What an op relies on, beyond the type of its buffer. A replacement must provide it too."""
 
-    origin: Origin
-    op: Operation | None = None
-    """The allocation, the call or the global."""
-    index: int = 0
-    values: dict[SSAValue, None] = field(default_factory=dict)
-    """Every value that may be this buffer, each view after its source."""
-    accesses: dict[Access, None] = field(default_factory=dict)
-    merged: bool = False
-    """Whether it passes through something other than a view: a select, a branch, a call."""
-    returned_by: Operation | None = None
-    escape: Operation | None = None
-    escaped_from: Place = NEVER
-    freed_from: Place = NEVER
-
-    @property
-    def is_private(self) -> bool:
-        """Whether only this function can ever see the buffer."""
-        local = self.origin in (Origin.TEMPORARY, Origin.FRESH)
-        return local and self.escape is None and self.returned_by is None
-
-    @property
-    def is_shared(self) -> bool:
-        """Whether other threads may see the buffer, so that it escapes as it is allocated."""
-        return self.origin is Origin.TEMPORARY and self.escape is self.op
-
-    @property
-    def is_constant(self) -> bool:
-        is_global = self.origin is Origin.GLOBAL and self.op is not None
-        return is_global and self.op is not None and "constant" in self.op.properties
+    LAYOUT = auto()
+    """Strides or an offset that the type does not state."""
+    ALIGNMENT = auto()
+    ROWS = auto()
+    """The op may run past the end of a row, or of the view, into whatever follows in memory."""
+    ADDRESS = auto()
+    """The op compares the buffer's address with others."""
 
 
-class Summary(NamedTuple):
-    """What a call to a function can do."""
+class CallSummary(NamedTuple):
+    """What a call of a function may do, so that its callers need not look inside."""
 
     arguments: dict[int, Usage]
-    demands: dict[int, Demand]
+    requirements: dict[int, set[Requirement]]
     globals: dict[Operation, Usage]
     elsewhere: Usage
     """What it does to all other memory that unknown code can reach."""
-    results: dict[int, list[int | Operation | Origin]]
-    """What each result may be: an argument, a global, a fresh buffer or anything."""
-    may_stop: bool
+    results: dict[int, list[int | Operation | RootKind]]
+    """What each result may be: an argument by its position, a global, a new buffer or anything."""
+    is_guard: bool
     """Whether the call may end the program, or never return."""
     prints: bool
     frees: bool

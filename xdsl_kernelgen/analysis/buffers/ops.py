@@ -6,10 +6,10 @@ from xdsl.dialects import func, memref
 from xdsl.dialects.builtin import IntegerAttr, MemRefType, NoneAttr
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
-from xdsl_kernelgen.analysis.buffers.model import Demand
+from xdsl_kernelgen.analysis.buffers.model import Requirement
 from xdsl_kernelgen.analysis.buffers.structured import (
-    are_in_step,
-    has_one_subscript,
+    has_equal_subscripts,
+    maps_element_to_element,
     passed_through,
     repeats_its_input,
     structured_usages,
@@ -30,22 +30,39 @@ from xdsl_kernelgen.opdefs.traits.buffers import (
     VectorAccess,
 )
 from xdsl_kernelgen.opdefs.traits.effects import Usage
-from xdsl_kernelgen.opdefs.traits.regions import Forwards, Yields
+from xdsl_kernelgen.opdefs.traits.regions import Forwards
 from xdsl_kernelgen.standard.memref_ops import GenericAtomicRMWOp, TransposeOp
 
 ALLOCATIONS = (memref.AllocOp, memref.AllocaOp)
-ATOMICS = (memref.AtomicRMWOp, GenericAtomicRMWOp)
-_KEEP_LAYOUT = (
+ATOMICS = (memref.AtomicRMWOp.name, GenericAtomicRMWOp.name)
+_TRUST_THE_TYPE = (
     *(memref.SubviewOp, memref.ExpandShapeOp, TransposeOp, memref.MemorySpaceCastOp),
     *(memref.AssumeAlignmentOp, memref.DeallocOp, func.CallOp, func.ReturnOp),
 )
+"""These work on any buffer that has the layout which its type states."""
 
 
-def allocates_on_heap(op: Operation) -> bool:
+def may_allocate_on_heap(op: Operation) -> bool:
     """Whether the buffers that `op` gives may be new, and need to be freed."""
+    if isinstance(op, memref.AllocOp):
+        return True
     if isinstance(op, memref.AllocaOp | memref.GetGlobalOp) or facts.trait_of(op, IsView):
         return False
     return any(map(is_buffer, op.results)) and not facts.trait_of(op, Forwards)
+
+
+def is_injective_by_type(buffer: SSAValue) -> bool | None:
+    """Whether different indices name different elements. `None` if its type does not say."""
+    if isinstance(buffer.type, MemRefType) and isinstance(buffer.type.layout, NoneAttr):
+        return True
+    layout = layouts.layout_of(buffer.type)
+    return layouts.is_injective(layout) if layout else None
+
+
+def may_overlap_itself(op: Operation) -> bool:
+    """Whether `op` may make a buffer in which two indices name one element."""
+    makes_layout = isinstance(op, (*ALLOCATIONS, memref.ReinterpretCastOp))
+    return makes_layout and not is_injective_by_type(op.results[0])
 
 
 def may_be_shared(buffer: SSAValue) -> bool:
@@ -60,23 +77,28 @@ def may_be_shared(buffer: SSAValue) -> bool:
     return not isinstance(space, NoneAttr) and str(space) != "#gpu.address_space<private>"
 
 
-def passes_on(op: Operation) -> bool:
-    """Whether `op` only passes its operands on, as the flows of it or of its parent say."""
-    owner = op.parent_op() if facts.trait_of(op, Yields) else op
-    return owner is not None and facts.trait_of(owner, Forwards) is not None
-
-
 def buffer_usages(op: Operation) -> list[Usage]:
-    """One for each operand."""
+    """What `op` does with the memory behind each operand."""
     if facts.trait_of(op, Structured):
         return structured_usages(op)
     usages = usages_of(op)
-    if any(map(is_buffer, op.results)) and not facts.trait_of(op, IsView):
-        # Its result may be one of its operands.
-        return [
-            Usage.ESCAPES if is_buffer(v) else u for v, u in zip(op.operands, usages, strict=True)
-        ]
+    if not facts.trait_of(op, IsView) and buffers_defined_by(op):
+        # A buffer that it defines may be one of its operands.
+        for index, value in enumerate(operands_of(op)):
+            if is_buffer(value):
+                usages[index] = Usage.ESCAPES
     return usages
+
+
+def buffers_defined_by(op: Operation) -> list[SSAValue]:
+    """Among its results, and the arguments of its regions and its successors."""
+    values: list[SSAValue] = list(op.results)
+    for region in op.regions:
+        if region.first_block is not None:
+            values += region.first_block.args
+    if op.successor_uses:
+        values += [argument for successor in op.successors for argument in successor.args]
+    return list(filter(is_buffer, values))
 
 
 def view_source(value: SSAValue) -> SSAValue | None:
@@ -86,7 +108,7 @@ def view_source(value: SSAValue) -> SSAValue | None:
     return None
 
 
-def defining_place(value: SSAValue) -> Operation:
+def defining_op(value: SSAValue) -> Operation:
     """The op that defines `value`, or the first op of the block that does."""
     owner = value.owner
     op = owner if isinstance(owner, Operation) else owner.first_op
@@ -99,24 +121,25 @@ def is_copy(op: Operation) -> bool:
 
     A linalg op may add or drop dimensions of size 1 as it does so.
     """
-    if isinstance(op, memref.CopyOp):
-        return True
-    if (source := passed_through(op)) is None or len(operands := operands_of(op)) != 2:
+    operands = operands_of(op)
+    if len(operands) != 2:
         return False
+    if (source := passed_through(op)) is None:
+        return op.name == memref.CopyOp.name
     old, new = source.type, operands[1].type
     if not isinstance(old, MemRefType) or not isinstance(new, MemRefType):
         return False
     if old.element_type != new.element_type:
         return False
-    shapes = [layouts.known(type.get_shape()) for type in (old, new)]
+    shapes = layouts.known(old.get_shape()), layouts.known(new.get_shape())
     if keeps_shape(op):
         return visits_each_element_once(op, 1) and layouts.agree(*shapes)
-    return are_in_step(op, 0, 1)
+    return maps_element_to_element(op, 0, 1)
 
 
 def keeps_shape(copy: Operation) -> bool:
     """Whether the two sides of `copy` have the same dimensions."""
-    return isinstance(copy, memref.CopyOp) or has_one_subscript(copy)
+    return copy.name == memref.CopyOp.name or has_equal_subscripts(copy)
 
 
 def fill_value(op: Operation) -> SSAValue | None:
@@ -141,15 +164,15 @@ def overwrites(op: Operation, index: int) -> bool:
     It may still read the same memory through another operand.
     """
     if facts.trait_of(op, Structured):
-        is_blind = structured_usages(op)[index] is Usage.WRITES
-        return is_blind and visits_each_element_once(op, index)
+        ignores_old = structured_usages(op)[index] is Usage.WRITES
+        return ignores_old and visits_each_element_once(op, index)
     if isinstance(op, memref.StoreOp):
         return index == 1 and element_count(op.memref.type) == 1
     return index == 1 and (isinstance(op, memref.CopyOp) or stores_every_element(op))
 
 
-def has_contiguous_rows(type: Attribute) -> bool:
-    layout = layouts.layout_of(type)
+def has_contiguous_rows(buffer: Attribute) -> bool:
+    layout = layouts.layout_of(buffer)
     return layout is not None and layout.strides[-1:] in ((), (1,))
 
 
@@ -160,7 +183,7 @@ def takes_any_layout(op: Operation) -> bool:
     return facts.trait_of(op, AnyLayout) is not None
 
 
-def sees_layout(op: Operation, buffer: SSAValue) -> bool:
+def _relies_on_layout(op: Operation, buffer: SSAValue) -> bool:
     """Whether `op` depends on strides or an offset that the type of `buffer` does not state."""
     if takes_any_layout(op):
         return False
@@ -171,14 +194,18 @@ def sees_layout(op: Operation, buffer: SSAValue) -> bool:
         return layouts.collapsed(buffer.type, layouts.reassociation(op), shape) is None
     if facts.trait_of(op, VectorAccess):
         return not has_contiguous_rows(buffer.type)
-    return not (isinstance(op, _KEEP_LAYOUT) or passes_on(op))
+    return not isinstance(op, _TRUST_THE_TYPE)
 
 
-def demands_of(op: Operation, buffer: SSAValue) -> Demand:
-    """What `op` itself assumes of its operand `buffer`."""
-    demand = Demand.LAYOUT if sees_layout(op, buffer) else Demand.NONE
-    if op.get_attr_or_prop("alignment") is not None or isinstance(op, memref.ViewOp):
-        demand |= Demand.ALIGNMENT
+def requirements_of(op: Operation, buffer: SSAValue, is_forwarded: bool) -> set[Requirement]:
+    """What `op` itself relies on in its operand `buffer`, which it may only be passing on."""
+    found = set()
+    if not is_forwarded and _relies_on_layout(op, buffer):
+        found.add(Requirement.LAYOUT)
+    if op.get_attr_or_prop("alignment") is not None or op.name == memref.ViewOp.name:
+        found.add(Requirement.ALIGNMENT)
     if facts.trait_of(op, SeesAddress):
-        demand |= Demand.ADDRESS
-    return demand | Demand.ROWS if may_cross_rows(op) else demand
+        found.add(Requirement.ADDRESS)
+    if may_cross_rows(op):
+        found.add(Requirement.ROWS)
+    return found

@@ -1,4 +1,4 @@
-"""Which elements a linalg op reads and writes in each step of its loops."""
+"""Which elements a linalg op reads and writes in each iteration of its loops."""
 
 from __future__ import annotations
 
@@ -21,22 +21,22 @@ def _indexing(op: Operation) -> Indexing | None:
     return structured.indexing(op) if structured else None
 
 
-def _payload_end(op: Operation) -> Operation:
+def _yield_of(op: Operation) -> Operation:
     """The `linalg.yield`, which has an operand for each output."""
     block: Any = op.regions[0].first_block
     end: Operation = block.last_op
     return end
 
 
-def _sizes(type: Attribute) -> Sequence[layouts.Size]:
-    if (layout := layouts.layout_of(type)) is not None:
+def _sizes(operand: Attribute) -> Sequence[layouts.Size]:
+    if (layout := layouts.layout_of(operand)) is not None:
         return layout.sizes
-    return layouts.known(type.get_shape()) if isinstance(type, MemRefType) else ()
+    return layouts.known(operand.get_shape()) if isinstance(operand, MemRefType) else ()
 
 
 def structured_usages(op: Operation) -> list[Usage]:
     """An output whose old elements the payload never looks at is only written."""
-    operands, end = operands_of(op), _payload_end(op)
+    operands, end = operands_of(op), _yield_of(op)
     inputs = len(operands) - len(operands_of(end))
     assert end.parent is not None
     old = end.parent.args[inputs:]
@@ -63,7 +63,7 @@ def _loops(op: Operation, indexing: Indexing, index: int) -> list[int] | None:
 
 
 def visits_each_element_once(op: Operation, index: int) -> bool:
-    """Whether the steps of `op` and the elements of its operand `index` go one to one."""
+    """Whether the iterations of `op` and the elements of its operand `index` go one to one."""
     indexing = _indexing(op)
     return indexing is not None and _is_one_to_one(op, indexing, index)
 
@@ -72,17 +72,17 @@ def _is_one_to_one(op: Operation, indexing: Indexing, index: int) -> bool:
     if _loops(op, indexing, index) is None:
         return False
     others = set(range(indexing.loops)).difference(indexing.subscripts[index])
-    if others:  # Each must take exactly one step.
+    if others:  # Each must take exactly one iteration.
         for value, subscripts in zip(operands_of(op), indexing.subscripts, strict=True):
             dimensions = zip(_sizes(value.type), subscripts, strict=False)
             others.difference_update(loop for size, loop in dimensions if size == 1)
     return not others
 
 
-def are_in_step(op: Operation, read: int, written: int) -> bool:
-    """Whether each step reads one operand just where it writes the other, and nowhere else.
+def maps_element_to_element(op: Operation, read: int, written: int) -> bool:
+    """Whether each iteration reads one operand just where it writes the other, and nowhere else.
 
-    The two may then be one buffer, since no step sees what another has written.
+    The two may then be one buffer, since no iteration sees what another has written.
     """
     indexing = _indexing(op)
     if indexing is None or not _is_one_to_one(op, indexing, written):
@@ -98,7 +98,7 @@ def repeats_its_input(op: Operation) -> bool:
     return read is not None and written is not None and set(read) < set(written)
 
 
-def has_one_subscript(op: Operation) -> bool:
+def has_equal_subscripts(op: Operation) -> bool:
     """Whether all of the operands are indexed alike, so that they have one shape."""
     indexing = _indexing(op)
     return indexing is not None and len(set(indexing.subscripts)) == 1
@@ -111,7 +111,7 @@ def passed_through(op: Operation) -> SSAValue | None:
     """
     if not facts.trait_of(op, Structured) or op.get_attr_or_prop("library_call") is not None:
         return None
-    end = _payload_end(op)
+    end = _yield_of(op)
     if end.prev_op is not None or len(operands_of(end)) != 1:
         return None
     (value,) = operands_of(end)

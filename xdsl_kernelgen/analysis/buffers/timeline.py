@@ -1,317 +1,299 @@
-"""What touches a buffer between two places, by binary search. It follows a pass's rewrites."""
+"""What touches a buffer between two program points."""
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right, insort
+from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from operator import attrgetter
+from functools import cached_property
+from typing import NamedTuple
 
-from xdsl.dialects import memref
 from xdsl.ir import Operation, SSAValue
 
-from xdsl_kernelgen.analysis.buffers.alignment import byte_size
-from xdsl_kernelgen.analysis.buffers.grid import Grid
-from xdsl_kernelgen.analysis.buffers.model import Access, Origin, Root
-from xdsl_kernelgen.analysis.buffers.ops import defining_place, overwrites
-from xdsl_kernelgen.analysis.buffers.overlap import ASSUMED, REACHABLE, UNKNOWN, Overlap
-from xdsl_kernelgen.analysis.order import NEVER, Place
+from xdsl_kernelgen.analysis.buffers.access_index import AccessIndex, between, point_of
+from xdsl_kernelgen.analysis.buffers.aliasing import ASSUMED_NOALIAS, REACHABLE, UNKNOWN, Aliasing
+from xdsl_kernelgen.analysis.buffers.model import Access, Root, RootKind
+from xdsl_kernelgen.analysis.buffers.ops import defining_op, overwrites
+from xdsl_kernelgen.analysis.buffers.views import Views
+from xdsl_kernelgen.analysis.order import NEVER, Point
 from xdsl_kernelgen.ir.attributes import is_buffer
 
 MAX_COMPARISONS = 256
 """How many accesses to other parts of a buffer one question may look past."""
 
-_CROWDED = 16
-"""A line with more accesses than this is split by the parts of the buffer that they touch."""
+_FREES = "the accesses that may free any memory"
 
-_FREES = "what may free any memory"
-_AT = attrgetter("at")
 
-_Table = dict[Hashable, list[Access]]
+class Window(NamedTuple):
+    """A question for the timeline: what touches `buffer` from `low` to `high`, inclusive?"""
+
+    buffer: SSAValue
+    low: Point
+    high: Point
+    reads: bool = True
+    """Whether reads count."""
+    writes: bool = True
+    """Whether writes and frees count."""
 
 
 class TooManyAccessesError(Exception):
+    """A question has looked past `MAX_COMPARISONS` accesses. `access` would have been the next."""
+
     def __init__(self, access: Access) -> None:
         super().__init__()
         self.access = access
 
 
 def earliest(read: Access | None, write: Access | None) -> Access | None:
-    """An op reads before it writes."""
-    return write if read is None or (write is not None and write.at < read.at) else read
-
-
-def _within(entries: Sequence[Access], low: Place, high: Place) -> Iterator[Access]:
-    for index in range(bisect_left(entries, low, key=_AT), len(entries)):
-        if entries[index].at > high:
-            return
-        yield entries[index]
-
-
-def _first_after(entries: Sequence[Access], place: Place) -> Access | None:
-    index = bisect_right(entries, place, key=_AT)
-    return entries[index] if index < len(entries) else None
+    """The one that comes first. An op reads before it writes."""
+    if read is None or write is None:
+        return read or write
+    return write if write.point < read.point else read
 
 
 class Timeline:
-    def __init__(self, overlap: Overlap) -> None:
-        self.overlap, self.views = overlap, overlap.views
-        self.buffers = overlap.buffers
-        self.order = self.buffers.order
-        self._reads: _Table = {}
-        self._writes: _Table = {}
-        self._frees: _Table = {}
+    """The accesses of one function, in the order of their program points.
+
+        1   memref.copy %a, %t          reads %a, writes %t
+        2   memref.store %x, %b[%i]     writes %b
+        3   memref.load %t[%i]          reads %t
+
+    `next_access(root of %t, 1)` is the read at 3. `touching(Window(%a, 2, 3))` gives the write at 2
+    if `%b` may alias `%a`, and nothing otherwise. Each answer takes a binary search, in one list
+    for each alias class. A pass that changes the IR must call the methods under "Updates".
+    """
+
+    def __init__(self, aliasing: Aliasing, views: Views) -> None:
+        self.aliasing, self.views = aliasing, views
+        self.flow, self.order = aliasing.flow, aliasing.flow.order
+        self._index = AccessIndex(views)
         self._overwrites: dict[Access, bool] = {}
-        self._grids: dict[Hashable, Grid] = {}
-        for accesses in self.buffers.accesses.values():
+        for accesses in self.flow.accesses.values():
             for access in accesses:
-                self._post(access)
+                self._add(access)
 
-    def _tables(self, access: Access) -> list[_Table]:
-        changes = [self._frees if access.only_frees else self._writes] * access.writes
-        return [self._reads] * access.reads + changes
-
-    def _post(self, access: Access) -> None:
-        lines = {line for root in access.roots for line in self.overlap.posts(root, access.at)}
-        if self._grids:
-            lines.update([self._part_of(line, access) for line in lines if line in self._grids])
+    def _add(self, access: Access) -> None:
+        keys: set[Hashable] = set()
+        for root in access.roots:
+            keys.update(self.aliasing.classes_of(root, access.point))
         if access.frees:
-            lines.add(_FREES)
+            keys.add(_FREES)
         elif access.writes and not access.reads and self._is_to_whole_temporary(access):
-            lines.add((access.roots[0], access.op.parent))
-        self._post_on(lines, access)
-
-    def _post_on(self, lines: set[Hashable], access: Access) -> None:
-        for table in self._tables(access):
-            for line in lines - access.lines:
-                entries = table.setdefault(line, [])
-                if entries and entries[-1].at > access.at:
-                    insort(entries, access, key=_AT)
-                else:
-                    entries.append(access)
-        access.lines |= lines
-
-    def _unpost(self, access: Access) -> None:
-        for table in self._tables(access):
-            for line in access.lines:
-                if entries := table.get(line):
-                    del entries[entries.index(access, bisect_left(entries, access.at, key=_AT))]
-        access.lines.clear()
+            keys.add((access.roots[0], access.op.parent))  # It may be a full overwrite.
+        self._index.add(access, keys)
 
     def _is_to_whole_temporary(self, access: Access) -> bool:
         root, buffer = access.roots[0], access.buffer
-        is_temporary = root.origin is Origin.TEMPORARY
-        return is_temporary and buffer is not None and self.views.whole(buffer).owner is root.op
+        if root.kind is not RootKind.TEMPORARY or buffer is None:
+            return False
+        return self.views.without_reshapes(buffer).owner is root.op
 
-    def _part_of(self, line: Hashable, access: Access) -> Hashable:
-        box = self.views.box(access.buffer) if access.is_confined and access.buffer else None
-        return line, "part", self._grids[line].cell_of(box)
+    # Questions about one root. They leave out the other roots that may alias it.
 
-    def _narrowed(self, line: Hashable, value: SSAValue) -> list[Hashable]:
-        """The parts of `line` that have all of its accesses which may touch `value`."""
-        if (box := self.views.box(value)) is None:
-            return [line]
-        lists = [table.get(line, ()) for table in (self._reads, self._writes, self._frees)]
-        if line not in self._grids and sum(map(len, lists)) > _CROWDED:
-            accesses = [access for entries in lists for access in entries]
-            boxes = (self.views.box(access.buffer) for access in accesses if access.buffer)
-            self._grids[line] = Grid(box.base, [box, *filter(None, boxes)])
-            for access in sorted(accesses, key=_AT):
-                self._post_on({self._part_of(line, access)}, access)
-        cell = self._grids[line].cell_of(box) if line in self._grids else None
-        return [line] if cell is None else [(line, "part", cell), (line, "part", None)]
+    def reads(self, root: Root, low: Point = 0, high: Point = NEVER) -> Iterator[Access]:
+        return between(self._index.reads.get(root, ()), low, high)
 
-    # Questions about a root
-
-    def reads(self, root: Root, low: Place = 0, high: Place = NEVER) -> Iterator[Access]:
-        """In order, the reads through values that may be `root` itself."""
-        return _within(self._reads.get(root, ()), low, high)
-
-    def writes(self, root: Root, low: Place = 0, high: Place = NEVER) -> Iterator[Access]:
-        """Likewise, but for deallocations."""
-        return _within(self._writes.get(root, ()), low, high)
+    def writes(self, root: Root, low: Point = 0, high: Point = NEVER) -> Iterator[Access]:
+        """A deallocation is not among them."""
+        return between(self._index.writes.get(root, ()), low, high)
 
     def first_access(self, root: Root) -> Access | None:
         return self.next_access(root, 0)
 
-    def next_access(self, root: Root, after: Place) -> Access | None:
-        read = _first_after(self._reads.get(root, ()), after)
+    def next_access(self, root: Root, after: Point) -> Access | None:
+        read = _first_after(self._index.reads.get(root, ()), after)
         return earliest(read, self.next_write(root, after))
 
-    def next_write(self, root: Root, after: Place) -> Access | None:
-        return _first_after(self._writes.get(root, ()), after)
+    def next_write(self, root: Root, after: Point) -> Access | None:
+        return _first_after(self._index.writes.get(root, ()), after)
 
     def last_read(self, root: Root) -> Access | None:
-        reads = self._reads.get(root)
+        reads = self._index.reads.get(root)
         return reads[-1] if reads else None
 
-    def previous_write(self, root: Root, before: Place) -> Access | None:
-        writes = self._writes.get(root, [])
-        index = bisect_left(writes, before, key=_AT)
+    def previous_write(self, root: Root, before: Point) -> Access | None:
+        writes = self._index.writes.get(root, [])
+        index = bisect_left(writes, before, key=point_of)
         return writes[index - 1] if index else None
 
-    def overwrites_all(self, access: Access) -> bool:
-        """Whether `access` sets every element of a temporary, and does not look at the old ones."""
-        if access.operand is None or (access.roots[0], access.op.parent) not in access.lines:
+    def is_full_overwrite(self, access: Access) -> bool:
+        """Whether `access` sets every element of a temporary, whatever it held."""
+        if access.operand is None or (access.roots[0], access.op.parent) not in access.keys:
             return False
         if access not in self._overwrites:
             self._overwrites[access] = overwrites(access.op, access.operand)
         return self._overwrites[access]
 
-    def overwrites_around(
-        self, root: Root, op: Operation
-    ) -> tuple[Iterator[Access], Iterator[Access]]:
-        """Such accesses in the block of `op`, nearest first: those up to it, and those after."""
-        writes = self._writes.get((root, op.parent), [])
-        split = bisect_right(writes, self.order.start[op], key=_AT)
-        earlier = map(writes.__getitem__, reversed(range(split)))
-        later = map(writes.__getitem__, range(split, len(writes)))
-        return filter(self.overwrites_all, earlier), filter(self.overwrites_all, later)
+    def full_overwrites(self, root: Root, op: Operation, *, later: bool) -> Iterator[Access]:
+        """Those in the block of `op`, nearest first: after it, or else at it and before."""
+        writes = self._index.writes.get((root, op.parent), [])
+        split = bisect_right(writes, self.order.start[op], key=point_of)
+        indices = range(split, len(writes)) if later else reversed(range(split))
+        return (writes[i] for i in indices if self.is_full_overwrite(writes[i]))
 
-    # Questions about a stretch of the function
+    # Questions about a buffer, and all that may alias it.
 
-    def stop_between(self, low: Place, high: Place) -> Operation | None:
+    def touching(self, window: Window) -> Iterator[Access]:
+        """The accesses that may touch the memory of the window's buffer, in no particular order."""
+        value = window.buffer
+        starts: dict[Hashable, Point] = {}
+        for root in self.flow.roots_of(value):
+            from_the_start = self.aliasing.conflicts_of(root, window.low)
+            for alias_class in self.aliasing.conflicts_of(root, window.high):
+                low = window.low if alias_class in from_the_start else root.escaped_from
+                starts[alias_class] = min(low, starts.get(alias_class, low))
+        near = {k: low for each, low in starts.items() for k in self._index.keys_near(each, value)}
+        for access in self._accesses_under(near, window):
+            if access.buffer is None or not self._is_elsewhere(access, access.buffer, value):
+                yield access
+
+    def may_be_touched(self, window: Window, ignoring: Operation | None = None) -> bool:
+        try:
+            return any(access.op is not ignoring for access in self.touching(window))
+        except TooManyAccessesError:
+            return True
+
+    def relies_on_noalias(self, window: Window) -> bool:
+        """Whether `touching` would find more if no argument were assumed to overlap nothing."""
+        roots = self.flow.roots_of(window.buffer)
+        if any(map(self.aliasing.is_assumed_noalias, roots)):
+            classes = [REACHABLE, UNKNOWN]
+        elif any(self.aliasing.is_reachable(root, 0) for root in roots):
+            classes = [ASSUMED_NOALIAS]
+        else:
+            return False
+        try:
+            found = self._accesses_under(dict.fromkeys(classes, window.low), window)
+            return any(root not in roots for access in found for root in access.roots)
+        except TooManyAccessesError:
+            return True
+
+    def _accesses_under(self, starts: dict[Hashable, Point], window: Window) -> Iterator[Access]:
+        """Those under each key, from its own start to the end of `window`."""
+        tables = [self._index.writes, self._index.frees] if window.writes else []
+        if window.reads:
+            tables.append(self._index.reads)
+        count = 0
+        for key, low in starts.items():
+            for listed in [table[key] for table in tables if key in table]:
+                for access in between(listed, low, window.high):
+                    count += 1
+                    if count > MAX_COMPARISONS:
+                        raise TooManyAccessesError(access)
+                    yield access
+
+    def _is_elsewhere(self, access: Access, buffer: SSAValue, value: SSAValue) -> bool:
+        """Whether `access`, which is to `buffer`, misses `value` even if they share a root."""
+        if access.stays_in_view and self.views.are_disjoint(value, buffer):
+            return True
+        # What a loop carries is not the allocation of the current iteration.
+        root, alloc = self.flow.roots_of(value)[0], self.views.base(value).owner
+        if root.kind is not RootKind.TEMPORARY or alloc is not root.op or not is_buffer(buffer):
+            return False
+        assert isinstance(alloc, Operation)
+        base = self.views.base(buffer)
+        if isinstance(base.owner, Operation):
+            return self.order.end(base.owner) < self.order.start[alloc]
+        return self.order.start[defining_op(base)] <= self.order.start[alloc]
+
+    # Questions about what else happens between two points.
+
+    def guard_between(self, low: Point, high: Point) -> Operation | None:
         """An op that may keep the program from getting to `high`."""
-        return self._first_between(self.buffers.stops, low, high)
+        return self._first_between(self.flow.guards, low, high)
 
-    def print_between(self, low: Place, high: Place) -> Operation | None:
-        return self._first_between(self.buffers.prints, low, high)
+    def print_between(self, low: Point, high: Point) -> Operation | None:
+        return self._first_between(self.flow.prints, low, high)
 
-    def free_between(self, low: Place, high: Place, allowance: int = 0) -> Operation | None:
+    def free_between(self, low: Point, high: Point, allowance: int = 0) -> Operation | None:
         """An op that may leave less on the heap than there was.
 
         Buffers that come and go with a block are overlooked, up to `allowance` bytes in all.
         """
-        for table in (self._frees, self._writes):
-            for access in _within(table.get(_FREES, ()), low, high):
+        for table in self._index.frees, self._index.writes:
+            for access in between(table.get(_FREES, ()), low, high):
                 return access.op
         for _ in range(MAX_COMPARISONS):
-            end = self._first_between(self.buffers.releases, low, high)
-            size = None if end is None else self._released_bytes(end)
+            end = self._first_between(self._implicit_frees, low, high)
+            size = None if end is None else self.flow.implicit_frees.bytes_freed_at(end)
             if end is None or size is None or size > allowance:
                 break
             low, allowance = self.order.start[end] + 1, allowance - size
         return end
 
-    def _released_bytes(self, end: Operation) -> int | None:
-        """The most that is held of what is freed at `end`, if that is known."""
-        released = self.buffers.released.get(end, [])
-        allocs = (value for value in released if isinstance(value.owner, memref.AllocOp))
-        sizes = [size for value in allocs if (size := byte_size(value.type)) is not None]
-        in_parallel = self.order.parallel_loop_at(self.order.start[end]) is not None
-        if in_parallel or not released or len(sizes) < len(released):
-            return None
-        return sum(sizes) * (1 + sum(map(is_buffer, end.operands)))  # A loop carries older ones.
+    @cached_property
+    def _implicit_frees(self) -> list[Operation]:
+        return self.flow.implicit_frees.in_order()
 
-    def _first_between(self, ops: list[Operation], low: Place, high: Place) -> Operation | None:
-        index = bisect_left(ops, low, key=self.order.start.__getitem__)
+    def _first_between(self, ops: list[Operation], low: Point, high: Point) -> Operation | None:
+        index = bisect_left(ops, low, key=self.order.start_of)
         return ops[index] if index < len(ops) and self.order.start[ops[index]] <= high else None
-
-    def _between(
-        self, lines: Iterable[tuple[Hashable, Place]], high: Place, reads: bool, writes: bool
-    ) -> Iterator[Access]:
-        budget = MAX_COMPARISONS
-        for line, low in lines:
-            for table in [self._writes, self._frees] * writes + [self._reads] * reads:
-                for access in _within(table[line], low, high) if line in table else ():
-                    if (budget := budget - 1) < 0:
-                        raise TooManyAccessesError(access)
-                    yield access
-
-    def touching(
-        self, value: SSAValue, low: Place, high: Place, *, reads: bool = True, writes: bool = True
-    ) -> Iterator[Access]:
-        """The accesses from `low` to `high`, inclusive, that may touch the memory of `value`."""
-        lines: dict[Hashable, Place] = {}
-        for root in self.buffers.roots_of(value):
-            early = set(self.overlap.watches(root, low))
-            for line in self.overlap.watches(root, high):
-                since = low if line in early else root.escaped_from
-                lines[line] = min(since, lines.get(line, since))
-        parts = [(part, at) for line, at in lines.items() for part in self._narrowed(line, value)]
-        for access in self._between(parts, high, reads, writes):
-            if (buffer := access.buffer) is None:
-                yield access
-                continue
-            is_apart = access.is_confined and self.views.are_apart(value, buffer)
-            if not is_apart and not self._is_older(buffer, value):
-                yield access
-
-    def _is_older(self, buffer: SSAValue, value: SSAValue) -> bool:
-        """Whether `buffer` was there before `value` was allocated, as what a loop carries is."""
-        root, made = self.buffers.roots_of(value)[0], self.views.origin(value).owner
-        if root.origin is not Origin.TEMPORARY or made is not root.op or not is_buffer(buffer):
-            return False
-        assert isinstance(made, Operation)
-        origin = self.views.origin(buffer)
-        if isinstance(origin.owner, Operation):
-            return self.order.end(origin.owner) < self.order.start[made]
-        return self.order.start[defining_place(origin)] <= self.order.start[made]
-
-    def relies_on_assumption(
-        self, value: SSAValue, low: Place, high: Place, *, reads: bool = True, writes: bool = True
-    ) -> bool:
-        """Whether `touching` would find more if no argument were assumed to overlap nothing."""
-        roots = self.buffers.roots_of(value)
-        if any(map(self.overlap.is_assumed, roots)):
-            lines = [REACHABLE, UNKNOWN]
-        else:
-            lines = [ASSUMED] * any(self.overlap.is_reachable(root, 0) for root in roots)
-        try:
-            found = self._between([(line, low) for line in lines], high, reads, writes)
-            return any(root not in roots for access in found for root in access.roots)
-        except TooManyAccessesError:
-            return True
 
     # Updates
 
-    def added(self, op: Operation) -> None:
+    def op_inserted(self, op: Operation) -> None:
         """`op` is a new constant, view, fill, broadcast or copy."""
-        self.order.place(op)
-        self.buffers.add(op)
-        for access in self.buffers.accesses.get(op, ()):
-            self._post(access)
+        self.order.renumber(op)
+        self.flow.add_op(op)
+        for access in self.flow.accesses.get(op, ()):
+            self._add(access)
 
-    def erased(self, op: Operation) -> None:
-        for access in self.buffers.accesses.pop(op, ()):
-            self._unpost(access)
+    def op_erased(self, op: Operation) -> None:
+        for access in self.flow.accesses.pop(op, ()):
+            self._index.remove(access)
             for root in access.roots:
                 del root.accesses[access]
+        for result in op.results:
+            self.value_erased(result)
 
-    def moved(self, op: Operation) -> None:
-        self.order.place(op)
-        for access in self.buffers.accesses.get(op, ()):
-            self._unpost(access)
-            access.at = self.order.start[op]
-            self._post(access)
+    def value_erased(self, value: SSAValue) -> None:
+        for root in self.flow.roots.pop(value, ()):
+            root.values.pop(value, None)
 
-    def redirected(self, access: Access) -> None:
+    def op_moved(self, op: Operation) -> None:
+        self.order.renumber(op)
+        for access in self.flow.accesses.get(op, ()):
+            self._index.remove(access)
+            access.point = self.order.start[op]
+            self._add(access)
+
+    def operand_replaced(self, access: Access) -> None:
         """The op of `access` has been given another buffer."""
-        assert access.buffer is not None
-        self._unpost(access)
+        assert access.operand is not None
+        access.buffer = access.op.operands[access.operand]
+        self._index.remove(access)
         for root in access.roots:
             del root.accesses[access]
-        access.roots = list(self.buffers.roots_of(access.buffer))
+        access.roots = list(self.flow.roots_of(access.buffer))
         for root in access.roots:
             root.accesses[access] = None
-        self._post(access)
+        self._add(access)
 
-    def absorbed(self, root: Root, values: Iterable[SSAValue], into: tuple[Root, ...]) -> None:
-        """`values`, which may have been `root`, may now be the roots `into` instead."""
+    def root_replaced(self, old: Root, values: Iterable[SSAValue], new: tuple[Root, ...]) -> None:
+        """`values` may have pointed into `old`, and may now point into the roots `new` instead."""
 
-        def replaced(roots: Iterable[Root]) -> dict[Root, None]:
-            return dict.fromkeys(new for old in roots for new in (into if old is root else (old,)))
+        def replaced(roots: Iterable[Root]) -> list[Root]:
+            found: list[Root] = []
+            for root in roots:
+                found += new if root is old else [root]
+            return list(dict.fromkeys(found))
 
         for value in values:
-            self.buffers.roots[value] = tuple(replaced(self.buffers.roots.get(value, (root,))))
-            for other in into:
-                other.values[value] = None
-        for other in into:
-            other.merged |= root.merged
-            other.returned_by = other.returned_by or root.returned_by
-            other.accesses.update(root.accesses)
-        for table in (self._reads, self._writes, self._frees):
-            table.pop(root, None)
-        for access in sorted(root.accesses, key=_AT):
-            self._unpost(access)
-            access.roots = list(replaced(access.roots))
-            self._post(access)
+            self.flow.roots[value] = tuple(replaced(self.flow.roots.get(value, [old])))
+            for root in new:
+                root.values[value] = None
+        for root in new:
+            root.is_forwarded |= old.is_forwarded
+            root.returned_by = root.returned_by or old.returned_by
+            root.accesses.update(old.accesses)
+        self._index.drop(old)
+        for access in sorted(old.accesses, key=point_of):
+            self._index.remove(access)
+            access.roots = replaced(access.roots)
+            if access.operand is not None:
+                access.buffer = access.op.operands[access.operand]
+            self._add(access)
+
+
+def _first_after(accesses: Sequence[Access], point: Point) -> Access | None:
+    index = bisect_right(accesses, point, key=point_of)
+    return accesses[index] if index < len(accesses) else None

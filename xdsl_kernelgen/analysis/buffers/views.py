@@ -1,4 +1,4 @@
-"""Compares views: whether two are the same, whether they are apart, whether one overlaps itself."""
+"""Compares views: whether two are the same or disjoint, and whether one overlaps itself."""
 
 from __future__ import annotations
 
@@ -7,12 +7,11 @@ from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from xdsl.dialects import memref
-from xdsl.dialects.builtin import MemRefType, NoneAttr
 from xdsl.ir import Operation, SSAValue
 
 from xdsl_kernelgen.analysis.buffers.alignment import has_aligned_elements
-from xdsl_kernelgen.analysis.buffers.carried import Carried
-from xdsl_kernelgen.analysis.buffers.ops import ALLOCATIONS, view_source
+from xdsl_kernelgen.analysis.buffers.loops import IterArgs
+from xdsl_kernelgen.analysis.buffers.ops import is_injective_by_type, view_source
 from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.attributes import array_ints
 from xdsl_kernelgen.ir.elements import element_count
@@ -21,14 +20,31 @@ from xdsl_kernelgen.opdefs.facts import constant_int
 from xdsl_kernelgen.standard.memref import full_subview
 from xdsl_kernelgen.standard.memref_ops import ReshapeOp, TransposeOp
 
+_RESHAPES = (memref.CollapseShapeOp, memref.ExpandShapeOp)
 _KEEP_ELEMENTS_APART = (
-    *(memref.SubviewOp, memref.CastOp, memref.CollapseShapeOp, memref.ExpandShapeOp, TransposeOp),
+    *(memref.SubviewOp, memref.CastOp, *_RESHAPES, TransposeOp),
     *(memref.AssumeAlignmentOp, memref.MemorySpaceCastOp),
 )
+"""The views that never give two indices to one element of their source."""
 
-
-_RESHAPES = (memref.CollapseShapeOp, memref.ExpandShapeOp)
 _MAX_BOXES = 4
+
+
+class Box(NamedTuple):
+    """A rectangular part of a buffer, as a subview takes it."""
+
+    base: int
+    """The number that `Views` has given to that buffer."""
+    bounds: tuple[tuple[float, float], ...]
+    """The first and the last index in each dimension. An unknown one is infinite."""
+
+    def is_disjoint_from(self, other: Box) -> bool:
+        if self.base != other.base:
+            return False
+        pairs = zip(self.bounds, other.bounds, strict=False)
+        return any(
+            high < other_low or other_high < low for (low, high), (other_low, other_high) in pairs
+        )
 
 
 class _Range(NamedTuple):
@@ -43,175 +59,171 @@ class _Range(NamedTuple):
         return self.first, math.inf if last is None else last
 
 
-class Box(NamedTuple):
-    """The first and the last index in each dimension of the buffer with the identity `base`."""
+class _Slice(NamedTuple):
+    """What a chain of subviews and casts takes of the buffer with the number `base`."""
 
     base: int
-    bounds: tuple[tuple[float, float], ...]
-
-    def is_apart_from(self, other: Box) -> bool:
-        pairs = zip(self.bounds, other.bounds, strict=False) if self.base == other.base else ()
-        return any(
-            high < other_low or other_high < low for (low, high), (other_low, other_high) in pairs
-        )
+    ranges: tuple[_Range, ...]
+    """One for each dimension of that buffer."""
+    dimensions: tuple[int, ...]
+    """For each dimension of the view, that of the buffer."""
 
 
 class _View(NamedTuple):
-    identity: int
+    number: int
     """Equal for two values that are the same elements in the same arrangement."""
-    base: int
-    """The identity of the buffer that this is a box of, through subviews and casts."""
-    ranges: tuple[_Range, ...] | None
-    """In the indices of the base. `None` is all of it."""
-    dimensions: tuple[int, ...]
-    """For each of the view's dimensions, that of the base."""
-    injective: bool
-    aligned: bool
-    """Whether each element has the alignment that its type implies."""
-    static: bool
-    """Whether every size and offset, back to the buffer itself, is a verified constant."""
-    boxes: tuple[Box, ...]
-    """Some that it lies in, outermost first. There is a new base after each reshape."""
-    plain: SSAValue
-    whole: SSAValue
-    origin: SSAValue
-
-
-def may_fold_elements(op: Operation) -> bool:
-    """Whether `op` may make a buffer in which two indices name one element."""
-    makes_layout = isinstance(op, (*ALLOCATIONS, memref.ReinterpretCastOp))
-    return makes_layout and not _injective_by_type(op.results[0])
-
-
-def _injective_by_type(value: SSAValue) -> bool | None:
-    if isinstance(value.type, MemRefType) and isinstance(value.type.layout, NoneAttr):
-        return True
-    layout = layouts.layout_of(value.type)
-    return layouts.is_injective(layout) if layout else None
+    is_injective: bool
+    is_aligned: bool
+    is_within_bounds: bool
+    without_casts: SSAValue
+    without_reshapes: SSAValue
+    base: SSAValue
+    boxes: tuple[Box, ...] = ()
+    """Some that it lies in, outermost first. A subview of a reshape starts another."""
+    part: _Slice | None = None
 
 
 class Views:
-    """MLIR forbids layouts that overlap themselves, yet `reinterpret_cast` makes them to broadcast.
+    """Answers questions about chains of views, and remembers the answers.
 
-    `strides_are_trusted` says that the module has none, so unknown strides are taken to be legal.
+        %a = memref.alloc()                 base(%d)
+        %b = memref.subview %a              without_reshapes(%d)
+        %c = memref.collapse_shape %b       without_casts(%d)
+        %d = memref.cast %c
+
+    A loop that passes a buffer on unchanged counts as a cast.
+
+    MLIR forbids layouts that overlap themselves, yet `reinterpret_cast` makes them to broadcast.
+    `trusts_strides` says that the module makes none, so unknown strides are taken to be legal.
     """
 
-    def __init__(self, strides_are_trusted: bool) -> None:
-        self._trusted = strides_are_trusted
-        self.carried = Carried()
+    def __init__(self, trusts_strides: bool) -> None:
+        self._trusts_strides = trusts_strides
+        self.iter_args = IterArgs()
         self._views: dict[SSAValue, _View] = {}
-        self._identities: dict[Hashable, int] = {}
+        self._numbers: dict[Hashable, int] = {}
 
     def forget(self, values: Iterable[SSAValue]) -> None:
+        """These have become views of something else."""
         for value in values:
             self._views.pop(value, None)
 
-    def _source(self, value: SSAValue) -> SSAValue | None:
-        """A loop that passes a buffer on unchanged counts as a cast."""
-        return view_source(value) or self.carried.first_of(value)
+    def source_of(self, value: SSAValue) -> SSAValue | None:
+        """The value that `value` is a view of, one step back."""
+        return view_source(value) or self.iter_args.initial_value(value)
 
     def without_casts(self, value: SSAValue) -> SSAValue:
-        return self._of(value).plain if self._source(value) else value
+        return self._of(value).without_casts
 
-    def whole(self, value: SSAValue) -> SSAValue:
+    def without_reshapes(self, value: SSAValue) -> SSAValue:
         """The value before any casts and reshapes. It has the same elements, in the same order."""
-        return self._of(value).whole if self._source(value) else value
+        return self._of(value).without_reshapes
 
-    def origin(self, value: SSAValue) -> SSAValue:
+    def base(self, value: SSAValue) -> SSAValue:
         """The value before any views."""
-        return self._of(value).origin if self._source(value) else value
+        return self._of(value).base
 
     def box(self, value: SSAValue) -> Box | None:
-        """One that `value` lies in, if it is a subview or a view of one."""
-        return next(iter(self._of(value).boxes), None) if self._source(value) else None
+        """A box that `value` lies in, if it is a subview or a view of one."""
+        boxes = self._of(value).boxes
+        return boxes[0] if boxes else None
 
     def are_same(self, a: SSAValue, b: SSAValue) -> bool:
-        return a is b or self._of(a).identity == self._of(b).identity
+        """Whether the two have the same element at each index."""
+        return a is b or self._of(a).number == self._of(b).number
+
+    def are_disjoint(self, a: SSAValue, b: SSAValue) -> bool:
+        """Whether the two are parts of one buffer that share no element."""
+        return any(x.is_disjoint_from(y) for x in self._of(a).boxes for y in self._of(b).boxes)
 
     def is_injective(self, value: SSAValue) -> bool:
-        return self._of(value).injective
+        """Whether different indices name different elements."""
+        return self._of(value).is_injective
 
     def is_aligned(self, value: SSAValue) -> bool:
-        return self._of(value).aligned
+        """Whether each element has the alignment that its type implies."""
+        return self._of(value).is_aligned
 
     def is_within_bounds(self, value: SSAValue) -> bool:
-        """Whether `value` lies inside its buffer, whatever happens at run time."""
-        return self._of(value).static
-
-    def are_apart(self, a: SSAValue, b: SSAValue) -> bool:
-        return any(x.is_apart_from(y) for x in self._of(a).boxes for y in self._of(b).boxes)
+        """Whether constant sizes and offsets show that `value` lies inside its buffer."""
+        return self._of(value).is_within_bounds
 
     def _of(self, value: SSAValue) -> _View:
         if (known := self._views.get(value)) is not None:
             return known
         chain = [value]
-        while chain[-1] not in self._views and (source := self._source(chain[-1])) is not None:
+        while chain[-1] not in self._views and (source := self.source_of(chain[-1])) is not None:
             chain.append(source)
-        for each in reversed(chain):
-            if each not in self._views:
-                self._views[each] = self._describe(each)
+        if chain[-1] not in self._views:
+            self._views[chain[-1]] = self._describe_base(chain[-1])
+        source = chain.pop()
+        for view in reversed(chain):
+            self._views[view] = self._describe_view(view, self._views[source])
+            source = view
         return self._views[value]
 
-    def _identity(self, key: Hashable) -> int:
-        return self._identities.setdefault(key, len(self._identities))
+    def _number(self, key: Hashable) -> int:
+        return self._numbers.setdefault(key, len(self._numbers))
 
-    def _describe(self, value: SSAValue) -> _View:
-        if (first := self.carried.first_of(value)) is not None:
-            return self._views[first]
-        op, viewed, by_type = value.owner, view_source(value), _injective_by_type(value)
-        static = element_count(value.type) is not None
-        if viewed is None or not isinstance(op, Operation):
-            identity = self._identity(op.name_ if isinstance(op, memref.GetGlobalOp) else value)
-            injective = self._trusted if by_type is None else by_type
-            traits = injective, has_aligned_elements(value), static
-            return _View(identity, identity, None, (), *traits, (), value, value, value)
-        source, keeps_apart = self._views[viewed], isinstance(op, _KEEP_ELEMENTS_APART)
-        static &= source.static and keeps_apart and len(op.operands) == 1
-        if isinstance(op, memref.CastOp):
-            return source._replace(static=static)
-        operands = [v if (n := constant_int(v)) is None else n for v in op.operands[1:]]
-        key = (op.name, source.identity, *operands, *sorted(op.properties.items()), value.type)
-        identity = self._identity(value if isinstance(op, ReshapeOp) else key)
-        injective = source.injective and keeps_apart if by_type is None else by_type
-        aligned = has_aligned_elements(value) if isinstance(op, memref.ViewOp) else source.aligned
-        boxes = source.boxes if keeps_apart else ()
-        whole = source.whole if isinstance(op, _RESHAPES) else value
-        view = _View(
-            identity,
-            identity,
-            None,
-            (),
-            injective,
-            aligned,
-            static,
-            boxes,
-            value,
-            whole,
-            source.origin,
+    def _describe_base(self, value: SSAValue) -> _View:
+        op, by_type = value.owner, is_injective_by_type(value)
+        return _View(
+            self._number(op.name_ if isinstance(op, memref.GetGlobalOp) else value),
+            is_injective=self._trusts_strides if by_type is None else by_type,
+            is_aligned=has_aligned_elements(value),
+            is_within_bounds=element_count(value.type) is not None,
+            without_casts=value,
+            without_reshapes=value,
+            base=value,
         )
-        if isinstance(op, memref.SubviewOp) and source.injective and (part := _part(op, source)):
-            ranges, dimensions = part
-            outer = [box for box in boxes if box.base != source.base][: _MAX_BOXES - 1]
-            boxes = (*outer, Box(source.base, tuple(each.bounds() for each in ranges)))
-            return view._replace(
-                base=source.base, ranges=ranges, dimensions=dimensions, boxes=boxes
-            )
-        return view
+
+    def _describe_view(self, value: SSAValue, source: _View) -> _View:
+        op = value.owner
+        if view_source(value) is None or not isinstance(op, Operation):  # A loop passes it on.
+            return source
+        keeps_apart = isinstance(op, _KEEP_ELEMENTS_APART)
+        is_static = element_count(value.type) is not None and len(op.operands) == 1
+        is_within_bounds = source.is_within_bounds and keeps_apart and is_static
+        if isinstance(op, memref.CastOp):
+            return source._replace(is_within_bounds=is_within_bounds)
+
+        operands = [v if (n := constant_int(v)) is None else n for v in op.operands[1:]]
+        key = (op.name, source.number, *operands, *sorted(op.properties.items()), value.type)
+        by_type, is_of_bytes = is_injective_by_type(value), isinstance(op, memref.ViewOp)
+        view = _View(
+            self._number(value if isinstance(op, ReshapeOp) else key),
+            is_injective=source.is_injective and keeps_apart if by_type is None else by_type,
+            is_aligned=has_aligned_elements(value) if is_of_bytes else source.is_aligned,
+            is_within_bounds=is_within_bounds,
+            without_casts=value,
+            without_reshapes=source.without_reshapes if isinstance(op, _RESHAPES) else value,
+            base=source.base,
+            boxes=source.boxes if keeps_apart else (),
+        )
+        if not isinstance(op, memref.SubviewOp) or not source.is_injective:
+            return view
+        if (part := _slice_of(op, source)) is None:
+            return view
+        outer = [box for box in source.boxes if box.base != part.base][: _MAX_BOXES - 1]
+        box = Box(part.base, tuple(each.bounds() for each in part.ranges))
+        return view._replace(boxes=(*outer, box), part=part)
 
 
-def _part(op: memref.SubviewOp, source: _View) -> tuple[tuple[_Range, ...], tuple[int, ...]] | None:
+def _slice_of(op: memref.SubviewOp, source: _View) -> _Slice | None:
     before, after = layouts.layout_of(op.source.type), layouts.layout_of(op.result.type)
-    kept = layouts.kept_dimensions(full_subview(op, before), after) if before and after else None
-    if before is None or kept is None:
+    if before is None or after is None:
         return None
-    lists = (
+    if (kept := layouts.kept_dimensions(full_subview(op, before), after)) is None:
+        return None
+    rank = len(before.sizes)
+    outer = source.part or _Slice(source.number, (_Range(0, 1, None),) * rank, tuple(range(rank)))
+    offsets, steps, sizes = (
         layouts.known(array_ints(each))
         for each in (op.static_offsets, op.static_strides, op.static_sizes)
     )
-    dimensions = source.dimensions if source.ranges else tuple(range(len(before.sizes)))
-    box = list(source.ranges or [_Range(0, 1, None)] * len(dimensions))
-    for dimension, offset, step, size in zip(dimensions, *lists, strict=True):
-        outer = box[dimension]
-        first = plus(outer.first, times(outer.step, offset))
-        box[dimension] = _Range(first, times(outer.step, step), size)
-    return tuple(box), tuple(dimensions[i] for i in kept)
+    ranges = list(outer.ranges)
+    for dimension, offset, step, size in zip(outer.dimensions, offsets, steps, sizes, strict=True):
+        old = ranges[dimension]
+        first = plus(old.first, times(old.step, offset))
+        ranges[dimension] = _Range(first, times(old.step, step), size)
+    return _Slice(outer.base, tuple(ranges), tuple(outer.dimensions[i] for i in kept))

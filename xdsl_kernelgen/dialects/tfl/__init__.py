@@ -221,7 +221,7 @@ class QConstOp(ConstantBase):
 
     traits = traits_def(VerifiedByTypes())
 
-    def __init__(self, value: Attribute, type: Attribute) -> None:
+    def __init__(self, value: Attribute, type: Attribute) -> None:  # noqa: A002
         IRDLOperation.__init__(
             self, result_types=[type], properties={"qtype": type, "value": value}
         )

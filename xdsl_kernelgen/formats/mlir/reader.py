@@ -19,7 +19,7 @@ from xdsl_kernelgen.formats.mlir.line_cache import LineCache
 from xdsl_kernelgen.ir import tokens
 from xdsl_kernelgen.ir.edits import append_op, new_op, set_arguments
 from xdsl_kernelgen.ir.limits import MAX_NESTING
-from xdsl_kernelgen.ir.locations import NEWER_SYNTAX, SourceLoc, debug_location, set_debug_location
+from xdsl_kernelgen.ir.locations import SourceLoc, debug_location, set_debug_location
 from xdsl_kernelgen.ir.module import InputSyntax, Resources
 from xdsl_kernelgen.opdefs import facts
 from xdsl_kernelgen.opdefs.syntax.base import Syntax
@@ -70,6 +70,7 @@ class Reader(AttributeReader):
         self._forward_offsets: dict[str, int] = {}
         self._late_locations: list[tuple[Operation | BlockArgument, _LateLocation]] = []
         self._region_depth = 0
+        self._last_newer_op: Operation | None = None
 
     def parse_module(self, allow_implicit_module: bool = True) -> builtin.ModuleOp:
         self._resume_from(0)
@@ -274,6 +275,10 @@ class Reader(AttributeReader):
     def op_class(self, name: str) -> type[Operation]:
         return self._kind(name, self.pos).cls
 
+    def note_newer_syntax(self, op: Operation) -> None:
+        self.syntax.has_newer_syntax = True
+        self._last_newer_op = op
+
     def _kind(self, spelt: str, offset: int) -> _OpKind:
         name = _OLD_NAMES.get(spelt, spelt) if "." in spelt else self._with_dialect(spelt)
         if name not in self._kinds:
@@ -337,9 +342,7 @@ class Reader(AttributeReader):
         self.state.dialect_stack.pop()
         if is_generic:
             self.syntax.generic.add(op.name)
-        elif op.location is NEWER_SYNTAX:
-            self.syntax.has_newer_syntax = True
-        else:
+        elif op is not self._last_newer_op:  # That is not the custom form that we write.
             self.syntax.custom.add(facts.custom_form(op))
         debug = debug_location(op)
         op.location = SourceLoc(self.source, token.start if names else start)
@@ -438,6 +441,7 @@ class Reader(AttributeReader):
 
 
 tokens.op_class.register(Reader, Reader.op_class)
+tokens.note_newer_syntax.register(Reader, Reader.note_newer_syntax)
 tokens.share_location.register(Reader, Reader.share_location)
 
 

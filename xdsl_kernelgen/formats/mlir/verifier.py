@@ -18,6 +18,7 @@ from xdsl.utils.exceptions import VerifyException
 from xdsl_kernelgen.analysis.dominance import dominator_tree
 from xdsl_kernelgen.analysis.symbols import Symbols, symbol_name
 from xdsl_kernelgen.diagnostics import TRY_VIA, XDSL_COMPLAINTS
+from xdsl_kernelgen.formats.mlir.text_cache import describe
 from xdsl_kernelgen.ir.attributes import field_kind
 from xdsl_kernelgen.ir.limits import deep_recursion
 from xdsl_kernelgen.ir.locations import error_at
@@ -79,10 +80,11 @@ def faults(root: Operation) -> list[Fault]:
     return found
 
 
-def verify(root: Operation, *, lenient: bool = False) -> None:
+def verify(root: Operation, *, lenient: bool = False) -> bool:
     """Raise `KernelgenError` at the first op of `root` that is invalid.
 
     If `lenient`, an op that xDSL accepts is valid too, such as one in a cycle of an e-graph.
+    Returns whether MLIR would accept all of `root` as well.
     """
     accepted: set[Operation] = set()
 
@@ -94,6 +96,7 @@ def verify(root: Operation, *, lenient: bool = False) -> None:
 
     with deep_recursion():
         _Verifier(refuse).verify_op(root, 0)
+    return not accepted
 
 
 def _objection_of_xdsl(start: Operation, accepted: set[Operation]) -> Exception | None:
@@ -227,8 +230,11 @@ class _Verifier:
 
 def _signature(op: Operation, rules: _Rules) -> tuple[object, ...] | None:
     """All that `rules.verify` looks at, if that is known. Each signature is checked once."""
-    if rules.property_key is None or op.regions or op._successors:
+    if rules.property_key is None or op._successors:
         return None
+    if op.regions:
+        description: list[object] = []
+        return tuple(description) if describe(op, description, {}) else None
     types = [id(value._type) for value in (*op._operands, *op.results)]
     named = op.attributes | op.properties
     kinds = map(rules.property_key, named.values())

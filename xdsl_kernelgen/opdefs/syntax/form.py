@@ -14,7 +14,7 @@ from xdsl.utils.exceptions import PyRDLOpDefinitionError, VerifyException
 from xdsl_kernelgen.ir.attributes import SEGMENTS, array_ints, int_array
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.edits import OpT, build, operands_of
-from xdsl_kernelgen.ir.locations import NEWER_SYNTAX
+from xdsl_kernelgen.ir.tokens import note_newer_syntax
 from xdsl_kernelgen.opdefs.syntax import directives
 from xdsl_kernelgen.opdefs.syntax.base import Syntax
 from xdsl_kernelgen.opdefs.syntax.directives import Directive
@@ -181,7 +181,7 @@ class Form(Syntax):
         results = [t for g in self.results for t in self._types(g, parts, 0 if g.arity else 1)]
         op = build(cls, operands, results, properties, attributes, parts.regions, parts.successors)
         if parts.is_newer:
-            op.location = NEWER_SYNTAX
+            note_newer_syntax(parser, op)
         return op
 
     @staticmethod

@@ -12,6 +12,8 @@ from xdsl.traits import (
     OpTrait,
 )
 
+from xdsl_kernelgen.opdefs.traits.regions import RunsRegions
+
 
 class Asserts(OpTrait):
     """The op may end the program, and touches no buffer."""
@@ -50,7 +52,7 @@ class Indexing(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Structured(OpTrait):
+class Structured(RunsRegions):
     """A linalg op, which applies a scalar payload to the elements of `ins` and `outs`."""
 
     indexing: Callable[[Operation], Indexing | None]

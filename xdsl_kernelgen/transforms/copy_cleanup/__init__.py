@@ -1,7 +1,9 @@
 """`copy-cleanup` removes needless `memref.alloc` and `memref.copy`.
 
-Its rules are `needless`, `use_source`, `carry_source`, `refill`, `rebroadcast`, `use_target` and
-`into_branches`. `cleanup` applies them.
+Each way for a copy to go is a file in `rules/`, and `cleanup` applies those until none applies. A
+rule only plans. It gets the users of a temporary from `temporary`, their new types from `retyping`
+and the ops that must move up from `hoisting`. `rewriter` then carries out the plan, and `explain`
+words the remarks on the copies that stay.
 """
 
 from __future__ import annotations
@@ -12,7 +14,8 @@ from xdsl.dialects.builtin import ModuleOp
 
 from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.transforms.base import ReportingPass
-from xdsl_kernelgen.transforms.copy_cleanup.cleanup import clean_up
+from xdsl_kernelgen.transforms.copy_cleanup.cleanup import Cleanup
+from xdsl_kernelgen.transforms.copy_cleanup.explain import report_kept
 from xdsl_kernelgen.transforms.utils.invalid_code import invalid_code_set_aside
 
 __all__ = ["CopyCleanupPass"]
@@ -29,4 +32,8 @@ class CopyCleanupPass(ReportingPass):
 
     def rewrite(self, module: ModuleOp, report: Report) -> None:
         with invalid_code_set_aside(module, report):
-            clean_up(module, report, self.assume_noalias)
+            cleanup = Cleanup(module, report, self.assume_noalias)
+            cleanup.remove_copies()
+            if report.is_wanted:
+                report_kept(report, cleanup.kept, cleanup.held_back_by_aliasing())
+            cleanup.clones.restore()

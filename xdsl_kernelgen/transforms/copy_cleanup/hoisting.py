@@ -5,40 +5,40 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from xdsl.dialects import affine, func, memref
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.dialects import func, memref
+from xdsl.ir import Operation, SSAValue
 
-from xdsl_kernelgen.analysis.buffers.alignment import byte_size
+from xdsl_kernelgen.analysis.buffers import FunctionBuffers, Window
 from xdsl_kernelgen.analysis.buffers.ops import ALLOCATIONS, overwrites, view_source
-from xdsl_kernelgen.analysis.buffers.timeline import Timeline, TooManyAccessesError
 from xdsl_kernelgen.analysis.effects import Purity, own_purity
-from xdsl_kernelgen.analysis.order import Place
 from xdsl_kernelgen.ir.attributes import is_buffer
+from xdsl_kernelgen.ir.sizes import byte_size
 from xdsl_kernelgen.ir.walk import Captures, walk
-from xdsl_kernelgen.opdefs import facts
-from xdsl_kernelgen.opdefs.facts import constant_int
+from xdsl_kernelgen.opdefs.facts import constant_int, trait_of
 from xdsl_kernelgen.opdefs.traits.buffers import Structured
-from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporary, WholeBuffer
+from xdsl_kernelgen.transforms.copy_cleanup.temporary import AllUses, TemporaryUses
 from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 MAX_MOVES = 64
 
-_LOADS = (memref.LoadOp, affine.LoadOp)
+_LOADS = (memref.LoadOp.name, "affine.load")
 
 
 class Moves(NamedTuple):
+    """The plan to move some ops up, to just above `anchor`."""
+
     anchor: Operation
     ops: list[Operation]
-    """To go just above `anchor`, in this order."""
+    """In their new order."""
     sizes: list[tuple[Operation, SSAValue]]
     """Each `memref.dim` of the temporary that gives way to the size it was allocated with."""
-    assumes: bool
-    """Whether a load can move only if some argument overlaps no other buffer."""
+    loads: list[Window]
+    """For each load that moves, the window in which nothing writes its buffer."""
 
 
-def is_initialiser(op: Operation) -> bool:
+def is_scalar_fill(op: Operation) -> bool:
     """Whether `op` only fills one buffer from scalars, as the border of a padding is filled."""
-    if not facts.trait_of(op, Structured) or any(map(is_buffer, op.operands[:-1])):
+    if not trait_of(op, Structured) or any(map(is_buffer, op.operands[:-1])):
         return False
     payload = list(walk(op))[1:]
     pure = all(own_purity(inner) is Purity.PURE for inner in payload)
@@ -46,45 +46,44 @@ def is_initialiser(op: Operation) -> bool:
 
 
 def plan_moves(
-    timeline: Timeline,
-    temporary: Temporary | None,
+    buffers: FunctionBuffers,
+    uses: TemporaryUses | None,
     anchor: Operation,
     value: SSAValue,
     side: str,
     fills: Iterable[Operation] = (),
 ) -> Moves:
     """Move `fills`, the definition of `value`, and all that they need, above `anchor`."""
-    order = timeline.order
+    order = buffers.order
     moved = dict.fromkeys(fills)
     sizes: dict[Operation, SSAValue] = {}
-    needed = [value, *(v for op in moved for v in (*op.operands, *Captures().of(op)))]
+    needed = [value]
+    for fill in moved:
+        needed += [*fill.operands, *Captures().of(fill)]
     for each in needed:
-        if temporary and is_buffer(each) and temporary.root in timeline.buffers.roots_of(each):
+        if uses and is_buffer(each) and uses.root in buffers.roots_of(each):
             raise Refusal(f"its {side} depends on the temporary")
-        if not isinstance(each, OpResult) or (op := each.op) in moved or op in sizes:
+        op = each.owner
+        if not isinstance(op, Operation) or op in moved or op in sizes:
             continue
         if op.parent is not anchor.parent or order.start[op] < order.start[anchor]:
             continue
-        if (size := _allocated_size(op, temporary)) is not None:
+        if (size := _allocated_size(op, uses)) is not None:
             sizes[op] = size
             continue
-        if len(moved) >= MAX_MOVES or op is anchor or not _can_move(timeline, op, anchor):
+        if len(moved) >= MAX_MOVES or op is anchor or not _can_move(buffers, op, anchor):
             raise Refusal(f"its {side} needs {{op}} at {{at}}, which cannot move up", op)
         moved[op] = None
         needed += op.operands
-    ops = sorted(moved, key=order.start.__getitem__)
-    _require_same_peak(timeline, temporary, anchor, value, ops)
-    loads = [(op.operands[0], order.start[op]) for op in ops if isinstance(op, _LOADS)]
-    assumes = any(
-        timeline.relies_on_assumption(buffer, order.start[anchor], at, reads=False)
-        for buffer, at in loads
-    )
-    return Moves(anchor, ops, list(sizes.items()), assumes)
+    ops = sorted(moved, key=order.start_of)
+    _require_same_peak(buffers, uses, anchor, value, ops)
+    loads = [_writes_crossed_by(buffers, op, anchor) for op in ops if op.name in _LOADS]
+    return Moves(anchor, ops, list(sizes.items()), loads)
 
 
 def _require_same_peak(
-    timeline: Timeline,
-    temporary: Temporary | None,
+    buffers: FunctionBuffers,
+    uses: TemporaryUses | None,
     anchor: Operation,
     value: SSAValue,
     moved: Sequence[Operation],
@@ -94,47 +93,46 @@ def _require_same_peak(
     if not allocations:
         return
     saved = 0
-    if isinstance(temporary, WholeBuffer) and isinstance(temporary.alloc, memref.AllocOp):
-        if allocations == [timeline.views.whole(value).owner]:
+    if isinstance(uses, AllUses) and isinstance(uses.alloc, memref.AllocOp):
+        if allocations == [buffers.views.without_reshapes(value).owner]:
             return
-        saved = byte_size(temporary.value.type) or 0
-    start = timeline.order.start
-    if free := timeline.free_between(start[anchor], start[allocations[-1]], saved):
+        saved = byte_size(uses.buffer.type) or 0
+    start = buffers.order.start
+    if free := buffers.timeline.free_between(start[anchor], start[allocations[-1]], saved):
         reason = "its target would be allocated before {op} at {at} frees, and raise the peak"
         raise Refusal(reason, free)
 
 
-def _can_move(timeline: Timeline, op: Operation, anchor: Operation) -> bool:
+def _can_move(buffers: FunctionBuffers, op: Operation, anchor: Operation) -> bool:
     if op.regions or isinstance(op, func.CallOp):
         return False
-    window = timeline.order.start[anchor], timeline.order.start[op]
-    if op in timeline.buffers.accesses and not _loads_the_same(timeline, op, *window):
+    timeline, touches_memory = buffers.timeline, op in buffers.flow.accesses
+    if touches_memory and op.name not in _LOADS:
+        return False
+    if touches_memory and timeline.may_be_touched(_writes_crossed_by(buffers, op, anchor)):
         return False
     purity = own_purity(op)
     if purity is Purity.EFFECTFUL and not isinstance(op, ALLOCATIONS):
         return False
-    is_unchecked = view_source(op.results[0]) and not timeline.views.is_within_bounds(op.results[0])
-    if is_unchecked and timeline.stop_between(*window):
+    low, high = buffers.order.start[anchor], buffers.order.start[op]
+    is_unchecked = view_source(op.results[0]) and not buffers.views.is_within_bounds(op.results[0])
+    if is_unchecked and timeline.guard_between(low, high):
         return False  # To MLIR, a view that is out of bounds is an error in itself.
-    if (purity is Purity.PURE and op not in timeline.buffers.accesses) or not op.operands:
+    if (purity is Purity.PURE and not touches_memory) or not op.operands:
         return True
-    # It would have run anyway, unless the program ended first.
-    return not (timeline.stop_between(*window) or timeline.print_between(*window))
+    # It may trap. It would have run anyway, unless the program ended first.
+    return not (timeline.guard_between(low, high) or timeline.print_between(low, high))
 
 
-def _loads_the_same(timeline: Timeline, op: Operation, low: Place, high: Place) -> bool:
-    """Whether `op` is a load from a buffer that nothing changes from `low` to `high`."""
-    if not isinstance(op, _LOADS):
-        return False
-    try:
-        return not any(timeline.touching(op.memref, low, high, reads=False))
-    except TooManyAccessesError:
-        return False
+def _writes_crossed_by(buffers: FunctionBuffers, load: Operation, anchor: Operation) -> Window:
+    start = buffers.order.start
+    return Window(load.operands[0], start[anchor], start[load], reads=False)
 
 
-def _allocated_size(op: Operation, temporary: Temporary | None) -> SSAValue | None:
-    if temporary is None or not isinstance(op, memref.DimOp) or op.source is not temporary.value:
+def _allocated_size(op: Operation, uses: TemporaryUses | None) -> SSAValue | None:
+    """If `op` asks for a dynamic size of the temporary, the operand that it was allocated with."""
+    if uses is None or not isinstance(op, memref.DimOp) or op.source is not uses.buffer:
         return None
-    dynamic = [i for i, size in enumerate(temporary.alloc.memref.type.get_shape()) if size < 0]
+    dynamic = [i for i, size in enumerate(uses.alloc.memref.type.get_shape()) if size < 0]
     index = constant_int(op.index)
-    return temporary.alloc.dynamic_sizes[dynamic.index(index)] if index in dynamic else None
+    return uses.alloc.dynamic_sizes[dynamic.index(index)] if index in dynamic else None

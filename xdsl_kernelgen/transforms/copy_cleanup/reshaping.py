@@ -16,33 +16,34 @@ from xdsl_kernelgen.ir.edits import build
 from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 
-class Step(NamedTuple):
+class PlannedView(NamedTuple):
     """A cast, a `collapse_shape` or an `expand_shape` that is yet to be made."""
 
     kind: type[Operation]
-    type: MemRefType
+    result_type: MemRefType
     groups: layouts.Groups = ()
 
-    def view_of(self, source: SSAValue) -> Operation:
+    def build(self, source: SSAValue) -> Operation:
         properties: dict[str, Attribute] = {}
         if self.kind is not memref.CastOp:
             groups = (ArrayAttr(IntegerAttr(i, i64) for i in group) for group in self.groups)
             properties["reassociation"] = ArrayAttr(groups)
         if self.kind is memref.ExpandShapeOp:
-            properties["static_output_shape"] = int_array(self.type.get_shape())
-        return build(self.kind, [source], [self.type], properties)
+            properties["static_output_shape"] = int_array(self.result_type.get_shape())
+        return build(self.kind, [source], [self.result_type], properties)
 
 
-def reshaping_steps(
-    type: MemRefType, alike: Attribute | None, shape: Sequence[int], side: str
-) -> list[Step]:
-    """From `type` to `shape`. At run time, the buffer is known to have the sizes of `alike`."""
-    steps = []
-    if isinstance(alike, MemRefType) and min(type.get_shape(), default=0) < 0:
-        sized = MemRefType(type.element_type, alike.shape, type.layout, type.memory_space)
-        if layouts.can_cast(type, sized):
-            steps.append(Step(memref.CastOp, type := sized))
-    sizes = type.get_shape()
+def plan_reshaping(
+    start: MemRefType, alike: Attribute | None, shape: Sequence[int], side: str
+) -> list[PlannedView]:
+    """The views from `start` to `shape`. At run time, the buffer has the sizes of `alike`."""
+    views, current = [], start
+    if isinstance(alike, MemRefType) and not start.has_static_shape():
+        sized = MemRefType(start.element_type, alike.shape, start.layout, start.memory_space)
+        if layouts.can_cast(start, sized):
+            views.append(PlannedView(memref.CastOp, sized))
+            current = sized
+    sizes = current.get_shape()
     if min((*sizes, *shape), default=1) <= 0 or math.prod(sizes) != math.prod(shape):
         raise Refusal("it changes a shape whose sizes are not all known")
     old_groups, new_groups = layouts.common_groups(sizes, shape)
@@ -51,10 +52,10 @@ def reshaping_steps(
         (memref.CollapseShapeOp, layouts.collapsed, old_groups, flat),
         (memref.ExpandShapeOp, layouts.expanded, new_groups, shape),
     ):
-        if len(result) != type.get_num_dims():
-            inferred = infer(type, groups, result)
+        if len(result) != current.get_num_dims():
+            inferred = infer(current, groups, result)
             if inferred is None or layouts.has_negative_offset(inferred):
-                reason = f"it copies a reshaped temporary, and its {side} is not contiguous"
-                raise Refusal(reason)
-            steps.append(Step(kind, type := inferred, groups))
-    return steps
+                raise Refusal(f"it copies a reshaped temporary, and its {side} is not contiguous")
+            views.append(PlannedView(kind, inferred, groups))
+            current = inferred
+    return views

@@ -1,38 +1,42 @@
-"""Carries out a plan, and keeps the analyses true."""
+"""Carries out the plans of the rules, and keeps the analysis true while it does."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
-from xdsl.dialects import memref
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
-from xdsl_kernelgen.analysis.buffers.model import Origin, Root
-from xdsl_kernelgen.analysis.buffers.ops import is_copy, view_source
-from xdsl_kernelgen.analysis.buffers.timeline import Timeline
+from xdsl_kernelgen.analysis.buffers import FunctionBuffers, Root, RootKind
+from xdsl_kernelgen.analysis.buffers.ops import is_copy
 from xdsl_kernelgen.ir.attributes import is_buffer
+from xdsl_kernelgen.ir.edits import operands_of
 from xdsl_kernelgen.transforms.copy_cleanup.hoisting import Moves
-from xdsl_kernelgen.transforms.copy_cleanup.retyping import Fit
+from xdsl_kernelgen.transforms.copy_cleanup.retyping import Retyping
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import (
-    OneContents,
+    AllUses,
     Temporaries,
-    Temporary,
-    WholeBuffer,
+    TemporaryUses,
+    UsesOfOneValue,
 )
+from xdsl_kernelgen.transforms.utils.views import redirect, unused_views
 
 
 class Replacement(NamedTuple):
-    temporary: Temporary
-    fit: Fit
+    """The plan to give the `uses` of a temporary to the buffer of `retyping`, after `moves`."""
+
+    uses: TemporaryUses
+    retyping: Retyping
     moves: Moves
 
 
 class CopyRewriter:
-    def __init__(self, timeline: Timeline, temporaries: Temporaries) -> None:
-        self._timeline, self._buffers, self._temporaries = timeline, timeline.buffers, temporaries
+    """The edits that a plan may make. An edit that went past it would leave the analysis stale."""
+
+    def __init__(self, buffers: FunctionBuffers, temporaries: Temporaries) -> None:
+        self._buffers, self._timeline, self._temporaries = buffers, buffers.timeline, temporaries
         self.allocations_removed = 0
-        self.stand_ins: set[Root] = set()
+        self.replacements: set[Root] = set()
         """The buffers that have taken the place of another."""
         self._new_copies: list[Operation] = []
 
@@ -40,8 +44,8 @@ class CopyRewriter:
         """`op` is a new constant, view, fill, broadcast or copy."""
         assert before.parent is not None
         before.parent.insert_op_before(op, before)
-        self._timeline.added(op)
-        self._forget_users_of(op)
+        self._timeline.op_inserted(op)
+        self._operands_changed(op)
         if is_copy(op):
             self._new_copies.append(op)
 
@@ -56,115 +60,87 @@ class CopyRewriter:
         for op in moves.ops:
             op.detach()
             moves.anchor.parent.insert_op_before(op, moves.anchor)
-            self._timeline.moved(op)
-            self._forget_users_of(op)
+            self._timeline.op_moved(op)
+            self._operands_changed(op)
 
     def remove(self, op: Operation) -> None:
         """Erase `op`, with the views and the allocations that served nothing else."""
-        buffers = list(filter(is_buffer, op.operands))
+        buffers = list(filter(is_buffer, operands_of(op)))
         self._erase(op)
-        self.release(*buffers)
+        self.erase_if_unused(*buffers)
 
-    def release(self, *buffers: SSAValue) -> None:
-        """Each has lost a use."""
+    def erase_if_unused(self, *buffers: SSAValue) -> None:
+        """Each of these has lost a use. Its views and its allocation go if that was the last."""
         roots = [root for value in buffers for root in self._buffers.roots_of(value)]
         for value in buffers:
-            self._erase_unused_views(value)
+            for view in unused_views(value):
+                self._erase(view)
         for root in roots:
-            self._temporaries.forget(root)
-            self._erase_if_unused(root)
-
-    def forget(self, value: SSAValue) -> None:
-        """`value` is about to go."""
-        for root in self._buffers.roots.pop(value, ()):
-            root.values.pop(value, None)
-
-    def _erase(self, op: Operation) -> None:
-        self._timeline.erased(op)
-        self._forget_users_of(op)
-        for result in op.results:
-            self.forget(result)
-        Rewriter.erase_op(op)
-
-    def _forget_users_of(self, op: Operation) -> None:
-        for value in op.operands:
-            for root in self._buffers.roots.get(value, ()):
-                self._temporaries.forget(root)
-
-    def _erase_unused_views(self, value: SSAValue | None) -> None:
-        while isinstance(value, OpResult) and value.op.parent:
-            source = view_source(value)
-            if source is None and not isinstance(value.op, memref.GetGlobalOp):
-                return
-            if any(result.first_use for result in value.op.results):
-                return
-            self._erase(value.op)
-            value = source
-
-    def _erase_if_unused(self, root: Root) -> None:
-        if root.origin is not Origin.TEMPORARY or root.op is None or root.op.parent is None:
-            return
-        if self._timeline.first_access(root) is None:
-            temporary = WholeBuffer(root, self._timeline)
-            if not temporary.users:
-                self._dispose(temporary)
-                self._erase(temporary.alloc)
-
-    def _dispose(self, temporary: WholeBuffer) -> None:
-        self.allocations_removed += 1
-        for op in temporary.disposal:
-            self._erase(op)
+            self._temporaries.uses_changed(root)
+            is_there = root.kind is RootKind.TEMPORARY and root.op and root.op.parent
+            if is_there and self._timeline.first_access(root) is None:
+                uses = AllUses(self._buffers, root)
+                if not uses.users:
+                    self._erase_deallocations(uses)
+                    self._erase(uses.alloc)
 
     def replace(self, replacement: Replacement) -> None:
-        temporary, fit, moves = replacement
-        if isinstance(temporary, WholeBuffer):
-            self._dispose(temporary)
+        uses, retyping, moves = replacement
+        if isinstance(uses, AllUses):
+            self._erase_deallocations(uses)
         self.move_up(moves)
-        if fit.realigned is not None:
-            fit.realigned.alignment = temporary.alloc.alignment
-        stand_in = fit.value
-        self.stand_ins.update(self._buffers.roots_of(stand_in))
-        for step in fit.steps:
-            view = step.view_of(stand_in)
-            view.location = temporary.alloc.location
+        if retyping.realigned is not None:
+            retyping.realigned.alignment = uses.alloc.alignment
+        buffer = retyping.buffer
+        self.replacements.update(self._buffers.roots_of(buffer))
+        for planned in retyping.views:
+            view = planned.build(buffer)
+            view.location = uses.alloc.location
             self.insert(view, moves.anchor)
-            stand_in = view.results[0]
+            buffer = view.results[0]
         for dim, _ in moves.sizes:  # Not before now, since one of them may be the anchor.
             self._erase(dim)
-        if isinstance(temporary, OneContents):
-            self._replace_contents(temporary, stand_in, fit, moves.anchor)
+        if isinstance(uses, UsesOfOneValue):
+            self._replace_value(uses, buffer, retyping, moves.anchor)
         else:
-            self._replace_buffer(temporary, stand_in, fit)
+            self._replace_allocation(uses, buffer, retyping)
 
-    def _replace_buffer(self, temporary: Temporary, stand_in: SSAValue, fit: Fit) -> None:
-        into = self._buffers.roots_of(stand_in)
-        values = [value for value in temporary.users_of if value is not temporary.value]
-        temporary.value.replace_all_uses_with(stand_in)
-        self._erase(temporary.alloc)
-        self._timeline.views.forget(values)
-        renewed: dict[SSAValue, SSAValue] = {}
-        for value, type in fit.retyped:
-            renewed[value] = Rewriter.replace_value_with_new_type(value, type)
-        self._timeline.absorbed(temporary.root, [renewed.get(v, v) for v in values], into)
-        for root in into:
-            self._temporaries.forget(root)
+    def _replace_allocation(self, uses: TemporaryUses, new: SSAValue, retyping: Retyping) -> None:
+        roots = self._buffers.roots_of(new)
+        derived = [value for value in uses.users_of if value is not uses.buffer]
+        uses.buffer.replace_all_uses_with(new)
+        self._erase(uses.alloc)
+        self._buffers.views.forget(derived)
+        retyped = {
+            value: Rewriter.replace_value_with_new_type(value, new_type)
+            for value, new_type in retyping.new_types.items()
+        }
+        self._timeline.root_replaced(uses.root, [retyped.get(v, v) for v in derived], roots)
+        for root in roots:
+            self._temporaries.uses_changed(root)
 
-    def _replace_contents(
-        self, contents: OneContents, stand_in: SSAValue, fit: Fit, anchor: Operation
+    def _replace_value(
+        self, uses: UsesOfOneValue, new: SSAValue, retyping: Retyping, anchor: Operation
     ) -> None:
-        """Other contents may share its views, so it gets new ones."""
-        start, types = self._timeline.order.start, dict(fit.retyped)
-        new = {contents.value: stand_in}
-        for old in contents.users_of:
-            if isinstance(old, OpResult) and (source := view_source(old)) is not None:
-                view = old.op.clone({source: new[source]})
-                if old in types:
-                    Rewriter.replace_value_with_new_type(view.results[0], types[old])
-                self.insert(view, max(anchor, old.op, key=start.__getitem__))
-                new[old] = view.results[0]
-        for access in contents.accesses:
-            assert access.operand is not None
-            access.op.operands[access.operand] = new[access.op.operands[access.operand]]
-            self._timeline.redirected(access)
-            self._forget_users_of(access.op)
-        self.release(*reversed(new))
+        """Other stored values may share its views, so it gets new ones."""
+        replaced, order = {uses.buffer: new}, self._buffers.order
+        redirect(uses.accesses, replaced, anchor, order, self.insert, retyping.new_types)
+        for access in uses.accesses:
+            self._timeline.operand_replaced(access)
+            self._operands_changed(access.op)
+        self.erase_if_unused(*reversed(replaced))
+
+    def _erase_deallocations(self, uses: AllUses) -> None:
+        self.allocations_removed += 1
+        for op in uses.erased_with_it:
+            self._erase(op)
+
+    def _erase(self, op: Operation) -> None:
+        self._operands_changed(op)
+        self._timeline.op_erased(op)
+        Rewriter.erase_op(op)
+
+    def _operands_changed(self, op: Operation) -> None:
+        for value in operands_of(op):
+            for root in self._buffers.flow.roots.get(value, ()):
+                self._temporaries.uses_changed(root)

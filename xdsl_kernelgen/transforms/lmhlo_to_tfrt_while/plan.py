@@ -10,7 +10,7 @@ from xdsl.dialects import memref
 from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.analysis.buffers.summaries import CallGraph, Functions
+from xdsl_kernelgen.analysis.buffers import BufferAnalysis
 from xdsl_kernelgen.analysis.symbols import Symbols, is_function
 from xdsl_kernelgen.dialects.lmhlo import WhileOp
 from xdsl_kernelgen.ir.elements import element_count
@@ -76,9 +76,10 @@ def _allocas_at_risk(ops: list[Operation]) -> list[Operation]:
     allocas = [op for op in ops if isinstance(op, memref.AllocaOp)]
     if not allocas:
         return []
-    functions = Functions(CallGraph(cast(Operation, ops[0].get_toplevel_object()))).buffers
-    roots = (root for each in functions.values() for roots in each.roots.values() for root in roots)
-    escaping = {root.op for root in roots if root.escape is not None and not root.is_shared}
+    analysis = BufferAnalysis(cast(Operation, ops[0].get_toplevel_object()))
+    flows = [analysis.of(function).flow for function in analysis.functions]
+    roots = (root for flow in flows for roots in flow.roots.values() for root in roots)
+    escaping = {root.op for root in roots if root.escapes_through and not root.is_shared}
     return [alloca for alloca in allocas if alloca in escaping]
 
 

@@ -1,4 +1,4 @@
-"""`plan-memory` lets the temporaries of a function share one allocation, the arena.
+"""`plan-memory` lets the temporaries of a function share one allocation, the *arena*.
 
     %a = memref.alloc() : memref<8xf32>         %arena = memref.alloc() : memref<64xi8>
     %b = memref.alloc() : memref<8xf32>         %a = memref.view %arena[%c0][]
@@ -6,10 +6,16 @@
     ... %a is read for the last time ...        ...
     ... %c is written for the first ...         %c = memref.view %arena[%c0][]
 
-`temporaries` finds the buffers that may move, `pieces` cuts each into the contents that it holds,
-`in_place` and `packing` give those their offsets, and `arena` rewrites. `shorten` does what it can
-for the other buffers. `peak` proves from the `allocations` that an arena does no harm, and `heap`
-has the figures of the summary.
+`plan` decides what happens in one function, in these steps:
+
+1. `temporaries` finds the allocations that may move, and the block that their arena goes in.
+2. `live_ranges` splits each into one live range for each value that it stores.
+3. `in_place` joins two live ranges where an elementwise op can write over its dying input.
+4. `packing` gives each live range an offset. It knows nothing of the IR.
+5. `peak` proves, from the bounds in `allocations`, that the arena does not raise the heap's peak.
+
+Only then does the IR change: `arena` builds the views, and `shorten` moves the other allocations
+closer to their uses. `heap` has the figures of the summary, and `picture` those of the plot.
 """
 
 from __future__ import annotations
@@ -19,15 +25,13 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.analysis.buffers.overlap import overlaps
-from xdsl_kernelgen.analysis.buffers.summaries import CallGraph, Functions
-from xdsl_kernelgen.analysis.buffers.timeline import Timeline
-from xdsl_kernelgen.analysis.buffers.views import Views
+from xdsl_kernelgen.analysis.buffers import BufferAnalysis
 from xdsl_kernelgen.remarks import Report, size_text
 from xdsl_kernelgen.transforms.base import ReportingPass
-from xdsl_kernelgen.transforms.plan_memory.heap import Heap
+from xdsl_kernelgen.transforms.plan_memory.arena import Arena
+from xdsl_kernelgen.transforms.plan_memory.heap import StaticPeaks
 from xdsl_kernelgen.transforms.plan_memory.peak import PeakBounds
-from xdsl_kernelgen.transforms.plan_memory.plan import Plan, plan_function
+from xdsl_kernelgen.transforms.plan_memory.plan import MemoryPlan, plan_function
 from xdsl_kernelgen.transforms.plan_memory.shorten import Shortener
 from xdsl_kernelgen.transforms.utils.invalid_code import invalid_code_set_aside
 from xdsl_kernelgen.transforms.utils.refusal import Refusal
@@ -51,30 +55,29 @@ class PlanMemoryPass(ReportingPass):
         edits = _Edits(report)
         with invalid_code_set_aside(module, report):
             for number in range(_MAX_ROUNDS):
-                plans, before, after, least = _plan_module(module)
+                plans, before, after, lower_bound = _plan_module(module)
                 if number == 0:
-                    report.summary["peak_bytes_before"] = before.peak
-                    report.summary["lower_bound_bytes"] = least.peak
-                report.summary["peak_bytes_after"] = after.peak
+                    report.summary["peak_bytes_before"] = before
+                    report.summary["lower_bound_bytes"] = lower_bound
+                report.summary["peak_bytes_after"] = after
                 changed = [plan for plan in plans if edits.carry_out(plan)]
-                if not changed or not any(plan.is_held_by_the_peak for plan in plans):
+                if not changed or not any(plan.gave_up_an_arena for plan in plans):
                     break
         edits.report_the_rest()
 
 
-def _plan_module(module: ModuleOp) -> tuple[list[Plan], Heap, Heap, Heap]:
-    """The plans, and the heap before them, after them, and at its lower bound."""
-    graph = CallGraph(module)
-    functions = Functions(graph).buffers
-    before, after, least = Heap(graph), Heap(graph), Heap(graph)
-    plans, bounds = [], PeakBounds(graph, functions)
-    views = Views(strides_are_trusted=False)
-    for function, overlap in overlaps(graph, functions, {}, views).items():
-        plans.append(plan := plan_function(Timeline(overlap), after, bounds))
-        before.enter(functions[function], plan.spans_before)
-        after.enter(functions[function], plan.spans_after)
-        least.enter(functions[function], plan.live_spans)
-    return plans, before, after, least
+def _plan_module(module: ModuleOp) -> tuple[list[MemoryPlan], int, int, int]:
+    """The plans, and the peak of the heap before them, after them, and at its lower bound."""
+    analysis = BufferAnalysis(module)
+    before, after, least = StaticPeaks(analysis), StaticPeaks(analysis), StaticPeaks(analysis)
+    plans, bounds = [], PeakBounds(analysis)
+    for function in analysis.functions:
+        plan = plan_function(analysis.of(function), after.calls_in(function), bounds)
+        before.add(function, plan.spans_before())
+        after.add(function, plan.spans_after())
+        least.add(function, plan.live_spans())
+        plans.append(plan)
+    return plans, before.highest, after.highest, least.highest
 
 
 class _Edits:
@@ -83,22 +86,14 @@ class _Edits:
     def __init__(self, report: Report) -> None:
         self._report = report
         self._arenas: set[Operation] = set()
+        """Those of earlier rounds. They are no allocations of the input."""
         self._shortened: set[Operation] = set()
         self._left: dict[Operation, Refusal] = {}
 
-    def carry_out(self, plan: Plan) -> bool:
+    def carry_out(self, plan: MemoryPlan) -> bool:
         """Returns whether anything has changed."""
         for arena in plan.arenas:
-            count, live = len(arena.temporaries), size_text(arena.lower_bound)
-            self._report.applied(
-                arena.temporaries[0].alloc,
-                f"an arena of {size_text(arena.size)} replaces {count} buffer{'s' * (count > 1)} of"
-                f" {size_text(arena.replaced)}; at most {live} are live at once",
-            )
-            for temporary in arena.temporaries:
-                self._left.pop(temporary.alloc, None)
-                self._report.summary["buffers_planned"] += temporary.alloc not in self._arenas
-            self._report.summary["ops_in_place"] += arena.ops_in_place
+            self._report_arena(arena)
         shortener, has_changed = Shortener(plan.order), bool(plan.arenas)
         for temporary, refusal in plan.left.items():
             if temporary.alloc not in self._arenas:
@@ -108,6 +103,21 @@ class _Edits:
                 has_changed = True
         self._arenas.update(arena.rewrite() for arena in plan.arenas)
         return has_changed
+
+    def _report_arena(self, arena: Arena) -> None:
+        count = len(arena.temporaries)
+        buffers = "1 buffer" if count == 1 else f"{count} buffers"
+        self._report.applied(
+            arena.temporaries[0].alloc,
+            f"an arena of {size_text(arena.size)} replaces {buffers} of "
+            f"{size_text(arena.replaced_bytes)}; at most {size_text(arena.lower_bound)} "
+            "are live at once",
+        )
+        for temporary in arena.temporaries:
+            self._left.pop(temporary.alloc, None)
+            if temporary.alloc not in self._arenas:
+                self._report.summary["buffers_planned"] += 1
+        self._report.summary["ops_in_place"] += arena.ops_in_place
 
     def report_the_rest(self) -> None:
         self._report.summary["buffers_left"] = len(self._left)

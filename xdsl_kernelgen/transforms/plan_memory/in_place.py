@@ -3,7 +3,7 @@
     linalg.exp ins(%a) outs(%b)      =>      %a and %b have the same offset
     ... no more use of %a ...
 
-Each step of the op reads an element before it writes that one, and touches no other.
+Each iteration of the op reads an element before it writes that one, and touches no other.
 """
 
 from __future__ import annotations
@@ -13,40 +13,34 @@ from collections.abc import Sequence
 from xdsl.dialects.builtin import AnyFloat, IntegerType
 from xdsl.ir import Attribute, Operation
 
-from xdsl_kernelgen.analysis.buffers.contents import goes_in_step
-from xdsl_kernelgen.analysis.buffers.model import Access
+from xdsl_kernelgen.analysis.buffers import Access, is_elementwise
 from xdsl_kernelgen.analysis.buffers.ops import takes_any_layout
-from xdsl_kernelgen.analysis.buffers.views import Views
-from xdsl_kernelgen.transforms.plan_memory.pieces import Piece
+from xdsl_kernelgen.transforms.plan_memory.live_ranges import LiveRange
 
 
-def chains(pieces: Sequence[Piece], views: Views) -> list[list[Piece]]:
-    """All the pieces, in lists in which each takes the place of the one before."""
-    ranges = {piece: piece.live_range() for piece in pieces}
-    dying: dict[Operation, list[Piece]] = {}
-    for piece in pieces:
-        if piece.accesses and _is_at_end(piece, piece.accesses[-1].op):
-            dying.setdefault(piece.accesses[-1].op, []).append(piece)
-    chain_of: dict[Piece, list[Piece]] = {}
-    found: list[list[Piece]] = []
-    for new in sorted(pieces, key=ranges.__getitem__):
-        candidates = dying.get(new.origin, [])
-        old = next((each for each in candidates if _may_overwrite(new, each, views)), None)
+def in_place_chains(ranges: Sequence[LiveRange]) -> list[list[LiveRange]]:
+    """All the live ranges, in lists in which each is written over the one before it."""
+    dying_at: dict[Operation, list[LiveRange]] = {}
+    for live in ranges:
+        # If its last user is in a loop that it is not in itself, that user reads it again.
+        if live.accesses and live.accesses[-1].op.parent is live.definition.parent:
+            dying_at.setdefault(live.accesses[-1].op, []).append(live)
+    chain_of: dict[LiveRange, list[LiveRange]] = {}
+    chains: list[list[LiveRange]] = []
+    for new in sorted(ranges, key=LiveRange.bounds):
+        candidates = dying_at.get(new.definition, [])
+        old = next((each for each in candidates if _may_overwrite(new, each)), None)
         if old in chain_of:
             candidates.remove(old)
             chain_of[new] = chain_of[old]
         else:
-            found.append(chain_of.setdefault(new, []))
+            chain_of[new] = []
+            chains.append(chain_of[new])
         chain_of[new].append(new)
-    return found
+    return chains
 
 
-def _is_at_end(piece: Piece, op: Operation) -> bool:
-    """Otherwise a loop around `op` reads the piece again."""
-    return op.parent is piece.origin.parent
-
-
-def _may_overwrite(new: Piece, old: Piece, views: Views) -> bool:
+def _may_overwrite(new: LiveRange, old: LiveRange) -> bool:
     """`new` is made by the op that is the last to use `old`."""
     write = new.accesses[0]
     reads = [access for access in old.accesses if access.op is write.op]
@@ -55,12 +49,13 @@ def _may_overwrite(new: Piece, old: Piece, views: Views) -> bool:
         old is not new
         and takes_any_layout(write.op)  # A library may require its buffers to be apart.
         and _take_the_same_room(*elements)
-        and all(goes_in_step(read, write) and _is_whole(read, old, views) for read in reads)
+        and all(is_elementwise(read, write) and _is_to_all_of(read, old) for read in reads)
     )
 
 
-def _is_whole(access: Access, piece: Piece, views: Views) -> bool:
-    return access.buffer is not None and views.whole(access.buffer) is piece.temporary.alloc.memref
+def _is_to_all_of(access: Access, live: LiveRange) -> bool:
+    buffers, root = live.temporary.buffers, live.temporary.root
+    return access.buffer is not None and buffers.temporary_of(access.buffer) is root
 
 
 def _take_the_same_room(left: Attribute, right: Attribute) -> bool:

@@ -1,5 +1,12 @@
 """Gives offsets to blocks of bytes, so that two which are live at the same time do not overlap.
 
+    offset
+      ^    +---+ +-----+
+      |    | b | |  d  |        `height` is the size of the arena. `peak` is the most bytes
+      |  +-+---+-+-+---+        that are live at one point, and so a lower bound on the height.
+      |  |   a   |c|
+      +--+-------+-+------> program points
+
 The best packing is hard to find. This tries a few orders that are known to do well, and stops at
 one that reaches the lower bound.
 """
@@ -11,18 +18,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from xdsl_kernelgen.analysis.order import Place
+from xdsl_kernelgen.analysis.order import Point
 
 _TRIES = 5
 _PAIRS, _PAIRS_FOR_EACH = 100_000, 50
-"""With more pairs of spans that meet, only `_in_order_of_time` is tried. That keeps time linear."""
+"""With more pairs that are live at once, only `_in_order_of_time` is tried, to stay linear."""
 
 
 class Span(NamedTuple):
     """Bytes that are taken from `start` to `end`, inclusive."""
 
-    start: Place
-    end: Place
+    start: Point
+    end: Point
     size: int
     alignment: int = 1
 
@@ -31,21 +38,21 @@ def aligned(offset: int, alignment: int) -> int:
     return offset + -offset % alignment
 
 
-def _events(spans: Sequence[Span]) -> list[tuple[Place, bool, int]]:
-    """In order: a place, whether a span ends there, and its number."""
+def _events(spans: Sequence[Span]) -> list[tuple[Point, bool, int]]:
+    """In order: a point, whether a span ends there, and its number."""
     starts = ((span.start, False, number) for number, span in enumerate(spans))
     return sorted([*starts, *((span.end, True, number) for number, span in enumerate(spans))])
 
 
-def loads(spans: Sequence[Span]) -> list[tuple[Place, int]]:
+def totals(spans: Sequence[Span]) -> list[tuple[Point, int]]:
     """The bytes that are taken after each start and each end."""
     events = _events(spans)
     totals = accumulate(-spans[n].size if ends else spans[n].size for _, ends, n in events)
-    return [(place, total) for (place, _, _), total in zip(events, totals, strict=True)]
+    return [(point, total) for (point, _, _), total in zip(events, totals, strict=True)]
 
 
 def peak(spans: Sequence[Span]) -> int:
-    return max((total for _, total in loads(spans)), default=0)
+    return max((total for _, total in totals(spans)), default=0)
 
 
 def height(spans: Sequence[Span], offsets: Sequence[int]) -> int:
@@ -55,27 +62,27 @@ def height(spans: Sequence[Span], offsets: Sequence[int]) -> int:
 def pack(spans: Sequence[Span]) -> list[int]:
     """The offset of each span."""
     best, bound = _in_order_of_time(spans), peak(spans)
-    for offsets in _attempts(spans, bound) if height(spans, best) > bound else ():
+    attempts = _attempts(spans, bound)
+    while height(spans, best) > bound and (offsets := next(attempts, None)) is not None:
         if height(spans, offsets) < height(spans, best):
             best = offsets
-        if height(spans, best) == bound:
-            break
     return best
 
 
 def _attempts(spans: Sequence[Span], bound: int) -> Iterator[list[int]]:
-    """Each order is tried a few more times, with the spans first that ended up too high."""
+    """If an order overshoots the bound, the spans that overshot go first and it is tried again."""
     if (neighbours := _neighbours(spans)) is None:
         return
     for order in _orders(spans, neighbours):
         for _ in range(_TRIES):
-            yield (offsets := _greedy(spans, neighbours, order))
-            fits = [at + span.size <= bound for span, at in zip(spans, offsets, strict=True)]
-            order = sorted(order, key=fits.__getitem__)
+            offsets = _greedy(spans, neighbours, order)
+            yield offsets
+            overshot = {n for n in order if offsets[n] + spans[n].size > bound}
+            order = [n for n in order if n in overshot] + [n for n in order if n not in overshot]
 
 
 def _neighbours(spans: Sequence[Span]) -> list[list[int]] | None:
-    """For each span, those that it meets."""
+    """For each span, those that are live at the same time. `None` if there are too many."""
     found: list[list[int]] = [[] for _ in spans]
     live: set[int] = set()
     pairs_left = _PAIRS + _PAIRS_FOR_EACH * len(spans)
@@ -83,7 +90,8 @@ def _neighbours(spans: Sequence[Span]) -> list[list[int]] | None:
         if ends:
             live.remove(number)
             continue
-        if (pairs_left := pairs_left - len(live)) < 0:
+        pairs_left -= len(live)
+        if pairs_left < 0:
             return None
         found[number] += live
         for other in live:
@@ -93,17 +101,22 @@ def _neighbours(spans: Sequence[Span]) -> list[list[int]] | None:
 
 
 def _orders(spans: Sequence[Span], neighbours: Sequence[Sequence[int]]) -> Iterator[list[int]]:
+    """The orders in which `_greedy` places the spans."""
     numbers = range(len(spans))
-    yield (by_size := sorted(numbers, key=lambda n: -spans[n].size))
+    by_size = sorted(numbers, key=lambda n: -spans[n].size)
+    yield by_size
 
-    load = dict(sorted(loads(spans), key=lambda each: each[1]))  # The highest at each place.
-    breadths = [
-        max(load[spans[m].start] for m in (n, *neighbours[n]) if spans[m].start >= spans[n].start)
-        for n in numbers
-    ]
-    yield sorted(by_size, key=lambda n: -breadths[n])  # The most that is live beside each.
-    yield sorted(by_size, key=lambda n: spans[n].start - spans[n].end)
-    yield sorted(numbers, key=lambda n: (spans[n].start - spans[n].end) * spans[n].size)
+    # The *breadth* of a span is the most bytes that are live at any point of it.
+    total_at = dict(sorted(totals(spans), key=lambda each: each[1]))  # The highest one stays.
+    breadths = []
+    for n, span in enumerate(spans):
+        starts = [spans[other].start for other in (n, *neighbours[n])]
+        breadths.append(max(total_at[start] for start in starts if start >= span.start))
+    yield sorted(by_size, key=lambda n: -breadths[n])
+
+    lengths = [span.end - span.start for span in spans]
+    yield sorted(by_size, key=lambda n: -lengths[n])
+    yield sorted(numbers, key=lambda n: -lengths[n] * spans[n].size)
     yield sorted(by_size, key=lambda n: spans[n].start)
     yield sorted(by_size, key=lambda n: -spans[n].end)
 
@@ -129,7 +142,8 @@ def _in_order_of_time(spans: Sequence[Span]) -> list[int]:
     unit = max((span.alignment for span in spans), default=1)
     offsets, gaps = [0] * len(spans), _Gaps()
     for _, ends, number in _events(spans):
-        if not (size := aligned(spans[number].size, unit)):
+        size = aligned(spans[number].size, unit)
+        if size == 0:
             continue
         if ends:
             gaps.give(offsets[number], offsets[number] + size)
@@ -139,6 +153,8 @@ def _in_order_of_time(spans: Sequence[Span]) -> list[int]:
 
 
 class _Gaps:
+    """The free ranges of bytes, as a best-fit allocator keeps them."""
+
     def __init__(self) -> None:
         self._top = 0
         """All is free from here on."""
@@ -168,6 +184,7 @@ class _Gaps:
             insort(self._by_size, (end - start, start))
 
     def _remove(self, start: int) -> tuple[int, int]:
-        del self._start_of[end := self._end_of.pop(start)]
+        end = self._end_of.pop(start)
+        del self._start_of[end]
         del self._by_size[bisect_left(self._by_size, (end - start, start))]
         return start, end

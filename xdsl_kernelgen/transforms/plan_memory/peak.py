@@ -8,115 +8,118 @@ An arena is held from its first use to its last, also where few of its buffers w
     memref.dealloc %t       |               |
     %b = memref.alloc()     | 2 MB          |
 
-So wherever memory is taken during its life, one of two things must hold. Either the arena is no
-larger than the buffers that it replaces, as they stand before the next deallocation. Or the most
-that the heap may hold there is no more than the least that it held at its highest point. Each loop
-is taken to run, unless its bounds say otherwise.
+So wherever memory is taken while the arena is held, one of two things must be true:
 
-The proof is about the input. The other rewrites of the pass only lower what it counts.
+1. The buffers that the arena replaces hold at least as much, before anything is next freed.
+2. The arena, and the most that the other allocations may hold there, come to no more than the
+   input is sure to hold at its own peak.
+
+Each loop is taken to run, unless its bounds say otherwise. The proof is about the input. The other
+rewrites of the pass only lower what it counts.
 """
 
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from operator import itemgetter
 
 from xdsl.dialects.builtin import DenseArrayBase
 from xdsl.ir import Block, Operation
 
-from xdsl_kernelgen.analysis.buffers.roots import Buffers
-from xdsl_kernelgen.analysis.buffers.summaries import CallGraph
-from xdsl_kernelgen.analysis.order import Place, counter_values
+from xdsl_kernelgen.analysis.buffers import BufferAnalysis
+from xdsl_kernelgen.analysis.order import Point
+from xdsl_kernelgen.analysis.regions import counter_values, how_regions_run, trip_count
 from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.attributes import array_ints
-from xdsl_kernelgen.opdefs import facts
-from xdsl_kernelgen.opdefs.traits.regions import Branches, Forwards, Parallel
+from xdsl_kernelgen.opdefs.facts import constant_int, parts, trait_of
+from xdsl_kernelgen.opdefs.traits.regions import Branches, Loop, ParallelLoop, RunsOnce
 from xdsl_kernelgen.transforms.plan_memory.allocations import (
     UNBOUNDED,
     Allocation,
     Allocations,
-    Need,
+    CallBounds,
 )
 from xdsl_kernelgen.transforms.plan_memory.arena import Arena
-from xdsl_kernelgen.transforms.plan_memory.packing import Span, loads, peak
+from xdsl_kernelgen.transforms.plan_memory.packing import Span, peak, totals
 from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 
 class PeakBounds:
-    """What each function of a module takes from the heap, before the pass."""
+    """Bounds on what each function of a module takes from the heap, before the pass."""
 
-    def __init__(self, graph: CallGraph, functions: Mapping[Operation, Buffers]) -> None:
+    def __init__(self, analysis: BufferAnalysis) -> None:
         self._allocations: dict[Operation, Allocations] = {}
-        needs: dict[Operation | None, Need] = {}
-        touching = (each for buffers in functions.values() for each in buffers.accesses.values())
-        will_be_freed = not any(access.frees for accesses in touching for access in accesses)
-        for function, buffers in functions.items():  # Callees come first.
-            found = Allocations(buffers, lambda op: needs.get(graph.callee.get(op)), will_be_freed)
-            self._allocations[function] = found
-            in_a_call = [_seen_from(function.regions[0].blocks[0], a) for a in found.in_order]
-            least = peak([*map(_surely_held, in_a_call)])
-            most = peak([Span(each.since, each.until, each.most) for each in in_a_call])
-            needs[function] = Need(least, min(most, UNBOUNDED), found.leaks)
+        flows = [analysis.of(function).flow for function in analysis.functions]
+        will_be_freed = not any(flow.frees_anything() for flow in flows)
+        of_function: dict[Operation, CallBounds] = {}
+        for flow in flows:  # Callees come first.
+            calls = analysis.call_graph.calls[flow.function]
+            callee = analysis.callee
+            of_call = {call: of_function[callee[call]] for call in calls if call in callee}
+            found = self._allocations[flow.function] = Allocations(flow, of_call, will_be_freed)
+            entry = flow.function.regions[0].blocks[0]
+            in_a_call = [_in_one_run_of(entry, each) for each in found.in_order]
+            least = peak([each.surely_held() for each in in_a_call])
+            most = peak([each.maybe_held() for each in in_a_call])
+            of_function[flow.function] = CallBounds(least, min(most, UNBOUNDED), found.leaks)
 
     def require_no_rise(self, arena: Arena) -> None:
-        buffers, size = arena.temporaries[0].buffers, arena.size + arena.alignment
-        order, allocations = buffers.order, self._allocations[buffers.function]
+        order, size = arena.buffers.order, arena.size + arena.alignment
+        allocations = self._allocations[arena.buffers.function]
         allocs = {temporary.alloc for temporary in arena.temporaries}
-        in_a_run = [_seen_from(arena.home, each) for each in allocations.inside(arena.home)]
+        in_a_run = [_in_one_run_of(arena.block, each) for each in allocations.inside(arena.block)]
         replaced = [each for each in in_a_run if each.op in allocs]
-        others = [each for each in in_a_run if each.op not in allocs and each.most]
+        others = [each for each in in_a_run if each.op not in allocs and each.max_bytes]
 
-        held = _Load([*map(_surely_held, in_a_run)])
+        # The input is sure to hold `limit` bytes at the point `highest`.
+        held = _Total([each.surely_held() for each in in_a_run])
         limit, highest = max((held.at(each.first_free), each.first_free) for each in in_a_run)
-        if size > limit or (not arena.is_freed and size > sum(each.least for each in replaced)):
+        is_held_to_the_end = not arena.is_freed
+        if size > limit or (is_held_to_the_end and size > sum(a.min_bytes for a in replaced)):
             raise Refusal("an arena could take more than its buffers do, and raise the peak")
 
         def counted(allocation: Allocation) -> int:
-            """What is at its fullest at the highest point adds no more elsewhere than there."""
-            is_fullest = allocation.start <= highest <= allocation.first_free
-            return allocation.least if is_fullest else allocation.most
+            """If it is held at `highest` too, bytes above its minimum raise both sides alike."""
+            is_held_at_highest = allocation.start <= highest <= allocation.first_free
+            return allocation.min_bytes if is_held_at_highest else allocation.max_bytes
 
-        saved = _Load([*map(_surely_held, replaced)])
-        beside = _Load([Span(each.since, each.until, counted(each)) for each in others])
-        start = order.start[arena.first]
-        end = order.end(arena.last) if arena.is_freed else order.block_end(arena.home)
-        for op in [arena.first, *(each.op for each in others if start <= each.start <= end)]:
-            place = order.start[op]
-            if size > saved.at(allocations.grows_until(op)) and size + beside.at(place) > limit:
-                there = (each for each in others if each.since <= place <= each.until)
+        saved = _Total([each.surely_held() for each in replaced])
+        beside = _Total([each.maybe_held()._replace(size=counted(each)) for each in others])
+        start = order.start[arena.first_user]
+        end = order.block_end(arena.block) if is_held_to_the_end else order.end(arena.last_user)
+        for op in [arena.first_user, *(each.op for each in others if start <= each.start <= end)]:
+            point = order.start[op]
+            if size > saved.at(allocations.grows_until(op)) and size + beside.at(point) > limit:
+                there = (each for each in others if each.since <= point <= each.until)
                 reason = "an arena would come on top of what {op} at {at} takes, and raise the peak"
                 raise Refusal(reason, max(there, key=counted).op)
 
 
-class _Load:
-    """The bytes that some spans take together, at any place."""
+class _Total:
+    """The bytes that some spans take together, at any point."""
 
     def __init__(self, spans: Sequence[Span]) -> None:
-        self._changes = loads(spans)
+        self._changes = totals(spans)
 
-    def at(self, place: Place) -> int:
-        first = bisect_left(self._changes, place, key=itemgetter(0))
-        last = bisect_right(self._changes, place, key=itemgetter(0))
+    def at(self, point: Point) -> int:
+        first = bisect_left(self._changes, point, key=itemgetter(0))
+        last = bisect_right(self._changes, point, key=itemgetter(0))
         return max((total for _, total in self._changes[max(first - 1, 0) : last]), default=0)
 
 
-def _surely_held(allocation: Allocation) -> Span:
-    return Span(allocation.start, max(allocation.start, allocation.first_free), allocation.least)
-
-
-def _seen_from(home: Block, allocation: Allocation) -> Allocation:
-    """Its bounds for one run of `home`, in which it may not run, or run in many threads."""
+def _in_one_run_of(block: Block, allocation: Allocation) -> Allocation:
+    """Its bounds for one run of `block`, in which it may not run, or may run in many threads."""
     op = allocation.op
-    while op.parent is not home:
+    while op.parent is not block:
         around = op.parent_op()
         if around is None or not _surely_runs(op.parent):
-            allocation = allocation._replace(least=0)
-        if around is None or around is home.parent_op():
+            allocation = allocation._replace(min_bytes=0)
+        if around is None or around is block.parent_op():
             break
-        if facts.trait_of(around, Parallel):
-            most = allocation.most * _iterations(around)
-            allocation = allocation._replace(least=0, most=most, first_free=0)
+        if trait_of(around, ParallelLoop):
+            max_bytes = allocation.max_bytes * _iterations(around)
+            allocation = allocation._replace(min_bytes=0, max_bytes=max_bytes, first_free=0)
         op = around
     return allocation
 
@@ -124,23 +127,30 @@ def _seen_from(home: Block, allocation: Allocation) -> Allocation:
 def _surely_runs(block: Block | None) -> bool:
     """Whether `block` runs whenever the op around it does."""
     around = block.parent_op() if block and block.prev_block is None else None
-    if around is None or facts.trait_of(around, Branches):
+    if around is None:
         return False
-    return facts.trait_of(around, Forwards) is not None and counter_values(around) != range(0)
+    trait = how_regions_run(around)
+    if isinstance(trait, Loop):
+        return counter_values(around) != range(0)
+    return isinstance(trait, RunsOnce) and not isinstance(trait, Branches)
 
 
 def _iterations(loop: Operation) -> int:
     """How many iterations of a parallel loop may run at once."""
     bounds: list[Sequence[int | None]] = []
-    for name, static in ("lower", "LowerBound"), ("upper", "UpperBound"), ("step", "Step"):
-        listed = loop.properties.get(f"static{static}")
+    if loop.name == "scf.parallel":
+        operands = parts(loop)
+        for name in "lowerBound", "upperBound", "step":
+            bounds.append([constant_int(value) for value in operands[name]])
+    for name in "staticLowerBound", "staticUpperBound", "staticStep":  # Those of `scf.forall`.
+        listed = loop.properties.get(name)
         if isinstance(listed, DenseArrayBase):
             bounds.append(layouts.known(array_ints(listed)))
-        else:
-            bounds.append([facts.constant_int(value) for value in facts.parts(loop).get(name, ())])
-    count = 1 if bounds[0] else UNBOUNDED
+    if not bounds or not bounds[0]:
+        return UNBOUNDED
+    count = 1
     for lower, upper, step in zip(*bounds, strict=True):
         if lower is None or upper is None or not step:
             return UNBOUNDED
-        count *= max(-((lower - upper) // step), 0)
+        count *= trip_count(lower, upper, step)
     return count

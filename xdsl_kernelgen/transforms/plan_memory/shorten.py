@@ -24,7 +24,10 @@ from xdsl_kernelgen.transforms.plan_memory.temporaries import Temporary
 
 
 class Shortener:
-    """It moves an op only past real work, so that a second run finds nothing to move."""
+    """Moves allocations down and deallocations up, within one function.
+
+    It moves an op only past one that computes, so that a second run finds nothing to move.
+    """
 
     def __init__(self, order: Order) -> None:
         self._order = order
@@ -33,7 +36,8 @@ class Shortener:
     def shorten(self, temporary: Temporary) -> bool:
         """Returns whether anything has moved."""
         alloc, first, last = temporary.alloc, temporary.first_user, temporary.last_user
-        if is_early := self._has_work_between(alloc, first):
+        is_early = self._has_work_between(alloc, first)
+        if is_early:
             alloc.detach()
             Rewriter.insert_op(alloc, InsertPoint.before(first))
         late = [free for free in temporary.frees if self._has_work_between(last, free)]

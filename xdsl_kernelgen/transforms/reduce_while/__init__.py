@@ -21,6 +21,7 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
+from xdsl_kernelgen.analysis.regions import carried_by
 from xdsl_kernelgen.dialects import tfl
 from xdsl_kernelgen.ir.walk import walk
 from xdsl_kernelgen.opdefs.facts import trait_of
@@ -59,7 +60,7 @@ class ReduceWhilePass(ReportingPass):
         _reduce(module, report, only_tfl=True)
         others: dict[str, list[Operation]] = {}
         for op in walk(module):
-            if op.regions and trait_of(op, Loop) and not isinstance(op, tfl.WhileOp):
+            if trait_of(op, Loop) and carried_by(op) and not isinstance(op, tfl.WhileOp):
                 others.setdefault(op.name, []).append(op)
         for name, (first, *rest) in others.items():
             which = f"'{name}' and {len(rest)} more like it" if rest else f"'{name}'"

@@ -10,12 +10,13 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from xdsl_kernelgen.analysis.effects import effects_of
+from xdsl_kernelgen.analysis.regions import senders_of
 from xdsl_kernelgen.analysis.traversal import postorder
 from xdsl_kernelgen.dialects import tf
 from xdsl_kernelgen.ir.walk import child_blocks
 from xdsl_kernelgen.opdefs.facts import is_constant
 from xdsl_kernelgen.transforms.reduce_while.attributes import Mask
-from xdsl_kernelgen.transforms.reduce_while.liveness.scope import Structure, senders_of
+from xdsl_kernelgen.transforms.reduce_while.liveness.scope import Structure
 from xdsl_kernelgen.transforms.reduce_while.versions import FunctionVersion
 
 

@@ -33,7 +33,8 @@ def invalid_code_set_aside(module: ModuleOp, report: Report) -> Iterator[dict[Op
         op.location = location_of(op)  # An op that was built without a location gets one.
     captures = Captures()
     invalid: dict[Operation, Fault] = {}
-    for fault in faults(module):
+    found = [] if report.is_input_valid else faults(module)
+    for fault in found:
         invalid.setdefault(_isolated_op_around(fault.op, module, captures), fault)
     outermost = []
     if invalid:

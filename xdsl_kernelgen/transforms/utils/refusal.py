@@ -1,4 +1,4 @@
-"""Why a pass on buffers leaves one alone."""
+"""The one way in which a pass declines a rewrite."""
 
 from __future__ import annotations
 
@@ -8,9 +8,13 @@ from xdsl_kernelgen.ir.locations import name_of, position_of
 
 
 class Refusal(Exception):
-    """`reason` may hold `{at}` and `{op}`, for the position and the name of `blocker`.
+    """Raised while a rewrite is planned, before anything has changed. It becomes a remark.
 
-    `is_certain` says that the obstacle is a fact of the program, and not a limit of the analysis.
+        raise Refusal("its source escapes through {op} at {at}", call)
+
+    `blocker` is the op in the way. In `reason`, `{op}` stands for its name and `{at}` for its
+    position. `is_certain` says that the obstacle is a fact of the program, and not a limit of the
+    analysis.
     """
 
     def __init__(
@@ -27,6 +31,6 @@ class Refusal(Exception):
 
     @property
     def cause(self) -> str:
-        """The reason without its position, so that many copies can share it."""
+        """The reason without its position, so that many candidates can share it."""
         name = f"'{name_of(self.blocker)}'" if self.blocker else ""
         return self.reason.replace(" at {at}", "").replace("{op}", name)

@@ -410,7 +410,7 @@ func.func @f(%out: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 ^loop(%old: memref<4xi32>):
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
   memref.store %k, %t[%i] : memref<4xi32>
-  // expected-remark @+1 {{its source is carried into the next iteration}}
+  // expected-remark @+1 {{its source is carried into the next run of the copy's block}}
   memref.copy %t, %out : memref<4xi32> to memref<4xi32>
   cf.cond_br %p, ^done, ^loop(%t : memref<4xi32>)
 ^done:

@@ -9,12 +9,13 @@ from functools import cached_property
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Operation, SSAValue
 
+from xdsl_kernelgen.analysis.regions import senders_of
 from xdsl_kernelgen.dialects import tf
 from xdsl_kernelgen.ir.walk import child_blocks
 from xdsl_kernelgen.transforms.reduce_while.attributes import blocking_attribute
 from xdsl_kernelgen.transforms.reduce_while.liveness.functions import Function
 from xdsl_kernelgen.transforms.reduce_while.liveness.reasons import LiveReason, Why
-from xdsl_kernelgen.transforms.reduce_while.liveness.scope import Structure, is_token, senders_of
+from xdsl_kernelgen.transforms.reduce_while.liveness.scope import Structure, is_token
 
 
 @dataclass(eq=False)

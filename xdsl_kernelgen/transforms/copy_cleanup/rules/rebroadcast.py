@@ -10,39 +10,42 @@ from __future__ import annotations
 
 from xdsl.ir import Operation
 
+from xdsl_kernelgen.analysis.buffers import Window
 from xdsl_kernelgen.analysis.buffers.ops import is_broadcast
 from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.locations import position_of
-from xdsl_kernelgen.transforms.copy_cleanup.plan import Copy, Plan, Window
-from xdsl_kernelgen.transforms.copy_cleanup.refill import Refill
 from xdsl_kernelgen.transforms.copy_cleanup.rewriter import CopyRewriter
+from xdsl_kernelgen.transforms.copy_cleanup.rules.base import Copy, CopyPlan
+from xdsl_kernelgen.transforms.copy_cleanup.rules.refill import Refill
 from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 
 class Rebroadcast(Refill):
-    def plan(self, copy: Copy) -> Plan | None:
+    """Repeats into the target of a copy the broadcast that made its source."""
+
+    def plan(self, copy: Copy) -> CopyPlan | None:
         first = self.last_full_write(copy)
         if first is None or not is_broadcast(first) or not self._fits_target(first, copy):
             return None
-        if (plan := self.single_write(copy)) is not None:
+        if (plan := self.plan_single_write(copy)) is not None:
             return plan
-        stretch = self.order.start[first], self.order.horizon(copy.op, first)
-        small, large = Window(first.operands[0], *stretch), Window(copy.source, *stretch)
-        for write in self.touching(small, reads=False):
+        low, high = self.order.start[first], self.order.live_range_end(copy.op, first)
+        small = Window(first.operands[0], low, high, reads=False)
+        large = Window(copy.source, low, high, reads=False)
+        for write in self.touching(small):
             reason = "what its source is broadcast from may be changed by {op} at {at}"
             raise Refusal(reason, write.op)
-        for write in self.touching(large, reads=False):
-            if write.op is not first:
-                raise self.conflict("source", copy.source, write, "after it is broadcast")
+        for write in self.touching(large, ignoring=first):
+            raise self.conflict("source", copy.source, write, "after it is broadcast")
 
         def rewrite(rewriter: CopyRewriter) -> None:
             second = first.clone()
             second.operands[1] = copy.target
             self.write_again(copy, second, first, rewriter)
 
-        return Plan(
+        return CopyPlan(
             f"its source holds only the broadcast at {position_of(first).short}, which is repeated",
-            any(self.timeline.relies_on_assumption(*each, reads=False) for each in (small, large)),
+            any(map(self.timeline.relies_on_noalias, [small, large])),
             rewrite=rewrite,
         )
 

@@ -23,61 +23,60 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Operation, SSAValue
 
+from xdsl_kernelgen.analysis.buffers import Window
 from xdsl_kernelgen.analysis.buffers.ops import ALLOCATIONS, fill_value, is_copy
-from xdsl_kernelgen.analysis.buffers.timeline import Timeline
+from xdsl_kernelgen.analysis.regions import can_capture
 from xdsl_kernelgen.ir import floats
 from xdsl_kernelgen.ir.attributes import element_type
 from xdsl_kernelgen.ir.edits import build
 from xdsl_kernelgen.ir.elements import float_attribute, splat_bytes
 from xdsl_kernelgen.ir.locations import position_of
 from xdsl_kernelgen.standard.linalg import build_fill
-from xdsl_kernelgen.transforms.copy_cleanup.plan import Copy, Plan, Rule, Window
 from xdsl_kernelgen.transforms.copy_cleanup.rewriter import CopyRewriter
-from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporaries
-from xdsl_kernelgen.transforms.copy_cleanup.use_target import UseTarget
+from xdsl_kernelgen.transforms.copy_cleanup.rules.base import Copy, CopyPlan, Rule
+from xdsl_kernelgen.transforms.copy_cleanup.rules.use_target import UseTarget
 from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 
 class Refill(Rule):
-    def __init__(self, timeline: Timeline, temporaries: Temporaries, has_linalg: bool) -> None:
-        """`has_linalg` says that the input has that dialect, so its pipeline can lower a fill."""
-        super().__init__(timeline, temporaries)
-        self._has_linalg = has_linalg
-        self._use_target = UseTarget(timeline, temporaries)
+    """Fills the target of a copy whose source holds one value throughout."""
 
-    def plan(self, copy: Copy) -> Plan | None:
+    def plan(self, copy: Copy) -> CopyPlan | None:
         if not self.can_be_stored_to(copy):
             return None
         if (constant := self._splat(copy.source)) is not None:
-            if not self._has_linalg:
+            if not self.context.has_linalg:
                 raise Refusal("a fill could replace it, but its module has no linalg op")
             summary = "its source is a splat constant, so its target is filled"
-            return Plan(summary, rewrite=partial(self._fill_with_constant, copy, constant))
+            return CopyPlan(summary, rewrite=partial(self._fill_with_constant, copy, constant))
         fill = self.last_full_write(copy)
         if fill is None or (value := fill_value(fill)) is None:
             return None
-        if (plan := self.single_write(copy)) is not None:
+        if (plan := self.plan_single_write(copy)) is not None:
             return plan
-        window = Window(copy.source, self.order.end(fill), self.order.horizon(copy.op, fill))
-        for write in self.others_touching(window, copy, reads=False):
+        end = self.order.live_range_end(copy.op, fill)
+        since_fill = Window(copy.source, self.order.end(fill), end, reads=False)
+        for write in self.touching(since_fill, ignoring=copy.op):
             if write.op is not fill:
                 raise self.conflict("source", copy.source, write, "after it is filled")
-        return Plan(
+
+        def rewrite(rewriter: CopyRewriter) -> None:
+            self.write_again(copy, build_fill(value, copy.target), fill, rewriter)
+
+        return CopyPlan(
             f"its source holds only the fill at {position_of(fill).short}, so its target is filled",
-            self.timeline.relies_on_assumption(*window, reads=False),
-            rewrite=lambda rewriter: self.write_again(
-                copy, build_fill(value, copy.target), fill, rewriter
-            ),
+            self.timeline.relies_on_noalias(since_fill),
+            rewrite=rewrite,
         )
 
-    def single_write(self, copy: Copy) -> Plan | None:
+    def plan_single_write(self, copy: Copy) -> CopyPlan | None:
         """For the last copy of a fill, it is better still to fill only the target."""
         root = self.buffers.roots_of(copy.source)[0]
         later = self.timeline.reads(root, self.order.start[copy.op])
         if any(read.op is not copy.op and is_copy(read.op) for read in later):
             return None
         try:
-            return self._use_target.plan(copy)
+            return UseTarget(self.context).plan(copy)
         except Refusal:
             return None
 
@@ -95,19 +94,18 @@ class Refill(Rule):
         root, *others = self.buffers.roots_of(source)
         if others or not root.is_constant or root.op is None:
             return None
-        elements, type = root.op.get_attr_or_prop("initial_value"), element_type(source.type)
-        if (
-            not isinstance(elements, DenseIntOrFPElementsAttr)
-            or element_type(elements.type) != type
-        ):
+        initial, element = root.op.get_attr_or_prop("initial_value"), element_type(source.type)
+        if not isinstance(initial, DenseIntOrFPElementsAttr):
             return None
-        if (bits := splat_bytes(elements)) is None:
+        bits = splat_bytes(initial)
+        if bits is None or element_type(initial.type) != element:
             return None
-        if isinstance(type, AnyFloat):
-            return float_attribute(floats.spell(bits, type), type)
-        is_signless = isinstance(type, IntegerType) and type.signedness.data is Signedness.SIGNLESS
-        if isinstance(type, IntegerType | IndexType) and (is_signless or type == IndexType()):
-            return IntegerAttr(int.from_bytes(bits, "little", signed=True), type)
+        if isinstance(element, AnyFloat):
+            return float_attribute(floats.spell(bits, element), element)
+        if isinstance(element, IntegerType) and element.signedness.data is not Signedness.SIGNLESS:
+            return None
+        if isinstance(element, IntegerType | IndexType):
+            return IntegerAttr(int.from_bytes(bits, "little", signed=True), element)
         return None
 
     def last_full_write(self, copy: Copy) -> Operation | None:
@@ -116,15 +114,19 @@ class Refill(Rule):
         write = self.timeline.previous_write(root, self.order.start[copy.op])
         if write is None or write.buffer is None or not self.order.dominates(write.op, copy.op):
             return None
+        if not all(map(can_capture, self.order.ancestors(copy.op, write.op)[1:])):
+            return None  # What it has written with is out of reach at the copy.
         if element_type(write.buffer.type) != element_type(copy.source.type):
             return None
-        filled, source = self.views.whole(write.buffer), self.views.whole(copy.source)
-        is_all = isinstance(filled.owner, ALLOCATIONS) and filled is self.views.origin(source)
+        filled, source = (
+            self.views.without_reshapes(write.buffer),
+            self.views.without_reshapes(copy.source),
+        )
+        is_all = isinstance(filled.owner, ALLOCATIONS) and filled is self.views.base(source)
         return write.op if is_all or self.views.are_same(filled, source) else None
 
     def _fill_with_constant(self, copy: Copy, value: Attribute, rewriter: CopyRewriter) -> None:
-        type = element_type(copy.target.type)
-        constant = build(arith.ConstantOp, [], [type], {"value": value})
+        constant = build(arith.ConstantOp, [], [element_type(copy.target.type)], {"value": value})
         constant.location = copy.op.location
         rewriter.insert(constant, copy.op)
         self.write_again(copy, build_fill(constant.result, copy.target), None, rewriter)
@@ -136,5 +138,5 @@ class Refill(Rule):
         second.location = copy.op.location
         rewriter.insert(second, copy.op)
         rewriter.remove(copy.op)
-        if first is not None and self.writes_in_vain(first):
+        if first is not None and self.is_dead_store(first):
             rewriter.remove(first)

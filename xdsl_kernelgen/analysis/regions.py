@@ -1,0 +1,92 @@
+"""How an op runs its regions, and which values it passes through them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from xdsl.dialects.builtin import IntegerType
+from xdsl.ir import Operation, Region
+from xdsl.traits import IsolatedFromAbove, RegionBranchOpTrait
+
+from xdsl_kernelgen.ir.walk import child_blocks
+from xdsl_kernelgen.opdefs.facts import constant_int, trait_of
+from xdsl_kernelgen.opdefs.traits.regions import (
+    Branches,
+    Carried,
+    CountedLoop,
+    Loop,
+    RunsOnce,
+    RunsRegions,
+)
+
+
+def how_regions_run(op: Operation) -> RunsRegions | None:
+    """The trait of `op`, or one that says what its `RegionBranchOpInterface` does."""
+    if (trait := trait_of(op, RunsRegions)) is not None:
+        return trait
+    if (interface := trait_of(op, RegionBranchOpTrait)) is None:
+        return None
+    for region in op.regions:
+        if any(each.is_region for each in interface.successor_regions_from_region(op, region)):
+            return Loop(carried=lambda _: [])
+    # xDSL's interface does not say which operands become the results.
+    return RunsRegions() if op.results else Branches()
+
+
+def carried_by(op: Operation) -> Sequence[Carried] | None:
+    """The values that a loop or a branch passes along.
+
+    `None` for any other op, and for one that does not fit its trait, as one of an old version may.
+    """
+    trait = how_regions_run(op)
+    if isinstance(trait, Loop):
+        if not all(len(region.blocks) == 1 and region.block.last_op for region in op.regions):
+            return None
+        carried = trait.carried(op)
+    elif isinstance(trait, RunsOnce):
+        ends = (block.last_op for block in child_blocks(op))
+        exits = [end for end in ends if end and not end.successors]
+        if not isinstance(trait, Branches):  # Such as `scf.execute_region`, a block may not return.
+            exits = [end for end in exits if end.operands]
+        carried = [Carried(exits, [op.results])]
+    else:
+        return None
+    return carried if all(map(_fits, carried)) else None
+
+
+def _fits(carried: Carried) -> bool:
+    count = len(carried.receivers[0])
+    all_receive = all(len(values) == count for values in carried.receivers)
+    return all_receive and all(len(op.operands) >= count for op in senders_of(carried))
+
+
+def senders_of(carried: Carried) -> list[Operation]:
+    """The ops that pass the values on, with its terminator in place of each region."""
+    ops = (each.block.last_op if isinstance(each, Region) else each for each in carried.senders)
+    return [op for op in ops if op is not None]
+
+
+def can_capture(op: Operation) -> bool:
+    """Whether the regions of `op` may use values from outside."""
+    return not trait_of(op, IsolatedFromAbove)
+
+
+def counter_values(loop: Operation) -> range | None:
+    """The values that the counter of a loop takes, if its bounds are constants."""
+    trait = trait_of(loop, CountedLoop)
+    if trait is None or trait.bounds is None:
+        return None
+    bounds = trait.bounds(loop)
+    first, end, step = map(constant_int, bounds)
+    if first is None or end is None or step is None:
+        return None
+    if loop.get_attr_or_prop("unsignedCmp") is not None:
+        counter = bounds[0].type
+        modulus = 1 << (counter.bitwidth if isinstance(counter, IntegerType) else 64)
+        first, end, step = first % modulus, end % modulus, step % modulus
+    return range(first, end, step) if step > 0 else None
+
+
+def trip_count(lower: int, upper: int, step: int) -> int:
+    """`len(range(lower, upper, step))`, also where that would overflow."""
+    return max(-((lower - upper) // step), 0)

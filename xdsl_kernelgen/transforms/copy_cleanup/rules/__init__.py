@@ -1,0 +1,19 @@
+"""One way for a copy to go in each file, with a sketch of the IR before and after.
+
+A rule is a subclass of `base.Rule`. It takes part once it is in one of the two lists here. Within
+a list, the first rule that has a plan wins. `Needless` is tried before either list.
+"""
+
+from xdsl_kernelgen.transforms.copy_cleanup.rules.base import Rule
+from xdsl_kernelgen.transforms.copy_cleanup.rules.carry_source import CarrySource
+from xdsl_kernelgen.transforms.copy_cleanup.rules.into_branches import IntoBranches
+from xdsl_kernelgen.transforms.copy_cleanup.rules.rebroadcast import Rebroadcast
+from xdsl_kernelgen.transforms.copy_cleanup.rules.refill import Refill
+from xdsl_kernelgen.transforms.copy_cleanup.rules.use_source import UseSource
+from xdsl_kernelgen.transforms.copy_cleanup.rules.use_target import UseTarget
+
+FORWARD_RULES: list[type[Rule]] = [UseSource, CarrySource, Refill, Rebroadcast]
+"""These look at where a copy's data comes from. They see the first copy of a function first."""
+
+BACKWARD_RULES: list[type[Rule]] = [UseTarget, IntoBranches]
+"""These look at where it goes, and see the last copy first. Either way a chain is one sweep."""

@@ -1,0 +1,51 @@
+"""A copy goes if nothing could tell that it ran.
+
+    memref.copy %source, %target
+    linalg.fill outs(%target)           =>      linalg.fill outs(%target)
+
+So does one from a buffer to itself, one that nothing reads, and one of undefined elements.
+"""
+
+from __future__ import annotations
+
+from xdsl_kernelgen.analysis.buffers import Root, RootKind, Window
+from xdsl_kernelgen.analysis.buffers.ops import overwrites
+from xdsl_kernelgen.ir.locations import position_of
+from xdsl_kernelgen.transforms.copy_cleanup.rules.base import Copy, CopyPlan, Rule
+
+
+class Needless(Rule):
+    """Erases a copy that has no effect, and changes nothing else."""
+
+    def plan(self, copy: Copy) -> CopyPlan | None:
+        if self.views.are_same(copy.source, copy.target):
+            return CopyPlan("it copies a buffer to itself")
+        if all(self.is_dead_after(root, copy.op) for root in self.buffers.roots_of(copy.target)):
+            return CopyPlan("its target is never read afterwards")
+        if all(map(self._is_undefined, self.buffers.roots_of(copy.source))):
+            return CopyPlan("its source is never written, so it holds nothing")
+        if (plan := self._plan_if_overwritten(copy)) is not None:
+            return plan
+        if self.is_dead_store(copy.op):
+            return CopyPlan("what it writes is never read")
+        return None
+
+    def _is_undefined(self, root: Root) -> bool:
+        is_written = self.timeline.next_write(root, 0) is not None
+        return root.kind is RootKind.TEMPORARY and not is_written and not root.escapes_through
+
+    def _plan_if_overwritten(self, copy: Copy) -> CopyPlan | None:
+        root = self.buffers.roots_of(copy.target)[0]
+        write = self.timeline.next_write(root, self.order.end(copy.op))
+        if write is None or write.operand is None or write.op.parent is not copy.op.parent:
+            return None
+        if not overwrites(write.op, write.operand):
+            return None
+        if not self.views.are_same(copy.target, write.op.operands[write.operand]):
+            return None
+        low, high = self.order.start[copy.op], self.order.end(write.op)
+        reads = Window(copy.target, low, high, writes=False)
+        if self.timeline.may_be_touched(reads, ignoring=copy.op):
+            return None
+        summary = f"its target is overwritten at {position_of(write.op).short} before it is read"
+        return CopyPlan(summary, self.timeline.relies_on_noalias(reads))
