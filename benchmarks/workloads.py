@@ -354,7 +354,7 @@ WORST_CASES = [
     ("copy-cleanup", "nests 200 deep", copy_nests),
     ("plan-memory", "thousands of buffers live at once", concatenation),
     ("plan-memory", "a chain of copies", copy_chain),
-    ("plan-memory", "one scratch buffer with thousands of contents", one_scratch_buffer),
+    ("plan-memory", "one scratch buffer with thousands of stored values", one_scratch_buffer),
     ("reduce-while", "one `scf.for`, each value feeding the next", wide_for),
     ("tfl-reduce-while", "one loop, each value feeding the next", wide_loop),
     ("tfl-reduce-while", "nests 200 deep", loop_nests),

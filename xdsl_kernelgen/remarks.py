@@ -1,7 +1,5 @@
 """What a pass did with each candidate, and why."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """Which function calls which."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from xdsl.dialects.builtin import ArrayAttr, SymbolRefAttr

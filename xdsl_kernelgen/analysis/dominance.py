@@ -1,7 +1,5 @@
 """The dominator tree of a region's blocks."""
 
-from __future__ import annotations
-
 from xdsl.ir import Block, Region
 
 from xdsl_kernelgen.analysis.traversal import postorder

@@ -1,7 +1,5 @@
 """What one op does, read from its effect traits. An op that has none may do anything."""
 
-from __future__ import annotations
-
 from enum import Enum, IntEnum
 from functools import cache
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Numbers the ops of a function, so that "what can run in between" is a range of numbers."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from fractions import Fraction
 

@@ -1,7 +1,5 @@
 """The purity of an op together with all that it runs: its regions and its callees."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import NamedTuple
 

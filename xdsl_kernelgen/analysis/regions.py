@@ -1,7 +1,5 @@
 """How an op runs its regions, and which values it passes through them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from xdsl.dialects.builtin import IntegerType

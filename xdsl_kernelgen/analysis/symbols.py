@@ -1,7 +1,5 @@
 """Symbol tables with constant-time look-up, and the uses of each symbol."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 
@@ -11,7 +9,7 @@ from xdsl.traits import SymbolTable
 
 from xdsl_kernelgen.ir.attributes import string_attr
 from xdsl_kernelgen.ir.opaque import OpaqueAttr, TypedOpaqueAttr
-from xdsl_kernelgen.ir.walk import block_ops, child_blocks, walk
+from xdsl_kernelgen.ir.walk import block_ops, child_blocks
 from xdsl_kernelgen.opdefs import facts
 
 _REFERENCE = re.compile(r'@(?:([\w$.]+)|"([^"]*)")')
@@ -106,10 +104,3 @@ class Symbols:
                         found = self._entries(op).get(reference.root_reference.data)
                     if found is not None:
                         yield op, found
-
-    def users(self, root: Operation) -> dict[Operation, list[Operation]]:
-        """For each symbol that is named inside `root`, the ops that name it."""
-        users: dict[Operation, list[Operation]] = {}
-        for op, symbol in self.uses(walk(root)):
-            users.setdefault(symbol, []).append(op)
-        return users

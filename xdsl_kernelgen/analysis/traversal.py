@@ -1,7 +1,5 @@
 """Depth-first search of any directed graph, without recursion."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 

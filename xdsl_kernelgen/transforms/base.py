@@ -1,7 +1,5 @@
 """What the passes have in common."""
 
-from __future__ import annotations
-
 import sys
 from abc import abstractmethod
 from dataclasses import dataclass

@@ -9,8 +9,6 @@
 A cluster is later compiled as a function, and a constant left outside would become an argument.
 """
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import InitVar, dataclass, field

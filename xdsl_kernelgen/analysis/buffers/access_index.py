@@ -1,7 +1,5 @@
 """Lists of accesses, each sorted by program point, so that a search takes logarithmic time."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from operator import attrgetter

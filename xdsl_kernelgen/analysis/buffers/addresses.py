@@ -4,8 +4,6 @@ MLIR's deallocation compares addresses so that it frees each buffer once: in lin
 tables that it passes to a helper function. No memory is touched through them.
 """
 
-from __future__ import annotations
-
 from xdsl.dialects import arith, func, memref
 from xdsl.ir import SSAValue, Use
 

@@ -1,7 +1,5 @@
 """The alignment that a buffer is known to have."""
 
-from __future__ import annotations
-
 from xdsl.dialects import memref
 from xdsl.ir import SSAValue
 

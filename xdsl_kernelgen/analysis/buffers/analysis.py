@@ -1,7 +1,5 @@
 """The entry point of the buffer analysis."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection
 from functools import cached_property
 

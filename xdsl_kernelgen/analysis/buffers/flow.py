@@ -1,7 +1,5 @@
 """The roots of the buffer values of one function, and the accesses to each root."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Where the heap may shrink, though no op frees an operand. A rewrite must not raise its peak."""
 
-from __future__ import annotations
-
 from xdsl.dialects import memref
 from xdsl.ir import Operation, SSAValue
 

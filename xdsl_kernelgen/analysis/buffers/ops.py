@@ -1,7 +1,5 @@
 """What single ops do with the buffers that they are given."""
 
-from __future__ import annotations
-
 from xdsl.dialects import func, memref
 from xdsl.dialects.builtin import IntegerAttr, MemRefType, NoneAttr
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue

@@ -9,8 +9,6 @@ A bufferizer stores many values in one buffer, one after the other. Nothing pass
 next through the buffer, so each has a live range of its own, and could be stored anywhere else.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

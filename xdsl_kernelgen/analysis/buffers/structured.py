@@ -1,7 +1,5 @@
 """Which elements a linalg op reads and writes in each iteration of its loops."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Condenses the `BufferFlow` of a function into what a call of it may do."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from xdsl.ir import Operation, SSAValue

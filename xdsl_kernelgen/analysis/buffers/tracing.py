@@ -4,8 +4,6 @@ One walk notes where each buffer is defined, which values it may flow into, and 
 with its operands. The roots are then propagated along the flows, and the accesses given to them.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 
 from xdsl.dialects import memref

@@ -1,7 +1,5 @@
 """Which vector accesses stay within the rows of their buffer."""
 
-from __future__ import annotations
-
 from itertools import takewhile
 
 from xdsl.dialects.builtin import AffineMapAttr, MemRefType, VectorType

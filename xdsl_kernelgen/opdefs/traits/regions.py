@@ -11,8 +11,6 @@ An op with none of them may run its regions at any time, even after it has finis
 says anything of effects. Passes ask `analysis.regions`, which also checks that an op fits.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple

@@ -6,8 +6,6 @@ and the ops that must move up from `hoisting`. `rewriter` then carries out the p
 words the remarks on the copies that stay.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp

@@ -4,8 +4,6 @@ Inside a loop, `memref.dim` is an affine symbol only if its buffer is defined di
 function's body, or is an allocation whose size is a symbol. Its replacement may be neither.
 """
 
-from __future__ import annotations
-
 from functools import cached_property
 
 from xdsl.dialects import memref

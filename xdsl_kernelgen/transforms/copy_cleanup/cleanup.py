@@ -1,7 +1,5 @@
 """Applies the rules to a module until none applies."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 from xdsl.dialects.builtin import ModuleOp

@@ -7,8 +7,6 @@ It is split before they run, and put back if they leave both of its buffers as t
 fold a clone into its source, so neither may be written afterwards. A copy makes no such demand.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from xdsl.dialects import arith, bufferization, memref

@@ -1,7 +1,5 @@
 """Words the remarks on the copies that stay, and sums them up by cause."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Mapping, Sequence
 
 from xdsl.dialects import memref

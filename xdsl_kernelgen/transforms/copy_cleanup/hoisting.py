@@ -1,7 +1,5 @@
 """Plans the moves that make a buffer available above the first use of a temporary."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 

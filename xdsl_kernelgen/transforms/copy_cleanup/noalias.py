@@ -1,7 +1,5 @@
 """The option `assume-noalias`: an argument that is only copied to overlaps no other buffer."""
 
-from __future__ import annotations
-
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.analysis.buffers import FunctionBuffers, Root, RootKind

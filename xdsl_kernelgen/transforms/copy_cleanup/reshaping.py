@@ -1,7 +1,5 @@
 """The views that show a buffer in another shape, with its elements in the same order."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import NamedTuple

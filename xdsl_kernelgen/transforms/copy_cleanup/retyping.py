@@ -1,7 +1,5 @@
 """Plans how a buffer of another type can replace a temporary."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from xdsl.dialects import memref

@@ -1,7 +1,5 @@
 """Carries out the plans of the rules, and keeps the analysis true while it does."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from xdsl.ir import Operation, SSAValue

@@ -3,8 +3,6 @@
 Those are all of its uses, and then the allocation goes, or else those of one stored value.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import cached_property
 

@@ -7,8 +7,6 @@ A *stream* is an unbroken run of streamable ops. Here two streams become one:
     %b = flow.dispatch @second(%a, %half)      %b = flow.dispatch @second(%a, %half)
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp

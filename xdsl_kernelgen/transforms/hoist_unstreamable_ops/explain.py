@@ -1,7 +1,5 @@
 """The remarks: one for each unstreamable op below a stream, and each streamable op that moves."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from xdsl.ir import Operation

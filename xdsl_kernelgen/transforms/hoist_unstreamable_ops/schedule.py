@@ -9,8 +9,6 @@ A stable sort by phase gives the new order. Each op takes the first phase that i
 allow. By induction, no valid order has any op in an earlier phase, so none has fewer streams.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 

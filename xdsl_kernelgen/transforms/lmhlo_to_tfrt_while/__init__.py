@@ -13,8 +13,6 @@ becomes two functions of the predicate and of all that the regions capture:
 A loop with a `trip_count` becomes `tfrt.repeat.i32 %count, %captures { BODY }`.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from xdsl.dialects.builtin import ModuleOp

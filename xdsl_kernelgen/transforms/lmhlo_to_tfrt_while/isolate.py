@@ -1,7 +1,5 @@
 """Makes a region isolated from above, so that it can become the body of a function."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from xdsl.ir import Block, Operation, OpResult, Region, SSAValue

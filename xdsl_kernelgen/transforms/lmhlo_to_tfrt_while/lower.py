@@ -1,7 +1,5 @@
 """Carries out a plan. Inner loops go first, so each op is looked at and moved only once."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import cast

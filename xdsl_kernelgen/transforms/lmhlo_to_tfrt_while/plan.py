@@ -1,7 +1,5 @@
 """Decides what becomes of each loop. It changes nothing."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple, cast

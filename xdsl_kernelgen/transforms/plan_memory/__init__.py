@@ -18,8 +18,6 @@ Only then does the IR change: `arena` builds the views, and `shorten` moves the 
 closer to their uses. `heap` has the figures of the summary, and `picture` those of the plot.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp

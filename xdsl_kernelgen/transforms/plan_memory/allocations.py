@@ -1,7 +1,5 @@
 """The least and the most that each op of a function takes from the heap, and for how long."""
 
-from __future__ import annotations
-
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Mapping

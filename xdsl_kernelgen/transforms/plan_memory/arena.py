@@ -1,7 +1,5 @@
 """One allocation of bytes, and a `memref.view` of it for each live range."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from xdsl.dialects import arith, memref

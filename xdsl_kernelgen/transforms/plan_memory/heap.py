@@ -1,7 +1,5 @@
 """The peak of the heap, as the summary gives it. Only buffers of a static size are counted."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from xdsl.ir import Operation

@@ -6,8 +6,6 @@
 Each iteration of the op reads an element before it writes that one, and touches no other.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from xdsl.dialects.builtin import AnyFloat, IntegerType

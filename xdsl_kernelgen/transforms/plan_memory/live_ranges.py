@@ -9,8 +9,6 @@
 A bufferizer reuses one buffer all through a network, which would otherwise be live throughout.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from xdsl.ir import Operation

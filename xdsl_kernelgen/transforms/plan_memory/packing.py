@@ -11,8 +11,6 @@ The best packing is hard to find. This tries a few orders that are known to do w
 one that reaches the lower bound.
 """
 
-from __future__ import annotations
-
 from bisect import bisect_left, insort
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate

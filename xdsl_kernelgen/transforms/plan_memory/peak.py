@@ -18,8 +18,6 @@ Each loop is taken to run, unless its bounds say otherwise. The proof is about t
 rewrites of the pass only lower what it counts.
 """
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from operator import itemgetter

@@ -1,7 +1,5 @@
 """What there is to draw of the memory of a function, whether or not it has been planned."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 

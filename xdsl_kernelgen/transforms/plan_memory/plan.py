@@ -1,7 +1,5 @@
 """Decides what becomes of each temporary of a function, without touching the IR."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 

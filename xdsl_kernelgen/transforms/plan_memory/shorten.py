@@ -9,8 +9,6 @@
 Both stay in their block, so each runs as often as it did.
 """
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 
 from xdsl.dialects import memref

@@ -1,7 +1,5 @@
 """The allocations of a function, and the conditions under which one may move."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum

@@ -14,8 +14,6 @@ A *round* has four steps: `liveness` finds what is needed, `versions` decides wh
 copy, `plan` lists the edits to each, and `edit` makes them. `explain` writes the remarks.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp

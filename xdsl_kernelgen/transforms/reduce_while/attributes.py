@@ -3,8 +3,6 @@
 If the second of three values goes, `T = [i8, i16, i32]` becomes `T = [i8, i32]`.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress

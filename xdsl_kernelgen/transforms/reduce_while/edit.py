@@ -1,7 +1,5 @@
 """Makes the planned edits."""
 
-from __future__ import annotations
-
 from itertools import compress
 
 from xdsl.dialects import builtin

@@ -1,7 +1,5 @@
 """The remark for each loop: what went, and what needs the values that stay."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 

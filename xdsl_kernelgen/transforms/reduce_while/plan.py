@@ -1,7 +1,5 @@
 """Turns a version of a function into a list of edits, without touching the IR."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple

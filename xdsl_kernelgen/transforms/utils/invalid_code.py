@@ -5,8 +5,6 @@ has its true offset, and so on. A function that breaks one is taken out of the m
 runs. An unknown op stands in for it, and names every symbol that it does.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 

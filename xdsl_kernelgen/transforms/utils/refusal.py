@@ -1,7 +1,5 @@
 """The one way in which a pass declines a rewrite."""
 
-from __future__ import annotations
-
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.ir.locations import name_of, position_of

@@ -1,7 +1,5 @@
 """Rebuilds and erases chains of views, for the passes that move a value to another buffer."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 
 from xdsl.dialects import memref

@@ -11,8 +11,6 @@
 Where this does not apply, `use_target` may still compute into the new buffer.
 """
 
-from __future__ import annotations
-
 from xdsl.dialects import memref
 from xdsl.ir import BlockArgument, Operation, OpResult
 

@@ -12,8 +12,6 @@
 Each branch is planned as if it ended with the copy. At least one must then do without it.
 """
 
-from __future__ import annotations
-
 from functools import partial
 
 from xdsl.dialects import memref

@@ -6,8 +6,6 @@
 So does one from a buffer to itself, one that nothing reads, and one of undefined elements.
 """
 
-from __future__ import annotations
-
 from xdsl_kernelgen.analysis.buffers import Root, RootKind, Window
 from xdsl_kernelgen.analysis.buffers.ops import overwrites
 from xdsl_kernelgen.ir.locations import position_of

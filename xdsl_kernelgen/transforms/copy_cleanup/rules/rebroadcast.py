@@ -6,8 +6,6 @@
 That reads less than the copy did. The first one goes if nothing else reads what it wrote.
 """
 
-from __future__ import annotations
-
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.analysis.buffers import Window

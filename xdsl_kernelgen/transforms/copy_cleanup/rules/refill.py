@@ -6,8 +6,6 @@
 The source may also be a splat constant. The first fill goes if nothing else reads what it wrote.
 """
 
-from __future__ import annotations
-
 from functools import partial
 
 from xdsl.dialects import arith

@@ -12,8 +12,6 @@ values at other times, it stays for those:
     linalg.exp ins(%t) outs(%t) =>      linalg.exp ins(%source) outs(%t)
 """
 
-from __future__ import annotations
-
 from xdsl_kernelgen.analysis.buffers import (
     Access,
     Root,

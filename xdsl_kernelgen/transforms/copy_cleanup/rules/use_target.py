@@ -18,8 +18,6 @@ if that is one elementwise op: it becomes an update in place.
 If the temporary stores other values at other times, it stays for those.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from xdsl.ir import Operation, SSAValue

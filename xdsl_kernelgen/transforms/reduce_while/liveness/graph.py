@@ -1,7 +1,5 @@
 """The dependence graph of one function. The package's docstring has an example."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property

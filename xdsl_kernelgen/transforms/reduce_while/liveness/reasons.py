@@ -1,7 +1,5 @@
 """Why a value or an op is live, in the words of the remarks."""
 
-from __future__ import annotations
-
 from enum import Enum
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The loops and branches that a pass sees through, and the values that each passes along."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

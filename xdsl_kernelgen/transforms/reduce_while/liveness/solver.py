@@ -7,8 +7,6 @@ Liveness crosses a call in both directions. A result that the caller needs is li
 and an argument that the callee needs is live in the caller.
 """
 
-from __future__ import annotations
-
 from collections import deque
 
 from xdsl_kernelgen.transforms.reduce_while.liveness.functions import Function, ModuleFunctions

@@ -1,7 +1,5 @@
 """Adds the nodes and edges with which a loop or a branch can keep its mode."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from xdsl.ir import Block, Operation

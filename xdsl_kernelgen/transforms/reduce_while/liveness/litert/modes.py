@@ -1,7 +1,5 @@
 """For which values the fixed mode is right, as LiteRT 2.4's `while.cc` and `if.cc` have it."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field

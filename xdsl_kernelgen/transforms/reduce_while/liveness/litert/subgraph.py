@@ -3,8 +3,6 @@
 The tables follow the `Prepare` functions of its kernels. An op that is in no table may be dynamic.
 """
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 
 from xdsl.dialects.builtin import (
