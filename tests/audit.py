@@ -13,7 +13,7 @@ from xdsl_kernelgen.analysis.buffers.tracing import trace
 from xdsl_kernelgen.analysis.buffers.views import Views
 from xdsl_kernelgen.analysis.symbols import Symbols
 from xdsl_kernelgen.transforms.copy_cleanup.cleanup import _Sweep
-from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporaries
+from xdsl_kernelgen.transforms.copy_cleanup.temporary import UsesCache
 
 
 @contextmanager
@@ -111,4 +111,4 @@ def _compare_uses(context):
     for root, known in context.temporaries._known.items():
         if root.op.parent is not None:
             for stored, uses in known.items():
-                assert uses.users == Temporaries(context.buffers).uses_of(stored).users
+                assert uses.users == UsesCache(context.buffers).uses_of(stored).users

@@ -2,7 +2,7 @@
 
 TESTS = [
     f"tests/transforms/test_{name}.py"
-    for name in ("buffer_analysis", "guards", "surroundings", "copy_cleanup")
+    for name in ("own_loops", "guards", "surroundings", "copy_cleanup", "buffer_analysis")
 ]
 
 MUTANTS = [
@@ -45,8 +45,8 @@ MUTANTS = [
     ),
     ("if <<not self.views.is_injective(uses.buffer)>>:", "False"),
     (
-        'for access in <<self.touching(while_read, ignoring=copy.op)>>: raise self.conflict("target",',
-        "()",
+        '<<self.require_untouched(while_read, "target", "while the source is still read", copy.op)>>',
+        "pass",
     ),
     ("any(<<access.op not in fills>> for access in", "False"),
     ("if <<not self.order.is_in(op, block)>>:", "False"),
@@ -65,8 +65,8 @@ MUTANTS = [
     ("for read in stored.reads(): if <<read.op is not copy.op>>:", "False"),
     # A fill instead
     (
-        'if <<write.op is not fill>>: raise self.conflict("source", copy.source, write, "after it is filled")',
-        "False",
+        '<<self.require_untouched(since_fill, "source", "after it is filled", copy.op, fill)>>',
+        "pass",
     ),
     ("end = <<self.order.live_range_end(copy.op, fill)>>", "self.order.start[copy.op]"),
     ("<<or not self.order.dominates(write.op, copy.op)>>", ""),
@@ -82,7 +82,7 @@ MUTANTS = [
     # A broadcast instead
     ("for write in <<self.touching(small)>>:", "()"),
     ("for write in <<self.touching(small)>>:", "self.touching(small, copy.op)"),
-    ("for write in <<self.touching(large, ignoring=first)>>:", "()"),
+    ('<<self.require_untouched(large, "source", "after it is broadcast", first)>>', "pass"),
     (
         "self.order.start[first], <<self.order.live_range_end(copy.op, first)>>",
         "self.order.start[copy.op]",
@@ -97,7 +97,10 @@ MUTANTS = [
     # Into the branches
     ("if <<result.op.parent is not copy.op.parent>>:", "False"),
     ('for side, window in <<("source", source), ("target", target)>>:', "()"),
-    ("Window(copy.target, low, <<high>>) for side", "high, reads=False"),
+    (
+        "target = <<Window(copy.target, low, high)>> for side",
+        "Window(copy.target, low, high).only_writes()",
+    ),
     ("<<self.require_no_guard(crossed, copy.op)>>", "pass"),
     ("<<self.require_sizes_agree(choice, copy, result, copy.target)>>", "pass"),
     (
@@ -213,7 +216,7 @@ MUTANTS = [
     ("return <<in_parallel or>> not all(root.is_private for root in roots)", ""),
     ("<<or not all(root.is_private for root in roots)>>", ""),
     ("is_unknown = is_unknown <<or not how_regions_run(op)>>", ""),
-    ("leaves_view = <<may_cross_rows(op)>>", "False"),
+    ("leaves_view, usages = <<may_cross_rows(op)>>,", "False"),
     ("<<self._pending.append(PendingAccess(op, flow.unknown, summary.elsewhere))>>", "pass"),
     ("if <<summary.is_guard>>: flow.guards.append(op)", "False"),
     ("<<flow.add_escape(root, ops.defining_op(target), from_the_start=True)>>", "pass"),
@@ -265,4 +268,8 @@ MUTANTS = [
     ("if <<not all(map(can_capture, self.order.ancestors(copy.op, write.op)[1:]))>>:", "False"),
     ("loop is None <<or not trait_of(loop, CountedLoop)>> or not views.iter_args", ""),
     ("self._loops[op] = <<can_capture(op) and>> _is_like_scf_for(op)", ""),
+    (
+        'if <<any(use.operation.name == "func.call" for value in root.values for use in value.uses)>>:',
+        "False",
+    ),
 ]

@@ -28,10 +28,10 @@ MUTANTS = [
     ("if <<self.last_user.next_op is None>>:", "False"),
     # The peak
     ("<<self._bounds.require_no_rise(arena)>>", "pass"),
-    ("if <<size > limit or>> (is_held_to_the_end", ""),
+    ("if <<size > sure_peak or>> (is_held_to_the_end", ""),
     ("<<or (is_held_to_the_end and size > sum(a.min_bytes for a in replaced))>>", ""),
-    ("is_held_at_highest = <<allocation.start <= highest <= allocation.first_free>>", "True"),
-    ("saved.at(<<allocations.grows_until(op)>>)", "end"),
+    ("is_in_peak = <<allocation.start <= peak_point <= allocation.first_free>>", "True"),
+    ("of_replaced.at(<<allocations.next_free(op)>>)", "end"),
     ("if around is None <<or not _surely_runs(op.parent)>>:", ""),
     ("return <<counter_values(around) != range(0)>>", "True"),
     ("max_bytes = allocation.max_bytes * <<_iterations(around)>>", "1"),

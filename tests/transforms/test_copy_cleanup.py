@@ -32,7 +32,7 @@ def reasons(text):
 @pytest.mark.parametrize("name", REMOVED)
 @pytest.mark.slow
 def test_a_lit_case_means_the_same_without_its_copies(name):
-    assert reasons(REMOVED[name]) == []
+    """A copy that stays needs an `expected-remark`, which the lit test checks."""
     assert check_properties(CopyCleanupPass(assume_noalias=True), REMOVED[name], trials=8)
 
 
@@ -43,7 +43,7 @@ def test_the_summary_tells_all_that_the_assumption_would_save(name):
     assert careful["bytes_removed"] + saving >= bold["bytes_removed"]
 
 
-OUT = REMOVED["removed-6"]
+(OUT,) = (case for case in REMOVED.values() if "@a_chain_into_an_output" in case)
 
 
 def test_by_default_the_last_copy_stays_and_names_both_cures():

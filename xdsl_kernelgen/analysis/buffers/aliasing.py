@@ -8,8 +8,8 @@ classes*, and each root conflicts with a few. Only an access in one of those can
 
     root        an access to it is in                   it conflicts with
     %t          %t                                      %t
-    %a          %a, OUTSIDE, ANY_GLOBAL, REACHABLE      %a, OUTSIDE, GLOBALS, UNKNOWN
-    %b          %b, OUTSIDE, ANY_GLOBAL, REACHABLE      %b, OUTSIDE, GLOBALS, UNKNOWN
+    %a          %a, OUTSIDE, MAYBE_GLOBAL, REACHABLE    %a, OUTSIDE, GLOBALS, UNKNOWN
+    %b          %b, OUTSIDE, MAYBE_GLOBAL, REACHABLE    %b, OUTSIDE, GLOBALS, UNKNOWN
 
 So a write to `%b` may change `%a`, by way of `OUTSIDE`, and cannot change `%t`.
 """
@@ -37,7 +37,7 @@ REACHABLE = "accesses to memory that unknown code can reach"
 ASSUMED_NOALIAS = "accesses to arguments that are assumed to overlap nothing"
 OUTSIDE = "accesses to arguments from outside the module"
 GLOBALS = "accesses to any global by its name"
-ANY_GLOBAL = "accesses to arguments that may be any global"
+MAYBE_GLOBAL = "accesses to arguments that may be any global"
 _BY_NAME = "accesses by its name to the global"
 _AS_ARGUMENT = "accesses to arguments that may be the global"
 
@@ -92,7 +92,7 @@ class Aliasing:
             if argument.is_assumed_noalias:
                 classes.append(ASSUMED_NOALIAS)
             if argument.globals is None:
-                classes.append(ANY_GLOBAL)
+                classes.append(MAYBE_GLOBAL)
             else:
                 classes += [(_AS_ARGUMENT, each) for each in argument.globals]
         return classes
@@ -105,7 +105,7 @@ class Aliasing:
         if self.is_reachable(root, point):
             classes.append(UNKNOWN)
         if root.kind is RootKind.GLOBAL and not root.is_constant:
-            classes += [(_AS_ARGUMENT, root.op), ANY_GLOBAL]
+            classes += [(_AS_ARGUMENT, root.op), MAYBE_GLOBAL]
         elif root.kind is RootKind.ARGUMENT:
             argument = self._arguments[root.index]
             classes += argument.conflicts

@@ -87,6 +87,7 @@ class Access:
     """A free counts as a write."""
     frees: bool
     only_frees: bool
+    """True of `memref.dealloc`, and false of a call that may write the buffer as well."""
     stays_in_view: bool
     """Whether it touches only the elements of its operand, and not the memory around them."""
     roots: list[Root]

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
 from xdsl_kernelgen.analysis.buffers.access_index import AccessIndex, between, point_of
 from xdsl_kernelgen.analysis.buffers.aliasing import ASSUMED_NOALIAS, REACHABLE, UNKNOWN, Aliasing
@@ -28,9 +28,21 @@ class Window(NamedTuple):
     low: Point
     high: Point
     reads: bool = True
-    """Whether reads count."""
     writes: bool = True
-    """Whether writes and frees count."""
+    """Frees count as writes."""
+
+    def only_reads(self) -> "Window":
+        return self._replace(writes=False)
+
+    def only_writes(self) -> "Window":
+        return self._replace(reads=False)
+
+
+class _WholeWrites(NamedTuple):
+    """The key of the writes to all of a temporary, in one block, that do not read it."""
+
+    root: Root
+    block: Block | None
 
 
 class TooManyAccessesError(Exception):
@@ -76,7 +88,7 @@ class Timeline:
         if access.frees:
             keys.add(_FREES)
         elif access.writes and not access.reads and self._is_to_whole_temporary(access):
-            keys.add((access.roots[0], access.op.parent))  # It may be a full overwrite.
+            keys.add(_WholeWrites(access.roots[0], access.op.parent))
         self._index.add(access, keys)
 
     def _is_to_whole_temporary(self, access: Access) -> bool:
@@ -85,13 +97,13 @@ class Timeline:
             return False
         return self.views.without_reshapes(buffer).owner is root.op
 
-    # Questions about one root. They leave out the other roots that may alias it.
+    # Questions about one root. They leave out the other roots that may alias it, and all frees.
+    # `low` and `high` are inclusive, and `after` and `before` are exclusive.
 
     def reads(self, root: Root, low: Point = 0, high: Point = NEVER) -> Iterator[Access]:
         return between(self._index.reads.get(root, ()), low, high)
 
     def writes(self, root: Root, low: Point = 0, high: Point = NEVER) -> Iterator[Access]:
-        """A deallocation is not among them."""
         return between(self._index.writes.get(root, ()), low, high)
 
     def first_access(self, root: Root) -> Access | None:
@@ -115,7 +127,8 @@ class Timeline:
 
     def is_full_overwrite(self, access: Access) -> bool:
         """Whether `access` sets every element of a temporary, whatever it held."""
-        if access.operand is None or (access.roots[0], access.op.parent) not in access.keys:
+        key = _WholeWrites(access.roots[0], access.op.parent)
+        if access.operand is None or key not in access.keys:
             return False
         if access not in self._overwrites:
             self._overwrites[access] = overwrites(access.op, access.operand)
@@ -123,7 +136,7 @@ class Timeline:
 
     def full_overwrites(self, root: Root, op: Operation, *, later: bool) -> Iterator[Access]:
         """Those in the block of `op`, nearest first: after it, or else at it and before."""
-        writes = self._index.writes.get((root, op.parent), [])
+        writes = self._index.writes.get(_WholeWrites(root, op.parent), [])
         split = bisect_right(writes, self.order.start[op], key=point_of)
         indices = range(split, len(writes)) if later else reversed(range(split))
         return (writes[i] for i in indices if self.is_full_overwrite(writes[i]))
@@ -133,14 +146,17 @@ class Timeline:
     def touching(self, window: Window) -> Iterator[Access]:
         """The accesses that may touch the memory of the window's buffer, in no particular order."""
         value = window.buffer
-        starts: dict[Hashable, Point] = {}
+        starts: dict[Hashable, Point] = {}  # For each conflicting class, where its search starts.
         for root in self.flow.roots_of(value):
+            # If a class conflicts only at the end, the root escapes within the window.
             from_the_start = self.aliasing.conflicts_of(root, window.low)
             for alias_class in self.aliasing.conflicts_of(root, window.high):
                 low = window.low if alias_class in from_the_start else root.escaped_from
                 starts[alias_class] = min(low, starts.get(alias_class, low))
-        near = {k: low for each, low in starts.items() for k in self._index.keys_near(each, value)}
-        for access in self._accesses_under(near, window):
+        narrowed: dict[Hashable, Point] = {}
+        for alias_class, low in starts.items():
+            narrowed.update(dict.fromkeys(self._index.keys_near(alias_class, value), low))
+        for access in self._accesses_under(narrowed, window):
             if access.buffer is None or not self._is_elsewhere(access, access.buffer, value):
                 yield access
 
@@ -183,7 +199,9 @@ class Timeline:
         """Whether `access`, which is to `buffer`, misses `value` even if they share a root."""
         if access.stays_in_view and self.views.are_disjoint(value, buffer):
             return True
-        # What a loop carries is not the allocation of the current iteration.
+        # A buffer that is older than the allocation of `value` is another one. Here %old and %new
+        # share a root, but %old is from the iteration before:
+        #     scf.for iter_args(%old = ...) { %new = memref.alloc(); ...; scf.yield %new }
         root, alloc = self.flow.roots_of(value)[0], self.views.base(value).owner
         if root.kind is not RootKind.TEMPORARY or alloc is not root.op or not is_buffer(buffer):
             return False

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.analysis.buffers import BufferAnalysis, FunctionBuffers, RootKind
+from xdsl_kernelgen.analysis.buffers import BufferAnalysis, FunctionBuffers
 from xdsl_kernelgen.analysis.buffers.ops import is_copy, keeps_shape
 from xdsl_kernelgen.analysis.symbols import Symbols
 from xdsl_kernelgen.ir.attributes import is_buffer
@@ -36,7 +36,7 @@ class Cleanup:
         self._module, self.report = module, report
         self.noalias = NoaliasAssumption(assume_noalias)
         self.clones = Clones()
-        self.copies: dict[Operation, list[Refusal]] = {}
+        self.refusals: dict[Operation, list[Refusal]] = {}
         """The copies that are still there, each with the latest reasons why."""
         self._lookalikes: dict[Operation, list[Refusal]] = {}
         """The ops that look like copies, but that no rule is about."""
@@ -45,14 +45,14 @@ class Cleanup:
 
     @property
     def kept(self) -> dict[Operation, list[Refusal]]:
-        return self.copies | self._lookalikes
+        return self.refusals | self._lookalikes
 
     def remove_copies(self) -> None:
         self._find_copies()
-        if not self.copies:
+        if not self.refusals:
             return
         analysis = BufferAnalysis(self._module, self.noalias.assumed_arguments)
-        while self._sweep_all(analysis) and self.copies:
+        while self._sweep_all(analysis) and self.refusals:
             analysis.recompute()
 
     def held_back_by_aliasing(self) -> set[Operation]:
@@ -81,7 +81,7 @@ class Cleanup:
             elif op.name.startswith("linalg."):
                 self._modules_with_linalg.add(symbols.table_of(op))
             if is_copy(op):
-                self.copies[op] = [Refusal("it is not in a function")]
+                self.refusals[op] = [Refusal("it is not in a function")]
             elif trait_of(op, Copies) and any(map(is_buffer, op.operands)):
                 self._lookalikes[op] = [Refusal("it converts its elements", is_certain=True)]
 
@@ -90,9 +90,9 @@ class Cleanup:
         changed = []
         for function in analysis.functions:
             buffers = analysis.refresh(function)
-            copies = [op for op in buffers.order.ops if op in self.copies]
+            copies = [op for op in buffers.order.ops if op in self.refusals]
             has_linalg = analysis.call_graph.symbols.table_of(function) in self._modules_with_linalg
-            if copies and _Sweep(self, RuleContext(buffers, has_linalg), copies).run():
+            if copies and _Sweep(self, RuleContext(buffers, has_linalg)).run(copies):
                 analysis.rewritten(function)
                 changed.append(function)
         self.clones.erase_unused_sizes()
@@ -104,69 +104,59 @@ class Cleanup:
 class _Sweep:
     """Offers each copy of one function to each rule, and carries out the plans."""
 
-    def __init__(self, cleanup: Cleanup, context: RuleContext, copies: Sequence[Operation]) -> None:
-        self._cleanup, self._context, self._copies = cleanup, context, copies
-        self._buffers, self._left = context.buffers, cleanup.copies
+    def __init__(self, cleanup: Cleanup, context: RuleContext) -> None:
+        self._cleanup, self._context, self._refusals = cleanup, context, cleanup.refusals
         self._rewriter = CopyRewriter(context.buffers, context.temporaries)
         self._needless = Needless(context)
-        self._with_temporary = {op for op in copies if _involves_temporary(op, self._buffers)}
-        """The copies that a rule could remove, if it might assume more."""
         self._has_changed = False
 
-    def run(self) -> bool:
+    def run(self, copies: Sequence[Operation]) -> bool:
         """Returns whether anything has changed."""
-        copies, left = self._copies, self._left
-        left.update((op, []) for op in copies)
+        refusals = self._refusals
+        refusals.update((op, []) for op in copies)
         self._apply(FORWARD_RULES, filter(keeps_shape, copies))
-        backwards = [op for op in reversed(copies) if op in left]
-        self._apply(BACKWARD_RULES, sorted(backwards, key=UseTarget(self._context).should_wait))
+        backwards = [op for op in reversed(copies) if op in refusals]
+        self._apply(BACKWARD_RULES, sorted(backwards, key=UseTarget(self._context).goes_last))
         # These come last, since a reshaped source fits fewer targets than its copy does.
-        self._apply(FORWARD_RULES, [op for op in copies if op in left and not keeps_shape(op)])
+        self._apply(FORWARD_RULES, [op for op in copies if op in refusals and not keeps_shape(op)])
 
         for root in self._rewriter.replacements:
             self._cleanup.clones.leave_split(access.op for access in root.accesses)
         self._cleanup.report.summary["allocations_removed"] += self._rewriter.allocations_removed
         if not self._has_changed:
             for op in copies:
-                left[op] += explain.why_no_temporary(self._buffers, op)
+                refusals[op] += explain.why_no_temporary(self._context.buffers, op)
         return self._has_changed
 
     def _apply(self, classes: Sequence[type[Rule]], copies: Iterable[Operation]) -> None:
-        rules = [cls(self._context) for cls in classes]
+        rules = [self._needless, *(cls(self._context) for cls in classes)]
         pending = list(copies)[::-1]
         while pending:
             copy = Copy.of(pending.pop())
             if (plan := self._plan(copy, rules)) is not None:
                 self._carry_out(copy.op, plan)
                 for op in self._rewriter.take_new_copies():
-                    self._left[op] = []
-                    self._with_temporary.add(op)
+                    self._refusals[op] = []
                     pending.append(op)
 
     def _plan(self, copy: Copy, rules: Sequence[Rule]) -> CopyPlan | None:
         """The plan of the first rule that has one. The refusals of the others are noted."""
-        refusals = self._left[copy.op]
+        buffers = self._context.buffers
         try:
-            _require_known_order(copy.op, self._buffers)
-            if (plan := self._needless.plan(copy)) is not None:
-                self._require_same_assumption(copy.op)
-                return plan
-        except Refusal as refusal:
-            refusals.append(refusal.with_traceback(None))
-            return None
-        for rule in rules:
-            try:
-                if (plan := rule.plan(copy)) is not None:
+            _require_known_order(copy.op, buffers)
+            for rule in rules:
+                try:
+                    plan = rule.plan(copy)
+                except Refusal as refusal:
+                    self._refusals[copy.op].append(refusal.with_traceback(None))
+                    continue
+                if plan is not None:
+                    if plan.replacement is None and plan.rewrite is None:
+                        self._cleanup.noalias.require_same_without(copy.op, buffers)
                     return plan
-            except Refusal as refusal:
-                refusals.append(refusal.with_traceback(None))
+        except Refusal as refusal:  # This holds for every rule.
+            self._refusals[copy.op].append(refusal.with_traceback(None))
         return None
-
-    def _require_same_assumption(self, copy: Operation) -> None:
-        """It matters only if another copy is left that a second run could then remove."""
-        noalias = self._cleanup.noalias
-        if noalias.is_made and not self._with_temporary <= {copy}:
-            noalias.require_same_without(copy, self._buffers)
 
     def _carry_out(self, copy: Operation, plan: CopyPlan) -> None:
         report = self._cleanup.report
@@ -174,11 +164,10 @@ class _Sweep:
         report.applied(copy, f"copy removed: {plan.summary}{assumption}")
         report.summary["copies_removed"] += 1
         report.summary["bytes_removed"] += explain.copied_bytes(copy) or 0
-        del self._left[copy]
-        self._with_temporary.discard(copy)
+        del self._refusals[copy]
         self._has_changed = True
-        if plan.stays_allocated is not None:
-            self._context.stay_allocated.add(plan.stays_allocated)
+        if plan.failed_attempt is not None:
+            self._context.failed_attempts.add(plan.failed_attempt)
         if plan.replacement is not None:
             self._rewriter.replace(plan.replacement)
         if plan.rewrite is not None:
@@ -195,8 +184,3 @@ def _require_known_order(copy: Operation, buffers: FunctionBuffers) -> None:
         if op.parent in buffers.order.unreachable:
             raise Refusal("it is in a block that is never reached")
         op = op.parent_op()
-
-
-def _involves_temporary(copy: Operation, buffers: FunctionBuffers) -> bool:
-    roots = (root for value in copy.operands for root in buffers.roots_of(value))
-    return any(root.kind is RootKind.TEMPORARY for root in roots)

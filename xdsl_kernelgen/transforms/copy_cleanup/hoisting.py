@@ -124,7 +124,7 @@ def _can_move(buffers: FunctionBuffers, op: Operation, anchor: Operation) -> boo
 
 def _writes_crossed_by(buffers: FunctionBuffers, load: Operation, anchor: Operation) -> Window:
     start = buffers.order.start
-    return Window(load.operands[0], start[anchor], start[load], reads=False)
+    return Window(load.operands[0], start[anchor], start[load]).only_writes()
 
 
 def _allocated_size(op: Operation, uses: TemporaryUses | None) -> SSAValue | None:

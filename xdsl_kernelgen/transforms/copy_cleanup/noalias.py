@@ -26,7 +26,12 @@ class NoaliasAssumption:
         return self.arguments[flow.function] if self.is_made else set()
 
     def require_same_without(self, copy: Operation, buffers: FunctionBuffers) -> None:
-        """A second run must not assume of an argument what the first was not allowed to."""
+        """If `copy` is the only read of an argument, erasing it would widen the assumption.
+
+        A second run on the output would then rely on more than the user has promised.
+        """
+        if not self.is_made:
+            return
         for root in buffers.roots_of(copy.operands[0]):
             if root.kind is not RootKind.ARGUMENT or root.index in self.arguments[buffers.function]:
                 continue
@@ -42,4 +47,6 @@ def _is_only_copied_to(root: Root, ignoring: Operation | None = None) -> bool:
     accesses = [access for access in root.accesses if access.op is not ignoring]
     if root.escapes_through or not accesses:
         return False
+    if any(use.operation.name == "func.call" for value in root.values for use in value.uses):
+        return False  # The callee may have read it before an earlier run.
     return not any(access.reads or access.frees or not is_copy(access.op) for access in accesses)

@@ -13,8 +13,8 @@ from xdsl_kernelgen.transforms.copy_cleanup.hoisting import Moves
 from xdsl_kernelgen.transforms.copy_cleanup.retyping import Retyping
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import (
     AllUses,
-    Temporaries,
     TemporaryUses,
+    UsesCache,
     UsesOfOneValue,
 )
 from xdsl_kernelgen.transforms.utils.views import redirect, unused_views
@@ -31,7 +31,7 @@ class Replacement(NamedTuple):
 class CopyRewriter:
     """The edits that a plan may make. An edit that went past it would leave the analysis stale."""
 
-    def __init__(self, buffers: FunctionBuffers, temporaries: Temporaries) -> None:
+    def __init__(self, buffers: FunctionBuffers, temporaries: UsesCache) -> None:
         self._buffers, self._timeline, self._temporaries = buffers, buffers.timeline, temporaries
         self.allocations_removed = 0
         self.replacements: set[Root] = set()

@@ -108,7 +108,7 @@ class UsesOfOneValue(TemporaryUses):
             self._add_use(access.op.operands[access.operand], access.op, access.operand)
 
 
-class Temporaries:
+class UsesCache:
     """A cache of the `TemporaryUses` of one function. The rewriter tells it of each change."""
 
     def __init__(self, buffers: FunctionBuffers) -> None:

@@ -13,9 +13,11 @@
 3. `in_place` joins two live ranges where an elementwise op can write over its dying input.
 4. `packing` gives each live range an offset. It knows nothing of the IR.
 5. `peak` proves, from the bounds in `allocations`, that the arena does not raise the heap's peak.
+6. The arenas must also do no worse than freeing each buffer early, by the static sizes in `heap`.
 
 Only then does the IR change: `arena` builds the views, and `shorten` moves the other allocations
-closer to their uses. `heap` has the figures of the summary, and `picture` those of the plot.
+closer to their uses. If an arena was given up, the pass starts again on the result. `picture` has
+the figures for the plot.
 """
 
 from dataclasses import dataclass

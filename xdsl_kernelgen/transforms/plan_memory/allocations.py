@@ -86,8 +86,8 @@ class Allocations:
         implicit = map(self._order.start_of, flow.implicit_frees.in_order())
         self._free_points = sorted([*implicit, *(access.point for access in self._freeing)])
 
-    def grows_until(self, op: Operation) -> Point:
-        """The last point in the block of `op` up to which nothing has been freed since `op`."""
+    def next_free(self, op: Operation) -> Point:
+        """The first point from `op` on that may free memory, or else the end of its block."""
         assert op.parent is not None
         index = bisect_left(self._free_points, self._order.start[op])
         return min([*self._free_points[index : index + 1], self._order.block_end(op.parent)])
@@ -158,7 +158,7 @@ class Allocations:
         order = self._order
         outermost = order.outermost(allocation.op, order.ops[0])
         max_bytes = allocation.max_bytes * instances
-        if order.has_cycle(outermost.parent):
+        if order.has_cycle(outermost.parent):  # It may be held from the function's start.
             return allocation._replace(max_bytes=max_bytes, since=0)
         if order.repeats(allocation.op, outermost):
             return allocation._replace(max_bytes=max_bytes, since=order.start[outermost])

@@ -1,4 +1,4 @@
-"""The peak of the heap, as the summary gives it. Only buffers of a static size are counted."""
+"""The peak of the heap by static sizes alone. It compares plans, and is in the summary."""
 
 from collections.abc import Sequence
 

@@ -8,11 +8,14 @@ An arena is held from its first use to its last, also where few of its buffers w
     memref.dealloc %t       |               |
     %b = memref.alloc()     | 2 MB          |
 
-So wherever memory is taken while the arena is held, one of two things must be true:
+The input is sure to reach some peak, here 2 MB. The heap grows only where memory is taken. So at
+each such op while the arena is held, one of two things must be true:
 
-1. The buffers that the arena replaces hold at least as much, before anything is next freed.
-2. The arena, and the most that the other allocations may hold there, come to no more than the
-   input is sure to hold at its own peak.
+1. The arena is no larger than what its buffers are sure to hold between there and the next free.
+   The input then reaches at least the total that the output has there.
+2. The arena, and the most that the other allocations may hold there, fit under the sure peak.
+
+At `%t` above, the buffers hold nothing and `%t` may be of any size, so the arena is refused.
 
 Each loop is taken to run, unless its bounds say otherwise. The proof is about the input. The other
 rewrites of the pass only lower what it counts.
@@ -63,6 +66,7 @@ class PeakBounds:
             of_function[flow.function] = CallBounds(least, min(most, UNBOUNDED), found.leaks)
 
     def require_no_rise(self, arena: Arena) -> None:
+        """Refuses unless one of the module's two conditions holds wherever memory is taken."""
         order, size = arena.buffers.order, arena.size + arena.alignment
         allocations = self._allocations[arena.buffers.function]
         allocs = {temporary.alloc for temporary in arena.temporaries}
@@ -70,28 +74,29 @@ class PeakBounds:
         replaced = [each for each in in_a_run if each.op in allocs]
         others = [each for each in in_a_run if each.op not in allocs and each.max_bytes]
 
-        # The input is sure to hold `limit` bytes at the point `highest`.
-        held = _Total([each.surely_held() for each in in_a_run])
-        limit, highest = max((held.at(each.first_free), each.first_free) for each in in_a_run)
+        of_input = _Total([each.surely_held() for each in in_a_run])
+        sure_peak, peak_point = max((of_input.at(a.first_free), a.first_free) for a in in_a_run)
         is_held_to_the_end = not arena.is_freed
-        if size > limit or (is_held_to_the_end and size > sum(a.min_bytes for a in replaced)):
+        if size > sure_peak or (is_held_to_the_end and size > sum(a.min_bytes for a in replaced)):
             raise Refusal("an arena could take more than its buffers do, and raise the peak")
 
-        def counted(allocation: Allocation) -> int:
-            """If it is held at `highest` too, bytes above its minimum raise both sides alike."""
-            is_held_at_highest = allocation.start <= highest <= allocation.first_free
-            return allocation.min_bytes if is_held_at_highest else allocation.max_bytes
+        def upper_bound(allocation: Allocation) -> int:
+            """If it is part of the sure peak, any bytes above its minimum raise that as well."""
+            is_in_peak = allocation.start <= peak_point <= allocation.first_free
+            return allocation.min_bytes if is_in_peak else allocation.max_bytes
 
-        saved = _Total([each.surely_held() for each in replaced])
-        beside = _Total([each.maybe_held()._replace(size=counted(each)) for each in others])
+        of_replaced = _Total([each.surely_held() for each in replaced])
+        of_others = _Total([a.maybe_held()._replace(size=upper_bound(a)) for a in others])
         start = order.start[arena.first_user]
         end = order.block_end(arena.block) if is_held_to_the_end else order.end(arena.last_user)
         for op in [arena.first_user, *(each.op for each in others if start <= each.start <= end)]:
             point = order.start[op]
-            if size > saved.at(allocations.grows_until(op)) and size + beside.at(point) > limit:
-                there = (each for each in others if each.since <= point <= each.until)
+            is_no_larger = size <= of_replaced.at(allocations.next_free(op))
+            fits_under_peak = size + of_others.at(point) <= sure_peak
+            if not is_no_larger and not fits_under_peak:
+                held = (each for each in others if each.since <= point <= each.until)
                 reason = "an arena would come on top of what {op} at {at} takes, and raise the peak"
-                raise Refusal(reason, max(there, key=counted).op)
+                raise Refusal(reason, max(held, key=upper_bound).op)
 
 
 class _Total:
@@ -116,6 +121,7 @@ def _in_one_run_of(block: Block, allocation: Allocation) -> Allocation:
         if around is None or around is block.parent_op():
             break
         if trait_of(around, ParallelLoop):
+            # No point is sure to hold it, which an empty range up to `first_free` says.
             max_bytes = allocation.max_bytes * _iterations(around)
             allocation = allocation._replace(min_bytes=0, max_bytes=max_bytes, first_free=0)
         op = around

@@ -33,8 +33,8 @@ class MemoryPlan:
     gave_up_an_arena: bool = False
     """Whether one would have raised the peak."""
 
-    def leave(self, temporaries: Iterable[Temporary], refusal: Refusal) -> None:
-        """These may move, but are in no arena."""
+    def only_shorten(self, temporaries: Iterable[Temporary], refusal: Refusal) -> None:
+        """These are in no arena, but may move."""
         for temporary in temporaries:
             self.left[temporary] = refusal
             self.to_shorten.add(temporary)
@@ -77,14 +77,14 @@ def plan_function(
         try:
             temporary.require_static()
         except Refusal as refusal:
-            plan.leave([temporary], refusal)
+            plan.only_shorten([temporary], refusal)
     movable = [temporary for temporary in plan.temporaries if temporary not in plan.left]
     _Grouping(plan, bounds).make_arenas(movable, Hoisting.OUT_OF_BRANCHES_TOO)
     if plan.arenas and _is_worse_than_freeing_early(plan, calls):
         reason = Refusal("an arena would be held while other buffers are, and raise the peak")
         plan.gave_up_an_arena = True
         while plan.arenas:
-            plan.leave(plan.arenas.pop().temporaries, reason)
+            plan.only_shorten(plan.arenas.pop().temporaries, reason)
     return plan
 
 
@@ -103,7 +103,7 @@ class _Grouping:
             groups.setdefault((block, space), []).append(temporary)
         for (block, _), group in groups.items():
             if len(group) == 1 and group[0].alloc.parent is block:
-                self._plan.leave(group, Refusal("no other buffer could share its memory"))
+                self._plan.only_shorten(group, Refusal("no other buffer could share its memory"))
                 continue
             arena = Arena(group, block)
             try:
@@ -121,8 +121,8 @@ class _Grouping:
                 self.make_arenas(arena.temporaries, less)
                 # If a buffer has come to be alone, the peak is the true reason.
                 alone = [each for each in arena.temporaries if each in self._plan.left]
-                return self._plan.leave(alone, refusal)
-        self._plan.leave(arena.temporaries, refusal)
+                return self._plan.only_shorten(alone, refusal)
+        self._plan.only_shorten(arena.temporaries, refusal)
 
 
 def _is_worse_than_freeing_early(plan: MemoryPlan, calls: Sequence[Span]) -> bool:

@@ -13,7 +13,8 @@ from xdsl_kernelgen.transforms.copy_cleanup.rules.use_source import UseSource
 from xdsl_kernelgen.transforms.copy_cleanup.rules.use_target import UseTarget
 
 FORWARD_RULES: list[type[Rule]] = [UseSource, CarrySource, Refill, Rebroadcast]
-"""These look at where a copy's data comes from. They see the first copy of a function first."""
+"""These get the copies of a function in the order of the text. Most rules belong here."""
 
 BACKWARD_RULES: list[type[Rule]] = [UseTarget, IntoBranches]
-"""These look at where it goes, and see the last copy first. Either way a chain is one sweep."""
+"""These get the copies in reverse order. They move a computation into the target of its copy, so
+in a chain `a -> b -> c` each buffer is replaced once, and not once for each copy after it."""

@@ -28,7 +28,7 @@ from xdsl_kernelgen.transforms.copy_cleanup.affine_symbols import AffineSymbols
 from xdsl_kernelgen.transforms.copy_cleanup.hoisting import plan_moves
 from xdsl_kernelgen.transforms.copy_cleanup.retyping import Retyping, require_same_space
 from xdsl_kernelgen.transforms.copy_cleanup.rewriter import CopyRewriter, Replacement
-from xdsl_kernelgen.transforms.copy_cleanup.temporary import Temporaries, TemporaryUses
+from xdsl_kernelgen.transforms.copy_cleanup.temporary import TemporaryUses, UsesCache
 from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 
@@ -58,8 +58,8 @@ class CopyPlan(NamedTuple):
     """A temporary that is replaced before the copy is erased."""
     rewrite: Callable[[CopyRewriter], None] | None = None
     """Any other edit. It erases the copy itself."""
-    stays_allocated: tuple[str, Root] | None = None
-    """A side of the copy, and its temporary, if an attempt to replace all of that has failed."""
+    failed_attempt: tuple[str, Root] | None = None
+    """A side of the copy and its temporary, if the rule could replace only a part of that."""
 
 
 class RuleContext:
@@ -69,10 +69,10 @@ class RuleContext:
         self.buffers = buffers
         self.has_linalg = has_linalg
         """Whether the input has a linalg op, so that the user's pipeline can lower a new one."""
-        self.temporaries = Temporaries(buffers)
+        self.temporaries = UsesCache(buffers)
         self.affine_symbols = AffineSymbols(buffers)
-        self.stay_allocated: set[tuple[str, Root]] = set()
-        """From the plans that were carried out. To try again for each value would be quadratic."""
+        self.failed_attempts: set[tuple[str, Root]] = set()
+        """Those of the plans that were carried out. To repeat them would take quadratic time."""
 
 
 class Rule(ABC):
@@ -87,7 +87,7 @@ class Rule(ABC):
     def plan(self, copy: Copy) -> CopyPlan | None:
         """`None` if the rule is not about such a copy. Raise `Refusal` if it is, but is unsafe."""
 
-    def plan_buffer_or_value(
+    def plan_whole_or_stored_value(
         self,
         copy: Copy,
         side: str,
@@ -96,17 +96,20 @@ class Rule(ABC):
         *,
         try_whole_buffer: bool,
     ) -> CopyPlan:
-        """Replace all of `root`, which then goes, or else just the stored value that is copied."""
+        """Let `plan` replace all of `root`, which then goes, or else the stored value in the copy.
+
+        If that value cannot be told from the others, only all of `root` can be replaced.
+        """
         stored = self.buffers.stored_value_after(copy.op, root)
         if stored is None:
             return plan(copy, self.buffers.all_stored_values(root))
-        is_worth_trying = try_whole_buffer and (side, root) not in self.context.stay_allocated
+        is_worth_trying = try_whole_buffer and (side, root) not in self.context.failed_attempts
         if not is_worth_trying and not stored.is_the_only_one:
             return plan(copy, stored)
         try:
             return plan(copy, self.buffers.all_stored_values(root))
         except Refusal:
-            return plan(copy, stored)._replace(stays_allocated=(side, root))
+            return plan(copy, stored)._replace(failed_attempt=(side, root))
 
     def is_dead_after(self, root: Root, op: Operation) -> bool:
         """Whether nothing reads `root` after `op`."""
@@ -141,6 +144,12 @@ class Rule(ABC):
             reason = f"it is behind over {MAX_COMPARISONS} accesses to other parts, such as {{op}}"
             raise Refusal(f"{reason} at {{at}}", error.access.op) from None
 
+    def require_untouched(self, window: Window, side: str, when: str, *ignoring: Operation) -> None:
+        """Refuses at the first access in `window` that is not by one of the ops in `ignoring`."""
+        for access in self.touching(window):
+            if access.op not in ignoring:
+                raise self.conflict(side, window.buffer, access, when)
+
     def conflict(self, side: str, value: SSAValue, access: Access, when: str) -> Refusal:
         """The refusal for an `access` to `value` that is in the way. `when` ends its sentence."""
         verb = "written" if access.writes else "read"
@@ -163,7 +172,7 @@ class Rule(ABC):
     def writes_until_last_use(self, buffer: SSAValue, copy: Copy, uses: TemporaryUses) -> Window:
         """The window for writes to `buffer`, from the copy to the last use of the temporary."""
         last = self.order.live_range_end(uses.users[-1], copy.op)
-        return Window(buffer, self.order.end(copy.op), last, reads=False)
+        return Window(buffer, self.order.end(copy.op), last).only_writes()
 
     def require_no_guard(self, window: Window, write: Operation) -> None:
         """`write` is to happen at the start of `window` instead, so no guard may protect it."""

@@ -88,12 +88,10 @@ class IntoBranches(Rule):
         """Between the branches and the copy, the source stays the same and the target is unused."""
         assert choice.next_op is not None
         low, high = self.order.start[choice.next_op], self.order.start[copy.op]
-        source, target = Window(copy.source, low, high, reads=False), Window(copy.target, low, high)
+        source = Window(copy.source, low, high).only_writes()
+        target = Window(copy.target, low, high)
         for side, window in ("source", source), ("target", target):
-            for access in self.touching(window, ignoring=copy.op):
-                raise self.conflict(
-                    side, window.buffer, access, "between the branches and the copy"
-                )
+            self.require_untouched(window, side, "between the branches and the copy", copy.op)
         return [source, target]
 
     def _inherited(self, branches: list[Copy]) -> dict[Root, Operation]:

@@ -42,7 +42,7 @@ class Needless(Rule):
         if not self.views.are_same(copy.target, write.op.operands[write.operand]):
             return None
         low, high = self.order.start[copy.op], self.order.end(write.op)
-        reads = Window(copy.target, low, high, writes=False)
+        reads = Window(copy.target, low, high).only_reads()
         if self.timeline.may_be_touched(reads, ignoring=copy.op):
             return None
         summary = f"its target is overwritten at {position_of(write.op).short} before it is read"

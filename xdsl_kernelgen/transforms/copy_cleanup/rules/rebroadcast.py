@@ -28,13 +28,12 @@ class Rebroadcast(Refill):
         if (plan := self.plan_single_write(copy)) is not None:
             return plan
         low, high = self.order.start[first], self.order.live_range_end(copy.op, first)
-        small = Window(first.operands[0], low, high, reads=False)
-        large = Window(copy.source, low, high, reads=False)
+        small = Window(first.operands[0], low, high).only_writes()
+        large = Window(copy.source, low, high).only_writes()
         for write in self.touching(small):
             reason = "what its source is broadcast from may be changed by {op} at {at}"
             raise Refusal(reason, write.op)
-        for write in self.touching(large, ignoring=first):
-            raise self.conflict("source", copy.source, write, "after it is broadcast")
+        self.require_untouched(large, "source", "after it is broadcast", first)
 
         def rewrite(rewriter: CopyRewriter) -> None:
             second = first.clone()

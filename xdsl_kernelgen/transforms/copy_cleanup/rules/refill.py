@@ -53,10 +53,8 @@ class Refill(Rule):
         if (plan := self.plan_single_write(copy)) is not None:
             return plan
         end = self.order.live_range_end(copy.op, fill)
-        since_fill = Window(copy.source, self.order.end(fill), end, reads=False)
-        for write in self.touching(since_fill, ignoring=copy.op):
-            if write.op is not fill:
-                raise self.conflict("source", copy.source, write, "after it is filled")
+        since_fill = Window(copy.source, self.order.end(fill), end).only_writes()
+        self.require_untouched(since_fill, "source", "after it is filled", copy.op, fill)
 
         def rewrite(rewriter: CopyRewriter) -> None:
             self.write_again(copy, build_fill(value, copy.target), fill, rewriter)

@@ -36,7 +36,7 @@ class UseSource(Rule):
             return None
         # If the source were only a part of a buffer, later values could not move on from there.
         is_whole = self.buffers.temporary_of(copy.source) is not None
-        return self.plan_buffer_or_value(
+        return self.plan_whole_or_stored_value(
             copy, "target", root, self._plan_for, try_whole_buffer=is_whole
         )
 

@@ -8,7 +8,7 @@
 The target is then written earlier than it was, and is read where the temporary was. So:
 
     compute(%t)                 | While the source is computed, nothing else touches the target,
-    memref.copy %t, %target     | and no guard protects it.
+    memref.copy %t, %target     | and no op may end the program.
     read(%t)                    | While the source is still read, nothing writes the target.
 
 Two kinds of access to the target may come before the copy. One is a fill, such as that of a
@@ -37,9 +37,9 @@ class UseTarget(Rule):
     def plan(self, copy: Copy) -> CopyPlan | None:
         if (root := self.buffers.temporary_of(copy.source)) is None:
             return None
-        is_last = self._is_never_written_after(root, copy.op)
-        return self.plan_buffer_or_value(
-            copy, "source", root, self.plan_for, try_whole_buffer=is_last
+        is_final = self._is_final(root, copy.op)
+        return self.plan_whole_or_stored_value(
+            copy, "source", root, self.plan_for, try_whole_buffer=is_final
         )
 
     def plan_for(self, copy: Copy, stored: StoredValue) -> CopyPlan:
@@ -59,8 +59,7 @@ class UseTarget(Rule):
         while_computed = self._window(copy.target, first.op, copy.op)
         fills = self._fills_in_the_way(copy, stored, while_computed)
         while_read = self.writes_until_last_use(copy.target, copy, uses)
-        for access in self.touching(while_read, ignoring=copy.op):
-            raise self.conflict("target", copy.target, access, "while the source is still read")
+        self.require_untouched(while_read, "target", "while the source is still read", copy.op)
 
         retyping = plan_retyping(
             uses, copy.target, copy.source, copy.reshapes, "target", self.views
@@ -78,13 +77,17 @@ class UseTarget(Rule):
             replacement,
         )
 
-    def should_wait(self, copy: Operation) -> bool:
-        """Whether `copy` is of the last of several values that its source stores in this block.
+    def goes_last(self, copy: Operation) -> bool:
+        """Whether `copy` should be tried after the other copies of its function.
 
-        All of the source would go into its target, and the earlier values into no other.
+            compute(%t); memref.copy %t, %a
+            compute(%t); memref.copy %t, %b
+
+        If the second copy went first, `%b` would replace all of `%t`. The first copy would then be
+        from `%b`, which may be no temporary, and would have to stay.
         """
         root = self.buffers.temporary_of(copy.operands[0])
-        if root is None or not self._is_never_written_after(root, copy):
+        if root is None or not self._is_final(root, copy):
             return False
         stored = self.buffers.stored_value_after(copy, root)
         if stored is None or stored.start is None:
@@ -92,7 +95,8 @@ class UseTarget(Rule):
         earlier = self.timeline.previous_write(root, stored.start.point)
         return earlier is not None and earlier.op.parent is copy.parent
 
-    def _is_never_written_after(self, root: Root, op: Operation) -> bool:
+    def _is_final(self, root: Root, op: Operation) -> bool:
+        """Whether nothing writes `root` after `op`."""
         return self.timeline.next_write(root, self.order.start[op]) is None
 
     def _window(self, buffer: SSAValue, first: Operation, last: Operation) -> Window:
@@ -123,6 +127,7 @@ class UseTarget(Rule):
                 raise Refusal("its source is carried into the next run of the copy's block")
             reason = "its source is carried into the next iteration of {op} at {at}"
             raise Refusal(reason, copy.op.parent_op())
+        # The users are in order, so all are in the block if the first and the last are.
         for op in (*uses.users[:1], *uses.users[-1:], *uses.forwarding_ops()):
             if not self.order.is_in(op, block):
                 raise Refusal("its source is used at {at}, outside the copy's block", op)
@@ -156,7 +161,7 @@ class UseTarget(Rule):
         return list(fills)
 
     def _will_update_in_place(self, read: Access, copy: Copy, stored: StoredValue) -> bool:
-        """Whether `read` makes the source from the target, each element from the same one."""
+        """Whether `read` is by an elementwise op that makes the source from the target."""
         write = self._initialiser(copy, stored)
         if write is None or read.buffer is None or copy.reshapes:
             return False

@@ -133,3 +133,33 @@ func.func @f(%in: memref<4xi32>, %out: memref<4xi32>) {
   memref.copy %t, %out : memref<4xi32> to memref<4xi32>
   return
 }
+
+// -----
+
+// The same holds with no temporary: a second run could erase the second copy, though %c may be %b.
+func.func @f(%a: memref<4xi32>, %b: memref<4xi32>, %c: memref<4xi32>, %i: index) -> i32 {
+  // expected-remark @+1 {{a later run would assume}}
+  memref.copy %b, %b : memref<4xi32> to memref<4xi32>
+  // expected-remark @+1 {{neither can be replaced}}
+  memref.copy %a, %b : memref<4xi32> to memref<4xi32>
+  %x = memref.load %c[%i] : memref<4xi32>
+  // expected-remark @+1 {{neither can be replaced}}
+  memref.copy %c, %b : memref<4xi32> to memref<4xi32>
+  return %x : i32
+}
+
+// -----
+
+// An earlier run may have erased the callee's only read of %out, which nothing was assumed of then.
+func.func private @g(%unused: memref<4xi32>) {
+  return
+}
+
+func.func @f(%in: memref<4xi32>, %out: memref<4xi32>) {
+  call @g(%out) : (memref<4xi32>) -> ()
+  %t = memref.alloc() : memref<4xi32>
+  linalg.add ins(%in, %in : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+  // expected-remark @+1 {{its target may be read by 'linalg.add'}}
+  memref.copy %t, %out : memref<4xi32> to memref<4xi32>
+  return
+}

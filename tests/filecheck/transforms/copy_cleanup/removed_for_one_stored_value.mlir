@@ -1,11 +1,11 @@
 // RUN: kernelgen-opt %s --split-input-file --allow-unregistered-dialect -p 'copy-cleanup{assume-noalias=true}' | filecheck %s
 // RUN: kernelgen-opt %s -split-input-file -allow-unregistered-dialect -copy-cleanup=assume-noalias=true --remarks -verify-diagnostics
 
-// CHECK-LABEL: @each_contents_goes_elsewhere
+// CHECK-LABEL: @each_value_goes_elsewhere
 // CHECK-NEXT: linalg.add {{.*}} outs(%arg1
 // CHECK-NEXT: linalg.add ins(%arg1, {{.*}} outs(%arg2
 // CHECK-NEXT: return
-func.func @each_contents_goes_elsewhere(%s: memref<4xi32>, %a: memref<4xi32>, %b: memref<4xi32>, %i: index, %k: i32, %p: i1) {
+func.func @each_value_goes_elsewhere(%s: memref<4xi32>, %a: memref<4xi32>, %b: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   linalg.add ins(%s, %s : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
   // expected-remark @+1 {{straight into the target}}

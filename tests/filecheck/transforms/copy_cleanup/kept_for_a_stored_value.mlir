@@ -142,7 +142,7 @@ func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 
 // -----
 
-// Unknown code sees the first contents.
+// Unknown code sees the first value.
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
   // expected-remark @+1 {{its target escapes through 'my.keep'}}
@@ -320,7 +320,7 @@ func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
 
 // -----
 
-// The call's result must see the later contents.
+// The call's result must see the later value.
 func.func private @first(%m: memref<4xi32>, %i: index) -> memref<4xi32> {
   %x0 = memref.load %m[%i] : memref<4xi32>
   vector.print %x0 : i32
