@@ -1,4 +1,4 @@
-"""`.tflite` files. `model.py` has the steps, and is loaded only if the `litert` extra is there."""
+"""`.tflite` files. The other modules are loaded only if the `litert` extra is there."""
 
 from importlib.util import find_spec
 
@@ -26,16 +26,16 @@ def read_tflite(data: bytes, name: str, ctx: Context | None = None) -> ModuleOp:
         cause = "it is not a TensorFlow Lite model" if data else "it is empty"
         raise KernelgenError(f"cannot read this model: {cause}", position)
     _require_extra(position)
-    from xdsl_kernelgen.formats.tflite import model
+    from xdsl_kernelgen.formats.tflite import importer
 
     loaded = ctx.loaded_ops if ctx else ()
     classes = {op.name: op for op in loaded if not issubclass(op, UnregisteredOp)}
-    return model.read(data, name, classes)
+    return importer.read(data, name, classes)
 
 
 def write_tflite(module: ModuleOp) -> list[Chunk]:
     """The `.tflite` file for `module`, in pieces. Its loops must be outlined."""
     _require_extra()
-    from xdsl_kernelgen.formats.tflite import model
+    from xdsl_kernelgen.formats.tflite import exporter
 
-    return model.write(module)
+    return exporter.write(module)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from xdsl.dialects.builtin import AnyFloat, IntegerAttr, IntegerType, TensorType, UnitAttr, i32, i64
@@ -11,6 +11,7 @@ from xdsl.ir import Attribute, Operation
 from xdsl_kernelgen.formats.mlir.attribute_writer import attribute_text, quote
 from xdsl_kernelgen.formats.mlir.lexer import unescape
 from xdsl_kernelgen.formats.tflite import tensor_data, types
+from xdsl_kernelgen.formats.tflite.numbering import buffer_data
 from xdsl_kernelgen.formats.tflite.schema import ModelError, Table, items, names_of, schema
 from xdsl_kernelgen.formats.tflite.types import DType
 from xdsl_kernelgen.ir.elements import attribute_type
@@ -25,14 +26,8 @@ STORAGE = "tfl.storage_type"
 _DIMENSION = re.compile(r"format=(\w+),dense_size=(\d+),segments=\[(.*?)\],indices=\[(.*?)\]")
 _EXTERNAL = re.compile(r'group_name\s*=\s*"(.*)".*offset\s*=\s*(\d+).*length\s*=\s*(\d+).*"(.*)"')
 
-
-class ConstantSpec(NamedTuple):
-    """The parts from which the importer builds a constant op."""
-
-    name: str
-    result_type: Attribute
-    properties: dict[str, Attribute]
-    attributes: dict[str, Attribute]
+ConstantSpec = tuple[str, Attribute, dict[str, Attribute], dict[str, Attribute]]
+"""The name, the result type, the properties and the attributes of a constant op."""
 
 
 def constant_of(model: Table, tensor: Table, is_narrow: bool, serial: int) -> ConstantSpec | None:
@@ -43,9 +38,8 @@ def constant_of(model: Table, tensor: Table, is_narrow: bool, serial: int) -> Co
     result: Any = types.type_of(tensor, is_constant=True, is_narrow=is_narrow)
     if tensor.externalBuffer:
         place = _external_place(model, tensor.externalBuffer)
-        return ConstantSpec("tfl.external_const", result, {"external_buffer": place}, {})
-    content = model.buffers[tensor.buffer].data if model.buffers else None
-    content = np.zeros(0, np.uint8) if content is None else content
+        return "tfl.external_const", result, {"external_buffer": place}, {}
+    content = buffer_data(model, tensor.buffer)
     name, dtype, element = "const", tensor.type, types.element_type(tensor.type)
     properties: dict[str, Any] = {}
     attributes: dict[str, Attribute] = {}
@@ -72,13 +66,13 @@ def constant_of(model: Table, tensor: Table, is_narrow: bool, serial: int) -> Co
         properties["value"] = tensor_data.attribute_of(content, dtype, stored)
     if any(attr is None for attr in properties.values()):
         return None
-    return ConstantSpec(f"tfl.pseudo_{name}", result, properties, attributes)
+    return f"tfl.pseudo_{name}", result, properties, attributes
 
 
 def placeholder_of(tensor: Table) -> ConstantSpec:
     """The op for a tensor whose elements are not known. It only names the buffer."""
     index = IntegerAttr(tensor.buffer, i32)
-    return ConstantSpec("tfl.external_const", types.type_of(tensor), {"buffer_index": index}, {})
+    return "tfl.external_const", types.type_of(tensor), {"buffer_index": index}, {}
 
 
 def _serial_bytes(serial: int, element: Attribute, size: int) -> bytes:

@@ -7,8 +7,8 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.formats.tflite import metadata, operators, values, via_tensorflow
-from xdsl_kernelgen.formats.tflite.imported import LOSS, ImportedModel
+from xdsl_kernelgen.formats.tflite import metadata, values, via_tensorflow
+from xdsl_kernelgen.formats.tflite.importer import LOSS, ImportedModel
 from xdsl_kernelgen.formats.tflite.schema import FAILURE, ModelError, clone, items, schema
 from xdsl_kernelgen.ir.locations import error_at
 from xdsl_kernelgen.ir.module import origins
@@ -75,7 +75,8 @@ class Draft:
         codes = self.model.operatorCodes
         if (code, custom) not in self._codes:
             self._codes[code, custom] = len(codes)
-            codes.append(operators.code_table(code, custom, version))
+            # The first field is the old one for the code, which only holds up to 127.
+            codes.append(schema.OperatorCodeT(min(code, 127), custom, version, code))
         number = self._codes[code, custom]
         codes[number].version = max(codes[number].version, version)
         return number

@@ -4,15 +4,41 @@ The exporter works on a copy of that model. Every entry keeps its number, and ne
 end. Only the last step drops the entries that are no longer used, and renumbers the others.
 """
 
-from xdsl.dialects import func
+import flatbuffers
+from xdsl.dialects import builtin, func
 
+from xdsl_kernelgen.diagnostics import KernelgenError
+from xdsl_kernelgen.formats.files import Chunk
 from xdsl_kernelgen.formats.tflite import metadata, numbering, signatures, values, via_tensorflow
 from xdsl_kernelgen.formats.tflite.draft import NEW, Draft, errors_at
-from xdsl_kernelgen.formats.tflite.schema import ModelError, items
+from xdsl_kernelgen.formats.tflite.pack import pack
+from xdsl_kernelgen.formats.tflite.schema import FAILURE, ModelError, equal, items
 from xdsl_kernelgen.formats.tflite.subgraph import SubgraphExporter
+from xdsl_kernelgen.ir.limits import collector_paused, deep_recursion
 
 
-def export(draft: Draft) -> None:
+def write(module: builtin.ModuleOp) -> list[Chunk]:
+    module.verify()
+    try:
+        with deep_recursion(), collector_paused():
+            draft = Draft(module)
+            _export(draft)
+            model, source = draft.model, draft.source
+            files = metadata.strings_in(module.attributes, metadata.FILES)
+            old_files = metadata.strings_in(source.as_read, metadata.FILES)
+            if equal(model, source.model) and files == old_files:
+                return [source.data]
+            if source.unknown_part:
+                cause = "is newer than the installed ai-edge-litert, and would be lost"
+                raise ModelError(f"{source.unknown_part} {cause}")
+            numbering.refuse_opaque_numbers(model)
+            chunks = pack(model)
+    except (ModelError, flatbuffers.builder.BuilderSizeError) as error:
+        raise KernelgenError(f"{FAILURE}: {error}") from None
+    return [*chunks, metadata.archive_of(files, sum(map(len, chunks)))]
+
+
+def _export(draft: Draft) -> None:
     functions = _functions(draft)
     if not draft.source.data:
         draft.refuse_loss()
@@ -43,7 +69,7 @@ def _functions(draft: Draft) -> list[func.FuncOp]:
     if draft.source.data:
         return functions
     first = min(functions, key=_entry_rank)
-    return sorted(functions, key=lambda f: (f is not first, _is_inner(f)))
+    return sorted(functions, key=lambda f: (f is not first, signatures.ENTRY not in f.attributes))
 
 
 def _add_function(draft: Draft, function: func.FuncOp) -> None:
@@ -61,11 +87,8 @@ def _add_function(draft: Draft, function: func.FuncOp) -> None:
     draft.model.signatureDefs = others + signatures.signatures_of(function, graph, number)
 
 
-def _is_inner(function: func.FuncOp) -> bool:
-    return signatures.ENTRY not in function.attributes
-
-
 def _entry_rank(function: func.FuncOp) -> tuple[bool, ...]:
     """Lowest for the function that is most likely to be the model's entry."""
     is_public = function.sym_visibility is None
-    return function.sym_name.data != "main", _is_inner(function), not is_public
+    is_entry = signatures.ENTRY in function.attributes
+    return function.sym_name.data != "main", not is_entry, not is_public

@@ -1,10 +1,13 @@
-"""From a model to a module, in the form that LiteRT's tools print."""
+"""From a model to a module, in the form that LiteRT's tools print.
+
+Each op and value gets an entry in `FileModuleOp.origins`, so that the exporter can reuse its table.
+"""
 
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from xdsl.dialects import func
@@ -24,23 +27,84 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
+from xdsl_kernelgen.diagnostics import KernelgenError, Position
 from xdsl_kernelgen.dialects import tf, tfl
 from xdsl_kernelgen.formats.mlir.text import MlirModuleOp
+from xdsl_kernelgen.formats.mlir.writer import locate_in_print
 from xdsl_kernelgen.formats.tflite import constants, metadata, operators, options, signatures, types
-from xdsl_kernelgen.formats.tflite.imported import IMPLIED, LOSS, ImportedFrom, snapshot
-from xdsl_kernelgen.formats.tflite.numbering import options_of
+from xdsl_kernelgen.formats.tflite.numbering import buffer_data, check_indices, options_of
 from xdsl_kernelgen.formats.tflite.operators import Code
 from xdsl_kernelgen.formats.tflite.schema import ModelError, Table, items, schema
+from xdsl_kernelgen.formats.tflite.unpack import unpack
 from xdsl_kernelgen.formats.tflite.values import string_attribute
 from xdsl_kernelgen.ir.attributes import element_type
 from xdsl_kernelgen.ir.edits import build
+from xdsl_kernelgen.ir.limits import collector_paused, deep_recursion
 from xdsl_kernelgen.ir.opaque import OpaqueAttr, OpaqueType
 from xdsl_kernelgen.opdefs import facts
 
 _CONTROL = OpaqueType("!tfl.control")
 
+LOSS = "tfl.lost_in_translation"
+"""A module's attribute. It says what the model had that the text cannot hold."""
 
-class Importer:
+IMPLIED = -1
+"""The `number` of an op or a value that only the dialect needs, such as a `none` operand."""
+
+
+class ImportedModel(NamedTuple):
+    """The file that a module was imported from."""
+
+    data: bytes
+    model: Table
+    unknown_part: str
+    """A part of the file that the schema does not know, if there is one."""
+    as_read: dict[str, Attribute]
+    """The attributes that the importer gave the module."""
+
+
+class ImportedFrom(NamedTuple):
+    """The tensor that a value came from, or the operator or subgraph that an op came from."""
+
+    subgraph: int
+    number: int
+    as_read: object
+    """The `snapshot` of the op or value when it was imported."""
+
+    def is_unchanged(self, item: Operation | SSAValue) -> bool:
+        return self.as_read == snapshot(item)
+
+
+def snapshot(item: Operation | SSAValue) -> object:
+    """What a pass may change in an op or a value, apart from which values it uses."""
+    if isinstance(item, SSAValue):
+        return item.type
+    return {**item.properties}, {**item.attributes}, len(item.operands), len(item.results)
+
+
+def read(data: bytes, name: str, classes: Mapping[str, type[Operation]]) -> MlirModuleOp:
+    try:
+        with deep_recursion(), collector_paused():
+            model, unknown = unpack(data)
+            check_indices(model)
+            importer = _Importer(model, classes)
+            if unknown:
+                importer.note_loss(f"{unknown}, which the installed ai-edge-litert does not know")
+            module = importer.run()
+            module.attributes |= metadata.attributes_of(model, data)
+            module.is_model = True
+            module.origins[module] = ImportedModel(data, model, unknown, {**module.attributes})
+            locate_in_print(module, name)
+    except ModelError as error:
+        raise KernelgenError(f"cannot read this model: {error}", Position(name, 0, 0)) from None
+    try:
+        module.verify()
+    except KernelgenError as error:
+        raise KernelgenError(f"cannot read this model: {error.message}", error.position) from None
+    return module
+
+
+class _Importer:
     """The op classes in `classes`, which are from the user's context, take precedence over ours."""
 
     def __init__(self, model: Table, classes: Mapping[str, type[Operation]]) -> None:
@@ -86,7 +150,7 @@ class Importer:
 
 
 class _Subgraph:
-    def __init__(self, importer: Importer, number: int) -> None:
+    def __init__(self, importer: _Importer, number: int) -> None:
         self.importer, self.number = importer, number
         self.graph = importer.model.subgraphs[number]
         self.tensors = items(self.graph.tensors)
@@ -130,11 +194,11 @@ class _Subgraph:
         self.importer.note_loss(f"{what} of tensor {number} of subgraph {self.number}")
 
     def _check_inputs(self, inputs: Sequence[int]) -> None:
-        buffers, counts = self.importer.model.buffers, Counter(inputs)
+        counts = Counter(inputs)
         for argument, number in zip(self.block.args, inputs, strict=True):
             tensor = self.tensors[number] if number >= 0 else schema.TensorT()
-            content = buffers[tensor.buffer].data if buffers else None
-            if tensor.externalBuffer or tensor.sparsity or (content is not None and len(content)):
+            content = buffer_data(self.importer.model, tensor.buffer)
+            if tensor.externalBuffer or tensor.sparsity or len(content):
                 self._note_loss("the content", number)
             elif tensor.isVariable and not operators.is_state(argument):
                 self._note_loss("the state", number)
@@ -151,7 +215,10 @@ class _Subgraph:
         regions: Sequence[Region] = (),
     ) -> Operation:
         cls = self.importer.classes.get(name) or facts.op_class(name)
-        op = build(cls, operands, result_types, properties, attributes, regions)
+        op = cls.create(
+            operands=operands, result_types=result_types, attributes=attributes, regions=regions
+        )
+        op.properties = dict(properties)  # Without the defaults that xDSL has added.
         self.block.add_op(op)
         return op
 
@@ -268,7 +335,7 @@ class _Subgraph:
             found = _custom_properties(entry.customCode, operator.customOptions)
         elif table := operators.options_name(code):
             if type(given).__name__ != f"{table}T":
-                given = _absent_options(table, name)
+                given = options.absent(table, name)
             tensors = options.Tensors.of(self.tensors, inputs, outputs)
             found = options.attributes_of(given, tensors, self.importer.names)
             passed = operands[1:] if code == Code.STABLEHLO_CASE else None
@@ -311,16 +378,6 @@ class _Subgraph:
         if numbers:
             self._note_loss("the use as an intermediate", numbers[0])
         return {}
-
-
-def _absent_options(table: str, name: str) -> Table:
-    """The options that a kernel sees if the operator has none: every flag is off."""
-    given = getattr(schema, f"{table}T")()
-    if options.names_subgraphs(given):
-        raise ModelError(f"a '{name}' in it does not say which subgraphs it runs")
-    for field, value in vars(given).items():
-        setattr(given, field, False if value is True else value)
-    return given
 
 
 def _custom_properties(code: bytes | None, content: Any) -> dict[str, Attribute]:

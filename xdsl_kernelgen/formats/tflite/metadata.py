@@ -1,5 +1,9 @@
 """Converts between a module's attributes and what a model holds beside its subgraphs."""
 
+import io
+import lzma
+import zipfile
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
@@ -7,6 +11,7 @@ import numpy as np
 from xdsl.dialects.builtin import DictionaryAttr, UnitAttr, i32
 from xdsl.ir import Attribute
 
+from xdsl_kernelgen.formats.tflite.numbering import buffer_data
 from xdsl_kernelgen.formats.tflite.schema import ModelError, Table, items, schema
 from xdsl_kernelgen.formats.tflite.values import attribute_of, string_attribute, string_of
 
@@ -20,20 +25,18 @@ _ORDER = b"model_control_dependencies"
 _NOT_IN_TEXT = _ORDER, b"debug_metadata"
 """These entries refer to operators by number, so they would be wrong after a change."""
 
-
-def _content(model: Table, entry: Table) -> bytes:
-    data = model.buffers[entry.buffer].data if model.buffers else None
-    return b"" if data is None else bytes(data)
+_MAX_GROWTH = 1 << 28
+_ZIP_ERRORS = zipfile.BadZipFile, ValueError, RuntimeError, OSError, OverflowError
 
 
-def attributes_of(model: Table, files: Mapping[str, bytes]) -> dict[str, Attribute]:
+def attributes_of(model: Table, data: bytes) -> dict[str, Attribute]:
     found: dict[str, Attribute] = {"tfl.schema_version": attribute_of(model.version, i32)}
     entries = {
-        entry.name.decode(errors="surrogateescape"): _content(model, entry)
+        entry.name.decode(errors="surrogateescape"): bytes(buffer_data(model, entry.buffer))
         for entry in reversed(items(model.metadata))
         if entry.name and entry.name not in _NOT_IN_TEXT
     }
-    for name, strings in (_METADATA, entries), (FILES, files):
+    for name, strings in (_METADATA, entries), (FILES, _associated_files(data)):
         if strings:
             found[name] = DictionaryAttr({k: string_attribute(v) for k, v in strings.items()})
     if model.description:
@@ -83,7 +86,7 @@ def _varints(data: bytes) -> Iterator[int]:
 def control_edges(model: Table) -> list[Edges]:
     """The edges of each subgraph, from varints: a version, then counted lists of pairs."""
     entry = next((each for each in items(model.metadata) if each.name == _ORDER), None)
-    numbers = _varints(_content(model, entry) if entry else b"")
+    numbers = _varints(bytes(buffer_data(model, entry.buffer)) if entry else b"")
     found: list[Edges] = [[] for _ in model.subgraphs]
     if (next(numbers, 0), next(numbers, 0)) != (1, len(found)):
         return found  # LiteRT ignores these too.
@@ -109,3 +112,39 @@ def set_control_edges(model: Table, edges: Sequence[Edges]) -> None:
             number >>= 7
         content.append(number)
     _set_entry(model, _ORDER, bytes(content) if any(edges) else None)
+
+
+def _associated_files(data: bytes) -> dict[str, bytes]:
+    """Files such as labels follow the flatbuffer as a ZIP archive."""
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+    except _ZIP_ERRORS:
+        return {}
+    if sum(entry.file_size for entry in archive.infolist()) > len(data) + _MAX_GROWTH:
+        raise ModelError(f"its associated files unpack to more than {_MAX_GROWTH >> 20} MB")
+    try:
+        return {name: archive.read(name) for name in archive.namelist()}
+    except (*_ZIP_ERRORS, zlib.error, lzma.LZMAError, EOFError) as error:
+        raise ModelError(f"its associated files are damaged: {error}") from None
+
+
+class _Tail(io.BytesIO):
+    """The end of a file, from offset `start`. Its positions are those in the whole file."""
+
+    def __init__(self, start: int) -> None:
+        self._start = start
+
+    def tell(self) -> int:
+        return self._start + super().tell()
+
+    def seek(self, position: int, whence: int = io.SEEK_SET) -> int:
+        return self._start + super().seek(position - self._start, whence)
+
+
+def archive_of(files: Mapping[str, bytes], start: int) -> bytes:
+    """The archive for a model of `start` bytes. Its readers expect no compression."""
+    tail = _Tail(start)
+    with zipfile.ZipFile(tail, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(zipfile.ZipInfo(name), content)
+    return tail.getvalue() if files else b""

@@ -1,7 +1,7 @@
 """The tables of a model refer to each other by index. This checks and renumbers the indices."""
 
 from collections.abc import Collection, Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -37,23 +37,29 @@ class Reference(NamedTuple):
             setattr(self.holder, self.field, numbers[0] if isinstance(value, int) else numbers)
 
 
+def buffer_data(model: Table, number: int) -> Any:
+    """The array of bytes in a buffer. A model with no buffers at all has an empty number 0."""
+    data = model.buffers[number].data if model.buffers else None
+    return np.zeros(0, np.uint8) if data is None else data
+
+
+def all_operators(model: Table) -> list[Table]:
+    return [operator for graph in items(model.subgraphs) for operator in items(graph.operators)]
+
+
 def options_of(operator: Table) -> Table:
     return operator.builtinOptions or operator.builtinOptions2
 
 
-def _operators(model: Table) -> Iterator[Table]:
-    return (operator for graph in model.subgraphs for operator in items(graph.operators))
-
-
 def _to_subgraphs(model: Table) -> Iterator[Reference]:
     yield from (Reference(each, "subgraphIndex") for each in items(model.signatureDefs))
-    for options in filter(None, map(options_of, _operators(model))):
+    for options in filter(None, map(options_of, all_operators(model))):
         for field in SUBGRAPH_FIELDS.intersection(vars(options)):
             yield Reference(options, field, field == "decompositionSubgraphIndex")
 
 
 def _to_codes(model: Table) -> Iterator[Reference]:
-    return (Reference(operator, "opcodeIndex") for operator in _operators(model))
+    return (Reference(operator, "opcodeIndex") for operator in all_operators(model))
 
 
 def _to_buffers(model: Table) -> Iterator[Reference]:
@@ -83,7 +89,7 @@ def _to_scales(tensors: Iterable[Table]) -> Iterator[Reference]:
             yield from (Reference(details, field, True) for field in ("scales", "zeroPoints"))
 
 
-def check(model: Table) -> None:
+def check_indices(model: Table) -> None:
     """Raise `ModelError` if an index is out of range."""
 
     def require(what: str, references: Iterable[Reference], count: int) -> None:

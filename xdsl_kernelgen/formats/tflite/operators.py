@@ -68,10 +68,6 @@ def builtin_code(code: Table) -> int:
     return int(max(code.builtinCode, code.deprecatedBuiltinCode))
 
 
-def code_table(code: int, custom: bytes | None, version: int) -> Table:
-    return schema.OperatorCodeT(min(code, 127), custom, version, code)
-
-
 def op_name(code: int, options: Table = None) -> str:
     name = names_of(Code).get(code, f"BUILTIN_{code}").lower()
     if code == Code.IF:

@@ -4,13 +4,11 @@ The schema gives the names and the types: `stride_w: int` is `stride_w = 1 : i32
 hold what its Python classes do not say, and what the dialects spell in another way.
 """
 
-from __future__ import annotations
-
 import re
 import struct
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import flatbuffers
 from xdsl.dialects import builtin
@@ -73,21 +71,18 @@ class Tensors(NamedTuple):
     inputs: Sequence[Table]
     outputs: Sequence[Table]
 
-    @staticmethod
-    def of(tensors: Sequence[Table], inputs: Sequence[int], outputs: Sequence[int]) -> Tensors:
-        return Tensors(
+    @classmethod
+    def of(cls, tensors: Sequence[Table], inputs: Sequence[int], outputs: Sequence[int]) -> Self:
+        return cls(
             [tensors[number] if number >= 0 else None for number in inputs],
             [tensors[number] for number in outputs if number >= 0],
         )
 
-    def input_dtype(self, index: int) -> int | None:
-        tensor = self.inputs[index] if index < len(self.inputs) else None
-        return int(tensor.type) if tensor else None
-
 
 def _bias_dtype(tensors: Tensors) -> int:
     """A 16-bit kernel assumes a bias of 64 bits, unless `quantizedBiasType` says otherwise."""
-    is_narrow = tensors.inputs and tensors.input_dtype(len(tensors.inputs) - 1) == DType.INT32
+    bias = tensors.inputs[-1] if tensors.inputs else None
+    is_narrow = bias and bias.type == DType.INT32
     return int(DType.INT32) if is_narrow and tensors.outputs[0].type == DType.INT16 else 0
 
 
@@ -116,8 +111,14 @@ def is_inherent(name: str, attribute: str) -> bool:
     return not is_extra and attribute not in map(_attribute_name, _INFERRED)
 
 
-def names_subgraphs(options: Table) -> bool:
-    return not SUBGRAPH_FIELDS.isdisjoint(vars(options))
+def absent(table: str, name: str) -> Table:
+    """The options that a kernel sees if the operator has none: every flag is off."""
+    given = getattr(schema, f"{table}T")()
+    if not SUBGRAPH_FIELDS.isdisjoint(vars(given)):
+        raise ModelError(f"a '{name}' in it does not say which subgraphs it runs")
+    for field, value in vars(given).items():
+        setattr(given, field, False if value is True else value)
+    return given
 
 
 def _region_fields(options: Table) -> list[str]:

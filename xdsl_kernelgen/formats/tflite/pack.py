@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import flatbuffers
 
 from xdsl_kernelgen.formats.files import Chunk
+from xdsl_kernelgen.formats.tflite.numbering import all_operators
 from xdsl_kernelgen.formats.tflite.schema import Table, items, schema
 
 ALIGNMENT = 16
@@ -14,14 +15,6 @@ _PAGE = 4096
 _ROOM_FOR_TABLES = 1 << 25
 _WEIGHT_LIMIT = (1 << 31) - 4 * _ROOM_FOR_TABLES
 """A flatbuffer holds 2 GB."""
-
-
-class _Appended(NamedTuple):
-    """Bytes that follow the flatbuffer, and the field that holds their offset."""
-
-    content: Any
-    holder: Table
-    offset_field: str
 
 
 class _Weights(NamedTuple):
@@ -56,7 +49,8 @@ def pack(model: Table) -> list[Chunk]:
     return [_flatbuffer(model), *chunks]
 
 
-def _take_appended(model: Table) -> list[_Appended]:
+def _take_appended(model: Table) -> list[tuple[Any, Table, str]]:
+    """The bytes that go after the flatbuffer, each with the table and the field of its offset."""
     appended = []
     metadata = {entry.buffer for entry in items(model.metadata)}
     is_huge = sum(len(b.data) for b in model.buffers if b.data is not None) > _WEIGHT_LIMIT
@@ -64,14 +58,13 @@ def _take_appended(model: Table) -> list[_Appended]:
         if is_huge and buffer.data is not None and buffer.offset <= 1 and number not in metadata:
             buffer.offset = ALIGNMENT
         if buffer.offset > 1:
-            appended.append(_Appended(buffer.data, buffer, "offset"))
+            appended.append((buffer.data, buffer, "offset"))
             buffer.size, buffer.data = len(buffer.data), None
-    for subgraph in model.subgraphs:
-        for operator in items(subgraph.operators):
-            if operator.largeCustomOptionsOffset > 1:
-                options, operator.customOptions = operator.customOptions, None
-                appended.append(_Appended(options, operator, "largeCustomOptionsOffset"))
-                operator.largeCustomOptionsSize = len(options)
+    for operator in all_operators(model):
+        if operator.largeCustomOptionsOffset > 1:
+            options, operator.customOptions = operator.customOptions, None
+            appended.append((options, operator, "largeCustomOptionsOffset"))
+            operator.largeCustomOptionsSize = len(options)
     return appended
 
 

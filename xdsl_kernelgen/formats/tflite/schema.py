@@ -4,9 +4,9 @@ from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
-from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert import schema_py_generated
 
-__all__ = ["FAILURE", "ModelError", "Table", "clone", "equal", "items", "names_of", "schema"]
+schema = schema_py_generated
 
 FAILURE = "cannot write a .tflite file"
 

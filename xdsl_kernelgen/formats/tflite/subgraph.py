@@ -9,17 +9,10 @@ from xdsl.dialects.builtin import FusedLoc, NameLoc, NoneType
 from xdsl.ir import Attribute, Operation, OpResult, Region, SSAValue
 
 from xdsl_kernelgen.dialects import tfl
-from xdsl_kernelgen.formats.tflite import (
-    constants,
-    numbering,
-    operators,
-    options,
-    tensor_data,
-    types,
-    values,
-)
+from xdsl_kernelgen.formats.tflite import constants, operators, options, tensor_data, types, values
 from xdsl_kernelgen.formats.tflite.draft import NEW, Draft, errors_at
-from xdsl_kernelgen.formats.tflite.imported import IMPLIED, ImportedFrom
+from xdsl_kernelgen.formats.tflite.importer import IMPLIED, ImportedFrom
+from xdsl_kernelgen.formats.tflite.numbering import options_of
 from xdsl_kernelgen.formats.tflite.operators import Code
 from xdsl_kernelgen.formats.tflite.schema import ModelError, Table, items, schema
 from xdsl_kernelgen.formats.tflite.versions import version_of
@@ -162,7 +155,7 @@ class SubgraphExporter:
         if not is_unchanged:
             self._describe(op, operator, is_new=source is None)
         if subgraphs:
-            options.set_region_subgraphs(numbering.options_of(operator), subgraphs)
+            options.set_region_subgraphs(options_of(operator), subgraphs)
         return operator
 
     def _describe(self, op: Operation, operator: Table, is_new: bool) -> None:

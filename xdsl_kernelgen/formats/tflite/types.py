@@ -124,10 +124,6 @@ def intermediate_type(tensor: Table) -> Attribute:
     return _shaped(element, items(tensor.shape), tensor.hasRank)
 
 
-def _float(word: str) -> float:
-    return floats.literal_value(word, builtin.f64)
-
-
 def _set_shape(holder: Table, shape: Sequence[int] | None) -> None:
     holder.hasRank, holder.shape = shape is not None, [max(size, -1) for size in shape or ()]
 
@@ -147,11 +143,12 @@ def tensor_of(shaped: Attribute) -> Table:
         sign, width, axis, pairs = uniform.groups()
         text = f"{'ui' if sign == 'u' else 'i'}{width}"
         parts = [pair.partition(":") for pair in pairs.split(",")]
-        found.scale = [_float(scale) for scale, _, _ in parts]
+        found.scale = [floats.literal_value(scale, builtin.f64) for scale, _, _ in parts]
         found.zeroPoint = [int(zero or 0) for _, _, zero in parts]
         found.quantizedDimension = int(axis or 0)
     elif calibrated := _CALIBRATED.fullmatch(text):
-        text, found.min, found.max = calibrated[1], [_float(calibrated[2])], [_float(calibrated[3])]
+        text, *bounds = calibrated.groups()
+        found.min, found.max = ([floats.literal_value(each, builtin.f64)] for each in bounds)
     elif variant := _VARIANT.fullmatch(text):
         inner = schema.VariantSubTypeT(type=dtype_of(variant[2]))
         tensor.variantTensors = [inner]

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from flatbuffers.table import Table as Untyped
 
+from xdsl_kernelgen.formats.tflite.numbering import all_operators
 from xdsl_kernelgen.formats.tflite.schema import ModelError, Table, items, names_of, schema
 
 DAMAGED = "it is damaged or cut short"
@@ -41,10 +42,9 @@ def unpack(data: bytes) -> tuple[Table, str]:
     for buffer in items(model.buffers):
         if buffer.offset > 1 and buffer.data is None:
             buffer.data = _behind(data, buffer.offset, buffer.size)
-    for subgraph in items(model.subgraphs):
-        for operator in items(subgraph.operators):
-            if (offset := operator.largeCustomOptionsOffset) > 1:
-                operator.customOptions = _behind(data, offset, operator.largeCustomOptionsSize)
+    for operator in all_operators(model):
+        if (offset := operator.largeCustomOptionsOffset) > 1:
+            operator.customOptions = _behind(data, offset, operator.largeCustomOptionsSize)
     return model, unpacker.unknown_part
 
 

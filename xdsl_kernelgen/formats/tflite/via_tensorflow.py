@@ -38,8 +38,8 @@ class Translation(NamedTuple):
     @property
     def content(self) -> bytes:
         """The bytes of the op's value, if it is a constant."""
-        data = self.model.buffers[self.graph.tensors[self.graph.outputs[0]].buffer].data
-        return b"" if data is None else bytes(data)
+        tensor = self.graph.tensors[self.graph.outputs[0]]
+        return bytes(numbering.buffer_data(self.model, tensor.buffer))
 
     def describe(self, operator: Table, numbers: Mapping[bytes, int]) -> Table:
         """Give `operator` its options, and return its code. `numbers` is `Draft.numbers`."""
