@@ -1,16 +1,12 @@
 """Places in a file, and errors that point there."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from xdsl.ir import Operation
 from xdsl.utils.exceptions import DiagnosticException
-
-if TYPE_CHECKING:
-    from xdsl.ir import Operation
 
 _LONE_CR = re.compile(r"\r(?!\n)")
 _STRING_COMMENT_OR_LONE_CR = re.compile(r'"(?:[^"\\\n]|\\.)*+"|//[^\r\n]*|(\r)(?!\n)')
@@ -47,6 +43,27 @@ class Position(NamedTuple):
     def short(self) -> str:
         """`line:column`, for a message that has already named the file."""
         return f"{self.line}:{self.column}" if self.line else "an unknown position"
+
+
+class KernelgenError(DiagnosticException):
+    """Bad input, or a pass that cannot go on. Prints as `file:line:col: error: cause`."""
+
+    __slots__ = ("op",)  # So that pickling an error leaves out the IR.
+
+    def __init__(self, message: str, position: Position | None = None, excerpt: str = "") -> None:
+        super().__init__(message)
+        self.op: Operation | None = None
+        """The op that the error is about, if there is one."""
+        self.message = _shorten(message)
+        self.position = position
+        self.excerpt = excerpt
+        self.others: list[KernelgenError] = []
+        """Further errors that were found together with this one."""
+
+    def __str__(self) -> str:
+        where = f"{self.position}: " if self.position else ""
+        lines = [f"{where}error: {self.message}", self.excerpt, *map(str, self.others)]
+        return "\n".join(filter(None, lines))
 
 
 class Source:
@@ -96,27 +113,6 @@ class Source:
     def error(self, offset: int, message: str) -> KernelgenError:
         offset = min(offset, len(self.text))
         return KernelgenError(message, self.position(offset), self.excerpt(offset))
-
-
-class KernelgenError(DiagnosticException):
-    """Bad input, or a pass that cannot go on. Prints as `file:line:col: error: cause`."""
-
-    __slots__ = ("op",)  # So that pickling an error leaves out the IR.
-
-    def __init__(self, message: str, position: Position | None = None, excerpt: str = "") -> None:
-        super().__init__(message)
-        self.op: Operation | None = None
-        """The op that the error is about, if there is one."""
-        self.message = _shorten(message)
-        self.position = position
-        self.excerpt = excerpt
-        self.others: list[KernelgenError] = []
-        """Further errors that were found together with this one."""
-
-    def __str__(self) -> str:
-        where = f"{self.position}: " if self.position else ""
-        lines = [f"{where}error: {self.message}", self.excerpt, *map(str, self.others)]
-        return "\n".join(filter(None, lines))
 
 
 def printable(text: str) -> str:

@@ -3,9 +3,10 @@ from random import Random
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from xdsl.irdl import IRDLOperation, irdl_op_definition
 
 from benchmarks import workloads
-from tests.formats.mutation import check_reader, damaged, seeds
+from tests.formats.mutation import check_reader, damaged, outcome, seeds
 from tests.generators import copy_cleanup
 from tests.support import data_files
 from xdsl_kernelgen.diagnostics import Source
@@ -95,3 +96,32 @@ def test_the_fast_path_reads_float_constants_as_the_general_one_does(name):
     words = ["1.0", "-0.0", "0.1", "1.e40", "2.5E-3", "0x3C", "7", "0.100000001490116119"]
     lines = (f"%c{i} = arith.constant {word} : {name}" for i, word in enumerate(words))
     assert check_reader(in_a_function(*lines).encode()) == (name != "i32")
+
+
+def test_an_alias_that_is_defined_between_two_equal_lines_changes_the_second():
+    line = '"other.op"() {a = #other.box<#late>} : () -> ()\n'
+    text = f"{line}{line}#late = 7 : i32\n{line}{line}"
+    assert check_reader(text.encode())
+    assert outcome(text.encode(), fast=True)[0].count("#other.box<7 : i32>") == 2
+
+
+def test_operands_on_the_next_line_are_not_taken_for_results():
+    continued = ["func.return", "%i, %j : index, index"]
+    first = in_a_function("func.return", '%a, %b = "other.op"() : () -> (i1, i1)')
+    text = first + "\n" + in_a_function(*continued).replace("@f", "@g")
+    reader = Reader(new_context(True), Source(text, "in.mlir"))
+    assert len(reader.parse_module().ops.last.body.ops.first.operands) == 2
+
+
+def test_the_fast_path_leaves_out_no_post_init():
+    @irdl_op_definition
+    class CountingOp(IRDLOperation):
+        name = "demo.counting"
+
+        def __post_init__(self):
+            self.visits = 0
+
+    ctx = new_context()
+    ctx.load_op(CountingOp)
+    module = Reader(ctx, Source('"demo.counting"() : () -> ()\n' * 4, "in.mlir")).parse_module()
+    assert [op.visits for op in module.ops] == [0] * 4

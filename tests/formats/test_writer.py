@@ -13,6 +13,7 @@ from tests.generators import copy_cleanup
 from xdsl_kernelgen.diagnostics import Source
 from xdsl_kernelgen.formats.mlir import writer
 from xdsl_kernelgen.formats.mlir.text import new_context, read_source
+from xdsl_kernelgen.ir.elements import LongText, dense_literal
 from xdsl_kernelgen.opdefs.base import DialectOp
 from xdsl_kernelgen.opdefs.syntax.form import Form
 
@@ -90,3 +91,11 @@ def test_newer_syntax_leaves_no_mark_in_a_location():
     op = Form("$attrs", properties="flag").parse(Parser(Context(), "<flag>"), DemoOp)
     assert op.properties == {"flag": UnitAttr()}
     assert op.location is UNKNOWN_LOC
+
+
+def test_a_constant_that_is_not_held_as_a_string_can_be_in_a_reused_text():
+    module = kg.parse("memref.global @g : memref<2xi8> = dense<[1, 2]>")
+    value = module.ops.first.properties["initial_value"]
+    lazy = dense_literal(LongText('"0x0102"', 0, 8), value.type)
+    module.ops.first.properties["initial_value"] = lazy
+    assert 'dense<"0x0102">' in kg.to_text(module)

@@ -21,27 +21,30 @@ def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
-def _failure(path: str, action: str, error: OSError) -> KernelgenError:
-    return KernelgenError(f"cannot {action}: {error.strerror or error}", Position(path, 0, 0))
+@contextmanager
+def _trying_to(action: str, path: str) -> Iterator[None]:
+    """Report an `OSError` as ours. A `BrokenPipeError` only says that the reader has gone."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        message = f"cannot {action}: {error.strerror or error}"
+        raise KernelgenError(message, Position(path, 0, 0)) from None
 
 
 def read_bytes(path: str) -> bytes | mmap.mmap:
     """The contents of a file. A large one is mapped into memory, which spares a copy of it."""
-    try:
-        with open(path, "rb") as file:
-            if os.fstat(file.fileno()).st_size > _LARGE:
-                with suppress(OSError):  # Not every file system can.
-                    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            return file.read()
-    except OSError as error:
-        raise _failure(path, "read", error) from None
+    with _trying_to("read", path), open(path, "rb") as file:
+        if os.fstat(file.fileno()).st_size > _LARGE:
+            with suppress(OSError):  # Not every file system can.
+                return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        return file.read()
 
 
 def read_stdin() -> bytes:
-    try:
+    with _trying_to("read", "<stdin>"):
         return sys.stdin.buffer.read()
-    except OSError as error:
-        raise _failure("<stdin>", "read", error) from None
 
 
 def write(path: str | None, chunks: Iterable[Chunk]) -> None:
@@ -52,8 +55,8 @@ def write(path: str | None, chunks: Iterable[Chunk]) -> None:
         write_atomically(path, chunks)
 
 
+@_trying_to("write", "<stdout>")
 def _write_stdout(chunks: Iterable[Chunk]) -> None:
-    """Raises `BrokenPipeError` if the reader has gone."""
     try:
         sys.stdout.flush()
         for chunk in chunks:
@@ -62,29 +65,21 @@ def _write_stdout(chunks: Iterable[Chunk]) -> None:
             else:
                 sys.stdout.write(str(chunk, "utf-8", "surrogateescape"))
         sys.stdout.flush()
-    except OSError as error:
+    except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or exit would try again.
-        if isinstance(error, BrokenPipeError):
-            raise
-        raise _failure("<stdout>", "write", error) from None
+        raise
 
 
 def write_atomically(path: str, chunks: Iterable[Chunk]) -> None:
     """Write a new file beside `path` and rename it. A stream or a device is written directly."""
-    try:
+    with _trying_to("write", path):
         mode = os.stat(path).st_mode if os.path.exists(path) else None
-        if mode is not None and (descriptor := _descriptor(path)) is not None:
-            with open(os.dup(descriptor), "wb") as file:
-                file.writelines(chunks)
-        elif mode is None or stat.S_ISREG(mode):
+        descriptor = None if mode is None else _descriptor(path)
+        if descriptor is None and (mode is None or stat.S_ISREG(mode)):
             _replace(os.path.realpath(path), chunks, mode)
         else:
-            with open(path, "wb") as file:
+            with open(path if descriptor is None else os.dup(descriptor), "wb") as file:
                 file.writelines(chunks)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise _failure(path, "write", error) from None
 
 
 def _descriptor(path: str) -> int | None:

@@ -5,7 +5,7 @@ from itertools import compress
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr
+from xdsl.dialects.builtin import UNKNOWN_LOC
 from xdsl.ir import (
     Attribute,
     Block,
@@ -35,27 +35,7 @@ def build(
     regions: Sequence[Region] = (),
     successors: Sequence[Block] = (),
 ) -> OpT:
-    """Like `cls.create`, without the default properties that xDSL adds and MLIR does not."""
-    op = cls.create(
-        operands=operands,
-        result_types=result_types,
-        attributes=attributes,
-        regions=regions,
-        successors=successors,
-    )
-    op.properties = dict(properties)
-    return op
-
-
-def new_op(
-    cls: type[Operation],
-    operands: Sequence[SSAValue],
-    result_types: Sequence[Attribute],
-    properties: dict[str, Attribute],
-    attributes: dict[str, Attribute],
-    location: LocationAttr = UNKNOWN_LOC,
-) -> Operation:
-    """A quick `cls.create`. The op takes over the two dictionaries, which are not copied."""
+    """A quick `cls.create`. It skips `__post_init__`, which adds defaults that MLIR does not."""
     op = object.__new__(cls)
     uses = []
     for index, value in enumerate(operands):
@@ -68,9 +48,15 @@ def new_op(
     op._operands = SSAValues(operands)
     op._operand_uses = tuple(uses)
     op.results = SSAValues(results)
-    op.properties = properties
-    op.attributes = attributes
-    op.location = location
+    op.properties = {**properties}
+    op.attributes = {**attributes}
+    op.location = UNKNOWN_LOC
+    if successors:
+        op.successors = successors
+    if regions:
+        op.regions = tuple(regions)
+        for region in regions:
+            region.parent = op
     return op
 
 
@@ -83,7 +69,8 @@ def set_arguments(block: Block, types: Sequence[Attribute]) -> None:
 def copy_constant(op: Operation) -> Operation:
     """`op.clone()`, for an op with one result and no operands or regions."""
     (result,) = op.results
-    copy = new_op(type(op), (), (result.type,), {**op.properties}, {**op.attributes}, op.location)
+    copy = build(type(op), (), (result.type,), op.properties, op.attributes)
+    copy.location = op.location
     copy.results[0]._name = result._name
     return copy
 

@@ -3,8 +3,6 @@
 A size, stride or offset is `None` where the type has `?`.
 """
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -46,7 +44,7 @@ class Layout(NamedTuple):
     strides: tuple[Size, ...]
     offset: Size
 
-    def select(self, dimensions: Sequence[int]) -> Layout:
+    def select(self, dimensions: Sequence[int]) -> "Layout":
         sizes = tuple(self.sizes[i] for i in dimensions)
         return Layout(sizes, tuple(self.strides[i] for i in dimensions), self.offset)
 

@@ -1,7 +1,5 @@
 """The size and the alignment in memory that a type implies."""
 
-from __future__ import annotations
-
 import math
 
 from xdsl.dialects.builtin import ComplexType, FixedBitwidthType, IndexType, MemRefType, VectorType

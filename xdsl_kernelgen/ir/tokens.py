@@ -13,9 +13,11 @@ from xdsl.parser import AttrParser, Parser
 from xdsl.printer import Printer
 
 STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"'
+RESULT_NAMES = r'[\w$.-]+(?::\d+)?(?:, %[\w$.-]+(?::\d+)?)* = ["a-z]'
+"""What follows the first `%` of an op with results, such as `%a, %b:2 = "x.y"`."""
 
 _BRACKET_OR_STRING = re.compile(rf'->|>=(?= ?\d)|[<>()\[\]{{}}]|{STRING}|"')
-_RESULTS = re.compile(r'%[\w$.-]+(?::\d+)?(?:, %[\w$.-]+(?::\d+)?)* = ["a-z]')
+_RESULTS = re.compile(f"%{RESULT_NAMES}")
 _CLOSER = {"<": ">", "(": ")", "[": "]", "{": "}"}
 
 

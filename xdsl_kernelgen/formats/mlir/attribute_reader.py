@@ -104,7 +104,8 @@ class AttributeReader(TokenReader):
         result: T | None = self._cache.get(match[0])
         if result is None:
             result = parse()
-            if result is not None and self.ended_at(match.end()):
+            is_whole = self.pos == match.end() or self.text[match.end() : self.pos].isspace()
+            if result is not None and is_whole:
                 self._cache[match[0]] = result
         else:
             self._resume_from(match.end())
@@ -129,6 +130,7 @@ class AttributeReader(TokenReader):
         # The `loc(...)` around a location is no level of nesting.
         depth = self._deepest - 1 if isinstance(value, LocationAttr) else self._deepest
         self.aliases[token.text] = _Alias(value, depth, size)
+        self._cache.clear()  # The name may have stood for itself in a dialect's attribute.
 
     def _use_alias(self, name: str, offset: int) -> Attribute:
         if name not in self.aliases:
@@ -138,19 +140,20 @@ class AttributeReader(TokenReader):
         self._expansion += size
         return value
 
-    def _expand_aliases(self, body: str, offset: int) -> str:
-        """`body`, which starts at `offset`, with each alias replaced by its definition."""
+    def _expand_aliases(self, start: int, end: int) -> str:
+        """The text between two offsets, with each alias replaced by its definition."""
         limit = self._expansion + len(self.text) + _EXPANSION_ALLOWANCE
 
         def expand(match: re.Match[str]) -> str:
             if match[0] not in self.aliases:
                 return match[0]
-            value = self._use_alias(match[0], offset)
+            value = self._use_alias(match[0], start)
             if self._expansion > limit:
-                self.raise_error("the aliases here expand to too much text", offset)
+                self.raise_error("the aliases here expand to too much text", start)
             return attribute_text(value)
 
-        return _ALIAS_USE.sub(expand, body) if self.aliases else body
+        text = self.text[start:end]
+        return _ALIAS_USE.sub(expand, text) if self.aliases else text
 
     # Types
 
@@ -209,8 +212,8 @@ class AttributeReader(TokenReader):
             return known
         text = token.text
         if has_body:
-            body_start, end = end, balanced_end(self, end)
-            text += self._expand_aliases(self.text[body_start:end], token.start)
+            end = balanced_end(self, end)
+            text = self._expand_aliases(token.start, end)
         self._resume_from(end)
         if is_type:
             return OpaqueType(text)
@@ -255,11 +258,21 @@ class AttributeReader(TokenReader):
     def _parse_attribute_here(self) -> Attribute | None:
         token = self.state.current_token
         if token.kind is Kind.STRING_LIT:
-            return self._parse_string()
-        if token.text in _BY_FIRST_TOKEN:
-            return _BY_FIRST_TOKEN[token.text](self)
-        if token.kind is Kind.INTEGER_LIT or token.kind is Kind.FLOAT_LIT:
+            if (raw := self.parse_optional_bytes_literal()) is not None:
+                return builtin.BytesAttr(raw)
+            return builtin.StringAttr(self.parse_str_literal())
+        if token.kind in (Kind.INTEGER_LIT, Kind.FLOAT_LIT) or token.text in ("true", "false", "-"):
             return cast(Attribute, self.parse_optional_builtin_int_or_float_attr())
+        if token.text in _ELEMENTS:
+            return self.parse_elements()
+        if token.text == "[":
+            return self._parse_optional_array_attr()
+        if token.text == "{":
+            return self._parse_builtin_dict_attr()
+        if token.text == "array":
+            return self._parse_dense_array()
+        if token.text == "distinct":
+            return self._parse_distinct()
         if token.kind is Kind.HASH_IDENT:
             return self._parse_dialect_symbol()
         if token.kind is Kind.AT_IDENT:
@@ -292,11 +305,6 @@ class AttributeReader(TokenReader):
             return TypedOpaqueAttr((token.text, self.parse_type()))
         return value
 
-    def _parse_string(self) -> Attribute:
-        if (raw := self.parse_optional_bytes_literal()) is not None:
-            return builtin.BytesAttr(raw)
-        return builtin.StringAttr(self.parse_str_literal())
-
     def parse_optional_builtin_int_or_float_attr(self) -> Any:
         if (boolean := self.try_parse_builtin_boolean_attr()) is not None:
             return boolean
@@ -311,7 +319,10 @@ class AttributeReader(TokenReader):
             scalar = self.parse_type()
         try:
             if isinstance(scalar, builtin.AnyFloat):
-                return _float_attribute(word, scalar)
+                check_float(word, scalar)
+                if is_decodable(scalar):
+                    return float_attribute(word, scalar)
+                return TypedOpaqueAttr((floats.respell(word, scalar), scalar))
             if is_float or not isinstance(scalar, builtin.IntegerType | builtin.IndexType):
                 raise ValueError(f"'{word}' is not a value of type {scalar}")
             return builtin.IntegerAttr(integer_value(word), scalar)
@@ -376,13 +387,10 @@ class AttributeReader(TokenReader):
             self.raise_error("expected '<'")
         end = balanced_end(self, self.pos)
         self._resume_from(end)
-        return OpaqueAttr(self._expand_aliases(self.text[start:end], start))
+        return OpaqueAttr(self._expand_aliases(start, end))
 
-    def parse_affine_map(self) -> Any:
-        return affine.parse_map(self)
-
-    def parse_affine_set(self) -> Any:
-        return affine.parse_set(self)
+    parse_affine_map = affine.parse_map
+    parse_affine_set = affine.parse_set
 
     # Locations
 
@@ -427,28 +435,5 @@ class AttributeReader(TokenReader):
         return FileRangeLoc(file, line, column, f":{line}:{column} to {end}")
 
 
-def _float_attribute(word: str, float_type: builtin.AnyFloat) -> Attribute:
-    check_float(word, float_type)
-    if is_decodable(float_type):
-        return float_attribute(word, float_type)
-    return TypedOpaqueAttr((floats.respell(word, float_type), float_type))
-
-
-_BY_FIRST_TOKEN: dict[str, Callable[[AttributeReader], Attribute | None]] = {
-    **dict.fromkeys(_ELEMENTS, AttributeReader.parse_elements),
-    **dict.fromkeys(
-        ("true", "false", "-"), AttributeReader.parse_optional_builtin_int_or_float_attr
-    ),
-    "[": AttributeReader._parse_optional_array_attr,
-    "{": AttributeReader._parse_builtin_dict_attr,
-    "array": AttributeReader._parse_dense_array,
-    "distinct": AttributeReader._parse_distinct,
-}
-
-
-@tokens.verbatim.register(AttributeReader)
-def _verbatim(reader: AttributeReader, start: int, end: int) -> str:
-    return reader._expand_aliases(reader.text[start:end], start)
-
-
+tokens.verbatim.register(AttributeReader, AttributeReader._expand_aliases)
 tokens.parse_elements.register(AttributeReader, AttributeReader.parse_elements)

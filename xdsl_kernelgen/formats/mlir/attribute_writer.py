@@ -11,6 +11,7 @@ from xdsl.ir import Attribute
 from xdsl.printer import Printer
 
 from xdsl_kernelgen.ir import floats, tokens
+from xdsl_kernelgen.ir.attributes import MEMREFS
 from xdsl_kernelgen.ir.elements import DenseLiteral, OpaqueElements, number_text
 from xdsl_kernelgen.ir.locations import FileRangeLoc
 from xdsl_kernelgen.ir.opaque import OpaqueAttr, OpaqueType, TypedOpaqueAttr
@@ -18,6 +19,7 @@ from xdsl_kernelgen.opdefs.syntax import affine
 
 _BARE = re.compile(r"[a-zA-Z_][\w$.]*", re.ASCII)
 _NEEDS_ESCAPE = re.compile(rb"[^ !#-\[\]-~]")
+_LOCATIONS = (*builtin.LocationAttr.__args__, FileRangeLoc)
 _LONG = 4096
 """Text longer than this is neither copied nor cached."""
 
@@ -84,18 +86,42 @@ class AttributeWriter(Printer):
             pieces.append(text)
             return
         start = len(pieces)
-        write = _WRITERS.get(attribute.__class__, Printer.print_attribute)
-        write(self, attribute)
+        self._print_uncached(attribute)
         if sum(map(len, pieces[start:])) < _LONG:
             text = self._texts[id(attribute)] = self.take_text(start)
             pieces.append(text)
             self._alive.append(attribute)
 
+    def _print_uncached(self, attr: Any) -> None:
+        cls = attr.__class__
+        if cls in (builtin.IntegerAttr, builtin.FloatAttr):
+            self._number(attr)
+        elif cls is TypedOpaqueAttr and attr.alias:
+            self._aliased(attr.alias, f"{attr.text} : {self._text(attr.type)}")
+        elif cls in (builtin.DenseIntOrFPElementsAttr, TypedOpaqueAttr, OpaqueElements):
+            self.print_elements(attr)
+            self.pieces.append(" : ")
+            self.print_attribute(attr.type)
+        elif cls is builtin.ArrayAttr:
+            with self.in_square_brackets():
+                self.print_list(attr.data, lambda item: self._number(item, with_default_type=False))
+        elif cls is builtin.DictionaryAttr:
+            self._entries(attr.data, sorted(attr.data) if self.sorts_dictionaries else attr.data)
+        elif cls in MEMREFS:
+            self._memref(attr)
+        elif cls in (OpaqueType, OpaqueAttr):
+            self._aliased(attr.alias, attr.data)
+        elif cls is builtin.AffineMapAttr:
+            self._aliased("#map", f"affine_map<{affine.map_text(attr.data)}>")
+        elif cls is builtin.AffineSetAttr:
+            self._aliased("#set", f"affine_set<{affine.set_text(attr.data)}>")
+        elif cls in _LOCATIONS:
+            self.print_string(f"loc({self._inline_location(attr)})")
+        else:
+            super().print_attribute(attr)
+
     def print_attr_dict(self, attr_dict: Mapping[str, Attribute]) -> None:
         self._entries(attr_dict, sorted(attr_dict))
-
-    def _dictionary(self, attr: builtin.DictionaryAttr) -> None:
-        self._entries(attr.data, sorted(attr.data) if self.sorts_dictionaries else attr.data)
 
     def _entries(self, attr_dict: Mapping[str, Attribute], keys: Iterable[str]) -> None:
         append, separator = self.pieces.append, "{"
@@ -161,23 +187,6 @@ class AttributeWriter(Printer):
             self.pieces.append(" : ")
             self.print_attribute(attr.type)
 
-    def _affine_map(self, attr: builtin.AffineMapAttr) -> None:
-        self._aliased("#map", f"affine_map<{affine.map_text(attr.data)}>")
-
-    def _affine_set(self, attr: builtin.AffineSetAttr) -> None:
-        self._aliased("#set", f"affine_set<{affine.set_text(attr.data)}>")
-
-    def _opaque(self, attr: OpaqueType | OpaqueAttr) -> None:
-        self._aliased(attr.alias, attr.data)
-
-    def _loc(self, location: Attribute) -> None:
-        self.print_string(f"loc({self._inline_location(location)})")
-
-    def _array(self, attr: builtin.ArrayAttr[Attribute]) -> None:
-        self.pieces.append("[")
-        self.print_list(attr.data, lambda item: self._number(item, with_default_type=False))
-        self.pieces.append("]")
-
     def _memref(self, memref: builtin.MemRefType | builtin.UnrankedMemRefType) -> None:
         sizes, extras = "*x", [memref.memory_space]
         if isinstance(memref, builtin.MemRefType):
@@ -202,14 +211,6 @@ class AttributeWriter(Printer):
             self.pieces.append(attr.text)
         else:
             attr.print_without_type(self)
-
-    def _typed(self, attr: Any) -> None:
-        if attr.__class__ is TypedOpaqueAttr and attr.alias:
-            self._aliased(attr.alias, f"{attr.text} : {self._text(attr.type)}")
-        else:
-            self.print_elements(attr)
-            self.pieces.append(" : ")
-            self.print_attribute(attr.type)
 
     def _location(self, location: Any, child: Callable[[Any], str]) -> str:
         """The text inside `loc(...)`. `child` gives that of a nested location, or its alias."""
@@ -276,22 +277,5 @@ def nested(words: Sequence[str], shape: Sequence[int]) -> str:
         words = [f"[{', '.join(words[i : i + n])}]" for i in range(0, len(words), n)]
     return words[0]
 
-
-_WRITERS: dict[type[Any], Callable[[AttributeWriter, Any], None]] = {
-    builtin.IntegerAttr: AttributeWriter._number,
-    builtin.FloatAttr: AttributeWriter._number,
-    builtin.DictionaryAttr: AttributeWriter._dictionary,
-    builtin.ArrayAttr: AttributeWriter._array,
-    builtin.MemRefType: AttributeWriter._memref,
-    builtin.UnrankedMemRefType: AttributeWriter._memref,
-    builtin.DenseIntOrFPElementsAttr: AttributeWriter._typed,
-    builtin.AffineMapAttr: AttributeWriter._affine_map,
-    builtin.AffineSetAttr: AttributeWriter._affine_set,
-    OpaqueType: AttributeWriter._opaque,
-    OpaqueAttr: AttributeWriter._opaque,
-    TypedOpaqueAttr: AttributeWriter._typed,
-    OpaqueElements: AttributeWriter._typed,
-    **dict.fromkeys((*builtin.LocationAttr.__args__, FileRangeLoc), AttributeWriter._loc),
-}
 
 tokens.print_elements.register(AttributeWriter, lambda writer, attr: writer.print_elements(attr))

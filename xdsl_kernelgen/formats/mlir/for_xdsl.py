@@ -30,13 +30,9 @@ def read(ctx: Context, source: Source, *, implicit_module: bool) -> MlirModuleOp
             module = attempt(as_xdsl=True)
         except KernelgenError as other:
             # The syntax that got further is probably the one that was meant.
-            raise max(error, other, key=_line) from None
+            raise max(error, other, key=lambda e: e.position.line if e.position else 0) from None
     module.is_lenient = True
     return module
-
-
-def _line(error: KernelgenError) -> int:
-    return error.position.line if error.position else 0
 
 
 def adapt_to_xdsl(ctx: Context, module: Operation) -> None:

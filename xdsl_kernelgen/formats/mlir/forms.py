@@ -19,7 +19,7 @@ from xdsl.utils.exceptions import ParseError
 
 from xdsl_kernelgen.diagnostics import XDSL_COMPLAINTS, Source
 from xdsl_kernelgen.formats.mlir.reader import Reader
-from xdsl_kernelgen.formats.mlir.text_cache import attribute_key
+from xdsl_kernelgen.formats.mlir.text_cache import attribute_key, is_self_contained
 from xdsl_kernelgen.ir.attributes import field_kind
 from xdsl_kernelgen.ir.locations import name_of
 from xdsl_kernelgen.ir.module import InputSyntax
@@ -49,8 +49,7 @@ class Forms:
     def is_custom(self, op: Operation) -> bool:
         form = facts.custom_form(op)
         name, has_property_in_dictionary = form
-        dialect = name.partition(".")[0]
-        is_standard = dialect in facts.STANDARD_DIALECTS and facts.syntax_of(type(op))
+        is_standard = is_self_contained(type(op))
         if form in self._input.custom:
             return not is_standard or self._suits_xdsl(op)
         if has_property_in_dictionary and (is_standard or self._input.has_newer_syntax):
@@ -58,7 +57,7 @@ class Forms:
         was_generic = name in self._input.generic
         if is_standard:
             return self._xdsl_reads(op) if was_generic else self._suits_xdsl(op)
-        return dialect in OWN_DIALECTS or not was_generic
+        return facts.dialect_of(op) in OWN_DIALECTS or not was_generic
 
     def _suits_xdsl(self, op: Operation) -> bool:
         """Whether xDSL reads the custom form of `op`, or else could not read the input either."""

@@ -6,12 +6,13 @@ included, is left to the general reader.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from xdsl.dialects.builtin import UNKNOWN_LOC, DenseIntOrFPElementsAttr, FloatAttr
-from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.irdl import IRDLOperation
 from xdsl.parser import ForwardDeclaredValue
 
 from xdsl_kernelgen.diagnostics import Source
@@ -19,32 +20,29 @@ from xdsl_kernelgen.formats.mlir.dense_literals import CHUNK, dense_attribute
 from xdsl_kernelgen.formats.mlir.lexer import SUFFIX_ID
 from xdsl_kernelgen.formats.mlir.token_reader import TokenReader
 from xdsl_kernelgen.ir.attributes import holder_of
-from xdsl_kernelgen.ir.edits import append_op, new_op, set_arguments
+from xdsl_kernelgen.ir.edits import append_op, build, set_arguments
 from xdsl_kernelgen.ir.elements import float_attribute
 from xdsl_kernelgen.ir.locations import SourceLoc
+from xdsl_kernelgen.ir.tokens import RESULT_NAMES
 from xdsl_kernelgen.ir.walk import block_ops, walk
 from xdsl_kernelgen.opdefs import facts
 
 _HEAD = re.compile(rf'(?:%({SUFFIX_ID}) = )?(?=[a-z"])', re.ASCII)
 _NEXT = re.compile(
     # The next line must not continue this op. Its first token is all that a parser can see.
-    rf'\s*(?=(%){SUFFIX_ID}(?: = |, %|:\d)|(["}}^])|(?:\w+\.[\w.]+|return|call)\s)',
+    rf'\s*(?=(%){RESULT_NAMES}|(["}}^])|(?:\w+\.[\w.]+|return|call)\s)',
     re.ASCII,
 )
 _LOCATION_COMMENT_OR_LABEL = re.compile(r"\bloc\b|//|\^")
 _FLOAT_CONSTANT = re.compile(r"arith\.constant (-?\d+\.\d*(?:[eE][-+]?\d+)?)( : \w+)", re.ASCII)
 _USE = re.compile(rf"%({SUFFIX_ID}(?:#\d{{1,9}})?)", re.ASCII)
-_LITERAL_READERS: dict[type, Callable[[str, Any], Attribute]] = {
-    DenseIntOrFPElementsAttr: dense_attribute,
-    FloatAttr: float_attribute,
-}
 
 
 def _copy(op: Operation, values: dict[int, SSAValue]) -> Operation:
     """A quick `op.clone`. `values` has the replacement of each operand, by its `id`."""
     operands = [values[id(operand)] for operand in op._operands]
     types = [result._type for result in op.results]
-    copy = new_op(type(op), operands, types, op.properties.copy(), op.attributes.copy())
+    copy = build(type(op), operands, types, op.properties, op.attributes)
     for region in op.regions:  # One that the syntax implies, as that of `linalg.fill` does.
         old, new = region.block, Block()
         set_arguments(new, [argument._type for argument in old._args])
@@ -100,7 +98,7 @@ def _split_line(source: str, offset: int) -> _Line | None:
 class LineCache:
     def __init__(self, reader: TokenReader, source: Source) -> None:
         self._reader, self._source = reader, source
-        self._known: dict[tuple[object, ...], tuple[Operation, Sequence[SSAValue]]] = {}
+        self.prototypes: dict[tuple[object, ...], tuple[Operation, Sequence[SSAValue]]] = {}
         """By the key of a line: its prototype, and the placeholder for each of its `uses`."""
         self.hits = 0
 
@@ -124,12 +122,12 @@ class LineCache:
                 return
         op = reader.parse_operation()
         append_op(block, op)
-        if line and reader.pos == line.next_start and line.key not in self._known:
+        if line and reader.pos == line.next_start and line.key not in self.prototypes:
             self._remember(line, op)
 
     def _copy_prototype(self, line: _Line) -> Operation | None:
         """The op of `line`, or `None` if the line is new or may have an error."""
-        known, reader = self._known.get(line.key), self._reader
+        known, reader = self.prototypes.get(line.key), self._reader
         if known is None:
             return None
         if line.result in reader.ssa_values or line.result in reader.forward_ssa_references:
@@ -148,8 +146,9 @@ class LineCache:
         if "/" in line.literal:  # It may start a comment.
             return None
         old: Any = prototype.get_attr_or_prop("value")
+        read = float_attribute if type(old) is FloatAttr else dense_attribute
         try:
-            constant = _LITERAL_READERS[type(old)](line.literal.strip(), old.type)
+            constant = read(line.literal.strip(), old.type)
         except ValueError:
             return None
         op = _copy(prototype, replacements)
@@ -175,7 +174,7 @@ class LineCache:
         if values is not None and _is_repeatable(line, op, values):
             placeholders = [ForwardDeclaredValue(value._type) for value in values]
             prototype = _copy(op, dict(zip(map(id, values), placeholders, strict=True)))
-            self._known[line.key] = prototype, placeholders
+            self.prototypes[line.key] = prototype, placeholders
 
 
 def _is_repeatable(line: _Line, op: Operation, values: list[SSAValue]) -> bool:
@@ -186,6 +185,8 @@ def _is_repeatable(line: _Line, op: Operation, values: list[SSAValue]) -> bool:
         return False
     if line.text[0] != '"' and facts.listed_class(op.name) is not type(op):
         return False  # Someone else's parser may do anything.
+    if type(op).__post_init__ not in (Operation.__post_init__, IRDLOperation.__post_init__):
+        return False  # A copy would lack what that sets.
     for inner in walk(op):
         if inner is not op and inner.location is not UNKNOWN_LOC:
             return False  # The text spells out a region.

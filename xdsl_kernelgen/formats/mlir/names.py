@@ -24,7 +24,7 @@ class ValueNames:
     With `keeps_names`, a value or a block that has a `name_hint` is called by that, as in xDSL.
     """
 
-    def __init__(self, root: Operation, generic: bool, keeps_names: bool) -> None:
+    def __init__(self, root: Operation, generic: bool = False, keeps_names: bool = False) -> None:
         self.values: dict[int, str] = {}
         """By the `id` of a value: how a use of it is spelt."""
         self.results: dict[int, str] = {}

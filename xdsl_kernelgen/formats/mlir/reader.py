@@ -17,7 +17,7 @@ from xdsl_kernelgen.formats.mlir import resources
 from xdsl_kernelgen.formats.mlir.attribute_reader import AttributeReader
 from xdsl_kernelgen.formats.mlir.line_cache import LineCache
 from xdsl_kernelgen.ir import tokens
-from xdsl_kernelgen.ir.edits import append_op, new_op, set_arguments
+from xdsl_kernelgen.ir.edits import append_op, build, set_arguments
 from xdsl_kernelgen.ir.limits import MAX_NESTING
 from xdsl_kernelgen.ir.locations import SourceLoc, debug_location, set_debug_location
 from xdsl_kernelgen.ir.module import InputSyntax, Resources
@@ -57,7 +57,6 @@ class Reader(AttributeReader):
         """
         super().__init__(ctx, source.text, source.name, fast=fast, as_xdsl=as_xdsl)
         self.keeps_names = keeps_names
-        self.numbered_names: dict[SSAValue, str] = {}
         self.syntax = InputSyntax()
         self.is_in_unknown_syntax = False
         """Whether the current token is inside the custom form of a dialect that we do not know."""
@@ -78,6 +77,7 @@ class Reader(AttributeReader):
         while (token := self.state.current_token).kind is not Kind.EOF:
             if token.kind in (Kind.HASH_IDENT, Kind.EXCLAMATION_IDENT):
                 self.parse_alias_definition()
+                self.lines.prototypes.clear()
             elif token.kind is Kind.FILE_METADATA_BEGIN:
                 resources.read_resources(self, self.resources)
             elif token.kind in _OP_STARTS:
@@ -121,22 +121,6 @@ class Reader(AttributeReader):
                 operand.span,
             )
         return value
-
-    def define(self, name: str, values: tuple[SSAValue, ...]) -> None:
-        super().define(name, values)
-        if self.keeps_names:
-            self._set_name_hints(name, values)
-
-    def _set_name_hints(self, name: str, values: Sequence[SSAValue]) -> None:
-        """xDSL's `name_hint` cannot hold the number of a name such as `cst_0`."""
-        if name[0].isdigit():
-            return
-        stem, _, number = name.rpartition("_")
-        is_numbered = stem and number.isdigit()
-        for value in values:
-            value._name = stem if is_numbered else name
-            if is_numbered:
-                self.numbered_names[value] = name
 
     def _register_ssa_definition(self, name: str, values: Sequence[SSAValue], span: Any) -> None:
         if name in self.ssa_values:
@@ -381,11 +365,8 @@ class Reader(AttributeReader):
     def _parse_custom(self, kind: _OpKind) -> Operation:
         cls = kind.cls
         has_parser = cls.parse.__func__ is not Operation.parse.__func__  # type: ignore[attr-defined]
-        if (
-            self.as_xdsl
-            and not kind.is_from_context
-            and cls.dialect_name() in facts.STANDARD_DIALECTS
-        ):
+        is_standard = cls.dialect_name() in facts.STANDARD_DIALECTS
+        if self.as_xdsl and is_standard and not kind.is_from_context:
             self.raise_error(f"xDSL has no op '{cls.name}'")
         if kind.syntax is not None and kind.syntax.is_read:
             self.advance()
@@ -401,9 +382,6 @@ class Reader(AttributeReader):
         op = cls.parse(self)
         self.is_in_unknown_syntax = outer
         return op
-
-    def _parse_generic_operation(self, op_type: type[Operation]) -> Operation:
-        return self._parse_generic(self._kind(op_type.name, self.pos))
 
     def _parse_generic(self, kind: _OpKind) -> Operation:
         self.parse_characters("(", " before the operands")
@@ -428,13 +406,8 @@ class Reader(AttributeReader):
         # An op with properties is from a recent tool, which knows better than xDSL's class.
         if kind.inherent and (kind.syntax or kind.is_from_context or not properties):
             _move_to_properties(kind, properties, attributes)
-        op = new_op(kind.cls, operands, signature.outputs.data, properties, attributes)
-        if successors:
-            op.successors = successors
-        if regions:
-            op.regions = tuple(regions)
-            for region in regions:
-                region.parent = op
+        outputs = signature.outputs.data
+        op = build(kind.cls, operands, outputs, properties, attributes, regions, successors)
         if kind.is_from_context:
             op.__post_init__()
         return op

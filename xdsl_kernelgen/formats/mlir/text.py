@@ -64,10 +64,11 @@ class MlirModuleOp(FileModuleOp):
         return "".join(write_chunks(self))
 
 
-def _with_advice(message: str, reader: Reader) -> str:
-    """xDSL reads only part of the syntax of its other dialects, so the text may well be valid."""
-    needs_advice = reader.is_in_unknown_syntax and TRY_VIA not in message
-    return f"{message}; {TRY_VIA}" if needs_advice else message
+def _error(reader: Reader, offset: int, message: str) -> KernelgenError:
+    # xDSL reads only part of the syntax of its other dialects, so the text may well be valid.
+    if reader.is_in_unknown_syntax and TRY_VIA not in message:
+        message = f"{message}; {TRY_VIA}"
+    return reader.source.error(offset, message)
 
 
 def read_source(
@@ -88,10 +89,9 @@ def read_source(
         offset, message = error.span.start, error.msg
         if offset >= len(source.text):
             offset, message = len(source.text.rstrip()), f"unexpected end of file: {message}"
-        raise source.error(offset, _with_advice(message, reader)) from None
+        raise _error(reader, offset, message) from None
     except XDSL_COMPLAINTS as error:
-        message = str(error) or "this is not valid here"
-        raise source.error(reader.pos, _with_advice(message, reader)) from error
+        raise _error(reader, reader.pos, str(error) or "this is not valid here") from error
     module = MlirModuleOp.create(
         properties=plain.properties,
         attributes=plain.attributes,

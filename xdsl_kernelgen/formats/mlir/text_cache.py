@@ -16,7 +16,7 @@ _MAX_TEXT = 2000
 
 @cache
 def is_self_contained(cls: type[Operation]) -> bool:
-    """Whether its syntax is known to look at no more of an op than `describe` does."""
+    """Whether it has a syntax in `standard/`, all of which look at no more than `describe`."""
     return cls.name.partition(".")[0] in facts.STANDARD_DIALECTS and bool(facts.syntax_of(cls))
 
 
@@ -61,7 +61,7 @@ def as_template(pieces: Sequence[str], names: Sequence[str]) -> str | None:
     if not all(map(_VALUE_NAME.fullmatch, names)):  # A value of invalid IR may have no name.
         return None
     template = ""
-    for piece in pieces:
+    for piece in map(str, pieces):
         if piece.startswith(("%", "(%")):  # A `%` anywhere else is in an attribute.
             template += _VALUE_NAME.sub(lambda name: f"{{{names.index(name[0])}}}", piece)
         else:

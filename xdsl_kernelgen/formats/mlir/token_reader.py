@@ -33,6 +33,8 @@ class TokenReader(Parser):
         self.text = text
         self.scope: list[str] = []
         """The names of the values defined in the innermost region."""
+        self.keeps_names = False
+        self.numbered_names: dict[SSAValue, str] = {}
         self.state = cast(Any, self._parser_state)
         self.state.lexer = Lexer(Input(text, name))
         self.state.current_token = Token(Kind.EOF, "", 0, self.state.lexer.input)
@@ -122,8 +124,16 @@ class TokenReader(Parser):
         """Let `%name` stand for `values`, until the innermost region ends."""
         self.ssa_values[name] = values
         self.scope.append(name)
+        if self.keeps_names:
+            self._set_name_hints(name, values)
 
-    def ended_at(self, end: int) -> bool:
-        """Whether the text that has been read so far stops at offset `end`."""
-        start = self.state.current_token.start
-        return bool(start == end or (start > end and self.text[end:start].isspace()))
+    def _set_name_hints(self, name: str, values: tuple[SSAValue, ...]) -> None:
+        """xDSL's `name_hint` cannot hold the number of a name such as `cst_0`."""
+        if name[0].isdigit():
+            return
+        stem, _, number = name.rpartition("_")
+        is_numbered = stem and number.isdigit()
+        for value in values:
+            value._name = stem if is_numbered else name
+            if is_numbered:
+                self.numbered_names[value] = name

@@ -4,8 +4,6 @@ xDSL's verifier skips dominance, takes linear time for each call, and refuses mu
 So each op is checked by its `facts.definition`, and what lies between ops is checked here.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache, partial
 from typing import NamedTuple
@@ -18,7 +16,7 @@ from xdsl.utils.exceptions import VerifyException
 from xdsl_kernelgen.analysis.dominance import dominator_tree
 from xdsl_kernelgen.analysis.symbols import Symbols, symbol_name
 from xdsl_kernelgen.diagnostics import TRY_VIA, XDSL_COMPLAINTS
-from xdsl_kernelgen.formats.mlir.text_cache import describe
+from xdsl_kernelgen.formats.mlir.text_cache import describe, is_self_contained
 from xdsl_kernelgen.ir.attributes import field_kind
 from xdsl_kernelgen.ir.limits import deep_recursion
 from xdsl_kernelgen.ir.locations import error_at
@@ -47,11 +45,10 @@ def _rules(cls: type[Operation]) -> _Rules:
     definition = facts.definition(cls)
     get = definition.get_trait
     is_unknown = issubclass(cls, UnknownOp | UnregisteredOp)
-    is_standard = cls.name.partition(".")[0] in facts.STANDARD_DIALECTS and facts.syntax_of(cls)
     property_key: Callable[[Attribute], object] | None = None
     if get(VerifiedByTypes):
         property_key = field_kind
-    elif get(SelfContained) or (is_standard and not get(traits.IsTerminator)):
+    elif get(SelfContained) or (is_self_contained(cls) and not get(traits.IsTerminator)):
         property_key = id
     return _Rules(
         vars(definition).get("VERIFIER", lambda op, valid: definition.verify_(op)),
@@ -236,6 +233,5 @@ def _signature(op: Operation, rules: _Rules) -> tuple[object, ...] | None:
         description: list[object] = []
         return tuple(description) if describe(op, description, {}) else None
     types = [id(value._type) for value in (*op._operands, *op.results)]
-    named = op.attributes | op.properties
-    kinds = map(rules.property_key, named.values())
-    return (op.__class__, len(op.results), *types, *named, *kinds)
+    kinds = map(rules.property_key, (*op.properties.values(), *op.attributes.values()))
+    return (op.__class__, len(op.results), *types, *op.properties, None, *op.attributes, *kinds)

@@ -1,6 +1,6 @@
 """Writes ops, blocks and regions as MLIR does."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from functools import cache
 from itertools import accumulate
@@ -66,17 +66,22 @@ def write_chunks(
 
     `generic` and `custom` ask for that form of every op, whatever the input had.
     """
-    generic = generic or (not custom and stays_generic(_input_syntax(root)))
+    syntax = _input_syntax(root)
+    generic = generic or (not custom and stays_generic(syntax))
+    has_locations = isinstance(root, FileModuleOp) and root.has_locations
+    if locations is Locations.AS_READ and not has_locations:
+        locations = Locations.NONE
+    is_custom = (lambda op: True) if custom else Forms(syntax, _sample).is_custom
     with deep_recursion():
-        writer = _Writer(root, generic, locations, aliases, keeps_names)
-        writer.prefers_custom, writer.sorts_dictionaries = custom, not keeps_names
+        writer = _Writer(ValueNames(root, generic, keeps_names), is_custom, locations, aliases)
+        writer.print_generic_format, writer.sorts_dictionaries = generic, not keeps_names
         writer.print_properties_as_attributes = properties_as_attributes
-        writer.reuses_text = not writer.print_debuginfo
+        writer.reuses_text = locations is Locations.NONE
         writer.print_op(root)
     by_stem = sorted(writer.aliases.items(), key=lambda alias: alias[1].rstrip("0123456789"))
     head = [f"{name} = {text}\n" for text, name in by_stem]
     tail = [f"{name} = loc({text})\n" for text, name in writer.location_aliases.items()]
-    if not _input_syntax(root).has_late_aliases:
+    if not syntax.has_late_aliases:
         head, tail = head + tail, []
     tail += resources.resource_pieces(writer.resources(root))
     return _chunked([*head, *writer.pieces, "\n", *tail])
@@ -98,32 +103,23 @@ def _chunked(pieces: list[str]) -> Iterator[str]:
 
 
 class _Writer(AttributeWriter):
-    prefers_custom = False
     reuses_text = False
 
     def __init__(
         self,
-        root: Operation,
-        generic: bool,
-        locations: Locations,
-        aliases: bool,
-        keeps_names: bool = False,
+        names: ValueNames,
+        may_be_custom: Callable[[Operation], bool],
+        locations: Locations = Locations.NONE,
+        aliases: bool = True,
     ) -> None:
         super().__init__(use_aliases=aliases)
-        self._forms = Forms(_input_syntax(root), _sample)
-        self.print_generic_format = generic
+        self._names, self._may_be_custom = names, may_be_custom
         self.print_debuginfo = locations is not Locations.NONE
-        if locations is Locations.AS_READ:
-            self.print_debuginfo = isinstance(root, FileModuleOp) and root.has_locations
         self._all_locations = locations is Locations.ALL
-        self._names = self._name_values(root, keeps_names)
         self._default_dialect = "builtin"
         self._only_generic: set[int] = set()
         """By `id`, the ops whose custom form has failed. Retries would multiply in a deep nest."""
         self._templates: dict[object, str | None] = {}
-
-    def _name_values(self, root: Operation, keeps_names: bool) -> ValueNames:
-        return ValueNames(root, self.print_generic_format, keeps_names)
 
     def resources(self, root: Operation) -> Resources:
         blobs = dict(self.blobs)
@@ -278,9 +274,6 @@ class _Writer(AttributeWriter):
             return False
         return True
 
-    def _may_be_custom(self, op: Operation) -> bool:
-        return self.prefers_custom or self._forms.is_custom(op)
-
     def print_op_with_default_format(self, op: Operation) -> None:
         append, operands = self.pieces.append, op._operands
         append(f"({', '.join(map(self._name, operands))})")
@@ -311,20 +304,15 @@ class _Sample(_Writer):
     """Writes an op in its custom form, and of its regions only the terminators."""
 
     def __init__(self, op: Operation) -> None:
-        super().__init__(op, False, Locations.NONE, False)
-        self._op, self._default_dialect = op, ""
-
-    def _name_values(self, root: Operation, keeps_names: bool) -> ValueNames:
-        return ValueNames(builtin.ModuleOp([]), False, False)
+        no_names = ValueNames(builtin.ModuleOp([]))
+        super().__init__(no_names, lambda each: each is op, aliases=False)
+        self._default_dialect = ""
 
     def _name(self, value: SSAValue) -> str:
         return f"%v{id(value)}"
 
     def _get_block_name(self, block: Block) -> str:
         return f"bb{id(block)}"
-
-    def _may_be_custom(self, op: Operation) -> bool:
-        return op is self._op
 
     def print_block(
         self, block: Block, print_block_args: bool = True, print_block_terminator: bool = True
@@ -352,7 +340,7 @@ class _Outline(_Writer):
     """Notes the piece at which each op starts. It shortens literals, which moves no op's name."""
 
     def __init__(self, root: Operation) -> None:
-        super().__init__(root, False, Locations.NONE, True)
+        super().__init__(ValueNames(root), Forms(_input_syntax(root), _sample).is_custom)
         self.starts: dict[Operation, int] = {}
 
     def print_elements(self, attr: object) -> None:
