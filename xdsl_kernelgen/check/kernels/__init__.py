@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import Any
 
 from xdsl.ir import Operation
@@ -9,29 +11,14 @@ from xdsl.ir import Operation
 from xdsl_kernelgen.check.executor import errors
 from xdsl_kernelgen.check.executor.elements import holds_vectors
 from xdsl_kernelgen.check.executor.machine import Machine
-from xdsl_kernelgen.check.kernels import (  # noqa: F401
-    affine,
-    arith,
-    bufferization,
-    common,
-    control,
-    flow,
-    hlo,
-    hlo_shapes,
-    linalg,
-    memref,
-    tensor,
-    tf_control,
-    tf_math,
-    tf_shape,
-    tfrt,
-    unknown,
-    vector,
-)
+from xdsl_kernelgen.check.kernels import unknown
 from xdsl_kernelgen.check.kernels.registry import BUILDERS, Kernel, NoKernel
 from xdsl_kernelgen.opdefs.facts import dialect_of
 
 _NEED_SCALAR_ELEMENTS = ("linalg", "lmhlo", "vector")
+
+for _module in iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")
 
 
 def compile_op(op: Operation) -> Kernel:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from xdsl.interpreter import PythonValues
 from xdsl.ir import Operation
-from xdsl.ir.affine import AffineExpr, AffineMap
+from xdsl.ir.affine import AffineExpr, AffineMap, AffineSet
 
 from xdsl_kernelgen.check.executor.attributes import get, mixed, segments, spans
 from xdsl_kernelgen.check.executor.elements import Element, element_of
@@ -78,18 +78,13 @@ def _for(op: Operation) -> Kernel:
     return run
 
 
-@kernel("affine.if")
-def _if(op: Operation) -> Kernel:
-    condition = get(op, "condition")
-
-    def run(m: Machine, *args: Tensor) -> PythonValues:
-        for each in condition.constraints:
-            lhs, rhs = _evaluate((each.lhs, each.rhs), condition.num_dims, args)
-            if not getattr(operator, each.kind.name)(lhs, rhs):
-                return m.run_ssacfg_region(op.regions[1], ())
-        return m.run_ssacfg_region(op.regions[0], ())
-
-    return run
+@simple_kernel("affine.if")
+def _if(op: Operation, m: Machine, *args: Tensor, condition: AffineSet) -> PythonValues:
+    for each in condition.constraints:
+        lhs, rhs = _evaluate((each.lhs, each.rhs), condition.num_dims, args)
+        if not getattr(operator, each.kind.name)(lhs, rhs):
+            return m.run_ssacfg_region(op.regions[1], ())
+    return m.run_ssacfg_region(op.regions[0], ())
 
 
 def _neutral(kind: str, element: Element) -> Tensor:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeAlias
@@ -17,7 +18,7 @@ from xdsl_kernelgen.check.executor.machine import Machine
 from xdsl_kernelgen.check.executor.memory import Buffer
 from xdsl_kernelgen.check.executor.shapes import check_size
 from xdsl_kernelgen.check.executor.values import Tensor
-from xdsl_kernelgen.check.kernels.registry import Kernel, NoKernel, kernel
+from xdsl_kernelgen.check.kernels.registry import Kernel, NoKernel, kernel, with_attributes
 
 ArrayBuilder: TypeAlias = Callable[[Operation], Function]
 """Returns a function from arrays (None for an absent operand) to one array or a list of them."""
@@ -67,20 +68,24 @@ def _build(builder: ArrayBuilder, computes: bool, op: Operation) -> Kernel:
 
 
 def array_kernel(*names: str, computes: bool = True) -> Callable[[ArrayBuilder], ArrayBuilder]:
-    """Register a builder of a function on arrays. An op that `computes` takes only numbers."""
+    """Register a builder of a function on arrays. An op that `computes` takes only numbers.
+
+    A name such as `hlo.add` stands for that op in `stablehlo`, `mhlo` and `lmhlo`.
+    """
+    spelt = re.sub(r"\bhlo(\.\w+)", r"stablehlo\1 mhlo\1 lmhlo\1", " ".join(names))
 
     def register(builder: ArrayBuilder) -> ArrayBuilder:
-        kernel(*names)(partial(_build, builder, computes))
+        kernel(spelt)(partial(_build, builder, computes))
         return builder
 
     return register
 
 
 def array_function(*names: str, computes: bool = True) -> Callable[[Function], Function]:
-    """Register a function on arrays, for ops that have no attributes."""
+    """Register a function on arrays, whose keyword-only parameters are the op's attributes."""
 
     def register(function: Function) -> Function:
-        array_kernel(*names, computes=computes)(lambda op: function)
+        array_kernel(*names, computes=computes)(partial(with_attributes, function))
         return function
 
     return register

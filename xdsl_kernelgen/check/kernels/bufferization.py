@@ -19,18 +19,13 @@ from xdsl_kernelgen.check.kernels.memref import allocator
 from xdsl_kernelgen.check.kernels.registry import Kernel, kernel, simple_kernel
 
 
-@kernel("bufferization.to_tensor", "memref.tensor_load")
-def _to_tensor(op: Operation) -> Kernel:
+@simple_kernel("bufferization.to_tensor", "memref.tensor_load")
+def _to_tensor(op: Operation, m: Machine, buffer: Buffer) -> tuple[Tensor]:
     parent = op.parent_op()
-    is_copy = parent is not None and parent.name == "lmhlo.fusion"
-
-    def run(m: Machine, buffer: Buffer) -> tuple[Tensor]:
-        if is_copy:
-            return (buffer.read(),)
-        m.aliased_tensors.append(AliasedTensor(buffer, buffer.read()))
-        return (m.aliased_tensors[-1],)
-
-    return run
+    if parent is not None and parent.name == "lmhlo.fusion":  # There it makes a copy.
+        return (buffer.read(),)
+    m.aliased_tensors.append(AliasedTensor(buffer, buffer.read()))
+    return (m.aliased_tensors[-1],)
 
 
 @kernel("bufferization.to_buffer", "bufferization.to_memref")

@@ -19,7 +19,7 @@ from xdsl_kernelgen.check.executor.program import has_body
 from xdsl_kernelgen.check.executor.shapes import points
 from xdsl_kernelgen.check.executor.values import Tensor, index, ints
 from xdsl_kernelgen.check.kernels import unknown
-from xdsl_kernelgen.check.kernels.registry import Kernel, kernel
+from xdsl_kernelgen.check.kernels.registry import Kernel, kernel, simple_kernel
 
 
 def call(m: Machine, user: Operation, callee: Attribute, args: Sequence[Any]) -> PythonValues:
@@ -89,15 +89,10 @@ def _switch(op: Operation) -> Kernel:
     return run
 
 
-@kernel("cf.assert")
-def _assert(op: Operation) -> Kernel:
-    message = f"the assertion '{get(op, 'msg', '')}' fails"
-
-    def run(m: Machine, holds: Tensor) -> None:
-        if not holds.defined().all():
-            raise Abort(message)
-
-    return run
+@simple_kernel("cf.assert")
+def _assert(op: Operation, m: Machine, holds: Tensor, *, msg: str = "") -> None:
+    if not holds.defined().all():
+        raise Abort(f"the assertion '{msg}' fails")
 
 
 @kernel("scf.if", "tfl.if", "tf.IfRegion", "tfrt.if")
@@ -144,18 +139,14 @@ def _for(op: Operation) -> Kernel:
     return run
 
 
-@kernel("scf.while")
-def _while(op: Operation) -> Kernel:
+@simple_kernel("scf.while")
+def _while(op: Operation, m: Machine, *carried: Any) -> PythonValues:
     before, after = op.regions
-
-    def run(m: Machine, *carried: Any) -> PythonValues:
-        while True:
-            out = m.run_ssacfg_region(before, carried)
-            if not out[0]:
-                return out[1:]
-            carried = m.run_ssacfg_region(after, out[1:])
-
-    return run
+    while True:
+        out = m.run_ssacfg_region(before, carried)
+        if not out[0]:
+            return out[1:]
+        carried = m.run_ssacfg_region(after, out[1:])
 
 
 @kernel("scf.parallel")

@@ -24,7 +24,7 @@ from xdsl_kernelgen.check.executor.values import Tensor
 from xdsl_kernelgen.check.kernels.functions import softmax
 from xdsl_kernelgen.check.kernels.linalg_arrays import ArrayNest
 from xdsl_kernelgen.check.kernels.linalg_maps import STRUCTURED, indexing_maps, loops_in
-from xdsl_kernelgen.check.kernels.registry import Kernel, kernel
+from xdsl_kernelgen.check.kernels.registry import Kernel, kernel, simple_kernel
 
 _STEPS_TO_SET_UP = 10
 
@@ -161,15 +161,11 @@ def _index(op: Operation) -> Kernel:
     return lambda m: (Tensor(np.asarray(m.loops[-1][loop], np.int64)),)
 
 
-@kernel("linalg.softmax")
-def _softmax(op: Operation) -> Kernel:
-    element, axis = element_of(op.operands[1].type), get(op, "dimension")
-
-    def run(m: Machine, source: Buffer | Tensor, target: Buffer | Tensor) -> tuple[Tensor]:
-        value = source.read() if isinstance(source, Buffer) else source
-        result = Tensor(element.fit(softmax(value.data, axis)), value.mask.any(axis, keepdims=True))
-        if isinstance(target, Buffer):
-            target.assign(result)
-        return (result,)
-
-    return run
+@simple_kernel("linalg.softmax")
+def _softmax(op: Operation, m: Machine, source: Any, target: Any, *, dimension: int) -> Any:
+    value = source.read() if isinstance(source, Buffer) else source
+    data = element_of(op.operands[1].type).fit(softmax(value.data, dimension))
+    result = Tensor(data, value.mask.any(dimension, keepdims=True))
+    if isinstance(target, Buffer):
+        target.assign(result)
+    return (result,)

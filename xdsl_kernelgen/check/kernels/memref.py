@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from xdsl.ir import Attribute, Operation
@@ -23,7 +24,7 @@ from xdsl_kernelgen.check.executor.memory import (
 from xdsl_kernelgen.check.executor.shapes import check_indices, ranked_shape
 from xdsl_kernelgen.check.executor.values import Tensor, checked_indices, index, ints, token
 from xdsl_kernelgen.check.kernels.arith import ATOMIC_KINDS, combine
-from xdsl_kernelgen.check.kernels.registry import Kernel, kernel, simple_kernel
+from xdsl_kernelgen.check.kernels.registry import Kernel, kernel, simple_kernel, with_attributes
 
 
 def _tokens(op: Operation, others: int = 0) -> tuple[Tensor, ...]:
@@ -34,12 +35,8 @@ def _tokens(op: Operation, others: int = 0) -> tuple[Tensor, ...]:
 def allocator(op: Operation, owner: Owner = "heap") -> Callable[[Machine, Sequence[int]], Buffer]:
     """A function that allocates the first result of `op`, given its sizes."""
     type_ = op.results[0].type
-    element, layout, alignment = (
-        element_of(type_),
-        DeclaredLayout.of(type_),
-        get(op, "alignment", 1),
-    )
-    label = buffer_label(op)
+    element, layout = element_of(type_), DeclaredLayout.of(type_)
+    alignment, label = get(op, "alignment", 1), buffer_label(op)
     is_viewed = any(use.operation.name == "memref.view" for use in op.results[0].uses)
     is_bytes = element.storage.itemsize == 1 and layout.strides is None
     is_static_vector = layout.shape and len(layout.shape) == 1 and layout.shape[0] > 0
@@ -124,16 +121,11 @@ def _store(op: Operation) -> Kernel:
     return lambda m, value, buffer, *indices: store(m, value, buffer, ints(indices), alignment)
 
 
-@kernel("memref.atomic_rmw")
-def _atomic(op: Operation) -> Kernel:
-    kind = ATOMIC_KINDS[get(op, "kind")]
-
-    def run(m: Machine, value: Tensor, buffer: Buffer, *indices: Tensor) -> tuple[Tensor]:
-        old = load(m, buffer, indices)
-        store(m, combine(kind, buffer.element, old, value), buffer, ints(indices))
-        return (old,)
-
-    return run
+@simple_kernel("memref.atomic_rmw")
+def _atomic(op: Operation, m: Machine, value: Any, buffer: Buffer, *at: Tensor, kind: int) -> Any:
+    old = load(m, buffer, at)
+    store(m, combine(ATOMIC_KINDS[kind], buffer.element, old, value), buffer, ints(at))
+    return (old,)
 
 
 @simple_kernel("memref.generic_atomic_rmw")
@@ -188,26 +180,16 @@ def _metadata(op: Operation, m: Machine, buffer: Buffer) -> tuple[Any, ...]:
     return (replace(buffer, sizes=(), strides=(), offset=0), *map(index, numbers))
 
 
-@kernel("memref.assume_alignment")
-def _assume_alignment(op: Operation) -> Kernel:
-    alignment = get(op, "alignment")
-
-    def run(m: Machine, buffer: Buffer) -> tuple[Buffer]:
-        buffer.check_alignment(alignment)
-        return (buffer,)
-
-    return run
+@simple_kernel("memref.assume_alignment")
+def _assume_aligned(op: Operation, m: Machine, buffer: Buffer, *, alignment: int) -> tuple[Buffer]:
+    buffer.check_alignment(alignment)
+    return (buffer,)
 
 
-def _view(op: Operation, make: Callable[..., Buffer]) -> Kernel:
+def _view(make: Callable[..., Buffer], op: Operation) -> Kernel:
     """The kernel of an op that makes a view, which must be what its result type says."""
-    layout = DeclaredLayout.of(op.results[0].type)
+    make, layout = with_attributes(make, op), DeclaredLayout.of(op.results[0].type)
     return lambda m, *args: (make(*args).checked_against(layout),)
-
-
-@kernel("memref.cast", "memref.memory_space_cast")
-def _cast(op: Operation) -> Kernel:
-    return _view(op, lambda buffer: buffer)
 
 
 def _slice_numbers(op: Operation) -> Callable[[Sequence[Any]], list[list[int]]]:
@@ -232,7 +214,7 @@ def slicer(op: Operation, slice_type: Attribute) -> Callable[[Buffer, Sequence[A
 @kernel("memref.subview")
 def _subview(op: Operation) -> Kernel:
     take = slicer(op, op.results[0].type)
-    return _view(op, lambda *args: take(args[0], args))
+    return _view(lambda *args: take(args[0], args), op)
 
 
 @kernel("memref.reinterpret_cast")
@@ -244,7 +226,7 @@ def _reinterpret(op: Operation) -> Kernel:
         source: Buffer = args[0]
         return replace(source, offset=offset, sizes=tuple(sizes), strides=tuple(strides))
 
-    return _view(op, make)
+    return _view(make, op)
 
 
 @kernel("memref.view")
@@ -259,59 +241,48 @@ def _byte_view(op: Operation) -> Kernel:
             return view.invalidated(f"a view at byte {skipped} is out of bounds of {room} bytes")
         return view
 
-    return _view(op, make)
+    return _view(make, op)
 
 
-@kernel("memref.reshape")
-def _reshape(op: Operation) -> Kernel:
-    def make(source: Buffer, shape: Buffer) -> Buffer:
-        sizes = tuple(shape.read().defined().tolist())
-        view = source.reshaped(sizes)
-        if math.prod(sizes) != math.prod(source.sizes):
-            return view.invalidated(f"shape {list(source.sizes)} is reshaped to {list(sizes)}")
-        return view
-
-    return _view(op, make)
+def _reshape(source: Buffer, shape: Buffer) -> Buffer:
+    sizes = tuple(shape.read().defined().tolist())
+    view = source.reshaped(sizes)
+    if math.prod(sizes) != math.prod(source.sizes):
+        return view.invalidated(f"shape {list(source.sizes)} is reshaped to {list(sizes)}")
+    return view
 
 
-@kernel("memref.transpose")
-def _transpose(op: Operation) -> Kernel:
-    axes = [result.position for result in get(op, "permutation").results]
-    return _view(op, lambda buffer: buffer.with_axes(axes))
+def _transpose(source: Buffer, *, permutation: Any) -> Buffer:
+    return source.with_axes([result.position for result in permutation.results])
 
 
-@kernel("memref.expand_shape")
-def _expand(op: Operation) -> Kernel:
-    groups, static = get(op, "reassociation"), get(op, "static_output_shape")
-
-    def make(source: Buffer, *dynamic: Tensor) -> Buffer:
-        sizes = mixed(static, dynamic)
-        strides = [1] * len(sizes)
-        for group, size, stride in zip(groups, source.sizes, source.strides, strict=True):
-            parts = [sizes[axis] for axis in group]
-            if math.prod(parts) != size:
-                source = source.invalidated(f"a dimension of size {size} is expanded to {parts}")
-            for axis, inner in zip(group, row_major(parts), strict=True):
-                strides[axis] = stride * inner
-        return replace(source, sizes=tuple(sizes), strides=tuple(strides))
-
-    return _view(op, make)
+def _expand(source: Buffer, *dynamic: Tensor, reassociation: Any, static_output_shape: Any) -> Any:
+    sizes = mixed(static_output_shape, dynamic)
+    strides = [1] * len(sizes)
+    for group, size, stride in zip(reassociation, source.sizes, source.strides, strict=True):
+        parts = [sizes[axis] for axis in group]
+        if math.prod(parts) != size:
+            source = source.invalidated(f"a dimension of size {size} is expanded to {parts}")
+        for axis, inner in zip(group, row_major(parts), strict=True):
+            strides[axis] = stride * inner
+    return replace(source, sizes=tuple(sizes), strides=tuple(strides))
 
 
-@kernel("memref.collapse_shape")
-def _collapse(op: Operation) -> Kernel:
-    groups = get(op, "reassociation")
+def _collapse(source: Buffer, *, reassociation: list[list[int]]) -> Buffer:
+    sizes, strides = [], []
+    for group in reassociation:
+        axes = [axis for axis in group if source.sizes[axis] != 1] or group[-1:]
+        parts, stride = [source.sizes[axis] for axis in axes], source.strides[axes[-1]]
+        needed = [stride * inner for inner in row_major(parts)]
+        if 0 not in source.sizes and needed != [source.strides[axis] for axis in axes]:
+            source = source.invalidated("dimensions that are not contiguous are collapsed")
+        sizes.append(math.prod(parts))
+        strides.append(stride)
+    return replace(source, sizes=tuple(sizes), strides=tuple(strides))
 
-    def make(source: Buffer) -> Buffer:
-        sizes, strides = [], []
-        for group in groups:
-            axes = [axis for axis in group if source.sizes[axis] != 1] or group[-1:]
-            parts, stride = [source.sizes[axis] for axis in axes], source.strides[axes[-1]]
-            needed = [stride * inner for inner in row_major(parts)]
-            if 0 not in source.sizes and needed != [source.strides[axis] for axis in axes]:
-                source = source.invalidated("dimensions that are not contiguous are collapsed")
-            sizes.append(math.prod(parts))
-            strides.append(stride)
-        return replace(source, sizes=tuple(sizes), strides=tuple(strides))
 
-    return _view(op, make)
+kernel("memref.cast", "memref.memory_space_cast")(partial(_view, lambda source: source))
+kernel("memref.reshape")(partial(_view, _reshape))
+kernel("memref.transpose")(partial(_view, _transpose))
+kernel("memref.expand_shape")(partial(_view, _expand))
+kernel("memref.collapse_shape")(partial(_view, _collapse))

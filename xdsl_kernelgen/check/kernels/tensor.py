@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from xdsl.ir import Operation, Region
+from xdsl.ir import Operation
 
 from xdsl_kernelgen.check.executor.attributes import get, mixed, segments
 from xdsl_kernelgen.check.executor.elements import element_of
@@ -49,15 +49,12 @@ def reshape(value: Tensor, sizes: Sequence[int]) -> Tensor:
     return value.rearranged(lambda data: data.reshape(sizes))
 
 
-@kernel("tensor.empty", "flow.tensor.empty", "flow.tensor.alloca")
-def _empty(op: Operation) -> Kernel:
-    element, shape = element_of(op.results[0].type), ranked_shape(op.results[0].type)
-
-    def run(m: Machine, *sizes: Tensor) -> tuple[Tensor]:
-        m.spend_elements(math.prod(check_size(mixed(shape, sizes))))
-        return (Tensor.undefined(element, mixed(shape, sizes)),)
-
-    return run
+@simple_kernel("tensor.empty", "flow.tensor.empty", "flow.tensor.alloca")
+def _empty(op: Operation, m: Machine, *dynamic: Tensor) -> tuple[Tensor]:
+    type_ = op.results[0].type
+    sizes = check_size(mixed(ranked_shape(type_), dynamic))
+    m.spend_elements(math.prod(sizes))
+    return (Tensor.undefined(element_of(type_), sizes),)
 
 
 @kernel("tensor.splat", "flow.tensor.splat", "vector.splat", "vector.broadcast")
@@ -72,16 +69,11 @@ def _splat(op: Operation) -> Kernel:
     return run
 
 
-@kernel("tensor.cast")
-def _cast(op: Operation) -> Kernel:
-    shape = shape_of(op.results[0].type)
-
-    def run(m: Machine, value: Tensor) -> tuple[Tensor]:
-        if not has_shape(value.shape, shape):
-            raise RuntimeFault(f"a tensor of shape {list(value.shape)} is cast to another shape")
-        return (value,)
-
-    return run
+@simple_kernel("tensor.cast")
+def _cast(op: Operation, m: Machine, value: Tensor) -> tuple[Tensor]:
+    if not has_shape(value.shape, shape_of(op.results[0].type)):
+        raise RuntimeFault(f"a tensor of shape {list(value.shape)} is cast to another shape")
+    return (value,)
 
 
 simple_kernel("tensor.extract")(lambda op, m, value, *at: (extract(value, at),))
@@ -128,63 +120,49 @@ def _reshape(op: Operation, m: Machine, value: Tensor, shape: Tensor) -> tuple[T
     return (reshape(value, shape.defined().tolist()),)
 
 
-@kernel("tensor.expand_shape")
-def _expand(op: Operation) -> Kernel:
-    static = get(op, "static_output_shape")
-    return lambda m, value, *sizes: (reshape(value, mixed(static, sizes)),)
+@simple_kernel("tensor.expand_shape")
+def _expand(op: Operation, m: Machine, value: Tensor, *sizes: Any, static_output_shape: Any) -> Any:
+    return (reshape(value, mixed(static_output_shape, sizes)),)
 
 
-@kernel("tensor.collapse_shape")
-def _collapse(op: Operation) -> Kernel:
-    groups = get(op, "reassociation")
-    return lambda m, value: (
-        reshape(value, [math.prod(value.shape[axis] for axis in group) for group in groups]),
-    )
+@simple_kernel("tensor.collapse_shape")
+def _collapse(op: Operation, m: Machine, value: Tensor, *, reassociation: Any) -> tuple[Tensor]:
+    sizes = [math.prod(value.shape[axis] for axis in group) for group in reassociation]
+    return (reshape(value, sizes),)
 
 
-@kernel("tensor.concat")
-def _concat(op: Operation) -> Kernel:
-    axis = get(op, "dim")
-
-    def run(m: Machine, *parts: Tensor) -> tuple[Tensor]:
-        if len({part.shape[:axis] + part.shape[axis + 1 :] for part in parts}) > 1:
-            raise RuntimeFault("tensors of different shapes are concatenated")
-        data = concatenate([part.data for part in parts], axis)
-        return (Tensor(data, np.concatenate([part.mask for part in parts], axis)),)
-
-    return run
+@simple_kernel("tensor.concat")
+def _concat(op: Operation, m: Machine, *parts: Tensor, dim: int) -> tuple[Tensor]:
+    if len({part.shape[:dim] + part.shape[dim + 1 :] for part in parts}) > 1:
+        raise RuntimeFault("tensors of different shapes are concatenated")
+    data = concatenate([part.data for part in parts], dim)
+    return (Tensor(data, np.concatenate([part.mask for part in parts], dim)),)
 
 
-def _generate(m: Machine, body: Region, result: Buffer) -> None:
-    """Fill `result` with what `body` yields at each index."""
+def _generated(op: Operation, m: Machine, sizes: Sequence[int]) -> Buffer:
+    """A buffer that holds what the region of `op` yields at each index."""
+    body, result = op.regions[0], Buffer.scratch(element_of(op.results[0].type), sizes)
     uses_indices = any(argument.first_use for argument in body.block.args)
-    for point in grid(m, [range(size if uses_indices else min(size, 1)) for size in result.sizes]):
+    for point in grid(m, [range(size if uses_indices else min(size, 1)) for size in sizes]):
         (item,) = m.run_ssacfg_region(body, point)
         result.write(item, tuple(ints(point)) if uses_indices else ...)
+    return result
 
 
-@kernel("tensor.generate")
-def _tensor_generate(op: Operation) -> Kernel:
-    element, shape = element_of(op.results[0].type), ranked_shape(op.results[0].type)
-
-    def run(m: Machine, *sizes: Tensor) -> tuple[Tensor]:
-        result = Buffer.scratch(element, mixed(shape, sizes))
-        _generate(m, op.regions[0], result)
-        return (result.read(),)
-
-    return run
+@simple_kernel("tensor.generate")
+def _generate(op: Operation, m: Machine, *dynamic: Tensor) -> tuple[Tensor]:
+    return (_generated(op, m, mixed(ranked_shape(op.results[0].type), dynamic)).read(),)
 
 
 @kernel("tensor.pad")
 def _pad(op: Operation) -> Kernel:
-    element, (_, low, high) = element_of(op.results[0].type), segments(op)
+    _, low, high = segments(op)
 
     def run(m: Machine, *args: Tensor) -> tuple[Tensor]:
         before = mixed(get(op, "static_low"), args[low])
         after = mixed(get(op, "static_high"), args[high])
         inner = args[0].shape
-        result = Buffer.scratch(element, list(map(sum, zip(before, inner, after, strict=True))))
-        _generate(m, op.regions[0], result)
+        result = _generated(op, m, list(map(sum, zip(before, inner, after, strict=True))))
         result.subview(before, inner, [1] * len(inner)).assign(args[0])
         return (result.read(),)
 

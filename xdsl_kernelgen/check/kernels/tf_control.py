@@ -17,7 +17,7 @@ from xdsl_kernelgen.check.executor.values import Tensor, token
 from xdsl_kernelgen.check.kernels import unknown
 from xdsl_kernelgen.check.kernels.arrays import apply
 from xdsl_kernelgen.check.kernels.control import call
-from xdsl_kernelgen.check.kernels.registry import Kernel, kernel
+from xdsl_kernelgen.check.kernels.registry import Kernel, kernel, simple_kernel
 
 _CONTROL = token("control")
 
@@ -27,31 +27,22 @@ def _truth(value: Tensor) -> bool:
     return bool(value) if not value.shape else bool(value.data.size)
 
 
-@kernel("tfl.while", "tf.WhileRegion", "stablehlo.while", "mhlo.while")
-def _while_region(op: Operation) -> Kernel:
+@simple_kernel("tfl.while", "tf.WhileRegion", "stablehlo.while", "mhlo.while")
+def _while_region(op: Operation, m: Machine, *carried: Any) -> PythonValues:
     condition, body = op.regions
-
-    def run(m: Machine, *carried: Any) -> PythonValues:
-        while True:
-            holds, *forwarded = m.run_ssacfg_region(condition, carried)
-            carried = tuple(forwarded) or carried
-            if not holds:
-                return carried
-            carried = m.run_ssacfg_region(body, carried)
-
-    return run
+    while True:
+        holds, *forwarded = m.run_ssacfg_region(condition, carried)
+        carried = tuple(forwarded) or carried
+        if not holds:
+            return carried
+        carried = m.run_ssacfg_region(body, carried)
 
 
-@kernel("tf.While", "tf.StatelessWhile")
-def _while(op: Operation) -> Kernel:
-    condition, body = required(op, "cond"), required(op, "body")
-
-    def run(m: Machine, *carried: Any) -> PythonValues:
-        while _truth(call(m, op, condition, carried)[0]):
-            carried = call(m, op, body, carried)
-        return carried
-
-    return run
+@simple_kernel("tf.While", "tf.StatelessWhile")
+def _while(op: Operation, m: Machine, *carried: Any, cond: Attribute, body: Attribute) -> Any:
+    while _truth(call(m, op, cond, carried)[0]):
+        carried = call(m, op, body, carried)
+    return carried
 
 
 @kernel("tf.If", "tf.StatelessIf")
@@ -65,10 +56,9 @@ def pick_case(choices: Sequence[Any], which: Tensor) -> Any:
     return choices[int(which) if 0 <= int(which) < len(choices) else -1]
 
 
-@kernel("tf.Case", "tf.StatelessCase")
-def _case_of_functions(op: Operation) -> Kernel:
-    branches = required(op, "branches").data
-    return lambda m, which, *args: call(m, op, pick_case(branches, which), args)
+@simple_kernel("tf.Case", "tf.StatelessCase")
+def _case(op: Operation, m: Machine, which: Tensor, *args: Any, branches: list[Attribute]) -> Any:
+    return call(m, op, pick_case(branches, which), args)
 
 
 @kernel("tf.CaseRegion")
@@ -131,16 +121,12 @@ def _replicate(op: Operation) -> Kernel:
     return run
 
 
-@kernel("tfl.var_handle", "tf.VarHandleOp")
-def _handle(op: Operation) -> Kernel:
-    name = "/".join(filter(None, (get(op, "container", ""), get(op, "shared_name", ""))))
+@simple_kernel("tfl.var_handle", "tf.VarHandleOp")
+def _handle(op: Operation, m: Machine, *, container: str = "", shared_name: str = "") -> Any:
+    name = "/".join(filter(None, (container, shared_name)))
     handle = token("variable", name)
-
-    def run(m: Machine) -> tuple[Tensor]:
-        m.variable_names[int(handle)] = f"variable '{name}'"
-        return (handle,)
-
-    return run
+    m.variable_names[int(handle)] = f"variable '{name}'"
+    return (handle,)
 
 
 def _value(m: Machine, handle: Tensor, type_: Attribute) -> Tensor:
@@ -158,15 +144,11 @@ def _read(op: Operation) -> Kernel:
 _UPDATES = {"tf.AssignAddVariableOp": operator.add, "tf.AssignSubVariableOp": operator.sub}
 
 
-@kernel("tfl.assign_variable", "tf.AssignVariableOp", *_UPDATES)
-def _assign(op: Operation) -> Kernel:
-    type_, update = op.operands[1].type, _UPDATES.get(op.name)
-
-    def run(m: Machine, handle: Tensor, value: Tensor) -> None:
-        if update:
-            (value,) = apply(m, update, (_value(m, handle, type_), value), [element_of(type_)])
-        m.variables[int(handle)] = value
-        name = m.variable_names.get(int(handle), "a variable")
-        m.record(Event(op, f"a write to {name}", "", {"the handle": handle, "the value": value}))
-
-    return run
+@simple_kernel("tfl.assign_variable", "tf.AssignVariableOp", *_UPDATES)
+def _assign(op: Operation, m: Machine, handle: Tensor, value: Tensor) -> None:
+    if update := _UPDATES.get(op.name):
+        type_ = op.operands[1].type
+        (value,) = apply(m, update, (_value(m, handle, type_), value), [element_of(type_)])
+    m.variables[int(handle)] = value
+    name = m.variable_names.get(int(handle), "a variable")
+    m.record(Event(op, f"a write to {name}", "", {"the handle": handle, "the value": value}))

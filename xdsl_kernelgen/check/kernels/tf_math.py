@@ -1,4 +1,4 @@
-"""The `tf` and `tfl` ops that compute."""
+"""The `tf` and `tfl` ops that compute. Most elementwise ones are in `elementwise`."""
 
 from __future__ import annotations
 
@@ -10,68 +10,14 @@ import numpy as np
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.check.executor.attributes import get, keyword
-from xdsl_kernelgen.check.executor.elements import BOOL, Array, Function, Quantized, element_of
+from xdsl_kernelgen.check.executor.elements import Array, Function, Quantized, element_of
 from xdsl_kernelgen.check.executor.progress import check_deadline
 from xdsl_kernelgen.check.executor.shapes import check_size, points
 from xdsl_kernelgen.check.kernels import functions
 from xdsl_kernelgen.check.kernels.arrays import array_function, array_kernel
-from xdsl_kernelgen.check.kernels.functions import ELEMENTARY, broadcasting
+from xdsl_kernelgen.check.kernels.elementwise import activated
+from xdsl_kernelgen.check.kernels.functions import broadcasting
 from xdsl_kernelgen.check.kernels.registry import NoKernel
-
-_ACTIVATIONS: dict[str, Function] = {
-    "NONE": lambda x: x,
-    "RELU": lambda x: functions.maximum(x, 0),
-    "RELU6": lambda x: functions.minimum(functions.maximum(x, 0), 6),
-    "RELU_N1_TO_1": lambda x: np.clip(x, -1, 1),
-    "TANH": ELEMENTARY["tanh"],
-}
-
-_ELEMENTWISE: dict[str, Function] = {
-    "quant.dcast quant.qcast tfl.dequantize tfl.quantize": operator.pos,
-    "tf.Abs tf.ComplexAbs tfl.abs tfl.complex_abs": functions.precise(np.abs),
-    "tf.Add tf.AddV2 tfl.add": operator.add,
-    "tf.AddN tfl.add_n": lambda *terms: reduce(operator.add, terms),
-    "tf.Ceil tfl.ceil": np.ceil,
-    "tf.Complex": lambda real, imaginary: real + 1j * imaginary,
-    "tf.Cos tfl.cos": ELEMENTARY["cos"],
-    "tf.Div tf.RealDiv tfl.div": functions.divide,
-    "tf.Equal tfl.equal": operator.eq,
-    "tf.Erf": ELEMENTARY["erf"],
-    "tf.Exp tfl.exp": ELEMENTARY["exp"],
-    "tf.Floor tfl.floor": np.floor,
-    "tf.FloorDiv tfl.floor_div": lambda a, b: a // functions.divisor(b),
-    "tf.FloorMod tfl.floor_mod": lambda a, b: a % functions.divisor(b),
-    "tf.Greater tfl.greater": operator.gt,
-    "tf.GreaterEqual tfl.greater_equal": operator.ge,
-    "tf.Imag tfl.imag": np.imag,
-    "tf.Less tfl.less": operator.lt,
-    "tf.LessEqual tfl.less_equal": operator.le,
-    "tf.Log tfl.log": ELEMENTARY["log"],
-    "tf.LogicalAnd tfl.logical_and": np.logical_and,
-    "tf.LogicalNot tfl.logical_not": np.logical_not,
-    "tf.LogicalOr tfl.logical_or": np.logical_or,
-    "tf.Maximum tfl.maximum": functions.maximum,
-    "tf.Minimum tfl.minimum": functions.minimum,
-    "tf.Mul tfl.mul": operator.mul,
-    "tf.Neg tfl.neg": operator.neg,
-    "tf.NotEqual tfl.not_equal": operator.ne,
-    "tf.Pow tfl.pow": ELEMENTARY["pow"],
-    "tf.Real tfl.real": np.real,
-    "tf.Relu tfl.relu": _ACTIVATIONS["RELU"],
-    "tf.Relu6 tfl.relu6": _ACTIVATIONS["RELU6"],
-    "tf.Round tfl.round": np.rint,
-    "tf.Rsqrt tfl.rsqrt": ELEMENTARY["rsqrt"],
-    "tf.SelectV2 tfl.select_v2": np.where,
-    "tf.Sigmoid tfl.logistic": ELEMENTARY["logistic"],
-    "tf.Sign tfl.sign": np.sign,
-    "tf.Sin tfl.sin": ELEMENTARY["sin"],
-    "tf.Sqrt tfl.sqrt": np.sqrt,
-    "tf.Square tfl.square": lambda x: x * x,
-    "tf.SquaredDifference tfl.squared_difference": lambda a, b: (a - b) * np.conj(a - b),
-    "tf.Sub tfl.sub": operator.sub,
-    "tf.Tanh tfl.tanh": ELEMENTARY["tanh"],
-    "tf.ZerosLike tfl.zeros_like": np.zeros_like,
-}
 
 _REDUCTIONS: dict[str, Function] = {
     "tf.All tfl.reduce_all": np.all,
@@ -86,18 +32,6 @@ _REDUCTIONS: dict[str, Function] = {
 }
 
 
-def activated(op: Operation, function: Function) -> Function:
-    """`function`, followed by the op's fused activation."""
-    name = keyword(op, "fused_activation_function", "NONE")
-    if name not in _ACTIVATIONS:
-        raise NoKernel
-    return function if name == "NONE" else lambda *args: _ACTIVATIONS[name](function(*args))
-
-
-def _elementwise(function: Function, op: Operation) -> Function:
-    return activated(op, broadcasting(function))
-
-
 def _reduce(function: Function, op: Operation) -> Function:
     keep = bool(get(op, "keep_dims", False))
 
@@ -108,8 +42,6 @@ def _reduce(function: Function, op: Operation) -> Function:
     return run
 
 
-for _names, _function in _ELEMENTWISE.items():
-    array_kernel(_names)(partial(_elementwise, _function))
 for _names, _function in _REDUCTIONS.items():
     array_kernel(_names)(partial(_reduce, _function))
 array_function("tf.ArgMax", "tfl.arg_max")(lambda x, axis: np.argmax(x, axis.item()))
@@ -119,14 +51,6 @@ array_function("tf.ArgMin", "tfl.arg_min")(lambda x, axis: np.argmin(x, axis.ite
 @array_function("tf.Select", "tfl.select")
 def _select_rows(which: Array, a: Array, b: Array) -> Array:
     return broadcasting(np.where)(which.reshape(which.shape + (1,) * (a.ndim - which.ndim)), a, b)
-
-
-@array_kernel("tf.Cast", "tfl.cast")
-def _cast(op: Operation) -> Function:
-    result = element_of(op.results[0].type)
-    if result is BOOL:
-        return lambda x: x != 0
-    return lambda x: x if result.kind == "complex" else x.real
 
 
 @array_kernel("quant.scast")
@@ -139,10 +63,9 @@ def _storage_cast(op: Operation) -> Function:
     raise NoKernel
 
 
-@array_kernel("tf.Softmax", "tfl.softmax")
-def _softmax(op: Operation) -> Function:
-    beta = get(op, "beta", 1.0)
-    return lambda x: functions.softmax(x * beta, -1)
+@array_function("tf.Softmax", "tfl.softmax")
+def _softmax(x: Array, *, beta: float = 1.0) -> Array:
+    return functions.softmax(x * beta, -1)
 
 
 @array_kernel("tf.BiasAdd")

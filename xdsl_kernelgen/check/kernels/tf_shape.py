@@ -14,9 +14,9 @@ from xdsl_kernelgen.check.executor.elements import Array, Function, element_of
 from xdsl_kernelgen.check.executor.shapes import check_size
 from xdsl_kernelgen.check.executor.values import token
 from xdsl_kernelgen.check.kernels.arrays import array_function, array_kernel
+from xdsl_kernelgen.check.kernels.elementwise import activated
 from xdsl_kernelgen.check.kernels.functions import concatenate, divisor
 from xdsl_kernelgen.check.kernels.registry import NoKernel, simple_kernel
-from xdsl_kernelgen.check.kernels.tf_math import activated
 
 
 def _list(x: Array) -> list[int]:
@@ -26,8 +26,9 @@ def _list(x: Array) -> list[int]:
 _NONE = (token("none"),)
 simple_kernel("tfl.no_value")(lambda op, m: _NONE)
 
-_WITHOUT_ATTRIBUTES: dict[str, Function] = {
+_MOVES: dict[str, Function] = {
     "tf.BroadcastTo tfl.broadcast_to": lambda x, to: np.broadcast_to(x, check_size(_list(to))),
+    "tf.ConcatV2": lambda *args: concatenate(args[:-1], args[-1].item()),
     "tf.ExpandDims tfl.expand_dims": lambda x, axis: np.expand_dims(x, axis.item()),
     "tf.Fill tfl.fill": lambda shape, x: np.broadcast_to(x, check_size(_list(shape))),
     "tf.Rank tfl.rank": np.ndim,
@@ -35,16 +36,11 @@ _WITHOUT_ATTRIBUTES: dict[str, Function] = {
     "tf.ReverseV2 tfl.reverse_v2": lambda x, axes: np.flip(x, tuple(_list(axes))),
     "tf.Shape tfl.shape": lambda x: np.array(x.shape, np.int64),
     "tf.Size": np.size,
+    "tf.Squeeze tfl.squeeze": lambda x, *, squeeze_dims=(): x.squeeze(tuple(squeeze_dims) or None),
     "tf.Transpose tfl.transpose": lambda x, axes: np.transpose(x, _list(axes)),
 }
-for _names, _move in _WITHOUT_ATTRIBUTES.items():
+for _names, _move in _MOVES.items():
     array_function(_names, computes=False)(_move)
-
-
-@array_kernel("tf.Squeeze", "tfl.squeeze", computes=False)
-def _squeeze(op: Operation) -> Function:
-    axes = tuple(get(op, "squeeze_dims", [])) or None
-    return lambda x: np.squeeze(x, axes)
 
 
 @array_function("tf.Tile", "tfl.tile", computes=False)
@@ -75,15 +71,9 @@ def _concatenation(op: Operation) -> Function:
     return activated(op, lambda *parts: concatenate(parts, axis))
 
 
-@array_function("tf.ConcatV2", computes=False)
-def _concat(*args: Array) -> Array:
-    return concatenate(args[:-1], args[-1].item())
-
-
-@array_kernel("tf.Pack", "tfl.pack", computes=False)
-def _pack(op: Operation) -> Function:
-    axis = get(op, "axis", 0)
-    return lambda *parts: concatenate([np.expand_dims(part, axis) for part in parts], axis)
+@array_function("tf.Pack", "tfl.pack", computes=False)
+def _pack(*parts: Array, axis: int = 0) -> Array:
+    return concatenate([np.expand_dims(part, axis) for part in parts], axis)
 
 
 @array_kernel("tf.Unpack", "tfl.unpack", computes=False)
@@ -161,13 +151,8 @@ def _gather(op: Operation) -> Function:
     return run
 
 
-@array_kernel("tf.OneHot", "tfl.one_hot")
-def _one_hot(op: Operation) -> Function:
-    axis = get(op, "axis", -1)
-
-    def run(indices: Array, depth: Array, on: Array, off: Array) -> Array:
-        check_size([indices.size, depth.item()])
-        hot = np.asarray(indices)[..., None] == np.arange(depth.item())
-        return np.where(np.moveaxis(hot, -1, axis), on, off)
-
-    return run
+@array_function("tf.OneHot", "tfl.one_hot")
+def _one_hot(indices: Array, depth: Array, on: Array, off: Array, *, axis: int = -1) -> Array:
+    check_size([indices.size, depth.item()])
+    hot = np.asarray(indices)[..., None] == np.arange(depth.item())
+    return np.where(np.moveaxis(hot, -1, axis), on, off)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from xdsl.interpreter import PythonValues
-from xdsl.ir import Operation
+from xdsl.ir import Attribute, Operation
 
 from xdsl_kernelgen.check.executor.attributes import required
 from xdsl_kernelgen.check.executor.elements import element_of
@@ -32,17 +32,12 @@ def _less_equal(op: Operation, m: Machine, a: Tensor, b: Tensor, *chain: Tensor)
     return (Tensor(a.data <= b.data, a.mask | b.mask),)
 
 
-@kernel("tfrt.while")
-def _while(op: Operation) -> Kernel:
-    body = required(op, "body_fn")
-
-    def run(m: Machine, holds: Tensor, *carried: Any) -> PythonValues:
-        while holds:
-            results = call(m, op, body, carried)
-            carried, holds = results[:-1], results[-1]
-        return carried
-
-    return run
+@simple_kernel("tfrt.while")
+def _while(op: Operation, m: Machine, holds: Tensor, *carried: Any, body_fn: Attribute) -> Any:
+    while holds:
+        results = call(m, op, body_fn, carried)
+        carried, holds = results[:-1], results[-1]
+    return carried
 
 
 @simple_kernel("tfrt.repeat.i32")
