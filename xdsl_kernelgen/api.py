@@ -1,7 +1,5 @@
 """Reading and writing modules from Python."""
 
-from __future__ import annotations
-
 import os
 
 from xdsl.context import Context

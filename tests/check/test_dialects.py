@@ -194,3 +194,16 @@ def test_constants(type_, literal, expected):
     t = f"tensor<{type_}>"
     text = f'func.func @f() -> {t} {{ %k = "tf.Const"() <{{value = dense<{literal}> : {t}}}> : () -> {t}\nreturn %k : {t} }}'
     assert repr(results(text)[0].tolist()) == repr(expected)
+
+
+def test_attributes_reach_a_kernel_as_parameters():
+    text = """func.func @f(%x: tensor<3xi32>, %v: tensor<i32>) -> (tensor<3xi32>, tensor<1x3xi32>) {
+      %a = "stablehlo.reverse"(%x) {dimensions = array<i64: 0>} : (tensor<3xi32>) -> tensor<3xi32>
+      %b = "stablehlo.pad"(%a, %v) {edge_padding_low = array<i64: 1>, edge_padding_high = array<i64: 0>, interior_padding = array<i64: 1>} : (tensor<3xi32>, tensor<i32>) -> tensor<6xi32>
+      %c = "stablehlo.slice"(%b) {start_indices = array<i64: 1>, limit_indices = array<i64: 4>, strides = array<i64: 1>} : (tensor<6xi32>) -> tensor<3xi32>
+      %d = "tf.Pack"(%c) : (tensor<3xi32>) -> tensor<1x3xi32>
+      return %c, %d : tensor<3xi32>, tensor<1x3xi32>
+    }"""
+    assert [each.tolist() for each in results(text, [1, 2, 3], 9)] == [[3, 9, 2], [[3, 9, 2]]]
+    without = text.replace("{dimensions = array<i64: 0>}", "")
+    assert "the attribute 'dimensions' is missing" in str(outcome(without, [1, 2, 3], 9).error)

@@ -182,8 +182,8 @@ def test_a_name_that_the_terminal_cannot_encode_is_escaped(tmp_path):
     [
         ("formats.mlir.text.read_source", "MemoryError", 2),
         ("check.search.trial.first_difference", "MemoryError", 3),
-        ("check.search.module_search.changed_global", "RuntimeError", 2),
-        ("check.search.module_search.changed_global", "lambda *_: ctypes.CDLL(None).exit(1)", 2),
+        ("check.search.module_search._changed_global", "RuntimeError", 2),
+        ("check.search.module_search._changed_global", "lambda *_: ctypes.CDLL(None).exit(1)", 2),
     ],
 )
 def test_only_a_difference_gives_status_1(place, error, status, tmp_path):

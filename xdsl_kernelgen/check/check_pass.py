@@ -1,7 +1,5 @@
 """Checking the result of passes: the pass `kernelgen-check`, and what `--check` shares with it."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The checker's one entry point. It decides whether LiteRT or our executor runs the modules."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from xdsl.dialects.builtin import ModuleOp

@@ -1,7 +1,5 @@
 """The arguments that the user supplies with `--inputs`."""
 
-from __future__ import annotations
-
 import re
 import zipfile
 import zlib

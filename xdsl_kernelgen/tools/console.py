@@ -3,8 +3,6 @@
 This module imports nothing that takes time to load.
 """
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Iterator

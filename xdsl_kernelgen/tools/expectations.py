@@ -1,7 +1,5 @@
 """`-verify-diagnostics`: match errors and remarks with the `expected-*` comments of a file."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple

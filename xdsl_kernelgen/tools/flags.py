@@ -1,7 +1,5 @@
 """Reads flags, pipelines and pass options as MLIR's opt tools spell them."""
 
-from __future__ import annotations
-
 import dataclasses
 import re
 from collections.abc import Collection, Mapping, Sequence

@@ -1,7 +1,5 @@
 """The `kernelgen-check` command."""
 
-from __future__ import annotations
-
 import argparse
 import sys
 from collections.abc import Iterator, Sequence

@@ -3,8 +3,6 @@
 Stock `xdsl-gui` lists only the passes and dialects that xDSL itself ships.
 """
 
-from __future__ import annotations
-
 import sys
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What a run of `kernelgen-opt` adds to one of `xdsl-opt`: MLIR's flags, `--check` and `--via`."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable, Sequence
 from functools import partial

@@ -3,13 +3,16 @@
 This module turns the command line into options and passes. `kernelgen_job.py` then runs them.
 """
 
-from __future__ import annotations
-
 import argparse
+import ast
+import dataclasses
+import inspect
 import sys
 import warnings
-from collections.abc import Sequence
-from typing import NoReturn
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from textwrap import dedent
+from typing import Any, NoReturn
 
 from xdsl.passes import ModulePass, PassPipeline
 from xdsl.utils.arg_spec import ArgSpec, parse_pipeline
@@ -19,7 +22,6 @@ from xdsl.xdsl_opt_main import xDSLOptMain
 from xdsl_kernelgen.diagnostics import KernelgenError
 from xdsl_kernelgen.tools import flags
 from xdsl_kernelgen.tools.kernelgen_job import KernelgenJob, ViaJob
-from xdsl_kernelgen.tools.pass_help import describe_passes
 from xdsl_kernelgen.transforms.base import ReportingPass
 from xdsl_kernelgen.universe import PASSES
 
@@ -84,7 +86,7 @@ class KernelgenOpt(xDSLOptMain):
 
         def format_help() -> str:
             passes = [self.available_passes[name]() for name in PASSES]
-            parser.description = f"{describe_passes(passes)}\n{_EXAMPLES}"
+            parser.description = f"{_describe_passes(passes)}\n{_EXAMPLES}"
             return argparse.ArgumentParser.format_help(parser)
 
         parser.prog = "kernelgen-opt"
@@ -110,6 +112,27 @@ class KernelgenOpt(xDSLOptMain):
         else:
             job = KernelgenJob(self) if self.args.via is None else ViaJob(self)
             job.run_or_exit()
+
+
+def _describe_passes(passes: Iterable[type[ModulePass]]) -> str:
+    """The help on the passes, made from the docstrings of their classes and fields."""
+    lines = ["passes, run in the order given, with one dash or two:"]
+    for cls in passes:
+        lines += [f"  --{cls.name}", f"      {inspect.getdoc(cls)}".splitlines()[0], *_options(cls)]
+    lines += ["  Each of them also takes:", *_options(ReportingPass)]
+    return "\n".join([*lines, "  xDSL's passes are flags too: --cse.", ""]).replace("`", "")
+
+
+def _options(cls: type[ModulePass]) -> Iterator[str]:
+    """A line for each option. Python keeps a field's docstring only in the source."""
+    defaults = {field.name: field.default for field in dataclasses.fields(cls)}
+    definition: Any = ast.parse(dedent(inspect.getsource(cls))).body[0]
+    for statement, following in pairwise([*definition.body, None]):
+        name = ast.unparse(statement.target) if isinstance(statement, ast.AnnAssign) else ""
+        if name in defaults:
+            text = ast.literal_eval(following.value) if isinstance(following, ast.Expr) else ""
+            default = "VALUE" if defaults[name] is None else str(defaults[name]).lower()
+            yield f"      {name.replace('_', '-')}={default}: {' '.join(text.split())}"
 
 
 def main() -> None:

@@ -1,7 +1,5 @@
 """`--memory-plot`: the heap over the course of a function, before and after the passes."""
 
-from __future__ import annotations
-
 import io
 from bisect import bisect_left
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """The frontends and targets `kernelgen` and `tflite`, for runs that name none of our passes."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -15,6 +15,7 @@ from xdsl.passes import ModulePass
 from xdsl.utils.arg_spec import parse_pipeline
 from xdsl.utils.exceptions import DiagnosticException
 
+from xdsl_kernelgen.ir.limits import collector_paused
 from xdsl_kernelgen.tools.console import quiet_exit
 from xdsl_kernelgen.universe import calling_driver
 
@@ -47,7 +48,7 @@ def load_and_take_over(load: Callable[[], type[ModulePass]]) -> type[ModulePass]
     """Called when a pass is asked for. Outside `xdsl-opt` it only loads the pass."""
     if (driver := calling_driver("setup_pipeline")) is None:
         return load()
-    with quiet_exit("xdsl-opt"):
+    with quiet_exit("xdsl-opt"), collector_paused():
         cls = load()
         _require_valid_options(cls, driver.args.passes)
         _take_over(driver)

@@ -1,7 +1,5 @@
 """Addresses as numbers. A program may compute with them, but their values may change."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from xdsl_kernelgen.check.executor.memory import RuntimeAllocation

@@ -4,8 +4,6 @@ Kernels read every attribute through `optional`, which records the name. So the 
 when the two programs differ in an attribute that no kernel has looked at.
 """
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterable

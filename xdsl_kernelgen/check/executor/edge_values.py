@@ -1,7 +1,5 @@
 """The values at which rewrites tend to go wrong, and which random numbers never hit."""
 
-from __future__ import annotations
-
 import math
 import re
 import sys

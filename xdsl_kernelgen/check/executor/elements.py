@@ -1,7 +1,5 @@
 """How the elements of each MLIR type are computed with and stored, in NumPy."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The ways in which a run can end early."""
 
-from __future__ import annotations
-
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.ir.locations import position_of

@@ -14,32 +14,12 @@ from xdsl.dialects.builtin import UnitAttr
 from xdsl.interpreter import Interpreter, PythonValues, ReturnedValues, Successor
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 
+from xdsl_kernelgen.check.executor import attributes, errors, memory
 from xdsl_kernelgen.check.executor.addresses import AddressSpace
-from xdsl_kernelgen.check.executor.aliased_tensor import AliasedTensor
-from xdsl_kernelgen.check.executor.attributes import (
-    attribute_text,
-    constant,
-    get,
-    optional,
-    required,
-)
+from xdsl_kernelgen.check.executor.attributes import attribute_text, get, optional, required
 from xdsl_kernelgen.check.executor.elements import Element, element_of
-from xdsl_kernelgen.check.executor.errors import (
-    MALFORMED,
-    ExecutionError,
-    LimitExceeded,
-    RuntimeFault,
-    StepLimitExceeded,
-    Unsupported,
-    malformed_op,
-)
-from xdsl_kernelgen.check.executor.memory import (
-    Buffer,
-    DeclaredLayout,
-    Owner,
-    RuntimeAllocation,
-    extent,
-)
+from xdsl_kernelgen.check.executor.errors import LimitExceeded, RuntimeFault, Unsupported
+from xdsl_kernelgen.check.executor.memory import Buffer, DeclaredLayout, Owner, RuntimeAllocation
 from xdsl_kernelgen.check.executor.program import Code, Program
 from xdsl_kernelgen.check.executor.sampling import SMALL, ValueRanges, draw, sized
 from xdsl_kernelgen.check.executor.shapes import DYNAMIC, check_size, ranked_shape, shape_of
@@ -123,7 +103,7 @@ class Machine(Interpreter):
         self.addresses = AddressSpace(env.is_replay)
         self.handles: list[Buffer] = []
         """The memrefs that were stored in memrefs. Memory holds their positions in this list."""
-        self.aliased_tensors: list[AliasedTensor] = []
+        self.aliased_tensors: list[memory.AliasedTensor] = []
         self.variables: dict[int, Tensor] = {}
         self.variable_names: dict[int, str] = {}
         self.private: set[int] = set()
@@ -174,7 +154,7 @@ class Machine(Interpreter):
         self.steps += steps
         if self.steps > self._next_pause:
             if self.steps > self.max_steps:
-                raise StepLimitExceeded(self.max_steps)
+                raise errors.StepLimitExceeded(self.max_steps)
             self._next_pause = min(self.max_steps, self.steps + _STEPS_BETWEEN_TICKS)
             if self.tick:
                 self.tick()
@@ -218,11 +198,11 @@ class Machine(Interpreter):
                     if len(out) != len(results):
                         raise RuntimeFault(f"{len(out)} values arrive for {len(results)} results")
                     frame.update(zip(results, out, strict=False))
-        except ExecutionError as error:
+        except errors.ExecutionError as error:
             error.op = error.op or op
             raise
-        except MALFORMED as error:
-            unsupported = malformed_op(error)
+        except errors.MALFORMED as error:
+            unsupported = errors.malformed_op(error)
             unsupported.op = op
             raise unsupported from error
         return out
@@ -290,7 +270,7 @@ class Machine(Interpreter):
     def literal(self, op: Operation, attr: Attribute, type_: Attribute) -> Tensor:
         """The value of the constant or global `op`. If it cannot be read, its text seeds one."""
         with suppress(Unsupported):
-            return constant(attr, type_)
+            return attributes.constant(attr, type_)
         element, shape, text = element_of(type_), ranked_shape(type_), attribute_text(attr)
         if element.is_number and text.startswith(("dense_resource", "opaque")):
             name = self.program.names.get(id(op), "")
@@ -342,7 +322,7 @@ class Machine(Interpreter):
         alignment: int = 1,
     ) -> Buffer:
         strides, offset = layout.strides_for(check_size(sizes)), layout.offset or 0
-        low, high = extent(sizes, strides)
+        low, high = memory.extent(sizes, strides)
         width = element.storage.itemsize
         skipped = max(0, -(offset + low))
         size = (skipped + offset + high) * width

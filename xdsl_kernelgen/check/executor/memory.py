@@ -15,7 +15,7 @@ from xdsl.ir.affine import AffineBinaryOpExpr, AffineBinaryOpKind, AffineExpr, A
 from xdsl_kernelgen.check.executor.elements import Array, Element
 from xdsl_kernelgen.check.executor.errors import Misaligned, RuntimeFault, Unsupported, locate
 from xdsl_kernelgen.check.executor.shapes import check_size, has_shape, shape_of
-from xdsl_kernelgen.check.executor.values import Tensor
+from xdsl_kernelgen.check.executor.values import Tensor, unequal
 
 Owner: TypeAlias = Literal["heap", "stack", "argument", "global", "foreign", "tensor"]
 """Where memory comes from. It is `foreign` if code that is not run has returned it."""
@@ -303,3 +303,44 @@ class Buffer:
         """The view with these axes, in this order; any that is left out has size 1."""
         sizes, strides = (tuple(each[a] for a in axes) for each in (self.sizes, self.strides))
         return replace(self, sizes=sizes, strides=strides)
+
+
+class AliasedTensor(Tensor):
+    """The tensor of a `to_tensor` or `to_buffer` op, which bufferization will not copy.
+
+    It keeps its value here, but becomes *stale* when `buffer` is overwritten or freed. Reading
+    `data` after that sets `was_used_stale`.
+    """
+
+    __slots__ = ("_checked_at", "_data", "buffer", "was_used_stale")
+
+    def __init__(self, buffer: Buffer, value: Tensor) -> None:
+        super().__init__(value.data, value.poison)
+        self.buffer = buffer
+        self.was_used_stale = False
+        self._checked_at = buffer.allocation.writes
+
+    @property
+    def data(self) -> Array:
+        self.was_used_stale = self.was_used_stale or self.is_stale()
+        return self._data
+
+    @data.setter
+    def data(self, data: Array) -> None:
+        self._data = data
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.buffer.sizes
+
+    def is_stale(self) -> bool:
+        """Whether the buffer has been freed, or holds something else."""
+        allocation = self.buffer.allocation
+        if not allocation.alive:
+            return True
+        if allocation.writes != self._checked_at:
+            now = self.buffer.peek()
+            if ((unequal(self._data, now.data) | now.mask) & ~self.mask).any():
+                return True
+            self._checked_at = allocation.writes
+        return False

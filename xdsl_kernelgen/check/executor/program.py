@@ -1,7 +1,5 @@
 """A module prepared for running: its symbols, and its blocks compiled to closures."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import count
@@ -10,14 +8,9 @@ from typing import Any, NamedTuple
 from xdsl.dialects.builtin import ModuleOp, StringAttr, SymbolRefAttr
 from xdsl.ir import Block, Operation, SSAValue
 
+from xdsl_kernelgen.check.executor import symbols
 from xdsl_kernelgen.check.executor.attributes import get
-from xdsl_kernelgen.check.executor.symbols import (
-    escapes,
-    is_mutable_global,
-    is_never_freed,
-    is_public,
-    references,
-)
+from xdsl_kernelgen.check.executor.symbols import is_never_freed, is_public, references
 from xdsl_kernelgen.ir.walk import walk
 
 FUNCTIONS = ("func.func", "util.func")
@@ -152,12 +145,12 @@ class Program:
 
     @cached_property
     def mutable_globals(self) -> dict[str, Operation]:
-        return {name: op for name, op in self.symbols.items() if is_mutable_global(op)}
+        return {name: op for name, op in self.symbols.items() if symbols.is_mutable_global(op)}
 
     def may_be_passed(self, symbol: Operation) -> bool:
         """Whether a caller can get the buffer of the global `symbol`, and pass it back in."""
         users = self._users.get(symbol, ())
-        return self.is_visible(symbol) or any(escapes(op.results[0]) for op in users)
+        return self.is_visible(symbol) or any(symbols.escapes(op.results[0]) for op in users)
 
     def members(self, table: Operation) -> dict[str, Operation]:
         """The symbols that are defined directly in the symbol table `table`."""

@@ -1,7 +1,5 @@
 """Random contents for values."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,16 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from xdsl.ir import Attribute
 
+from xdsl_kernelgen.check.executor import elements
 from xdsl_kernelgen.check.executor.edge_values import EdgeValues
-from xdsl_kernelgen.check.executor.elements import (
-    INDEX,
-    Array,
-    Element,
-    Quantized,
-    Vector,
-    element_of,
-    part_of,
-)
+from xdsl_kernelgen.check.executor.elements import INDEX, Array, Element, element_of, part_of
 from xdsl_kernelgen.check.executor.progress import check_deadline
 from xdsl_kernelgen.check.executor.shapes import DYNAMIC, check_size, scalar_type_of, shape_of
 from xdsl_kernelgen.check.executor.values import Tensor
@@ -131,7 +122,7 @@ def draw(
     shape = check_size(shape)
     if math.prod(shape) > _MANY:
         check_deadline()
-    if isinstance(element, Vector):
+    if isinstance(element, elements.Vector):
         return draw(element.lane, shape + element.storage.shape, rng, ranges, column=column)
     if element.kind == "buffer":
         return Tensor.undefined(element, shape)
@@ -139,7 +130,7 @@ def draw(
         return Tensor(rng.integers(1 << 62, size=shape))
     if element.kind == "bool":
         return Tensor(rng.random(shape) < ranges.truth)
-    if isinstance(element, Quantized):
+    if isinstance(element, elements.Quantized):
         return Tensor(element.real(rng.integers(element.low, element.high + 1, shape)))
     if element.kind == "complex":
         data = np.empty(shape, element.dtype)

@@ -1,7 +1,5 @@
 """The shapes of types, and the checks on sizes and indices."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 

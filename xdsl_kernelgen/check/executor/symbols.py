@@ -1,7 +1,5 @@
 """Facts about symbols and buffers. They repeat `analysis` on purpose, to share no mistake."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 

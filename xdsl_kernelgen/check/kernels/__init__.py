@@ -1,7 +1,5 @@
 """What each op means. Importing a module here registers its kernels."""
 
-from __future__ import annotations
-
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any

@@ -1,7 +1,5 @@
 """The `affine` dialect."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Sequence

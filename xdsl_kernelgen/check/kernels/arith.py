@@ -1,7 +1,5 @@
 """`arith` and `math`, on scalars, vectors and tensors alike."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable
 from typing import Any

@@ -1,7 +1,5 @@
 """Turning a NumPy function into the kernel of a `tf`, `tfl` or HLO op."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Sequence

@@ -1,18 +1,15 @@
 """The `bufferization` dialect: where tensors meet buffers."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.check.executor.aliased_tensor import AliasedTensor
 from xdsl_kernelgen.check.executor.attributes import get, mixed, segments
 from xdsl_kernelgen.check.executor.elements import element_of
 from xdsl_kernelgen.check.executor.errors import RuntimeFault
 from xdsl_kernelgen.check.executor.machine import Machine
-from xdsl_kernelgen.check.executor.memory import Buffer, DeclaredLayout, buffer_label
+from xdsl_kernelgen.check.executor.memory import AliasedTensor, Buffer, DeclaredLayout, buffer_label
 from xdsl_kernelgen.check.executor.shapes import ranked_shape
 from xdsl_kernelgen.check.executor.values import Tensor
 from xdsl_kernelgen.check.kernels.memref import allocator

@@ -1,7 +1,5 @@
 """The ops that many dialects have in the same form: terminators, constants and identities."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from xdsl.interpreter import ReturnedValues

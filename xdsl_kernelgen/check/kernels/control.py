@@ -1,7 +1,5 @@
 """Calls, branches and loops: `func`, `cf`, `scf`, and the ops of other dialects that match."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -20,6 +18,7 @@ from xdsl_kernelgen.check.executor.shapes import points
 from xdsl_kernelgen.check.executor.values import Tensor, index, ints
 from xdsl_kernelgen.check.kernels import unknown
 from xdsl_kernelgen.check.kernels.registry import Kernel, kernel, simple_kernel
+from xdsl_kernelgen.opdefs.facts import dialect_of
 
 
 def call(m: Machine, user: Operation, callee: Attribute, args: Sequence[Any]) -> PythonValues:
@@ -35,9 +34,10 @@ def _call_function(
     return unknown.call_external(m, user, function, args)
 
 
-@kernel("func.call", "util.call", "tfrt.call")
+@kernel("func.call util.call tfrt.call tf_device.cluster_func tf_device.launch_func")
+@kernel("tf.PartitionedCall tf.StatefulPartitionedCall tf.LegacyCall")
 def _call(op: Operation) -> Kernel:
-    callee = required(op, "callee")
+    callee = required(op, {"tf": "f", "tf_device": "func"}.get(dialect_of(op), "callee"))
     return lambda m, *args: call(m, op, callee, args)
 
 

@@ -1,7 +1,5 @@
 """The attributes that change what an `arith` or `math` op means."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable
 from functools import reduce

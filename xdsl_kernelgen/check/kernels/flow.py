@@ -1,7 +1,5 @@
 """IREE at the flow level: dispatches, tensor ops, and the `hal` and `util` ops around them."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """Elementary functions whose results do not depend on how their operands lie in memory."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

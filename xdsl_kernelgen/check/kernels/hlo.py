@@ -1,7 +1,5 @@
 """The ops of `stablehlo`, `mhlo` and `lmhlo`, apart from those in `elementwise`."""
 
-from __future__ import annotations
-
 import math
 import operator
 import re
@@ -13,14 +11,8 @@ from xdsl.dialects.builtin import DictionaryAttr
 from xdsl.interpreter import PythonValues
 from xdsl.ir import Attribute, Operation
 
-from xdsl_kernelgen.check.executor.attributes import (
-    constant,
-    get,
-    keyword,
-    optional,
-    plain,
-    required,
-)
+from xdsl_kernelgen.check.executor import attributes
+from xdsl_kernelgen.check.executor.attributes import get, keyword
 from xdsl_kernelgen.check.executor.elements import Array, Function
 from xdsl_kernelgen.check.executor.errors import Unsupported
 from xdsl_kernelgen.check.executor.machine import Machine
@@ -86,11 +78,11 @@ def _transpose(x: Array, *, permutation: list[int]) -> Array:
 
 @array_kernel("hlo.dot", "hlo.dot_general")
 def _dot(op: Operation) -> Function:
-    numbers = optional(op, "dot_dimension_numbers")
+    numbers = attributes.optional(op, "dot_dimension_numbers")
     if numbers is None:
         return functions.matmul
     if isinstance(numbers, DictionaryAttr):
-        fields = {key: plain(value) for key, value in numbers.data.items()}
+        fields = {key: attributes.plain(value) for key, value in numbers.data.items()}
     else:
         listed = re.findall(r"(\w+)\s*=\s*\[(.*?)\]", str(numbers))
         fields = {key: [*map(int, re.findall(r"\d+", value))] for key, value in listed}
@@ -132,7 +124,7 @@ def _concatenate(*parts: Array, dimension: int) -> Array:
 
 @array_function(_on_tensors("reverse"), computes=False)
 def _reverse(x: Array, *, dimensions: list[int]) -> Array:
-    return np.flip(x, dimensions)
+    return np.flip(x, tuple(dimensions))
 
 
 @array_function(_on_tensors("slice"), computes=False)
@@ -159,23 +151,20 @@ def _dynamic_update_slice(x: Array, update: Array, *starts: Array) -> Array:
     return result
 
 
-@array_kernel(_on_tensors("pad"), computes=False)
-def _pad(op: Operation) -> Function:
-    lows, gaps = get(op, "edge_padding_low"), get(op, "interior_padding")
-    highs = get(op, "edge_padding_high")
-
-    def run(x: Array, value: Array) -> Array:
-        for axis, (low, gap, high) in enumerate(zip(lows, gaps, highs, strict=True)):
-            count = x.shape[axis]
-            size = low + count + max(count - 1, 0) * gap + high
-            places = low + np.arange(count) * (gap + 1)
-            stays = (places >= 0) & (places < size)  # A negative padding cuts elements off.
-            padded = np.full(check_size((*x.shape[:axis], size, *x.shape[axis + 1 :])), value)
-            np.moveaxis(padded, axis, 0)[places[stays]] = np.moveaxis(x, axis, 0)[stays]
-            x = padded
-        return x
-
-    return run
+@array_function(_on_tensors("pad"), computes=False)
+def _pad(
+    x: Array, value: Array, *, edge_padding_low: Any, interior_padding: Any, edge_padding_high: Any
+) -> Array:
+    axes = zip(edge_padding_low, interior_padding, edge_padding_high, strict=True)
+    for axis, (low, gap, high) in enumerate(axes):
+        count = x.shape[axis]
+        size = low + count + max(count - 1, 0) * gap + high
+        places = low + np.arange(count) * (gap + 1)
+        stays = (places >= 0) & (places < size)  # A negative padding cuts elements off.
+        padded = np.full(check_size((*x.shape[:axis], size, *x.shape[axis + 1 :])), value)
+        np.moveaxis(padded, axis, 0)[places[stays]] = np.moveaxis(x, axis, 0)[stays]
+        x = padded
+    return x
 
 
 @kernel(_on_tensors("reduce"))
@@ -213,7 +202,7 @@ def _reduce(op: Operation) -> Kernel:
 
 @kernel("lmhlo.constant")
 def _constant(op: Operation) -> Kernel:
-    value = constant(required(op, "value"), op.operands[0].type)
+    value = attributes.constant(attributes.required(op, "value"), op.operands[0].type)
     return lambda m, target: target.assign(value)
 
 

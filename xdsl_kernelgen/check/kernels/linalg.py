@@ -4,8 +4,6 @@ An op means its loop nest, run in order, as `-convert-linalg-to-loops` has it. W
 do not overlap, `linalg_arrays` gets the same bits from whole arrays.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any

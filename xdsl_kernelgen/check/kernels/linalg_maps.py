@@ -1,7 +1,5 @@
 """The indexing maps of structured `linalg` ops. Those of most named ops are implicit."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import TypeAlias

@@ -1,7 +1,5 @@
 """The `memref` dialect, and the `gpu` ops that do the same jobs."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -10,17 +8,12 @@ from typing import Any
 
 from xdsl.ir import Attribute, Operation
 
+from xdsl_kernelgen.check.executor import memory
 from xdsl_kernelgen.check.executor.attributes import get, mixed, required, segments
 from xdsl_kernelgen.check.executor.elements import Vector, element_of
 from xdsl_kernelgen.check.executor.errors import Trap
 from xdsl_kernelgen.check.executor.machine import Machine
-from xdsl_kernelgen.check.executor.memory import (
-    Buffer,
-    DeclaredLayout,
-    Owner,
-    buffer_label,
-    row_major,
-)
+from xdsl_kernelgen.check.executor.memory import Buffer, DeclaredLayout, Owner, row_major
 from xdsl_kernelgen.check.executor.shapes import check_indices, ranked_shape
 from xdsl_kernelgen.check.executor.values import Tensor, checked_indices, index, ints, token
 from xdsl_kernelgen.check.kernels.arith import ATOMIC_KINDS, combine
@@ -36,7 +29,7 @@ def allocator(op: Operation, owner: Owner = "heap") -> Callable[[Machine, Sequen
     """A function that allocates the first result of `op`, given its sizes."""
     type_ = op.results[0].type
     element, layout = element_of(type_), DeclaredLayout.of(type_)
-    alignment, label = get(op, "alignment", 1), buffer_label(op)
+    alignment, label = get(op, "alignment", 1), memory.buffer_label(op)
     is_viewed = any(use.operation.name == "memref.view" for use in op.results[0].uses)
     is_bytes = element.storage.itemsize == 1 and layout.strides is None
     is_static_vector = layout.shape and len(layout.shape) == 1 and layout.shape[0] > 0

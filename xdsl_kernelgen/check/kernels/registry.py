@@ -17,8 +17,6 @@ op's attributes as keyword-only parameters:
         return (reshape(value, mixed(static_output_shape, sizes)),)
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from inspect import isfunction

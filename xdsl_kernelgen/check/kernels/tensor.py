@@ -1,7 +1,5 @@
 """The `tensor` dialect."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -9,18 +7,13 @@ from typing import Any
 import numpy as np
 from xdsl.ir import Operation
 
+from xdsl_kernelgen.check.executor import shapes
 from xdsl_kernelgen.check.executor.attributes import get, mixed, segments
 from xdsl_kernelgen.check.executor.elements import element_of
 from xdsl_kernelgen.check.executor.errors import RuntimeFault
 from xdsl_kernelgen.check.executor.machine import Machine
 from xdsl_kernelgen.check.executor.memory import Buffer
-from xdsl_kernelgen.check.executor.shapes import (
-    check_indices,
-    check_size,
-    has_shape,
-    ranked_shape,
-    shape_of,
-)
+from xdsl_kernelgen.check.executor.shapes import check_size, ranked_shape
 from xdsl_kernelgen.check.executor.values import Tensor, checked_indices, ints
 from xdsl_kernelgen.check.kernels.control import grid
 from xdsl_kernelgen.check.kernels.functions import concatenate
@@ -40,7 +33,7 @@ def insert(item: Tensor, target: Tensor, where: Any) -> Tensor:
 
 
 def insert_element(item: Tensor, target: Tensor, indices: Sequence[Tensor]) -> Tensor:
-    return insert(item, target, check_indices(ints(indices), target.shape))
+    return insert(item, target, shapes.check_indices(ints(indices), target.shape))
 
 
 def reshape(value: Tensor, sizes: Sequence[int]) -> Tensor:
@@ -71,7 +64,7 @@ def _splat(op: Operation) -> Kernel:
 
 @simple_kernel("tensor.cast")
 def _cast(op: Operation, m: Machine, value: Tensor) -> tuple[Tensor]:
-    if not has_shape(value.shape, shape_of(op.results[0].type)):
+    if not shapes.has_shape(value.shape, shapes.shape_of(op.results[0].type)):
         raise RuntimeFault(f"a tensor of shape {list(value.shape)} is cast to another shape")
     return (value,)
 

@@ -1,7 +1,5 @@
 """Control flow, devices and variables in `tf`, `tfl`, `tf_device` and `tf_executor`."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Sequence
 from typing import Any
@@ -64,13 +62,6 @@ def _case(op: Operation, m: Machine, which: Tensor, *args: Any, branches: list[A
 @kernel("tf.CaseRegion")
 def case_of_regions(op: Operation) -> Kernel:
     return lambda m, which: m.run_ssacfg_region(pick_case(op.regions, which), ())
-
-
-@kernel("tf.PartitionedCall", "tf.StatefulPartitionedCall", "tf.LegacyCall")
-@kernel("tf_device.cluster_func", "tf_device.launch_func")
-def _call(op: Operation) -> Kernel:
-    callee = required(op, "func" if op.name.startswith("tf_device") else "f")
-    return lambda m, *args: call(m, op, callee, args)
 
 
 @kernel("tfl.call_once")

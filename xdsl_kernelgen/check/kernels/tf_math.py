@@ -1,7 +1,5 @@
 """The `tf` and `tfl` ops that compute. Most elementwise ones are in `elementwise`."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Iterator, Sequence
 from functools import partial, reduce

@@ -1,7 +1,5 @@
 """The `tf` and `tfl` ops that move elements about."""
 
-from __future__ import annotations
-
 import math
 from itertools import accumulate
 from typing import Any

@@ -1,7 +1,5 @@
 """TFRT's control flow and basic kernels."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from xdsl.interpreter import PythonValues

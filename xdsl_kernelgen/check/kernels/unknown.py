@@ -9,8 +9,6 @@ The results of an unknown op are guesses, so no counterexample may depend on the
 external function are not, since it may really return anything.
 """
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Collection, Sequence

@@ -1,7 +1,5 @@
 """The `vector` ops that move data between memory and registers, and a few beside them."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import reduce
 from itertools import chain

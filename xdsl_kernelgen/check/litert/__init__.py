@@ -1,7 +1,5 @@
 """Compares two `.tflite` models by running both in LiteRT's own interpreter."""
 
-from __future__ import annotations
-
 import math
 import os
 import re

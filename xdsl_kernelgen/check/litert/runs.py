@@ -1,7 +1,5 @@
 """Starts the worker, again after each crash, and collects what each trial gave."""
 
-from __future__ import annotations
-
 import io
 import pickle
 import subprocess

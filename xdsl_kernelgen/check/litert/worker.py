@@ -4,8 +4,6 @@ This file is started by its path, and imports nothing of the package. It reads a
 standard input, and writes a pickled event for each step as it goes.
 """
 
-from __future__ import annotations
-
 import faulthandler
 import hashlib
 import os

@@ -11,6 +11,7 @@ import numpy as np
 from xdsl.dialects.builtin import NoneAttr
 from xdsl.ir import Attribute, BlockArgument
 
+from xdsl_kernelgen.check.executor import shapes
 from xdsl_kernelgen.check.executor.attributes import argument_attributes, required
 from xdsl_kernelgen.check.executor.elements import Element, element_of
 from xdsl_kernelgen.check.executor.errors import LimitExceeded
@@ -18,14 +19,7 @@ from xdsl_kernelgen.check.executor.machine import MAX_BYTES, Environment, Machin
 from xdsl_kernelgen.check.executor.memory import Buffer, DeclaredLayout, extent, row_major
 from xdsl_kernelgen.check.executor.program import Program
 from xdsl_kernelgen.check.executor.sampling import Sizing, ValueRanges, draw, is_resource, sized
-from xdsl_kernelgen.check.executor.shapes import (
-    DYNAMIC,
-    MEMREF_TYPES,
-    check_size,
-    ranked_shape,
-    scalar_type_of,
-    shape_of,
-)
+from xdsl_kernelgen.check.executor.shapes import DYNAMIC, ranked_shape, scalar_type_of, shape_of
 from xdsl_kernelgen.check.executor.values import Tensor
 from xdsl_kernelgen.check.options import Inputs
 from xdsl_kernelgen.check.user_inputs import match_inputs
@@ -123,7 +117,7 @@ def _parameter(argument: BlockArgument, noalias: bool) -> Parameter:
                 held = (user.operands[1] if is_write else user.results[0]).type
                 if variable is None or DYNAMIC not in (shape_of(held) or (DYNAMIC,)):
                     variable = held
-    layout = DeclaredLayout.of(type_) if isinstance(type_, MEMREF_TYPES) else None
+    layout = DeclaredLayout.of(type_) if isinstance(type_, shapes.MEMREF_TYPES) else None
     return Parameter(type_, layout, variable, noalias)
 
 
@@ -177,7 +171,7 @@ def _overlapping(
 
 
 def _space(type_: Attribute) -> Attribute:
-    return type_.memory_space if isinstance(type_, MEMREF_TYPES) else NoneAttr()
+    return type_.memory_space if isinstance(type_, shapes.MEMREF_TYPES) else NoneAttr()
 
 
 class ArgumentGenerator:
@@ -256,7 +250,7 @@ class ArgumentGenerator:
     def _require_room(self, env: Environment) -> None:
         total = 0
         for type_, *_ in self.parameters:
-            count = math.prod(check_size(sized(type_, env.size)))
+            count = math.prod(shapes.check_size(sized(type_, env.size)))
             total += count * element_of(type_).dtype.itemsize
         if total > MAX_BYTES:
             raise LimitExceeded(f"they exceed the limit of {MAX_BYTES} bytes")

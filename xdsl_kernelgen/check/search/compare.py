@@ -1,7 +1,5 @@
 """Whether AFTER's outcome is one that BEFORE's allows."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The lines of a report that give the inputs of a counterexample."""
 
-from __future__ import annotations
-
 import re
 import sys
 

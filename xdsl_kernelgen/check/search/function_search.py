@@ -1,7 +1,5 @@
 """The search for a counterexample in one entry function: which trials to run, and how many."""
 
-from __future__ import annotations
-
 import math
 import sys
 import time
@@ -13,22 +11,11 @@ from typing import TypeVar
 
 import numpy as np
 
+from xdsl_kernelgen.check.executor import errors, sampling
 from xdsl_kernelgen.check.executor.edge_values import EdgeValues
-from xdsl_kernelgen.check.executor.errors import (
-    Abort,
-    LimitExceeded,
-    RuntimeFault,
-    StepLimitExceeded,
-    Timeout,
-)
+from xdsl_kernelgen.check.executor.errors import LimitExceeded, StepLimitExceeded, Timeout
 from xdsl_kernelgen.check.executor.machine import Environment
-from xdsl_kernelgen.check.executor.sampling import (
-    TRIAL_RANGES,
-    EdgeRow,
-    KeptSmall,
-    Sizing,
-    ValueRanges,
-)
+from xdsl_kernelgen.check.executor.sampling import TRIAL_RANGES, Sizing, ValueRanges
 from xdsl_kernelgen.check.executor.symbols import is_same_code
 from xdsl_kernelgen.check.executor.values import digest
 from xdsl_kernelgen.check.options import CheckOptions
@@ -169,7 +156,7 @@ class FunctionSearch:
         steps = min(stated or sys.maxsize, max(_FEW_STEPS, 2 * self._longest))
         limits = StepLimits(steps, stated or _DEFAULT_STEPS)
         at_least = self.options.trials**2 // (16 if self._longest < _DEFAULT_STEPS else 64)
-        edge, spent = EdgeRow(edges, 0), 0
+        edge, spent = sampling.EdgeRow(edges, 0), 0
         for attempt in count():
             is_affordable = spent < self._phase_steps or attempt < at_least
             if not (is_affordable and self._has_time(end, "edge values")):
@@ -190,10 +177,10 @@ class FunctionSearch:
                 self.stats.add_doubt(trial.doubt)
             if self._why_not_counted(trial) is None:
                 self.stats.on_edges += 1
-            if error is not None and edge.kept_small < KeptSmall.ALL:
-                edge = edge._replace(kept_small=KeptSmall(edge.kept_small + 1))
+            if error is not None and edge.kept_small < sampling.KeptSmall.ALL:
+                edge = edge._replace(kept_small=sampling.KeptSmall(edge.kept_small + 1))
             else:
-                edge = EdgeRow(edges, edge.row + 1)
+                edge = sampling.EdgeRow(edges, edge.row + 1)
             if edge.row >= max(edges.rows, 4 * len(sizes)):
                 return
 
@@ -291,11 +278,11 @@ class FunctionSearch:
         before, error = trial.before, trial.before.error
         if trial.after and isinstance(trial.after.error, Timeout):
             error = trial.after.error
-        if isinstance(error, Abort):
+        if isinstance(error, errors.Abort):
             is_informative = self._one_trial_suffices or before.machine.trace
             return None if is_informative else ("fails an assertion", str(error))
         if error is not None:
-            return "faults" if isinstance(error, RuntimeFault) else DID_NOT_END, str(error)
+            return "faults" if isinstance(error, errors.RuntimeFault) else DID_NOT_END, str(error)
         outputs = undefined_outputs(before, trial.calls[-1])
         if outputs and all(outputs.values()):
             return "shows nothing", "every result is NaN or poison"

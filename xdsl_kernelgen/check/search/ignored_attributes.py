@@ -1,7 +1,5 @@
 """Attributes that no kernel has read. A change in one cannot show in a trial."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 from typing import TypeAlias

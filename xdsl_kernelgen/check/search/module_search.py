@@ -1,25 +1,24 @@
 """Comparing two modules in the executor, one entry function after another."""
 
-from __future__ import annotations
-
 import time
 from collections import deque
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
+from xdsl_kernelgen.check.executor.attributes import attribute_text, constant, optional, required
 from xdsl_kernelgen.check.executor.errors import MALFORMED, ExecutionError
 from xdsl_kernelgen.check.executor.program import Program
 from xdsl_kernelgen.check.executor.progress import Progress
-from xdsl_kernelgen.check.executor.symbols import is_public, is_same_code
+from xdsl_kernelgen.check.executor.symbols import is_mutable_global, is_public, is_same_code
+from xdsl_kernelgen.check.executor.values import unequal
 from xdsl_kernelgen.check.kernels import compile_op
 from xdsl_kernelgen.check.options import CheckOptions
 from xdsl_kernelgen.check.search.arguments import ArgumentGenerator
 from xdsl_kernelgen.check.search.function_search import FunctionSearch
 from xdsl_kernelgen.check.search.ignored_attributes import change_in_ignored_attributes
-from xdsl_kernelgen.check.search.interface import changed_function, changed_global
 from xdsl_kernelgen.check.search.trial import TrialRunner
 from xdsl_kernelgen.check.verdict import Verdict
 from xdsl_kernelgen.diagnostics import KernelgenError
@@ -34,7 +33,7 @@ def search_modules(before: ModuleOp, after: ModuleOp, options: CheckOptions) -> 
         if options.inputs is not None and len(entries) > 1:
             listed = _listed(entries)
             raise KernelgenError(f"inputs are for one function; choose an entry from {listed}")
-        if change := changed_global(old, new):
+        if change := _changed_global(old, new):
             return change
         verdicts = []
         for verdict in _search_functions(old, new, entries, options, progress):
@@ -60,15 +59,58 @@ def _entry_functions(program: Program, entry: str | None) -> list[str]:
     return [name]
 
 
+def _changed(name: str, was: Operation, now: Operation | None, type_: str) -> Verdict | None:
+    """A difference that needs no run: a symbol has gone, is hidden, or has another type."""
+    if now is None:
+        return Verdict("different", f"{name}: AFTER does not define it")
+    if is_public(was) and not is_public(now):
+        return Verdict("different", f"{name}: it is not public in AFTER")
+    old, new = optional(was, type_), optional(now, type_)
+    if old != new:
+        return Verdict("different", f"{name}: its type is {old} in BEFORE and {new} in AFTER")
+    return None
+
+
+def _changed_function(old: Program, new: Program, name: str) -> Verdict | None:
+    return _changed(f"@{name}", old.functions[name], new.defined.get(name), "function_type")
+
+
+def _changed_global(old: Program, new: Program) -> Verdict | None:
+    for name, was in old.symbols.items():
+        if not (was.name.endswith(".global") and is_public(was)):
+            continue
+        what, now = f"global @{name}", new.symbols.get(name)
+        if (change := _changed(what, was, now, "type")) or now is None:
+            return change
+        if is_mutable_global(was) and not is_mutable_global(now):
+            return Verdict("different", f"{what}: it is constant in AFTER")
+        if not _keeps_initial_value(was, now):
+            return Verdict("different", f"{what}: it has another initial value in AFTER")
+    return None
+
+
+def _keeps_initial_value(was: Operation, now: Operation) -> bool:
+    old, new = (optional(op, "initial_value") or optional(op, "value") for op in (was, now))
+    if old is None or new is None:
+        return old is new
+    if old.name == "unit":
+        return True
+    with suppress(ExecutionError):
+        type_ = required(was, "type")
+        return not unequal(constant(old, type_).data, constant(new, type_).data).any()
+    return attribute_text(old) == attribute_text(new)
+
+
 def _search_functions(
     old: Program, new: Program, entries: list[str], options: CheckOptions, progress: Progress
 ) -> Iterator[Verdict]:
     """A verdict for each entry, and for each changed function that unknown code may call."""
-    exposed = [name for name in _entry_functions(old, None) if not changed_function(old, new, name)]
+    public = _entry_functions(old, None)
+    exposed = [name for name in public if not _changed_function(old, new, name)]
     queue, seen = deque((name, False) for name in entries), set(entries)
     while queue:
         name, is_retry = queue.popleft()
-        if change := changed_function(old, new, name):
+        if change := _changed_function(old, new, name):
             yield change
             return
         inputs = options.inputs if name in entries else None
@@ -95,7 +137,7 @@ def _search_functions(
             seen.add(symbol)
             if symbol in old.defined:
                 queue.append((symbol, False))
-                if not changed_function(old, new, symbol):
+                if not _changed_function(old, new, symbol):
                     exposed.append(symbol)
             else:
                 doubt = f"@{symbol} has changed, and {user}, which names it, has no kernel"

@@ -1,7 +1,5 @@
 """Making one call in one program, and what came of it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any

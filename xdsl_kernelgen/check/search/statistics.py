@@ -1,7 +1,5 @@
 """The counts of one function's trials, and the verdict if none of them found a counterexample."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from xdsl_kernelgen.check.verdict import Status

@@ -1,19 +1,11 @@
 """Running one trial: the same calls in both programs, and whether a difference is a real one."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from xdsl_kernelgen.check.executor.errors import (
-    LimitExceeded,
-    Misaligned,
-    RuntimeFault,
-    Timeout,
-    Trap,
-    Unsupported,
-)
+from xdsl_kernelgen.check.executor import errors
+from xdsl_kernelgen.check.executor.errors import LimitExceeded, RuntimeFault, Timeout, Unsupported
 from xdsl_kernelgen.check.executor.machine import Environment, Machine
 from xdsl_kernelgen.check.executor.program import Program
 from xdsl_kernelgen.check.executor.progress import Progress
@@ -65,7 +57,7 @@ class TrialRunner:
     def run(self, env: Environment, calls: Sequence[Arguments], limits: StepLimits) -> Trial:
         """Run a trial. A difference that may not be real becomes the trial's `doubt`."""
         trial = self._make_calls(env, calls, limits)
-        while isinstance(trial.before.error, Misaligned):
+        while isinstance(trial.before.error, errors.Misaligned):
             if trial.before.error.alignment <= env.alignment:
                 break
             # BEFORE expects more alignment from its callers or its allocator than it states.
@@ -78,7 +70,8 @@ class TrialRunner:
             return _as_doubt(trial, old.fast_math)
         if not new.elided_constants.keys() <= old.elided_constants.keys():
             return _as_doubt(trial, {"an elided constant that only AFTER has"})
-        if isinstance(trial.after.error, Trap) and (lowered := old.guessed - self.after.op_names):
+        has_trapped = isinstance(trial.after.error, errors.Trap)
+        if has_trapped and (lowered := old.guessed - self.after.op_names):
             # AFTER has lowered an unknown op, such as a gather, which might trap in BEFORE too.
             return _as_doubt(trial, lowered)
         guessed = old.guessed | new.guessed
