@@ -207,3 +207,22 @@ def test_attributes_reach_a_kernel_as_parameters():
     assert [each.tolist() for each in results(text, [1, 2, 3], 9)] == [[3, 9, 2], [[3, 9, 2]]]
     without = text.replace("{dimensions = array<i64: 0>}", "")
     assert "the attribute 'dimensions' is missing" in str(outcome(without, [1, 2, 3], 9).error)
+
+
+def test_shapes_and_variables_of_tensorflow():
+    text = """func.func @f(%x: tensor<2xi32>, %zero: tensor<i32>, %two: tensor<i32>) -> (tensor<4xi32>, tensor<2x2xi32>, tensor<2xf32>) {
+      %a = tensor.expand_shape %x [[0, 1]] output_shape [1, 2] : tensor<2xi32> into tensor<1x2xi32>
+      %b = "tf.Squeeze"(%a) {squeeze_dims = [0]} : (tensor<1x2xi32>) -> tensor<2xi32>
+      %c = "tf.Squeeze"(%a) : (tensor<1x2xi32>) -> tensor<2xi32>
+      %h = "tf.VarHandleOp"() {container = "", shared_name = "v"} : () -> tensor<!tf_type.resource>
+      "tf.AssignVariableOp"(%h, %b) : (tensor<!tf_type.resource>, tensor<2xi32>) -> ()
+      "tf.AssignAddVariableOp"(%h, %c) : (tensor<!tf_type.resource>, tensor<2xi32>) -> ()
+      %d = "tf.ReadVariableOp"(%h) : (tensor<!tf_type.resource>) -> tensor<2xi32>
+      %e = "tf.ConcatV2"(%x, %d, %zero) : (tensor<2xi32>, tensor<2xi32>, tensor<i32>) -> tensor<4xi32>
+      %hot = "tf.OneHot"(%x, %two, %two, %zero) {axis = 0 : i64} : (tensor<2xi32>, tensor<i32>, tensor<i32>, tensor<i32>) -> tensor<2x2xi32>
+      %real = "tf.Cast"(%x) : (tensor<2xi32>) -> tensor<2xf32>
+      %soft = "tf.Softmax"(%real) : (tensor<2xf32>) -> tensor<2xf32>
+      return %e, %hot, %soft : tensor<4xi32>, tensor<2x2xi32>, tensor<2xf32>
+    }"""
+    found = [each.tolist() for each in results(text, [1, 1], 0, 2)]
+    assert found == [[1, 1, 2, 2], [[0, 0], [2, 2]], [0.5, 0.5]]
