@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import ClassVar
 
 import pytest
-from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def
+from xdsl.irdl import IRDLOperation, operand_def
 from xdsl.utils.exceptions import PyRDLOpDefinitionError
 
 import xdsl_kernelgen as kg
@@ -14,7 +14,7 @@ from tests.habits.user import parse_with
 from tests.support import custom_text
 from xdsl_kernelgen import dialects, standard
 from xdsl_kernelgen.opdefs import facts, syntax
-from xdsl_kernelgen.opdefs.base import any_version
+from xdsl_kernelgen.opdefs.base import op_definition
 from xdsl_kernelgen.opdefs.row import Row
 from xdsl_kernelgen.opdefs.syntax.form import Form
 
@@ -79,7 +79,7 @@ def test_a_template_on_a_class_may_not_declare_the_operands_again():
         SYNTAX: ClassVar = MyForm(" $input : $input.type", "input")
 
     with pytest.raises(PyRDLOpDefinitionError, match="repeats its class"):
-        any_version(irdl_op_definition(TwiceOp))
+        op_definition(TwiceOp)
 
 
 @pytest.mark.parametrize("dialect", sorted(facts.STANDARD_DIALECTS))

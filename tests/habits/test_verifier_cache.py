@@ -2,25 +2,23 @@
 
 import pytest
 from xdsl.dialects.builtin import ArrayAttr, StringAttr, UnitAttr, i32
-from xdsl.irdl import IRDLOperation, irdl_op_definition, prop_def, region_def, traits_def
+from xdsl.irdl import IRDLOperation, prop_def, region_def, traits_def
 from xdsl.traits import NoTerminator
 from xdsl.utils.exceptions import VerifyException
 
 import xdsl_kernelgen as kg
 from tests.habits.user import parse_with
-from xdsl_kernelgen.opdefs.base import any_version
+from xdsl_kernelgen.opdefs.base import op_definition
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class LabelsOp(IRDLOperation):
     name = "my.labels"
 
     labels = prop_def(ArrayAttr[StringAttr])
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class CounterOp(IRDLOperation):
     name = "my.counter"
 

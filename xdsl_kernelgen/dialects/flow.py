@@ -1,7 +1,5 @@
 """IREE's `flow` dialect: executables, dispatches, and the ops on tensors between them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import ClassVar
 
@@ -9,7 +7,6 @@ from xdsl.dialects.builtin import ArrayAttr, IndexType, StringAttr, SymbolRefAtt
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
-    irdl_op_definition,
     operand_def,
     opt_prop_def,
     prop_def,
@@ -43,7 +40,7 @@ from xdsl_kernelgen.opdefs.base import (
     ConstantBase,
     OperandSegments,
     Terminator,
-    any_version,
+    op_definition,
 )
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
@@ -70,8 +67,7 @@ _ON_DEVICE = (NoMemoryEffect(), Streamable())
 # Executables
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class ExecutableEndOp(IRDLOperation):
     """Ends an executable, whose custom form leaves it out: `flow.executable_end`."""
 
@@ -85,8 +81,7 @@ class ExecutableEndOp(IRDLOperation):
         inside(ExecutableOp.name)(self)
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class ExecutableOp(IRDLOperation):
     """Code for a device, with its exports: `flow.executable private @e { ... }`."""
 
@@ -123,13 +118,10 @@ def _print_export_name(printer: Printer, view: View) -> None:
     reference, name = view.attr("function_ref", SymbolRefAttr), view.attr("sym_name", StringAttr)
     printer.print_attribute(reference)
     if name != reference.root_reference:
-        printer.print_string(" as(")
-        printer.print_attribute(name)
-        printer.print_string(")")
+        helpers.emit(printer, " as(", name, ")")
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class ExecutableExportOp(IRDLOperation):
     """Makes a function an entry point. `count`, if it has a block, computes the size of the grid.
 
@@ -199,7 +191,7 @@ def _print_entry_points(printer: Printer, view: View) -> None:
     printer.print_string("}" if len(points) > 1 else "")
 
 
-def _verify_workload(op: DispatchOp, lookup: SymbolLookup) -> None:
+def _verify_workload(op: "DispatchOp", lookup: SymbolLookup) -> None:
     """As in IREE, an entry point need not be in the module."""
     if isinstance(op.get_attr_or_prop("entry_point"), SymbolRefAttr):  # The early spelling.
         return
@@ -217,8 +209,7 @@ def _ties(tied_operands: Sequence[int], result_types: Sequence[Attribute]) -> At
     return tied.tied_attr(ties) if ties else None
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class DispatchOp(_WithTiedResults):
     """Runs a function of an executable on a grid of workgroups.
 
@@ -259,8 +250,7 @@ class DispatchOp(_WithTiedResults):
         )
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class ReturnOp(Terminator):
     """Ends a region of a dispatch or an export: `flow.return %a : tensor<4xf32>`."""
 
@@ -285,8 +275,7 @@ def _print_region_results(printer: Printer, view: View) -> None:
     tied.print_sized_types(printer, view, "outputs")
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class DispatchRegionOp(IRDLOperation):
     """Ops that will become one dispatch. They may use values from outside.
 
@@ -325,8 +314,7 @@ class DispatchRegionOp(IRDLOperation):
         )
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class DispatchWorkgroupsOp(_WithTiedResults):
     """A dispatch whose code is in its isolated region, which reads and writes through bindings.
 
@@ -370,8 +358,7 @@ class DispatchWorkgroupsOp(_WithTiedResults):
         )
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class DispatchTieShapeOp(IRDLOperation):
     """Gives a binding its dynamic sizes: `%0 = flow.dispatch.tie_shape %binding : type{%n}`."""
 
@@ -391,8 +378,7 @@ class DispatchTieShapeOp(IRDLOperation):
         super().__init__(operands=[source, dims], result_types=[source.type])
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class CallOp(_WithTiedResults):
     """Calls an external `flow.func`: `%0 = flow.call @f(%t) : (tensor<4xf32>) -> %t`."""
 
@@ -441,8 +427,7 @@ def _verify_alike(first: SSAValue, second: SSAValue, **indices: Sequence[SSAValu
             require(len(values) == rank, f"needs {rank} {name}, not {len(values)}")
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class TensorConstantOp(ConstantBase):
     """`%0 = flow.tensor.constant dense<[1, 2]> : tensor<2xi32>`."""
 
@@ -451,8 +436,7 @@ class TensorConstantOp(ConstantBase):
     SYNTAX: ClassVar = Form("$attrs $typed", typed=TypedValue("output"))
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class TensorEmptyOp(IRDLOperation):
     """A tensor whose elements are undefined: `%0 = flow.tensor.empty : tensor<?xf32>{%n}`."""
 
@@ -469,8 +453,7 @@ class TensorEmptyOp(IRDLOperation):
         super().__init__(operands=[dims], result_types=[result_type])
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class TensorSplatOp(IRDLOperation):
     """A tensor that is filled with one value: `%0 = flow.tensor.splat %x : tensor<?xf32>{%n}`."""
 
@@ -492,8 +475,7 @@ class TensorSplatOp(IRDLOperation):
         super().__init__(operands=[value, dims], result_types=[result_type])
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class TensorCloneOp(IRDLOperation):
     """A copy with storage of its own: `%0 = flow.tensor.clone %t : tensor<?xf32>{%n}`."""
 
@@ -513,8 +495,7 @@ class TensorCloneOp(IRDLOperation):
         super().__init__(operands=[source, dims], result_types=[source.type])
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class TensorReshapeOp(IRDLOperation):
     """`%0 = flow.tensor.reshape %t : tensor<?xf32>{%n} -> tensor<?x1xf32>{%n}`."""
 
@@ -543,8 +524,7 @@ class TensorReshapeOp(IRDLOperation):
         _verify_alike(self.source, self.result)
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class TensorLoadOp(IRDLOperation):
     """Brings one element to the host: `%0 = flow.tensor.load %t[%i] : tensor<?xf32>{%n}`."""
 
@@ -572,8 +552,7 @@ class TensorLoadOp(IRDLOperation):
         _verify_alike(self.source, self.source, indices=self.indices)
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class TensorStoreOp(IRDLOperation):
     """`target` with one element replaced: `%0 = flow.tensor.store %x, %t[%i] : tensor<4xf32>`."""
 
@@ -606,8 +585,7 @@ class TensorStoreOp(IRDLOperation):
         _verify_alike(self.target, self.target, indices=self.indices)
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class TensorSliceOp(IRDLOperation):
     """`%0 = flow.tensor.slice %t[%start for %length] : tensor<4xf32> -> tensor<2xf32>`."""
 
@@ -643,8 +621,7 @@ class TensorSliceOp(IRDLOperation):
         _verify_alike(self.source, self.result, indices=self.indices, lengths=self.lengths)
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class TensorUpdateOp(IRDLOperation):
     """`target` with the part that starts at `indices` replaced by `update`.
 
@@ -723,9 +700,7 @@ def _print_traced(printer: Printer, view: View) -> None:
     printer.print_string("[")
     for i, value in enumerate(view["values"]):
         printer.print_string(", " if i else "")
-        printer.print_ssa_value(value)
-        printer.print_string(" : ")
-        printer.print_attribute(value.type)
+        helpers.emit(printer, value, " : ", value.type)
         tied.print_sizes(printer, value.type, sizes)
     printer.print_string("]")
 
@@ -742,7 +717,7 @@ def _parse_parameter(parser: Parser, parts: Parts) -> None:
 def _print_parameter(printer: Printer, view: View) -> None:
     require(view.types("offset") == [i64], "needs an offset of type i64")
     printer.print_list((*view["scope"], *view["key"]), printer.print_ssa_value, "::")
-    helpers.print_values(printer, view["offset"], "[]")
+    helpers.emit(printer, "[", view["offset"], "]")
 
 
 _PARAMETER = Custom(_parse_parameter, _print_parameter)

@@ -8,7 +8,6 @@ from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
     OpDef,
-    irdl_op_definition,
     operand_def,
     opt_attr_def,
     region_def,
@@ -23,15 +22,14 @@ from xdsl_kernelgen.ir.attributes import element_type, int_attr, is_buffer
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.edits import operands_of
 from xdsl_kernelgen.ir.opaque import opaque_classes
-from xdsl_kernelgen.opdefs.base import BUFFER, any_version
+from xdsl_kernelgen.opdefs.base import BUFFER, op_definition
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.traits.checks import VerifiedByTypes
 from xdsl_kernelgen.opdefs.traits.effects import STATEFUL, reads, updates, writes
 from xdsl_kernelgen.opdefs.traits.regions import Loop, RunsRegions
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class TerminatorOp(IRDLOperation):
     """Ends a region, or a whole function: `"lmhlo.terminator"() : () -> ()`."""
 
@@ -58,8 +56,7 @@ def _verify_regions(op: Operation) -> None:
             require(fits, f"needs each region to end in '{TerminatorOp.name}'")
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class WhileOp(IRDLOperation):
     """Runs `cond`, which fills the predicate buffer, and then `body` for as long as that is true.
 
@@ -92,8 +89,7 @@ class WhileOp(IRDLOperation):
         require(all(element_type(t) == i1 for t in self.operand_types), "needs a buffer of i1")
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class CaseOp(IRDLOperation):
     """Runs the region that `index` picks, or else the last: `"lmhlo.case"(%i) ({...}, {...})`."""
 
@@ -112,8 +108,7 @@ class CaseOp(IRDLOperation):
         _verify_regions(self)
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class FusionOp(IRDLOperation):
     """Ops that become one kernel, and name their own buffers: `"lmhlo.fusion"() ({...})`."""
 
@@ -199,40 +194,35 @@ class _Binary(IRDLOperation):
         super().__init__(operands=[lhs, rhs, output], attributes=attributes)
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class CopyOp(_Unary):
     """`"lmhlo.copy"(%source, %output)`."""
 
     name = "lmhlo.copy"
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class TanhOp(_Unary):
     """`"lmhlo.tanh"(%source, %output)`."""
 
     name = "lmhlo.tanh"
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class AddOp(_Binary):
     """`"lmhlo.add"(%lhs, %rhs, %output)`."""
 
     name = "lmhlo.add"
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class DotOp(_Binary):
     """A matrix product: `"lmhlo.dot"(%lhs, %rhs, %output) {dot_dimension_numbers = ...}`."""
 
     name = "lmhlo.dot"
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class CompareOp(_Binary):
     """`"lmhlo.compare"(%lhs, %rhs, %output) {comparison_direction = ...}`."""
 

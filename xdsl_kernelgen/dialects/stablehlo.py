@@ -1,7 +1,5 @@
 """StableHLO, as JAX prints it. Its ops are those of `mhlo`, and have the same effects."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping, Sequence
 
@@ -58,9 +56,7 @@ class HloForm(Form):
         short: ShortTypes | None = None,
         **custom: Directive,
     ) -> None:
-        inputs = Custom(
-            _parse_inputs, lambda printer, view: helpers.print_values(printer, view["all"])
-        )
+        inputs = Custom(_parse_inputs, lambda printer, view: helpers.emit(printer, view["all"]))
         custom = {"inputs": inputs, "types": _Types(short), **custom}
         super().__init__(template, "*all", "*results", properties, regions=0, **custom)  # type: ignore[arg-type]
 
@@ -99,7 +95,7 @@ class _Types(Directive):
             for types in results, [*inputs[:1], *results]:
                 implied_inputs, implied_results = self._short(types, len(inputs))
                 if list(implied_inputs) == inputs and list(implied_results) == results:
-                    helpers.print_types(printer, types)
+                    helpers.emit(printer, types)
                     return
         printer.print_function_type(inputs, results)
 
@@ -240,7 +236,7 @@ def _as_in_mhlo(head: hlo.Head, write: Callable[[Printer, View], None], properti
 
 def _print_format(printer: Printer, view: View) -> None:
     require(len(view["all"]) == 1, "needs one operand")
-    helpers.print_values(printer, view["all"])
+    helpers.emit(printer, view["all"])
     bits = (view.attr(f"{part}_bits", builtin.IntegerAttr) for part in ("exponent", "mantissa"))
     printer.print_string(", format = e{}m{}".format(*(each.value.data for each in bits)))
 
@@ -257,8 +253,7 @@ def _print_convolution(printer: Printer, view: View) -> None:
         elif view.has(name):
             values = map(bool if key == "reverse" else int, view.ints(name))
             entries.append(f"{key} = {[*values]}".lower())
-    helpers.print_values(printer, view["all"], "()")
-    printer.print_string(f" dim_numbers = {layouts and layouts[1]}")
+    helpers.emit(printer, "(", view["all"], ")", f" dim_numbers = {layouts and layouts[1]}")
     printer.print_string(f", window = {{{', '.join(entries)}}}")
 
 
@@ -295,9 +290,7 @@ class _PrintedReduce(hlo.ReduceSyntax):
         applied = _applied(op, body, printer.print_debuginfo)
         printer.print_string(f" applies {applied.name}" if applied else "")
         printer.print_string(f" across dimensions = {[*View(op, {}).ints('dimensions')]}")
-        helpers.print_attributes(
-            printer, {k: v for k, v in op.attributes.items() if k != "dimensions"}
-        )
+        printer.print_op_attributes(op.attributes, reserved_attr_names=["dimensions"])
         printer.print_string(" : ")
         printer.print_function_type(op.operand_types, op.result_types)
         if not applied:
@@ -333,9 +326,8 @@ class _PrintedWhile(hlo.WhileSyntax):
         require(len(types) == 1 and not op.properties, "has values that change their types")
         helpers.print_assignments(printer, body.args, op.operands)
         if op.operands:
-            printer.print_string(" : ")
-            helpers.print_types(printer, op.operand_types)
-        helpers.print_attributes(printer, op.attributes, keyword=True)
+            helpers.emit(printer, " : ", op.operand_types)
+        printer.print_op_attributes(op.attributes, print_keyword=True)
         printer.print_string("\ncond")
         helpers.print_body(printer, op.regions[0])
         printer.print_string(" do")

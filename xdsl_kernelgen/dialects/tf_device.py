@@ -1,7 +1,5 @@
 """TensorFlow's regions of ops that are placed on a device together."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import chain
 from typing import ClassVar
@@ -18,7 +16,6 @@ from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
     attr_def,
-    irdl_op_definition,
     opt_attr_def,
     opt_prop_def,
     prop_def,
@@ -36,7 +33,7 @@ from xdsl_kernelgen.ir.checks import SymbolLookup, require, require_types, yield
 from xdsl_kernelgen.ir.edits import OpT, build
 from xdsl_kernelgen.ir.tokens import peek
 from xdsl_kernelgen.ir.walk import final_types
-from xdsl_kernelgen.opdefs.base import Terminator, any_version
+from xdsl_kernelgen.opdefs.base import Terminator, op_definition
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.base import Syntax
@@ -49,8 +46,7 @@ _SEGMENT_NAMES = (SEGMENTS, "operand_segment_sizes")
 _MAX_REPLICAS = 1 << 20
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class ReturnOp(Terminator):
     """Ends a region of this dialect: `tf_device.return %x : tensor<i32>`."""
 
@@ -67,8 +63,7 @@ def _verify_results(op: Operation) -> None:
     require(count == len(op.results), f"has {len(op.results)} results but returns {count}")
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class ClusterOp(IRDLOperation):
     """Ops that are compiled as one unit, and may use outer values: `"tf_device.cluster"() ({})`."""
 
@@ -86,8 +81,7 @@ class ClusterOp(IRDLOperation):
         _verify_results(self)
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class LaunchOp(IRDLOperation):
     """Ops that run on one named device: `"tf_device.launch"() ({...}) {device = "CPU:0"}`."""
 
@@ -107,8 +101,7 @@ class LaunchOp(IRDLOperation):
         _verify_results(self)
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class ParallelExecuteOp(IRDLOperation):
     """Regions that run at the same time: `"tf_device.parallel_execute"() ({...}, {...})`."""
 
@@ -203,18 +196,18 @@ class _ReplicateSyntax(Syntax):
             values = [next(operands) for _ in range(1 if is_packed else count)]
             require(all(v.type == argument.type for v in values), "has an input of another type")
             printer.print_string(", " if argument.index else "(")
-            helpers.print_values(printer, values, "" if is_packed else "[]")
-            printer.print_string(" as ")
+            if is_packed:
+                helpers.emit(printer, values, " as ")
+            else:
+                helpers.emit(printer, "[", values, "] as ")
             printer.print_block_argument(argument)
         printer.print_string(")" if op.operands else "")
-        everything = {**op.properties, **op.attributes}
-        shown = {name: a for name, a in everything.items() if name not in _SEGMENT_NAMES}
-        helpers.print_attributes(printer, shown)
+        everything = op.properties | op.attributes
+        printer.print_op_attributes(everything, reserved_attr_names=_SEGMENT_NAMES)
         helpers.print_body(printer, op.regions[0])
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class ReplicateOp(IRDLOperation):
     """Runs its region `n` times. Each replica gets one value of each replicated input.
 
@@ -255,8 +248,7 @@ def _verify_cluster_func(op: Operation, lookup: SymbolLookup) -> None:
     callee_type(op.get_attr_or_prop("func"), lookup)
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class ClusterFuncOp(IRDLOperation):
     """A cluster that has been outlined: `"tf_device.cluster_func"(%x) {func = @f}`."""
 
@@ -275,8 +267,7 @@ class ClusterFuncOp(IRDLOperation):
         super().__init__(operands=[arguments], result_types=[result_types], attributes=attributes)
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class LaunchFuncOp(IRDLOperation):
     """An outlined launch: `"tf_device.launch_func"(%x) {device = "CPU:0", func = @f}`."""
 

@@ -1,7 +1,5 @@
 """TensorFlow's dataflow graphs: islands of ops, and the nodes between them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import takewhile
@@ -11,7 +9,6 @@ from xdsl.dialects import builtin
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
-    irdl_op_definition,
     lazy_traits_def,
     region_def,
     result_def,
@@ -30,7 +27,7 @@ from xdsl_kernelgen.ir.edits import OpT, build
 from xdsl_kernelgen.ir.opaque import OpaqueType, opaque_classes
 from xdsl_kernelgen.ir.tokens import peek
 from xdsl_kernelgen.ir.walk import final_types
-from xdsl_kernelgen.opdefs.base import Terminator, any_version
+from xdsl_kernelgen.opdefs.base import Terminator, op_definition
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.base import Syntax
@@ -89,8 +86,7 @@ class _NodeSyntax(Syntax):
 
     def print_head(self, printer: Printer, op: Operation) -> None:
         if op.operands:
-            printer.print_string(" ")
-            helpers.print_values(printer, op.operands)
+            helpers.emit(printer, " ", op.operands)
 
     def outputs_for(self, attributes: Mapping[str, Attribute]) -> Sequence[Attribute | None]:
         return self.outputs
@@ -147,8 +143,7 @@ class _NodeSyntax(Syntax):
         else:
             require(self.has_long_form, "has types that its custom form cannot spell")
             printer.print_function_type(*actual)
-        shown = {name: a for name, a in attributes.items() if name not in self.inherent}
-        helpers.print_attributes(printer, shown)
+        printer.print_op_attributes(attributes, reserved_attr_names=self.inherent)
 
 
 class _EnterSyntax(_NodeSyntax):
@@ -174,8 +169,7 @@ class _EnterSyntax(_NodeSyntax):
 
     def print_head(self, printer: Printer, op: Operation) -> None:
         super().print_head(printer, op)
-        printer.print_string(" frame ")
-        printer.print_attribute(required_attr(op, "frame_name", builtin.StringAttr))
+        helpers.emit(printer, " frame ", required_attr(op, "frame_name", builtin.StringAttr))
         if (iterations := int_attr(op, "parallel_iterations")) not in (None, _DEFAULT_ITERATIONS):
             printer.print_string(f" parallel_iterations {iterations}")
         printer.print_string(" constant " if int_attr(op, "is_constant") else "")
@@ -206,12 +200,9 @@ class _SwitchNSyntax(_NodeSyntax):
         super().check(op)
 
     def print_head(self, printer: Printer, op: Operation) -> None:
-        printer.print_string(" ")
-        helpers.print_values(printer, op.operands[:2])
-        printer.print_string(f" of {len(op.results) - 1}")
+        helpers.emit(printer, " ", op.operands[:2], f" of {len(op.results) - 1}")
         if controls := op.operands[2:]:
-            printer.print_string(" ")
-            helpers.print_values(printer, controls, "()")
+            helpers.emit(printer, " (", controls, ")")
 
 
 class _SinkSyntax(_NodeSyntax):
@@ -229,9 +220,7 @@ class _SinkSyntax(_NodeSyntax):
         require(is_source and op.operands[0].type == _TOKEN, "needs the token of a source")
 
     def print_head(self, printer: Printer, op: Operation) -> None:
-        helpers.print_values(printer, op.operands[:1], "[]")
-        printer.print_string(" ")
-        helpers.print_values(printer, op.operands[1:])
+        helpers.emit(printer, "[", op.operands[:1], "] ", op.operands[1:])
 
 
 _IN_GRAPH = inside("tf_executor.graph")
@@ -269,8 +258,7 @@ _ROWS = {
 }
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class FetchOp(Terminator):
     """The graph's results, then the controls of the nodes that must run as well."""
 
@@ -281,8 +269,7 @@ class FetchOp(Terminator):
     assembly_format = "($values^ `:` type($values))? attr-dict"
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class YieldOp(Terminator):
     """Ends an island, and gives it its results."""
 
@@ -297,8 +284,7 @@ def _graph_types(body: Region) -> list[Attribute]:
     return [typ for typ in final_types(body) if typ != CONTROL]
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class GraphOp(IRDLOperation):
     """A dataflow graph, whose nodes may run in any order that its edges allow."""
 
@@ -328,11 +314,10 @@ class GraphOp(IRDLOperation):
     def print(self, printer: Printer) -> None:
         self.verify_()
         helpers.print_body(printer, self.body)
-        helpers.print_attributes(printer, self.attributes)
+        printer.print_op_attributes(self.attributes)
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class IslandOp(IRDLOperation):
     """Ops that run in order, as one node of a graph."""
 

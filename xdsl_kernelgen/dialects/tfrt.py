@@ -3,8 +3,6 @@
 A lowering makes calls and loops by the thousand, so their constructors skip IRDL's slow builder.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,7 +17,6 @@ from xdsl.irdl import (
     IRDLOperation,
     OpDef,
     attr_def,
-    irdl_op_definition,
     operand_def,
     opt_attr_def,
     region_def,
@@ -40,7 +37,7 @@ from xdsl_kernelgen.ir.elements import NUMBER, float_attribute, integer_value, n
 from xdsl_kernelgen.ir.opaque import OpaqueType, opaque_classes
 from xdsl_kernelgen.ir.tokens import op_class, seek, shadow
 from xdsl_kernelgen.ir.walk import final_types
-from xdsl_kernelgen.opdefs.base import Terminator, any_version
+from xdsl_kernelgen.opdefs.base import Terminator, op_definition
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.base import Syntax
@@ -121,10 +118,10 @@ class _KernelSyntax(Syntax):
         require(op.properties.keys() <= self.numbers.keys(), "has an unknown property")
         attributes = {**op.properties, **op.attributes}
         printer.print_string(" " if self.inputs or self.numbers else "")
-        helpers.print_values(printer, op.operands)
+        helpers.emit(printer, op.operands)
         numbers: list[Any] = [attributes.pop(name) for name in self.numbers]
         printer.print_string(", ".join(map(number_text, numbers)))
-        helpers.print_attributes(printer, attributes)
+        printer.print_op_attributes(attributes)
 
 
 def _parse_shadowing(
@@ -160,7 +157,7 @@ class _RegionSyntax(Syntax):
 
     def print_types(self, printer: Printer, op: Operation) -> None:
         printer.print_string(" : " if op.results else "")
-        helpers.print_types(printer, op.result_types)
+        helpers.emit(printer, op.result_types)
 
     def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
         start, names = parser.pos, helpers.parse_operands(parser)
@@ -190,9 +187,8 @@ class _RegionSyntax(Syntax):
         values = op.operands[1:]
         require(len(set(values)) == len(values), "would give two arguments one name")
         require(not op.properties, "has no properties")
-        printer.print_string(" ")
-        helpers.print_values(printer, op.operands)
-        helpers.print_attributes(printer, op.attributes, keyword=True)
+        helpers.emit(printer, " ", op.operands)
+        printer.print_op_attributes(op.attributes, print_keyword=True)
         self.print_types(printer, op)
         for i, region in enumerate(op.regions):
             for argument, value in zip(region.block.args, values, strict=True):
@@ -208,15 +204,10 @@ class _IfSyntax(_RegionSyntax):
         return typ.inputs.data, typ.outputs.data
 
     def print_types(self, printer: Printer, op: Operation) -> None:
-        printer.print_string(" : ")
-        helpers.print_types(printer, op.operand_types[1:], "()")
-        printer.print_string(" -> ")
-        helpers.print_types(printer, op.result_types, "()")
-        printer.print_string(" ")
+        helpers.emit(printer, " : (", op.operand_types[1:], ") -> (", op.result_types, ") ")
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class ReturnOp(Terminator):
     """Ends a function or a region: `tfrt.return %x : i32`."""
 
@@ -229,8 +220,7 @@ class ReturnOp(Terminator):
             verify_return(self)
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class ConstantI32Op(IRDLOperation):
     """`%0 = tfrt.constant.i32 7`."""
 
@@ -247,8 +237,7 @@ class ConstantI32Op(IRDLOperation):
         super().__init__(result_types=[i32], attributes={"value": IntegerAttr(value, i32)})
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class CallOp(IRDLOperation):
     """Calls a function: `%0 = tfrt.call @f(%x) : (i32) -> i32`."""
 
@@ -274,14 +263,13 @@ def _i64(number: int) -> IntegerAttr:
     return IntegerAttr(number, 64)
 
 
-def _verify_body(op: WhileOp, lookup: SymbolLookup) -> None:
+def _verify_body(op: "WhileOp", lookup: SymbolLookup) -> None:
     carried, body = op.result_types, callee_type(op.body, lookup)
     require_types(carried, body.inputs, "carries {}, but its body takes {}")
     require_types(body.outputs, (*carried, i1), "has a body that returns {}, but needs {}")
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class WhileOp(IRDLOperation):
     """`while condition: *values, condition = body(*values)`.
 
@@ -325,8 +313,7 @@ class WhileOp(IRDLOperation):
         require_types(self.result_types, self.values.types, "has results {}, but carries {}")
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class RepeatI32Op(IRDLOperation):
     """`for _ in range(count): values = body(*values)`. The body sees nothing else.
 
@@ -352,8 +339,7 @@ class RepeatI32Op(IRDLOperation):
         require_types(self.result_types, self.values.types, "has results {}, but carries {}")
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class IfOp(IRDLOperation):
     """Runs one of two regions, which see only `arguments`, under the same names.
 
@@ -381,8 +367,7 @@ class IfOp(IRDLOperation):
         )
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class CondOp(IRDLOperation):
     """Calls one of two functions: `%0 = tfrt.cond %condition @f @g(%x) : (i32) -> (i32)`."""
 
@@ -418,8 +403,7 @@ class CondOp(IRDLOperation):
         )
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class NewChainOp(IRDLOperation):
     """A chain that waits for nothing: `%0 = tfrt.new.chain`."""
 
@@ -435,8 +419,7 @@ class NewChainOp(IRDLOperation):
         super().__init__(result_types=[CHAIN])
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class MergeChainsOp(IRDLOperation):
     """A chain that waits for `values`: `%0 = tfrt.merge.chains %a, %x : !tfrt.chain, i32`."""
 

@@ -1,7 +1,5 @@
 """IREE's `util` dialect: functions, calls, globals and hints to the optimiser."""
 
-from __future__ import annotations
-
 import re
 from typing import ClassVar
 
@@ -9,7 +7,6 @@ from xdsl.dialects.builtin import ArrayAttr, FunctionType, StringAttr, SymbolRef
 from xdsl.ir import Attribute, Operation, Region
 from xdsl.irdl import (
     IRDLOperation,
-    irdl_op_definition,
     opt_prop_def,
     prop_def,
     region_def,
@@ -26,7 +23,7 @@ from xdsl_kernelgen.ir.checks import SymbolLookup, require, require_types
 from xdsl_kernelgen.ir.elements import attribute_type
 from xdsl_kernelgen.ir.opaque import OpaqueType, opaque_classes
 from xdsl_kernelgen.ir.tokens import peek
-from xdsl_kernelgen.opdefs.base import any_version
+from xdsl_kernelgen.opdefs.base import op_definition
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import functions, helpers
 from xdsl_kernelgen.opdefs.syntax.directives import (
@@ -72,11 +69,9 @@ def _parse_initial(parser: Parser, parts: Parts) -> None:
 def _print_initial(printer: Printer, view: View) -> None:
     typ, value = view.attr("type", Attribute), view.op.get_attr_or_prop("initial_value")
     if attribute_type(value) != typ:
-        printer.print_string(" : ")
-        printer.print_attribute(typ)
+        helpers.emit(printer, " : ", typ)
     if value is not None:
-        printer.print_string(" = ")
-        printer.print_attribute(value)
+        helpers.emit(printer, " = ", value)
 
 
 def _verify_global(op: Operation) -> None:
@@ -363,8 +358,7 @@ class _Callable(CallableOpInterface):
         return functions.function_type(op).outputs.data
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class FuncOp(IRDLOperation):
     """A function whose results may be tied to its arguments."""
 

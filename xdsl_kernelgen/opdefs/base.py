@@ -1,6 +1,4 @@
-"""What our op classes share: their bases, and the decorator `any_version`."""
-
-from __future__ import annotations
+"""What our op classes share: their bases, and the decorator `op_definition`."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -15,6 +13,7 @@ from xdsl.irdl import (
     BaseAttr,
     IRDLOperation,
     base,
+    irdl_op_definition,
     prop_def,
     result_def,
     traits_def,
@@ -72,14 +71,14 @@ def syntax_methods(syntax: Syntax | None) -> dict[str, Any]:
     return methods
 
 
-def any_version(cls: type[IRDLOpT]) -> type[IRDLOpT]:
-    """Let an IRDL op hold what older and newer versions of its dialect print.
+def op_definition(cls: type[IRDLOpT]) -> type[IRDLOpT]:
+    """`irdl_op_definition`, for an op that holds what older and newer versions of it print.
 
     A field is found among the properties or the attributes, whichever the file used, and a
     property that the class does not know is kept. `SYNTAX` serves as its `assembly_format`, where
     that cannot say enough.
     """
-    definition = cls.get_irdl_definition()
+    definition = irdl_op_definition(cls).get_irdl_definition()
     syntax: Syntax | None = getattr(cls, "SYNTAX", None)
     if syntax is not None:
         syntax.bind(definition)
@@ -93,7 +92,7 @@ def any_version(cls: type[IRDLOpT]) -> type[IRDLOpT]:
 
 
 class ClassVerifier:
-    """Verifies the ops of an `any_version` class."""
+    """Verifies the ops of an `op_definition` class."""
 
     def __init__(self, cls: type[IRDLOperation], syntax: Syntax | None) -> None:
         definition = cls.get_irdl_definition()

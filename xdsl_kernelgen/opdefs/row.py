@@ -1,7 +1,5 @@
 """A row is a short way to write an op's class, and a dialect makes those classes on first use."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The `affine` dialect."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
@@ -16,7 +14,7 @@ from xdsl_kernelgen.ir.attributes import INDEX
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.tokens import peek
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
-from xdsl_kernelgen.opdefs.syntax import helpers as h
+from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.affine import ValueExprParser, expr_text
 from xdsl_kernelgen.opdefs.syntax.directives import Custom, Mixed
 from xdsl_kernelgen.opdefs.syntax.form import Form
@@ -36,8 +34,8 @@ def _applied(name: str, group: str, kind: type[AffineMapAttr | AffineSetAttr]) -
 
     def parse(parser: Parser, parts: Parts) -> None:
         start, attr = parser.pos, parser.parse_attribute()
-        dims = h.parse_operands_in(parser, "()")
-        symbols = h.parse_operands_in(parser, "[]") if peek(parser) == "[" else []
+        dims = helpers.parse_operands_in(parser, "()")
+        symbols = helpers.parse_operands_in(parser, "[]") if peek(parser) == "[" else []
         counts = (len(dims), len(symbols))
         if not isinstance(attr, kind) or (attr.data.num_dims, attr.data.num_symbols) != counts:
             parser.raise_error("expected an affine map or set that takes these operands", start)
@@ -47,10 +45,9 @@ def _applied(name: str, group: str, kind: type[AffineMapAttr | AffineSetAttr]) -
         attr, values = view.attr(name, kind), view[group]
         dims = attr.data.num_dims
         require(len(values) == dims + attr.data.num_symbols, "has the wrong number of operands")
-        printer.print_attribute(attr)
-        h.print_values(printer, values[:dims], "()")
+        helpers.emit(printer, attr, "(", values[:dims], ")")
         if values[dims:]:
-            h.print_values(printer, values[dims:], "[]")
+            helpers.emit(printer, "[", values[dims:], "]")
 
     return Custom(parse, write, name)
 
@@ -90,7 +87,7 @@ def _print_subscripts(printer: Printer, view: View) -> None:
 
 
 def _parse_bound(parser: Parser, parts: Parts, side: str) -> None:
-    h.accept(parser, "max" if side == "lower" else "min")
+    helpers.accept(parser, "max" if side == "lower" else "min")
     if (operand := parser.parse_optional_unresolved_operand()) is not None:
         parts.operands[f"{side}BoundOperands"], affine_map = [operand], _SYMBOL
     elif (value := parser.parse_optional_integer(allow_boolean=False)) is not None:
@@ -107,7 +104,7 @@ def _print_bound(printer: Printer, view: View, side: str) -> None:
     affine_map = view.attr(f"{side}BoundMap", AffineMapAttr).data
     operands = view[f"{side}BoundOperands"]
     if affine_map == _SYMBOL:
-        h.print_values(printer, operands)
+        helpers.emit(printer, operands)
     elif not operands and [type(result) for result in affine_map.results] == [AffineConstantExpr]:
         printer.print_string(str(affine_map.results[0]))
     else:
@@ -117,28 +114,28 @@ def _print_bound(printer: Printer, view: View, side: str) -> None:
 
 
 def _parse_for(parser: Parser, parts: Parts) -> None:
-    counter = h.parse_argument(parser, INDEX)
+    counter = helpers.parse_argument(parser, INDEX)
     for word, side in (("=", "lower"), ("to", "upper")):
-        h.expect(parser, word)
+        helpers.expect(parser, word)
         _parse_bound(parser, parts, side)
-    step = h.parse_int(parser) if h.accept(parser, "step") else 1
+    step = helpers.parse_int(parser) if helpers.accept(parser, "step") else 1
     parts.properties["step"] = builtin.IntegerAttr(step, INDEX)
     carried = scf.parse_carried(parser, parts, "iter_args", "inits")
-    parts.regions.append(h.parse_body(parser, [counter, *carried], _YIELD))
+    parts.regions.append(helpers.parse_body(parser, [counter, *carried], _YIELD))
 
 
 def _print_for(printer: Printer, view: View) -> None:
     scf.verify_carried(view.op, view["inits"])
     counter = view.op.regions[0].block.args[0]
     printer.print_ssa_value(counter)
-    h.print_location(printer, counter)
+    helpers.print_location(printer, counter)
     for word, side in (("=", "lower"), ("to", "upper")):
         printer.print_string(f" {word} ")
         _print_bound(printer, view, side)
     if (step := view.attr("step", builtin.IntegerAttr).value.data) != 1:
         printer.print_string(f" step {step}")
     scf.print_carried(printer, view, "iter_args", "inits")
-    h.print_body(printer, view.op.regions[0], _YIELD)
+    helpers.print_body(printer, view.op.regions[0], _YIELD)
 
 
 def _verify_for(op: Operation) -> None:
@@ -148,11 +145,11 @@ def _verify_for(op: Operation) -> None:
 def _parse_parallel(parser: Parser, parts: Parts) -> None:
     counters, operands, paren = scf.parse_counters(parser), [], parser.Delimiter.PAREN
     for word, side, combine in (("=", "lower", "max"), ("to", "upper", "min")):
-        h.expect(parser, word)
+        helpers.expect(parser, word)
         exprs = ValueExprParser(parser)
 
         def group(exprs: ValueExprParser = exprs, combine: str = combine) -> list[AffineExpr]:
-            many = h.accept(parser, combine)
+            many = helpers.accept(parser, combine)
             return parser.parse_comma_separated_list(paren, exprs.sum) if many else [exprs.sum()]
 
         groups = parser.parse_comma_separated_list(paren, group)
@@ -162,14 +159,21 @@ def _parse_parallel(parser: Parser, parts: Parts) -> None:
         parts.properties[f"{side}BoundsGroups"] = builtin.DenseIntOrFPElementsAttr.from_list(
             builtin.TensorType(builtin.i32, [len(groups)]), [len(group) for group in groups]
         )
-    steps = h.parse_mixed(parser, "()")[1] if h.accept(parser, "step") else [1] * len(counters)
+    steps = (
+        helpers.parse_mixed(parser, "()")[1]
+        if helpers.accept(parser, "step")
+        else [1] * len(counters)
+    )
     kinds: list[str] = []
-    if h.accept(parser, "reduce"):
+    if helpers.accept(parser, "reduce"):
         kinds = parser.parse_comma_separated_list(paren, parser.parse_str_literal)
     for name, numbers in (("steps", steps), ("reductions", _reduction_codes(parser, kinds))):
         parts.properties[name] = builtin.ArrayAttr(builtin.IntegerAttr(n, 64) for n in numbers)
-    parts.operands["map_operands"], parts.types["results"] = operands, h.parse_arrow_types(parser)
-    parts.regions.append(h.parse_body(parser, counters, _YIELD))
+    parts.operands["map_operands"], parts.types["results"] = (
+        operands,
+        helpers.parse_arrow_types(parser),
+    )
+    parts.regions.append(helpers.parse_body(parser, counters, _YIELD))
 
 
 def _reduction_codes(parser: Parser, kinds: Sequence[str]) -> list[int]:
@@ -186,7 +190,7 @@ def _integers(view: View, name: str) -> list[int]:
 
 
 def _print_parallel(printer: Printer, view: View) -> None:
-    h.print_values(printer, h.entry_block(view.op.regions[0]).args, "()")
+    helpers.emit(printer, "(", helpers.entry_block(view.op.regions[0]).args, ")")
     values = view["map_operands"]
     for word, side, combine in (("=", "lower", "max"), ("to", "upper", "min")):
         affine_map = view.attr(f"{side}BoundsMap", AffineMapAttr).data
@@ -213,8 +217,8 @@ def _print_parallel(printer: Printer, view: View) -> None:
         require(set(kinds) <= set(range(len(ATOMIC_KINDS))), "has an unknown reduction")
         quoted = ", ".join(f'"{ATOMIC_KINDS[kind]}"' for kind in kinds)
         printer.print_string(f" reduce ({quoted})")
-    h.print_arrow_types(printer, view.types("results"), parens=True)
-    h.print_body(printer, view.op.regions[0], _YIELD)
+    helpers.print_arrow_types(printer, view.types("results"), parens=True)
+    helpers.print_body(printer, view.op.regions[0], _YIELD)
 
 
 _FOR = Form(

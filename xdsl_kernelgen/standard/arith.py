@@ -1,7 +1,5 @@
 """The `arith` dialect."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from xdsl.dialects import builtin
@@ -73,7 +71,7 @@ def _parse_select_types(parser: Parser, parts: Parts) -> None:
 
 def _print_select_types(printer: Printer, view: View) -> None:
     condition = [typ for typ in view.types("cond") if typ != builtin.i1]
-    helpers.print_types(printer, condition + view.types("result"))
+    helpers.emit(printer, condition + view.types("result"))
 
 
 def _division_effects(op: Operation) -> tuple[OpTrait, ...]:

@@ -1,7 +1,5 @@
 """The `cf` dialect."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
@@ -37,11 +35,7 @@ def _parse_edge(parser: Parser, parts: Parts) -> tuple[list[UnresolvedOperand], 
 def _print_edge(printer: Printer, block: Block, values: Sequence[SSAValue]) -> None:
     printer.print_block_name(block)
     if values:
-        printer.print_string("(")
-        helpers.print_values(printer, values)
-        printer.print_string(" : ")
-        helpers.print_types(printer, [value.type for value in values])
-        printer.print_string(")")
+        helpers.emit(printer, "(", values, " : ", [value.type for value in values], ")")
 
 
 def _edge(group: str, index: int) -> Custom:

@@ -1,7 +1,5 @@
 """Rows and forms that several of MLIR's dialects share."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from typing import Any

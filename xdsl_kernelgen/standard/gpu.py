@@ -1,7 +1,5 @@
 """The host-side buffer ops of the `gpu` dialect. The others are read in the generic form."""
 
-from __future__ import annotations
-
 from xdsl.ir import Operation
 from xdsl.parser import Parser
 from xdsl.printer import Printer
@@ -46,7 +44,7 @@ def _print_async(printer: Printer, view: View) -> None:
     if dependencies or not view["token"]:  # MLIR prints this space even if nothing follows.
         printer.print_string(" ")
     if dependencies:
-        helpers.print_values(printer, dependencies, "[]")
+        helpers.emit(printer, "[", dependencies, "]")
 
 
 def _when_synchronous(*effects: OpTrait) -> EffectsDependOn:

@@ -6,7 +6,6 @@ from xdsl.dialects import builtin
 from xdsl.dialects.builtin import IndexType, MemRefType
 from xdsl.irdl import (
     IRDLOperation,
-    irdl_op_definition,
     operand_def,
     opt_operand_def,
     opt_prop_def,
@@ -20,7 +19,7 @@ from xdsl.irdl import (
 from xdsl.traits import IsTerminator, Pure, RecursiveMemoryEffect
 
 from xdsl_kernelgen.ir.checks import require
-from xdsl_kernelgen.opdefs.base import BUFFER, any_version
+from xdsl_kernelgen.opdefs.base import BUFFER, op_definition
 from xdsl_kernelgen.opdefs.syntax import affine
 from xdsl_kernelgen.opdefs.syntax.directives import Property, same_types
 from xdsl_kernelgen.opdefs.syntax.form import Form
@@ -48,8 +47,7 @@ _PERMUTATION = Property(
 )
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class ReallocOp(IRDLOperation):
     """Resizes a buffer. It has a `Form`, which also reads the newer `<alignment = 64>`."""
 
@@ -67,8 +65,7 @@ class ReallocOp(IRDLOperation):
     )
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class ReshapeOp(IRDLOperation):
     """A view of `source` with the sizes that the buffer `shape` holds."""
 
@@ -85,8 +82,7 @@ class ReshapeOp(IRDLOperation):
     assembly_format = "$source `(` $shape `)` attr-dict `:` functional-type(operands, results)"
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class TransposeOp(IRDLOperation):
     """A view of `source` with its dimensions permuted."""
 
@@ -103,8 +99,7 @@ class TransposeOp(IRDLOperation):
     )
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class GenericAtomicRMWOp(IRDLOperation):
     """Replaces one element, atomically, by what `body` computes from it."""
 
@@ -122,8 +117,7 @@ class GenericAtomicRMWOp(IRDLOperation):
     )
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class AtomicYieldOp(IRDLOperation):
     """Ends the body of `memref.generic_atomic_rmw`."""
 
@@ -136,8 +130,7 @@ class AtomicYieldOp(IRDLOperation):
     assembly_format = "$value attr-dict `:` type($value)"
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class PrefetchOp(IRDLOperation):
     """A hint that an element will be used soon."""
 
@@ -159,8 +152,7 @@ class PrefetchOp(IRDLOperation):
     )
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class DistinctObjectsOp(IRDLOperation):
     """Promises that buffers do not overlap: `%0 = memref.distinct_objects %m : memref<4xf32>`."""
 

@@ -1,7 +1,5 @@
 """The `scf` dialect."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from xdsl.dialects.scf import WhileOp
@@ -14,7 +12,7 @@ from xdsl_kernelgen.ir.attributes import INDEX, int_array
 from xdsl_kernelgen.ir.checks import require, require_types
 from xdsl_kernelgen.ir.tokens import peek
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
-from xdsl_kernelgen.opdefs.syntax import helpers as h
+from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.directives import Body, Custom, flag
 from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
@@ -35,23 +33,23 @@ _YIELD = "scf.yield"
 
 def parse_carried(parser: Parser, parts: Parts, keyword: str, group: str) -> list[Parser.Argument]:
     """`iter_args(%a = %b) -> (types)`, or nothing. The operands go into `group`."""
-    if not h.accept(parser, keyword):
+    if not helpers.accept(parser, keyword):
         return []
-    names, parts.operands[group] = h.parse_assignments(parser)
-    parts.types[group] = parts.types["results"] = h.parse_arrow_types(parser)
-    return h.typed_arguments(parser, names, parts.types[group])
+    names, parts.operands[group] = helpers.parse_assignments(parser)
+    parts.types[group] = parts.types["results"] = helpers.parse_arrow_types(parser)
+    return helpers.typed_arguments(parser, names, parts.types[group])
 
 
 def print_carried(printer: Printer, view: View, keyword: str, group: str) -> None:
     if initial := view[group]:
         printer.print_string(f" {keyword}")
-        arguments = h.entry_block(view.op.regions[0]).args[-len(initial) :]
-        h.print_assignments(printer, arguments, initial)
-        h.print_arrow_types(printer, view.types("results"), parens=True)
+        arguments = helpers.entry_block(view.op.regions[0]).args[-len(initial) :]
+        helpers.print_assignments(printer, arguments, initial)
+        helpers.print_arrow_types(printer, view.types("results"), parens=True)
 
 
 def verify_carried(op: Operation, inits: Sequence[SSAValue], counters: int = 1) -> None:
-    block = h.entry_block(op.regions[0])
+    block = helpers.entry_block(op.regions[0])
     require(block.next_block is None, "needs a region of one block")
     require(len(block.args) == counters + len(inits), "has the wrong number of region arguments")
     require_types([v.type for v in inits], op.result_types, "starts with {}, but gives {}")
@@ -64,25 +62,25 @@ _FOR_BOUNDS = (("=", "lb"), ("to", "ub"), ("step", "step"))
 def _parse_for(parser: Parser, parts: Parts) -> None:
     counter = parser.parse_argument(expect_type=False)
     for word, group in _FOR_BOUNDS:
-        h.expect(parser, word)
+        helpers.expect(parser, word)
         parts.operands[group] = [parser.parse_unresolved_operand()]
     carried = parse_carried(parser, parts, "iter_args", "iter_args")
-    counter_type = parser.parse_type() if h.accept(parser, ":") else INDEX
+    counter_type = parser.parse_type() if helpers.accept(parser, ":") else INDEX
     parts.types["lb"] = [counter_type]
-    parts.regions.append(h.parse_body(parser, [counter.resolve(counter_type), *carried], _YIELD))
+    parts.regions.append(
+        helpers.parse_body(parser, [counter.resolve(counter_type), *carried], _YIELD)
+    )
 
 
 def _print_for(printer: Printer, view: View) -> None:
     _verify_for(view.op)
     printer.print_ssa_value(view.op.regions[0].block.args[0])
     for word, group in _FOR_BOUNDS:
-        printer.print_string(f" {word} ")
-        h.print_values(printer, view[group])
+        helpers.emit(printer, f" {word} ", view[group])
     print_carried(printer, view, "iter_args", "iter_args")
     if view.types("lb") != [INDEX]:
-        printer.print_string("  : ")
-        h.print_types(printer, view.types("lb"))
-    h.print_body(printer, view.op.regions[0], _YIELD)
+        helpers.emit(printer, "  : ", view.types("lb"))
+    helpers.print_body(printer, view.op.regions[0], _YIELD)
 
 
 def _verify_for(op: Operation) -> None:
@@ -94,18 +92,18 @@ def branches(terminator: str) -> Custom:
     """`-> (types) { ... } else { ... }`."""
 
     def parse(parser: Parser, parts: Parts) -> None:
-        parts.types["results"] = h.parse_arrow_types(parser)
-        parts.regions.append(h.parse_body(parser, None, terminator))
-        has_else = h.accept(parser, "else")
-        parts.regions.append(h.parse_body(parser, None, terminator) if has_else else Region())
+        parts.types["results"] = helpers.parse_arrow_types(parser)
+        parts.regions.append(helpers.parse_body(parser, None, terminator))
+        has_else = helpers.accept(parser, "else")
+        parts.regions.append(helpers.parse_body(parser, None, terminator) if has_else else Region())
 
     def write(printer: Printer, view: View) -> None:
         verify_branches(view.op)
-        h.print_arrow_types(printer, view.types("results"), parens=terminator == _YIELD)
-        h.print_body(printer, view.op.regions[0], terminator)
+        helpers.print_arrow_types(printer, view.types("results"), parens=terminator == _YIELD)
+        helpers.print_body(printer, view.op.regions[0], terminator)
         if view.op.regions[1].first_block is not None:
             printer.print_string(" else")
-            h.print_body(printer, view.op.regions[1], terminator)
+            helpers.print_body(printer, view.op.regions[1], terminator)
 
     return Custom(parse, write)
 
@@ -113,7 +111,7 @@ def branches(terminator: str) -> Custom:
 def verify_branches(op: Operation) -> None:
     required = op.regions if op.results else op.regions[:1]
     for region in required:
-        h.entry_block(region)
+        helpers.entry_block(region)
     for block in (block for region in op.regions for block in region.blocks):
         require(not block.args and not block.next_block, "needs single blocks with no arguments")
 
@@ -121,14 +119,14 @@ def verify_branches(op: Operation) -> None:
 def _parse_while(parser: Parser, parts: Parts) -> None:
     names: Sequence[Parser.UnresolvedArgument] = []
     if peek(parser) == "(":
-        names, parts.operands["arguments"] = h.parse_assignments(parser)
-    h.expect(parser, ":")
+        names, parts.operands["arguments"] = helpers.parse_assignments(parser)
+    helpers.expect(parser, ":")
     signature = parser.parse_function_type()
     inputs = signature.inputs.data
     parts.types.update(arguments=inputs, results=signature.outputs.data)
-    parts.regions.append(h.parse_body(parser, h.typed_arguments(parser, names, inputs)))
-    h.expect(parser, "do")
-    parts.regions.append(h.parse_body(parser))
+    parts.regions.append(helpers.parse_body(parser, helpers.typed_arguments(parser, names, inputs)))
+    helpers.expect(parser, "do")
+    parts.regions.append(helpers.parse_body(parser))
 
 
 def _print_while(printer: Printer, view: View) -> None:
@@ -136,16 +134,16 @@ def _print_while(printer: Printer, view: View) -> None:
     before, after = view.op.regions
     if view["arguments"]:
         printer.print_string(" ")
-        h.print_assignments(printer, before.block.args, view["arguments"])
+        helpers.print_assignments(printer, before.block.args, view["arguments"])
     printer.print_string(" : ")
     printer.print_function_type(view.types("arguments"), view.types("results"))
-    h.print_body(printer, before)
+    helpers.print_body(printer, before)
     printer.print_string(" do")
-    h.print_body(printer, after, arguments=True)
+    helpers.print_body(printer, after, arguments=True)
 
 
 def _verify_while(op: Operation) -> None:
-    before, after = map(h.entry_block, op.regions)
+    before, after = map(helpers.entry_block, op.regions)
     ends = [block.last_op for block in (before, after) if not block.next_block]
     require([end and end.name for end in ends] == ["scf.condition", _YIELD], "ends wrongly")
     condition, loop = (end.operand_types for end in ends if end)
@@ -165,7 +163,7 @@ def _while_carried(op: WhileOp) -> list[Carried]:
 
 def parse_counters(parser: Parser) -> list[Parser.Argument]:
     paren = parser.Delimiter.PAREN
-    return parser.parse_comma_separated_list(paren, lambda: h.parse_argument(parser, INDEX))
+    return parser.parse_comma_separated_list(paren, lambda: helpers.parse_argument(parser, INDEX))
 
 
 _PARALLEL_BOUNDS = (("=", "lowerBound"), ("to", "upperBound"), ("step", "step"))
@@ -174,27 +172,26 @@ _PARALLEL_BOUNDS = (("=", "lowerBound"), ("to", "upperBound"), ("step", "step"))
 def _parse_parallel(parser: Parser, parts: Parts) -> None:
     counters = parse_counters(parser)
     for word, group in _PARALLEL_BOUNDS:
-        h.expect(parser, word)
-        parts.operands[group] = h.parse_operands_in(parser, "()")
-    if h.accept(parser, "init"):
-        parts.operands["initVals"] = h.parse_operands_in(parser, "()")
-    parts.types["initVals"] = parts.types["results"] = h.parse_arrow_types(parser)
-    parts.regions.append(h.parse_body(parser, counters, "scf.reduce"))
+        helpers.expect(parser, word)
+        parts.operands[group] = helpers.parse_operands_in(parser, "()")
+    if helpers.accept(parser, "init"):
+        parts.operands["initVals"] = helpers.parse_operands_in(parser, "()")
+    parts.types["initVals"] = parts.types["results"] = helpers.parse_arrow_types(parser)
+    parts.regions.append(helpers.parse_body(parser, counters, "scf.reduce"))
 
 
 def _print_parallel(printer: Printer, view: View) -> None:
     require(view.types("initVals") == view.types("results"), "has the wrong results")
-    h.print_values(printer, h.entry_block(view.op.regions[0]).args, "()")
+    helpers.emit(printer, "(", helpers.entry_block(view.op.regions[0]).args, ")")
     for word, group in (*_PARALLEL_BOUNDS, ("init", "initVals")):
         if view[group]:
-            printer.print_string(f" {word} ")
-            h.print_values(printer, view[group], "()")
-    h.print_arrow_types(printer, view.types("results"))
-    h.print_body(printer, view.op.regions[0])
+            helpers.emit(printer, f" {word} (", view[group], ")")
+    helpers.print_arrow_types(printer, view.types("results"))
+    helpers.print_body(printer, view.op.regions[0])
 
 
 def _parse_reductions(parser: Parser, parts: Parts) -> None:
-    while parts.operands.get("args") and (not parts.regions or h.accept(parser, ",")):
+    while parts.operands.get("args") and (not parts.regions or helpers.accept(parser, ",")):
         parts.regions.append(parser.parse_region())
 
 
@@ -213,11 +210,11 @@ def _parse_forall(parser: Parser, parts: Parts) -> None:
     for word, group, name in _BOUNDS:
         static = (1 if group == "step" else 0,) * len(counters)
         if not normalised or group == "upper":
-            h.expect(parser, "in" if normalised else word)
-            parts.operands[group], static = h.parse_mixed(parser, "()")
+            helpers.expect(parser, "in" if normalised else word)
+            parts.operands[group], static = helpers.parse_mixed(parser, "()")
         parts.properties[f"static{name}"] = int_array(static)
     shared = parse_carried(parser, parts, "shared_outs", "inits")
-    parts.regions.append(h.parse_body(parser, counters + shared, "scf.forall.in_parallel"))
+    parts.regions.append(helpers.parse_body(parser, counters + shared, "scf.forall.in_parallel"))
     last = parts.regions[0].blocks[-1].last_op
     if last is not None and not last.regions:
         last.add_region(Region(Block()))
@@ -226,12 +223,12 @@ def _parse_forall(parser: Parser, parts: Parts) -> None:
 def _print_forall(printer: Printer, view: View) -> None:
     rank = len(view.ints("staticStep"))
     verify_carried(view.op, view["inits"], rank)
-    h.print_values(printer, view.op.regions[0].block.args[:rank], "()")
+    helpers.emit(printer, "(", view.op.regions[0].block.args[:rank], ")")
     normalised = {*view.ints("staticLowerBound")} <= {0} and {*view.ints("staticStep")} <= {1}
     for word, group, name in _BOUNDS:
         if not normalised or group == "upper":
             printer.print_string(f" {'in' if normalised else word} ")
-            h.print_mixed(printer, view[group], view.ints(f"static{name}"), "()")
+            helpers.print_mixed(printer, view[group], view.ints(f"static{name}"), "()")
     print_carried(printer, view, "shared_outs", "inits")
     last = view.op.regions[0].block.last_op
     implied = last and not last.attributes and all(r.ops.first is None for r in last.regions)
@@ -246,11 +243,11 @@ def _parse_block(parser: Parser, parts: Parts) -> None:
 
 def _parse_switch(parser: Parser, parts: Parts) -> None:
     values = []
-    while h.accept(parser, "case"):
-        values.append(h.parse_int(parser))
-        parts.regions.append(h.parse_body(parser, None, _YIELD))
-    h.expect(parser, "default")
-    parts.regions.insert(0, h.parse_body(parser, None, _YIELD))
+    while helpers.accept(parser, "case"):
+        values.append(helpers.parse_int(parser))
+        parts.regions.append(helpers.parse_body(parser, None, _YIELD))
+    helpers.expect(parser, "default")
+    parts.regions.insert(0, helpers.parse_body(parser, None, _YIELD))
     parts.properties["cases"] = int_array(tuple(values))
 
 
@@ -258,9 +255,9 @@ def _print_switch(printer: Printer, view: View) -> None:
     require(len(view.op.regions) == len(view.ints("cases")) + 1, "needs a region for each case")
     for value, region in zip(view.ints("cases"), view.op.regions[1:], strict=True):
         printer.print_string(f"\ncase {value}")
-        h.print_body(printer, region)
+        helpers.print_body(printer, region)
     printer.print_string("\ndefault")
-    h.print_body(printer, view.op.regions[0], _YIELD)
+    helpers.print_body(printer, view.op.regions[0], _YIELD)
 
 
 OPS = TableDialect(

@@ -1,7 +1,5 @@
 """The `vector` dialect, as far as bufferized programs use it."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from xdsl.dialects import builtin
@@ -73,11 +71,8 @@ def _transfer(first: str, second: str) -> Custom:
         [source], [vector] = view.types("source"), view.types("vector")
         require(isinstance(source, builtin.ShapedType), "needs a ranked source")
         defaults = _transfer_defaults(source, vector)
-        helpers.print_attributes(
-            printer, {k: v for k, v in view.extra.items() if defaults.get(k) != v}
-        )
-        printer.print_string(" : ")
-        helpers.print_types(printer, view.types(first) + view.types(second))
+        printer.print_op_attributes({k: v for k, v in view.extra.items() if defaults.get(k) != v})
+        helpers.emit(printer, " : ", view.types(first) + view.types(second))
 
     return Custom(parse, write)
 

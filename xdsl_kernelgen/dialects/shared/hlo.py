@@ -1,7 +1,5 @@
 """What `mhlo`, `lmhlo` and `stablehlo` share: op names, and the reading of custom forms."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 

@@ -1,7 +1,5 @@
 """Symbols, functions and regions, as IREE's dialects spell them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from xdsl.dialects.builtin import StringAttr
@@ -101,7 +99,7 @@ def _print_function(printer: Printer, view: View) -> None:
         elif tie != tied.UNTIED and block is not None:
             printer.print_ssa_value(block.args[tie])
         tied.print_tied_type(printer, outputs[i][0], None if tie == tied.UNTIED else inputs[tie][0])
-        helpers.print_attributes(printer, outputs[i][1])
+        printer.print_op_attributes(outputs[i][1])
     printer.print_string(")" if parens else "")
     functions.print_function_rest(printer, view)
 

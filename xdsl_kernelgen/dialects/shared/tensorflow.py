@@ -94,10 +94,10 @@ class Wrapper(Syntax):
         self.check(op)
         require(not op.properties, "has no properties")
         if op.operands:
-            helpers.print_values(printer, op.operands, "()")
+            helpers.emit(printer, "(", op.operands, ")")
         if (inner := _wrapped(op, self.keeps_form)) is None:
             helpers.print_body(printer, op.regions[0])
-            helpers.print_attributes(printer, op.attributes)
+            printer.print_op_attributes(op.attributes)
         else:
             printer.print_string(f" {self.keyword} ")
             printer.print_string_literal(inner.name)

@@ -4,8 +4,6 @@
 operand's storage. Its type is then spelt `%operand`, or `%operand as type` if the two differ.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
@@ -103,7 +101,7 @@ def parse_sized_type(parser: Parser, sizes: list[UnresolvedOperand]) -> Attribut
 def print_sizes(printer: Printer, typ: Attribute, sizes: Iterator[SSAValue] | None) -> None:
     """Print `{%a, %b}`, with as many of `sizes` as `typ` needs."""
     if sizes is not None and (count := dynamic_sizes(typ)):
-        helpers.print_values(printer, islice(sizes, count), "{}")
+        helpers.emit(printer, "{", islice(sizes, count), "}")
 
 
 def parse_sized_types(parser: Parser, parts: Parts, group: str) -> None:
@@ -196,7 +194,7 @@ class TiedSignature(Directive):
         if self.sized:
             print_sized_types(printer, view, "arguments")
         else:
-            helpers.print_types(printer, view.types("arguments"), "()")
+            helpers.emit(printer, "(", view.types("arguments"), ")")
         sizes = iter(view["result_dims"]) if self.sized else None
         printer.print_string(" -> " if len(results) == 1 else " -> (")
         for i, tie in enumerate(ties_of(view.op, len(arguments), len(results))):
@@ -236,9 +234,8 @@ def in_place(stored: bool = False) -> Custom:
 
     def write(printer: Printer, view: View) -> None:
         if not stored or ties_of(view.op, 1, 1) == [0]:
-            helpers.print_values(printer, view["target"])
-            printer.print_string(" as ")
-        helpers.print_types(printer, view.types("result"))
+            helpers.emit(printer, view["target"], " as ")
+        helpers.emit(printer, view.types("result"))
         print_sizes(printer, view["result"][0].type, iter(view["target_dims"]))
 
     return Custom(parse, write, TIED if stored else "")

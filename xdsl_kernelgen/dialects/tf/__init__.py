@@ -1,14 +1,11 @@
 """TensorFlow's ops."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from xdsl.dialects.builtin import BoolAttr, SymbolRefAttr
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
-    irdl_op_definition,
     operand_def,
     opt_prop_def,
     prop_def,
@@ -22,7 +19,7 @@ from xdsl.traits import RecursivelySpeculatable, RecursiveMemoryEffect
 from xdsl_kernelgen.dialects.shared.tensorflow import verify_branches, verify_loop
 from xdsl_kernelgen.dialects.tf.names import IMPURE_OPS, PURE_OPS, RESULT_NAMES
 from xdsl_kernelgen.ir.checks import SymbolLookup, require, yielded
-from xdsl_kernelgen.opdefs.base import ConstantBase, Terminator, any_version
+from xdsl_kernelgen.opdefs.base import ConstantBase, Terminator, op_definition
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax.functions import callee_type
 from xdsl_kernelgen.opdefs.traits.checks import UsesSymbols, VerifiedByTypes
@@ -39,7 +36,7 @@ def _verify_callee(op: Operation, name: str, lookup: SymbolLookup, *counts: int)
     require(fits, f"needs {reference} to have {counts[0]} arguments and {counts[1]} results")
 
 
-def _verify_if_callees(op: IfOp, lookup: SymbolLookup) -> None:
+def _verify_if_callees(op: "IfOp", lookup: SymbolLookup) -> None:
     for branch in "then_branch", "else_branch":
         _verify_callee(op, branch, lookup, len(op.arguments), len(op.outputs))
 
@@ -51,8 +48,7 @@ def _verify_while_callees(op: Operation, lookup: SymbolLookup) -> None:
     _verify_callee(op, "body", lookup, count, count)
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class ConstOp(ConstantBase):
     """`%0 = "tf.Const"() <{value = dense<7> : tensor<i32>}> : () -> tensor<i32>`."""
 
@@ -61,16 +57,14 @@ class ConstOp(ConstantBase):
     traits = traits_def(Names("cst"), VerifiedByTypes())
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class YieldOp(Terminator):
     """Ends a region of `tf.IfRegion` or `tf.WhileRegion`."""
 
     name = "tf.Yield"
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class IfOp(IRDLOperation):
     """Calls one of two functions."""
 
@@ -104,8 +98,7 @@ class IfOp(IRDLOperation):
         )
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class IfRegionOp(IRDLOperation):
     """Runs one of two regions."""
 

@@ -1,7 +1,5 @@
 """The ops of TensorFlow Lite and LiteRT."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 from xdsl.dialects import func
@@ -9,7 +7,6 @@ from xdsl.dialects.builtin import NoneType, UnitAttr
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
-    irdl_op_definition,
     operand_def,
     opt_prop_def,
     prop_def,
@@ -29,7 +26,7 @@ from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.edits import OpT, build
 from xdsl_kernelgen.ir.opaque import OpaqueType, opaque_classes
 from xdsl_kernelgen.ir.tokens import peek
-from xdsl_kernelgen.opdefs.base import ConstantBase, Terminator, any_version
+from xdsl_kernelgen.opdefs.base import ConstantBase, Terminator, op_definition
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.base import Syntax
@@ -76,18 +73,16 @@ class _BinarySyntax(Syntax):
         typ, (left, right) = op.results[0].type, op.operands
         everything = dict(sorted({**op.properties, **op.attributes}.items()))
         if left.type == typ == right.type and self.inherent.issuperset(op.properties):
-            printer.print_string(" ")
-            helpers.print_values(printer, (left, right))
-            helpers.print_attributes(printer, everything)
-            printer.print_string(" : ")
-            printer.print_attribute(typ)
+            helpers.emit(printer, " ", (left, right))
+            printer.print_op_attributes(everything)
+            helpers.emit(printer, " : ", typ)
             return
-        helpers.print_values(printer, (left, right), "()")
+        helpers.emit(printer, "(", (left, right), ")")
         if names := sorted(self.inherent.intersection(everything).union(op.properties)):
             printer.print_string(" <")
             printer.print_attr_dict({name: everything.pop(name) for name in names})
             printer.print_string(">")
-        helpers.print_attributes(printer, everything)
+        printer.print_op_attributes(everything)
         printer.print_string(" : ")
         printer.print_function_type((left.type, right.type), (typ,))
 
@@ -139,8 +134,7 @@ _ROWS = {
 }
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class YieldOp(Terminator):
     """Ends a region of `tfl.while`, `tfl.if`, `tfl.control_node` or `tfl.custom_tf`."""
 
@@ -149,8 +143,7 @@ class YieldOp(Terminator):
     traits = traits_def(VerifiedByTypes())
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class WhileOp(IRDLOperation):
     """`while cond(values): values = body(values)`. A value's shape may change on the way."""
 
@@ -177,8 +170,7 @@ class WhileOp(IRDLOperation):
         verify_loop(self, YieldOp.name)
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class IfOp(IRDLOperation):
     """Runs one of two regions. Without results, the second may be empty."""
 
@@ -200,8 +192,7 @@ class IfOp(IRDLOperation):
         verify_branches(self, YieldOp.name, else_is_optional=True)
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class ConstOp(ConstantBase):
     """A constant tensor that is not quantized."""
 
@@ -210,8 +201,7 @@ class ConstOp(ConstantBase):
     traits = traits_def(VerifiedByTypes())
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class QConstOp(ConstantBase):
     """A constant of a quantized type, whose `value` holds the stored integers."""
 
@@ -227,8 +217,7 @@ class QConstOp(ConstantBase):
         )
 
 
-@any_version
-@irdl_op_definition
+@op_definition
 class NoValueOp(IRDLOperation):
     """Stands for an optional operand that is left out."""
 

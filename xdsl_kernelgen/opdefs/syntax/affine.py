@@ -1,7 +1,5 @@
 """Affine maps and sets as MLIR spells them. Unlike xDSL's parser, this takes `d0 * s0`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 

@@ -1,7 +1,5 @@
 """What the placeholders of a `Form` template stand for."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -231,7 +229,7 @@ class Attributes(Directive):
             parts.attributes.update(parser.parse_optional_attr_dict())
 
     def print(self, printer: Printer, view: View) -> None:
-        helpers.print_attributes(printer, view.extra, self.keyword)
+        printer.print_op_attributes(view.extra, print_keyword=self.keyword)
 
 
 class Body(Directive):

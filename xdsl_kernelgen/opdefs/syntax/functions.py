@@ -1,7 +1,5 @@
 """The syntax and the checks that function-like and call-like ops share."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, FunctionType, SymbolRefAttr
@@ -90,12 +88,11 @@ def print_arguments(printer: Printer, op: Operation, always_named: bool = False)
     for i, (typ, attributes) in enumerate(inputs):
         printer.print_string(", " if i else "")
         if block is not None:
-            printer.print_ssa_value(block.args[i])
-            printer.print_string(": ")
+            helpers.emit(printer, block.args[i], ": ")
         elif always_named:
             printer.print_string(f"%arg{i}: ")
         printer.print_attribute(typ)
-        helpers.print_attributes(printer, attributes)
+        printer.print_op_attributes(attributes)
         if block is not None:
             helpers.print_location(printer, block.args[i])
     printer.print_string(")")
@@ -103,7 +100,7 @@ def print_arguments(printer: Printer, op: Operation, always_named: bool = False)
 
 def print_function_rest(printer: Printer, view: View) -> None:
     """Print the attributes, and the body if there is one."""
-    helpers.print_attributes(printer, view.extra, keyword=True)
+    printer.print_op_attributes(view.extra, print_keyword=True)
     if view.op.regions[0].first_block is not None:
         helpers.print_body(printer, view.op.regions[0])
 
@@ -115,7 +112,7 @@ def _print(printer: Printer, view: View) -> None:
         for i, (typ, attributes) in enumerate(outputs):
             printer.print_string(", " if i else " -> (")
             printer.print_attribute(typ)
-            helpers.print_attributes(printer, attributes)
+            printer.print_op_attributes(attributes)
         printer.print_string(")")
     else:
         helpers.print_arrow_types(printer, [typ for typ, _ in outputs])

@@ -1,8 +1,6 @@
 """Pieces of syntax that recur in hand-written directives."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, UNKNOWN_LOC, FunctionType, SymbolRefAttr, UnitAttr
@@ -17,6 +15,7 @@ from xdsl_kernelgen.ir.elements import attribute_type
 from xdsl_kernelgen.ir.tokens import op_class, peek, starts_next_op
 
 T = TypeVar("T")
+Printable = str | SSAValue | Attribute
 
 _DELIMITERS = {"".join(each.value or ()): each for each in Parser.Delimiter}
 
@@ -39,13 +38,10 @@ def expect(parser: Parser, words: str) -> None:
 
 def parse_operands(parser: Parser) -> list[UnresolvedOperand]:
     """`%a, %b`, or nothing."""
-    first = None if starts_next_op(parser) else parser.parse_optional_unresolved_operand()
-    if first is None:
+    if starts_next_op(parser):
         return []
-    operands = [first]
-    while accept(parser, ","):
-        operands.append(parser.parse_unresolved_operand())
-    return operands
+    first, others = parser.parse_optional_unresolved_operand, parser.parse_unresolved_operand
+    return parser.parse_optional_undelimited_comma_separated_list(first, others) or []
 
 
 def parse_operands_in(parser: Parser, brackets: str) -> list[UnresolvedOperand]:
@@ -57,13 +53,8 @@ def parse_operands_in(parser: Parser, brackets: str) -> list[UnresolvedOperand]:
 
 def parse_types(parser: Parser) -> list[Attribute]:
     """`i32, f32`, or nothing."""
-    first = parser.parse_optional_type()
-    if first is None:
-        return []
-    types: list[Attribute] = [first]
-    while accept(parser, ","):
-        types.append(parser.parse_type())
-    return types
+    first, others = parser.parse_optional_type, parser.parse_type
+    return [*(parser.parse_optional_undelimited_comma_separated_list(first, others) or ())]
 
 
 def parse_arrow_types(parser: Parser) -> list[Attribute]:
@@ -117,7 +108,7 @@ def parse_reference(parser: Parser) -> SymbolRefAttr:
 
 
 def parse_argument(parser: Parser, typ: Attribute | None = None) -> Parser.Argument:
-    """A region's argument: `%a: i32`, or just `%a` if `type` is given, and its location."""
+    """A region's argument: `%a: i32`, or just `%a` if `typ` is given, and its location."""
     if typ is None:
         argument = parser.parse_argument()
     else:
@@ -199,10 +190,17 @@ def parse_attributes_with_keyword(parser: Parser) -> dict[str, Attribute]:
     return parser.parse_optional_attr_dict()
 
 
-def print_values(printer: Printer, values: Iterable[SSAValue], brackets: str = "") -> None:
-    printer.print_string(brackets[:1])
-    printer.print_list(values, printer.print_ssa_value)
-    printer.print_string(brackets[1:])
+def emit(printer: Printer, *pieces: Printable | Iterable[Printable]) -> None:
+    """Print text, values and attributes, in order. The items of a list are separated by commas."""
+    for piece in pieces:
+        if isinstance(piece, str):
+            printer.print_string(piece)
+        elif isinstance(piece, SSAValue):
+            printer.print_ssa_value(piece)
+        elif isinstance(piece, Attribute):
+            printer.print_attribute(piece)
+        else:
+            printer.print_list(piece, lambda item: emit(printer, item))
 
 
 def print_location(printer: Printer, argument: BlockArgument) -> None:
@@ -211,17 +209,11 @@ def print_location(printer: Printer, argument: BlockArgument) -> None:
         printer.print_attribute(argument.location)
 
 
-def print_types(printer: Printer, types: Iterable[Attribute], brackets: str = "") -> None:
-    printer.print_string(brackets[:1])
-    printer.print_list(types, printer.print_attribute)
-    printer.print_string(brackets[1:])
-
-
 def print_arrow_types(printer: Printer, types: Sequence[Attribute], parens: bool = False) -> None:
-    if types:
-        printer.print_string(" -> ")
-        bare = len(types) == 1 and not parens and not isinstance(types[0], FunctionType)
-        print_types(printer, types, "" if bare else "()")
+    if len(types) == 1 and not parens and not isinstance(types[0], FunctionType):
+        emit(printer, " -> ", types[0])
+    elif types:
+        emit(printer, " -> (", types, ")")
 
 
 def print_mixed(
@@ -229,14 +221,8 @@ def print_mixed(
 ) -> None:
     require(static.count(DYNAMIC_INDEX) == len(values), "needs an operand for each dynamic entry")
     dynamic = iter(values)
-    printer.print_string(brackets[0])
-    for i, number in enumerate(static):
-        printer.print_string(", " if i else "")
-        if number == DYNAMIC_INDEX:
-            printer.print_ssa_value(next(dynamic))
-        else:
-            printer.print_string(str(number))
-    printer.print_string(brackets[1])
+    entries = [next(dynamic) if number == DYNAMIC_INDEX else str(number) for number in static]
+    emit(printer, brackets[0], entries, brackets[1])
 
 
 def print_assignments(
@@ -244,9 +230,8 @@ def print_assignments(
 ) -> None:
     require(len(arguments) == len(operands), "needs a region argument for each operand")
     printer.print_string("(")
-    for i, pair in enumerate(zip(arguments, operands, strict=True)):
-        printer.print_string(", " if i else "")
-        printer.print_list(pair, printer.print_ssa_value, " = ")
+    for i, (argument, operand) in enumerate(zip(arguments, operands, strict=True)):
+        emit(printer, ", " if i else "", argument, " = ", operand)
     printer.print_string(")")
 
 
@@ -272,14 +257,6 @@ def print_arguments_and_body(printer: Printer, region: Region) -> None:
     with printer.in_parens():
         printer.print_list(entry_block(region).args, printer.print_block_argument)
     print_body(printer, region)
-
-
-def print_attributes(
-    printer: Printer, attributes: Mapping[str, Attribute], keyword: bool = False
-) -> None:
-    if attributes:
-        printer.print_string(" attributes " if keyword else " ")
-        printer.print_attr_dict(attributes)
 
 
 def entry_block(region: Region) -> Block:

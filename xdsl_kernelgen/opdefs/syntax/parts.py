@@ -1,7 +1,5 @@
 """An op's named pieces: while it is being read (`Parts`), and once it exists (`View`)."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar, get_args
@@ -137,7 +135,7 @@ class Group(NamedTuple):
     kind: str
 
     @staticmethod
-    def declared(text: str) -> Group:
+    def declared(text: str) -> "Group":
         text, _, kind = text.partition("=")
         name, _, typ = text.lstrip("*?").partition(":")
         fixed = OpaqueType(typ) if typ.startswith("!") else _FIXED.get(typ)
@@ -150,7 +148,7 @@ class Group(NamedTuple):
         return Group(name, arity, fixed, "" if fixed else source, _DERIVED[function], kind)
 
     @staticmethod
-    def of_irdl(name: str, definition: OperandDef | ResultDef, implied_type: str) -> Group:
+    def of_irdl(name: str, definition: OperandDef | ResultDef, implied_type: str) -> "Group":
         """The group for an operand or a result of an IRDL class."""
         group = Group.declared(f"{name}:{implied_type}")
         if isinstance(definition, VariadicDef):

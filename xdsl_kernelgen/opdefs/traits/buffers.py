@@ -1,7 +1,5 @@
 """What the buffer analysis needs to know of an op, beyond its effects."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto

@@ -1,7 +1,5 @@
 """The `linalg` dialect."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -170,12 +168,10 @@ def _named(name: str) -> Row:
         require(is_standard and payloads.is_plain(op.regions[0]), "has a payload of its own")
         view.extra.pop(_MEMO, None)
         if name == "elementwise":
-            printer.print_string(" kind=")
-            printer.print_attribute(view.attr("kind", Attribute))
+            helpers.emit(printer, " kind=", view.attr("kind", Attribute))
         maps = op.get_attr_or_prop("indexing_maps")
         if has_maps and maps is not None and maps != _default_maps(name, op.operand_types):
-            printer.print_string(" indexing_maps = ")
-            printer.print_attribute(maps)
+            helpers.emit(printer, " indexing_maps = ", maps)
 
     def parse_payload(parser: Parser, parts: Parts) -> None:
         types = _operand_types(parts)
@@ -268,7 +264,7 @@ def _parse_extra(parser: Parser, parts: Parts) -> None:
 
 def _print_extra(printer: Printer, view: View) -> None:
     printer.print_string(" attrs = " if view.extra else "")
-    helpers.print_attributes(printer, view.extra)
+    printer.print_op_attributes(view.extra)
 
 
 def _short_steps(kind: str, name: str, types: Sequence[Attribute]) -> tuple[PayloadStep, ...]:

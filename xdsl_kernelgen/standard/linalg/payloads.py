@@ -1,7 +1,5 @@
 """The payloads of linalg's named ops: the regions on scalars that their syntax leaves out."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
