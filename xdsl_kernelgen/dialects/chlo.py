@@ -1,6 +1,7 @@
 """The ops that come with StableHLO, and that a compiler expands into it."""
 
-from xdsl_kernelgen.dialects.stablehlo import CONSTANT_FORM, HloForm
+from xdsl_kernelgen.dialects.shared.hlo import HloForm
+from xdsl_kernelgen.dialects.stablehlo import CONSTANT_FORM
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.traits.effects import CONSTANT, MAY_TRAP, PURE

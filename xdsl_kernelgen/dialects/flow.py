@@ -93,11 +93,7 @@ class ExecutableOp(IRDLOperation):
 
     traits = traits_def(IsolatedFromAbove(), SymbolOpInterface(), SymbolTable())
 
-    SYNTAX: ClassVar = Form(
-        "$visibility $sym_name.symbol$attributes$ops",
-        visibility=iree.VISIBILITY,
-        ops=Body(terminator=ExecutableEndOp.name),
-    )
+    SYNTAX: ClassVar = iree.symbol_form("$attributes$ops", ops=Body(ExecutableEndOp.name))
 
     def __init__(self, name: str, ops: Sequence[Operation], visibility: str = "private") -> None:
         super().__init__(
@@ -750,12 +746,7 @@ _ROWS = {
     **{f"dispatch.workgroup.{what}": _workgroup(what) for what in ("id", "count", "size")},
     "func": Row(
         UNKNOWN,
-        Form(
-            "$visibility $sym_name.symbol$function",
-            regions=1,
-            visibility=iree.VISIBILITY,
-            function=iree.FUNCTION,
-        ),
+        iree.symbol_form("$function", function=iree.FUNCTION),
         (IsolatedFromAbove(), SymbolOpInterface()),
         iree.verify_function,
     ),

@@ -12,7 +12,7 @@ from xdsl.traits import IsolatedFromAbove, OpTrait, SymbolOpInterface, SymbolTab
 from xdsl_kernelgen.dialects.shared import iree, tied
 from xdsl_kernelgen.dialects.shared.tied import SizedForm, sized
 from xdsl_kernelgen.ir.attributes import INDEX, int_attr
-from xdsl_kernelgen.ir.checks import require, require_types
+from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.opaque import opaque_classes
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
@@ -20,10 +20,10 @@ from xdsl_kernelgen.opdefs.syntax.directives import (
     Body,
     Directive,
     Property,
+    SameTypes,
     flag,
     inferred,
     integer,
-    same_types,
     stripped,
 )
 from xdsl_kernelgen.opdefs.syntax.form import Form
@@ -71,10 +71,6 @@ def _print_flags(printer: Printer, flags: Attribute) -> None:
     printer.print_string('"None"')
 
 
-def _verify_barrier(op: Operation) -> None:
-    require_types(op.operand_types[:-1], op.result_types, "joins {}, but gives {}")
-
-
 def _query(effects: tuple[OpTrait, ...] = MAY_TRAP, index: str = "", name: str = "") -> Row:
     """An op that asks one thing of an object, such as `hal.buffer.length<%b : type> : index`."""
     form = Form(f"<$of : $of.type>{index} : $result.type$attributes", "of", "result")
@@ -100,13 +96,7 @@ def _parse_condition_type(parser: Parser, parts: Parts) -> None:
 
 def _container(end: str, middle: str = "", **custom: Any) -> Row:
     """A symbol table whose region ends in the op `end`."""
-    form = Form(
-        f"$visibility $sym_name.symbol{middle}$attributes$ops",
-        regions=1,
-        visibility=iree.VISIBILITY,
-        ops=Body(terminator=f"hal.{end}"),
-        **custom,
-    )
+    form = iree.symbol_form(f"{middle}$attributes$ops", ops=Body(f"hal.{end}"), **custom)
     return Row(UNKNOWN, form, (IsolatedFromAbove(), SymbolOpInterface(), SymbolTable()))
 
 
@@ -160,9 +150,8 @@ _ROWS = {
             " join($sources : $sources.type) => $fence : $fence.type$attributes$joined",
             "*sources=tensor fence:!hal.fence",
             "*results",
-            joined=same_types("sources", "results"),
+            joined=SameTypes("sources", "joins {}, but gives {}"),
         ),
-        verify=_verify_barrier,
     ),
     "buffer_view.dim": _query(index="[$index.index]"),
     "buffer_view.rank buffer_view.element_type buffer_view.encoding_type": _query(),
@@ -253,23 +242,20 @@ _ROWS = {
         Form(
             "$test$type$attributes",
             type=inferred(_parse_condition_type, "function_type"),
-            regions=1,
             test=iree.ArgumentsAndBody(0, returns=(builtin.i1,)),
         ),
         (IsolatedFromAbove(),),
     ),
     "executable.export": Row(
         UNKNOWN,
-        Form(
-            "$visibility $sym_name.symbol[? ordinal($ordinal.index)?] layout($layout)$test"
+        iree.symbol_form(
+            "[? ordinal($ordinal.index)?] layout($layout)$test"
             "[? fallback($condition_fallback.ref)?]$count$keyed$attributes$order",
             keyed=iree.PropertyList(
                 "workgroup_size source_locs",
                 integer("subgroup_size", INDEX),
                 integer("workgroup_local_memory", INDEX),
             ),
-            regions=2,
-            visibility=iree.VISIBILITY,
             test=iree.ArgumentsAndBody(1, "condition", (builtin.i1,)),
             count=iree.ArgumentsAndBody(0, "count"),
             order=inferred(lambda _, parts: parts.regions.reverse()),

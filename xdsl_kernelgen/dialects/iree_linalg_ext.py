@@ -31,9 +31,7 @@ def _list(keyword: str, groups: str) -> str:
 def _op(head: str, ins: str, outs: str, tail: str = "$body", **custom: Any) -> Row:
     """An op that is spelt `head ins(...) outs(...) tail -> types`."""
     template = f"{head}{_list('ins', ins)}{_list('outs', outs)}{tail}{_RESULTS}"
-    regions = tail.count("$body")
-    form = Form(template, f"{ins} {outs}", "*results", regions=regions, **custom)
-    return Row(_ON_ITS_OPERANDS, form)
+    return Row(_ON_ITS_OPERANDS, Form(template, f"{ins} {outs}", "*results", **custom))
 
 
 def _attention(outs: str) -> Row:
@@ -54,17 +52,11 @@ _MAPS = "{indexing_maps = $indexing_maps, iterator_types = $iterator_types"
 IREELinalgExt = TableDialect(
     "iree_linalg_ext",
     rows={
-        "scatter": Row(
-            _ON_ITS_OPERANDS,
-            Form(
-                "$attrs dimension_map = $dimension_map.array unique_indices($unique_indices)"
-                f"{_list('ins', 'updates indices ?mask')}{_list('outs', 'original')}"
-                f"$body{_RESULTS}",
-                "updates indices ?mask original",
-                "*results",
-                regions=1,
-                defaults={"unique_indices": IntegerAttr(-1, i1)},
-            ),
+        "scatter": _op(
+            "$attrs dimension_map = $dimension_map.array unique_indices($unique_indices)",
+            "updates indices ?mask",
+            "original",
+            defaults={"unique_indices": IntegerAttr(-1, i1)},
         ),
         "gather": _op(
             "$attrs dimension_map = $dimension_map.array", "source indices ?mask", "output", ""
@@ -85,7 +77,6 @@ IREELinalgExt = TableDialect(
                 f"[? index_base($base : $base.type)?]$body{_RESULTS}",
                 "values ?indices best where ?base:index",
                 "*results",
-                regions=1,
             ),
         ),
         "fft": Row(
@@ -111,7 +102,6 @@ IREELinalgExt = TableDialect(
                 f"$attrs $input into $output$body : $input.type into $output.type{_RESULTS}",
                 "input output",
                 "*results",
-                regions=1,
             ),
         ),
         "winograd.input_transform winograd.output_transform": _winograd("image_dimensions"),

@@ -1,7 +1,7 @@
 """XLA's ops on buffers. An op has no results: it writes into the last of its operands."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from xdsl.dialects.builtin import I64, IntegerAttr, i1, i64
 from xdsl.ir import Attribute, Operation, Region, SSAValue
@@ -15,15 +15,17 @@ from xdsl.irdl import (
     var_operand_def,
     var_region_def,
 )
+from xdsl.parser import Parser
 from xdsl.traits import IsTerminator, Pure, RecursiveMemoryEffect
 
 from xdsl_kernelgen.dialects.shared import hlo
 from xdsl_kernelgen.ir.attributes import element_type, int_attr, is_buffer
 from xdsl_kernelgen.ir.checks import require
-from xdsl_kernelgen.ir.edits import operands_of
+from xdsl_kernelgen.ir.edits import OpT, operands_of
 from xdsl_kernelgen.ir.opaque import opaque_classes
 from xdsl_kernelgen.opdefs.base import BUFFER, op_definition
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
+from xdsl_kernelgen.opdefs.syntax.base import Syntax
 from xdsl_kernelgen.opdefs.traits.checks import VerifiedByTypes
 from xdsl_kernelgen.opdefs.traits.effects import STATEFUL, reads, updates, writes
 from xdsl_kernelgen.opdefs.traits.regions import Loop, RunsRegions
@@ -125,22 +127,16 @@ class FusionOp(IRDLOperation):
         _verify_regions(self)
 
 
-class _OnBuffers(hlo.Spelling):
+class _OnBuffers(Syntax):
     """The `inputs` and then the `outputs` of an `lmhlo` op, which has no results.
 
     `inputs` may be `None` for any number. With `repeats`, the two are in that proportion.
     """
 
-    def __init__(
-        self,
-        inputs: int | None,
-        outputs: int = 1,
-        repeats: bool = False,
-        head: hlo.Head | None = None,
-    ) -> None:
-        super().__init__(head or hlo.operands)
+    is_read = is_written = False
+
+    def __init__(self, inputs: int | None, outputs: int = 1, repeats: bool = False) -> None:
         self.inputs, self.outputs, self.repeats = inputs, outputs, repeats
-        self.is_read = head is not None
 
     def bind(self, definition: OpDef) -> None:
         self.inputs = len(definition.operands) - self.outputs
@@ -163,13 +159,23 @@ class _OnBuffers(hlo.Spelling):
             require(fits, f"needs {needed} operands, not {given}")
 
 
+class _Convolution(_OnBuffers):
+    is_read = True
+
+    def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
+        return hlo.CONVOLUTION.parse(parser, cls)
+
+
+_COMPUTES = (reads("inputs"), writes("outputs"))
+
+
 class _Unary(IRDLOperation):
     """The base of the ops that compute the buffer `output` from one other."""
 
     source = operand_def(BUFFER)
     output = operand_def(BUFFER)
 
-    traits = traits_def(reads("inputs"), writes("outputs"), VerifiedByTypes())
+    traits = traits_def(*_COMPUTES, VerifiedByTypes())
 
     SYNTAX: ClassVar = _OnBuffers(None)
 
@@ -184,7 +190,7 @@ class _Binary(IRDLOperation):
     rhs = operand_def(BUFFER)
     output = operand_def(BUFFER)
 
-    traits = traits_def(reads("inputs"), writes("outputs"), VerifiedByTypes())
+    traits = traits_def(*_COMPUTES, VerifiedByTypes())
 
     SYNTAX: ClassVar = _OnBuffers(None)
 
@@ -229,10 +235,9 @@ class CompareOp(_Binary):
     name = "lmhlo.compare"
 
 
-def _computes(inputs: int | None, outputs: int = 1, **more: Any) -> Row:
+def _computes(inputs: int | None, outputs: int = 1, repeats: bool = False) -> Row:
     """An op that reads its first `inputs` operands and writes the others."""
-    syntax = _OnBuffers(inputs, outputs, **more)
-    return Row((reads("inputs"), writes("outputs")), syntax, (RunsRegions(),))
+    return Row(_COMPUTES, _OnBuffers(inputs, outputs, repeats), (RunsRegions(),))
 
 
 LMHLO = TableDialect(
@@ -245,7 +250,7 @@ LMHLO = TableDialect(
         f"""{hlo.BINARY} complex divide dot_general dynamic_bitcast
         dynamic_broadcast_in_dim dynamic_reshape gather pad remainder
         triangular_solve""": _computes(2),
-        "convolution": _computes(2, head=hlo.convolution),
+        "convolution": Row(_COMPUTES, _Convolution(2), (RunsRegions(),)),
         "clamp dynamic_conv dynamic_gather select select_and_scatter": _computes(3),
         "real_dynamic_slice": _computes(4),
         "batch_norm_inference dynamic_pad": _computes(5),

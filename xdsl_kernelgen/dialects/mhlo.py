@@ -7,7 +7,7 @@ from xdsl.ir import Operation
 from xdsl.traits import OpTrait
 
 from xdsl_kernelgen.dialects.shared import hlo
-from xdsl_kernelgen.dialects.shared.hlo import Spelling
+from xdsl_kernelgen.dialects.shared.hlo import ReadOnlyForm, plain_form
 from xdsl_kernelgen.ir.attributes import int_attr, is_tensor
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.elements import attribute_type
@@ -24,7 +24,14 @@ from xdsl_kernelgen.opdefs.traits.effects import (
 )
 from xdsl_kernelgen.opdefs.traits.regions import WHILE, Branches, RunsRegions
 
-_PLAIN = Spelling()
+_PLAIN = plain_form()
+_TUPLE_ELEMENT = ReadOnlyForm(" $inputs[$index.i32]$attrs : $types", short=hlo.same_type)
+_REDUCE_PRECISION = ReadOnlyForm(
+    " $inputs, format = $format$attrs : $types", short=hlo.same_type, format=hlo.FORMAT
+)
+_CUSTOM_CALL = ReadOnlyForm(
+    " $call_target_name.symbol($inputs)$attrs[? : $types?]", short=hlo.same_type
+)
 
 
 def _verify_operands(count: int, op: Operation) -> None:
@@ -58,19 +65,19 @@ MHLO = TableDialect(
         hlo.BINARY: _row(_PLAIN, 2),
         "divide remainder": _row(_PLAIN, 2, MAY_TRAP),
         "clamp": _row(_PLAIN, 3),
-        "select": _row(Spelling(short=hlo.select_types), 3),
-        "compare": _row(Spelling(hlo.comparison), 2),
-        "complex": _row(Spelling(short=hlo.complex_types), 2),
+        "select": _row(plain_form(hlo.select_types), 3),
+        "compare": _row(hlo.comparison(ReadOnlyForm, "mhlo", hlo.same_type), 2),
+        "complex": _row(plain_form(hlo.complex_types), 2),
         "constant": Row(CONSTANT, hlo.ConstantSyntax(), verify=_verify_constant),
-        "return": Row(PURE, Spelling(short=lambda types, _: (types, ())), TERMINATOR),
-        "tuple": _row(Spelling(short=hlo.tuple_types)),
-        "get_tuple_element": _row(Spelling(hlo.tuple_element)),
-        "reduce_precision": _row(Spelling(hlo.precision)),
-        "convolution": _row(Spelling(hlo.convolution)),
+        "return": Row(PURE, plain_form(lambda types, _: (types, ())), TERMINATOR),
+        "tuple": _row(plain_form(hlo.tuple_types)),
+        "get_tuple_element": _row(_TUPLE_ELEMENT, 1),
+        "reduce_precision": _row(_REDUCE_PRECISION),
+        "convolution": _row(hlo.CONVOLUTION),
         "reduce": Row(PURE, hlo.ReduceSyntax(), (RunsRegions(),)),
         "while": Row(MAY_TRAP, hlo.WhileSyntax(), (WHILE,)),
         "case if": Row(PURE, traits=(Branches(),)),
-        "custom_call": Row(EffectsDependOn(_custom_call_effects), Spelling(hlo.call_target)),
+        "custom_call": Row(EffectsDependOn(_custom_call_effects), _CUSTOM_CALL),
         """acos acosh asin asinh atanh cosh sinh erf mulhi dynamic_pad dynamic_reshape
         dynamic_update_slice real_dynamic_slice uniform_dequantize uniform_quantize""": _row(
             _PLAIN

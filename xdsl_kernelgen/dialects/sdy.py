@@ -35,13 +35,13 @@ _MANUAL = Form(
     "($inputs) in_shardings=$given out_shardings=$made manual_axes=$axes $body$attrs : $signature",
     "*inputs",
     "*results",
-    regions=1,
     given=_bracketed("in_shardings", "#sdy.sharding_per_value<"),
     made=_bracketed("out_shardings", "#sdy.sharding_per_value<"),
     axes=_bracketed("manual_axes", "#sdy<manual_axes"),
     body=Custom(
         lambda parser, parts: parts.regions.append(helpers.parse_arguments_and_body(parser)),
         lambda printer, view: helpers.print_arguments_and_body(printer, view.op.regions[0]),
+        regions=1,
     ),
 )
 _CONSTRAINT = Form(

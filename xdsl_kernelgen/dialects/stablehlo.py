@@ -1,7 +1,8 @@
 """StableHLO, as JAX prints it. Its ops are those of `mhlo`, and have the same effects."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
+from functools import partial
 
 from xdsl.dialects import builtin
 from xdsl.dialects.builtin import UNKNOWN_LOC, IntegerType, TensorType
@@ -12,7 +13,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from xdsl_kernelgen.dialects import mhlo
 from xdsl_kernelgen.dialects.shared import hlo
-from xdsl_kernelgen.dialects.shared.hlo import ShortTypes
+from xdsl_kernelgen.dialects.shared.hlo import HloForm, ShortTypes
 from xdsl_kernelgen.ir.attributes import element_type, int_array
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.edits import OpT
@@ -35,69 +36,10 @@ from xdsl_kernelgen.opdefs.traits.effects import PURE, STATEFUL, calls
 from xdsl_kernelgen.opdefs.traits.names import Names
 from xdsl_kernelgen.opdefs.traits.regions import WHILE
 
-_ANOTHER_OPERAND = re.compile(r",\s*%")
 _DOT_FIELD = re.compile(r"(\w+)_dimensions\s*=\s*(\[[\d\s,]*\])")
 _DOT = re.compile(rf"#stablehlo\.dot<(?:\s*{_DOT_FIELD.pattern}\s*,?)*>")
 _CONV = re.compile(r"#stablehlo\.conv<(\[.*\])>")
 _SLICE = "start_indices limit_indices strides"
-
-
-class HloForm(Form):
-    """A template in which `$inputs` is all the operands, and `$types` their types and the results'.
-
-    It asks nothing of an op. One that does not fit, as from an older version, is written in the
-    generic form.
-    """
-
-    def __init__(
-        self,
-        template: str,
-        properties: str = "",
-        short: ShortTypes | None = None,
-        **custom: Directive,
-    ) -> None:
-        inputs = Custom(_parse_inputs, lambda printer, view: helpers.emit(printer, view["all"]))
-        custom = {"inputs": inputs, "types": _Types(short), **custom}
-        super().__init__(template, "*all", "*results", properties, regions=0, **custom)  # type: ignore[arg-type]
-
-    def check(self, op: Operation) -> None:
-        pass
-
-
-def _parse_inputs(parser: Parser, parts: Parts) -> None:
-    """The comma after the last operand belongs to what follows."""
-    first = parser.parse_optional_unresolved_operand()
-    parts.operands["all"] = operands = [first] if first else []
-    while _ANOTHER_OPERAND.match(parser.lexer.input.content, parser.pos):
-        parser.parse_characters(",")
-        operands.append(parser.parse_unresolved_operand())
-
-
-class _Types(Directive):
-    """A function type, or the few types from which `short` works out all of them."""
-
-    def __init__(self, short: ShortTypes | None) -> None:
-        self._short = short
-
-    def parse(self, parser: Parser, parts: Parts) -> None:
-        start, types = parser.pos, helpers.parse_types(parser)
-        if len(types) == 1 and isinstance(types[0], builtin.FunctionType):
-            signature: hlo.OpTypes = types[0].inputs.data, types[0].outputs.data
-        elif self._short and types:
-            signature = self._short(types, len(parts.operands.get("all", ())))
-        else:
-            parser.raise_error("expected a function type", start)
-        parts.types["all"], parts.types["results"] = signature
-
-    def print(self, printer: Printer, view: View) -> None:
-        inputs, results = view.types("all"), view.types("results")
-        if self._short and results:
-            for types in results, [*inputs[:1], *results]:
-                implied_inputs, implied_results = self._short(types, len(inputs))
-                if list(implied_inputs) == inputs and list(implied_results) == results:
-                    helpers.emit(printer, types)
-                    return
-        printer.print_function_type(inputs, results)
 
 
 class _KeyValue(Directive):
@@ -118,34 +60,14 @@ class _KeyValue(Directive):
             self._value.print(printer, view)
 
 
-def _parse_case(parser: Parser, kind: str) -> Attribute:
-    return OpaqueAttr(f"#stablehlo<{kind} {parser.parse_identifier()}>")
-
-
-def _case(attr: Attribute, kind: str) -> str:
-    found = re.fullmatch(rf"#stablehlo<{kind} (\w+)>", str(attr))
-    if found is None:
-        raise VerifyException(f"needs a {kind}")
-    return found[1]
-
-
-def _keyword(name: str, kind: str = "") -> Property:
-    """`LT`, for the property `#stablehlo<comparison_direction LT>`."""
-    return Property(
-        name,
-        read=lambda parser: _parse_case(parser, kind or name),
-        write=lambda printer, attr: printer.print_string(_case(attr, kind or name)),
-    )
-
-
 def _parse_precisions(parser: Parser) -> Attribute:
     return builtin.ArrayAttr(
-        helpers.parse_list(parser, "[]", lambda p: _parse_case(p, "precision"))
+        helpers.parse_list(parser, "[]", lambda p: hlo.parse_case(p, "stablehlo", "precision"))
     )
 
 
 def _print_precisions(printer: Printer, cases: Sequence[Attribute]) -> None:
-    printer.print_string(f"[{', '.join(_case(each, 'precision') for each in cases)}]")
+    printer.print_string(f"[{', '.join(hlo.case_of(each, 'precision') for each in cases)}]")
 
 
 _PRECISION = _KeyValue(
@@ -204,41 +126,10 @@ def _print_ranges(printer: Printer, view: View) -> None:
     printer.print_string(f"[{', '.join(ranges)}]")
 
 
-def _respelt(attributes: Mapping[str, Attribute]) -> dict[str, Attribute]:
-    """Respell what `shared.hlo` has read. StableHLO has its own prefix, and arrays for vectors."""
-    found = dict(attributes)
-    for name, attr in attributes.items():
-        if isinstance(attr, OpaqueAttr):
-            found[name] = OpaqueAttr(attr.data.replace("#mhlo", "#stablehlo", 1))
-        elif name == "window_reversal":
-            found[name] = int_array(tuple(map(abs, _numbers(attr))), 1)
-        elif name in ("dimensions", *hlo.WINDOW.values()) and name != "padding":
-            found[name] = int_array(tuple(_numbers(attr)))
-    return found
-
-
 def _numbers(attr: Attribute) -> list[int]:
     if not isinstance(attr, builtin.DenseIntOrFPElementsAttr):
         raise VerifyException("needs a constant")
     return [*map(int, attr.get_values())]
-
-
-def _as_in_mhlo(head: hlo.Head, write: Callable[[Printer, View], None], properties: str) -> Custom:
-    """The operands and these properties, which `head` reads."""
-
-    def parse(parser: Parser, parts: Parts) -> None:
-        attributes: hlo.Attributes = {}
-        parts.operands["all"] = head(parser, attributes)
-        parts.properties |= _respelt(attributes)
-
-    return Custom(parse, write, properties)
-
-
-def _print_format(printer: Printer, view: View) -> None:
-    require(len(view["all"]) == 1, "needs one operand")
-    helpers.emit(printer, view["all"])
-    bits = (view.attr(f"{part}_bits", builtin.IntegerAttr) for part in ("exponent", "mantissa"))
-    printer.print_string(", format = e{}m{}".format(*(each.value.data for each in bits)))
 
 
 def _print_convolution(printer: Printer, view: View) -> None:
@@ -257,8 +148,10 @@ def _print_convolution(printer: Printer, view: View) -> None:
     printer.print_string(f", window = {{{', '.join(entries)}}}")
 
 
-_WINDOW = _as_in_mhlo(
-    hlo.convolution, _print_convolution, " ".join(["dimension_numbers", *hlo.WINDOW.values()])
+_WINDOW = Custom(
+    partial(hlo.parse_convolution, "stablehlo"),
+    _print_convolution,
+    " ".join(["dimension_numbers", *hlo.WINDOW.values()]),
 )
 
 _COMMUTATIVE = {f"stablehlo.{name}" for name in "add and maximum minimum multiply or xor".split()}
@@ -276,7 +169,7 @@ class _PrintedReduce(hlo.ReduceSyntax):
 
     def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
         op = super().parse(parser, cls)
-        op.properties = _respelt({"dimensions": op.attributes.pop("dimensions")})
+        op.properties = {"dimensions": op.attributes.pop("dimensions")}
         return op
 
     def print(self, printer: Printer, op: Operation) -> None:
@@ -366,11 +259,7 @@ _FORMS: dict[str, Syntax] = {
         "known_expanding_dimensions known_nonexpanding_dimensions",
     ),
     "cholesky": _form("$lower", short=hlo.same_type, lower=_KeyValue("lower", Property("lower"))),
-    "compare": HloForm(
-        " $direction, $inputs[?, $kind?]$attrs : $types",
-        direction=_keyword("comparison_direction"),
-        kind=_keyword("compare_type", "comparison_type"),
-    ),
+    "compare": hlo.comparison(HloForm, "stablehlo"),
     "complex": _form(short=hlo.complex_types),
     "composite": HloForm(
         " $name.string $inputs$attrs : $types", "composite_attributes decomposition version"
@@ -397,7 +286,9 @@ _FORMS: dict[str, Syntax] = {
     "dynamic_iota": _form(", dim = $iota_dimension.i64"),
     "dynamic_slice": _form(", sizes = $slice_sizes.array"),
     "einsum unary_einsum": _form(", config = $einsum_config.string"),
-    "fft": _form(", type = $kind, length = $fft_length.array", kind=_keyword("fft_type")),
+    "fft": _form(
+        ", type = $kind, length = $fft_length.array", kind=hlo.keyword("stablehlo", "fft_type")
+    ),
     "get_tuple_element": _form("[$index.i32]"),
     "iota": HloForm(" dim = $iota_dimension.i64$attrs : $types", short=hlo.same_type),
     "optimization_barrier": HloForm(
@@ -408,15 +299,13 @@ _FORMS: dict[str, Syntax] = {
         ", interior = $interior_padding.array"
     ),
     "reduce": _PrintedReduce(),
-    "reduce_precision": HloForm(
-        " $format$attrs : $types",
-        short=hlo.same_type,
-        format=_as_in_mhlo(hlo.precision, _print_format, "exponent_bits mantissa_bits"),
-    ),
+    "reduce_precision": _form(", format = $format", short=hlo.same_type, format=hlo.FORMAT),
     "return": Form("[? $values?]$attrs[? : $values.type?]", "*values"),
     "reverse": _form(", dims = $dimensions.array", short=hlo.same_type),
-    "rng": _form(", distribution = $kind", kind=_keyword("rng_distribution")),
-    "rng_bit_generator": _form(", algorithm = $kind", kind=_keyword("rng_algorithm")),
+    "rng": _form(", distribution = $kind", kind=hlo.keyword("stablehlo", "rng_distribution")),
+    "rng_bit_generator": _form(
+        ", algorithm = $kind", kind=hlo.keyword("stablehlo", "rng_algorithm")
+    ),
     "select": _form(short=hlo.select_types),
     "slice": _form(" $ranges", ranges=Custom(_parse_ranges, _print_ranges, _SLICE)),
     "transpose": _form(", dims = $permutation.array"),

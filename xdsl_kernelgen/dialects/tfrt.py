@@ -41,7 +41,7 @@ from xdsl_kernelgen.opdefs.base import Terminator, op_definition
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.base import Syntax
-from xdsl_kernelgen.opdefs.syntax.form import Form
+from xdsl_kernelgen.opdefs.syntax.form import AttributeForm
 from xdsl_kernelgen.opdefs.syntax.functions import callee_type, verify_calls, verify_return
 from xdsl_kernelgen.opdefs.traits.checks import UsesSymbols, VerifiedByTypes
 from xdsl_kernelgen.opdefs.traits.effects import CONSTANT, MAY_TRAP, PURE, STATEFUL, calls
@@ -52,15 +52,6 @@ CHAIN = OpaqueType("!tfrt.chain")
 _SIGNATURE = " : ($arguments.type) -> ($outputs.type)"
 _RETURN = "tfrt.return"
 _FLOAT = re.compile(r"0x\w+|-?\d+\..*")
-
-
-class _AttributeForm(Form):
-    """TFRT predates properties, so this form reads them into attributes."""
-
-    def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
-        op = super().parse(parser, cls)
-        op.attributes, op.properties = op.properties | op.attributes, {}
-        return op
 
 
 def _parse_number(parser: Parser, typ: builtin.IntegerType | builtin.AnyFloat) -> Attribute:
@@ -213,7 +204,7 @@ class ReturnOp(Terminator):
 
     name = "tfrt.return"
 
-    SYNTAX: ClassVar = _AttributeForm("[? $values : $values.type?]")
+    SYNTAX: ClassVar = AttributeForm("[? $values : $values.type?]")
 
     def verify_(self) -> None:
         if isinstance(self.parent_op(), func.FuncOp):
@@ -249,7 +240,7 @@ class CallOp(IRDLOperation):
 
     traits = traits_def(*calls("callee"), UsesSymbols(verify_calls("callee")), VerifiedByTypes())
 
-    SYNTAX: ClassVar = _AttributeForm(" $callee.ref($arguments)$attrs : $signature")
+    SYNTAX: ClassVar = AttributeForm(" $callee.ref($arguments)$attrs : $signature")
 
     def __init__(
         self, callee: str, arguments: Sequence[SSAValue], result_types: Sequence[Attribute]
@@ -286,7 +277,7 @@ class WhileOp(IRDLOperation):
 
     traits = traits_def(*calls("body_fn"), UsesSymbols(_verify_body), VerifiedByTypes())
 
-    SYNTAX: ClassVar = _AttributeForm(
+    SYNTAX: ClassVar = AttributeForm(
         " $condition $body_fn.ref($values)$attrs"
         "[? parallel_iterations($parallel_iterations.i64)?] : ($values.type) -> ($outputs.type)",
     )
@@ -384,7 +375,7 @@ class CondOp(IRDLOperation):
         UsesSymbols(verify_calls("a_true_fn", "b_false_fn", skipped=1)),
     )
 
-    SYNTAX: ClassVar = _AttributeForm(
+    SYNTAX: ClassVar = AttributeForm(
         f" $condition $a_true_fn.ref $b_false_fn.ref($arguments)$attrs{_SIGNATURE}"
     )
 
@@ -430,7 +421,7 @@ class MergeChainsOp(IRDLOperation):
 
     traits = traits_def(Pure(), VerifiedByTypes())
 
-    SYNTAX: ClassVar = _AttributeForm(" $values$attrs : $values.type")
+    SYNTAX: ClassVar = AttributeForm(" $values$attrs : $values.type")
 
     def __init__(self, *values: SSAValue) -> None:
         super().__init__(operands=[values], result_types=[CHAIN])
@@ -474,7 +465,7 @@ _ROWS = {
     **_arithmetic(),
     "case": Row(
         calls("branches"),
-        _AttributeForm(
+        AttributeForm(
             f" $index $branches($arguments)$attrs{_SIGNATURE}",
             "index:i32 *arguments",
             "*outputs",
@@ -483,7 +474,7 @@ _ROWS = {
     ),
     "once": Row(
         (*STATEFUL, *calls("function")),
-        _AttributeForm(f" $function.ref($arguments)$attrs{_SIGNATURE}", "*arguments", "*outputs"),
+        AttributeForm(f" $function.ref($arguments)$attrs{_SIGNATURE}", "*arguments", "*outputs"),
         verify_symbols=verify_calls("function"),
     ),
     "get_device": Row(STATEFUL, _KernelSyntax((CHAIN,), (OpaqueType("!tfrt.device"),))),

@@ -19,7 +19,7 @@ from xdsl.traits import CallableOpInterface, IsolatedFromAbove, OpTrait, SymbolO
 from xdsl_kernelgen.dialects.shared import iree
 from xdsl_kernelgen.dialects.shared.tied import TiedSignature
 from xdsl_kernelgen.ir.attributes import INDEX, string_attr
-from xdsl_kernelgen.ir.checks import SymbolLookup, require, require_types
+from xdsl_kernelgen.ir.checks import SymbolLookup, require
 from xdsl_kernelgen.ir.elements import attribute_type
 from xdsl_kernelgen.ir.opaque import OpaqueType, opaque_classes
 from xdsl_kernelgen.ir.tokens import peek
@@ -28,11 +28,11 @@ from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import functions, helpers
 from xdsl_kernelgen.opdefs.syntax.directives import (
     Custom,
+    SameTypes,
     TypedValue,
     flag,
     inferred,
     integer,
-    same_types,
     stripped,
 )
 from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
@@ -72,10 +72,6 @@ def _print_initial(printer: Printer, view: View) -> None:
         helpers.emit(printer, " : ", typ)
     if value is not None:
         helpers.emit(printer, " = ", value)
-
-
-def _verify_global(op: Operation) -> None:
-    required_attr(op, "type", Attribute)
 
 
 def _verify_access(op: Operation, lookup: SymbolLookup) -> None:
@@ -139,16 +135,7 @@ def _print_assumptions(printer: Printer, view: View) -> None:
     printer.print_string("\n  " if len(rows) > 1 else " ")
 
 
-def _verify_passed_through(op: Operation) -> None:
-    require_types(op.operand_types, op.result_types, "takes {}, but gives {}")
-
-
-def _verify_assume(op: Operation) -> None:
-    _assumptions(op)
-    _verify_passed_through(op)
-
-
-_SAME_RESULTS = same_types("values", "results")
+_SAME_RESULTS = SameTypes("values")
 _NO_SIGNATURE = FunctionType.from_lists([], [])
 
 
@@ -187,6 +174,9 @@ def _list_element(group: str, arrow: str) -> Custom:
 
 
 _IMMUTABLE = flag("is_immutable", "immutable")
+_OF_GLOBAL = Form(
+    "[? $immutable?] $global.ref$attrs : $result.type", results="result", immutable=_IMMUTABLE
+)
 _MESSAGE = Form("[? $message.string?]$attrs")
 
 _ROWS = {
@@ -194,7 +184,6 @@ _ROWS = {
         UNKNOWN,
         Form(
             "$attributes$body$untyped",
-            regions=1,
             defaults={"function_type": _NO_SIGNATURE},
             untyped=inferred(lambda parser, parts: None, "function_type"),
         ),
@@ -225,15 +214,11 @@ _ROWS = {
             initial=Custom(_parse_initial, _print_initial, "type initial_value"),
         ),
         (SymbolOpInterface(),),
-        _verify_global,
+        lambda op: required_attr(op, "type", Attribute),
     ),
     "global.load": Row(
         EffectsDependOn(_load_effects),
-        Form(
-            "[? $immutable?] $global.ref$attrs : $result.type",
-            results="result",
-            immutable=_IMMUTABLE,
-        ),
+        _OF_GLOBAL,
         verify_symbols=_verify_access,
         result_names=_named_after_global,
     ),
@@ -244,11 +229,7 @@ _ROWS = {
     ),
     "global.address": Row(
         PURE,
-        Form(
-            "[? $immutable?] $global.ref$attrs : $result.type",
-            results="result",
-            immutable=_IMMUTABLE,
-        ),
+        _OF_GLOBAL,
         verify_symbols=_verify_access,
         result_names=lambda op: _named_after_global(op, "ptr_"),
     ),
@@ -274,12 +255,11 @@ _ROWS = {
             rows=Custom(_parse_assumptions, _print_assumptions, "assumptions"),
             same=_SAME_RESULTS,
         ),
-        verify=_verify_assume,
+        verify=_assumptions,
     ),
     "optimization_barrier": Row(
         STATEFUL,
         Form("$attrs[? $values : $values.type?]$same", "*values", "*results", same=_SAME_RESULTS),
-        verify=_verify_passed_through,
     ),
     "unfoldable_constant": Row(STATEFUL, Form("$attrs $typed", "", "result", typed=TypedValue())),
     "null": Row(PURE, Form("$attrs : $result.type", "", "result")),
@@ -372,12 +352,8 @@ class FuncOp(IRDLOperation):
 
     traits = traits_def(IsolatedFromAbove(), SymbolOpInterface(), _Callable())
 
-    SYNTAX: ClassVar = Form(
-        "$visibility $sym_name.symbol$function",
-        properties="inlining_policy",
-        regions=1,
-        visibility=iree.VISIBILITY,
-        function=iree.FUNCTION,
+    SYNTAX: ClassVar = iree.symbol_form(
+        "$function", properties="inlining_policy", function=iree.FUNCTION
     )
 
     def verify_(self) -> None:

@@ -21,7 +21,7 @@ class Row(NamedTuple):
     """What the op does by itself. The ops in its regions count on top."""
     syntax: Syntax | None = None
     traits: tuple[OpTrait, ...] = ()
-    verify: Callable[[Operation], None] | None = None
+    verify: Callable[[Operation], object] | None = None
     verify_symbols: Callable[[Operation, SymbolLookup], None] | None = None
     result_names: str | Callable[[Operation], Sequence[str | None]] = ""
 

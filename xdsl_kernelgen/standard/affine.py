@@ -1,6 +1,9 @@
 """The `affine` dialect."""
 
+import re
 from collections.abc import Sequence
+from contextlib import nullcontext
+from functools import partial
 from itertools import accumulate, pairwise
 
 from xdsl.dialects import builtin
@@ -16,7 +19,7 @@ from xdsl_kernelgen.ir.tokens import peek
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.affine import ValueExprParser, expr_text
-from xdsl_kernelgen.opdefs.syntax.directives import Custom, Mixed
+from xdsl_kernelgen.opdefs.syntax.directives import Custom, Directive, Mixed
 from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.syntax.parts import Group, Parts, View
 from xdsl_kernelgen.opdefs.traits.buffers import AnyLayout, Reach, VectorAccess
@@ -26,6 +29,7 @@ from xdsl_kernelgen.standard import scf
 from xdsl_kernelgen.standard.common import ATOMIC_KINDS, YIELD
 
 _YIELD = "affine.yield"
+_PLACEHOLDER = re.compile(r"(\$\d+)")
 _SYMBOL = AffineMap(0, 1, (AffineSymExpr(0),))
 
 
@@ -55,22 +59,19 @@ def _applied(name: str, group: str, kind: type[AffineMapAttr | AffineSetAttr]) -
 def _print_exprs(
     printer: Printer, affine_map: AffineMap, exprs: Sequence[AffineExpr], values: Sequence[SSAValue]
 ) -> None:
-    require(
-        len(values) == affine_map.num_dims + affine_map.num_symbols,
-        "has the wrong number of operands",
-    )
+    """Print `%i + symbol(%n)`, where `values` are the dimensions and then the symbols."""
+    needed = affine_map.num_dims + affine_map.num_symbols
+    require(len(values) == needed, "has the wrong number of operands")
 
-    def leaf(expr: AffineExpr) -> str:
-        if isinstance(expr, AffineDimExpr):
-            return f"\0{expr.position}\0"
-        assert isinstance(expr, AffineSymExpr)
-        return f"symbol(\0{affine_map.num_dims + expr.position}\0)"
+    def placeholder(expr: AffineExpr) -> str:
+        if isinstance(expr, AffineSymExpr):
+            return f"symbol(${affine_map.num_dims + expr.position})"
+        assert isinstance(expr, AffineDimExpr)
+        return f"${expr.position}"
 
-    for i, piece in enumerate(", ".join(expr_text(expr, leaf) for expr in exprs).split("\0")):
-        if i % 2:
-            printer.print_ssa_value(values[int(piece)])
-        else:
-            printer.print_string(piece)
+    text = ", ".join(expr_text(expr, placeholder) for expr in exprs)
+    for piece in _PLACEHOLDER.split(text):
+        helpers.emit(printer, values[int(piece[1:])] if piece.startswith("$") else piece)
 
 
 def _parse_subscripts(parser: Parser, parts: Parts) -> None:
@@ -86,38 +87,47 @@ def _print_subscripts(printer: Printer, view: View) -> None:
         _print_exprs(printer, affine_map, affine_map.results, view["indices"])
 
 
-def _parse_bound(parser: Parser, parts: Parts, side: str) -> None:
-    helpers.accept(parser, "max" if side == "lower" else "min")
-    if (operand := parser.parse_optional_unresolved_operand()) is not None:
-        parts.operands[f"{side}BoundOperands"], affine_map = [operand], _SYMBOL
-    elif (value := parser.parse_optional_integer(allow_boolean=False)) is not None:
-        affine_map = AffineMap.constant_map(value)
-    else:
-        return _applied(f"{side}BoundMap", f"{side}BoundOperands", AffineMapAttr).parse(
-            parser, parts
+class _Bound(Directive):
+    """The lower or the upper bound of a loop: `%n`, `4`, or `max #map(%d)[%s]`."""
+
+    def __init__(self, side: str, combine: str) -> None:
+        self._map, self._operands, self._combine = (
+            f"{side}BoundMap",
+            f"{side}BoundOperands",
+            combine,
         )
-    parts.properties[f"{side}BoundMap"] = AffineMapAttr(affine_map)
-    return None
+        self._in_full = _applied(self._map, self._operands, AffineMapAttr)
+
+    def parse(self, parser: Parser, parts: Parts) -> None:
+        helpers.accept(parser, self._combine)
+        if (operand := parser.parse_optional_unresolved_operand()) is not None:
+            parts.operands[self._operands] = [operand]
+            parts.properties[self._map] = AffineMapAttr(_SYMBOL)
+        elif (value := parser.parse_optional_integer(allow_boolean=False)) is not None:
+            parts.properties[self._map] = AffineMapAttr(AffineMap.constant_map(value))
+        else:
+            self._in_full.parse(parser, parts)
+
+    def print(self, printer: Printer, view: View) -> None:
+        affine_map, operands = view.attr(self._map, AffineMapAttr).data, view[self._operands]
+        results = affine_map.results
+        if affine_map == _SYMBOL:
+            helpers.emit(printer, operands)
+        elif not operands and len(results) == 1 and isinstance(results[0], AffineConstantExpr):
+            printer.print_string(str(results[0]))
+        else:
+            printer.print_string("" if len(results) == 1 else f"{self._combine} ")
+            self._in_full.print(printer, view)
 
 
-def _print_bound(printer: Printer, view: View, side: str) -> None:
-    affine_map = view.attr(f"{side}BoundMap", AffineMapAttr).data
-    operands = view[f"{side}BoundOperands"]
-    if affine_map == _SYMBOL:
-        helpers.emit(printer, operands)
-    elif not operands and [type(result) for result in affine_map.results] == [AffineConstantExpr]:
-        printer.print_string(str(affine_map.results[0]))
-    else:
-        if len(affine_map.results) != 1:
-            printer.print_string("max " if side == "lower" else "min ")
-        _applied(f"{side}BoundMap", f"{side}BoundOperands", AffineMapAttr).print(printer, view)
+_FOR_BOUNDS = {"=": _Bound("lower", "max"), "to": _Bound("upper", "min")}
 
 
 def _parse_for(parser: Parser, parts: Parts) -> None:
     counter = helpers.parse_argument(parser, INDEX)
-    for word, side in (("=", "lower"), ("to", "upper")):
+    for word, bound in _FOR_BOUNDS.items():
         helpers.expect(parser, word)
-        _parse_bound(parser, parts, side)
+        bound.parse(parser, parts)
     step = helpers.parse_int(parser) if helpers.accept(parser, "step") else 1
     parts.properties["step"] = builtin.IntegerAttr(step, INDEX)
     carried = scf.parse_carried(parser, parts, "iter_args", "inits")
@@ -129,9 +139,9 @@ def _print_for(printer: Printer, view: View) -> None:
     counter = view.op.regions[0].block.args[0]
     printer.print_ssa_value(counter)
     helpers.print_location(printer, counter)
-    for word, side in (("=", "lower"), ("to", "upper")):
+    for word, bound in _FOR_BOUNDS.items():
         printer.print_string(f" {word} ")
-        _print_bound(printer, view, side)
+        bound.print(printer, view)
     if (step := view.attr("step", builtin.IntegerAttr).value.data) != 1:
         printer.print_string(f" step {step}")
     scf.print_carried(printer, view, "iter_args", "inits")
@@ -142,44 +152,45 @@ def _verify_for(op: Operation) -> None:
     scf.verify_carried(op, _FOR.view(op)["inits"])
 
 
+_PARALLEL_BOUNDS = (("=", "lower", "max"), ("to", "upper", "min"))
+
+
+def _parse_group(exprs: ValueExprParser, combine: str, parser: Parser) -> list[AffineExpr]:
+    """The bound of one counter: an expression, or `max(...)` or `min(...)` of several."""
+    if helpers.accept(parser, combine):
+        return parser.parse_comma_separated_list(parser.Delimiter.PAREN, exprs.sum)
+    return [exprs.sum()]
+
+
 def _parse_parallel(parser: Parser, parts: Parts) -> None:
-    counters, operands, paren = scf.parse_counters(parser), [], parser.Delimiter.PAREN
-    for word, side, combine in (("=", "lower", "max"), ("to", "upper", "min")):
+    """`(%i) = (0) to (min(%n, 8)) step (2) reduce ("addf") -> (types) { ... }`."""
+    counters, operands = scf.parse_counters(parser), []
+    for word, side, combine in _PARALLEL_BOUNDS:
         helpers.expect(parser, word)
         exprs = ValueExprParser(parser)
-
-        def group(exprs: ValueExprParser = exprs, combine: str = combine) -> list[AffineExpr]:
-            many = helpers.accept(parser, combine)
-            return parser.parse_comma_separated_list(paren, exprs.sum) if many else [exprs.sum()]
-
-        groups = parser.parse_comma_separated_list(paren, group)
+        groups = helpers.parse_list(parser, "()", partial(_parse_group, exprs, combine))
         affine_map, used = exprs.finish([expr for group in groups for expr in group])
         operands += used
         parts.properties[f"{side}BoundsMap"] = AffineMapAttr(affine_map)
         parts.properties[f"{side}BoundsGroups"] = builtin.DenseIntOrFPElementsAttr.from_list(
             builtin.TensorType(builtin.i32, [len(groups)]), [len(group) for group in groups]
         )
-    steps = (
-        helpers.parse_mixed(parser, "()")[1]
-        if helpers.accept(parser, "step")
-        else [1] * len(counters)
-    )
-    kinds: list[str] = []
+    steps, reductions = (1,) * len(counters), []
+    if helpers.accept(parser, "step"):
+        _, steps = helpers.parse_mixed(parser, "()")
     if helpers.accept(parser, "reduce"):
-        kinds = parser.parse_comma_separated_list(paren, parser.parse_str_literal)
-    for name, numbers in (("steps", steps), ("reductions", _reduction_codes(parser, kinds))):
+        reductions = helpers.parse_list(parser, "()", _parse_reduction)
+    for name, numbers in ("steps", steps), ("reductions", reductions):
         parts.properties[name] = builtin.ArrayAttr(builtin.IntegerAttr(n, 64) for n in numbers)
-    parts.operands["map_operands"], parts.types["results"] = (
-        operands,
-        helpers.parse_arrow_types(parser),
-    )
+    parts.operands["map_operands"] = operands
+    parts.types["results"] = helpers.parse_arrow_types(parser)
     parts.regions.append(helpers.parse_body(parser, counters, _YIELD))
 
 
-def _reduction_codes(parser: Parser, kinds: Sequence[str]) -> list[int]:
-    if unknown := set(kinds) - set(ATOMIC_KINDS):
-        parser.raise_error(f"unknown reduction '{min(unknown)}'")
-    return [ATOMIC_KINDS.index(kind) for kind in kinds]
+def _parse_reduction(parser: Parser) -> int:
+    if (kind := parser.parse_str_literal()) not in ATOMIC_KINDS:
+        parser.raise_error(f"unknown reduction '{kind}'")
+    return ATOMIC_KINDS.index(kind)
 
 
 def _integers(view: View, name: str) -> list[int]:
@@ -192,7 +203,7 @@ def _integers(view: View, name: str) -> list[int]:
 def _print_parallel(printer: Printer, view: View) -> None:
     helpers.emit(printer, "(", helpers.entry_block(view.op.regions[0]).args, ")")
     values = view["map_operands"]
-    for word, side, combine in (("=", "lower", "max"), ("to", "upper", "min")):
+    for word, side, combine in _PARALLEL_BOUNDS:
         affine_map = view.attr(f"{side}BoundsMap", AffineMapAttr).data
         groups = view.attr(f"{side}BoundsGroups", builtin.DenseIntOrFPElementsAttr)
         require(groups.get_shape() == (len(_integers(view, "steps")),), "has the wrong groups")
@@ -200,23 +211,17 @@ def _print_parallel(printer: Printer, view: View) -> None:
         count = affine_map.num_dims + affine_map.num_symbols
         printer.print_string(f" {word} (")
         for start, end in pairwise(ends):
-            if start > 0:
-                printer.print_string(", ")
-            is_several = end - start > 1
-            if is_several:
-                printer.print_string(f"{combine}(")
-            _print_exprs(printer, affine_map, affine_map.results[start:end], values[:count])
-            if is_several:
-                printer.print_string(")")
+            printer.print_string(", " if start > 0 else "")
+            with printer.delimited(f"{combine}(", ")") if end - start > 1 else nullcontext():
+                _print_exprs(printer, affine_map, affine_map.results[start:end], values[:count])
         printer.print_string(")")
         values = values[count:]
     steps = _integers(view, "steps")
     if any(step != 1 for step in steps):
-        printer.print_string(f" step ({', '.join(str(step) for step in steps)})")
+        helpers.emit(printer, " step (", map(str, steps), ")")
     if kinds := _integers(view, "reductions"):
         require(set(kinds) <= set(range(len(ATOMIC_KINDS))), "has an unknown reduction")
-        quoted = ", ".join(f'"{ATOMIC_KINDS[kind]}"' for kind in kinds)
-        printer.print_string(f" reduce ({quoted})")
+        helpers.emit(printer, " reduce (", [f'"{ATOMIC_KINDS[kind]}"' for kind in kinds], ")")
     helpers.print_arrow_types(printer, view.types("results"), parens=True)
     helpers.print_body(printer, view.op.regions[0], _YIELD)
 
@@ -225,21 +230,26 @@ _FOR = Form(
     " $loop$attrs",
     "*lowerBoundOperands:index *upperBoundOperands:index *inits",
     "*results",
+    loop=Custom(_parse_for, _print_for, "lowerBoundMap upperBoundMap step", regions=1),
+)
+_PARALLEL = Custom(
+    _parse_parallel,
+    _print_parallel,
+    "reductions steps lowerBoundsMap lowerBoundsGroups upperBoundsMap upperBoundsGroups",
     regions=1,
-    loop=Custom(_parse_for, _print_for, "lowerBoundMap upperBoundMap step"),
 )
 _SUBSCRIPTS = Custom(_parse_subscripts, _print_subscripts, "map")
 _VECTOR = (VectorAccess(Reach.ANYWHERE),)
 _BASIS = Mixed(Group.declared("*basis"), brackets="()")
 
 
-def _load(more: str, result: str) -> Form:
-    template = f" $memref$at$attrs : $memref.type{more}"
+def _load(vector_type: str, result: str) -> Form:
+    template = f" $memref$at$attrs : $memref.type{vector_type}"
     return Form(template, "memref=ranked_memref *indices:index", result, at=_SUBSCRIPTS)
 
 
-def _store(more: str, value: str) -> Form:
-    template = f" $value, $memref$at$attrs : $memref.type{more}"
+def _store(vector_type: str, value: str) -> Form:
+    template = f" $value, $memref$at$attrs : $memref.type{vector_type}"
     return Form(template, f"{value} memref=ranked_memref *indices:index", at=_SUBSCRIPTS)
 
 
@@ -266,7 +276,6 @@ OPS = TableDialect(
                 " $test$arms$attrs",
                 "*args:index",
                 "*results",
-                regions=2,
                 test=_applied("condition", "args", AffineSetAttr),
                 arms=scf.branches(_YIELD),
             ),
@@ -275,18 +284,7 @@ OPS = TableDialect(
         ),
         "parallel": Row(
             MAY_TRAP,
-            Form(
-                " $loop$attrs",
-                "*map_operands:index",
-                "*results",
-                regions=1,
-                loop=Custom(
-                    _parse_parallel,
-                    _print_parallel,
-                    "reductions steps lowerBoundsMap lowerBoundsGroups "
-                    "upperBoundsMap upperBoundsGroups",
-                ),
-            ),
+            Form(" $loop$attrs", "*map_operands:index", "*results", loop=_PARALLEL),
             (ParallelLoop(),),
         ),
         "delinearize_index": Row(

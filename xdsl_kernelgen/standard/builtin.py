@@ -1,29 +1,15 @@
 """`builtin.module` and `builtin.unrealized_conversion_cast`."""
 
-from xdsl.ir import Block, Operation
-from xdsl.parser import Parser
-from xdsl.printer import Printer
+from xdsl.ir import Operation
 from xdsl.traits import IsolatedFromAbove, NoTerminator, SymbolTable
 
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
-from xdsl_kernelgen.opdefs.syntax.directives import Custom
+from xdsl_kernelgen.opdefs.syntax.directives import BlockBody
 from xdsl_kernelgen.opdefs.syntax.form import Form
-from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
 from xdsl_kernelgen.opdefs.traits.effects import PURE, UNKNOWN
 from xdsl_kernelgen.opdefs.traits.names import Names
-
-
-def _parse_body(parser: Parser, parts: Parts) -> None:
-    region = parser.parse_region()
-    if region.first_block is None:
-        region.add_block(Block())
-    parts.regions.append(region)
-
-
-def _print_body(printer: Printer, view: View) -> None:
-    helpers.print_body(printer, view.op.regions[0])
 
 
 def _verify_module(op: Operation) -> None:
@@ -36,12 +22,7 @@ OPS = TableDialect(
     rows={
         "module": Row(
             UNKNOWN,
-            Form(
-                "[? $sym_name.symbol?]$attributes$ops",
-                properties="sym_visibility",
-                regions=1,
-                ops=Custom(_parse_body, _print_body),
-            ),
+            Form("[? $sym_name.symbol?]$attributes$ops", "", "", "sym_visibility", ops=BlockBody()),
             (IsolatedFromAbove(), NoTerminator(), SymbolTable(), Names(default_dialect="builtin")),
             _verify_module,
         ),

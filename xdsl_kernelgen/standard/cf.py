@@ -1,6 +1,7 @@
 """The `cf` dialect."""
 
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 from xdsl.dialects import builtin
@@ -22,6 +23,7 @@ from xdsl_kernelgen.opdefs.traits.regions import Forwards
 
 
 def _parse_edge(parser: Parser, parts: Parts) -> tuple[list[UnresolvedOperand], list[Attribute]]:
+    """`^block(%a, %b : i32, f32)`, or just `^block`. Returns the operands and their types."""
     parts.successors.append(parser.parse_successor())
     if not helpers.accept(parser, "("):
         return [], []
@@ -46,15 +48,18 @@ def _edge(group: str, index: int) -> Custom:
 
 
 def _parse_cases(parser: Parser, parts: Parts) -> None:
+    """`^default, 1: ^one(%a : i32), 2: ^two`."""
     _edge("default_operands", 0).parse(parser, parts)
-    values, edges = [], []
+    values, sizes, operands, types = [], [], [], []
     while helpers.accept(parser, ","):
         values.append(parser.parse_integer())
         helpers.expect(parser, ":")
-        edges.append(_parse_edge(parser, parts))
-    parts.operands["case_operands"] = [operand for operands, _ in edges for operand in operands]
-    parts.types["case_operands"] = [each for _, types in edges for each in types]
-    parts.properties["case_operand_segments"] = int_array(tuple(len(e[0]) for e in edges), 32)
+        passed, passed_types = _parse_edge(parser, parts)
+        sizes.append(len(passed))
+        operands += passed
+        types += passed_types
+    parts.operands["case_operands"], parts.types["case_operands"] = operands, types
+    parts.properties["case_operand_segments"] = int_array(tuple(sizes), 32)
     if values:
         vector: Any = builtin.VectorType(parts.types["flag"][0], [len(values)])
         parts.properties["case_values"] = builtin.DenseIntOrFPElementsAttr.from_list(vector, values)
@@ -62,24 +67,23 @@ def _parse_cases(parser: Parser, parts: Parts) -> None:
 
 def _print_cases(printer: Printer, view: View) -> None:
     default, *cases = edges(view.op)
-    values = view.attr("case_values", builtin.DenseIntOrFPElementsAttr) if cases else None
-    require(values is None or values.get_shape() == (len(cases),), "needs a value for each case")
     _print_edge(printer, *default)
-    for value, case in zip(values.get_values() if values else (), cases, strict=True):
-        printer.print_string(f",\n  {value}: ")
-        _print_edge(printer, *case)
+    if cases:
+        values = view.attr("case_values", builtin.DenseIntOrFPElementsAttr)
+        require(values.get_shape() == (len(cases),), "needs a value for each case")
+        for value, case in zip(values.get_values(), cases, strict=True):
+            printer.print_string(f",\n  {value}: ")
+            _print_edge(printer, *case)
 
 
 def edges(op: Operation) -> list[tuple[Block, tuple[SSAValue, ...]]]:
     """Each successor of a `cf` branch, with the values that are passed to it."""
     view = _BRANCHES[op.name].view(op)
-    single = "arguments", "then_arguments", "else_arguments", "default_operands"
-    passed = [view[group] for group in single if group in view.groups]
+    groups = "arguments", "then_arguments", "else_arguments", "default_operands"
+    passed = [view[group] for group in groups if group in view.groups]
     if op.name == "cf.switch":
-        rest = view["case_operands"]
-        for size in view.ints("case_operand_segments"):
-            passed.append(rest[:size])
-            rest = rest[size:]
+        ends = accumulate(view.ints("case_operand_segments"), initial=0)
+        passed += [view["case_operands"][start:end] for start, end in pairwise(ends)]
     require(len(passed) == len(op.successors), "has the wrong number of successors")
     return list(zip(op.successors, passed, strict=True))
 
@@ -126,7 +130,9 @@ OPS = TableDialect(
     rows={
         "assert": Row(STATEFUL, Form(" $arg, $msg.string$attrs", "arg:i1"), (Asserts(),)),
         **{
-            name[3:]: Row(PURE, form, (IsTerminator(), Forwards(_flows)), _verify_branch)
+            name.removeprefix("cf."): Row(
+                PURE, form, (IsTerminator(), Forwards(_flows)), _verify_branch
+            )
             for name, form in _BRANCHES.items()
         },
     },

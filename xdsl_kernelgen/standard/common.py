@@ -6,7 +6,7 @@ from typing import Any
 
 from xdsl.dialects.builtin import MemRefType, ShapedType
 from xdsl.ir import Attribute, Operation
-from xdsl.traits import IsTerminator
+from xdsl.traits import IsTerminator, OpTrait
 
 from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.attributes import element_type
@@ -28,11 +28,10 @@ def _verify_yield(op: Operation) -> None:
 YIELD = Row(PURE, YIELD_FORM, (IsTerminator(),), _verify_yield)
 
 
-def conversion(kind: str = "", word: str = "to") -> Form:
-    kind = kind and f"={kind}"
-    return Form(
-        f" $source$attrs : $source.type {word} $result.type", f"source{kind}", f"result{kind}"
-    )
+def conversion(kind: str = "", source: str = "source") -> Form:
+    """`%source : type to type`. Both types must be of this `kind`, if one is given."""
+    template = f" ${source}$attrs : ${source}.type to $result.type"
+    return Form(template, f"{source}={kind}", f"result={kind}")
 
 
 def indexed(position: int) -> Callable[[Operation], None]:
@@ -52,7 +51,7 @@ def verify_dynamic_sizes(shaped: Attribute, given: int) -> None:
     require(needed == given, f"needs {needed} dynamic sizes, but has {given}")
 
 
-def verify_reshape(op: Operation) -> None:
+def _verify_reshape(op: Operation) -> None:
     """Each dimension of the flatter type is the product of its group of the other's."""
     types: list[Any] = [op.operands[0].type, op.results[0].type]
     flat, full = types if op.name.endswith("expand_shape") else types[::-1]
@@ -64,6 +63,16 @@ def verify_reshape(op: Operation) -> None:
         sizes = [full.get_shape()[i] for i in group]
         product = None if min(sizes, default=0) < 0 else math.prod(sizes)
         require(size == product, "needs each dimension to be the product of its group")
+
+
+def reshape(effects: tuple[OpTrait, ...], kind: str, result_name: str, sizes: str = "") -> Row:
+    """A `collapse_shape`, or an `expand_shape` whose dynamic sizes are the operands `sizes`."""
+    head, operands = " $src $reassociation", f"src={kind}"
+    if sizes:
+        head += f" output_shape ${sizes}.mixed"
+        operands += f" *{sizes}:index"
+    form = Form(f"{head}$attrs : $src.type into $result.type", operands, f"result={kind}")
+    return Row(effects, form, verify=_verify_reshape, result_names=result_name)
 
 
 ATOMIC_KINDS = """addf addi andi assign maximumf maxnumf maxs maxu minimumf minnumf mins minu mulf

@@ -4,6 +4,7 @@ from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.traits.effects import CONSTANT, PURE
 from xdsl_kernelgen.standard.arith import with_fastmath
+from xdsl_kernelgen.standard.common import conversion
 
 OPS = TableDialect(
     "complex",
@@ -30,8 +31,6 @@ OPS = TableDialect(
             ),
         ),
         "constant": Row(CONSTANT, Form(" $value$attrs : $z.type", "", "z"), result_names="cst"),
-        "bitcast": Row(
-            PURE, Form(" $operand$attrs : $operand.type to $result.type", "operand", "result")
-        ),
+        "bitcast": Row(PURE, conversion(source="operand")),
     },
 )

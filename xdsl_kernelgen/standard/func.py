@@ -35,7 +35,6 @@ OPS = TableDialect(
             Form(
                 "[? $sym_visibility.visibility?] $sym_name.symbol$function",
                 properties="no_inline",
-                regions=1,
                 function=functions.FUNCTION,
             ),
             (IsolatedFromAbove(), Names(default_dialect="func")),

@@ -16,14 +16,15 @@ from xdsl_kernelgen.ir.elements import attribute_type
 from xdsl_kernelgen.ir.tokens import parse_elements, print_elements
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
-from xdsl_kernelgen.opdefs.syntax.directives import Body, Custom, enum
+from xdsl_kernelgen.opdefs.syntax.directives import Arrow, Body, Custom, Property, SameTypes, enum
 from xdsl_kernelgen.opdefs.syntax.form import SLICE, SLICE_OPERANDS, Form, yield_form
-from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.syntax.parts import Group, Parts, View
 from xdsl_kernelgen.opdefs.traits.buffers import AnyLayout, Copies, IsView, SeesAddress
 from xdsl_kernelgen.opdefs.traits.effects import (
     ALLOCATES,
     MAY_TRAP,
     PURE,
+    TERMINATOR,
     UNKNOWN,
     frees,
     inspects,
@@ -33,21 +34,8 @@ from xdsl_kernelgen.opdefs.traits.effects import (
 )
 from xdsl_kernelgen.opdefs.traits.regions import RunsOnce
 from xdsl_kernelgen.standard import common
-from xdsl_kernelgen.standard.common import (
-    ATOMIC_KINDS,
-    conversion,
-    indexed,
-    verify_same_shape,
-)
-from xdsl_kernelgen.standard.memref_ops import (
-    AtomicYieldOp,
-    DistinctObjectsOp,
-    GenericAtomicRMWOp,
-    PrefetchOp,
-    ReallocOp,
-    ReshapeOp,
-    TransposeOp,
-)
+from xdsl_kernelgen.standard.common import ATOMIC_KINDS, conversion, indexed, verify_same_shape
+from xdsl_kernelgen.standard.memref_ops import GenericAtomicRMWOp, ReallocOp, ReshapeOp, TransposeOp
 
 _ALLOC = Form(
     "($dynamic_sizes)[?[$symbol_operands]?]$attrs : $result.type",
@@ -125,12 +113,13 @@ def _verify_get_global(op: Operation, lookup: SymbolLookup) -> None:
     require(declared == op.results[0].type, "has another type than its global")
 
 
-def _parse_scope_types(parser: Parser, parts: Parts) -> None:
-    parts.types["results"] = helpers.parse_arrow_types(parser)
-
-
-def _print_scope_types(printer: Printer, view: View) -> None:
-    helpers.print_arrow_types(printer, view.op.result_types, parens=True)
+def _boolean(name: str, false: str, true: str) -> Property:
+    return Property(
+        name,
+        builtin.IntegerAttr,
+        lambda parser: builtin.BoolAttr.from_bool(parser.parse_keyword_in((false, true)) == true),
+        lambda printer, attr: printer.print_string(true if attr.value.data else false),
+    )
 
 
 class _AssumeAlignment(Form):
@@ -158,20 +147,10 @@ _ACCESS = "nontemporal alignment"
 
 OPS = TableDialect(
     "memref",
-    [
-        AtomicYieldOp,
-        DistinctObjectsOp,
-        GenericAtomicRMWOp,
-        PrefetchOp,
-        ReallocOp,
-        ReshapeOp,
-        TransposeOp,
-    ],
+    [GenericAtomicRMWOp, ReallocOp, ReshapeOp, TransposeOp],
     {
-        **{
-            name: Row(ALLOCATES, _ALLOC, verify=_verify_alloc, result_names=name)
-            for name in ("alloc", "alloca")
-        },
+        "alloc": Row(ALLOCATES, _ALLOC, verify=_verify_alloc, result_names="alloc"),
+        "alloca": Row(ALLOCATES, _ALLOC, verify=_verify_alloc, result_names="alloca"),
         "dealloc": Row(frees("memref"), Form(" $memref$attrs : $memref.type", "memref=memref")),
         "load": Row(
             reads("memref"),
@@ -215,6 +194,26 @@ OPS = TableDialect(
             (AnyLayout(),),
             indexed(1),
         ),
+        "atomic_yield": Row(PURE, Form(" $value$attrs : $value.type", "value"), TERMINATOR),
+        "prefetch": Row(
+            reads("memref"),
+            Form(
+                " $memref[$indices], $write, locality<$localityHint.i32>, $data$attrs"
+                " : $memref.type",
+                _INDEXED,
+                write=_boolean("isWrite", "read", "write"),
+                data=_boolean("isDataCache", "instr", "data"),
+            ),
+        ),
+        "distinct_objects": Row(
+            UNKNOWN,
+            Form(
+                " $inputs$attrs : $inputs.type$same",
+                "*inputs=memref",
+                "*results",
+                same=SameTypes("inputs", "changes a type"),
+            ),
+        ),
         "dim": Row(
             (*MAY_TRAP, inspects("source")),
             Form(
@@ -244,27 +243,8 @@ OPS = TableDialect(
         "subview": Row(_VIEWS, _SUBVIEW, verify=_verify_subview, result_names="subview"),
         "cast": Row(_VIEWS, conversion("memref"), verify=_verify_cast, result_names="cast"),
         "memory_space_cast": Row(_VIEWS, conversion("memref"), result_names="memspacecast"),
-        "collapse_shape": Row(
-            _RESHAPES,
-            Form(
-                " $src $reassociation$attrs : $src.type into $result.type",
-                "src=ranked_memref",
-                "result=ranked_memref",
-            ),
-            verify=common.verify_reshape,
-            result_names="collapse_shape",
-        ),
-        "expand_shape": Row(
-            _RESHAPES,
-            Form(
-                " $src $reassociation output_shape $output_shape.mixed$attrs"
-                " : $src.type into $result.type",
-                "src=ranked_memref *output_shape:index",
-                "result=ranked_memref",
-            ),
-            verify=common.verify_reshape,
-            result_names="expand_shape",
-        ),
+        "collapse_shape": common.reshape(_RESHAPES, "ranked_memref", "collapse_shape"),
+        "expand_shape": common.reshape(_RESHAPES, "ranked_memref", "expand_shape", "output_shape"),
         "reinterpret_cast": Row(
             _VIEWS,
             Form(
@@ -309,8 +289,7 @@ OPS = TableDialect(
             Form(
                 " $types$scope$attrs",
                 results="*results",
-                regions=1,
-                types=Custom(_parse_scope_types, _print_scope_types),
+                types=Arrow(Group.declared("*results"), parens=True),
                 scope=Body(terminator="memref.alloca_scope.return"),
             ),
             (RunsOnce(),),

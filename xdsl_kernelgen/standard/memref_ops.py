@@ -1,4 +1,4 @@
-"""The `memref` ops that xDSL lacks."""
+"""The `memref` ops that xDSL lacks, and that need a class. The others are rows in `memref.py`."""
 
 from typing import ClassVar
 
@@ -14,30 +14,18 @@ from xdsl.irdl import (
     result_def,
     traits_def,
     var_operand_def,
-    var_result_def,
 )
-from xdsl.traits import IsTerminator, Pure, RecursiveMemoryEffect
+from xdsl.traits import Pure, RecursiveMemoryEffect
 
-from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.opdefs.base import BUFFER, op_definition
 from xdsl_kernelgen.opdefs.syntax import affine
-from xdsl_kernelgen.opdefs.syntax.directives import Property, same_types
+from xdsl_kernelgen.opdefs.syntax.directives import Property
 from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.traits.buffers import AnyLayout, IsView
 from xdsl_kernelgen.opdefs.traits.checks import VerifiedByTypes
 from xdsl_kernelgen.opdefs.traits.effects import STATEFUL, inspects, reads, updates
 from xdsl_kernelgen.opdefs.traits.names import Names
 from xdsl_kernelgen.opdefs.traits.regions import RunsRegions
-
-
-def _boolean(name: str, false: str, true: str) -> Property:
-    return Property(
-        name,
-        builtin.IntegerAttr,
-        lambda parser: builtin.BoolAttr.from_bool(parser.parse_keyword_in((false, true)) == true),
-        lambda printer, attr: printer.print_string(true if attr.value.data else false),
-    )
-
 
 _PERMUTATION = Property(
     "permutation",
@@ -115,55 +103,3 @@ class GenericAtomicRMWOp(IRDLOperation):
     SYNTAX: ClassVar = Form(
         " $memref[$indices] : $memref.type$body$attrs", implied_types="result:element(memref)"
     )
-
-
-@op_definition
-class AtomicYieldOp(IRDLOperation):
-    """Ends the body of `memref.generic_atomic_rmw`."""
-
-    name = "memref.atomic_yield"
-
-    value = operand_def()
-
-    traits = traits_def(IsTerminator(), Pure())
-
-    assembly_format = "$value attr-dict `:` type($value)"
-
-
-@op_definition
-class PrefetchOp(IRDLOperation):
-    """A hint that an element will be used soon."""
-
-    name = "memref.prefetch"
-
-    memref = operand_def(MemRefType)
-    indices = var_operand_def(IndexType)
-    is_write = prop_def(builtin.IntegerAttr, prop_name="isWrite")
-    locality = prop_def(builtin.IntegerAttr, prop_name="localityHint")
-    is_data_cache = prop_def(builtin.IntegerAttr, prop_name="isDataCache")
-
-    traits = traits_def(reads("memref"))
-
-    SYNTAX: ClassVar = Form(
-        " $memref[$indices], $isWrite, locality<$localityHint.i32>, $isDataCache$attrs"
-        " : $memref.type",
-        isWrite=_boolean("isWrite", "read", "write"),
-        isDataCache=_boolean("isDataCache", "instr", "data"),
-    )
-
-
-@op_definition
-class DistinctObjectsOp(IRDLOperation):
-    """Promises that buffers do not overlap: `%0 = memref.distinct_objects %m : memref<4xf32>`."""
-
-    name = "memref.distinct_objects"
-
-    inputs = var_operand_def(BUFFER)
-    outputs = var_result_def()
-
-    SYNTAX: ClassVar = Form(
-        " $inputs$attrs : $inputs.type$same", same=same_types("inputs", "outputs")
-    )
-
-    def verify_(self) -> None:
-        require(self.result_types == self.operand_types, "changes a type")

@@ -1,6 +1,7 @@
 """The `scf` dialect."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from xdsl.dialects.scf import WhileOp
 from xdsl.ir import Block, Operation, Region, SSAValue
@@ -13,7 +14,7 @@ from xdsl_kernelgen.ir.checks import require, require_types
 from xdsl_kernelgen.ir.tokens import peek
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
-from xdsl_kernelgen.opdefs.syntax.directives import Body, Custom, flag
+from xdsl_kernelgen.opdefs.syntax.directives import BlockBody, Custom, flag
 from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
 from xdsl_kernelgen.opdefs.traits.effects import MAY_TRAP, PURE, TERMINATOR
@@ -49,6 +50,7 @@ def print_carried(printer: Printer, view: View, keyword: str, group: str) -> Non
 
 
 def verify_carried(op: Operation, inits: Sequence[SSAValue], counters: int = 1) -> None:
+    """The region takes that many `counters`, and then values of the types of `inits`."""
     block = helpers.entry_block(op.regions[0])
     require(block.next_block is None, "needs a region of one block")
     require(len(block.args) == counters + len(inits), "has the wrong number of region arguments")
@@ -60,6 +62,7 @@ _FOR_BOUNDS = (("=", "lb"), ("to", "ub"), ("step", "step"))
 
 
 def _parse_for(parser: Parser, parts: Parts) -> None:
+    """`%i = %lb to %ub step %step iter_args(%a = %b) -> (types) : i32 { ... }`."""
     counter = parser.parse_argument(expect_type=False)
     for word, group in _FOR_BOUNDS:
         helpers.expect(parser, word)
@@ -105,18 +108,20 @@ def branches(terminator: str) -> Custom:
             printer.print_string(" else")
             helpers.print_body(printer, view.op.regions[1], terminator)
 
-    return Custom(parse, write)
+    return Custom(parse, write, regions=2)
 
 
 def verify_branches(op: Operation) -> None:
     required = op.regions if op.results else op.regions[:1]
     for region in required:
         helpers.entry_block(region)
-    for block in (block for region in op.regions for block in region.blocks):
+    blocks = [block for region in op.regions for block in region.blocks]
+    for block in blocks:
         require(not block.args and not block.next_block, "needs single blocks with no arguments")
 
 
 def _parse_while(parser: Parser, parts: Parts) -> None:
+    """`(%a = %b) : (types) -> types { ... } do { ... }`."""
     names: Sequence[Parser.UnresolvedArgument] = []
     if peek(parser) == "(":
         names, parts.operands["arguments"] = helpers.parse_assignments(parser)
@@ -144,9 +149,9 @@ def _print_while(printer: Printer, view: View) -> None:
 
 def _verify_while(op: Operation) -> None:
     before, after = map(helpers.entry_block, op.regions)
-    ends = [block.last_op for block in (before, after) if not block.next_block]
-    require([end and end.name for end in ends] == ["scf.condition", _YIELD], "ends wrongly")
-    condition, loop = (end.operand_types for end in ends if end)
+    ends = [block.last_op for block in (before, after) if block.last_op and not block.next_block]
+    require([end.name for end in ends] == ["scf.condition", _YIELD], "ends wrongly")
+    condition, loop = (end.operand_types for end in ends)
     require_types(before.arg_types, op.operand_types, "has arguments {}, but operands {}")
     require_types(loop, op.operand_types, "yields {}, but starts with {}")
     require_types(after.arg_types, op.result_types, "has arguments {}, but gives {}")
@@ -162,14 +167,14 @@ def _while_carried(op: WhileOp) -> list[Carried]:
 
 
 def parse_counters(parser: Parser) -> list[Parser.Argument]:
-    paren = parser.Delimiter.PAREN
-    return parser.parse_comma_separated_list(paren, lambda: helpers.parse_argument(parser, INDEX))
+    return helpers.parse_list(parser, "()", partial(helpers.parse_argument, typ=INDEX))
 
 
 _PARALLEL_BOUNDS = (("=", "lowerBound"), ("to", "upperBound"), ("step", "step"))
 
 
 def _parse_parallel(parser: Parser, parts: Parts) -> None:
+    """`(%i, %j) = (%lb, %lb) to (%ub, %ub) step (%s, %s) init (%a) -> types { ... }`."""
     counters = parse_counters(parser)
     for word, group in _PARALLEL_BOUNDS:
         helpers.expect(parser, word)
@@ -191,8 +196,8 @@ def _print_parallel(printer: Printer, view: View) -> None:
 
 
 def _parse_reductions(parser: Parser, parts: Parts) -> None:
-    while parts.operands.get("args") and (not parts.regions or helpers.accept(parser, ",")):
-        parts.regions.append(parser.parse_region())
+    if parts.operands.get("args"):
+        parts.regions += helpers.parse_list(parser, "", lambda p: p.parse_region())
 
 
 def _print_reductions(printer: Printer, view: View) -> None:
@@ -201,18 +206,23 @@ def _print_reductions(printer: Printer, view: View) -> None:
     printer.print_list(view.op.regions, printer.print_region)
 
 
-_BOUNDS = (("=", "lower", "LowerBound"), ("to", "upper", "UpperBound"), ("step", "step", "Step"))
+_FORALL_BOUNDS = (
+    ("=", "lower", "staticLowerBound"),
+    ("to", "upper", "staticUpperBound"),
+    ("step", "step", "staticStep"),
+)
 
 
 def _parse_forall(parser: Parser, parts: Parts) -> None:
+    """`(%i) = (0) to (%n) step (1) { ... }`, which in normalised form is `(%i) in (%n) { ... }`."""
     counters = parse_counters(parser)
     normalised = peek(parser) == "in"
-    for word, group, name in _BOUNDS:
+    for word, group, name in _FORALL_BOUNDS:
         static = (1 if group == "step" else 0,) * len(counters)
         if not normalised or group == "upper":
             helpers.expect(parser, "in" if normalised else word)
             parts.operands[group], static = helpers.parse_mixed(parser, "()")
-        parts.properties[f"static{name}"] = int_array(static)
+        parts.properties[name] = int_array(static)
     shared = parse_carried(parser, parts, "shared_outs", "inits")
     parts.regions.append(helpers.parse_body(parser, counters + shared, "scf.forall.in_parallel"))
     last = parts.regions[0].blocks[-1].last_op
@@ -225,10 +235,10 @@ def _print_forall(printer: Printer, view: View) -> None:
     verify_carried(view.op, view["inits"], rank)
     helpers.emit(printer, "(", view.op.regions[0].block.args[:rank], ")")
     normalised = {*view.ints("staticLowerBound")} <= {0} and {*view.ints("staticStep")} <= {1}
-    for word, group, name in _BOUNDS:
+    for word, group, name in _FORALL_BOUNDS:
         if not normalised or group == "upper":
             printer.print_string(f" {'in' if normalised else word} ")
-            helpers.print_mixed(printer, view[group], view.ints(f"static{name}"), "()")
+            helpers.print_mixed(printer, view[group], view.ints(name), "()")
     print_carried(printer, view, "shared_outs", "inits")
     last = view.op.regions[0].block.last_op
     implied = last and not last.attributes and all(r.ops.first is None for r in last.regions)
@@ -236,12 +246,14 @@ def _print_forall(printer: Printer, view: View) -> None:
     printer.print_region(view.op.regions[0], False, False, bool(view["inits"]) or not implied)
 
 
-def _parse_block(parser: Parser, parts: Parts) -> None:
-    region = parser.parse_region()
-    parts.regions.append(region if region.first_block else Region(Block()))
+_FORALL = Custom(
+    _parse_forall, _print_forall, "staticLowerBound staticUpperBound staticStep", regions=1
+)
+_FORALL_OPERANDS = "*lower:index *upper:index *step:index *inits"
 
 
 def _parse_switch(parser: Parser, parts: Parts) -> None:
+    """`case 1 { ... } default { ... }`. The default is the op's first region."""
     values = []
     while helpers.accept(parser, "case"):
         values.append(helpers.parse_int(parser))
@@ -270,16 +282,15 @@ OPS = TableDialect(
                 "[? $unsigned?] $loop$attrs",
                 "lb=integer ub:lb step:lb *iter_args",
                 "*results",
-                regions=1,
                 unsigned=flag("unsignedCmp", "unsigned"),
-                loop=Custom(_parse_for, _print_for),
+                loop=Custom(_parse_for, _print_for, regions=1),
             ),
             (CountedLoop(bounds=lambda op: (op.lb, op.ub, op.step)),),
             _verify_for,
         ),
         "if": Row(
             PURE,
-            Form(" $cond$arms$attrs", "cond:i1", "*results", regions=2, arms=branches(_YIELD)),
+            Form(" $cond$arms$attrs", "cond:i1", "*results", arms=branches(_YIELD)),
             (Branches(),),
             verify_branches,
         ),
@@ -289,8 +300,7 @@ OPS = TableDialect(
                 "$loop$attributes",
                 "*arguments",
                 "*results",
-                regions=2,
-                loop=Custom(_parse_while, _print_while),
+                loop=Custom(_parse_while, _print_while, regions=2),
             ),
             (Loop(_while_carried),),
             _verify_while,
@@ -302,7 +312,7 @@ OPS = TableDialect(
         ),
         "execute_region": Row(
             PURE,
-            Form("$results.arrow[? $no_inline.flag?]$body$attrs", "", "*results", regions=1),
+            Form("$results.arrow[? $no_inline.flag?]$body$attrs", "", "*results"),
             (RunsOnce(),),
         ),
         "index_switch": Row(
@@ -311,8 +321,7 @@ OPS = TableDialect(
                 " $arg$attrs[? -> $results.type?] $arms",
                 "arg:index",
                 "*results",
-                regions=None,
-                arms=Custom(_parse_switch, _print_switch, "cases"),
+                arms=Custom(_parse_switch, _print_switch, "cases", regions=None),
             ),
             (Branches(),),
         ),
@@ -322,8 +331,7 @@ OPS = TableDialect(
                 " $loop$attrs",
                 "*lowerBound:index *upperBound:index *step:index *initVals",
                 "*results",
-                regions=1,
-                loop=Custom(_parse_parallel, _print_parallel),
+                loop=Custom(_parse_parallel, _print_parallel, regions=1),
             ),
             (ParallelLoop(),),
         ),
@@ -332,29 +340,19 @@ OPS = TableDialect(
             Form(
                 "[?($args : $args.type)?]$reductions$attrs",
                 "*args",
-                regions=None,
-                reductions=Custom(_parse_reductions, _print_reductions),
+                reductions=Custom(_parse_reductions, _print_reductions, regions=None),
             ),
             (IsTerminator(), RunsRegions()),
         ),
         "reduce.return": Row(PURE, Form(" $result$attrs : $result.type", "result"), TERMINATOR),
         "forall": Row(
             MAY_TRAP,
-            Form(
-                " $loop$attrs",
-                "*lower:index *upper:index *step:index *inits",
-                "*results",
-                "mapping",
-                regions=1,
-                loop=Custom(
-                    _parse_forall, _print_forall, "staticLowerBound staticUpperBound staticStep"
-                ),
-            ),
+            Form(" $loop$attrs", _FORALL_OPERANDS, "*results", "mapping", loop=_FORALL),
             (ParallelLoop(),),
         ),
         "forall.in_parallel": Row(
             PURE,
-            Form("$ops$attrs", regions=1, ops=Custom(_parse_block, Body().print)),
+            Form("$ops$attrs", ops=BlockBody()),
             (IsTerminator(), NoTerminator(), RunsRegions()),
         ),
     },

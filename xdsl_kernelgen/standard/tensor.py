@@ -38,27 +38,8 @@ OPS = TableDialect(
         ),
         "cast": Row(MAY_TRAP, conversion("tensor"), result_names="cast"),
         "bitcast": Row(PURE, conversion("tensor")),
-        "collapse_shape": Row(
-            PURE,
-            Form(
-                " $src $reassociation$attrs : $src.type into $result.type",
-                "src=tensor",
-                "result=tensor",
-            ),
-            verify=common.verify_reshape,
-            result_names="collapsed",
-        ),
-        "expand_shape": Row(
-            MAY_TRAP,
-            Form(
-                " $src $reassociation output_shape $dynamic_output_shape.mixed$attrs"
-                " : $src.type into $result.type",
-                "src=tensor *dynamic_output_shape:index",
-                "result=tensor",
-            ),
-            verify=common.verify_reshape,
-            result_names="expanded",
-        ),
+        "collapse_shape": common.reshape(PURE, "tensor", "collapsed"),
+        "expand_shape": common.reshape(MAY_TRAP, "tensor", "expanded", "dynamic_output_shape"),
         "reshape": Row(
             MAY_TRAP,
             Form(
@@ -124,7 +105,7 @@ OPS = TableDialect(
         ),
         "generate": Row(
             MAY_TRAP,
-            Form(" $sizes$body$attrs : $t.type", "*sizes:index", "t=tensor", regions=1),
+            Form(" $sizes$body$attrs : $t.type", "*sizes:index", "t=tensor"),
             (RunsRegions(),),
             result_names="generated",
         ),
@@ -135,7 +116,6 @@ OPS = TableDialect(
                 " : $source.type to $result.type",
                 "source=tensor *low:index *high:index",
                 "result=tensor",
-                regions=1,
             ),
             (RunsRegions(),),
             result_names="padded",

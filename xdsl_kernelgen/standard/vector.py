@@ -3,7 +3,7 @@
 from typing import Any
 
 from xdsl.dialects import builtin
-from xdsl.ir import Attribute, Block
+from xdsl.ir import Attribute
 from xdsl.ir.affine import AffineDimExpr, AffineMap
 from xdsl.parser import Parser
 from xdsl.printer import Printer
@@ -16,7 +16,7 @@ from xdsl_kernelgen.ir.tokens import print_inline
 from xdsl_kernelgen.opdefs import facts
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
-from xdsl_kernelgen.opdefs.syntax.directives import Custom, inferred, stripped
+from xdsl_kernelgen.opdefs.syntax.directives import BlockBody, Custom, inferred, stripped
 from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
 from xdsl_kernelgen.opdefs.traits.buffers import Prints, Reach, VectorAccess
@@ -111,14 +111,10 @@ def _parse_outer_product(parser: Parser, parts: Parts) -> None:
 
 
 def _parse_masked(parser: Parser, parts: Parts) -> None:
-    region = parser.parse_region()
-    if region.first_block is None:
-        region.add_block(Block())
-    last = region.blocks[0].last_op
-    if last is None or last.name != "vector.yield":
-        results = last.results if last else ()
-        region.blocks[0].add_op(build(facts.op_class("vector.yield"), results))
-    parts.regions.append(region)
+    BlockBody().parse(parser, parts)
+    block = parts.regions[0].blocks[0]
+    if (last := block.last_op) is None or last.name != "vector.yield":
+        block.add_op(build(facts.op_class("vector.yield"), last.results if last else ()))
 
 
 def _print_masked(printer: Printer, view: View) -> None:
@@ -325,8 +321,7 @@ OPS = TableDialect(
                 " $mask[?, $rest?]$masked$attrs : $mask.type$results.arrow",
                 "mask=vector ?rest:results",
                 "*results",
-                regions=1,
-                masked=Custom(_parse_masked, _print_masked),
+                masked=Custom(_parse_masked, _print_masked, regions=1),
             ),
             (RunsRegions(),),
         ),

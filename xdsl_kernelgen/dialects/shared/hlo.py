@@ -1,23 +1,27 @@
-"""What `mhlo`, `lmhlo` and `stablehlo` share: op names, and the reading of custom forms."""
+"""What `mhlo`, `lmhlo` and `stablehlo` share: op names, and custom forms."""
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from xdsl.dialects import builtin
-from xdsl.ir import Attribute, Block, Region
-from xdsl.parser import Parser, UnresolvedOperand
+from xdsl.ir import Attribute, Block, Operation, Region
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.utils.exceptions import VerifyException
 
-from xdsl_kernelgen.ir.attributes import element_type
+from xdsl_kernelgen.ir.attributes import element_type, int_array
+from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.edits import OpT, build
 from xdsl_kernelgen.ir.elements import NUMBER, dense_literal
 from xdsl_kernelgen.ir.opaque import OpaqueAttr
 from xdsl_kernelgen.ir.tokens import op_class, peek, seek
 from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.base import Syntax
+from xdsl_kernelgen.opdefs.syntax.directives import Custom, Directive, Property, inferred
+from xdsl_kernelgen.opdefs.syntax.form import AttributeForm, Form
+from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
 
-Attributes = dict[str, Attribute]
-Head = Callable[[Parser, Attributes], list[UnresolvedOperand]]
-"""Reads what precedes an op's attributes. It returns the operands, and adds to the attributes."""
 OpTypes = tuple[Sequence[Attribute], Sequence[Attribute]]
 """The types of an op's operands and of its results."""
 ShortTypes = Callable[[Sequence[Attribute], int], OpTypes]
@@ -30,6 +34,7 @@ BINARY = """add and atan2 maximum minimum multiply or power shift_left shift_rig
 shift_right_logical subtract xor"""
 """The names of the elementwise ops that `mhlo`, `lmhlo` and `stablehlo` share."""
 
+_ANOTHER_OPERAND = re.compile(r",\s*%")
 _LAYOUT = r"\[[\w\s,?]*\]"
 _DIMENSIONS = re.compile(rf"{_LAYOUT}\s*x\s*{_LAYOUT}\s*->\s*{_LAYOUT}")
 _PRECISION = re.compile(r"e(\d{1,9})m(\d{1,9})")
@@ -42,44 +47,8 @@ WINDOW = {
 }
 
 
-def operands(parser: Parser, attributes: Attributes) -> list[UnresolvedOperand]:
-    """`%a, %b` or `(%a, %b)`."""
-    if peek(parser) == "(":
-        return helpers.parse_operands_in(parser, "()")
-    return helpers.parse_operands(parser)
-
-
 def same_type(types: Sequence[Attribute], count: int) -> OpTypes:
     return [*types] * count, types
-
-
-class _OnlyRead(Syntax):
-    """The ops of `mhlo` and `lmhlo` are written in the generic form, which `mlir-opt` reads."""
-
-    is_written = False
-
-
-class Spelling(_OnlyRead):
-    """`head {attributes} : type`. `short` expands a list of types that is no function type."""
-
-    def __init__(self, head: Head = operands, short: ShortTypes = same_type) -> None:
-        self.head, self.short = head, short
-
-    def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
-        start = parser.pos
-        attributes: Attributes = {}
-        names = self.head(parser, attributes)
-        attributes.update(parser.parse_optional_attr_dict())
-        types = helpers.parse_types(parser) if helpers.accept(parser, ":") else []
-        if len(types) == 1 and isinstance(types[0], builtin.FunctionType):
-            signature: OpTypes = (types[0].inputs.data, types[0].outputs.data)
-        else:
-            signature = self.short(types, len(names))
-        inputs, outputs = signature
-        if len(names) != len(inputs):
-            parser.raise_error(f"expected {len(names)} types, but got {len(inputs)}", start)
-        values = [*map(parser.resolve_operand, names, inputs)]
-        return build(cls, values, outputs, {}, attributes)
 
 
 def select_types(types: Sequence[Attribute], count: int) -> OpTypes:
@@ -101,52 +70,138 @@ def complex_types(types: Sequence[Attribute], count: int) -> OpTypes:
     return [part, part], types
 
 
-def comparison(parser: Parser, attributes: Attributes) -> list[UnresolvedOperand]:
-    """`LT, %a, %b, SIGNED`."""
+class HloForm(Form):
+    """A template in which `$inputs` is all the operands, and `$types` their types and the results'.
 
-    def parse_case(name: str, kind: str) -> None:
-        attributes[name] = OpaqueAttr(f"#mhlo<{kind} {parser.parse_identifier()}>")
+    It asks nothing of an op. One that does not fit, as from an older version, is written in the
+    generic form.
+    """
 
-    parse_case("comparison_direction", "comparison_direction")
-    names = []
-    for _ in range(2):
+    def __init__(
+        self,
+        template: str,
+        properties: str = "",
+        short: ShortTypes | None = None,
+        **custom: Directive,
+    ) -> None:
+        inputs = Custom(_parse_inputs, lambda printer, view: helpers.emit(printer, view["all"]))
+        custom = {"inputs": inputs, "types": _Types(short), **custom}
+        super().__init__(template, "*all", "*results", properties, **custom)  # type: ignore[arg-type]
+
+    def check(self, op: Operation) -> None:
+        pass
+
+
+def _parse_inputs(parser: Parser, parts: Parts) -> None:
+    """The comma after the last operand belongs to what follows."""
+    first = parser.parse_optional_unresolved_operand()
+    parts.operands["all"] = operands = [first] if first else []
+    while _ANOTHER_OPERAND.match(parser.lexer.input.content, parser.pos):
         parser.parse_characters(",")
-        names.append(parser.parse_unresolved_operand())
-    if helpers.accept(parser, ","):
-        parse_case("compare_type", "comparison_type")
-    return names
+        operands.append(parser.parse_unresolved_operand())
 
 
-def tuple_element(parser: Parser, attributes: Attributes) -> list[UnresolvedOperand]:
-    """`%tuple[0]`."""
-    name = parser.parse_unresolved_operand()
-    with parser.in_square_brackets():
-        attributes["index"] = builtin.IntegerAttr(helpers.parse_int(parser, 32), 32)
-    return [name]
+class _Types(Directive):
+    """A function type, or the few types from which `short` works out all of them."""
+
+    def __init__(self, short: ShortTypes | None) -> None:
+        self._short = short
+
+    def parse(self, parser: Parser, parts: Parts) -> None:
+        start, types = parser.pos, helpers.parse_types(parser)
+        if len(types) == 1 and isinstance(types[0], builtin.FunctionType):
+            signature: OpTypes = types[0].inputs.data, types[0].outputs.data
+        elif self._short and types:
+            signature = self._short(types, len(parts.operands.get("all", ())))
+        else:
+            parser.raise_error("expected a function type", start)
+        parts.types["all"], parts.types["results"] = signature
+
+    def print(self, printer: Printer, view: View) -> None:
+        inputs, results = view.types("all"), view.types("results")
+        if self._short and results:
+            for types in results, [*inputs[:1], *results]:
+                implied_inputs, implied_results = self._short(types, len(inputs))
+                if list(implied_inputs) == inputs and list(implied_results) == results:
+                    helpers.emit(printer, types)
+                    return
+        printer.print_function_type(inputs, results)
 
 
-def precision(parser: Parser, attributes: Attributes) -> list[UnresolvedOperand]:
-    """`%a, format = e5m10`."""
-    name = parser.parse_unresolved_operand()
-    helpers.expect(parser, ", format =")
+def _parse_listed_inputs(parser: Parser, parts: Parts) -> None:
+    """`%a, %b` or `(%a, %b)`."""
+    if peek(parser) == "(":
+        parts.operands["all"] = helpers.parse_operands_in(parser, "()")
+    else:
+        parts.operands["all"] = helpers.parse_operands(parser)
+
+
+class ReadOnlyForm(AttributeForm, HloForm):
+    """The ops of `mhlo` and `lmhlo` are written in the generic form, which `mlir-opt` reads."""
+
+    inherent = frozenset()
+    is_written = False
+
+
+def plain_form(short: ShortTypes = same_type) -> ReadOnlyForm:
+    """An op of `mhlo` that has only operands, attributes and types."""
+    inputs = inferred(_parse_listed_inputs)
+    return ReadOnlyForm("$inputs$attrs[? : $types?]", short=short, inputs=inputs)
+
+
+def parse_case(parser: Parser, dialect: str, kind: str) -> Attribute:
+    return OpaqueAttr(f"#{dialect}<{kind} {parser.parse_identifier()}>")
+
+
+def case_of(attr: Attribute, kind: str) -> str:
+    found = re.fullmatch(rf"#stablehlo<{kind} (\w+)>", str(attr))
+    if found is None:
+        raise VerifyException(f"needs a {kind}")
+    return found[1]
+
+
+def keyword(dialect: str, name: str, kind: str = "") -> Property:
+    """`LT`, for the property `#stablehlo<comparison_direction LT>`."""
+    return Property(
+        name,
+        read=lambda parser: parse_case(parser, dialect, kind or name),
+        write=lambda printer, attr: printer.print_string(case_of(attr, kind or name)),
+    )
+
+
+def comparison(form: type[HloForm], dialect: str, short: ShortTypes | None = None) -> HloForm:
+    return form(
+        " $direction, $inputs[?, $kind?]$attrs : $types",
+        short=short,
+        direction=keyword(dialect, "comparison_direction"),
+        kind=keyword(dialect, "compare_type", "comparison_type"),
+    )
+
+
+def _parse_format(parser: Parser, parts: Parts) -> None:
     exponent, mantissa = _match(parser, _PRECISION, "a format such as e5m10").groups()
-    attributes["exponent_bits"] = builtin.IntegerAttr(int(exponent), 32)
-    attributes["mantissa_bits"] = builtin.IntegerAttr(int(mantissa), 32)
-    return [name]
+    if len(parts.operands["all"]) != 1:
+        parser.raise_error("expected one operand")
+    parts.properties["exponent_bits"] = builtin.IntegerAttr(int(exponent), 32)
+    parts.properties["mantissa_bits"] = builtin.IntegerAttr(int(mantissa), 32)
 
 
-def call_target(parser: Parser, attributes: Attributes) -> list[UnresolvedOperand]:
-    """`@target(%a, %b)`."""
-    attributes["call_target_name"] = parser.parse_symbol_name()
-    return helpers.parse_operands_in(parser, "()")
+def _print_format(printer: Printer, view: View) -> None:
+    require(len(view["all"]) == 1, "needs one operand")
+    exponent, mantissa = (view.attr(name, builtin.IntegerAttr) for name in FORMAT.properties)
+    printer.print_string(f"e{exponent.value.data}m{mantissa.value.data}")
 
 
-def convolution(parser: Parser, attributes: Attributes) -> list[UnresolvedOperand]:
+FORMAT = Custom(_parse_format, _print_format, "exponent_bits mantissa_bits")
+"""A float format, such as `e5m10`."""
+
+
+def parse_convolution(dialect: str, parser: Parser, parts: Parts) -> None:
     """`(%a, %b) dim_numbers = [b, 0, f]x[0, i, o]->[b, 0, f], window = {stride = [1]}`."""
-    names = helpers.parse_operands_in(parser, "()")
+    parts.operands["all"] = helpers.parse_operands_in(parser, "()")
     helpers.expect(parser, "dim_numbers =")
-    layouts = _match(parser, _DIMENSIONS, "three lists of dimensions")[0]
-    attributes["dimension_numbers"] = OpaqueAttr(f"#mhlo.conv<{' '.join(layouts.split())}>")
+    layouts = " ".join(_match(parser, _DIMENSIONS, "three lists of dimensions")[0].split())
+    parts.properties["dimension_numbers"] = OpaqueAttr(f"#{dialect}.conv<{layouts}>")
     helpers.expect(parser, ", window =")
 
     def parse_entry() -> None:
@@ -158,14 +213,26 @@ def convolution(parser: Parser, attributes: Attributes) -> list[UnresolvedOperan
             rows = helpers.parse_list(parser, "[]", parse_ints)
             if any(len(row) != 2 for row in rows):
                 parser.raise_error("expected pairs of paddings", start)
-            attributes[WINDOW[key]] = _dense(rows, builtin.i64, 2)
+            value = _dense(rows, builtin.i64, 2)
         elif key == "reverse":
-            attributes[WINDOW[key]] = _dense([*map(bool, parse_ints(parser))], builtin.i1)
+            value = _vector(dialect, [*map(bool, parse_ints(parser))], 1)
         else:
-            attributes[WINDOW[key]] = _dense(parse_ints(parser), builtin.i64)
+            value = _vector(dialect, parse_ints(parser))
+        parts.properties[WINDOW[key]] = value
 
     parser.parse_comma_separated_list(parser.Delimiter.BRACES, parse_entry)
-    return names
+
+
+def _vector(dialect: str, values: Sequence[int], width: int = 64) -> Attribute:
+    """A list of integers is an array in `stablehlo`, and a tensor in `mhlo`."""
+    if dialect == "stablehlo":
+        return int_array(tuple(map(int, values)), width)
+    return _dense(values, builtin.IntegerType(width))
+
+
+CONVOLUTION = ReadOnlyForm(
+    "$window$attrs : $types", short=same_type, window=inferred(partial(parse_convolution, "mhlo"))
+)
 
 
 def _match(parser: Parser, pattern: re.Pattern[str], what: str) -> re.Match[str]:
@@ -191,19 +258,23 @@ def _dense(values: Sequence[object], typ: builtin.IntegerType, *inner: int) -> A
     return dense_literal(text, builtin.TensorType(typ, (len(values), *inner)))
 
 
-class ConstantSyntax(_OnlyRead):
+class ConstantSyntax(Syntax):
     """`{attributes} dense<1> : tensor<i32>`, or the generic form without its quotes."""
+
+    is_written = False
 
     def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
         if peek(parser) == "(":
-            return Spelling().parse(parser, cls)
+            return plain_form().parse(parser, cls)
         attributes = parser.parse_optional_attr_dict()
         value, typ = helpers.parse_typed_value(parser)
         return build(cls, (), (typ,), {}, {**attributes, "value": value})
 
 
-class ReduceSyntax(_OnlyRead):
+class ReduceSyntax(Syntax):
     """`(%a init: %zero) applies mhlo.add across dimensions = [0] : ...`, or with a `reducer`."""
+
+    is_written = False
 
     def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
         start, dialect = parser.pos, cls.dialect_name()
@@ -216,7 +287,7 @@ class ReduceSyntax(_OnlyRead):
             helpers.accept(parser, ",")
         applied = parser.parse_identifier() if helpers.accept(parser, "applies") else None
         helpers.expect(parser, "across dimensions =")
-        attributes = {"dimensions": _dense(parse_ints(parser), builtin.i64)}
+        attributes = {"dimensions": _vector(dialect, parse_ints(parser))}
         attributes.update(parser.parse_optional_attr_dict())
         parser.parse_characters(":")
         typ = parser.parse_function_type()
@@ -252,8 +323,10 @@ def _applying(parser: Parser, name: str, scalar: Attribute) -> Region:
     return Region(block)
 
 
-class WhileSyntax(_OnlyRead):
+class WhileSyntax(Syntax):
     """`(%argument = %initial) : types attributes {...} cond { ... } do { ... }`."""
+
+    is_written = False
 
     def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
         unresolved, names = helpers.parse_assignments(parser)

@@ -1,6 +1,7 @@
 """Symbols, functions and regions, as IREE's dialects spell them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Attribute, Operation, Region
@@ -13,6 +14,7 @@ from xdsl_kernelgen.ir.checks import require, require_types
 from xdsl_kernelgen.ir.tokens import peek
 from xdsl_kernelgen.opdefs.syntax import functions, helpers
 from xdsl_kernelgen.opdefs.syntax.directives import Custom, Directive, Property
+from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
 
 _VISIBILITIES = ("public", "private", "nested")
@@ -30,8 +32,12 @@ def _print_visibility(printer: Printer, view: View) -> None:
     printer.print_string(f" {word}")
 
 
+def symbol_form(rest: str, **custom: Any) -> Form:
+    """The visibility, even if that is `public`, then the symbol's name, and then `rest`."""
+    return Form(f"$visibility $sym_name.symbol{rest}", visibility=VISIBILITY, **custom)
+
+
 VISIBILITY = Custom(_parse_visibility, _print_visibility, "sym_visibility")
-"""IREE writes `public` too."""
 
 
 class PropertyList(Directive):
@@ -94,10 +100,8 @@ def _print_function(printer: Printer, view: View) -> None:
     opening = " -> (" if parens else " -> "
     for i, tie in enumerate(tied.ties_of(op, len(inputs), len(outputs))):
         printer.print_string(", " if i else opening)
-        if tie != tied.UNTIED and block is None:
-            printer.print_string(f"%arg{tie}")
-        elif tie != tied.UNTIED and block is not None:
-            printer.print_ssa_value(block.args[tie])
+        if tie != tied.UNTIED:
+            helpers.emit(printer, f"%arg{tie}" if block is None else block.args[tie])
         tied.print_tied_type(printer, outputs[i][0], None if tie == tied.UNTIED else inputs[tie][0])
         printer.print_op_attributes(outputs[i][1])
     printer.print_string(")" if parens else "")
@@ -105,7 +109,7 @@ def _print_function(printer: Printer, view: View) -> None:
 
 
 FUNCTION = Custom(
-    _parse_function, _print_function, f"function_type arg_attrs res_attrs {tied.TIED}"
+    _parse_function, _print_function, f"function_type arg_attrs res_attrs {tied.TIED}", regions=1
 )
 """All that follows the name of a function whose results may be tied to its arguments."""
 
@@ -121,6 +125,8 @@ class ArgumentsAndBody(Directive):
 
     With a keyword the region may be empty, and is then left out. `returns` is what it yields.
     """
+
+    regions = 1
 
     def __init__(
         self, index: int, keyword: str = "", returns: Sequence[Attribute] = (INDEX,) * 3
@@ -141,11 +147,8 @@ class ArgumentsAndBody(Directive):
         region = view.op.regions[self.index]
         if self.keyword and region.first_block is None:
             return
-        printer.print_string(f" {self.keyword}(" if self.keyword else "(")
-        printer.print_list(helpers.entry_block(region).args, printer.print_block_argument)
-        printer.print_string(")")
-        helpers.print_arrow_types(printer, self.returns)
-        helpers.print_body(printer, region)
+        printer.print_string(f" {self.keyword}" if self.keyword else "")
+        helpers.print_arguments_and_body(printer, region, self.returns)
 
     def check(self, view: View) -> None:
         region = view.op.regions[self.index]

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from xdsl.dialects import builtin
-from xdsl.ir import Attribute
+from xdsl.ir import Attribute, Block
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 
 from xdsl_kernelgen.ir.attributes import INDEX, int_array
-from xdsl_kernelgen.ir.checks import require
+from xdsl_kernelgen.ir.checks import require, require_types
 from xdsl_kernelgen.ir.elements import attribute_type
 from xdsl_kernelgen.ir.opaque import OpaqueAttr
 from xdsl_kernelgen.ir.tokens import balanced_end, peek, seek, starts_next_op, verbatim
@@ -25,6 +25,8 @@ class Directive:
 
     properties: Sequence[str] = ()
     """The properties that it spells, and that so stay out of the attribute dictionary."""
+    regions: int | None = 0
+    """How many regions it spells, or `None` for any number."""
 
     def parse(self, parser: Parser, parts: Parts) -> None:
         raise NotImplementedError
@@ -52,8 +54,10 @@ class Custom(Directive):
         read: Callable[[Parser, Parts], None],
         write: Callable[[Printer, View], None],
         properties: str = "",
+        regions: int | None = 0,
     ) -> None:
-        self._read, self._write, self.properties = read, write, properties.split()
+        self._read, self._write = read, write
+        self.properties, self.regions = properties.split(), regions
 
     def parse(self, parser: Parser, parts: Parts) -> None:
         self._read(parser, parts)
@@ -62,21 +66,27 @@ class Custom(Directive):
         self._write(printer, view)
 
 
-def inferred(infer: Callable[[Parser, Parts], None], properties: str = "") -> Custom:
+def inferred(
+    infer: Callable[[Parser, Parts], None], properties: str = "", regions: int = 0
+) -> Custom:
     """A piece with no text. `infer` works out more of the op from what has been read."""
-    return Custom(infer, lambda printer, view: None, properties)
+    return Custom(infer, lambda printer, view: None, properties, regions)
 
 
-def same_types(operands: str, results: str) -> Custom:
-    """A piece with no text, which gives `results` the types of `operands`."""
+class SameTypes(Directive):
+    """A piece with no text, which gives the group `results` the types of the group `operands`."""
 
-    def parse(parser: Parser, parts: Parts) -> None:
-        parts.types[results] = parts.types.get(operands, ())
+    def __init__(self, operands: str, message: str = "takes {}, but gives {}") -> None:
+        self._operands, self._message = operands, message
 
-    def write(printer: Printer, view: View) -> None:
-        require(view.types(results) == view.types(operands), "changes a type")
+    def parse(self, parser: Parser, parts: Parts) -> None:
+        parts.types["results"] = parts.types.get(self._operands, ())
 
-    return Custom(parse, write)
+    def print(self, printer: Printer, view: View) -> None:
+        self.check(view)
+
+    def check(self, view: View) -> None:
+        require_types(view.types(self._operands), view.types("results"), self._message)
 
 
 class Text(Directive):
@@ -163,11 +173,15 @@ class Types(_OfGroup):
 class Arrow(_OfGroup):
     """`-> i32` or `-> (i32, f32)`: the types of a group, or nothing if it is empty."""
 
+    def __init__(self, group: Group, parens: bool = False) -> None:
+        super().__init__(group)
+        self._parens = parens
+
     def parse(self, parser: Parser, parts: Parts) -> None:
         parts.types[self.name] = helpers.parse_arrow_types(parser)
 
     def print(self, printer: Printer, view: View) -> None:
-        helpers.print_arrow_types(printer, view.types(self.name))
+        helpers.print_arrow_types(printer, view.types(self.name), self._parens)
 
 
 class Mixed(_OfGroup):
@@ -235,6 +249,8 @@ class Attributes(Directive):
 class Body(Directive):
     """A space and the op's first region, whose `terminator` may be left out."""
 
+    regions = 1
+
     def __init__(self, terminator: str | None = None) -> None:
         self.terminator = terminator
 
@@ -243,6 +259,15 @@ class Body(Directive):
 
     def print(self, printer: Printer, view: View) -> None:
         helpers.print_body(printer, view.op.regions[0], self.terminator, arguments=True)
+
+
+class BlockBody(Body):
+    """The same, for a region that has a block even if it has no ops."""
+
+    def parse(self, parser: Parser, parts: Parts) -> None:
+        super().parse(parser, parts)
+        if parts.regions[-1].first_block is None:
+            parts.regions[-1].add_block(Block())
 
 
 class Property(Directive):

@@ -30,9 +30,9 @@ class Form(Syntax):
         Form(" $memref[$indices]$attrs : $memref.type",
              "memref=memref *indices:index", "result:element(memref)", "nontemporal")
 
-    In a row, `operands` and `results` declare groups (see `parts.Group`), and `regions` and
-    `successors` say how many the op has, with `None` for any number. On an IRDL class, all these
-    come from the class, and `implied_types` gives the types that follow from others, such as
+    In a row, `operands` and `results` declare groups (see `parts.Group`), and `successors` says
+    how many the op has, with `None` for any number. On an IRDL class, the groups come from the
+    class, and `implied_types` gives the types that follow from others, such as
     `"value:element(result)"`. `properties` names those that are spelt inside the attribute
     dictionary. The placeholders are:
 
@@ -54,7 +54,6 @@ class Form(Syntax):
         results: str = "",
         properties: str = "",
         *,
-        regions: int | None = 0,
         successors: int | None = 0,
         implied_types: str = "",
         defaults: Mapping[str, Attribute] = {},
@@ -62,7 +61,7 @@ class Form(Syntax):
     ) -> None:
         self._template, self._declared, self._custom = template, (operands, results), custom
         self._in_dictionary = frozenset(properties.split())
-        self._regions, self._successors = regions, successors
+        self._successors = successors
         self._implied_types, self.defaults = implied_types, defaults
         self._slices: dict[tuple[int, ...], tuple[tuple[str, slice], ...]] = {}
 
@@ -72,7 +71,6 @@ class Form(Syntax):
         implied = dict(entry.split(":") for entry in self._implied_types.split())
         self.operands = [Group.of_irdl(n, d, implied.get(n, "")) for n, d in definition.operands]
         self.results = [Group.of_irdl(n, d, implied.get(n, "")) for n, d in definition.results]
-        self._regions = len(definition.regions)
 
     @cached_property
     def operands(self) -> list[Group]:
@@ -85,6 +83,11 @@ class Form(Syntax):
     @cached_property
     def segmented(self) -> bool:
         return sum(bool(group.arity) for group in self.operands) > 1
+
+    @cached_property
+    def _regions(self) -> int | None:
+        counts = [directive.regions for directive in self._directives]
+        return None if None in counts else sum(filter(None, counts))
 
     @cached_property
     def _constrained(self) -> list[Group]:
@@ -246,9 +249,8 @@ class Form(Syntax):
         return view
 
     def check(self, op: Operation) -> None:
-        checking = self._checking  # A mistake in the template is reported before one in the op.
         view = self._checked_view(op)
-        for directive in checking:
+        for directive in self._checking:
             directive.check(view)
 
     @cached_property
@@ -288,6 +290,15 @@ class Form(Syntax):
     def _has_dictionary(self) -> bool:
         """A form with a `Custom` directive is trusted to print `view.extra`."""
         return "$attr" in self._template or directives.Custom in map(type, self._directives)
+
+
+class AttributeForm(Form):
+    """The form of an op whose dialect predates properties, and so has attributes in their place."""
+
+    def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
+        op = super().parse(parser, cls)
+        op.attributes, op.properties = op.properties | op.attributes, {}
+        return op
 
 
 def _spread(groups: Sequence[Group], total: int) -> list[int]:

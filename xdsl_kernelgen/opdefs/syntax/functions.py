@@ -119,7 +119,7 @@ def _print(printer: Printer, view: View) -> None:
     print_function_rest(printer, view)
 
 
-FUNCTION = Custom(_parse, _print, "function_type arg_attrs res_attrs")
+FUNCTION = Custom(_parse, _print, "function_type arg_attrs res_attrs", regions=1)
 """All that follows a function's name."""
 
 

@@ -253,9 +253,12 @@ def print_body(
     printer.print_region(region, arguments, False, not implied)
 
 
-def print_arguments_and_body(printer: Printer, region: Region) -> None:
+def print_arguments_and_body(
+    printer: Printer, region: Region, returns: Sequence[Attribute] = ()
+) -> None:
     with printer.in_parens():
         printer.print_list(entry_block(region).args, printer.print_block_argument)
+    print_arrow_types(printer, returns)
     print_body(printer, region)
 
 

@@ -50,7 +50,7 @@ class _Structured(Form):
     """
 
     def __init__(self, template: str, outs: str, properties: str = "", **custom: Any) -> None:
-        super().__init__(template, "*inputs *outputs", "*results", properties, regions=1, **custom)
+        super().__init__(template, "*inputs *outputs", "*results", properties, **custom)
         self.segmented, self._outs = outs == "segments", outs
 
     def operand_sizes(self, op: Operation) -> Sequence[int]:
@@ -191,7 +191,7 @@ def _named(name: str) -> Row:
     else:
         template, outs = f"$head$attrs{_OPERANDS}$results.arrow$payload", "segments"
         names = Names()
-    payload = inferred(parse_payload)
+    payload = inferred(parse_payload, regions=1)
     form = _Structured(template, outs, "cast strides dilations", head=head, payload=payload)
     return _row(form, names, Copies()) if name == "copy" else _row(form, names)
 
@@ -324,7 +324,7 @@ def _with_region(kind: str) -> Row:
         f"$short{_OPERANDS}{dimensions}$attrs$long",
         "last" if kind == "map" else "half",
         short=Custom(parse_short, print_short),
-        long=Custom(parse_long, print_long),
+        long=Custom(parse_long, print_long, regions=1),
     )
     names = Names("mapped" if kind == "map" else "reduced", _argument_names("in", "init"))
     return _row(form, names)
