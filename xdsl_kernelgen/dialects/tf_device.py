@@ -57,68 +57,57 @@ class ReturnOp(Terminator):
     assembly_format = "attr-dict ($values^ `:` type($values))?"
 
 
-def _verify_results(op: Operation) -> None:
-    """The results are what the regions return. Shape inference may refine one side only."""
-    count = sum(len(yielded(region, ReturnOp.name, 0)) for region in op.regions)
-    require(count == len(op.results), f"has {len(op.results)} results but returns {count}")
+class _ReturnsFromRegions(IRDLOperation):
+    """The base of the ops whose results are what their regions return."""
+
+    outputs = var_result_def()
+
+    traits = traits_def(*STATEFUL)
+
+    def verify_(self) -> None:
+        """Types are not compared, since shape inference may refine one side only."""
+        require(self.regions, "needs at least one region")
+        count = sum(len(yielded(region, ReturnOp.name, 0)) for region in self.regions)
+        require(count == len(self.results), f"has {len(self.results)} results but returns {count}")
 
 
 @op_definition
-class ClusterOp(IRDLOperation):
+class ClusterOp(_ReturnsFromRegions):
     """Ops that are compiled as one unit, and may use outer values: `"tf_device.cluster"() ({})`."""
 
     name = "tf_device.cluster"
 
-    outputs = var_result_def()
     body = region_def("single_block")
-
-    traits = traits_def(*STATEFUL)
 
     def __init__(self, body: Region) -> None:
         super().__init__(result_types=[final_types(body)], regions=[body])
 
-    def verify_(self) -> None:
-        _verify_results(self)
-
 
 @op_definition
-class LaunchOp(IRDLOperation):
+class LaunchOp(_ReturnsFromRegions):
     """Ops that run on one named device: `"tf_device.launch"() ({...}) {device = "CPU:0"}`."""
 
     name = "tf_device.launch"
 
-    outputs = var_result_def()
     device = attr_def(StringAttr)
     body = region_def("single_block")
-
-    traits = traits_def(*STATEFUL)
 
     def __init__(self, device: str, body: Region) -> None:
         attributes = {"device": StringAttr(device)}
         super().__init__(result_types=[final_types(body)], attributes=attributes, regions=[body])
 
-    def verify_(self) -> None:
-        _verify_results(self)
-
 
 @op_definition
-class ParallelExecuteOp(IRDLOperation):
+class ParallelExecuteOp(_ReturnsFromRegions):
     """Regions that run at the same time: `"tf_device.parallel_execute"() ({...}, {...})`."""
 
     name = "tf_device.parallel_execute"
 
-    outputs = var_result_def()
     bodies = var_region_def("single_block")
-
-    traits = traits_def(*STATEFUL)
 
     def __init__(self, *regions: Region) -> None:
         types = [typ for region in regions for typ in final_types(region)]
         super().__init__(result_types=[types], regions=[regions])
-
-    def verify_(self) -> None:
-        require(self.bodies, "needs at least one region")
-        _verify_results(self)
 
 
 def _replication(op: Operation) -> tuple[int, int]:

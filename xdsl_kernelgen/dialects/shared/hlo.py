@@ -129,11 +129,7 @@ class _Types(Directive):
 
 
 def _parse_listed_inputs(parser: Parser, parts: Parts) -> None:
-    """`%a, %b` or `(%a, %b)`."""
-    if peek(parser) == "(":
-        parts.operands["all"] = helpers.parse_operands_in(parser, "()")
-    else:
-        parts.operands["all"] = helpers.parse_operands(parser)
+    parts.operands["all"] = helpers.parse_operands_maybe_in_parens(parser)
 
 
 class ReadOnlyForm(AttributeForm, HloForm):

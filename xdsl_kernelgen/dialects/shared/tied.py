@@ -115,8 +115,7 @@ def print_sized_types(printer: Printer, view: View, group: str) -> None:
     sizes = iter(view[dims_of(group)])
     printer.print_string("(")
     for i, value in enumerate(view[group]):
-        printer.print_string(", " if i else "")
-        printer.print_attribute(value.type)
+        helpers.emit(printer, ", " if i else "", value.type)
         print_sizes(printer, value.type, sizes)
     printer.print_string(")")
 
@@ -214,8 +213,7 @@ class TiedSignature(Directive):
 def print_tied_type(printer: Printer, typ: Attribute, tied_to: Attribute | None) -> None:
     """What follows the name of the operand, if the result is tied to one."""
     if typ != tied_to:
-        printer.print_string("" if tied_to is None else " as ")
-        printer.print_attribute(typ)
+        helpers.emit(printer, "" if tied_to is None else " as ", typ)
 
 
 def in_place(stored: bool = False) -> Custom:

@@ -44,9 +44,7 @@ class _BinarySyntax(Syntax):
 
     def parse(self, parser: Parser, cls: type[OpT]) -> OpT:
         start, is_long = parser.pos, peek(parser) == "("
-        names = (
-            helpers.parse_operands_in(parser, "()") if is_long else helpers.parse_operands(parser)
-        )
+        names = helpers.parse_operands_maybe_in_parens(parser)
         properties = parser.parse_optional_properties_dict() if is_long else {}
         attributes = parser.parse_optional_attr_dict()
         parser.parse_characters(":")

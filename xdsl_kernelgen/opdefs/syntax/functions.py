@@ -110,8 +110,7 @@ def _print(printer: Printer, view: View) -> None:
     outputs = entries(view.op, "res_attrs", function_type(view.op).outputs.data)
     if any(attributes for _, attributes in outputs):
         for i, (typ, attributes) in enumerate(outputs):
-            printer.print_string(", " if i else " -> (")
-            printer.print_attribute(typ)
+            helpers.emit(printer, ", " if i else " -> (", typ)
             printer.print_op_attributes(attributes)
         printer.print_string(")")
     else:

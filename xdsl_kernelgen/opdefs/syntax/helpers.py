@@ -51,6 +51,10 @@ def parse_operands_in(parser: Parser, brackets: str) -> list[UnresolvedOperand]:
     return operands
 
 
+def parse_operands_maybe_in_parens(parser: Parser) -> list[UnresolvedOperand]:
+    return parse_operands_in(parser, "()") if peek(parser) == "(" else parse_operands(parser)
+
+
 def parse_types(parser: Parser) -> list[Attribute]:
     """`i32, f32`, or nothing."""
     first, others = parser.parse_optional_type, parser.parse_type

@@ -6,9 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from xdsl.ir import Operation
-from xdsl.traits import (
-    OpTrait,
-)
+from xdsl.traits import OpTrait
 
 from xdsl_kernelgen.opdefs.traits.regions import RunsRegions
 
