@@ -70,9 +70,8 @@ def _parse_for(parser: Parser, parts: Parts) -> None:
     carried = parse_carried(parser, parts, "iter_args", "iter_args")
     counter_type = parser.parse_type() if helpers.accept(parser, ":") else INDEX
     parts.types["lb"] = [counter_type]
-    parts.regions.append(
-        helpers.parse_body(parser, [counter.resolve(counter_type), *carried], _YIELD)
-    )
+    arguments = [counter.resolve(counter_type), *carried]
+    parts.regions.append(helpers.parse_body(parser, arguments, _YIELD))
 
 
 def _print_for(printer: Printer, view: View) -> None:

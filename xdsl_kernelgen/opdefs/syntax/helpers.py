@@ -225,8 +225,14 @@ def print_mixed(
 ) -> None:
     require(static.count(DYNAMIC_INDEX) == len(values), "needs an operand for each dynamic entry")
     dynamic = iter(values)
-    entries = [next(dynamic) if number == DYNAMIC_INDEX else str(number) for number in static]
-    emit(printer, brackets[0], entries, brackets[1])
+    printer.print_string(brackets[0])
+    for i, number in enumerate(static):
+        printer.print_string(", " if i else "")
+        if number == DYNAMIC_INDEX:
+            printer.print_ssa_value(next(dynamic))
+        else:
+            printer.print_string(str(number))
+    printer.print_string(brackets[1])
 
 
 def print_assignments(
