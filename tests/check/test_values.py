@@ -201,3 +201,15 @@ def test_relu6_is_a_maximum_and_a_minimum_even_for_negative_zero():
         f'%r = "tf.Minimum"(%m, %high) : ({V}, {V}) -> {V}',
     )
     assert check(function(V, V, f'%r = "tf.Relu6"(%a) : ({V}) -> {V}'), spelt_out).status == "same"
+
+
+def test_a_fused_multiply_add_of_vectors_is_rounded_to_its_type():
+    """1 + 1/256 lies halfway between two values of bf16."""
+    text = """func.func @main() -> vector<1xf32> {
+      %one = arith.constant dense<1.0> : vector<1xbf16>
+      %small = arith.constant dense<0.00390625> : vector<1xbf16>
+      %sum = vector.fma %one, %one, %small : vector<1xbf16>
+      %wide = arith.extf %sum : vector<1xbf16> to vector<1xf32>
+      return %wide : vector<1xf32>
+    }"""
+    assert results(text)[0].tolist() == [1.0]

@@ -275,3 +275,9 @@ def test_a_file_comes_back_byte_for_byte(path, capsys):
     flags = ["--print-op-generic"] if generic else []
     xDSLOptMain(args=[str(path), "-f", "kernelgen", *flags]).run()
     assert capsys.readouterr().out.rstrip("\n") == expected
+
+
+@pytest.mark.parametrize("literal", ["%s", "[%s]", "[1.0, %s]"])
+def test_a_value_is_no_element_of_a_constant(literal):
+    with pytest.raises(kg.KernelgenError, match="expected numbers in nested brackets"):
+        kg.parse(f"%0 = arith.constant dense<{literal}> : tensor<1xf32>")

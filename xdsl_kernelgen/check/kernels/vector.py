@@ -140,4 +140,4 @@ def _shape_cast(op: Operation) -> Kernel:
 @simple_kernel("vector.fma")
 def _fma(op: Operation, m: Machine, a: Tensor, b: Tensor, c: Tensor) -> tuple[Tensor]:
     data = a.data.astype(np.float64) * b.data + c.data
-    return (Tensor(data.astype(a.data.dtype), any_poison((a, b, c))),)
+    return (Tensor(element_of(op.results[0].type).fit(data), any_poison((a, b, c))),)

@@ -89,6 +89,8 @@ def _check_structure(pieces: list[str], shape: Sequence[int], element: str) -> s
 
     `pieces` alternates between the text around the elements and the elements themselves.
     """
+    if "%" in _COMMENT.sub("", "".join(pieces[::2])):
+        raise ValueError("expected numbers in nested brackets")
     found = "%s".join(pieces[::2])
     found = "".join((_COMMENT.sub("", found) if "//" in found else found).split())
     count = math.prod(shape)
