@@ -71,7 +71,10 @@ def _print_exprs(
 
     text = ", ".join(expr_text(expr, placeholder) for expr in exprs)
     for piece in _PLACEHOLDER.split(text):
-        helpers.emit(printer, values[int(piece[1:])] if piece.startswith("$") else piece)
+        if piece.startswith("$"):
+            printer.print_ssa_value(values[int(piece[1:])])
+        else:
+            printer.print_string(piece)
 
 
 def _parse_subscripts(parser: Parser, parts: Parts) -> None:

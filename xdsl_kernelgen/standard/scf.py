@@ -78,7 +78,8 @@ def _print_for(printer: Printer, view: View) -> None:
     _verify_for(view.op)
     printer.print_ssa_value(view.op.regions[0].block.args[0])
     for word, group in _FOR_BOUNDS:
-        helpers.emit(printer, f" {word} ", view[group])
+        printer.print_string(f" {word} ")
+        printer.print_ssa_value(view[group][0])
     print_carried(printer, view, "iter_args", "iter_args")
     if view.types("lb") != [INDEX]:
         helpers.emit(printer, "  : ", view.types("lb"))

@@ -72,7 +72,8 @@ def _transfer(first: str, second: str) -> Custom:
         require(isinstance(source, builtin.ShapedType), "needs a ranked source")
         defaults = _transfer_defaults(source, vector)
         printer.print_op_attributes({k: v for k, v in view.extra.items() if defaults.get(k) != v})
-        helpers.emit(printer, " : ", view.types(first) + view.types(second))
+        printer.print_string(" : ")
+        printer.print_list(view.types(first) + view.types(second), printer.print_attribute)
 
     return Custom(parse, write)
 
