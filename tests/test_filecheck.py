@@ -12,7 +12,9 @@ from tests.support import ROOT, run
 from xdsl_kernelgen.universe import PASSES
 
 SUITE = ROOT / "tests/filecheck"
-NAMES = sorted(str(path.relative_to(SUITE)) for path in SUITE.rglob("*.mlir"))
+NAMES = sorted(
+    str(path.relative_to(SUITE)) for path in SUITE.rglob("*.mlir") if "Output" not in path.parts
+)
 UNDER_LIT = [
     "transforms/constant_sinking/used_before.mlir",
     "transforms/hoist/remarks.mlir",
