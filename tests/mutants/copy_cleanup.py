@@ -12,7 +12,7 @@ MUTANTS = [
     ("write is None or write.operand is None <<or write.op.parent is not copy.op.parent>>:", ""),
     ("if <<not overwrites(write.op, write.operand)>>:", "False"),
     ("if <<not self.views.are_same(copy.target, write.op.operands[write.operand])>>:", "False"),
-    ("if <<self.timeline.may_be_touched(reads, ignoring=copy.op)>>:", "False"),
+    ("if <<self.timeline.may_be_touched(reads, ignoring=[copy.op])>>:", "False"),
     # The source replaces a temporary
     ("if <<first is not None and first.op is not copy.op>>:", "False"),
     ("if <<self._is_source_dead(copy)>>: return is_to_target", "True"),
@@ -81,7 +81,7 @@ MUTANTS = [
     ("first is not None <<and self.is_dead_store(first)>>", ""),
     # A broadcast instead
     ("for write in <<self.touching(small)>>:", "()"),
-    ("for write in <<self.touching(small)>>:", "self.touching(small, copy.op)"),
+    ("for write in <<self.touching(small)>>:", "self.touching(small, [copy.op])"),
     ('<<self.require_untouched(large, "source", "after it is broadcast", first)>>', "pass"),
     (
         "self.order.start[first], <<self.order.live_range_end(copy.op, first)>>",

@@ -4,8 +4,6 @@ from bisect import bisect_left, bisect_right, insort
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from operator import attrgetter
 
-from xdsl.ir import SSAValue
-
 from xdsl_kernelgen.analysis.buffers.model import Access
 from xdsl_kernelgen.analysis.buffers.views import Box, Views
 from xdsl_kernelgen.analysis.order import Point
@@ -67,10 +65,8 @@ class AccessIndex:
         for table in self.reads, self.writes, self.frees:
             table.pop(key, None)
 
-    def keys_near(self, key: Hashable, value: SSAValue) -> list[Hashable]:
-        """Keys that have all the accesses of `key` which may touch `value`, and few others."""
-        if (box := self._views.box(value)) is None:
-            return [key]
+    def keys_near(self, key: Hashable, box: Box) -> list[Hashable]:
+        """Keys that have all the accesses of `key` which may touch `box`, and few others."""
         if key not in self._grids:
             self._split(key, box)
         cell = self._grids[key].cell_of(box) if key in self._grids else None

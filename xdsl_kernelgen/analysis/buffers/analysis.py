@@ -33,14 +33,12 @@ class FunctionBuffers:
     def __init__(self, aliasing: Aliasing, views: Views) -> None:
         self.aliasing, self.views, self.flow = aliasing, views, aliasing.flow
         self.function, self.order = self.flow.function, self.flow.order
+        self.roots_of = self.flow.roots_of
+        """Gives the roots that a value may point into. There is at least one."""
 
     @cached_property
     def timeline(self) -> Timeline:
         return Timeline(self.aliasing, self.views)
-
-    def roots_of(self, value: SSAValue) -> tuple[Root, ...]:
-        """The roots that `value` may point into. There is at least one."""
-        return self.flow.roots_of(value)
 
     def temporary_of(self, value: SSAValue) -> Root | None:
         """The root of `value`, if it is all of a temporary, in any shape."""

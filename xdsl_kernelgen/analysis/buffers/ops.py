@@ -80,7 +80,7 @@ def buffer_usages(op: Operation) -> list[Usage]:
     if facts.trait_of(op, Structured):
         return structured_usages(op)
     usages = usages_of(op)
-    if not facts.trait_of(op, IsView) and buffers_defined_by(op):
+    if buffers_defined_by(op) and not facts.trait_of(op, IsView):
         # A buffer that it defines may be one of its operands.
         for index, value in enumerate(operands_of(op)):
             if is_buffer(value):
@@ -90,6 +90,8 @@ def buffer_usages(op: Operation) -> list[Usage]:
 
 def buffers_defined_by(op: Operation) -> list[SSAValue]:
     """Among its results, and the arguments of its regions and its successors."""
+    if not op.regions and not op.successor_uses:
+        return list(filter(is_buffer, op.results))
     values: list[SSAValue] = list(op.results)
     for region in op.regions:
         if region.first_block is not None:

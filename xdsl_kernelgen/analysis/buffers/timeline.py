@@ -1,7 +1,7 @@
 """What touches a buffer between two program points."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -143,7 +143,7 @@ class Timeline:
 
     # Questions about a buffer, and all that may alias it.
 
-    def touching(self, window: Window) -> Iterator[Access]:
+    def touching(self, window: Window, ignoring: Container[Operation] = ()) -> Iterator[Access]:
         """The accesses that may touch the memory of the window's buffer, in no particular order."""
         value = window.buffer
         starts: dict[Hashable, Point] = {}  # For each conflicting class, where its search starts.
@@ -153,16 +153,17 @@ class Timeline:
             for alias_class in self.aliasing.conflicts_of(root, window.high):
                 low = window.low if alias_class in from_the_start else root.escaped_from
                 starts[alias_class] = min(low, starts.get(alias_class, low))
-        narrowed: dict[Hashable, Point] = {}
-        for alias_class, low in starts.items():
-            narrowed.update(dict.fromkeys(self._index.keys_near(alias_class, value), low))
-        for access in self._accesses_under(narrowed, window):
+        if (box := self.views.box(value)) is not None:
+            starts = {k: low for c, low in starts.items() for k in self._index.keys_near(c, box)}
+        for access in self._accesses_under(starts, window):
+            if access.op in ignoring:
+                continue
             if access.buffer is None or not self._is_elsewhere(access, access.buffer, value):
                 yield access
 
-    def may_be_touched(self, window: Window, ignoring: Operation | None = None) -> bool:
+    def may_be_touched(self, window: Window, ignoring: Container[Operation] = ()) -> bool:
         try:
-            return any(access.op is not ignoring for access in self.touching(window))
+            return any(self.touching(window, ignoring))
         except TooManyAccessesError:
             return True
 

@@ -102,6 +102,8 @@ class _Tracer:
         around = op if is_unknown else flow.unknown_around.get(op.parent)
         if around is not None:
             flow.unknown_around.update(dict.fromkeys(child_blocks(op), around))
+        if isinstance(trait, Structured):
+            return
         if isinstance(trait, Loop) and not isinstance(trait, CountedLoop):
             flow.guards.append(op)  # It may never end.
         groups = carried_by(op) or ()

@@ -73,8 +73,10 @@ class _View(NamedTuple):
     number: int
     """Equal for two values that are the same elements in the same arrangement."""
     is_injective: bool
-    is_aligned: bool
-    is_within_bounds: bool
+    aligned_as: SSAValue
+    """The base, or the last `memref.view` on the way from it."""
+    is_static: bool
+    """Whether each view on the way has constant offsets and sizes, which the verifier checks."""
     without_casts: SSAValue
     without_reshapes: SSAValue
     base: SSAValue
@@ -142,11 +144,11 @@ class Views:
 
     def is_aligned(self, value: SSAValue) -> bool:
         """Whether each element has the alignment that its type implies."""
-        return self._of(value).is_aligned
+        return has_aligned_elements(self._of(value).aligned_as)
 
     def is_within_bounds(self, value: SSAValue) -> bool:
         """Whether constant sizes and offsets show that `value` lies inside its buffer."""
-        return self._of(value).is_within_bounds
+        return self._of(value).is_static and element_count(self.base(value).type) is not None
 
     def _of(self, value: SSAValue) -> _View:
         if (known := self._views.get(value)) is not None:
@@ -170,8 +172,8 @@ class Views:
         return _View(
             self._number(op.name_ if isinstance(op, memref.GetGlobalOp) else value),
             is_injective=self._trusts_strides if by_type is None else by_type,
-            is_aligned=has_aligned_elements(value),
-            is_within_bounds=element_count(value.type) is not None,
+            aligned_as=value,
+            is_static=True,
             without_casts=value,
             without_reshapes=value,
             base=value,
@@ -182,19 +184,19 @@ class Views:
         if view_source(value) is None or not isinstance(op, Operation):  # A loop passes it on.
             return source
         keeps_apart = isinstance(op, _KEEP_ELEMENTS_APART)
-        is_static = element_count(value.type) is not None and len(op.operands) == 1
-        is_within_bounds = source.is_within_bounds and keeps_apart and is_static
+        has_constant_sizes = element_count(value.type) is not None and len(op.operands) == 1
+        is_static = source.is_static and keeps_apart and has_constant_sizes
         if isinstance(op, memref.CastOp):
-            return source._replace(is_within_bounds=is_within_bounds)
+            return source._replace(is_static=is_static)
 
         operands = [v if (n := constant_int(v)) is None else n for v in op.operands[1:]]
         key = (op.name, source.number, *operands, *sorted(op.properties.items()), value.type)
-        by_type, is_of_bytes = is_injective_by_type(value), isinstance(op, memref.ViewOp)
+        by_type = is_injective_by_type(value)
         view = _View(
             self._number(value if isinstance(op, ReshapeOp) else key),
             is_injective=source.is_injective and keeps_apart if by_type is None else by_type,
-            is_aligned=has_aligned_elements(value) if is_of_bytes else source.is_aligned,
-            is_within_bounds=is_within_bounds,
+            aligned_as=value if isinstance(op, memref.ViewOp) else source.aligned_as,
+            is_static=is_static,
             without_casts=value,
             without_reshapes=source.without_reshapes if isinstance(op, _RESHAPES) else value,
             base=source.base,

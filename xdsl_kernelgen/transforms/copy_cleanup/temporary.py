@@ -41,6 +41,14 @@ class TemporaryUses:
         flow = self._buffers.flow
         return {each: op for op, index in self._uses for each in flow.requirements(op, index)}
 
+    @cached_property
+    def are_only_accesses(self) -> bool:
+        """Whether each use reads or writes the allocation itself, and does nothing else with it."""
+        if len(self.users_of) > 1 or self.refusal is not None or not self.root.is_private:
+            return False
+        accessed = {(access.op, access.operand) for access in self.root.accesses}
+        return accessed.issuperset(self._uses)
+
     def _add_use(self, value: SSAValue, op: Operation, index: int) -> None:
         self.users_of[value][op] = None
         self._uses.append((op, index))

@@ -100,14 +100,18 @@ class Rule(ABC):
 
         If that value cannot be told from the others, only all of `root` can be replaced.
         """
+        whole = self.buffers.all_stored_values(root)
         stored = self.buffers.stored_value_after(copy.op, root)
         if stored is None:
-            return plan(copy, self.buffers.all_stored_values(root))
+            return plan(copy, whole)
+        is_the_only_one = stored.is_the_only_one
+        if is_the_only_one and self.temporaries.uses_of(whole).are_only_accesses:
+            return plan(copy, whole)  # The stored value has the same uses and obstacles.
         is_worth_trying = try_whole_buffer and (side, root) not in self.context.failed_attempts
-        if not is_worth_trying and not stored.is_the_only_one:
+        if not is_worth_trying and not is_the_only_one:
             return plan(copy, stored)
         try:
-            return plan(copy, self.buffers.all_stored_values(root))
+            return plan(copy, whole)
         except Refusal:
             return plan(copy, stored)._replace(failed_attempt=(side, root))
 
@@ -136,19 +140,18 @@ class Rule(ABC):
         later = self.timeline.reads(root, self.order.start[op], stored.until)
         return all(read.op is op for read in later)
 
-    def touching(self, window: Window, ignoring: Operation | None = None) -> Iterator[Access]:
-        """The accesses in `window`, but for those of one op. Refuses if there are too many."""
+    def touching(self, window: Window, ignoring: Sequence[Operation] = ()) -> Iterator[Access]:
+        """The accesses in `window`, but for those of some ops. Refuses if there are too many."""
         try:
-            yield from (each for each in self.timeline.touching(window) if each.op is not ignoring)
+            yield from self.timeline.touching(window, ignoring)
         except TooManyAccessesError as error:
             reason = f"it is behind over {MAX_COMPARISONS} accesses to other parts, such as {{op}}"
             raise Refusal(f"{reason} at {{at}}", error.access.op) from None
 
     def require_untouched(self, window: Window, side: str, when: str, *ignoring: Operation) -> None:
         """Refuses at the first access in `window` that is not by one of the ops in `ignoring`."""
-        for access in self.touching(window):
-            if access.op not in ignoring:
-                raise self.conflict(side, window.buffer, access, when)
+        for access in self.touching(window, ignoring):
+            raise self.conflict(side, window.buffer, access, when)
 
     def conflict(self, side: str, value: SSAValue, access: Access, when: str) -> Refusal:
         """The refusal for an `access` to `value` that is in the way. `when` ends its sentence."""

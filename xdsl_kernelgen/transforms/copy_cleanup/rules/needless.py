@@ -43,7 +43,7 @@ class Needless(Rule):
             return None
         low, high = self.order.start[copy.op], self.order.end(write.op)
         reads = Window(copy.target, low, high).only_reads()
-        if self.timeline.may_be_touched(reads, ignoring=copy.op):
+        if self.timeline.may_be_touched(reads, ignoring=[copy.op]):
             return None
         summary = f"its target is overwritten at {position_of(write.op).short} before it is read"
         return CopyPlan(summary, self.timeline.relies_on_noalias(reads))

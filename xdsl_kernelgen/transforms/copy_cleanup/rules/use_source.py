@@ -115,7 +115,7 @@ class UseSource(Rule):
                 raise Refusal("its target is passed on to {op} at {at}", op)
 
     def _require_source_left_alone(self, copy: Copy, uses: TemporaryUses, window: Window) -> None:
-        for write in self.touching(window, ignoring=copy.op):
+        for write in self.touching(window, ignoring=[copy.op]):
             if not self._updates_source_in_place(write, copy, uses):
                 raise self.conflict("source", copy.source, write, "before the last read")
 

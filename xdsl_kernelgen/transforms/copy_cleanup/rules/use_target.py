@@ -89,6 +89,9 @@ class UseTarget(Rule):
         root = self.buffers.temporary_of(copy.operands[0])
         if root is None or not self._is_final(root, copy):
             return False
+        nearest = next(self.timeline.full_overwrites(root, copy, later=False), None)
+        if nearest is None or self.timeline.previous_write(root, nearest.point) is None:
+            return False  # This is the common case, and quick to tell.
         stored = self.buffers.stored_value_after(copy, root)
         if stored is None or stored.start is None:
             return False
@@ -152,7 +155,7 @@ class UseTarget(Rule):
     def _fills_in_the_way(self, copy: Copy, stored: StoredValue, window: Window) -> list[Operation]:
         """The fills of the target in `window`. Any other access that is in the way is refused."""
         fills: dict[Operation, None] = {}
-        for access in self.touching(window, ignoring=copy.op):
+        for access in self.touching(window, ignoring=[copy.op]):
             if self._will_update_in_place(access, copy, stored):
                 continue
             if access.op.parent is not copy.op.parent or not is_scalar_fill(access.op):
@@ -174,6 +177,6 @@ class UseTarget(Rule):
         self, window: Window, fill: Operation, copy: Copy, fills: Sequence[Operation]
     ) -> None:
         self.require_no_guard(window, fill)
-        if any(access.op not in fills for access in self.touching(window, ignoring=copy.op)):
+        if any(access.op not in fills for access in self.touching(window, ignoring=[copy.op])):
             reason = "its target is filled at {at} while the source is computed"
             raise Refusal(f"{reason}, and that cannot move up", fill)
