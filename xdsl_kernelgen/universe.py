@@ -6,7 +6,7 @@ import inspect
 import os
 import sys
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from importlib import import_module
 from importlib.metadata import entry_points
 from types import FrameType
@@ -79,12 +79,16 @@ def _protect_output() -> None:
 class _YieldingUniverse(Universe):
     """Gives up a dialect name that another plugin registers, or xDSL would refuse to start."""
 
+    @cached_property
+    def _taken(self) -> set[str]:
+        """xDSL asks five times as it starts, and each search reads every installed package."""
+        others = (plugin.load() for plugin in entry_points(group="xdsl.universe"))
+        return {name for other in others if other is not self for name in other.all_dialects}
+
     @property
     def all_dialects(self) -> dict[str, Callable[[], Dialect]]:
         _protect_output()
-        others = (plugin.load() for plugin in entry_points(group="xdsl.universe"))
-        taken = {name for other in others if other is not self for name in other.all_dialects}
-        return {name: factory for name, factory in self._offered.items() if name not in taken}
+        return {name: factory for name, factory in self._offered.items() if name not in self._taken}
 
     @all_dialects.setter
     def all_dialects(self, offered: dict[str, Callable[[], Dialect]]) -> None:

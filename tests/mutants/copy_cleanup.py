@@ -69,7 +69,7 @@ MUTANTS = [
         "pass",
     ),
     ("end = <<self.order.live_range_end(copy.op, fill)>>", "self.order.start[copy.op]"),
-    ("<<or not self.order.dominates(write.op, copy.op)>>", ""),
+    ("if <<not self.order.dominates(write.op, copy.op)>>: return None", "False"),
     ("if <<element_type(write.buffer.type) != element_type(copy.source.type)>>:", "False"),
     ("return write.op if <<is_all or self.views.are_same(filled, source)>>", "True"),
     ("<<isinstance(filled.owner, ALLOCATIONS) and>> filled is self.views.base(source)", ""),
@@ -209,7 +209,7 @@ MUTANTS = [
     ),
     ("<<or layouts.has_negative_offset(result)>>", ""),
     # What touches a buffer
-    ("if <<any(map(is_tensor, operands_of(op)))>>:", "False"),
+    ("if <<not types.isdisjoint(TENSORS)>>:", "False"),
     ("flow.guards.append(op) if <<not trait_of(op, Asserts)>>:", "False"),
     ("if <<isinstance(trait, Loop) and not isinstance(trait, CountedLoop)>>:", "False"),
     ("if <<op.successor_uses and self._order.has_cycle(op.parent)>>:", "False"),
@@ -246,6 +246,8 @@ MUTANTS = [
     ("<<and root.escapes_through is None>>", ""),
     ("<<found |= flow.requirements(use.operation, use.index)>>", "pass"),
     # Aliasing
+    ("is_hidden = <<root.escaped_from == NEVER and>> not self.flow.order", ""),
+    ("NEVER <<and not self.flow.order.has_parallel_loop>>", ""),
     ("<<gone_from > self.flow.order.live_range_end(until, root.op)>>", "True"),
     ("<<and not self._arguments[root.index].may_be_invalid>>", ""),
     ("<<or not self._views.is_within_bounds(value)>>", ""),

@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from xdsl.context import Context
 
 import xdsl_kernelgen as kg
 from benchmarks import workloads
@@ -319,3 +320,10 @@ def test_strides_are_trusted_again_once_the_view_that_folds_elements_has_gone():
       return
     }}"""
     assert "memref.copy" not in cleaned(text, assume_noalias=False)[0]
+
+
+@pytest.mark.parametrize("name", REMOVED)
+def test_the_output_is_the_same_when_nobody_wants_the_remarks(name):
+    module = kg.parse(REMOVED[name], allow_unregistered=True)
+    CopyCleanupPass().apply(Context(), module)
+    assert kg.to_text(module) == cleaned(REMOVED[name], assume_noalias=False)[0]

@@ -158,3 +158,9 @@ def test_its_callees_assume_nothing_about_their_arguments():
     }}"""
     for source, removed in (text, 1), (text + overlapping, 0):
         assert CopyCleanupPass().run(read(source)).summary["copies_removed"] == removed
+
+
+def test_what_the_driver_has_let_through_is_still_left_alone():
+    text = f"func.func @f() {{\n  {CYCLE}\n  return\n}}"
+    done = run("xdsl-opt", "-p", "copy-cleanup{remarks=true}", stdin=text)
+    assert "@f left alone, since MLIR would refuse 'arith.addi'" in done.stderr

@@ -45,6 +45,9 @@ class Kind(Enum):
     UNKNOWN = "may do anything"
 
 
+_OPAQUE = (Kind.STATEFUL, Kind.UNKNOWN)
+
+
 class Effects(NamedTuple):
     """What an op does by itself. The ops in its regions, and its callees, count on top."""
 
@@ -56,7 +59,7 @@ class Effects(NamedTuple):
     @property
     def is_opaque(self) -> bool:
         """Whether the op may change memory that is not among its operands."""
-        return self.kind is Kind.STATEFUL or self.kind is Kind.UNKNOWN or bool(self.calls)
+        return self.kind in _OPAQUE or bool(self.calls)
 
 
 _PLAIN = (

@@ -50,6 +50,7 @@ class Order:
         """Entry `i` is the innermost parallel loop around the points up to `_parallel_ends[i]`."""
         for region in function.regions:
             self._number_region(region)
+        self.has_parallel_loop = bool(self._parallel_ends)
 
     def _number_region(self, region: Region) -> None:
         first = region.first_block

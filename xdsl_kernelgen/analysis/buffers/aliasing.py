@@ -80,6 +80,8 @@ class Aliasing:
     def classes_of(self, root: Root, point: Point) -> list[AliasClass]:
         """The classes that an access to `root` at `point` is in."""
         classes: list[AliasClass] = [root]
+        if self._has_no_alias(root):
+            return classes
         if root.kind is RootKind.UNKNOWN:
             classes.append(UNKNOWN)
         elif self.is_reachable(root, point):
@@ -99,6 +101,8 @@ class Aliasing:
 
     def conflicts_of(self, root: Root, point: Point) -> list[AliasClass]:
         """The classes whose accesses may touch `root`, up to `point`."""
+        if self._has_no_alias(root):
+            return [root]
         if root.kind is RootKind.UNKNOWN:
             return [UNKNOWN, REACHABLE]
         classes: list[AliasClass] = [root]
@@ -114,6 +118,11 @@ class Aliasing:
             else:
                 classes += [(_BY_NAME, each) for each in argument.globals]
         return classes
+
+    def _has_no_alias(self, root: Root) -> bool:
+        """Most roots are like this, and it is quick to tell."""
+        is_hidden = root.escaped_from == NEVER and not self.flow.order.has_parallel_loop
+        return is_hidden and root.kind is RootKind.TEMPORARY
 
     def is_reachable(self, root: Root, point: Point) -> bool:
         """Whether unknown code or another thread can touch `root` at `point`."""

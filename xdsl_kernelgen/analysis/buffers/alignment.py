@@ -15,7 +15,7 @@ MALLOC_ALIGNMENT = 16
 
 def allocation_alignment(allocation: memref.AllocOp | memref.AllocaOp) -> int:
     """What it states, or else what its elements imply."""
-    element = element_type(allocation.memref.type)
+    element = element_type(allocation.results[0].type)
     return int_attr(allocation, "alignment") or natural_alignment(element)
 
 

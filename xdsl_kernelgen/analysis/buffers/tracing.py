@@ -16,7 +16,7 @@ from xdsl_kernelgen.analysis.buffers.flow import BufferFlow, PendingAccess, oper
 from xdsl_kernelgen.analysis.buffers.model import CallSummary, Requirement, Root, RootKind
 from xdsl_kernelgen.analysis.effects import Effects, Kind, effects_of, usages_of
 from xdsl_kernelgen.analysis.regions import carried_by, how_regions_run, senders_of
-from xdsl_kernelgen.ir.attributes import is_buffer, is_tensor, refers_to_memory
+from xdsl_kernelgen.ir.attributes import TENSORS, is_buffer, is_tensor, refers_to_memory
 from xdsl_kernelgen.ir.edits import operands_of
 from xdsl_kernelgen.ir.walk import child_blocks
 from xdsl_kernelgen.opdefs.facts import is_constant, trait_of
@@ -69,15 +69,16 @@ class _Tracer:
 
     def _visit(self, op: Operation) -> None:
         flow, effects = self._flow, effects_of(op)
-        if effects in _NO_EFFECTS and _is_on_scalars(op):
-            return
+        types = {value.type.__class__ for value in operands_of(op) + op.results}
+        if types <= _SCALARS and effects in _NO_EFFECTS and not (op.regions or op.successor_uses):
+            return  # Most ops are like this, such as those inside a `linalg.generic`.
         is_unknown = effects.is_opaque
         if op.regions:
             is_unknown = is_unknown or not how_regions_run(op)
             self._visit_regions(op, is_unknown)
         if op.successor_uses and self._order.has_cycle(op.parent):
             flow.guards.append(op)
-        if any(map(is_tensor, operands_of(op))):
+        if not types.isdisjoint(TENSORS):
             self._visit_tensors(op)
 
         if (summary := flow.summary_of(op)) is not None:
@@ -127,9 +128,8 @@ class _Tracer:
         if effects.kind is Kind.READS:
             self._pending.append(PendingAccess(op, self._flow.unknown, Usage.READS))
         count = self._flow.forwards_from.get(op)
-        if count == 0 or not any(map(refers_to_memory, operands_of(op))):
-            return
-        if self._is_compared_address(op):
+        has_memory = any(map(refers_to_memory, operands_of(op)))
+        if count == 0 or not has_memory or self._is_compared_address(op):
             return
         if op.name in ops.ATOMICS:
             self._atomics.append(op)
@@ -261,10 +261,3 @@ class _Tracer:
         roots = self._flow.roots_of(next(filter(is_buffer, atomic.operands)))
         in_parallel = self._order.parallel_loop_at(self._order.start[atomic]) is not None
         return in_parallel or not all(root.is_private for root in roots)
-
-
-def _is_on_scalars(op: Operation) -> bool:
-    """Most ops are, such as those inside a `linalg.generic`, and that is quick to tell."""
-    if op.regions or op.successor_uses:
-        return False
-    return _SCALARS.issuperset([value.type.__class__ for value in operands_of(op) + op.results])

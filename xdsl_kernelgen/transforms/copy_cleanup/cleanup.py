@@ -160,10 +160,11 @@ class _Sweep:
 
     def _carry_out(self, copy: Operation, plan: CopyPlan) -> None:
         report = self._cleanup.report
-        assumption = _ASSUMPTION if plan.relies_on_noalias else ""
-        report.applied(copy, f"copy removed: {plan.summary}{assumption}")
-        report.summary["copies_removed"] += 1
-        report.summary["bytes_removed"] += explain.copied_bytes(copy) or 0
+        if report.is_wanted:
+            assumption = _ASSUMPTION if plan.relies_on_noalias else ""
+            report.applied(copy, f"copy removed: {plan.summary}{assumption}")
+            report.summary["copies_removed"] += 1
+            report.summary["bytes_removed"] += explain.copied_bytes(copy) or 0
         del self._refusals[copy]
         self._has_changed = True
         if plan.failed_attempt is not None:

@@ -23,6 +23,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from xdsl_kernelgen.analysis.buffers import Window
 from xdsl_kernelgen.analysis.buffers.ops import ALLOCATIONS, fill_value, is_copy
+from xdsl_kernelgen.analysis.buffers.structured import passed_through
 from xdsl_kernelgen.analysis.regions import can_capture
 from xdsl_kernelgen.ir import floats
 from xdsl_kernelgen.ir.attributes import element_type
@@ -40,14 +41,14 @@ class Refill(Rule):
     """Fills the target of a copy whose source holds one value throughout."""
 
     def plan(self, copy: Copy) -> CopyPlan | None:
-        if not self.can_be_stored_to(copy):
+        constant, fill = self._splat(copy.source), self.last_full_write(copy)
+        if (constant is None and fill is None) or not self.can_be_stored_to(copy):
             return None
-        if (constant := self._splat(copy.source)) is not None:
+        if constant is not None:
             if not self.context.has_linalg:
                 raise Refusal("a fill could replace it, but its module has no linalg op")
             summary = "its source is a splat constant, so its target is filled"
             return CopyPlan(summary, rewrite=partial(self._fill_with_constant, copy, constant))
-        fill = self.last_full_write(copy)
         if fill is None or (value := fill_value(fill)) is None:
             return None
         if (plan := self.plan_single_write(copy)) is not None:
@@ -105,10 +106,15 @@ class Refill(Rule):
         return None
 
     def last_full_write(self, copy: Copy) -> Operation | None:
-        """The last write before the copy, if that is on every path and is to all of the source."""
+        """The last write before the copy, if it is on every path and is to all of the source.
+
+        It must also compute nothing, as a fill or a broadcast does not.
+        """
         root = self.buffers.roots_of(copy.source)[0]
         write = self.timeline.previous_write(root, self.order.start[copy.op])
-        if write is None or write.buffer is None or not self.order.dominates(write.op, copy.op):
+        if write is None or write.buffer is None or passed_through(write.op) is None:
+            return None
+        if not self.order.dominates(write.op, copy.op):
             return None
         if not all(map(can_capture, self.order.ancestors(copy.op, write.op)[1:])):
             return None  # What it has written with is out of reach at the copy.
