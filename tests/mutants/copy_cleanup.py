@@ -209,6 +209,7 @@ MUTANTS = [
     ),
     ("<<or layouts.has_negative_offset(result)>>", ""),
     # What touches a buffer
+    ("count = <<None if effects.operands else>> self._flow.forwards_from.get(op)", ""),
     ("if <<not types.isdisjoint(TENSORS)>>:", "False"),
     ("flow.guards.append(op) if <<not trait_of(op, Asserts)>>:", "False"),
     ("if <<isinstance(trait, Loop) and not isinstance(trait, CountedLoop)>>:", "False"),

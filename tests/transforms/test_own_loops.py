@@ -21,7 +21,7 @@ from xdsl.traits import (
 )
 
 import xdsl_kernelgen as kg
-from xdsl_kernelgen.dialects.traits import Carried, Loop, reads
+from xdsl_kernelgen.dialects.traits import Carried, Loop, reads, writes
 from xdsl_kernelgen.transforms.copy_cleanup import CopyCleanupPass
 from xdsl_kernelgen.transforms.plan_memory import PlanMemoryPass
 from xdsl_kernelgen.transforms.reduce_while import ReduceAnyWhilePass
@@ -131,6 +131,12 @@ def test_a_carried_buffer_is_followed():
         CopyCleanupPass(), ctx, start + carrying("%t", fill("%a"), "%a") + read("%r")
     )
     assert "written at 6:7, and its source must not change" in remark
+
+
+def test_what_it_does_to_a_carried_buffer_counts():
+    body = alloc("%t") + copy("%in", "%t") + carrying("%t", read("%a"), "%a")
+    _, (remark,) = run(CopyCleanupPass(), context(LOOP, writes("values")), body)
+    assert "its target escapes through 'my.repeat'" in remark
 
 
 def test_it_is_never_given_other_strides():

@@ -127,7 +127,8 @@ class _Tracer:
     def _visit_known(self, op: Operation, effects: Effects) -> None:
         if effects.kind is Kind.READS:
             self._pending.append(PendingAccess(op, self._flow.unknown, Usage.READS))
-        count = self._flow.forwards_from.get(op)
+        # The operands that it passes on need no access, unless it has effects of its own.
+        count = None if effects.operands else self._flow.forwards_from.get(op)
         has_memory = any(map(refers_to_memory, operands_of(op)))
         if count == 0 or not has_memory or self._is_compared_address(op):
             return
