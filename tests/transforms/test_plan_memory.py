@@ -168,3 +168,25 @@ def test_a_plot_that_cannot_be_made_is_a_short_error(name, setup, message, tmp_p
     (line,) = done.stderr.splitlines()
     assert message in line
     assert not [*tmp_path.iterdir()]
+
+
+def test_a_live_range_ends_with_its_block():
+    """What `linalg.add` writes outlives its block, so it belongs with the allocation."""
+    m = "memref<4xi32>"
+    text = f"""func.func @f(%k: i32, %p: i1, %q: i1) -> i32 {{
+      %i = arith.constant 1 : index
+      %t = memref.alloc() : {m}
+      %u = memref.alloc() : {m}
+      linalg.fill ins(%k : i32) outs(%u : {m})
+      memref.copy %u, %t : {m} to {m}
+      scf.if %p {{
+        scf.if %q {{
+          linalg.fill ins(%k : i32) outs(%t : {m})
+          memref.copy %t, %u : {m} to {m}
+        }}
+        linalg.add ins(%u, %u : {m}, {m}) outs(%t : {m})
+      }}
+      %x = memref.load %t[%i] : {m}
+      return %x : i32
+    }}"""
+    assert check_properties(PASS, text)
