@@ -214,6 +214,16 @@ def test_nothing_from_outside_is_brought_into_an_isolated_one():
     assert "its source must not change" in remark.message
 
 
+def test_an_isolated_one_keeps_its_own_name_for_a_carried_buffer():
+    ctx = context(LOOP, RecursiveMemoryEffect(), IsolatedFromAbove())
+    body = "%i = arith.constant 0 : index\n" + alloc("%t") + copy("%a", "%t")
+    body += read("%t").replace("%n", "%i")
+    module, remarks = run(CopyCleanupPass(), ctx, carrying("%in", body, "%a"))
+    assert remarks == ["copy removed: its readers use the source"]
+    (load,) = (op for op in module.walk() if op.name == "memref.load")
+    assert load.memref is load.parent.args[0]
+
+
 def test_reduce_while_reads_the_same_description():
     module, _ = run(ReduceAnyWhilePass(), DESCRIBED["trait"], carrying("%in", read("%out"), "%a"))
     assert '"my.repeat"(%arg0) (' in str(module)

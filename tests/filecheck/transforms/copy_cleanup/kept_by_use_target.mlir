@@ -470,3 +470,23 @@ func.func @f(%k: i32, %i: index) -> memref<4xi32> {
   memref.copy %t, %c : memref<4xi32> to memref<4xi32>
   return %t : memref<4xi32>
 }
+
+// -----
+
+// The one call passes two buffers, but whoever gets the function as a value may pass one twice.
+func.func private @g(%in: memref<4xi32>, %out: memref<4xi32>) {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.add ins(%in, %in : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+  // expected-remark @+1 {{its target may be read by 'linalg.add'}}
+  memref.copy %t, %out : memref<4xi32> to memref<4xi32>
+  %twice = memref.cast %out : memref<4xi32> to memref<?xi32>
+  linalg.add ins(%twice, %twice : memref<?xi32>, memref<?xi32>) outs(%twice : memref<?xi32>)
+  return
+}
+
+func.func @f(%a: memref<4xi32>) -> memref<4xi32> {
+  %b = memref.alloc() : memref<4xi32>
+  call @g(%a, %b) : (memref<4xi32>, memref<4xi32>) -> ()
+  %value = "func.constant"() <{value = @g}> : () -> ((memref<4xi32>, memref<4xi32>) -> ())  // obstacle
+  return %b : memref<4xi32>
+}
