@@ -108,7 +108,7 @@ class Refill(Rule):
     def last_full_write(self, copy: Copy) -> Operation | None:
         """The last write before the copy, if it is on every path and is to all of the source.
 
-        It must also compute nothing, as a fill or a broadcast does not.
+        It must only move values, as a fill or a broadcast does, and compute none.
         """
         root = self.buffers.roots_of(copy.source)[0]
         write = self.timeline.previous_write(root, self.order.start[copy.op])
