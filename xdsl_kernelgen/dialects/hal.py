@@ -16,18 +16,10 @@ from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.opaque import opaque_classes
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
-from xdsl_kernelgen.opdefs.syntax.directives import (
-    Body,
-    Directive,
-    Property,
-    SameTypes,
-    flag,
-    inferred,
-    integer,
-    stripped,
-)
+from xdsl_kernelgen.opdefs.syntax.directives import Body, Directive, SameTypes, inferred
 from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.syntax.properties import Property, flag, integer, stripped
 from xdsl_kernelgen.opdefs.traits.effects import MAY_TRAP, PURE, STATEFUL, TERMINATOR, UNKNOWN
 
 

@@ -6,8 +6,8 @@ from xdsl.dialects.builtin import IntegerAttr, i1
 
 from xdsl_kernelgen.dialects.shared.iree import PropertyList
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
-from xdsl_kernelgen.opdefs.syntax.directives import Property
 from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
+from xdsl_kernelgen.opdefs.syntax.properties import Property
 from xdsl_kernelgen.opdefs.traits.effects import EVERY_OPERAND, PURE, TERMINATOR, updates
 
 _ON_ITS_OPERANDS = updates(EVERY_OPERAND)

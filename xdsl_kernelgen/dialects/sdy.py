@@ -9,8 +9,9 @@ from xdsl_kernelgen.ir.opaque import OpaqueAttr
 from xdsl_kernelgen.ir.tokens import balanced_end, peek, seek, verbatim
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
-from xdsl_kernelgen.opdefs.syntax.directives import Custom, Property, stripped
+from xdsl_kernelgen.opdefs.syntax.directives import Custom
 from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
+from xdsl_kernelgen.opdefs.syntax.properties import Property, stripped
 from xdsl_kernelgen.opdefs.traits.effects import PURE, TERMINATOR
 
 

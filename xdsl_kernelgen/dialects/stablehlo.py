@@ -23,15 +23,10 @@ from xdsl_kernelgen.ir.tokens import peek
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.base import Syntax
-from xdsl_kernelgen.opdefs.syntax.directives import (
-    Custom,
-    Directive,
-    Property,
-    TypedValue,
-    stripped,
-)
+from xdsl_kernelgen.opdefs.syntax.directives import Custom, Directive
 from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.syntax.properties import Property, TypedValue, stripped
 from xdsl_kernelgen.opdefs.traits.effects import PURE, STATEFUL, calls
 from xdsl_kernelgen.opdefs.traits.names import Names
 from xdsl_kernelgen.opdefs.traits.regions import WHILE

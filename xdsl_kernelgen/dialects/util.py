@@ -20,18 +20,11 @@ from xdsl_kernelgen.ir.tokens import peek
 from xdsl_kernelgen.opdefs.base import op_definition
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import functions, helpers
-from xdsl_kernelgen.opdefs.syntax.directives import (
-    Custom,
-    SameTypes,
-    TypedValue,
-    flag,
-    inferred,
-    integer,
-    stripped,
-)
+from xdsl_kernelgen.opdefs.syntax.directives import Custom, SameTypes, inferred
 from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
 from xdsl_kernelgen.opdefs.syntax.functions import verify_calls
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View, required_attr
+from xdsl_kernelgen.opdefs.syntax.properties import TypedValue, flag, integer, stripped
 from xdsl_kernelgen.opdefs.traits.effects import (
     MAY_TRAP,
     PURE,

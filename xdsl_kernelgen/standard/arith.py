@@ -12,9 +12,10 @@ from xdsl.traits import OpTrait
 from xdsl_kernelgen.opdefs.facts import constant_int
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
-from xdsl_kernelgen.opdefs.syntax.directives import Custom, Property, TypedValue, enum, flag
+from xdsl_kernelgen.opdefs.syntax.directives import Custom
 from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.syntax.properties import Property, TypedValue, enum, flag
 from xdsl_kernelgen.opdefs.traits.effects import CONSTANT, MAY_TRAP, PURE, EffectsDependOn
 from xdsl_kernelgen.opdefs.traits.regions import Forwards
 

@@ -14,9 +14,10 @@ from xdsl_kernelgen.ir.attributes import array_ints, int_array
 from xdsl_kernelgen.ir.checks import require, require_types
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
-from xdsl_kernelgen.opdefs.syntax.directives import Custom, Property
+from xdsl_kernelgen.opdefs.syntax.directives import Custom
 from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.syntax.properties import Property
 from xdsl_kernelgen.opdefs.traits.buffers import Asserts
 from xdsl_kernelgen.opdefs.traits.effects import PURE, STATEFUL
 from xdsl_kernelgen.opdefs.traits.regions import Forwards

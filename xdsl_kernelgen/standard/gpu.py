@@ -10,9 +10,10 @@ from xdsl_kernelgen.ir.tokens import peek
 from xdsl_kernelgen.opdefs import facts
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
-from xdsl_kernelgen.opdefs.syntax.directives import Custom, Property, flag
+from xdsl_kernelgen.opdefs.syntax.directives import Custom
 from xdsl_kernelgen.opdefs.syntax.form import Form, yield_form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.syntax.properties import Property, flag
 from xdsl_kernelgen.opdefs.traits.effects import (
     ALLOCATES,
     MAY_TRAP,

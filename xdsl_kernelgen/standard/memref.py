@@ -16,9 +16,10 @@ from xdsl_kernelgen.ir.elements import attribute_type
 from xdsl_kernelgen.ir.tokens import parse_elements, print_elements
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
-from xdsl_kernelgen.opdefs.syntax.directives import Arrow, Body, Custom, Property, SameTypes, enum
+from xdsl_kernelgen.opdefs.syntax.directives import Arrow, Body, Custom, SameTypes
 from xdsl_kernelgen.opdefs.syntax.form import SLICE, SLICE_OPERANDS, Form, yield_form
 from xdsl_kernelgen.opdefs.syntax.parts import Group, Parts, View
+from xdsl_kernelgen.opdefs.syntax.properties import Property, enum
 from xdsl_kernelgen.opdefs.traits.buffers import AnyLayout, Copies, IsView, SeesAddress
 from xdsl_kernelgen.opdefs.traits.effects import (
     ALLOCATES,

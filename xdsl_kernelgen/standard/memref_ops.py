@@ -19,8 +19,8 @@ from xdsl.traits import Pure, RecursiveMemoryEffect
 
 from xdsl_kernelgen.opdefs.base import BUFFER, op_definition
 from xdsl_kernelgen.opdefs.syntax import affine
-from xdsl_kernelgen.opdefs.syntax.directives import Property
 from xdsl_kernelgen.opdefs.syntax.form import Form
+from xdsl_kernelgen.opdefs.syntax.properties import Property
 from xdsl_kernelgen.opdefs.traits.buffers import AnyLayout, IsView
 from xdsl_kernelgen.opdefs.traits.checks import VerifiedByTypes
 from xdsl_kernelgen.opdefs.traits.effects import STATEFUL, inspects, reads, updates

@@ -14,9 +14,10 @@ from xdsl_kernelgen.ir.checks import require, require_types
 from xdsl_kernelgen.ir.tokens import peek
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
-from xdsl_kernelgen.opdefs.syntax.directives import BlockBody, Custom, flag
+from xdsl_kernelgen.opdefs.syntax.directives import BlockBody, Custom
 from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.syntax.properties import flag
 from xdsl_kernelgen.opdefs.traits.effects import MAY_TRAP, PURE, TERMINATOR
 from xdsl_kernelgen.opdefs.traits.regions import (
     Branches,

@@ -3,8 +3,8 @@
 from xdsl.dialects.ub import PoisonAttr
 
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
-from xdsl_kernelgen.opdefs.syntax.directives import Property
 from xdsl_kernelgen.opdefs.syntax.form import Form
+from xdsl_kernelgen.opdefs.syntax.properties import Property
 from xdsl_kernelgen.opdefs.traits.effects import PURE, TERMINATOR, UNKNOWN
 
 OPS = TableDialect(

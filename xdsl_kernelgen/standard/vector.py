@@ -16,9 +16,10 @@ from xdsl_kernelgen.ir.tokens import print_inline
 from xdsl_kernelgen.opdefs import facts
 from xdsl_kernelgen.opdefs.row import Row, TableDialect
 from xdsl_kernelgen.opdefs.syntax import helpers
-from xdsl_kernelgen.opdefs.syntax.directives import BlockBody, Custom, inferred, stripped
+from xdsl_kernelgen.opdefs.syntax.directives import BlockBody, Custom, inferred
 from xdsl_kernelgen.opdefs.syntax.form import YIELD_FORM, Form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.syntax.properties import stripped
 from xdsl_kernelgen.opdefs.traits.buffers import Prints, Reach, VectorAccess
 from xdsl_kernelgen.opdefs.traits.effects import MAY_TRAP, PURE, STATEFUL, TERMINATOR, reads, writes
 from xdsl_kernelgen.opdefs.traits.regions import RunsRegions

@@ -12,9 +12,10 @@ from xdsl_kernelgen.ir.attributes import int_attr
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.opdefs.row import Row
 from xdsl_kernelgen.opdefs.syntax import helpers
-from xdsl_kernelgen.opdefs.syntax.directives import Custom, enum
+from xdsl_kernelgen.opdefs.syntax.directives import Custom
 from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.syntax.properties import enum
 from xdsl_kernelgen.opdefs.traits.effects import (
     ALLOCATES,
     MAY_TRAP,

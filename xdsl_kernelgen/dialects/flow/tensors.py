@@ -13,8 +13,8 @@ from xdsl_kernelgen.dialects.shared.tied import SizedForm, sized
 from xdsl_kernelgen.ir.attributes import element_type
 from xdsl_kernelgen.ir.checks import rank_of, require
 from xdsl_kernelgen.opdefs.base import TENSOR, ConstantBase, OperandSegments, op_definition
-from xdsl_kernelgen.opdefs.syntax.directives import TypedValue
 from xdsl_kernelgen.opdefs.syntax.form import Form
+from xdsl_kernelgen.opdefs.syntax.properties import TypedValue
 from xdsl_kernelgen.opdefs.traits.checks import SelfContained
 from xdsl_kernelgen.opdefs.traits.effects import Streamable
 

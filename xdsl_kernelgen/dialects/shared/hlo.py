@@ -18,9 +18,10 @@ from xdsl_kernelgen.ir.opaque import OpaqueAttr
 from xdsl_kernelgen.ir.tokens import op_class, peek, seek
 from xdsl_kernelgen.opdefs.syntax import helpers
 from xdsl_kernelgen.opdefs.syntax.base import Syntax
-from xdsl_kernelgen.opdefs.syntax.directives import Custom, Directive, Property, inferred
+from xdsl_kernelgen.opdefs.syntax.directives import Custom, Directive, inferred
 from xdsl_kernelgen.opdefs.syntax.form import AttributeForm, Form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.syntax.properties import Property
 
 OpTypes = tuple[Sequence[Attribute], Sequence[Attribute]]
 """The types of an op's operands and of its results."""

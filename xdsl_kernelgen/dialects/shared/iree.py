@@ -13,9 +13,10 @@ from xdsl_kernelgen.ir.attributes import INDEX, string_attr
 from xdsl_kernelgen.ir.checks import require, require_types
 from xdsl_kernelgen.ir.tokens import peek
 from xdsl_kernelgen.opdefs.syntax import functions, helpers
-from xdsl_kernelgen.opdefs.syntax.directives import Custom, Directive, Property
+from xdsl_kernelgen.opdefs.syntax.directives import Custom, Directive
 from xdsl_kernelgen.opdefs.syntax.form import Form
 from xdsl_kernelgen.opdefs.syntax.parts import Parts, View
+from xdsl_kernelgen.opdefs.syntax.properties import Property
 
 _VISIBILITIES = ("public", "private", "nested")
 

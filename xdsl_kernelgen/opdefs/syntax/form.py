@@ -19,6 +19,7 @@ from xdsl_kernelgen.opdefs.syntax import directives
 from xdsl_kernelgen.opdefs.syntax.base import Syntax
 from xdsl_kernelgen.opdefs.syntax.directives import Directive
 from xdsl_kernelgen.opdefs.syntax.parts import Group, Parts, View
+from xdsl_kernelgen.opdefs.syntax.properties import OF_PROPERTY
 
 _FIRST_OPERAND = re.compile(r"(?:\$attrs|\[\?| )*\$(\w+)")
 _PLACEHOLDER = re.compile(r"(\[\?|\?\]|\$\w+(?:\.\w+)?)")
@@ -37,7 +38,7 @@ class Form(Syntax):
     dictionary. The placeholders are:
 
     - `$group` is the operands of a group; see `directives.OF_GROUP` for `$group.type` and more.
-    - `$name` is a property; see `directives.OF_PROPERTY` for `$name.flag` and more.
+    - `$name` is a property; see `properties.OF_PROPERTY` for `$name.flag` and more.
     - `$attrs` is the attribute dictionary, and `$attributes` is the same after that keyword.
     - `$signature` is the function type of the groups whose types are not declared.
     - `$body` is the only region.
@@ -148,7 +149,7 @@ class Form(Syntax):
         for group in (*self.operands, *self.results):
             if group.name == name:
                 return directives.OF_GROUP[style](group)
-        return directives.OF_PROPERTY[style](name)
+        return OF_PROPERTY[style](name)
 
     @cached_property
     def _spelt(self) -> frozenset[str]:
