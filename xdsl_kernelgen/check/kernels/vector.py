@@ -10,7 +10,7 @@ from xdsl.ir import Operation
 from xdsl.ir.affine import AffineDimExpr
 
 from xdsl_kernelgen.check.executor.attributes import get, keyword, mixed, segments
-from xdsl_kernelgen.check.executor.elements import element_of
+from xdsl_kernelgen.check.executor.elements import Array, element_of
 from xdsl_kernelgen.check.executor.errors import Trap, Unsupported
 from xdsl_kernelgen.check.executor.machine import Machine
 from xdsl_kernelgen.check.executor.memory import Buffer
@@ -22,42 +22,56 @@ from xdsl_kernelgen.check.kernels.registry import Kernel, kernel, simple_kernel
 from xdsl_kernelgen.check.kernels.tensor import insert, reshape
 
 
-def _tile(op: Operation, buffer: Buffer, starts: list[int], shape: tuple[int, ...]) -> Buffer:
+def tile_of(op: Operation, buffer: Buffer, starts: list[int], shape: tuple[int, ...]) -> Buffer:
     """The elements that a `vector.load` or `vector.store` reaches.
 
     As in MLIR's lowering, the last axis of the vector runs on past the end of its row.
     """
-    buffer.check_alignment(get(op, "alignment", 1), starts)
     rank = len(buffer.sizes)
     sizes = [1] * (rank - len(shape)) + [*shape[:-1], 1][: len(shape)]
     firsts = buffer.subview(starts, sizes, [1] * rank).with_axes(range(rank - len(shape), rank))
     return replace(firsts, sizes=shape)
 
 
+def _aligned_tile(op: Operation, buffer: Buffer, at: Any, shape: tuple[int, ...]) -> Buffer:
+    buffer.check_alignment(get(op, "alignment", 1), ints(at))
+    return tile_of(op, buffer, ints(at), shape)
+
+
 @kernel("vector.load")
 def _load(op: Operation) -> Kernel:
     shape = ranked_shape(op.results[0].type)
-    return lambda m, buffer, *starts: (_tile(op, buffer, ints(starts), shape).read(),)
+    return lambda m, buffer, *at: (_aligned_tile(op, buffer, at, shape).read(),)
 
 
 @kernel("vector.store")
 def _store(op: Operation) -> Kernel:
-    return lambda m, value, buffer, *at: _tile(op, buffer, ints(at), value.shape).assign(value)
+    return lambda m, value, buffer, *at: _aligned_tile(op, buffer, at, value.shape).assign(value)
 
 
-def _lanes(op: Operation, buffer: Buffer, starts: list[int], shape: tuple[int, ...]) -> Any:
-    """Which lanes of a transfer are in bounds, and the indices of those in `buffer`."""
+def transfer_lanes(
+    op: Operation, buffer: Buffer, starts: list[int], shape: tuple[int, ...], mask: Tensor | None
+) -> tuple[Array, tuple[Array, ...]]:
+    """Which lanes of a transfer are enabled and in bounds, and the indices of those in `buffer`.
+
+    The axes of `mask` are in the buffer's order, and it has none for a broadcast axis.
+    """
     check_size([len(starts) + len(shape), *shape])
     where = [np.full(shape, start) for start in starts]
     inside = np.ones(shape, bool)
+    lanes = {}
     promises = get(op, "in_bounds", [False] * len(shape))
     for result, lane, promised in zip(
         get(op, "permutation_map").results, np.indices(shape), promises, strict=True
     ):
         if isinstance(result, AffineDimExpr):
+            lanes[result.position] = lane
             where[result.position] += lane
             if not promised:
                 inside &= where[result.position] < buffer.sizes[result.position]
+    if mask is not None:
+        enabled = mask.defined()
+        inside &= enabled[tuple(lanes[axis] for axis in sorted(lanes))] if lanes else enabled.item()
     picked = tuple(axis[inside] for axis in where)
     for axis, size in zip(picked, buffer.sizes, strict=True):
         if axis.size and (axis.min() < 0 or axis.max() >= size):
@@ -79,7 +93,7 @@ def _transfer_read(op: Operation) -> Kernel:
 
     def run(m: Machine, *args: Any) -> tuple[Tensor]:
         source = args[0] if isinstance(args[0], Buffer) else Buffer.holding(args[0], element)
-        inside, where = _lanes(op, source, ints(args[starts]), shape)
+        inside, where = transfer_lanes(op, source, ints(args[starts]), shape, None)
         result = args[padding][0].rearranged(lambda data: np.broadcast_to(data, shape))
         return (insert(source.read(where), result, inside),)
 
@@ -93,7 +107,7 @@ def _transfer_write(op: Operation) -> Kernel:
     def run(m: Machine, *args: Any) -> tuple[Tensor, ...]:
         value, target = args[:2]
         buffer = target if isinstance(target, Buffer) else Buffer.holding(target, element)
-        inside, where = _lanes(op, buffer, ints(args[starts]), value.shape)
+        inside, where = transfer_lanes(op, buffer, ints(args[starts]), value.shape, None)
         buffer.write(value.rearranged(lambda data: data[inside]), where or ...)
         return () if buffer is target else (buffer.read(),)
 
