@@ -1,9 +1,11 @@
-"""Running one function in the checker's executor."""
+"""Running the sampler or the proof alone, and one function in the checker's executor."""
+
+from unittest.mock import patch
 
 import numpy as np
 
 from xdsl_kernelgen import parse
-from xdsl_kernelgen.check import check_equivalence
+from xdsl_kernelgen.check import Verdict, check_equivalence
 from xdsl_kernelgen.check.executor.machine import Environment, Machine
 from xdsl_kernelgen.check.executor.program import Program
 from xdsl_kernelgen.check.executor.symbols import is_public
@@ -16,8 +18,25 @@ def module(text):
     return parse(text, name="test.mlir", allow_unregistered=True)
 
 
+def sampled(before, after, **options):
+    """The verdict of the sampler alone on two modules."""
+    with patch("xdsl_kernelgen.check.modules.prove_functions", return_value={}):
+        return check_equivalence(before, after, **options)
+
+
+def proof(before, after, **options):
+    """The verdict of the proof alone on two modules. It is inconclusive if that fails."""
+    nothing = Verdict("inconclusive", "not sampled")
+    with patch("xdsl_kernelgen.check.modules.FunctionSearch.run", return_value=nothing):
+        return check_equivalence(before, after, **options)
+
+
 def check(before, after, **options):
-    return check_equivalence(module(before), module(after), **options)
+    """The sampler's verdict on two texts. If it finds a difference, the proof must fail."""
+    verdict = sampled(module(before), module(after), **options)
+    if verdict.status == "different":
+        assert not proof(module(before), module(after), **options).proved, str(verdict)
+    return verdict
 
 
 def changed(text, *replacements):

@@ -118,6 +118,7 @@ def files(tmp_path, monkeypatch):
     texts = {
         "sum": SUM,
         "product": PRODUCT,
+        "swapped": changed(SUM, "addi %a, %b", "addi %b, %a"),
         "endless": ENDLESS,
         "copied": COPIED_OUT,
         "in_place": IN_PLACE,
@@ -133,7 +134,8 @@ def files(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("line", "status", "output"),
     [
-        ("sum sum --trials 2 --seed 5", 0, "same: @f: 2 trials"),
+        ("sum sum", 0, "same: @f: proved for all inputs"),
+        ("sum swapped --trials 2 --seed 5", 0, "same: @f: 2 trials"),
         ("sum product", 1, "different: @f"),
         ("sum product --inputs twos.npz", 0, "same"),
         ("endless endless --max-steps 99", 3, "limit of 99 steps"),
@@ -186,7 +188,7 @@ def test_pass_leaves_the_result_of_its_pipeline(capsys):
     subject = module(COPIED_OUT)
     CheckPass("in-place", trials=5).apply(Context(), subject)
     assert to_text(subject) == to_text(module(IN_PLACE))
-    assert capsys.readouterr().err.startswith("kernelgen-check: same: @f: 5 trials")
+    assert capsys.readouterr().err.startswith("kernelgen-check: same: @f: proved")
 
 
 @pytest.mark.usefixtures("_in_place")

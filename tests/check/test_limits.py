@@ -9,6 +9,7 @@ from itertools import count
 import pytest
 
 import xdsl_kernelgen as kg
+from tests.check.running import sampled
 from tests.support import run
 from xdsl_kernelgen.check import check_equivalence
 from xdsl_kernelgen.check.executor import machine
@@ -44,7 +45,7 @@ def one_op(name, attributes, *shapes):
 def test_a_result_that_is_too_large_is_not_computed(op):
     module = one_op(*op)
     tracemalloc.start()
-    verdict = check_equivalence(module, module, trials=1)
+    verdict = sampled(module, module, trials=1)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert "exceeds the limit of 134217728 elements" in str(verdict)
@@ -64,13 +65,13 @@ def test_the_budget_runs_out_inside_one_op(op, monkeypatch):
     """The clock goes on by a second whenever it is read, so only a long op sees it run out."""
     monkeypatch.setattr(time, "process_time", count().__next__)
     module = one_op(*op)
-    verdict = check_equivalence(module, module, trials=1, time_budget=25)
+    verdict = sampled(module, module, trials=1, time_budget=25)
     assert str(verdict).startswith("inconclusive: @f: no trial fitted the time budget")
 
 
 def test_the_points_of_a_long_parallel_loop_are_not_listed():
     module = kg.parse("func.func @f() { scf.forall (%i) in (100000000000) {} return }")
-    assert "time budget" in str(check_equivalence(module, module, time_budget=0.2))
+    assert "time budget" in str(sampled(module, module, time_budget=0.2))
 
 
 @pytest.mark.slow
@@ -79,7 +80,7 @@ def test_the_tensors_of_a_function_count_towards_the_limit(monkeypatch):
     t = "tensor<4000000xf32>"
     lines = "".join(f"%v{n + 1} = stablehlo.negate %v{n} : {t}\n" for n in range(20))
     module = kg.parse(f"func.func @f(%v0: {t}) -> {t} {{ {lines} return %v20 : {t} }}")
-    assert "limit of 100000000 bytes" in str(check_equivalence(module, module, trials=1))
+    assert "limit of 100000000 bytes" in str(sampled(module, module, trials=1))
 
 
 def planned(text, **options):
@@ -181,9 +182,9 @@ def test_a_name_that_the_terminal_cannot_encode_is_escaped(tmp_path):
     ("place", "error", "status"),
     [
         ("formats.mlir.text.read_source", "MemoryError", 2),
-        ("check.search.trial.first_difference", "MemoryError", 3),
-        ("check.search.module_search._changed_global", "RuntimeError", 2),
-        ("check.search.module_search._changed_global", "lambda *_: ctypes.CDLL(None).exit(1)", 2),
+        ("check.modules._check_function", "MemoryError", 3),
+        ("check.modules._changed_global", "RuntimeError", 2),
+        ("check.modules._changed_global", "lambda *_: ctypes.CDLL(None).exit(1)", 2),
     ],
 )
 def test_only_a_difference_gives_status_1(place, error, status, tmp_path):

@@ -15,9 +15,11 @@ class Verdict:
     status: Status
     summary: str
     details: tuple[str, ...] = ()
-    """Further lines: the inputs of a counterexample, and the trials that were set aside."""
+    """Further lines: the inputs of a counterexample, and what a proof or the trials left out."""
     uninterpreted: tuple[str, ...] = ()
     """The ops and external functions whose real behaviour was not run."""
+    proved: bool = False
+    """Whether `same` rests on a proof of every function, and not on trials alone."""
 
     def __str__(self) -> str:
         lines = list(self.details)

@@ -8,7 +8,7 @@
 // CHECK-NEXT:   argument 0: memref<4xi32> = [
 // CHECK-NEXT:   argument 1: memref<4xi32> = [
 
-// SAME: same: @first: 16 trials, {{[1-9]}} with overlapping arguments
+// SAME: same: @first: proved for all inputs and overlaps
 func.func @first(%source: memref<4xi32>, %other: memref<4xi32>) -> i32 {
   %c0 = arith.constant 0 : index
   %zero = arith.constant 0 : i32

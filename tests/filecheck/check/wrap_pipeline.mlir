@@ -2,7 +2,7 @@
 // RUN: filecheck %s --check-prefix=VERDICT < %t
 // RUN: xdsl-opt %s -p 'kernelgen-check{passes=copy-cleanup,cse}' | filecheck %s
 
-// VERDICT: kernelgen-check: same: @first: 4 trials
+// VERDICT: kernelgen-check: same: @first: proved for all inputs
 
 // CHECK-LABEL: func.func @first
 // CHECK-NOT: memref.copy

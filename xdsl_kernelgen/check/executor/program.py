@@ -108,7 +108,10 @@ class Program:
 
     def reachable_ops(self, name: str) -> list[Operation]:
         """The ops of the symbol `name`, of the initializers, and of all that those refer to."""
-        queue = [self.symbols[name], *self.initializers]
+        return self.reachable_from([self.symbols[name], *self.initializers])
+
+    def reachable_from(self, roots: Sequence[Operation]) -> list[Operation]:
+        queue = list(roots)
         seen, ops = set(queue), []
         for symbol in queue:
             for op in walk(symbol):

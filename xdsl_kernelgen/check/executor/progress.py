@@ -5,6 +5,8 @@ from __future__ import annotations
 import shutil
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 
 from xdsl_kernelgen.check.executor.errors import Timeout
@@ -38,6 +40,16 @@ class Progress:
         if time.process_time() > self.deadline:
             raise Timeout(f"{self.budget} ran out")
         self.show(suffix)
+
+    @contextmanager
+    def limited_to(self, seconds: float) -> Iterator[None]:
+        """Bring the deadline forward for a part of the check."""
+        deadline = self.deadline
+        self.deadline = min(deadline, time.process_time() + seconds)
+        try:
+            yield
+        finally:
+            self.deadline = deadline
 
     def show(self, suffix: str = "") -> None:
         if self._is_terminal and time.monotonic() >= self._due:

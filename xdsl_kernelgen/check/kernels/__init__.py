@@ -29,10 +29,12 @@ def compile_op(op: Operation) -> Kernel:
         except NoKernel:
             return unknown.build(op)
     except errors.ExecutionError as error:
-        problem = error
+        return failing(error)
     except errors.MALFORMED as error:
-        problem = errors.malformed_op(error)
+        return failing(errors.malformed_op(error))
 
+
+def failing(problem: errors.ExecutionError) -> Kernel:
     def fail(m: Machine, *operands: Any) -> None:
         raise problem.with_traceback(None)
 

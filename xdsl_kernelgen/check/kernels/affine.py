@@ -29,7 +29,7 @@ def _evaluate(expressions: Sequence[AffineExpr], dims: int, args: Sequence[Tenso
         raise Trap("division by zero") from None
 
 
-def _apply(mapping: AffineMap, args: Sequence[Tensor]) -> list[int]:
+def apply_map(mapping: AffineMap, args: Sequence[Tensor]) -> list[int]:
     return _evaluate(mapping.results, mapping.num_dims, args)
 
 
@@ -39,7 +39,7 @@ def _pick(op: Operation) -> Kernel:
 
     def run(m: Machine, *args: Tensor) -> tuple[Tensor]:
         if not any(arg.shape for arg in args):
-            return (index(pick(_apply(mapping, args))),)
+            return (index(pick(apply_map(mapping, args))),)
         # In the body of a structured op, the dimensions may be whole arrays.
         dims = [arg.defined() for arg in args[: mapping.num_dims]]
         symbols = ints(args[mapping.num_dims :])
@@ -52,13 +52,13 @@ def _pick(op: Operation) -> Kernel:
 @kernel("affine.load")
 def _load(op: Operation) -> Kernel:
     mapping = get(op, "map")
-    return lambda m, buffer, *args: (load(m, buffer, list(map(index, _apply(mapping, args)))),)
+    return lambda m, buffer, *args: (load(m, buffer, list(map(index, apply_map(mapping, args)))),)
 
 
 @kernel("affine.store")
 def _store(op: Operation) -> Kernel:
     mapping = get(op, "map")
-    return lambda m, value, buffer, *args: store(m, value, buffer, _apply(mapping, args))
+    return lambda m, value, buffer, *args: store(m, value, buffer, apply_map(mapping, args))
 
 
 @kernel("affine.for")
@@ -68,7 +68,10 @@ def _for(op: Operation) -> Kernel:
 
     def run(m: Machine, *args: Any) -> PythonValues:
         carried = args[initial]
-        start, stop = max(_apply(lower, args[lower_args])), min(_apply(upper, args[upper_args]))
+        start, stop = (
+            max(apply_map(lower, args[lower_args])),
+            min(apply_map(upper, args[upper_args])),
+        )
         for at in steps_of(start, stop, step):
             carried = m.run_ssacfg_region(op.regions[0], (index(at), *carried))
         return carried
@@ -106,7 +109,7 @@ def _parallel(op: Operation) -> Kernel:
     split = lower.num_dims + lower.num_symbols
 
     def run(m: Machine, *args: Tensor) -> list[Tensor]:
-        lows, highs = _apply(lower, args[:split]), _apply(upper, args[split:])
+        lows, highs = apply_map(lower, args[:split]), apply_map(upper, args[split:])
         ranges = [
             steps_of(max(lows[low]), min(highs[high]), step)
             for low, high, step in zip(lower_groups, upper_groups, get(op, "steps"), strict=True)

@@ -27,7 +27,14 @@ from xdsl_kernelgen.check.kernels.registry import Kernel, kernel, simple_kernel
 _STEPS_TO_SET_UP = 10
 
 
-class _LoopNest:
+def first_output(op: Operation) -> int:
+    """The position of the first `outs` operand of a structured op."""
+    if optional(op, "operandSegmentSizes") is not None:
+        return int(segments(op)[1].start)
+    return len(op.operands) // 2 if op.name == "linalg.reduce" else len(op.operands) - 1
+
+
+class LoopNest:
     """The kernel of one structured op."""
 
     def __init__(self, op: Operation) -> None:
@@ -35,11 +42,7 @@ class _LoopNest:
         self.maps = indexing_maps(op)
         self.elements = [element_of(operand.type) for operand in op.operands]
         self.shaped = [i for i, o in enumerate(op.operands) if isinstance(o.type, SHAPED_TYPES)]
-        if optional(op, "operandSegmentSizes") is not None:
-            first_output = segments(op)[1].start
-        else:
-            first_output = len(op.operands) // 2 if op.name == "linalg.reduce" else -1
-        self.outputs = range(len(op.operands))[first_output:]
+        self.outputs = range(first_output(op), len(op.operands))
         self.is_read = [argument.first_use is not None for argument in self.body.block.args]
         first, *_ = self.body.block.ops
         self.only_moves = self.shaped == [0, 1] and (
@@ -69,19 +72,19 @@ class _LoopNest:
         for i in self.shaped:
             if isinstance(args[i], Tensor):
                 operands[i] = Buffer.holding(args[i], self.elements[i])
-        trips = self._trip_counts(operands)
-        is_copy = self._is_copy(operands)
+        trips = self.trip_counts(operands)
+        is_copy = self.is_copy(operands)
         for i in self.shaped:
             if i < self.outputs.start or not is_copy:
                 operands[i].allocation.is_used = True
         if all(trips):
-            self._check_bounds(operands, trips)
+            self.check_bounds(operands, trips)
             is_independent = not self._interfere(operands, trips)
             if not (is_independent and self.on_arrays.run(m, operands, trips, is_copy)):
                 self._run_in_order(m, operands, trips, is_copy)
         return [operands[i].read() for i in self.outputs if isinstance(args[i], Tensor)]
 
-    def _is_copy(self, operands: Sequence[Buffer]) -> bool:
+    def is_copy(self, operands: Sequence[Buffer]) -> bool:
         """Whether each element keeps its indices, apart from those along axes of size 1."""
         if not self.only_moves:
             return False
@@ -91,7 +94,7 @@ class _LoopNest:
         )
         return source == target
 
-    def _trip_counts(self, operands: Sequence[Buffer]) -> list[int]:
+    def trip_counts(self, operands: Sequence[Buffer]) -> list[int]:
         trips: dict[int, int] = {}
         for i in self.shaped:
             for each, size in zip(self.maps[i], operands[i].sizes, strict=True):
@@ -105,7 +108,7 @@ class _LoopNest:
             raise Unsupported("no operand gives the size of one of the loops")
         return [trips[loop] for loop in range(self.depth)]
 
-    def _check_bounds(self, operands: Sequence[Buffer], trips: Sequence[int]) -> None:
+    def check_bounds(self, operands: Sequence[Buffer], trips: Sequence[int]) -> None:
         for i in self.shaped:
             operands[i].arrays()  # Raises if the view is freed or invalid.
             for each, size in zip(self.maps[i], operands[i].sizes, strict=True):
@@ -150,7 +153,7 @@ class _LoopNest:
         return tuple(each.eval(point, ()) for each in self.maps[operand])
 
 
-kernel(*STRUCTURED)(_LoopNest)
+kernel(*STRUCTURED)(LoopNest)
 
 
 @kernel("linalg.index")

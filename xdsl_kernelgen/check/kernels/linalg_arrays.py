@@ -102,7 +102,7 @@ def _part(iterations: Box, tile: Box, data: Array) -> Array:
     return np.ascontiguousarray(data).reshape(-1, *lanes)
 
 
-class _Access(NamedTuple):
+class ArrayAccess(NamedTuple):
     """An operand as an array with one axis for each loop. An unused loop has the size 1."""
 
     shape: tuple[int, ...]
@@ -112,18 +112,18 @@ class _Access(NamedTuple):
     """In place of the strides, where the indexing map divides."""
 
     @staticmethod
-    def of(indexing: Indexing, sizes: Sequence[int], counters: dict[int, Array]) -> _Access:
+    def of(indexing: Indexing, sizes: Sequence[int], counters: dict[int, Array]) -> ArrayAccess:
         used = loops_in(indexing)
         shape = tuple(at.size if loop in used else 1 for loop, at in counters.items())
         depth = max([*used, *counters], default=-1) + 1
         forms = [form for each in indexing if (form := linear_form(each, depth))]
         if len(forms) < len(indexing):
             point: list[Any] = [counters.get(loop, 0) for loop in range(depth)]
-            return _Access(check_size(shape), (), 0, tuple(e.eval(point, ()) for e in indexing))
+            return ArrayAccess(check_size(shape), (), 0, tuple(e.eval(point, ()) for e in indexing))
         # The indices are linear in the loops, so each loop has one stride through the operand.
         steps = list(zip(forms, row_major(sizes), strict=True))
         *strides, offset = (sum(form[i] * step for form, step in steps) for i in (*counters, -1))
-        return _Access(shape, tuple(strides), offset)
+        return ArrayAccess(shape, tuple(strides), offset)
 
     def view(self, data: Array) -> Array:
         if self.indices is not None:
@@ -133,7 +133,7 @@ class _Access(NamedTuple):
         return np.ndarray(self.shape, data.dtype, data, self.offset * width, strides)
 
 
-def _counters(loops: Sequence[int], trips: Sequence[int]) -> dict[int, Array]:
+def counters_of(loops: Sequence[int], trips: Sequence[int]) -> dict[int, Array]:
     return dict(zip(loops, np.ix_(*(np.arange(trips[loop]) for loop in loops)), strict=True))
 
 
@@ -144,7 +144,7 @@ class _Plan(NamedTuple):
     tiles: list[Box]
     depth: int
     counters: dict[int, Array]
-    accesses: dict[int, _Access]
+    accesses: dict[int, ArrayAccess]
 
 
 class ArrayNest:
@@ -174,10 +174,10 @@ class ArrayNest:
         users = {lane: [lane in used_by[i] for i in self.inputs] for lane in lanes}
         joined = {a: math.prod(trips[b] for b in lanes if users[a] == users[b]) for a in lanes}
         lanes.sort(key=lambda lane: (joined[lane], users[lane]))
-        counters, of_lanes = _counters(reductions + lanes, trips), _counters(lanes, trips)
-        accesses = {i: _Access.of(self.maps[i], sizes[i], counters) for i in self.inputs}
+        counters, of_lanes = counters_of(reductions + lanes, trips), counters_of(lanes, trips)
+        accesses = {i: ArrayAccess.of(self.maps[i], sizes[i], counters) for i in self.inputs}
         for i in self.outputs:
-            access = accesses[i] = _Access.of(self.maps[i], sizes[i], of_lanes)
+            access = accesses[i] = ArrayAccess.of(self.maps[i], sizes[i], of_lanes)
             is_by_lanes = used_by[i] & set(loops) == set(lanes) and access.indices is None
             if not is_by_lanes or may_repeat(access.shape, access.strides):
                 return None

@@ -37,7 +37,7 @@ from xdsl_kernelgen.check.kernels.registry import Kernel
 from xdsl_kernelgen.opdefs.facts import dialect_of, has_trusted_effects
 
 _VALUE_DIALECTS = ("arith", "complex", "index", "math", "tensor")
-_CORE_DIALECTS = (
+CORE_DIALECTS = (
     *_VALUE_DIALECTS,
     *"affine bufferization cf func linalg memref scf vector".split(),
 )
@@ -53,7 +53,7 @@ _MAX_CAPTURED = 4
 _OVERWRITE_RANGES = ValueRanges(counts=(0, 4), integers=(0, 8))
 
 
-def _is_pure(op: Operation) -> bool:
+def is_pure(op: Operation) -> bool:
     if op.name.startswith("tosa."):
         return not _TOSA_WITH_EFFECTS.match(op.name)
     return dialect_of(op) in _VALUE_DIALECTS or op.has_trait(
@@ -71,7 +71,7 @@ def _may_be_pure(op: Operation) -> bool:
     )
 
 
-def _effects_on_operands(op: Operation) -> list[set[MemoryEffectKind]] | None:
+def effects_on_operands(op: Operation) -> list[set[MemoryEffectKind]] | None:
     """What `op` says that it does to each operand, if it touches only those."""
     declared = [
         t for t in op.get_traits_of_type(MemoryEffect) if type(t) is not RecursiveMemoryEffect
@@ -97,17 +97,17 @@ def build(op: Operation) -> Kernel:
     """The builder for every op that has no other."""
     mark_all_read(op)
     has_buffers = any(isinstance(v.type, MEMREF_TYPES) for v in (*op.operands, *op.results))
-    is_core = dialect_of(op) in _CORE_DIALECTS and op.name != "func.call_indirect"
+    is_core = dialect_of(op) in CORE_DIALECTS and op.name != "func.call_indirect"
     if op.successors or (is_core and (has_buffers or op.regions)):
         raise Unsupported("the executor has no kernel for the op")
-    if _ends_block(op):
+    if ends_block(op):
         return lambda m, *args: ReturnedValues(args)
     is_trusted = has_trusted_effects(op.__class__)
-    if is_trusted and _is_pure(op):
+    if is_trusted and is_pure(op):
         if has_buffers:
             raise Unsupported("the executor has no kernel for the op")
         return as_function(op)
-    if is_trusted and (effects := _effects_on_operands(op)) is not None:
+    if is_trusted and (effects := effects_on_operands(op)) is not None:
         return _fixed_function(op, effects)
     attributes, is_print = op_text(op), bool(_PRINTS.fullmatch(op.name))
     is_terminator = op.next_op is None and not op.results
@@ -128,7 +128,7 @@ def _as_guesses(m: Machine, op: Operation, results: Sequence[Any]) -> list[Any]:
     ]
 
 
-def _ends_block(op: Operation) -> bool:
+def ends_block(op: Operation) -> bool:
     """Whether `op` is a terminator that only hands its operands to the op around it."""
     is_named_so = op.name.rpartition(".")[2] in ("yield", "return", "terminator", "Yield")
     return is_named_so and op.next_op is None and not op.results and not op.regions
@@ -213,13 +213,14 @@ def call_external(
     m: Machine, user: Operation, function: Operation, args: Sequence[Any]
 ) -> tuple[Any, ...]:
     """Run the call `user` of a `function` that has no body."""
-    symbol = get(function, "sym_name")
-    name = f"@{m.program.names.get(id(function), symbol)}"
+    name = f"@{m.program.names.get(id(function), get(function, 'sym_name'))}"
     accesses = argument_attributes(function, "bufferization.access")
     read_only = [i for i, access in accesses.items() if str(access) == '"read"']
-    return _visible_effect(
-        m, user, name, "", args, bool(_PRINTS.fullmatch(f"@{symbol}")), read_only
-    )
+    return _visible_effect(m, user, name, "", args, is_printing_function(function), read_only)
+
+
+def is_printing_function(function: Operation) -> bool:
+    return bool(_PRINTS.fullmatch(f"@{get(function, 'sym_name')}"))
 
 
 def _still_captured(m: Machine) -> tuple[tuple[int, int], ...]:

@@ -121,7 +121,7 @@ def _parameter(argument: BlockArgument, noalias: bool) -> Parameter:
     return Parameter(type_, layout, variable, noalias)
 
 
-def _in_own_memory(
+def in_own_memory(
     position: int, type_: Attribute, sizes: tuple[int, ...], rng: np.random.Generator
 ) -> BufferArgument:
     """Mostly, the `?` strides are padded and a `?` offset is not zero. Some axes are permuted."""
@@ -235,7 +235,7 @@ class ArgumentGenerator:
                     for axis, size in enumerate(shape)
                 )
             if parameter.layout is not None:
-                arguments.append(_in_own_memory(position, parameter.type, sizes, rng))
+                arguments.append(in_own_memory(position, parameter.type, sizes, rng))
             elif position in self.given:
                 arguments.append(self.given[position])
             else:

@@ -118,7 +118,7 @@ def _differences(before: Outcome, after: Outcome) -> Findings:
     yield from _result_differences(before, after)
     yield from _memory_differences(before, after)
     yield from _variable_differences(before.machine, after.machine)
-    yield from _new_leaks(before, after)
+    yield from new_leaks(before, after)
     yield from _stale_tensors(before.machine, after.machine)
     yield from _new_accesses(before, after)
 
@@ -253,13 +253,13 @@ def _new_accesses(before: Outcome, after: Outcome) -> Findings:
             yield f"only AFTER accesses argument {position}, {danger}"
 
 
-def _leaks(outcome: Outcome) -> list[RuntimeAllocation]:
+def leaks(outcome: Outcome) -> list[RuntimeAllocation]:
     returned = outcome.returned
     return [allocation for allocation in outcome.machine.heap if allocation not in returned]
 
 
-def _new_leaks(before: Outcome, after: Outcome) -> Findings:
-    old, new = _leaks(before), _leaks(after)
+def new_leaks(before: Outcome, after: Outcome) -> Findings:
+    old, new = leaks(before), leaks(after)
     # Bufferization gives tensors memory, and leaves it to a later pass to free that.
     is_bufferized = after.machine.aliased_tensors and not before.machine.aliased_tensors
     if len(new) <= len(old) or is_bufferized:

@@ -1,9 +1,10 @@
-"""Comparing two modules in the executor, one entry function after another."""
+"""Comparing two modules, one function after another: by a proof if possible, or by sampling."""
 
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
+from dataclasses import replace
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
@@ -16,6 +17,8 @@ from xdsl_kernelgen.check.executor.symbols import is_mutable_global, is_public, 
 from xdsl_kernelgen.check.executor.values import unequal
 from xdsl_kernelgen.check.kernels import compile_op
 from xdsl_kernelgen.check.options import CheckOptions
+from xdsl_kernelgen.check.proof.function import Proof
+from xdsl_kernelgen.check.proof.prover import prove_functions
 from xdsl_kernelgen.check.search.arguments import ArgumentGenerator
 from xdsl_kernelgen.check.search.function_search import FunctionSearch
 from xdsl_kernelgen.check.search.ignored_attributes import change_in_ignored_attributes
@@ -24,8 +27,12 @@ from xdsl_kernelgen.check.verdict import Verdict
 from xdsl_kernelgen.diagnostics import KernelgenError
 from xdsl_kernelgen.ir.limits import deep_recursion
 
+_SHARE_TO_PROVE, _SHARE_AFTER_PROOF = 0.5, 0.1
+"""The parts of the time budget for all the proofs, and for sampling what one has left open."""
+_CHOICES_SHOWN = 8
 
-def search_modules(before: ModuleOp, after: ModuleOp, options: CheckOptions) -> Verdict:
+
+def check_modules(before: ModuleOp, after: ModuleOp, options: CheckOptions) -> Verdict:
     with deep_recursion(), closing(Progress(options.time_budget)) as progress:
         old, new = Program(before, compile_op), Program(after, compile_op)
         old.shared = new.shared = old.symbols.keys() & new.symbols.keys()
@@ -35,8 +42,12 @@ def search_modules(before: ModuleOp, after: ModuleOp, options: CheckOptions) -> 
             raise KernelgenError(f"inputs are for one function; choose an entry from {listed}")
         if change := _changed_global(old, new):
             return change
+        provable = [name for name in entries if not _changed_function(old, new, name)]
+        progress.text = "proving"
+        with progress.limited_to(_SHARE_TO_PROVE * options.time_budget):
+            proofs = prove_functions(before, after, provable, options)
         verdicts = []
-        for verdict in _search_functions(old, new, entries, options, progress):
+        for verdict in _check_functions(old, new, proofs, entries, options, progress):
             if verdict.status == "different":
                 return verdict
             verdicts.append(verdict)
@@ -101,8 +112,13 @@ def _keeps_initial_value(was: Operation, now: Operation) -> bool:
     return attribute_text(old) == attribute_text(new)
 
 
-def _search_functions(
-    old: Program, new: Program, entries: list[str], options: CheckOptions, progress: Progress
+def _check_functions(
+    old: Program,
+    new: Program,
+    proofs: Mapping[str, Proof],
+    entries: list[str],
+    options: CheckOptions,
+    progress: Progress,
 ) -> Iterator[Verdict]:
     """A verdict for each entry, and for each changed function that unknown code may call."""
     public = _entry_functions(old, None)
@@ -119,7 +135,8 @@ def _search_functions(
             runner = TrialRunner(old, new, progress)
             function = ArgumentGenerator(old, name, inputs)
             search = FunctionSearch(runner, function, others, options, is_retry)
-            verdict = search.run((progress.deadline - time.process_time()) / (len(queue) + 1))
+            seconds = (progress.deadline - time.process_time()) / (len(queue) + 1)
+            verdict = _check_function(proofs.get(name), search, seconds)
         except (ExecutionError, *MALFORMED) as error:
             problem = f"its arguments or globals cannot be made: {error}"
             yield Verdict("inconclusive", f"@{name}: {problem}")
@@ -127,7 +144,8 @@ def _search_functions(
         except MemoryError:
             yield Verdict("inconclusive", f"@{name}: the memory ran out")
             continue
-        if search.needs_more_steps and options.max_steps is None and not is_retry:
+        may_retry = options.max_steps is None and not (is_retry or verdict.proved)
+        if search.needs_more_steps and may_retry:
             # It goes last, so that an endless loop takes no time from the other functions.
             queue.append((name, True))
             continue
@@ -143,6 +161,45 @@ def _search_functions(
                 doubt = f"@{symbol} has changed, and {user}, which names it, has no kernel"
                 yield Verdict("inconclusive", f"@{name}: {doubt}")
         yield verdict
+
+
+def _check_function(proof: Proof | None, search: FunctionSearch, seconds: float) -> Verdict:
+    """Sample what `proof` leaves open, for about `seconds`."""
+    name, options = search.function.name, search.options
+    if proof is None:
+        return search.run(seconds)
+    if proof.obstacle:
+        verdict = search.run(seconds)
+        stop = f"@{name}: the proof stopped {proof.obstacle}"
+        return replace(verdict, details=(*verdict.details, stop))
+
+    proved = _proved(name, proof)
+    # A function that is not checked may leave other state behind in AFTER than in BEFORE.
+    may_start_differently = proof.has_state and options.entry is not None and search.others
+    if not (proof.sizes or may_start_differently):
+        return proved
+    seconds = min(seconds, _SHARE_AFTER_PROOF * options.time_budget)
+    with search.runner.progress.limited_to(seconds):
+        sampled = search.run(seconds)
+    if sampled.status == "different" or search.stats.doubt:
+        return sampled
+    if trials := search.stats.usable + search.stats.on_edges:
+        agreed = f"{trials} sampled trial(s) showed no difference either"
+        return replace(proved, details=(*proved.details, agreed))
+    return proved
+
+
+def _proved(name: str, proof: Proof) -> Verdict:
+    covered = "all inputs and overlaps" if proof.overlapping else "all inputs"
+    summary = f"proved for {covered}"
+    if proof.sizes:
+        summary += ", at these sizes and layouts only"
+    details = list(proof.sizes)[:_CHOICES_SHOWN]
+    if len(proof.sizes) > _CHOICES_SHOWN:
+        details.append(f"and {len(proof.sizes) - _CHOICES_SHOWN} more choices")
+    details += (f"argument {i} is assumed to overlap nothing" for i in sorted(proof.separate))
+    uninterpreted = tuple(sorted(proof.uninterpreted))
+    return Verdict("same", f"@{name}: {summary}", tuple(details), uninterpreted, proved=True)
 
 
 def _changed_behind_unknown_ops(
@@ -176,12 +233,12 @@ def _lets_function_escape(op: Operation) -> bool:
 
 
 def _merged(verdicts: list[Verdict]) -> Verdict:
-    """One verdict for all the functions. An inconclusive one goes first, and decides."""
+    """One verdict for all the functions. The weakest goes first, and decides."""
     if not verdicts:
         return Verdict("inconclusive", "BEFORE has no public function with a body; name an entry")
     uninterpreted = tuple(sorted({name for verdict in verdicts for name in verdict.uninterpreted}))
-    first, *others = sorted(verdicts, key=lambda verdict: verdict.status == "same")
+    first, *others = sorted(verdicts, key=lambda each: (each.status == "same", each.proved))
     details = [*first.details]
     for verdict in others:
         details += (f"{verdict.status}: {verdict.summary}", *verdict.details)
-    return Verdict(first.status, first.summary, tuple(details), uninterpreted)
+    return replace(first, details=tuple(details), uninterpreted=uninterpreted)

@@ -1,0 +1,12 @@
+"""Proves that a rewrite kept a function's meaning, by running both versions on terms.
+
+A *term* is a name for a value: "element 3 of argument 0", or "what this `linalg.matmul` writes to
+its element 5, given those terms". Nothing is computed but sizes, indices and conditions. Each
+element of memory holds a term, so a copy only moves terms, and two programs agree if they have the
+same effects and end with the same terms.
+
+`prover` is the entry point. `function` runs both programs along each `path`, and `comparison` looks
+at how they end. `machine` and `memory` are the state of one run. `kernels`, `buffers`, `structured`
+and `loops` say what each op does to it, and `step` describes an op that is not looked into. The
+kernels for views, calls and branches are those of the sampler.
+"""

@@ -1,0 +1,256 @@
+"""Proving one function: for each choice of sizes, on each path, AFTER must do what BEFORE does."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from xdsl.ir import Attribute
+
+from xdsl_kernelgen.check.executor import errors
+from xdsl_kernelgen.check.executor.elements import BOOL, element_of
+from xdsl_kernelgen.check.executor.errors import ExecutionError, locate
+from xdsl_kernelgen.check.executor.memory import Buffer, DeclaredLayout
+from xdsl_kernelgen.check.executor.progress import check_deadline
+from xdsl_kernelgen.check.executor.shapes import DYNAMIC, shape_of
+from xdsl_kernelgen.check.executor.values import Tensor
+from xdsl_kernelgen.check.options import CheckOptions
+from xdsl_kernelgen.check.proof.comparison import require_same_end
+from xdsl_kernelgen.check.proof.machine import ProofMachine, Side
+from xdsl_kernelgen.check.proof.path import Path
+from xdsl_kernelgen.check.proof.terms import POISON, NotProved, Symbolic, Terms, Undecided
+from xdsl_kernelgen.check.search.arguments import ArgumentGenerator, BufferArgument, in_own_memory
+from xdsl_kernelgen.check.search.outcome import Outcome
+
+MAX_RUNS, MAX_DECISIONS = 500, 40
+_MAX_STEPS = 2_000_000
+_DYNAMIC_SIZES = ((2, 3, 0), (1, 1, 0), (0, 0, 0), (4, 4, 0), (3, 2, 2), (2, 35, 0), (35, 2, 0))
+"""For each choice: the even and the odd `?` axes, and what they grow by with each argument.
+
+The large ones make more than one tile, and a partial one, of the usual tile sizes.
+"""
+_SIZE_ARGUMENTS = (0, 1, 2, 5)
+_TAKE_SIZES = tuple(
+    f"memref.{name}"
+    for name in "alloc alloca expand_shape realloc reinterpret_cast subview view".split()
+)
+
+
+@dataclass
+class Proof:
+    """What the proof of one function covers, or why it stopped."""
+
+    obstacle: str = ""
+    paths: int = 0
+    """The paths on which BEFORE returns."""
+    sizes: dict[str, None] = field(default_factory=dict)
+    """The sizes and layouts for which it holds, in words. It is empty if it holds for all."""
+    overlapping: set[int] = field(default_factory=set)
+    """The arguments that may overlap another, or a global."""
+    separate: set[int] = field(default_factory=set)
+    """Those that may not, only because of `assume_noalias`."""
+    has_state: bool = False
+    """Whether it rests on both programs starting with the same globals and variables."""
+    uninterpreted: set[str] = field(default_factory=set)
+
+
+class FunctionProver:
+    """One attempt to prove one function. `run` raises `NotProved` if it fails."""
+
+    def __init__(self, before: Side, after: Side, name: str, options: CheckOptions) -> None:
+        self.before, self.after, self.name, self.options = before, after, name, options
+        self.parameters = ArgumentGenerator(before.program, name).parameters
+        self.terms, self.runs = Terms(), 0
+        self.arguments = [self.terms.named(("argument", i)) for i in range(len(self.parameters))]
+        self.terms.never_poison.update(self.arguments)
+        self.may_overlap = {
+            i for i, each in enumerate(self.parameters) if each.layout and not each.noalias
+        }
+        self.overlapping = set() if options.assume_noalias else self.may_overlap
+        """With `assume_noalias`, an argument joins once BEFORE does more than copy to it."""
+        self.used: set[int] = set()
+
+    def run(self) -> Proof:
+        proof = self._for_each_choice()
+        while not self.used & self.may_overlap <= self.overlapping:
+            self.overlapping = self.used & self.may_overlap
+            proof = self._for_each_choice()
+        if not proof.paths:
+            raise NotProved("because BEFORE did not return on any path")
+        if len(self.may_overlap) > 1 or self.before.passable_globals:
+            proof.separate = self.may_overlap - self.overlapping
+        if len(self.overlapping) > 1 or self.before.passable_globals:
+            proof.overlapping = self.overlapping
+        return proof
+
+    def _for_each_choice(self) -> Proof:
+        """If the time runs out, the choices of sizes that are finished still make a proof."""
+        proof = Proof()
+        for buffers in self._buffer_arguments():
+            extended = deepcopy(proof)
+            try:
+                self._explore(buffers, extended)
+            except _Stop as stop:
+                if proof.paths and isinstance(stop.error, errors.Timeout):
+                    break
+                raise stop.explained() from None
+            proof = extended
+        return proof
+
+    def _buffer_arguments(self) -> Iterator[dict[int, BufferArgument]]:
+        """Each choice of sizes, strides and offsets. A static function has only one."""
+        seen = []
+        for seed, (even, odd, growth) in enumerate(_DYNAMIC_SIZES):
+            rng = np.random.default_rng(seed)
+            buffers = {
+                i: in_own_memory(
+                    i, each.type, _sizes(each.type, (even + i * growth, odd + i * growth)), rng
+                )
+                for i, each in enumerate(self.parameters)
+                if each.layout
+            }
+            if buffers not in seen:
+                seen.append(buffers)
+                yield buffers
+
+    def _explore(self, buffers: Mapping[int, BufferArgument], proof: Proof) -> None:
+        """Run each path. One that meets an open condition starts again with each answer."""
+        pending: list[dict[int, int]] = [{}]
+        while pending:
+            assumed = pending.pop()
+            self.runs += 1
+            try:
+                self._compare(Path(self.terms, assumed), buffers, proof)
+            except _Stop as stop:
+                if not isinstance(stop.error, Undecided):
+                    raise
+                term, answers = self._answers(stop.error)
+                if not answers:
+                    raise
+                if self.runs > MAX_RUNS or len(assumed) >= MAX_DECISIONS:
+                    stop.error.reason = "the branches on data give too many paths"
+                    raise
+                pending += ({**assumed, term: answer} for answer in answers)
+
+    def _answers(self, question: Undecided) -> tuple[int, list[int]]:
+        """The term to decide next, and the terms of the values to try for it."""
+        value, answers = question.value, []
+        is_size = question.op is not None and question.op.name in _TAKE_SIZES
+        if _is_condition(value):
+            while value.source and _is_condition(value.source):
+                value = value.source
+        elif is_size:
+            while value.source and not _is_condition(value):
+                value = value.source
+        if _is_condition(value):
+            answers = [self.terms.of(Tensor(np.bool_(answer))) for answer in (False, True)]
+            if value.term not in self.terms.never_poison:
+                answers.append(POISON)
+        elif is_size and value.term in self.arguments:
+            numbers = element_of(value.type).fit(np.array(_SIZE_ARGUMENTS))
+            answers = [self.terms.of(Tensor(number)) for number in numbers]
+        return value.term, answers
+
+    def _compare(self, path: Path, buffers: Mapping[int, BufferArgument], proof: Proof) -> None:
+        before = self._execute(self.before, path, buffers)
+        old = before.machine
+        self.used.update(i for i, each in old.argument_memory.items() if each.allocation.is_used)
+        has_faulted = isinstance(before.error, errors.RuntimeFault)
+        if before.error and not (has_faulted or isinstance(before.error, errors.Abort)):
+            raise _Stop("BEFORE", before.error)
+        if has_faulted and not path.effects:
+            return
+        after = self._execute(self.after, path, buffers)
+        new = after.machine
+        assert isinstance(new, ProofMachine)
+        if has_faulted and new.effect_count == len(path.effects):
+            return  # From here on, anything is allowed.
+        if after.error and not isinstance(after.error, errors.Abort):
+            raise _Stop("AFTER", after.error, new)
+        if new.effect_count < len(path.effects):
+            missing = locate(path.effects[new.effect_count].op)
+            raise NotProved(f"at {missing} in BEFORE: AFTER does not have this effect")
+        if before.error:  # Both have failed the same assertion, which was their last effect.
+            return
+        try:
+            require_same_end(before, after)
+        except ExecutionError as error:
+            raise _Stop("the end of AFTER", error, new) from None
+        proof.paths += 1
+        proof.has_state |= old.has_state or new.has_state or new.has_run_unknown_code
+        proof.uninterpreted |= old.uninterpreted | new.uninterpreted
+        if sizes := ", ".join(self._choices(path, buffers)):
+            proof.sizes[sizes] = None
+
+    def _choices(self, path: Path, buffers: Mapping[int, BufferArgument]) -> Iterator[str]:
+        """The sizes, strides and offsets on this path that the types leave open."""
+        for i, parameter in enumerate(self.parameters):
+            if layout := parameter.layout:
+                buffer, parts = buffers[i], []
+                if layout.shape is None or DYNAMIC in layout.shape:
+                    parts.append(f"sizes {list(buffer.sizes)}")
+                if layout.dynamic_axes:
+                    parts.append(f"strides {list(buffer.strides)}")
+                if layout.offset is None:
+                    parts.append(f"offset {buffer.offset}")
+                if parts:
+                    yield f"argument {i} of {' and '.join(parts)}"
+            elif self.arguments[i] in path.assumed and element_of(parameter.type) is not BOOL:
+                yield f"argument {i} = {int(path.value(self.arguments[i], parameter.type))}"
+
+    def _execute(self, side: Side, path: Path, buffers: Mapping[int, BufferArgument]) -> Outcome:
+        m = ProofMachine(side, path, self.options.max_steps or _MAX_STEPS)
+        m.tick = check_deadline
+        arguments: Sequence[Any] = ()
+        try:
+            check_deadline()
+            arguments = [
+                self._install(m, i, buffers[i]) if i in buffers else path.value(term, each.type)
+                for i, (term, each) in enumerate(zip(self.arguments, self.parameters, strict=True))
+            ]
+            results = m.enter(side.program.functions[self.name].regions[0], arguments)
+            for result in results:
+                if isinstance(result, Buffer):
+                    m.memory.check(result)
+        except ExecutionError as error:
+            return Outcome(m, arguments, (), error)
+        return Outcome(m, arguments, results, None)
+
+    def _install(self, m: ProofMachine, position: int, argument: BufferArgument) -> Buffer:
+        sizes, label = (argument.span[1],), f"argument {position}"
+        whole = m.new_buffer(
+            argument.element, DeclaredLayout(sizes, None, 0), sizes, "argument", label
+        )
+        m.name_contents(whole, (label, argument))
+        m.argument_memory[position] = whole
+        if position in self.overlapping:
+            m.memory.overlapping.add(whole.allocation)
+        return argument.view_of(whole)
+
+
+class _Stop(Exception):
+    """A run of BEFORE or AFTER could not go on."""
+
+    def __init__(self, side: str, error: ExecutionError, m: ProofMachine | None = None) -> None:
+        self.side, self.error = side, error
+        self.first_new_step = m.first_new_step if m else None
+
+    def explained(self) -> NotProved:
+        place = f"{locate(self.error.op)} in {self.side}" if self.error.op else self.side
+        is_late = isinstance(self.error, errors.Timeout)
+        text = f"at {place}: {'its share of the time ran out' if is_late else self.error.reason}"
+        if self.first_new_step not in (None, self.error.op):
+            text += f"; the first op to compute something new is {locate(self.first_new_step)}"
+        return NotProved(text)
+
+
+def _sizes(type_: Attribute, dynamic: tuple[int, int]) -> tuple[int, ...]:
+    shape = shape_of(type_)
+    if shape is None:
+        return dynamic[:1]
+    return tuple(dynamic[axis % 2] if size == DYNAMIC else size for axis, size in enumerate(shape))
+
+
+def _is_condition(value: Symbolic) -> bool:
+    return shape_of(value.type) == () and element_of(value.type) is BOOL
