@@ -6,28 +6,32 @@ from importlib import import_module
 from hypothesis import HealthCheck, given, seed, settings
 
 from tests.generators import GENERATORS
-from tests.properties import check_properties
+from tests.properties import Checked, check_properties
 
 
 def fuzz(name: str, programs: int, last_seed: int) -> None:
     generator = import_module(f"tests.generators.{name}")
-    changed: dict[int, bool] = {}
+    checked: dict[int, Checked] = {}
 
     def check(text: str) -> None:
-        if hash(text) not in changed:
-            changed[hash(text)] = check_properties(generator.PASS, text)
+        if hash(text) not in checked:
+            checked[hash(text)] = check_properties(generator.PASS, text)
 
-    while len(changed) < programs:  # Only distinct programs count.
+    while len(checked) < programs:  # Only distinct programs count.
         options = settings(
-            max_examples=min(max(programs - len(changed), 20), 1000),
+            max_examples=min(max(programs - len(checked), 20), 1000),
             database=None,
             deadline=None,
             suppress_health_check=list(HealthCheck),
         )
         last_seed += 1
         seed(last_seed)(options(given(generator.programs())(check)))()
-    share = sum(changed.values()) / len(changed)
-    print(f"{name}: {len(changed)} programs, no failure, {share:.1%} changed")
+    changed = [each for each in checked.values() if each.is_changed]
+    proved = sum(each.is_proved for each in changed)
+    print(
+        f"{name}: {len(checked)} programs, no failure, {len(changed) / len(checked):.1%} changed, "
+        f"{proved / max(len(changed), 1):.1%} of those proved"
+    )
 
 
 def main() -> None:

@@ -25,6 +25,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
@@ -132,7 +133,7 @@ def failure(tree: Path, tests: list[str], timeout: float) -> str | None:
     return done.stdout if done.returncode else None
 
 
-def _write(path: Path, text: str) -> None:
+def write_source(path: Path, text: str) -> None:
     path.write_text(text, "utf-8")
     for cached in path.parent.glob(f"__pycache__/{path.stem}.*"):
         cached.unlink()  # Python misses an edit of the same size within the same second.
@@ -156,15 +157,24 @@ def survivors(tree: Path, name: str, only: str) -> int:
     timeout = 60 + 5 * (time.monotonic() - start)
     survived = 0
     for place, new, path, text in mutants:
-        _write(path, text)
+        write_source(path, text)
         output = failure(tree, tests, timeout)
-        _write(path, sources.text[path])
+        write_source(path, sources.text[path])
         if output is None or "NameError" in output:
             survived += 1
             verdict = "SURVIVED" if output is None else "ONLY A NameError"
             print(f"{verdict} {path.relative_to(tree)}: {place!r} -> {new!r}", flush=True)
     print(f"{name}: {len(mutants) - survived} of {len(mutants)} mutants caught", flush=True)
     return survived
+
+
+@contextmanager
+def copy_of_tree() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        tree = Path(folder) / "tree"
+        shutil.copytree(ROOT, tree, ignore=shutil.ignore_patterns(".*", "build"))
+        compileall.compile_dir(tree, quiet=2)  # The runs may be told to write no bytecode.
+        yield tree
 
 
 def main() -> None:
@@ -175,10 +185,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="just the mutants whose place has this text")
     args = parser.parse_args()
     names = args.names or sorted(path.stem for path in (ROOT / "tests/mutants").glob("[!_]*.py"))
-    with tempfile.TemporaryDirectory() as folder:
-        tree = Path(folder) / "tree"
-        shutil.copytree(ROOT, tree, ignore=shutil.ignore_patterns(".*", "build"))
-        compileall.compile_dir(tree, quiet=2)  # The runs may be told to write no bytecode.
+    with copy_of_tree() as tree:
         try:
             sys.exit(sum(survivors(tree, name, args.only) for name in names) > 0)
         except PlaceError as error:

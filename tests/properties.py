@@ -4,10 +4,16 @@ The fuzzers, native or not, run a pass only through `run_pass`.
 """
 
 import re
+from typing import NamedTuple
 
 import xdsl_kernelgen as kg
 from tests.audit import audited
 from xdsl_kernelgen.check import check_equivalence
+
+
+class Checked(NamedTuple):
+    is_changed: bool
+    is_proved: bool
 
 
 def _shows_nothing(verdict):
@@ -26,7 +32,7 @@ def run_pass(rewrite, module):
 
 
 def check_properties(rewrite, text, *, trials=3, **check_options):
-    """Assert that the output verifies, means the same and is a fixed point; return if it changed."""
+    """Assert that the output verifies, means the same and is a fixed point."""
     before = kg.parse(text, "generated.mlir", allow_unregistered=True)
     module = kg.parse(text, "generated.mlir", allow_unregistered=True)
     run_pass(rewrite, module)
@@ -42,4 +48,4 @@ def check_properties(rewrite, text, *, trials=3, **check_options):
     run_pass(rewrite, after)
     again = kg.to_text(after)
     assert again == output, f"a second run changed the output\n{both}\n// again\n{again}"
-    return output != kg.to_text(before)
+    return Checked(output != kg.to_text(before), verdict.proved)

@@ -33,7 +33,7 @@ def test_generated_programs(name):
     )
     @given(generator.programs())
     def check(text):
-        changed.append(check_properties(generator.PASS, text))
+        changed.append(check_properties(generator.PASS, text).is_changed)
 
     check()
     assert sum(changed) > len(changed) / 10, "the generator hardly exercises its pass"

@@ -385,10 +385,5 @@ def program(seed):
     return PROLOGUE + copy_cleanup.program(seed, ReusingFunction)
 
 
-def can_be_checked(text):
-    """The checker cannot run a masked write, so only mlir-runner tests those."""
-    return "constant_mask" not in text
-
-
 def programs():
-    return st.integers(0, 2**48).map(program).filter(can_be_checked)
+    return st.integers(0, 2**48).map(program)

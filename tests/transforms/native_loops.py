@@ -35,7 +35,9 @@ def reduced(text):
 
 
 def changed_share(kind, seeds):
-    return sum(check_properties(PASS, text) for text in programs(kind, seeds)) / len(seeds)
+    return sum(check_properties(PASS, text).is_changed for text in programs(kind, seeds)) / len(
+        seeds
+    )
 
 
 def compare_in_mlir_runner(kind, seeds):

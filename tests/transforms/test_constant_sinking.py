@@ -190,7 +190,7 @@ def test_generated_programs_with_every_option(seed):
 
 @pytest.mark.parametrize("path", data_files("corpus/tf_device/*.mlir", exclude=[".native."]))
 def test_corpus_keeps_its_meaning(path):
-    assert check_properties(ConstantSinkingPass(), path.read_text())
+    assert check_properties(ConstantSinkingPass(), path.read_text()).is_changed
 
 
 def _in_order_of_use(text):

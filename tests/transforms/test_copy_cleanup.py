@@ -34,7 +34,9 @@ def reasons(text):
 @pytest.mark.slow
 def test_a_lit_case_means_the_same_without_its_copies(name):
     """A copy that stays needs an `expected-remark`, which the lit test checks."""
-    assert check_properties(CopyCleanupPass(assume_noalias=True), REMOVED[name], trials=8)
+    assert check_properties(
+        CopyCleanupPass(assume_noalias=True), REMOVED[name], trials=8
+    ).is_changed
 
 
 @pytest.mark.parametrize("name", REMOVED)
@@ -212,7 +214,7 @@ def test_a_call_that_writes_many_globals_may_write_any():
 @pytest.mark.slow
 def test_generated_programs_under_the_assumption():
     bold = CopyCleanupPass(assume_noalias=True)
-    assert sum(check_properties(bold, program(seed)) for seed in range(20)) > 10
+    assert sum(check_properties(bold, program(seed)).is_changed for seed in range(20)) > 10
 
 
 @pytest.mark.parametrize("path", data_files("cases/copy_cleanup/miss_*.mlir"))
@@ -223,8 +225,11 @@ def test_what_the_cpp_pass_misses_ends_with_no_copy(path):
 @pytest.mark.parametrize(("generator", "programs"), [(crowded, 50), (contents, 12)])
 @pytest.mark.slow
 def test_generated_programs_that_reuse_their_buffers(generator, programs):
-    texts = filter(contents.can_be_checked, map(generator.program, range(programs)))
-    assert sum(check_properties(generator.PASS, text, trials=1) for text in texts) > programs / 2
+    texts = map(generator.program, range(programs))
+    assert (
+        sum(check_properties(generator.PASS, text, trials=1).is_changed for text in texts)
+        > programs / 2
+    )
 
 
 @pytest.mark.slow

@@ -161,7 +161,7 @@ def test_generated_programs_keep_no_loop(seed):
 
 @pytest.mark.parametrize("path", data_files("corpus/lmhlo/*.mlir"))
 def test_corpus_keeps_its_meaning_and_no_loop(path):
-    assert check_properties(PASS, path.read_text(), trials=8)
+    assert check_properties(PASS, path.read_text(), trials=8).is_changed
     assert "lmhlo.while" not in names(lowered(path.read_text())[0])
 
 

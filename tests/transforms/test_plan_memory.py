@@ -117,7 +117,7 @@ def test_the_deallocation_pipeline_can_follow():
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(30))
 def test_generated_programs_mean_the_same(seed):
-    assert check_properties(PASS, program(seed))
+    assert check_properties(PASS, program(seed)).is_changed
 
 
 @pytest.mark.native
@@ -189,4 +189,4 @@ def test_a_live_range_ends_with_its_block():
       %x = memref.load %t[%i] : {m}
       return %x : i32
     }}"""
-    assert check_properties(PASS, text)
+    assert check_properties(PASS, text).is_changed

@@ -1,6 +1,7 @@
 """The kernels of the ops that allocate, view, load, store and copy."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -47,10 +48,6 @@ def choose(m: ProofMachine, value: Symbolic, candidates: Sequence[int]) -> int |
         if m.path.value(test, i1):
             return candidate
     return None
-
-
-def _as_step(m: ProofMachine, op: Operation, operands: Sequence[Any]) -> list[Value]:
-    return m.take(m.side.steps.of(op), operands)
 
 
 def _are_known(values: Sequence[Any]) -> bool:
@@ -238,7 +235,11 @@ def _access_element(op: Operation) -> Kernel:
     def run(m: ProofMachine, *args: Any) -> Sequence[Value]:
         buffer, indices = args[position], args[position + 1 :]
         if not _are_known(indices):
-            return _as_step(m, op, args)
+            # Whether it faults does not depend on what the buffer holds.
+            step = m.side.steps.of(op)
+            bounds = step.code, buffer.sizes, *map(m.terms.of, indices)
+            m.require(bounds, "its index may be out of bounds")
+            return m.take(replace(step, hazard=Hazard.NONE), args, certain=len(args))
         where = check_indices(
             apply_map(mapping, indices) if mapping else ints(indices), buffer.sizes
         )
@@ -297,7 +298,7 @@ def _transfer(op: Operation) -> Kernel:
     def run(m: ProofMachine, *args: Any) -> Sequence[Value]:
         buffer, mask = args[position], next(iter(args[masks]), None)
         if not (isinstance(buffer, Buffer) and _are_known([*args[starts], mask])):
-            return _as_step(m, op, args)
+            return m.take(m.side.steps.of(op), args)
         inside, where = transfer_lanes(op, buffer, ints(args[starts]), shape, mask)
         if is_read:
             lanes = np.full(shape, m.terms.of(args[starts.stop]))

@@ -26,7 +26,8 @@ def require_same_end(before: Outcome, after: Outcome) -> None:
     if was.keys() != now.keys():
         raise NotProved("it frees other buffers that unknown code was given")
     for what in was:
-        if not refines(_terms(new, now[what]), _terms(old, was[what])):
+        expected = _terms(old, was[what])  # As always, BEFORE goes first.
+        if not refines(_terms(new, now[what]), expected):
             raise NotProved(f"{what} ends with other terms than in BEFORE")
     old_buffers, new_buffers = (
         [each for each in kept.values() if isinstance(each, Buffer)] for kept in (was, now)

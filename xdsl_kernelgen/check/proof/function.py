@@ -33,7 +33,7 @@ The large ones make more than one tile, and a partial one, of the usual tile siz
 _SIZE_ARGUMENTS = (0, 1, 2, 5)
 _TAKE_SIZES = tuple(
     f"memref.{name}"
-    for name in "alloc alloca expand_shape realloc reinterpret_cast subview view".split()
+    for name in "alloc alloca expand_shape realloc reinterpret_cast reshape subview view".split()
 )
 
 

@@ -23,10 +23,10 @@ from xdsl_kernelgen.check.proof.structured import StructuredOp
 from xdsl_kernelgen.check.proof.terms import POISON, NotProved, Symbolic
 from xdsl_kernelgen.opdefs.facts import dialect_of
 
-_AS_IN_THE_SAMPLER = """affine.if affine.yield cf.br cf.cond_br func.return memref.alloca_scope
+_AS_IN_THE_SAMPLER = """affine.if affine.yield func.return memref.alloca_scope
     memref.alloca_scope.return memref.cast memref.collapse_shape memref.dealloc memref.dim
     memref.expand_shape memref.get_global memref.memory_space_cast memref.prefetch memref.rank
-    memref.reinterpret_cast memref.transpose memref.view scf.condition scf.execute_region
+    memref.reinterpret_cast memref.transpose memref.view scf.execute_region
     scf.forall.in_parallel scf.if scf.reduce scf.reduce.return scf.yield tf_device.cluster
     tf_device.launch tf_device.return util.return""".split()
 """These never look at data. If they need a number, `Symbolic` raises `Undecided`."""
@@ -34,6 +34,7 @@ _AS_IN_THE_SAMPLER = """affine.if affine.yield cf.br cf.cond_br func.return memr
 _INDEX_ARITHMETIC = """affine.apply affine.delinearize_index affine.linearize_index affine.max
     affine.min vector.constant_mask vector.create_mask""".split()
 _EQUAL, _NOT_EQUAL = 0, 1
+_MAX_BRANCHES = 20_000
 
 
 def compile_for_proof(op: Operation) -> Kernel:
@@ -162,6 +163,19 @@ def _index_switch(op: Operation) -> Kernel:
     return run
 
 
+def _branch(op: Operation) -> Kernel:
+    """A loop of branches may never end, so it is not followed far."""
+    branch = compile_op(op)
+
+    def run(m: ProofMachine, *operands: Any) -> Any:
+        m.branches += 1
+        if m.branches > _MAX_BRANCHES:
+            raise NotProved(f"it follows at most {_MAX_BRANCHES} branches")
+        return branch(m, *operands)
+
+    return run
+
+
 def _call(op: Operation) -> Kernel:
     callee = required(op, "callee")
 
@@ -180,7 +194,10 @@ _BUILDERS = {
     "arith.constant": _constant,
     "arith.select": _select,
     "cf.assert": _assert,
+    "cf.br": _branch,
+    "cf.cond_br": _branch,
     "func.call": _call,
+    "scf.condition": _branch,
     "scf.index_switch": _index_switch,
     "ub.poison": lambda op: lambda m: (Symbolic(POISON, op.results[0].type),),
     "util.call": _call,

@@ -60,7 +60,7 @@ class ProofMachine(Machine):
         super().__init__(side.program, Environment(), max_steps)
         self.side, self.path, self.terms = side, path, path.terms
         self.memory = TermMemory(path.match if side.is_after else path.record, side.is_after)
-        self.effect_count = 0
+        self.effect_count = self.branches = 0
         self.has_run_unknown_code = False
         self.escaped: list[Buffer] = []
         """The buffers that unknown code has been given, and may have kept."""
