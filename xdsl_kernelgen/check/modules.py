@@ -176,7 +176,7 @@ def _check_function(proof: Proof | None, search: FunctionSearch, seconds: float)
     proved = _proved(name, proof)
     # A function that is not checked may leave other state behind in AFTER than in BEFORE.
     may_start_differently = proof.has_state and options.entry is not None and search.others
-    if not (proof.sizes or may_start_differently):
+    if not (proof.choices or may_start_differently):
         return proved
     seconds = min(seconds, _SHARE_AFTER_PROOF * options.time_budget)
     with search.runner.progress.limited_to(seconds):
@@ -192,11 +192,12 @@ def _check_function(proof: Proof | None, search: FunctionSearch, seconds: float)
 def _proved(name: str, proof: Proof) -> Verdict:
     covered = "all inputs and overlaps" if proof.overlapping else "all inputs"
     summary = f"proved for {covered}"
-    if proof.sizes:
+    if proof.choices:
         summary += ", at these sizes and layouts only"
-    details = list(proof.sizes)[:_CHOICES_SHOWN]
-    if len(proof.sizes) > _CHOICES_SHOWN:
-        details.append(f"and {len(proof.sizes) - _CHOICES_SHOWN} more choices")
+    choices = [choice for choice, returns in proof.choices.items() if returns] or [*proof.choices]
+    details = choices[:_CHOICES_SHOWN]
+    if len(choices) > _CHOICES_SHOWN:
+        details.append(f"and {len(choices) - _CHOICES_SHOWN} more")
     details += (f"argument {i} is assumed to overlap nothing" for i in sorted(proof.separate))
     uninterpreted = tuple(sorted(proof.uninterpreted))
     return Verdict("same", f"@{name}: {summary}", tuple(details), uninterpreted, proved=True)

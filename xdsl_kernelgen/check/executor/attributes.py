@@ -41,13 +41,17 @@ def mark_all_read(op: Operation) -> None:
 
 
 def attribute_text(attr: Attribute) -> str:
-    """The text of `attr`, with a hash in place of a long list of elements."""
-    if (
-        isinstance(attr, builtin.DenseIntOrFPElementsAttr)
-        and not elements.splat_bytes(attr)
-        and len(attr.data.data) > _LONG
-    ):
-        return f"dense<{digest(attr.data.data):x}...> : {attr.type}"
+    """A text that tells `attr` from any other, with a hash in place of a long list of elements."""
+    if isinstance(attr, builtin.ArrayAttr):
+        return f"[{', '.join(map(attribute_text, attr.data))}]"
+    if isinstance(attr, builtin.DictionaryAttr):
+        entries = (f"{name!a} = {attribute_text(each)}" for name, each in attr.data.items())
+        return f"{{{', '.join(entries)}}}"
+    if isinstance(attr, builtin.DenseIntOrFPElementsAttr) and not elements.splat_bytes(attr):
+        # xDSL prints [0.0, -0.0] as a splat.
+        has_floats = isinstance(attr.type.element_type, builtin.AnyFloat | builtin.ComplexType)
+        if has_floats or len(attr.data.data) > _LONG:
+            return f"dense<{digest(attr.data.data):x}...> : {attr.type}"
     return f"{attr}{getattr(attr, 'blob', None) or ''}"
 
 

@@ -335,23 +335,25 @@ class Machine(Interpreter):
         self.spend_elements(size // _BYTES_IN_AN_ELEMENT)
         return Buffer(self._allocate(size, "heap", label, alignment), element, (size,), (1,))
 
+    def allocate_global(self, name: str) -> Buffer:
+        op = self.program.globals[name]
+        type_, label = required(op, "type"), f"global @{name}"
+        element, layout, shape = element_of(type_), DeclaredLayout.of(type_), ranked_shape(type_)
+        return self.new_buffer(element, layout, shape, "global", label, get(op, "alignment", 1))
+
     def global_buffer(self, name: str) -> Buffer:
         """The buffer of a `memref.global`, which is allocated on first use."""
         if name in self.globals:
             return self.globals[name]
         op = self.program.globals[name]
-        type_ = required(op, "type")
-        element, shape = element_of(type_), ranked_shape(type_)
-        layout, alignment = DeclaredLayout.of(type_), get(op, "alignment", 1)
-        buffer = self.new_buffer(element, layout, shape, "global", f"global @{name}", alignment)
-        self.globals[name] = buffer
+        buffer = self.globals[name] = self.allocate_global(name)
         initial, is_constant = optional(op, "initial_value"), get(op, "constant", False)
         is_shared = is_public(op) and not is_constant
         self.depends_on_env |= is_shared
         if initial is None or (is_shared and self.env.is_adversarial):
-            buffer.write(draw(element, shape, self.random(name), self.env.ranges))
+            buffer.write(draw(buffer.element, buffer.sizes, self.random(name), self.env.ranges))
         elif not isinstance(initial, UnitAttr):
-            buffer.write(self.literal(op, initial, type_))
+            buffer.write(self.literal(op, initial, required(op, "type")))
         buffer.allocation.writable = not is_constant
         return buffer
 

@@ -19,7 +19,7 @@ from xdsl_kernelgen.check.kernels.affine import apply_map
 from xdsl_kernelgen.check.kernels.memref import allocator
 from xdsl_kernelgen.check.kernels.registry import Builder, Kernel
 from xdsl_kernelgen.check.kernels.vector import tile_of, transfer_lanes
-from xdsl_kernelgen.check.proof.machine import ProofMachine
+from xdsl_kernelgen.check.proof.machine import Ban, ProofMachine
 from xdsl_kernelgen.check.proof.memory import is_outside
 from xdsl_kernelgen.check.proof.step import Hazard
 from xdsl_kernelgen.check.proof.terms import POISON, Cells, NotProved, Symbolic, Value, consecutive
@@ -54,17 +54,9 @@ def _are_known(values: Sequence[Any]) -> bool:
     return not any(isinstance(each, Symbolic) for each in values)
 
 
-def _require_aligned(m: ProofMachine, buffer: Buffer, at: Sequence[int], stated: int) -> None:
-    """Without a `stated` alignment, a vector must be aligned to its size."""
-    width, allocation = buffer.element.storage.itemsize, buffer.allocation
-    if not (stated or isinstance(buffer.element, Vector)):
-        return
-    needed = stated or width
-    start = buffer.start + width * sum(i * s for i, s in zip(at, buffer.strides, strict=False))
-    if allocation.alignment % needed or start % needed:
-        owner = allocation.label if allocation.owner == "argument" else m.side.is_after
-        reason = f"the address may not be aligned to {needed} bytes"
-        m.require((owner, start % needed, needed), reason)
+def _is_packed(buffer: Buffer) -> bool:
+    """Whether a vector of its elements, such as `i1`, has another layout than the buffer."""
+    return buffer.element.bits != 8 * buffer.element.storage.itemsize
 
 
 # Allocations and views
@@ -166,6 +158,9 @@ def _pointer(op: Operation) -> Kernel:
         owner = allocation.label if is_outside(allocation) else local
         term = m.terms.named(("pointer", owner, buffer.base))
         m.pointers[term] = buffer
+        for whole in (*m.argument_memory.values(), *m.globals.values()):
+            if whole.allocation is allocation:
+                m.escape(whole)
         return (m.path.value(term, op.results[0].type),)
 
     return run
@@ -186,7 +181,7 @@ def are_equal_pointers(m: ProofMachine, a: Value, b: Value) -> bool | None:
 @_kernel("memref.assume_alignment")
 def _assume_alignment(op: Operation) -> Kernel:
     def run(m: ProofMachine, buffer: Buffer) -> tuple[Buffer]:
-        _require_aligned(m, buffer, (), get(op, "alignment"))
+        m.require_aligned(buffer, get(op, "alignment"))
         return (buffer,)
 
     return run
@@ -218,7 +213,8 @@ def _clone(op: Operation) -> Kernel:
     def run(m: ProofMachine, source: Buffer) -> tuple[Buffer]:
         clone = allocate(m, source.sizes)
         _copy(m, source, clone)
-        m.clones.append((source, clone))
+        reason = "it may write a buffer of a bufferization.clone"
+        m.bans += Ban(source, True, reason, clone), Ban(clone, True, reason, source)
         return (clone,)
 
     return run
@@ -243,7 +239,8 @@ def _access_element(op: Operation) -> Kernel:
         where = check_indices(
             apply_map(mapping, indices) if mapping else ints(indices), buffer.sizes
         )
-        _require_aligned(m, buffer, where, alignment)
+        if alignment or isinstance(buffer.element, Vector):  # A vector is aligned to its size.
+            m.require_aligned(buffer, alignment or buffer.element.storage.itemsize, where)
         if op.results:
             return [m.path.value(int(m.read(buffer, where)), op.results[0].type)]
         m.write(buffer, m.terms.of(args[0]), where)
@@ -278,7 +275,9 @@ def _access_vector(op: Operation) -> Kernel:
 
     def run(m: ProofMachine, *args: Any) -> Sequence[Value]:
         buffer, starts = args[position], ints(args[position + 1 :])
-        _require_aligned(m, buffer, starts, alignment)
+        if _is_packed(buffer):
+            raise NotProved("its vector is packed in memory")
+        m.require_aligned(buffer, alignment or 1, starts)
         tile = tile_of(op, buffer, starts, shape)
         if op.results:
             return _vector_of(m, op, m.read(tile))
@@ -297,7 +296,8 @@ def _transfer(op: Operation) -> Kernel:
 
     def run(m: ProofMachine, *args: Any) -> Sequence[Value]:
         buffer, mask = args[position], next(iter(args[masks]), None)
-        if not (isinstance(buffer, Buffer) and _are_known([*args[starts], mask])):
+        is_plain = isinstance(buffer, Buffer) and not _is_packed(buffer)
+        if not (is_plain and _are_known([*args[starts], mask])):
             return m.take(m.side.steps.of(op), args)
         inside, where = transfer_lanes(op, buffer, ints(args[starts]), shape, mask)
         if is_read:

@@ -4,7 +4,8 @@ import numpy as np
 
 from xdsl_kernelgen.check.executor.elements import Array
 from xdsl_kernelgen.check.executor.memory import Buffer
-from xdsl_kernelgen.check.proof.machine import ProofMachine, identities
+from xdsl_kernelgen.check.proof.machine import ProofMachine
+from xdsl_kernelgen.check.proof.sharing import identities
 from xdsl_kernelgen.check.proof.terms import NotProved, Value, refines
 from xdsl_kernelgen.check.search.compare import leaks, new_leaks
 from xdsl_kernelgen.check.search.outcome import Outcome
@@ -37,14 +38,15 @@ def require_same_end(before: Outcome, after: Outcome) -> None:
     for position, (a, b) in enumerate(zip(before.results, after.results, strict=True)):
         if isinstance(a, Buffer) and _alignment(b) < _alignment(a):
             raise NotProved(f"result {position} is less aligned than in BEFORE")
-    for leak in new_leaks(before, after):
+    if leak := next(new_leaks(before, after), None):
         raise NotProved(str(leak))
-    if len(leaks(after)) > len(leaks(before)) and _leak_sites(after, new) > _leak_sites(
-        before, old
-    ):
+    # That rule counts the ops that were seen to leak, and a step hides its own.
+    has_more = len(leaks(after)) > len(leaks(before))
+    if has_more and _leak_sites(after, new) > _leak_sites(before, old):
         raise NotProved("it leaks more than BEFORE")
-    for label, is_write, step in sorted(new.touched - old.touched, key=str):
-        if not {(label, True, None), (label, is_write, None), (label, True, step)} & old.touched:
+    for label, is_write, step in sorted(new.argument_accesses - old.argument_accesses, key=str):
+        as_much = {(label, True, None), (label, is_write, None), (label, True, step)}
+        if as_much.isdisjoint(old.argument_accesses):
             raise NotProved(f"it {'writes' if is_write else 'reads'} {label}, and BEFORE may not")
 
 

@@ -16,7 +16,9 @@ from xdsl_kernelgen.check.executor.progress import check_deadline
 from xdsl_kernelgen.check.executor.shapes import DYNAMIC, shape_of
 from xdsl_kernelgen.check.executor.values import Tensor
 from xdsl_kernelgen.check.options import CheckOptions
+from xdsl_kernelgen.check.proof.calls import run_function
 from xdsl_kernelgen.check.proof.comparison import require_same_end
+from xdsl_kernelgen.check.proof.contents import fill_with_names
 from xdsl_kernelgen.check.proof.machine import ProofMachine, Side
 from xdsl_kernelgen.check.proof.path import Path
 from xdsl_kernelgen.check.proof.terms import POISON, NotProved, Symbolic, Terms, Undecided
@@ -42,10 +44,13 @@ class Proof:
     """What the proof of one function covers, or why it stopped."""
 
     obstacle: str = ""
-    paths: int = 0
-    """The paths on which BEFORE returns."""
-    sizes: dict[str, None] = field(default_factory=dict)
-    """The sizes and layouts for which it holds, in words. It is empty if it holds for all."""
+    returns: bool = False
+    """Whether BEFORE returns on some path. If not, there is little to prove."""
+    choices: dict[str, bool] = field(default_factory=dict)
+    """The sizes and layouts that were chosen, in words, and whether BEFORE returns with each.
+
+    It is empty if the function leaves none open.
+    """
     overlapping: set[int] = field(default_factory=set)
     """The arguments that may overlap another, or a global."""
     separate: set[int] = field(default_factory=set)
@@ -76,7 +81,7 @@ class FunctionProver:
         while not self.used & self.may_overlap <= self.overlapping:
             self.overlapping = self.used & self.may_overlap
             proof = self._for_each_choice()
-        if not proof.paths:
+        if not proof.returns:
             raise NotProved("because BEFORE did not return on any path")
         if len(self.may_overlap) > 1 or self.before.passable_globals:
             proof.separate = self.may_overlap - self.overlapping
@@ -92,7 +97,7 @@ class FunctionProver:
             try:
                 self._explore(buffers, extended)
             except _Stop as stop:
-                if proof.paths and isinstance(stop.error, errors.Timeout):
+                if proof.returns and isinstance(stop.error, errors.Timeout):
                     break
                 raise stop.explained() from None
             proof = extended
@@ -121,7 +126,7 @@ class FunctionProver:
             assumed = pending.pop()
             self.runs += 1
             try:
-                self._compare(Path(self.terms, assumed), buffers, proof)
+                self._run_path(Path(self.terms, assumed), buffers, proof)
             except _Stop as stop:
                 if not isinstance(stop.error, Undecided):
                     raise
@@ -138,10 +143,10 @@ class FunctionProver:
         value, answers = question.value, []
         is_size = question.op is not None and question.op.name in _TAKE_SIZES
         if _is_condition(value):
-            while value.source and _is_condition(value.source):
+            while value.source is not None and _is_condition(value.source):
                 value = value.source
         elif is_size:
-            while value.source and not _is_condition(value):
+            while value.source is not None and not _is_condition(value):
                 value = value.source
         if _is_condition(value):
             answers = [self.terms.of(Tensor(np.bool_(answer))) for answer in (False, True)]
@@ -152,36 +157,23 @@ class FunctionProver:
             answers = [self.terms.of(Tensor(number)) for number in numbers]
         return value.term, answers
 
-    def _compare(self, path: Path, buffers: Mapping[int, BufferArgument], proof: Proof) -> None:
+    def _run_path(self, path: Path, buffers: Mapping[int, BufferArgument], proof: Proof) -> None:
         before = self._execute(self.before, path, buffers)
-        old = before.machine
-        self.used.update(i for i, each in old.argument_memory.items() if each.allocation.is_used)
-        has_faulted = isinstance(before.error, errors.RuntimeFault)
-        if before.error and not (has_faulted or isinstance(before.error, errors.Abort)):
+        if before.error and not isinstance(before.error, errors.RuntimeFault | errors.Abort):
             raise _Stop("BEFORE", before.error)
-        if has_faulted and not path.effects:
-            return
-        after = self._execute(self.after, path, buffers)
-        new = after.machine
-        assert isinstance(new, ProofMachine)
-        if has_faulted and new.effect_count == len(path.effects):
-            return  # From here on, anything is allowed.
-        if after.error and not isinstance(after.error, errors.Abort):
-            raise _Stop("AFTER", after.error, new)
-        if new.effect_count < len(path.effects):
-            missing = locate(path.effects[new.effect_count].op)
-            raise NotProved(f"at {missing} in BEFORE: AFTER does not have this effect")
-        if before.error:  # Both have failed the same assertion, which was their last effect.
-            return
-        try:
-            require_same_end(before, after)
-        except ExecutionError as error:
-            raise _Stop("the end of AFTER", error, new) from None
-        proof.paths += 1
-        proof.has_state |= old.has_state or new.has_state or new.has_run_unknown_code
-        proof.uninterpreted |= old.uninterpreted | new.uninterpreted
-        if sizes := ", ".join(self._choices(path, buffers)):
-            proof.sizes[sizes] = None
+        machines = [before.machine]
+        if path.effects or not before.error:
+            after = self._execute(self.after, path, buffers)
+            machines.append(after.machine)
+            _compare(path, before, after)
+
+        memory = before.machine.argument_memory
+        self.used.update(i for i in memory if memory[i].allocation.is_used)
+        proof.returns |= not before.error
+        proof.has_state |= any(m.has_state for m in machines)
+        proof.uninterpreted.update(*(m.uninterpreted for m in machines))
+        if choice := ", ".join(self._choices(path, buffers)):
+            proof.choices[choice] = proof.choices.get(choice) or not before.error
 
     def _choices(self, path: Path, buffers: Mapping[int, BufferArgument]) -> Iterator[str]:
         """The sizes, strides and offsets on this path that the types leave open."""
@@ -209,7 +201,7 @@ class FunctionProver:
                 self._install(m, i, buffers[i]) if i in buffers else path.value(term, each.type)
                 for i, (term, each) in enumerate(zip(self.arguments, self.parameters, strict=True))
             ]
-            results = m.enter(side.program.functions[self.name].regions[0], arguments)
+            results = run_function(m, side.program.functions[self.name], arguments)
             for result in results:
                 if isinstance(result, Buffer):
                     m.memory.check(result)
@@ -222,11 +214,29 @@ class FunctionProver:
         whole = m.new_buffer(
             argument.element, DeclaredLayout(sizes, None, 0), sizes, "argument", label
         )
-        m.name_contents(whole, (label, argument))
+        fill_with_names(m.memory, self.terms, whole, (label, argument))
         m.argument_memory[position] = whole
         if position in self.overlapping:
             m.memory.overlapping.add(whole.allocation)
         return argument.view_of(whole)
+
+
+def _compare(path: Path, before: Outcome, after: Outcome) -> None:
+    """AFTER has matched each of its own effects on the way. This checks the rest."""
+    m = after.machine
+    assert isinstance(m, ProofMachine)
+    has_all_effects = m.effect_count == len(path.effects)
+    if has_all_effects and before.error:
+        return  # After a fault anything is allowed. A failed assertion is the last effect of both.
+    if after.error:
+        raise _Stop("AFTER", after.error, m)
+    if not has_all_effects:
+        missing = locate(path.effects[m.effect_count].op)
+        raise NotProved(f"at {missing} in BEFORE: AFTER does not have this effect")
+    try:
+        require_same_end(before, after)
+    except ExecutionError as error:
+        raise _Stop("the end of AFTER", error, m) from None
 
 
 class _Stop(Exception):

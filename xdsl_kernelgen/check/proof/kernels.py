@@ -9,13 +9,13 @@ from xdsl.ir import Operation
 from xdsl_kernelgen.check.executor import errors
 from xdsl_kernelgen.check.executor.attributes import constant, get, required
 from xdsl_kernelgen.check.executor.elements import element_of, holds_vectors
-from xdsl_kernelgen.check.executor.program import has_body
 from xdsl_kernelgen.check.executor.shapes import scalar_type_of, shape_of
 from xdsl_kernelgen.check.executor.values import Tensor, index
 from xdsl_kernelgen.check.kernels import compile_op, failing
 from xdsl_kernelgen.check.kernels.linalg_maps import STRUCTURED
 from xdsl_kernelgen.check.kernels.registry import BUILDERS, ELEMENTWISE, Kernel
 from xdsl_kernelgen.check.proof.buffers import BUFFER_BUILDERS, are_equal_pointers, choose
+from xdsl_kernelgen.check.proof.calls import call
 from xdsl_kernelgen.check.proof.loops import LOOPS, loop
 from xdsl_kernelgen.check.proof.machine import ProofMachine
 from xdsl_kernelgen.check.proof.step import Hazard, is_buffer
@@ -50,6 +50,9 @@ def compile_for_proof(op: Operation) -> Kernel:
 def _build(op: Operation) -> Kernel:
     if dialect_of(op) in ("linalg", "vector") and any(map(holds_vectors, op.operand_types)):
         raise NotProved("the proof has no rule for it on memrefs of vectors")
+    types = (*op.operand_types, *op.result_types)
+    if any(isinstance(each, VectorType) and each.get_num_scalable_dims() for each in types):
+        raise NotProved("the proof has no rule for scalable vectors")
     if op.name in _AS_IN_THE_SAMPLER:
         return compile_op(op)
     if op.name in BUFFER_BUILDERS:
@@ -176,19 +179,6 @@ def _branch(op: Operation) -> Kernel:
     return run
 
 
-def _call(op: Operation) -> Kernel:
-    callee = required(op, "callee")
-
-    def run(m: ProofMachine, *operands: Any) -> Any:
-        function = m.symbol(op, callee)
-        if has_body(function):
-            return m.enter(function.regions[0], operands)
-        m.uninterpreted.add(f"@{m.program.names[id(function)]}")
-        return m.take(m.side.steps.of(op), operands)
-
-    return run
-
-
 _BUILDERS = {
     "arith.cmpi": _compare,
     "arith.constant": _constant,
@@ -196,9 +186,9 @@ _BUILDERS = {
     "cf.assert": _assert,
     "cf.br": _branch,
     "cf.cond_br": _branch,
-    "func.call": _call,
+    "func.call": call,
     "scf.condition": _branch,
     "scf.index_switch": _index_switch,
     "ub.poison": lambda op: lambda m: (Symbolic(POISON, op.results[0].type),),
-    "util.call": _call,
+    "util.call": call,
 }

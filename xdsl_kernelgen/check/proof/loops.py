@@ -81,7 +81,7 @@ def loop(op: Operation) -> Kernel:
         may_compare_pointers = m.pointers and any(each.element is INDEX for each in buffers)
         if step.code in m.side.common_loops and not may_compare_pointers:
             work = _work(op, dict(zip(step.inputs, values, strict=True)))
-            if work > m.side.max_unrolled and not any(each.problem for each in buffers):
+            if work > m.side.max_unrolled:
                 m.side.shortest_step = min(m.side.shortest_step, work)
                 return m.take(step, values)
         return unroll(m, *operands)
@@ -99,8 +99,9 @@ def _parallel(op: Operation) -> Kernel:
         finished.require_no_race()
         if races := finished.possible_races(m.memory):
             m.require(tuple(races), "its iterations race if the arguments overlap")
-        for result in results:
-            m.require(("any order", m.terms.of(result)), "it reduces in any order")
+        if results:
+            terms = map(m.terms.of, (*operands, *results))
+            m.require(("any order", finished.iteration, *terms), "it reduces in any order")
         return results
 
     return run

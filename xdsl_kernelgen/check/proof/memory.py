@@ -9,6 +9,7 @@ import numpy as np
 from xdsl_kernelgen.check.executor.elements import Array, Element
 from xdsl_kernelgen.check.executor.errors import LimitExceeded, RuntimeFault
 from xdsl_kernelgen.check.executor.memory import Buffer, RuntimeAllocation, extent, may_repeat
+from xdsl_kernelgen.check.executor.progress import check_deadline
 from xdsl_kernelgen.check.proof.terms import POISON, Cells, Input, NotProved, consecutive
 
 MAX_CELLS = 1 << 27
@@ -96,6 +97,7 @@ class TermMemory:
         reads = self._reads.setdefault(buffer.allocation, {})
         placement = buffer.placement
         if placement not in reads:
+            check_deadline()
             reads[placement] = self._read(buffer, where)
         return reads[placement]
 
@@ -113,6 +115,7 @@ class TermMemory:
             return
         if may_repeat(buffer.sizes, buffer.strides):
             raise NotProved("it writes through a view whose elements overlap")
+        check_deadline()
         cells = self._array(buffer)
         if allocation in self.overlapping:
             if np.all(_view(self._visible_terms(buffer), buffer)[where] == terms):

@@ -61,4 +61,4 @@ def _prove(before: Side, after: Side, name: str, options: CheckOptions) -> Proof
 
 def _failed(error: Exception) -> Proof:
     is_explained = isinstance(error, NotProved)
-    return Proof(str(error) if is_explained else f"before it began: {error}")
+    return Proof(str(error) if is_explained else f"on {error!r}")

@@ -8,6 +8,7 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from typing import NamedTuple
 
 from xdsl.dialects.builtin import MemRefType, VectorType
 from xdsl.ir import Attribute, Block, Operation, SSAValue
@@ -66,11 +67,20 @@ class Step:
     inputs: tuple[SSAValue, ...]
     """The operands, and then each use of an outside value in the regions."""
     reads: frozenset[int]
-    """The positions of the buffers whose contents may matter. That includes the next ones."""
+    """The positions of the buffers whose contents may matter."""
     writes: frozenset[int]
+    """Those that it may write. They are among `reads`, since a part of each may stay as it was."""
     hazard: Hazard
     depends_on_layout: bool
     """Whether the strides and offsets of its buffers matter, and not only their contents."""
+
+
+class _NamedCode(NamedTuple):
+    """A symbol, with all that it names in turn."""
+
+    code: bytes
+    hazard: Hazard
+    depends_on_layout: bool
 
 
 def is_buffer(value: SSAValue) -> bool:
@@ -83,7 +93,7 @@ class Steps:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._steps: dict[Operation, Step | NotProved] = {}
-        self._symbols: dict[Operation, tuple[bytes, bool]] = {}
+        self._symbols: dict[Operation, _NamedCode] = {}
         self._texts: dict[int, tuple[Attribute, str]] = {}
 
     def of(self, op: Operation) -> Step:
@@ -104,7 +114,9 @@ class Steps:
         for each in ops:
             _require_describable(each, is_outermost=each is op)
         symbols = [self._symbol(named) for each in ops for named in self._program.named_by(each)]
-        depends_on_layout = any(map(_depends_on_layout, ops)) or any(does for _, does in symbols)
+        depends_on_layout = any(map(_depends_on_layout, ops))
+        depends_on_layout |= any(each.depends_on_layout for each in symbols)
+        hazards = [self._hazard(each, is_outermost=each is op) for each in ops]
 
         inside: set[SSAValue] = {result for each in ops for result in each.results}
         inside.update(arg for each in ops for block in child_blocks(each) for arg in block.args)
@@ -116,18 +128,19 @@ class Steps:
             tuple(user.operands[i] for user, i in uses),
             frozenset(at for at, usage in enumerate(usages) if usage),
             frozenset(at for at, usage in enumerate(usages) if "write" in usage),
-            max(self._hazard(each, is_outermost=each is op) for each in ops),
+            max(hazards + [each.hazard for each in symbols]),
             depends_on_layout,
         )
 
-    def _symbol(self, symbol: Operation) -> tuple[bytes, bool]:
-        """A hash of `symbol` and of all that it names, and whether layouts matter to that code."""
+    def _symbol(self, symbol: Operation) -> _NamedCode:
         if symbol not in self._symbols:
             ops = self._program.reachable_from([symbol])
             for op in ops:
                 _require_describable(op, is_outermost=False)
             code = _hash(list(self._code(ops, None, with_layouts=True)))
-            self._symbols[symbol] = code, any(map(_depends_on_layout, ops))
+            has_effects = any(op.name in (*_EFFECTS, "func.call") for op in ops)
+            hazard = Hazard.EFFECT if has_effects else Hazard.NONE
+            self._symbols[symbol] = _NamedCode(code, hazard, any(map(_depends_on_layout, ops)))
         return self._symbols[symbol]
 
     def _code(
@@ -250,7 +263,9 @@ def _require_describable(op: Operation, is_outermost: bool) -> None:
 
 
 def _depends_on_layout(op: Operation) -> bool:
-    """Whether `op` makes a view that is valid for some strides or offsets of its source only."""
+    """Whether `op` has a layout of its own, or is valid for only some layouts of its source."""
+    if op.name in ("memref.alloc", "memref.alloca"):
+        return DeclaredLayout.of(op.results[0].type).strides is not None
     if op.name != "memref.subview":
         return op.name in _VIEWS
     # Give each `?` a value that no type states, and see if the result still has its type.

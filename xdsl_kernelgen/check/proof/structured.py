@@ -12,6 +12,7 @@ from xdsl_kernelgen.check.executor.memory import Buffer, linear_form
 from xdsl_kernelgen.check.kernels.linalg import LoopNest
 from xdsl_kernelgen.check.kernels.linalg_arrays import ArrayAccess, counters_of
 from xdsl_kernelgen.check.proof.machine import ProofMachine
+from xdsl_kernelgen.check.proof.sharing import overlaps
 from xdsl_kernelgen.check.proof.step import Hazard
 
 
@@ -64,7 +65,7 @@ class StructuredOp:
         }
         if self.only_yields and written_once and overwritten:
             used = {i: operands[i] for i in step.reads}
-            if not any(m.overlaps({nest.outputs[0]: operands[-1]}, used, in_place)):
+            if not any(overlaps(m.memory, {nest.outputs[0]: operands[-1]}, used, in_place)):
                 self._move(m, operands, trips, is_copy)
                 return ()
         m.take(step, values, len(operands), in_place)
