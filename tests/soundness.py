@@ -18,6 +18,12 @@ from xdsl_kernelgen.transforms.plan_memory import PlanMemoryPass
 
 GENERATORS = [copy_cleanup, crowded, contents, plan_memory]
 PIPELINES = [[], [CopyCleanupPass()], [PlanMemoryPass()], [CopyCleanupPass(), PlanMemoryPass()]]
+_COMPUTED_CONDITION = r"""\1%given\3%given_wide = arith.extui %given : i1 to i32
+%given_zero = arith.constant 0 : i32
+%given_set = arith.cmpi ne, %given_wide, %given_zero : i32
+\2 = arith.andi %given_set, %given_set : i1
+"""
+"""In place of an `i1` argument, a comparison that gives the same."""
 
 
 def is_proved_soundly(before, after, **options):
@@ -43,6 +49,8 @@ def planted_pair(seed):
     before = rng.choice(GENERATORS).program(seed)
     if rng.random() < 0.5:  # Then arguments are unknown, and may overlap.
         before = re.sub(r"func.func private (@.*\{\n)", r"func.func \1", before)
+        if rng.random() < 0.5:
+            before = re.sub(r"(func.func @.*)(%\w+)(: i1\b.*\n)", _COMPUTED_CONDITION, before)
     rewritten = kg.parse(before)
     for rewrite in rng.choice(PIPELINES):
         rewrite.run(rewritten)
