@@ -6,7 +6,7 @@ NATIVE ?= .native
 # The tests start hundreds of processes. Without cached bytecode, each compiles the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow lint native test-native fuzz fuzz-native fuzz-reader fuzz-models mutate bench clean
+.PHONY: demo test test-slow lint native test-native fuzz fuzz-native fuzz-reader fuzz-models fuzz-proof mutate bench clean
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -20,6 +20,7 @@ $(VENV)/.dev: $(VENV)/.installed
 demo: $(VENV)/.installed
 	$(BIN)/xdsl-opt examples/resnet18.mlir -p 'copy-cleanup{remarks=true},plan-memory{remarks=true}' -o $(VENV)/demo.mlir 2> $(VENV)/demo.log
 	grep -v 'copy removed' $(VENV)/demo.log
+	$(BIN)/kernelgen-check examples/resnet18.mlir $(VENV)/demo.mlir
 
 test: $(VENV)/.dev
 	$(BIN)/pytest -q -n auto -m 'not native and not slow'
@@ -42,7 +43,7 @@ $(NATIVE)/.installed: pyproject.toml
 	$(NATIVE)/iree/bin/python -m pip install --quiet --no-compile 'iree-base-compiler==3.14.*' 'iree-base-runtime==3.14.*'
 	touch $@
 
-test-native fuzz-native bench: export KERNELGEN_NATIVE = $(abspath $(NATIVE))
+test-native fuzz-native fuzz-proof bench: export KERNELGEN_NATIVE = $(abspath $(NATIVE))
 
 test-native: $(VENV)/.dev native
 	$(BIN)/pytest -q -n auto --dist loadfile -m native
@@ -63,6 +64,10 @@ fuzz-reader: $(VENV)/.dev
 
 fuzz-models: $(VENV)/.dev
 	$(BIN)/python -m scripts.fuzz_models
+
+fuzz-proof: $(VENV)/.dev
+	$(BIN)/python -m scripts.soundness faults
+	$(BIN)/python -m scripts.soundness mutants
 
 mutate: $(VENV)/.dev
 	$(BIN)/python -m scripts.mutate

@@ -792,3 +792,127 @@ func.func @f(%a: memref<64xi32>, %b: memref<64xi32>) {
   vector.store %v, %b[%c0] : memref<64xi32>, vector<4xi32> // AFTER
   return
 }
+
+// -----
+
+// not_overwritten: The op does not read its output, but writes only the diagonal.
+// STOPS: argument 1 ends with other terms
+// The sampler finds a counterexample.
+func.func @f(%a: memref<2xi32>, %b: memref<2x2xi32> {llvm.noalias}) {
+  CONSTANTS
+  linalg.fill ins(%one : i32) outs(%b : memref<2x2xi32>) // BEFORE
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i, i)>], iterator_types = ["parallel"]}
+      ins(%a : memref<2xi32>) outs(%b : memref<2x2xi32>) {
+  ^bb0(%x: i32, %y: i32):
+    %z = arith.muli %x, %x : i32
+    linalg.yield %z : i32
+  }
+  return
+}
+
+// -----
+
+// other_type: Bytes that were written as another type are not poison.
+// STOPS: written as another type
+// The sampler finds a counterexample.
+func.func @f(%n: i64) -> i32 {
+  CONSTANTS
+  %bytes = memref.alloca() {alignment = 16} : memref<16xi8>
+  %s = memref.view %bytes[%c0][] : memref<16xi8> to memref<4xi32>
+  %t = memref.view %bytes[%c0][] : memref<16xi8> to memref<2xi64>
+  memref.store %n, %t[%c0] : memref<2xi64> // BEFORE
+  %x = memref.load %s[%c0] : memref<4xi32>
+  return %x : i32
+}
+
+// -----
+
+// race_if_overlapping: In order, the read comes before the write. In parallel, it may not.
+// STOPS: race if the arguments overlap
+func.func @f(%a: memref<4xi32>, %b: memref<4xi32>) -> i32 {
+  CONSTANTS
+  %t = memref.alloca() : memref<i32>
+  scf.for %i = %c0 to %c2 step %c1 { // BEFORE
+  scf.forall (%i) in (2) { // AFTER
+    %is_first = arith.cmpi eq, %i, %c0 : index
+    scf.if %is_first {
+      %x = memref.load %a[%c0] : memref<4xi32>
+      memref.store %x, %t[] : memref<i32>
+    } else {
+      memref.store %one, %b[%c0] : memref<4xi32>
+    }
+  }
+  %r = memref.load %t[] : memref<i32>
+  return %r : i32
+}
+
+// -----
+
+// layout_matters: The cast in the loop is valid for one of the two buffers only.
+// STOPS: BEFORE does not do the same
+// The sampler finds a counterexample.
+func.func @f(%n: index) {
+  CONSTANTS
+  %whole = memref.alloca() : memref<8xi32>
+  linalg.fill ins(%one : i32) outs(%whole : memref<8xi32>)
+  %v = memref.subview %whole[0] [4] [%c1] : memref<8xi32> to memref<4xi32, strided<[?]>> // BEFORE
+  %v = memref.subview %whole[0] [4] [%c2] : memref<8xi32> to memref<4xi32, strided<[?]>> // AFTER
+  scf.for %i = %c0 to %n step %c1 {
+    %dense = memref.cast %v : memref<4xi32, strided<[?]>> to memref<4xi32>
+    %x = memref.load %dense[%c1] : memref<4xi32>
+    vector.print %x : i32
+  }
+  return
+}
+
+// -----
+
+// passes_the_stack: Unknown code may free what it gets.
+// STOPS: at func.call
+func.func private @use(memref<4xi32>)
+func.func @f() {
+  CONSTANTS
+  %t = memref.alloc() : memref<4xi32> // BEFORE
+  %t = memref.alloca() : memref<4xi32> // AFTER
+  func.call @use(%t) : (memref<4xi32>) -> ()
+  return
+}
+
+// -----
+
+// new_switch: The key may be poison.
+// STOPS: a value that may be poison
+// The sampler finds a counterexample.
+func.func @f(%x: index) {
+  CONSTANTS
+  %y = arith.shli %c1, %x : index
+  scf.index_switch %y case 1 { scf.yield } default {} // AFTER
+  return
+}
+
+// -----
+
+// less_aligned: The caller may rely on the alignment of a result.
+// STOPS: result 0 is less aligned
+func.func @f() -> memref<4xi32> {
+  CONSTANTS
+  %t = memref.alloc() {alignment = 64} : memref<4xi32> // BEFORE
+  %t = memref.alloc() : memref<4xi32> // AFTER
+  linalg.fill ins(%one : i32) outs(%t : memref<4xi32>)
+  return %t : memref<4xi32>
+}
+
+// -----
+
+// leak_beside_a_step: The leaks of the loop do not excuse a new one.
+// STOPS: it leaks more than BEFORE
+// The sampler finds a counterexample.
+func.func @f(%n: index) {
+  CONSTANTS
+  %t = memref.alloc() : memref<4xi32>
+  memref.dealloc %t : memref<4xi32> // BEFORE
+  scf.for %i = %c0 to %n step %c1 {
+    %u = memref.alloc() : memref<4xi32>
+  }
+  return
+}

@@ -5,8 +5,7 @@ its element 5, given those terms". Nothing is computed but sizes, indices and co
 element of memory holds a term, so a copy only moves terms, and two programs agree if they have the
 same effects and end with the same terms.
 
-`prover` is the entry point. `function` runs both programs along each `path`, and `comparison` looks
-at how they end. `machine` and `memory` are the state of one run. `kernels`, `buffers`, `structured`
-and `loops` say what each op does to it, and `step` describes an op that is not looked into. The
-kernels for views, calls and branches are those of the sampler.
+Start reading at `function`, which runs both programs along each `path`. `machine` and `memory` are
+the state of one run, and `kernels` says what each op does to it. Most ops are not looked into, and
+`step` describes those. The kernels for views and branches are those of the sampler.
 """

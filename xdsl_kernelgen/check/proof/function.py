@@ -1,38 +1,33 @@
 """Proving one function: for each choice of sizes, on each path, AFTER must do what BEFORE does."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from xdsl.ir import Attribute
 
 from xdsl_kernelgen.check.executor import errors
 from xdsl_kernelgen.check.executor.elements import BOOL, element_of
 from xdsl_kernelgen.check.executor.errors import ExecutionError, locate
-from xdsl_kernelgen.check.executor.memory import Buffer, DeclaredLayout
+from xdsl_kernelgen.check.executor.memory import Buffer
 from xdsl_kernelgen.check.executor.progress import check_deadline
-from xdsl_kernelgen.check.executor.shapes import DYNAMIC, shape_of
+from xdsl_kernelgen.check.executor.shapes import shape_of
 from xdsl_kernelgen.check.executor.values import Tensor
 from xdsl_kernelgen.check.options import CheckOptions
+from xdsl_kernelgen.check.proof.arguments import choices_of_buffers, chosen_parts, install
 from xdsl_kernelgen.check.proof.calls import run_function
 from xdsl_kernelgen.check.proof.comparison import require_same_end
-from xdsl_kernelgen.check.proof.contents import fill_with_names
 from xdsl_kernelgen.check.proof.machine import ProofMachine, Side
 from xdsl_kernelgen.check.proof.path import Path
 from xdsl_kernelgen.check.proof.terms import POISON, NotProved, Symbolic, Terms, Undecided
-from xdsl_kernelgen.check.search.arguments import ArgumentGenerator, BufferArgument, in_own_memory
+from xdsl_kernelgen.check.search.arguments import ArgumentGenerator, BufferArgument
 from xdsl_kernelgen.check.search.outcome import Outcome
 
-MAX_RUNS, MAX_DECISIONS = 500, 40
+_MAX_RUNS, _MAX_DECISIONS = 500, 40
 _MAX_STEPS = 2_000_000
-_DYNAMIC_SIZES = ((2, 3, 0), (1, 1, 0), (0, 0, 0), (4, 4, 0), (3, 2, 2), (2, 35, 0), (35, 2, 0))
-"""For each choice: the even and the odd `?` axes, and what they grow by with each argument.
-
-The large ones make more than one tile, and a partial one, of the usual tile sizes.
-"""
 _SIZE_ARGUMENTS = (0, 1, 2, 5)
+"""The values that an integer argument gets if one of the next ops takes a size from it."""
 _TAKE_SIZES = tuple(
     f"memref.{name}"
     for name in "alloc alloca expand_shape realloc reinterpret_cast reshape subview view".split()
@@ -92,7 +87,7 @@ class FunctionProver:
     def _for_each_choice(self) -> Proof:
         """If the time runs out, the choices of sizes that are finished still make a proof."""
         proof = Proof()
-        for buffers in self._buffer_arguments():
+        for buffers in choices_of_buffers(self.parameters):
             extended = deepcopy(proof)
             try:
                 self._explore(buffers, extended)
@@ -102,22 +97,6 @@ class FunctionProver:
                 raise stop.explained() from None
             proof = extended
         return proof
-
-    def _buffer_arguments(self) -> Iterator[dict[int, BufferArgument]]:
-        """Each choice of sizes, strides and offsets. A static function has only one."""
-        seen = []
-        for seed, (even, odd, growth) in enumerate(_DYNAMIC_SIZES):
-            rng = np.random.default_rng(seed)
-            buffers = {
-                i: in_own_memory(
-                    i, each.type, _sizes(each.type, (even + i * growth, odd + i * growth)), rng
-                )
-                for i, each in enumerate(self.parameters)
-                if each.layout
-            }
-            if buffers not in seen:
-                seen.append(buffers)
-                yield buffers
 
     def _explore(self, buffers: Mapping[int, BufferArgument], proof: Proof) -> None:
         """Run each path. One that meets an open condition starts again with each answer."""
@@ -133,7 +112,7 @@ class FunctionProver:
                 term, answers = self._answers(stop.error)
                 if not answers:
                     raise
-                if self.runs > MAX_RUNS or len(assumed) >= MAX_DECISIONS:
+                if self.runs > _MAX_RUNS or len(assumed) >= _MAX_DECISIONS:
                     stop.error.reason = "the branches on data give too many paths"
                     raise
                 pending += ({**assumed, term: answer} for answer in answers)
@@ -160,7 +139,7 @@ class FunctionProver:
     def _run_path(self, path: Path, buffers: Mapping[int, BufferArgument], proof: Proof) -> None:
         before = self._execute(self.before, path, buffers)
         if before.error and not isinstance(before.error, errors.RuntimeFault | errors.Abort):
-            raise _Stop("BEFORE", before.error)
+            raise _Stop("in BEFORE", before.error)
         machines = [before.machine]
         if path.effects or not before.error:
             after = self._execute(self.after, path, buffers)
@@ -178,29 +157,23 @@ class FunctionProver:
     def _choices(self, path: Path, buffers: Mapping[int, BufferArgument]) -> Iterator[str]:
         """The sizes, strides and offsets on this path that the types leave open."""
         for i, parameter in enumerate(self.parameters):
-            if layout := parameter.layout:
-                buffer, parts = buffers[i], []
-                if layout.shape is None or DYNAMIC in layout.shape:
-                    parts.append(f"sizes {list(buffer.sizes)}")
-                if layout.dynamic_axes:
-                    parts.append(f"strides {list(buffer.strides)}")
-                if layout.offset is None:
-                    parts.append(f"offset {buffer.offset}")
-                if parts:
-                    yield f"argument {i} of {' and '.join(parts)}"
+            if parameter.layout is not None:
+                if parts := " and ".join(chosen_parts(parameter.layout, buffers[i])):
+                    yield f"argument {i} of {parts}"
             elif self.arguments[i] in path.assumed and element_of(parameter.type) is not BOOL:
                 yield f"argument {i} = {int(path.value(self.arguments[i], parameter.type))}"
 
     def _execute(self, side: Side, path: Path, buffers: Mapping[int, BufferArgument]) -> Outcome:
         m = ProofMachine(side, path, self.options.max_steps or _MAX_STEPS)
         m.tick = check_deadline
-        arguments: Sequence[Any] = ()
+        arguments: list[Any] = []
         try:
             check_deadline()
-            arguments = [
-                self._install(m, i, buffers[i]) if i in buffers else path.value(term, each.type)
-                for i, (term, each) in enumerate(zip(self.arguments, self.parameters, strict=True))
-            ]
+            for i, parameter in enumerate(self.parameters):
+                if i in buffers:
+                    arguments.append(install(m, i, buffers[i], i in self.overlapping))
+                else:
+                    arguments.append(path.value(self.arguments[i], parameter.type))
             results = run_function(m, side.program.functions[self.name], arguments)
             for result in results:
                 if isinstance(result, Buffer):
@@ -208,17 +181,6 @@ class FunctionProver:
         except ExecutionError as error:
             return Outcome(m, arguments, (), error)
         return Outcome(m, arguments, results, None)
-
-    def _install(self, m: ProofMachine, position: int, argument: BufferArgument) -> Buffer:
-        sizes, label = (argument.span[1],), f"argument {position}"
-        whole = m.new_buffer(
-            argument.element, DeclaredLayout(sizes, None, 0), sizes, "argument", label
-        )
-        fill_with_names(m.memory, self.terms, whole, (label, argument))
-        m.argument_memory[position] = whole
-        if position in self.overlapping:
-            m.memory.overlapping.add(whole.allocation)
-        return argument.view_of(whole)
 
 
 def _compare(path: Path, before: Outcome, after: Outcome) -> None:
@@ -229,37 +191,30 @@ def _compare(path: Path, before: Outcome, after: Outcome) -> None:
     if has_all_effects and before.error:
         return  # After a fault anything is allowed. A failed assertion is the last effect of both.
     if after.error:
-        raise _Stop("AFTER", after.error, m)
+        raise _Stop("in AFTER", after.error, m)
     if not has_all_effects:
         missing = locate(path.effects[m.effect_count].op)
         raise NotProved(f"at {missing} in BEFORE: AFTER does not have this effect")
     try:
         require_same_end(before, after)
     except ExecutionError as error:
-        raise _Stop("the end of AFTER", error, m) from None
+        raise _Stop("at the end of AFTER", error, m) from None
 
 
 class _Stop(Exception):
     """A run of BEFORE or AFTER could not go on."""
 
-    def __init__(self, side: str, error: ExecutionError, m: ProofMachine | None = None) -> None:
-        self.side, self.error = side, error
+    def __init__(self, where: str, error: ExecutionError, m: ProofMachine | None = None) -> None:
+        self.where, self.error = where, error
         self.first_new_step = m.first_new_step if m else None
 
     def explained(self) -> NotProved:
-        place = f"{locate(self.error.op)} in {self.side}" if self.error.op else self.side
+        place = f"at {locate(self.error.op)} {self.where}" if self.error.op else self.where
         is_late = isinstance(self.error, errors.Timeout)
-        text = f"at {place}: {'its share of the time ran out' if is_late else self.error.reason}"
+        text = f"{place}: {'its share of the time ran out' if is_late else self.error.reason}"
         if self.first_new_step not in (None, self.error.op):
             text += f"; the first op to compute something new is {locate(self.first_new_step)}"
         return NotProved(text)
-
-
-def _sizes(type_: Attribute, dynamic: tuple[int, int]) -> tuple[int, ...]:
-    shape = shape_of(type_)
-    if shape is None:
-        return dynamic[:1]
-    return tuple(dynamic[axis % 2] if size == DYNAMIC else size for axis, size in enumerate(shape))
 
 
 def _is_condition(value: Symbolic) -> bool:

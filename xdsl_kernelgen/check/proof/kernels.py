@@ -57,6 +57,8 @@ def _build(op: Operation) -> Kernel:
         return compile_op(op)
     if op.name in BUFFER_BUILDERS:
         return BUFFER_BUILDERS[op.name](op)
+    if op.name in ("affine.parallel", "scf.forall") and op.results:
+        return _step(op)  # The sampler's kernels for these compute with the values.
     if op.name in LOOPS:
         return loop(op)
     if op.name in STRUCTURED and not op.results:
@@ -91,14 +93,14 @@ def _arithmetic(op: Operation) -> Kernel:
     compute = compile_op(op) if is_computed else None
 
     def run(m: ProofMachine, *operands: Any) -> Any:
-        unknown = next((each for each in operands if isinstance(each, Symbolic)), None)
-        if compute and unknown is None:
+        unknown = [each for each in operands if isinstance(each, Symbolic)]
+        if compute and not unknown:
             return compute(m, *operands)
         step, terms = m.side.steps.of(op), [m.terms.of(each) for each in operands]
         if POISON in terms and step.hazard is Hazard.NONE and op.name != "arith.select":
             return [Symbolic(POISON, result.type) for result in op.results]
         first = m.apply(op, step.code, terms, len(op.results), step.hazard)
-        source = unknown if compute else None
+        source = unknown[0] if compute and POISON not in terms else None
         return [m.path.value(first + result.index, result.type, source) for result in op.results]
 
     return run

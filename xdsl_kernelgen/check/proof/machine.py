@@ -119,10 +119,8 @@ class ProofMachine(Machine):
 
     def require_aligned(self, buffer: Buffer, alignment: int, at: Sequence[int] = ()) -> None:
         skipped = sum(i * stride for i, stride in zip(at, buffer.strides, strict=False))
-        start, allocation = (
-            buffer.start + skipped * buffer.element.storage.itemsize,
-            buffer.allocation,
-        )
+        start = buffer.start + skipped * buffer.element.storage.itemsize
+        allocation = buffer.allocation
         if allocation.alignment % alignment or start % alignment:
             # BEFORE may expect an alignment from its callers, but each program has its own buffers.
             owner = allocation.label if allocation.owner == "argument" else self.side.is_after

@@ -1,0 +1,49 @@
+"""The conditions on which the checker's proof rests, each with the edit that disables it."""
+
+TESTS = ["tests/check/test_proof.py", "-m", "not slow"]
+
+MUTANTS = [
+    # Ops that read what they have written
+    ("<<kind += overlaps(self.memory, written, used, in_place)>>", "pass"),
+    ("for i in nest.outputs if <<self._is_one_to_one(i, trips)>>]", "True"),
+    ("if <<self._same_bytes(out, i, operands, trips)>> }", "True"),
+    (
+        "if <<not any(overlaps(m.memory, {nest.outputs[0]: operands[-1]}, used, in_place))>>:",
+        "True",
+    ),
+    ("unread = {i for i in <<self.unread>> if i not in nest.outputs or", "nest.outputs"),
+    ("if i not in nest.outputs or <<i in overwritten>>}", "True"),
+    # Memory
+    ("<<self._hide_others(buffer, where)>> _view(cells, buffer)", "pass"),
+    ("<<others[first // other : -(-end // other)] = self._other_type>>", "pass"),
+    ("self._other_type = <<POISON if is_after else _OTHER_TYPE>>", "POISON"),
+    ("if <<name in self.side.passable_globals>>:", "False"),
+    ('<<m.require(places, "the source and the destination of the copy may overlap")>>', "pass"),
+    ("<<finished.require_no_race()>>", "pass"),
+    ("if races := <<finished.possible_races(m.memory)>>:", "[]"),
+    (
+        "if <<allocation.alignment % alignment or start % alignment>>:",
+        "(allocation.alignment + start) % alignment",
+    ),
+    ("if <<buffer.base>>: raise NotProved(", "False"),
+    ("if <<ban.on_writes != is_write or ban.buffer.problem>>:", "True"),
+    ("if <<step.depends_on_layout>>: kind +=", "False"),
+    # Effects and faults
+    ("if <<hazard is not Hazard.NONE>>: raise NotProved(", "False"),
+    ("elif <<hazard is Hazard.FAULT and path.done[term] > self.effect_count>>:", "False"),
+    ("if <<not has_all_effects>>: missing =", "False"),
+    ("if <<i >= certain>>: self.require_valid(buffer)", "False"),
+    ("for i in sorted(writes): <<self.escape(buffers[i])>>", "pass"),
+    ("<<kind.append(identities([buffers[i] for i in sorted(writes)]))>>", "pass"),
+    ("if <<value.term not in self.terms.never_poison>>:", "False"),
+    (
+        '<<m.require(("is defined", value.term), "it branches on a value that may be poison")>>',
+        "pass",
+    ),
+    ("if i < len(values): <<buffer.allocation.is_used = True>>", "pass"),
+    # The end
+    ("if <<identities(old_buffers) != identities(new_buffers)>>:", "False"),
+    ("if <<as_much.isdisjoint(old.argument_accesses)>>:", "False"),
+    ("if <<isinstance(a, Buffer) and _alignment(b) < _alignment(a)>>:", "False"),
+    ("if <<has_more and _leak_sites(after, new) > _leak_sites(before, old)>>:", "False"),
+]
