@@ -294,3 +294,19 @@ func.func @f(%x: i32) -> i32 {
   %y = arith.divsi %one, %x : i32 // AFTER
   return %y : i32
 }
+
+// -----
+
+// partial_tiles: Index arithmetic in a loop is no unknown code, which might keep the loop's buffers.
+func.func @f(%n: index) -> i32 {
+  CONSTANTS
+  %t = memref.alloca() : memref<4xi32> // BEFORE
+  %arena = memref.alloca() {alignment = 16} : memref<32xi8> // AFTER
+  %t = memref.view %arena[%c4][] : memref<32xi8> to memref<4xi32> // AFTER
+  scf.for %i = %c0 to %n step %c2 {
+    %at = affine.min affine_map<(i) -> (i, 3)>(%i)
+    memref.store %one, %t[%at] : memref<4xi32>
+  }
+  %x = memref.load %t[%c0] : memref<4xi32>
+  return %x : i32
+}

@@ -56,6 +56,8 @@ _KNOWN = {*_READERS, *_WRITERS, *_UPDATERS, *_SIZES, *_VIEWS, *STRUCTURED, "memr
 _CONTROL = """affine.for affine.if affine.parallel memref.alloca_scope scf.execute_region scf.for
     scf.forall scf.forall.in_parallel scf.if scf.index_switch scf.parallel scf.reduce
     vector.mask""".split()
+_PURE_DIALECTS = ("affine", "linalg", "ub", "vector")
+"""Their ops have no effect, unless they have buffers or are listed here."""
 _EFFECTS = ("cf.assert", "memref.alloc", "memref.dealloc", "scf.while", "vector.print")
 
 
@@ -198,10 +200,10 @@ class Steps:
             return Hazard.NONE  # Its own kernel checks the shapes and the bounds.
         if op.name in (*_KNOWN, *_CONTROL, "memref.alloca", "scf.condition"):
             return Hazard.FAULT
-        is_pure = has_trusted_effects(op.__class__) and unknown.is_pure(op)
         if any(map(is_buffer, op.operands)):
             return Hazard.ANYTHING if _declared_effects(op) is None else Hazard.FAULT
-        return Hazard.FAULT if is_pure else Hazard.ANYTHING
+        is_pure = has_trusted_effects(op.__class__) and unknown.is_pure(op)
+        return Hazard.FAULT if is_pure or dialect_of(op) in _PURE_DIALECTS else Hazard.ANYTHING
 
     def _usage(self, user: Operation, position: int) -> set[str]:
         """Whether `user` may "read" or "write" this operand, itself or through a view."""
