@@ -916,3 +916,59 @@ func.func @f(%n: index) {
   }
   return
 }
+
+// -----
+
+// reads_an_output: An argument that is only written may be uninitialised.
+// STOPS: it reads argument 0
+func.func @f(%a: memref<4xi32>) {
+  CONSTANTS
+  %x = memref.load %a[%c1] : memref<4xi32> // AFTER
+  memref.store %one, %a[%c1] : memref<4xi32>
+  return
+}
+
+// -----
+
+// frees_a_subview: It has the pointer of its source, but it is not what was allocated.
+// STOPS: freeing a subview
+func.func @f() {
+  %t = memref.alloc() : memref<4xi32>
+  %all = memref.subview %t[0] [4] [1] : memref<4xi32> to memref<4xi32, strided<[1]>>
+  memref.dealloc %t : memref<4xi32> // BEFORE
+  memref.dealloc %all : memref<4xi32, strided<[1]>> // AFTER
+  return
+}
+
+// -----
+
+// handed_over: After an atomic op, another thread may own the buffer.
+// STOPS: result 0 ends with other terms
+func.func @f(%a: memref<4xi32>) -> i32 {
+  CONSTANTS
+  %flag = memref.alloca() : memref<i32>
+  memref.store %two, %flag[] : memref<i32>
+  %x = memref.load %a[%c0] : memref<4xi32> // BEFORE
+  %old = memref.atomic_rmw assign %one, %flag[] : (i32, memref<i32>) -> i32
+  %x = memref.load %a[%c0] : memref<4xi32> // AFTER
+  return %x : i32
+}
+
+// -----
+
+// read_later: The region may read the buffer at any time until it is awaited.
+// STOPS: at async.await
+func.func @f() {
+  CONSTANTS
+  %t = memref.alloca() : memref<i32>
+  memref.store %one, %t[] : memref<i32>
+  %token = "async.execute"() <{operandSegmentSizes = array<i32: 0, 0>}> ({
+    %x = memref.load %t[] : memref<i32>
+    vector.print %x : i32
+    "async.yield"() : () -> ()
+  }) : () -> !async.token
+  memref.store %two, %t[] : memref<i32> // AFTER
+  "async.await"(%token) : (!async.token) -> ()
+  memref.store %two, %t[] : memref<i32> // BEFORE
+  return
+}

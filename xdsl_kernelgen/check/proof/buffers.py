@@ -41,7 +41,8 @@ def choose(m: ProofMachine, value: Symbolic, candidates: Sequence[int]) -> int |
     """Which of the `candidates` `value` is, if any. Each answer is a path of its own."""
     if value.term == POISON or len(candidates) > _MAX_CHOICES:
         value.defined()
-    m.require(("is defined", value.term), "it branches on a value that may be poison")
+    if value.term not in m.terms.never_poison:
+        m.require(("is defined", value.term), "it branches on a value that may be poison")
     for candidate in candidates:
         test = m.terms.named(("equals", value.term, candidate))
         m.terms.never_poison.add(test)
@@ -87,6 +88,16 @@ def _realloc(op: Operation) -> Kernel:
         m.write(new, m.read(old, common), common)
         m.free(old)
         return (new,)
+
+    return run
+
+
+@_kernel("memref.dealloc")
+def _dealloc(op: Operation) -> Kernel:
+    def run(m: ProofMachine, buffer: Buffer) -> None:
+        if getattr(op.operands[0].owner, "name", "") == "memref.subview":
+            m.require("frees a subview", "MLIR does not allow freeing a subview")
+        m.free(buffer)
 
     return run
 

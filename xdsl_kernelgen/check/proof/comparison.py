@@ -44,9 +44,8 @@ def require_same_end(before: Outcome, after: Outcome) -> None:
     has_more = len(leaks(after)) > len(leaks(before))
     if has_more and _leak_sites(after, new) > _leak_sites(before, old):
         raise NotProved("it leaks more than BEFORE")
-    for label, is_write, step in sorted(new.argument_accesses - old.argument_accesses, key=str):
-        as_much = {(label, True, None), (label, is_write, None), (label, True, step)}
-        if as_much.isdisjoint(old.argument_accesses):
+    for label, is_write, _ in sorted(new.argument_accesses - old.argument_accesses, key=str):
+        if (label, is_write, None) not in old.argument_accesses:
             raise NotProved(f"it {'writes' if is_write else 'reads'} {label}, and BEFORE may not")
 
 

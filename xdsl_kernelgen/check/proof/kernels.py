@@ -24,7 +24,7 @@ from xdsl_kernelgen.check.proof.terms import POISON, NotProved, Symbolic
 from xdsl_kernelgen.opdefs.facts import dialect_of
 
 _AS_IN_THE_SAMPLER = """affine.if affine.yield func.return memref.alloca_scope
-    memref.alloca_scope.return memref.cast memref.collapse_shape memref.dealloc memref.dim
+    memref.alloca_scope.return memref.cast memref.collapse_shape memref.dim
     memref.expand_shape memref.get_global memref.memory_space_cast memref.prefetch memref.rank
     memref.reinterpret_cast memref.transpose memref.view scf.execute_region
     scf.forall.in_parallel scf.if scf.reduce scf.reduce.return scf.yield tf_device.cluster

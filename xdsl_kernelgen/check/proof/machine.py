@@ -71,6 +71,7 @@ class ProofMachine(Machine):
         self.escaped: list[Buffer] = []
         """The buffers that unknown code has been given, and may have kept."""
         self.argument_accesses: set[ArgumentAccess] = set()
+        self._written_arguments: set[RuntimeAllocation] = set()
         self.allocated_by: WeakKeyDictionary[RuntimeAllocation, Operation] = WeakKeyDictionary()
         self.bans: list[Ban] = []
         self.pointers: dict[int, Buffer] = {}
@@ -158,10 +159,11 @@ class ProofMachine(Machine):
         if step.hazard is Hazard.ANYTHING:
             self.has_run_unknown_code = True
             reached = dict(enumerate(self._reachable(), len(values)))
-            for i in sorted(writes):
-                self.escape(buffers[i])
+            kept = [buffers[i] for i in sorted(step.keeps)]
+            for buffer in kept:
+                self.escape(buffer)
+            kind.append(identities([*kept, *reached.values()]))
             buffers, reads, writes = buffers | reached, reads.union(reached), writes.union(reached)
-            kind.append(identities([buffers[i] for i in sorted(writes)]))
 
         # All that the outputs depend on.
         used = {i: buffers[i] for i in sorted(reads | writes)}
@@ -178,14 +180,10 @@ class ProofMachine(Machine):
         results = step.op.results
         count = len(results) + sum(math.prod(buffer.sizes) for buffer in written.values())
         first = self.apply(step.op, tuple(kind), inputs, count, step.hazard)
-        for i, buffer in used.items():
-            if i < len(values):
-                buffer.allocation.is_used = True
-                in_step = None if i < certain else first
-                if i in reads:
-                    self._note_access(buffer, is_write=False, in_step=in_step)
-                if i in writes:
-                    self._note_access(buffer, is_write=True, in_step=in_step)
+        for positions, is_write in ((writes, True), (reads, False)):
+            for i in sorted(positions.intersection(range(len(values)))):
+                buffers[i].allocation.is_used = True
+                self._note_access(buffers[i], is_write, in_step=None if i < certain else first)
         term = first + len(results)
         for buffer in written.values():
             if buffer.allocation.writable:
@@ -222,7 +220,11 @@ class ProofMachine(Machine):
         if is_write and not allocation.writable and in_step is None:
             raise RuntimeFault(f"write to {allocation.label}, which is constant")
         if allocation.owner == "argument":
-            self.argument_accesses.add(ArgumentAccess(allocation.label, is_write, in_step))
+            # AFTER may read back what it has written, as when it computes straight into an output.
+            if is_write or not (self.side.is_after and allocation in self._written_arguments):
+                self.argument_accesses.add(ArgumentAccess(allocation.label, is_write, in_step))
+            if is_write:
+                self._written_arguments.add(allocation)
         for loop in self.parallel_loops:
             loop.note(buffer, where, is_write)
         for ban in self.bans:

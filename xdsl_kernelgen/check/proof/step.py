@@ -8,6 +8,7 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from itertools import compress
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import MemRefType, VectorType
@@ -40,18 +41,18 @@ class Hazard(IntEnum):
     EFFECT = 2
     """It may print, fail an assertion, leak or never end, so both must take it in one order."""
     ANYTHING = 3
-    """It is an effect that may also keep its buffers, and use all memory that others can reach."""
+    """It is an effect during which all memory that unknown code can reach may be used."""
 
 
 _READERS = ("affine.load", "memref.load", "memref.prefetch", "vector.transfer_read")
-_WRITERS = ("affine.store", "memref.store", "vector.transfer_write")
-_UPDATERS = ("linalg.softmax", "memref.atomic_rmw", "memref.generic_atomic_rmw")
+_WRITERS = ("affine.store", "linalg.softmax", "memref.store", "vector.transfer_write")
+_ATOMICS = ("memref.atomic_rmw", "memref.generic_atomic_rmw")
 _SIZES = ("memref.dim", "memref.rank")
 _VIEWS = tuple(
     f"memref.{name}" for name in "cast collapse_shape expand_shape subview transpose".split()
 )
 _ALLOCATIONS = ("memref.alloc", "memref.alloca", "memref.get_global")
-_KNOWN = {*_READERS, *_WRITERS, *_UPDATERS, *_SIZES, *_VIEWS, *STRUCTURED, "memref.copy"}
+_KNOWN = {*_READERS, *_WRITERS, *_ATOMICS, *_SIZES, *_VIEWS, *STRUCTURED, "memref.copy"}
 """The ops that use their buffers only through the indices that are valid for them."""
 _CONTROL = """affine.for affine.if affine.parallel memref.alloca_scope scf.execute_region scf.for
     scf.forall scf.forall.in_parallel scf.if scf.index_switch scf.parallel scf.reduce
@@ -72,6 +73,8 @@ class Step:
     """The positions of the buffers whose contents may matter."""
     writes: frozenset[int]
     """Those that it may write. They are among `reads`, since a part of each may stay as it was."""
+    keeps: frozenset[int]
+    """Those that it gives to unknown code, which may go on using them."""
     hazard: Hazard
     depends_on_layout: bool
     """Whether the strides and offsets of its buffers matter, and not only their contents."""
@@ -124,12 +127,16 @@ class Steps:
         inside.update(arg for each in ops for block in child_blocks(each) for arg in block.args)
         uses = [(each, i) for each in ops for i, v in enumerate(each.operands) if v not in inside]
         usages = [self._usage(*use) for use in uses]
+        is_unknown = (hazard is Hazard.ANYTHING for hazard in hazards)
+        if any(each.regions and each.name not in _ATOMICS for each in compress(ops, is_unknown)):
+            usages = [usage and usage | {"keep"} for usage in usages]  # A region may run later.
         return Step(
             op,
             _hash([*self._code(ops, inside, depends_on_layout), *symbols]),
             tuple(user.operands[i] for user, i in uses),
             frozenset(at for at, usage in enumerate(usages) if usage),
             frozenset(at for at, usage in enumerate(usages) if "write" in usage),
+            frozenset(at for at, usage in enumerate(usages) if "keep" in usage),
             max(hazards + [each.hazard for each in symbols]),
             depends_on_layout,
         )
@@ -185,6 +192,8 @@ class Steps:
     def _hazard(self, op: Operation, is_outermost: bool) -> Hazard:
         if op.name in _EFFECTS or op.successors or self._is_print(op):
             return Hazard.EFFECT
+        if op.name in _ATOMICS:  # It may hand memory to another thread, or take it back.
+            return Hazard.ANYTHING
         if op.name == "memref.get_global":
             (symbol,) = self._program.named_by(op)
             return Hazard.NONE if symbol.get_attr_or_prop("constant") else Hazard.ANYTHING
@@ -206,7 +215,7 @@ class Steps:
         return Hazard.FAULT if is_pure or dialect_of(op) in _PURE_DIALECTS else Hazard.ANYTHING
 
     def _usage(self, user: Operation, position: int) -> set[str]:
-        """Whether `user` may "read" or "write" this operand, itself or through a view."""
+        """Whether `user` may "read", "write" or "keep" this operand, itself or through a view."""
         if not is_buffer(user.operands[position]) or user.name in _SIZES:
             return set()
         if user.name in _VIEWS:
@@ -217,13 +226,19 @@ class Steps:
         elif user.name in _KNOWN:
             is_source = user.name == "memref.copy" and position == 0
             is_written = not (is_source or user.name in _READERS)
-        elif callee := self._external_callee(user):
-            access = argument_attributes(callee, "bufferization.access").get(position)
-            is_written = not (self._is_print(user) or str(access) == '"read"')
+        elif (declared := _declared_effects(user)) is not None:
+            is_written = MemoryEffectKind.WRITE in declared[position]
+        elif self._is_read_only(user, position):
+            is_written = False
         else:
-            declared = _declared_effects(user)
-            is_written = declared is None or MemoryEffectKind.WRITE in declared[position]
+            return {"read", "write", "keep"}
         return {"read", "write"} if is_written else {"read"}
+
+    def _is_read_only(self, call: Operation, position: int) -> bool:
+        if (callee := self._external_callee(call)) is None:
+            return False
+        access = argument_attributes(callee, "bufferization.access").get(position)
+        return self._is_print(call) or str(access) == '"read"'
 
 
 def _hash(code: list[object]) -> bytes:
