@@ -77,6 +77,7 @@ bench: $(VENV)/.dev native
 	$(BIN)/python -m benchmarks.copy_kernels
 	$(BIN)/python -m benchmarks.networks
 	$(BIN)/python -m benchmarks.memory
+	$(BIN)/python -m benchmarks.checker
 	$(BIN)/python -m benchmarks.tflite_models
 
 clean:

@@ -32,8 +32,8 @@ def _boolean(word: str) -> bool:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="kernelgen-check",
-        description="Run two modules on the same inputs and compare what they do. "
-        "Sampling finds counterexamples; it proves nothing.",
+        description="Prove that two modules do the same. "
+        "Where that fails, run both on sample inputs to look for a counterexample.",
         epilog="Exit status: 0 same, 1 different, 2 usage or unreadable input, 3 inconclusive.",
     )
     add = parser.add_argument
