@@ -23,7 +23,7 @@ import xdsl_kernelgen as kg
 from scripts.mutate import Sources, copy_of_tree, write_source
 from tests.check.running import module, sampled
 from tests.soundness import compare_natively, is_proved_soundly, try_planted_faults
-from tests.support import ROOT, lit_cases
+from tests.support import ROOT, lit_cases, llvm, run
 from tests.transforms.native_batches import run_batches
 from xdsl_kernelgen.diagnostics import KernelgenError
 from xdsl_kernelgen.transforms.copy_cleanup import CopyCleanupPass
@@ -68,10 +68,16 @@ def print_outputs(name):
 def outputs_in(tree: Path, name):
     command = [sys.executable, "-m", "scripts.soundness", "outputs", name]
     environment = {**os.environ, "PYTHONPATH": str(tree)}
-    with suppress(subprocess.SubprocessError):
-        run = partial(subprocess.run, capture_output=True, check=True, timeout=30)
-        return json.loads(run(command, cwd=tree, env=environment).stdout)
+    with suppress(subprocess.TimeoutExpired):
+        done = run(*command, cwd=tree, env=environment, status=None, timeout=30)
+        return json.loads(done.stdout or "[]")
     return []
+
+
+def _is_valid_for_mlir(text):
+    return not run(
+        llvm("mlir-opt"), "-allow-unregistered-dialect", stdin=text, status=None
+    ).returncode
 
 
 def judge(rewrite, before, after):
@@ -83,6 +89,8 @@ def judge(rewrite, before, after):
         return "invalid IR"
     if not is_proved_soundly(before, after, **options):
         return f"not proved and {sampled(*modules, **options).status}"
+    if _is_valid_for_mlir(before) and not _is_valid_for_mlir(after):
+        return "proved but refused by mlir-opt"  # The checker is no verifier.
     if "func.func @main() {" in before and "printMemref" not in before:
         compare_natively([(before, after)])
         return "proved and run natively"

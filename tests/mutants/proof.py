@@ -26,7 +26,10 @@ MUTANTS = [
         "(allocation.alignment + start) % alignment",
     ),
     ("if <<buffer.base>>: raise NotProved(", "False"),
-    ("if <<ban.on_writes != is_write or ban.buffer.problem>>:", "True"),
+    ("if <<buffer.overlaps(ban.buffer) or (may_overlap and ban.covers_aliases)>>:", "False"),
+    ("for buffer in reached.values(): <<self._keep_bans(buffer, is_write=True)>>", "pass"),
+    ("<<self.check(buffer)>> if where is not ...:", "pass"),
+    ("if <<not self._times and >>np.all(_view(cells, buffer)[where] == terms):", ""),
     ("if <<step.depends_on_layout>>: kind +=", "False"),
     # Effects and faults
     ("if <<hazard is not Hazard.NONE>>: raise NotProved(", "False"),
@@ -42,10 +45,10 @@ MUTANTS = [
     ),
     ("<<buffers[i].allocation.is_used = True>>", "pass"),
     ("if <<op.name in _ATOMICS>>: return Hazard.ANYTHING", "False"),
-    ('usages = [<<usage and usage | {"keep"}>> for usage in usages]', "usage"),
+    ("if <<has_unknown_region and has_buffers>>:", "False"),
     # The end
     ("if <<identities(old_buffers) != identities(new_buffers)>>:", "False"),
-    ("if <<(label, is_write, None) not in old.argument_accesses>>:", "False"),
+    ("if <<not any(each in old.argument_accesses for each in as_much)>>:", "False"),
     ("if <<isinstance(a, Buffer) and _alignment(b) < _alignment(a)>>:", "False"),
     ("if <<has_more and _leak_sites(after, new) > _leak_sites(before, old)>>:", "False"),
 ]

@@ -957,7 +957,7 @@ func.func @f(%a: memref<4xi32>) -> i32 {
 // -----
 
 // read_later: The region may read the buffer at any time until it is awaited.
-// STOPS: at async.await
+// STOPS: a region that uses buffers at any time
 func.func @f() {
   CONSTANTS
   %t = memref.alloca() : memref<i32>
@@ -970,5 +970,244 @@ func.func @f() {
   memref.store %two, %t[] : memref<i32> // AFTER
   "async.await"(%token) : (!async.token) -> ()
   memref.store %two, %t[] : memref<i32> // BEFORE
+  return
+}
+
+// -----
+
+// async_scratch: Storing back what was loaded may undo what the region has written.
+// STOPS: a region that uses buffers
+func.func @f(%x: i32, %y: i32) -> i32 {
+  %t = memref.alloca() : memref<i32>
+  memref.store %x, %t[] : memref<i32>
+  %k = "async.execute"() <{operandSegmentSizes = array<i32: 0, 0>}> ({
+    memref.store %y, %t[] : memref<i32>
+    "async.yield"() : () -> ()
+  }) : () -> !async.token
+ // BEFORE
+  %v = memref.load %t[] : memref<i32> // AFTER
+  memref.store %v, %t[] : memref<i32> // AFTER
+  "async.await"(%k) : (!async.token) -> ()
+  %r = memref.load %t[] : memref<i32>
+  return %r : i32
+}
+
+// -----
+
+// ban_skips_reached: A loop finds the source of the clone by its name, and writes it.
+// STOPS: a buffer of a bufferization.clone
+memref.global "private" @g : memref<i32> = dense<0>
+func.func @f(%n: index, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %g = memref.get_global @g : memref<i32>
+  %c = bufferization.clone %g : memref<i32> to memref<i32> // AFTER
+  %c = memref.alloc() : memref<i32> // BEFORE
+  memref.copy %g, %c : memref<i32> to memref<i32> // BEFORE
+  scf.for %i = %c0 to %n step %c1 {
+    %h = memref.get_global @g : memref<i32>
+    memref.store %x, %h[] : memref<i32>
+  }
+  %v = memref.load %c[] : memref<i32>
+  memref.dealloc %c : memref<i32>
+  return %v : i32
+}
+
+// -----
+
+// cached_read_bad_view: The bad view has the elements of a good one that was read before.
+// STOPS: is out of bounds
+// The sampler finds a counterexample.
+func.func @f(%a: memref<2x4xi32>) -> (vector<4xi32>, vector<4xi32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %x = vector.load %a[%c1, %c0] : memref<2x4xi32>, vector<4xi32>
+  %y = vector.load %a[%c1, %c0] : memref<2x4xi32>, vector<4xi32> // BEFORE
+  %y = vector.load %a[%c0, %c4] : memref<2x4xi32>, vector<4xi32> // AFTER
+  return %x, %y : vector<4xi32>, vector<4xi32>
+}
+
+// -----
+
+// cached_read_dead_alloca: The buffer was read while it was alive, too.
+// STOPS: after it was freed
+// The sampler finds a counterexample.
+func.func private @g(%a: memref<4xi32>, %o: memref<4xi32>) -> memref<4xi32> {
+  %t = memref.alloc() : memref<4xi32> // BEFORE
+  %t = memref.alloca() : memref<4xi32> // AFTER
+  memref.copy %a, %t : memref<4xi32> to memref<4xi32>
+  memref.copy %t, %o : memref<4xi32> to memref<4xi32>
+  return %t : memref<4xi32>
+}
+func.func @f(%a: memref<4xi32>, %o: memref<4xi32>) {
+  %t = call @g(%a, %o) : (memref<4xi32>, memref<4xi32>) -> memref<4xi32>
+  memref.copy %t, %o : memref<4xi32> to memref<4xi32>
+  memref.dealloc %t : memref<4xi32> // BEFORE
+   // AFTER
+  return
+}
+
+// -----
+
+// clone_false_risk: A write beside the cloned part in BEFORE excuses none inside it.
+// STOPS: a buffer of a bufferization.clone
+func.func @f(%x: i32, %y: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %t = memref.alloc() : memref<2xi32>
+  memref.store %x, %t[%c0] : memref<2xi32>
+  %s = memref.subview %t[0][1][1] : memref<2xi32> to memref<1xi32, strided<[1]>>
+  %u = memref.cast %s : memref<1xi32, strided<[1]>> to memref<1xi32>
+  %c = bufferization.clone %u : memref<1xi32> to memref<1xi32>
+  memref.store %y, %t[%c1] : memref<2xi32> // BEFORE
+  memref.store %y, %t[%c0] : memref<2xi32> // AFTER
+  %v = memref.load %c[%c0] : memref<1xi32>
+  memref.dealloc %c : memref<1xi32>
+  memref.dealloc %t : memref<2xi32>
+  return %v : i32
+}
+
+// -----
+
+// dispatch_unknown_effect: The effect in the dispatch is an unknown op.
+// STOPS: AFTER does not have this effect
+// The sampler finds a counterexample.
+flow.executable private @e {
+  flow.executable.export public @k
+  builtin.module {
+    func.func @k() {
+      "foo.print"() : () -> ()
+      return
+    }
+  }
+}
+func.func @f(%x: i32) -> i32 {
+  flow.dispatch @e::@k() : () -> () // BEFORE
+   // AFTER
+  return %x : i32
+}
+
+// -----
+
+// ext_alignment: An external function was promised an alignment.
+// STOPS: no rule for func.func
+func.func private @ext(memref<16xf32> {llvm.align = 64 : i64})
+func.func @f() {
+  %t = memref.alloca() {alignment = 64} : memref<16xf32> // BEFORE
+  %t = memref.alloca()  : memref<16xf32> // AFTER
+  call @ext(%t) : (memref<16xf32>) -> ()
+  return
+}
+
+// -----
+
+// loop_callee_alignment: So was a function that a loop calls.
+// STOPS: depends on data
+func.func private @g(%a: memref<16xf32> {llvm.align = 64 : i64}) { return }
+func.func @f(%n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %t = memref.alloca() {alignment = 64} : memref<16xf32> // BEFORE
+  %t = memref.alloca()  : memref<16xf32> // AFTER
+  scf.for %i = %c0 to %n step %c1 { func.call @g(%t) : (memref<16xf32>) -> () }
+  return
+}
+
+// -----
+
+// noalias_readers: Arguments that are marked llvm.noalias may overlap only while none is written.
+// STOPS: the promise llvm.noalias
+func.func private @g(%a: memref<i32> {llvm.noalias}, %b: memref<i32> {llvm.noalias}, %x: i32) -> i32 {
+  memref.store %x, %a[] : memref<i32> // AFTER
+  %v = memref.load %b[] : memref<i32>
+  return %v : i32
+}
+func.func @f(%a: memref<i32>, %x: i32) -> i32 {
+   // AFTER
+    memref.store %x, %a[] : memref<i32> // BEFORE
+ // BEFORE
+  %r = call @g(%a, %a, %x) : (memref<i32>, memref<i32>, i32) -> i32
+  return %r : i32
+}
+
+// -----
+
+// read_after_maybe_write: The loop may not run, and BEFORE then leaves the argument alone.
+// STOPS: argument 0, and BEFORE may not
+// The sampler finds a counterexample.
+func.func @f(%a: memref<4xi32>, %n: index, %x: i32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.for %i = %c0 to %n step %c1 {
+    memref.store %x, %a[%c0] : memref<4xi32>
+  }
+   // BEFORE
+  %v = memref.load %a[%c0] : memref<4xi32> // AFTER
+  return
+}
+
+// -----
+
+// res_noundef: AFTER makes a new promise about its result.
+// STOPS: the promise llvm.noundef on result 0
+func.func @f() -> (i32 ) { // BEFORE
+func.func @f() -> (i32 {llvm.noundef}) { // AFTER
+  %p = ub.poison : i32
+  return %p : i32
+}
+
+// -----
+
+// slot_keep: A loop hands a buffer to unknown code through a buffer of buffers.
+// STOPS: depends on data
+// The sampler finds a counterexample.
+func.func private @keep(memref<i32>)
+func.func private @poke()
+func.func @f(%n: index, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %t = memref.alloca() : memref<i32>
+  memref.store %x, %t[] : memref<i32>
+  scf.for %i = %c0 to %n step %c1 {
+    %slot = memref.alloca() : memref<memref<i32>>
+    memref.store %t, %slot[] : memref<memref<i32>>
+    %u = memref.load %slot[] : memref<memref<i32>>
+    func.call @keep(%u) : (memref<i32>) -> ()
+  }
+  %v = memref.load %t[] : memref<i32> // AFTER
+  call @poke() : () -> ()
+  %v = memref.load %t[] : memref<i32> // BEFORE
+  return %v : i32
+}
+
+// -----
+
+// wildcard_elided_write: Where BEFORE has poison, one term stands for two values of AFTER.
+// STOPS: result 0 ends with other terms
+// The sampler finds a counterexample.
+func.func @f(%a: memref<i32>, %b: memref<i32>, %x: i32, %y: i32, %z: i32) -> i32 {
+  %p = ub.poison : i32 // BEFORE
+  memref.store %p, %a[] : memref<i32> // BEFORE
+  memref.store %y, %a[] : memref<i32> // AFTER
+  %v = memref.load %b[] : memref<i32>
+  memref.store %x, %a[] : memref<i32> // AFTER
+  memref.store %v, %b[] : memref<i32>
+  %r = memref.load %a[] : memref<i32> // AFTER
+  memref.store %z, %a[] : memref<i32>
+  return %x : i32 // BEFORE
+  return %r : i32 // AFTER
+}
+
+// -----
+
+// written_again: The second store of the same value undoes the store to the other argument.
+// STOPS: ends with other terms
+// The sampler finds a counterexample.
+func.func @f(%a: memref<i32>, %b: memref<i32>) {
+  CONSTANTS
+  memref.store %one, %a[] : memref<i32>
+  memref.store %two, %b[] : memref<i32>
+  memref.store %one, %a[] : memref<i32> // BEFORE
   return
 }

@@ -19,6 +19,7 @@ from xdsl_kernelgen.check.kernels.affine import apply_map
 from xdsl_kernelgen.check.kernels.memref import allocator
 from xdsl_kernelgen.check.kernels.registry import Builder, Kernel
 from xdsl_kernelgen.check.kernels.vector import tile_of, transfer_lanes
+from xdsl_kernelgen.check.proof.contents import SMALL_CONSTANT
 from xdsl_kernelgen.check.proof.machine import Ban, ProofMachine
 from xdsl_kernelgen.check.proof.memory import is_outside
 from xdsl_kernelgen.check.proof.step import Hazard
@@ -225,7 +226,8 @@ def _clone(op: Operation) -> Kernel:
         clone = allocate(m, source.sizes)
         _copy(m, source, clone)
         reason = "it may write a buffer of a bufferization.clone"
-        m.bans += Ban(source, True, reason, clone), Ban(clone, True, reason, source)
+        m.bans.append(Ban(source, on_writes=True, reason=reason, while_alive=clone))
+        m.bans.append(Ban(clone, on_writes=True, reason=reason, while_alive=source))
         return (clone,)
 
     return run
@@ -273,7 +275,7 @@ def _lanes_of(m: ProofMachine, vector: Value, shape: tuple[int, ...]) -> Array:
         return m.path.lanes[term]
     if term == POISON:
         return np.full(shape, POISON)
-    if isinstance(vector, Tensor):
+    if isinstance(vector, Tensor) and vector.data.size <= SMALL_CONSTANT:
         lanes = map(Tensor, vector.data.flat, vector.mask.flat)
         return np.reshape([m.terms.of(lane) for lane in lanes], shape)
     return consecutive(m.terms.named(("lanes", term, shape), int(np.prod(shape))), shape)

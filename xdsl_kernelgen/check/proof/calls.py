@@ -1,4 +1,4 @@
-"""Calls. The attributes of a function's arguments are promises, which a rewrite must keep."""
+"""Calls. The attributes of arguments and results are promises, which a rewrite must keep."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -35,34 +35,43 @@ def call(op: Operation) -> Kernel:
 
 
 def run_function(m: ProofMachine, function: Operation, arguments: Sequence[Any]) -> PythonValues:
-    stated = getattr(function.get_attr_or_prop("arg_attrs"), "data", ())
-    bans: list[Ban] = []
-    for position, attributes in enumerate(stated):
-        argument, name = arguments[position], m.program.names.get(id(function))
-        for key, value in attributes.data.items():
-            reason = f"it may break the promise {key} on argument {position} of @{name}"
-            if not isinstance(argument, Buffer):
-                m.require((reason, attribute_text(value), m.terms.of(argument)), reason)
-            elif key == "llvm.align":
-                m.require_aligned(argument, plain(value))
-            elif key == "llvm.noalias":
-                m.require((reason, *_aliases(m, position, arguments)), reason)
-            else:
-                bans += (Ban(argument, write, reason) for write in _BANNED_ACCESSES.get(key, ()))
+    bans = _promises(m, function, "argument", arguments)
     m.bans += bans
     results = m.enter(function.regions[0], arguments)
     m.bans = [ban for ban in m.bans if not any(ban is own for own in bans)]
+    _promises(m, function, "result", results)
     return results
 
 
-def _aliases(m: ProofMachine, position: int, arguments: Sequence[Any]) -> list[Any]:
-    """The other ways in which a function may reach one of its arguments."""
+def _promises(m: ProofMachine, function: Operation, what: str, values: Sequence[Any]) -> list[Ban]:
+    """Check the promises on the arguments or the results, and return those that limit accesses."""
+    stated = function.get_attr_or_prop("arg_attrs" if what == "argument" else "res_attrs")
+    bans: list[Ban] = []
+    for position, attributes in enumerate(getattr(stated, "data", ())):
+        value, name = values[position], m.program.names.get(id(function))
+        for key, attr in attributes.data.items():
+            reason = f"it may break the promise {key} on {what} {position} of @{name}"
+            if not isinstance(value, Buffer):
+                m.require((reason, attribute_text(attr), m.terms.of(value)), reason)
+            elif key == "llvm.align":
+                m.require_aligned(value, plain(attr))
+            elif key == "llvm.noalias" and what == "argument":
+                if _has_alias(m, position, values):
+                    bans.append(Ban(value, on_writes=True, reason=reason))
+            elif key in _BANNED_ACCESSES:
+                for on_writes in _BANNED_ACCESSES[key]:
+                    bans.append(Ban(value, on_writes, reason, covers_aliases=False))
+            else:
+                m.require((reason, attribute_text(attr)), reason)
+    return bans
+
+
+def _has_alias(m: ProofMachine, position: int, arguments: Sequence[Any]) -> bool:
+    """Whether a function may reach this argument through another one, or as a global."""
     buffers = {i: each for i, each in enumerate(arguments) if isinstance(each, Buffer)}
     for buffer in buffers.values():
         m.require_valid(buffer)
-    found: list[Any] = list(overlaps(m.memory, {position: buffers[position]}, buffers))
     allocation = buffers[position].allocation
-    may_be_global = allocation in m.memory.overlapping and m.side.passable_globals
-    if allocation.writable and (allocation.owner == "global" or may_be_global):
-        found.append(allocation.label)
-    return found
+    may_be_global = allocation in m.memory.overlapping and bool(m.side.passable_globals)
+    is_shared = any(overlaps(m.memory, {position: buffers[position]}, buffers))
+    return is_shared or may_be_global or allocation.owner == "global"

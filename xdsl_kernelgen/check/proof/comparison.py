@@ -44,9 +44,18 @@ def require_same_end(before: Outcome, after: Outcome) -> None:
     has_more = len(leaks(after)) > len(leaks(before))
     if has_more and _leak_sites(after, new) > _leak_sites(before, old):
         raise NotProved("it leaks more than BEFORE")
-    for label, is_write, _ in sorted(new.argument_accesses - old.argument_accesses, key=str):
-        if (label, is_write, None) not in old.argument_accesses:
-            raise NotProved(f"it {'writes' if is_write else 'reads'} {label}, and BEFORE may not")
+    _require_no_new_access(old, new)
+
+
+def _require_no_new_access(old: ProofMachine, new: ProofMachine) -> None:
+    """An argument that BEFORE leaves alone may be freed, and one that it only reads constant."""
+    for access, was_written in new.argument_accesses.items():
+        as_much = [access, access._replace(in_step=None)]
+        if was_written:  # AFTER may read back its output, as when it computes straight into it.
+            as_much.append(access._replace(is_write=True, in_step=None))
+        if not any(each in old.argument_accesses for each in as_much):
+            verb = "writes" if access.is_write else "reads"
+            raise NotProved(f"it {verb} {access.label}, and BEFORE may not")
 
 
 def _left_behind(

@@ -14,7 +14,7 @@ from xdsl_kernelgen.check.executor.values import Tensor
 from xdsl_kernelgen.check.proof.memory import TermMemory
 from xdsl_kernelgen.check.proof.terms import Terms
 
-_SMALL_CONSTANT = 1024
+SMALL_CONSTANT = 1024
 """The elements of a constant of up to this size are known, since they may be sizes or indices."""
 
 
@@ -46,6 +46,6 @@ def _known_elements(terms: Terms, initial: Attribute, type_: Attribute) -> Array
         return None
     if data.size and not any(data.strides):
         return terms.of(Tensor(data.flat[0]))
-    if data.size > _SMALL_CONSTANT:
+    if data.size > SMALL_CONSTANT:
         return None
     return np.reshape([terms.of(Tensor(each)) for each in data.flat], data.shape)

@@ -33,11 +33,13 @@ class ArgumentAccess(NamedTuple):
 
 
 class Ban(NamedTuple):
-    """Writing a buffer is undefined, or reading it is."""
+    """Writing a buffer is undefined, or reading it is. BEFORE may, but AFTER must not."""
 
     buffer: Buffer
     on_writes: bool
     reason: str
+    covers_aliases: bool = True
+    """Whether it also holds for another argument that a caller has laid over the buffer."""
     while_alive: Buffer | None = None
     """Another buffer whose deallocation ends the ban."""
 
@@ -70,7 +72,8 @@ class ProofMachine(Machine):
         self.has_run_unknown_code = False
         self.escaped: list[Buffer] = []
         """The buffers that unknown code has been given, and may have kept."""
-        self.argument_accesses: set[ArgumentAccess] = set()
+        self.argument_accesses: dict[ArgumentAccess, bool] = {}
+        """For each, whether the argument had been written by then."""
         self._written_arguments: set[RuntimeAllocation] = set()
         self.allocated_by: WeakKeyDictionary[RuntimeAllocation, Operation] = WeakKeyDictionary()
         self.bans: list[Ban] = []
@@ -159,6 +162,8 @@ class ProofMachine(Machine):
         if step.hazard is Hazard.ANYTHING:
             self.has_run_unknown_code = True
             reached = dict(enumerate(self._reachable(), len(values)))
+            for buffer in reached.values():
+                self._keep_bans(buffer, is_write=True)
             kept = [buffers[i] for i in sorted(step.keeps)]
             for buffer in kept:
                 self.escape(buffer)
@@ -220,21 +225,20 @@ class ProofMachine(Machine):
         if is_write and not allocation.writable and in_step is None:
             raise RuntimeFault(f"write to {allocation.label}, which is constant")
         if allocation.owner == "argument":
-            # AFTER may read back what it has written, as when it computes straight into an output.
-            if is_write or not (self.side.is_after and allocation in self._written_arguments):
-                self.argument_accesses.add(ArgumentAccess(allocation.label, is_write, in_step))
+            access = ArgumentAccess(allocation.label, is_write, in_step)
             if is_write:
                 self._written_arguments.add(allocation)
+            self.argument_accesses.setdefault(access, allocation in self._written_arguments)
         for loop in self.parallel_loops:
             loop.note(buffer, where, is_write)
+        self._keep_bans(buffer, is_write)
+
+    def _keep_bans(self, buffer: Buffer, is_write: bool) -> None:
         for ban in self.bans:
-            banned = ban.buffer.allocation
-            if ban.on_writes != is_write or ban.buffer.problem:
-                continue
-            if buffer.overlaps(ban.buffer):
-                self.require((ban.reason, in_step), ban.reason)
-            elif self.memory.may_overlap(allocation, banned):
-                self.require((ban.reason, allocation.label, banned.label), ban.reason)
+            if self.side.is_after and ban.on_writes == is_write and not ban.buffer.problem:
+                may_overlap = self.memory.may_overlap(buffer.allocation, ban.buffer.allocation)
+                if buffer.overlaps(ban.buffer) or (may_overlap and ban.covers_aliases):
+                    raise NotProved(ban.reason)
 
     def read(self, buffer: Buffer, where: Any = ...) -> Array:
         terms = self.memory.read(buffer, where).terms

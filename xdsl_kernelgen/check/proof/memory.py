@@ -92,6 +92,7 @@ class TermMemory:
             raise NotProved("its elements are not aligned to their size")
 
     def read(self, buffer: Buffer, where: Any = ...) -> Cells:
+        self.check(buffer)
         if where is not ...:
             return self._read(buffer, where)
         reads = self._reads.setdefault(buffer.allocation, {})
@@ -102,7 +103,6 @@ class TermMemory:
         return reads[placement]
 
     def _read(self, buffer: Buffer, where: Any) -> Cells:
-        self.check(buffer)
         cells = Cells(_view(self._visible_terms(buffer), buffer)[where])
         if cells.lowest == _OTHER_TYPE:
             raise NotProved("it reads bytes that were written as another type")
@@ -118,7 +118,8 @@ class TermMemory:
         check_deadline()
         cells = self._array(buffer)
         if allocation in self.overlapping:
-            if np.all(_view(self._visible_terms(buffer), buffer)[where] == terms):
+            # Writing back the initial contents changes nothing, until something else is written.
+            if not self._times and np.all(_view(cells, buffer)[where] == terms):
                 return
             self._hide_others(buffer, where)
         _view(cells, buffer)[where] = terms

@@ -8,7 +8,6 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from itertools import compress
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import MemRefType, VectorType
@@ -17,6 +16,7 @@ from xdsl.traits import MemoryEffectKind
 
 from xdsl_kernelgen.check.executor.attributes import argument_attributes, attribute_text
 from xdsl_kernelgen.check.executor.elements import element_of, holds_vectors
+from xdsl_kernelgen.check.executor.errors import locate
 from xdsl_kernelgen.check.executor.memory import Buffer, DeclaredLayout
 from xdsl_kernelgen.check.executor.program import FUNCTIONS, Program, has_body
 from xdsl_kernelgen.check.executor.progress import check_deadline
@@ -86,10 +86,15 @@ class _NamedCode(NamedTuple):
     code: bytes
     hazard: Hazard
     depends_on_layout: bool
+    has_buffers: bool
 
 
 def is_buffer(value: SSAValue) -> bool:
     return isinstance(value.type, MEMREF_TYPES)
+
+
+def _has_buffers(op: Operation) -> bool:
+    return any(map(is_buffer, (*op.operands, *op.results)))
 
 
 class Steps:
@@ -122,14 +127,18 @@ class Steps:
         depends_on_layout = any(map(_depends_on_layout, ops))
         depends_on_layout |= any(each.depends_on_layout for each in symbols)
         hazards = [self._hazard(each, is_outermost=each is op) for each in ops]
+        has_unknown_region = any(
+            each.regions and hazard is Hazard.ANYTHING and each.name not in _ATOMICS
+            for each, hazard in zip(ops, hazards, strict=True)
+        )
+        has_buffers = any(map(_has_buffers, ops)) or any(each.has_buffers for each in symbols)
+        if has_unknown_region and has_buffers:
+            raise NotProved("an unknown op may run a region that uses buffers at any time")
 
         inside: set[SSAValue] = {result for each in ops for result in each.results}
         inside.update(arg for each in ops for block in child_blocks(each) for arg in block.args)
         uses = [(each, i) for each in ops for i, v in enumerate(each.operands) if v not in inside]
         usages = [self._usage(*use) for use in uses]
-        is_unknown = (hazard is Hazard.ANYTHING for hazard in hazards)
-        if any(each.regions and each.name not in _ATOMICS for each in compress(ops, is_unknown)):
-            usages = [usage and usage | {"keep"} for usage in usages]  # A region may run later.
         return Step(
             op,
             _hash([*self._code(ops, inside, depends_on_layout), *symbols]),
@@ -147,9 +156,12 @@ class Steps:
             for op in ops:
                 _require_describable(op, is_outermost=False)
             code = _hash(list(self._code(ops, None, with_layouts=True)))
-            has_effects = any(op.name in (*_EFFECTS, "func.call") for op in ops)
-            hazard = Hazard.EFFECT if has_effects else Hazard.NONE
-            self._symbols[symbol] = _NamedCode(code, hazard, any(map(_depends_on_layout, ops)))
+            self._symbols[symbol] = _NamedCode(
+                code,
+                Hazard.NONE if symbol.name == "memref.global" else Hazard.EFFECT,
+                any(map(_depends_on_layout, ops)),
+                any(map(_has_buffers, ops)),
+            )
         return self._symbols[symbol]
 
     def _code(
@@ -255,12 +267,16 @@ def _declared_effects(op: Operation) -> list[set[MemoryEffectKind]] | None:
 
 
 def _require_describable(op: Operation, is_outermost: bool) -> None:
-    """A step cannot free or return a buffer, look at its address, or reach beyond it."""
+    """A step cannot free, store or return a buffer, depend on its address, or reach beyond it."""
     values = [value for value in (*op.operands, *op.results) if is_buffer(value)]
     arguments = [arg for block in child_blocks(op) for arg in block.args]
-    if op.name in FUNCTIONS or not (values or any(map(is_buffer, arguments))):
-        return
-    if op.name in _ALLOCATIONS:
+    if op.name in FUNCTIONS:
+        is_describable = not argument_attributes(op, "llvm.align")
+    elif not (values or any(map(is_buffer, arguments))):
+        is_describable = True
+    elif not all(element_of(value.type).is_number for value in values):
+        is_describable = False
+    elif op.name in _ALLOCATIONS:
         is_describable = not is_outermost
     elif op.name == "memref.dealloc":
         is_describable = getattr(op.operands[0].owner, "name", "") == "memref.alloc"
@@ -275,8 +291,7 @@ def _require_describable(op: Operation, is_outermost: bool) -> None:
         is_describable = is_foreign or op.name == "func.call"
         is_describable &= not (passes_buffers_on or may_free)
     if not is_describable:
-        where = "" if is_outermost else f" for the {op.name} in it"
-        raise NotProved(f"the proof has no rule{where}")
+        raise NotProved(f"the proof has no rule for {'it' if is_outermost else locate(op)}")
 
 
 def _depends_on_layout(op: Operation) -> bool:
