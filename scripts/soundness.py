@@ -22,8 +22,13 @@ from pathlib import Path
 import xdsl_kernelgen as kg
 from scripts.mutate import Sources, copy_of_tree, write_source
 from tests.check.running import module, sampled
-from tests.soundness import compare_natively, is_proved_soundly, try_planted_faults
-from tests.support import ROOT, lit_cases, llvm, run
+from tests.soundness import (
+    compare_natively,
+    is_proved_soundly,
+    is_valid_for_mlir,
+    try_planted_faults,
+)
+from tests.support import ROOT, lit_cases, run
 from tests.transforms.native_batches import run_batches
 from xdsl_kernelgen.diagnostics import KernelgenError
 from xdsl_kernelgen.transforms.copy_cleanup import CopyCleanupPass
@@ -74,12 +79,6 @@ def outputs_in(tree: Path, name):
     return []
 
 
-def _is_valid_for_mlir(text):
-    return not run(
-        llvm("mlir-opt"), "-allow-unregistered-dialect", stdin=text, status=None
-    ).returncode
-
-
 def judge(rewrite, before, after):
     """Assert that the pair is not proved wrongly, and say what it is."""
     options = {"assume_noalias": getattr(rewrite, "assume_noalias", False), "time_budget": 5}
@@ -89,7 +88,7 @@ def judge(rewrite, before, after):
         return "invalid IR"
     if not is_proved_soundly(before, after, **options):
         return f"not proved and {sampled(*modules, **options).status}"
-    if _is_valid_for_mlir(before) and not _is_valid_for_mlir(after):
+    if is_valid_for_mlir(before) and not is_valid_for_mlir(after):
         return "proved but refused by mlir-opt"  # The checker is no verifier.
     if "func.func @main() {" in before and "printMemref" not in before:
         compare_natively([(before, after)])

@@ -12,6 +12,7 @@ import xdsl_kernelgen as kg
 from tests.check.running import module, proof, sampled
 from tests.generators import contents, copy_cleanup, crowded, plan_memory, shaped_buffers
 from tests.generators.faults import with_fault
+from tests.support import llvm, run
 from tests.transforms.native_runner import compare_heaps
 from xdsl_kernelgen.transforms.copy_cleanup import CopyCleanupPass
 from xdsl_kernelgen.transforms.plan_memory import PlanMemoryPass
@@ -33,6 +34,11 @@ def is_proved_soundly(before, after, **options):
     verdict = sampled(module(before), module(after), trials=8, **options)
     assert verdict.status != "different", f"proved, but {verdict}\n{before}\n// -----\n{after}"
     return True
+
+
+def is_valid_for_mlir(text):
+    done = run(llvm("mlir-opt"), "-allow-unregistered-dialect", stdin=text, status=None)
+    return done.returncode == 0
 
 
 def compare_natively(pairs):
@@ -73,7 +79,9 @@ def try_planted_faults(seeds, natively):
                 status = sampled(*map(module, pair), trials=8).status
                 counts[f"{status} by sampling, of a tenth of those not proved"] += 1
     counts["proved"] = len(proved)
-    if natively and proved:
-        compare_natively(proved)
-        counts["run natively"] = len(proved)
+    if natively:
+        # The checker is no verifier, and an edit may break a rule that only MLIR's checks.
+        valid = [pair for pair in proved if is_valid_for_mlir(pair[1])]
+        compare_natively(valid)
+        counts["run natively"] = len(valid)
     return counts
