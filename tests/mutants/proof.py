@@ -50,5 +50,6 @@ MUTANTS = [
     ("if <<identities(old_buffers) != identities(new_buffers)>>:", "False"),
     ("if <<not any(each in old.argument_accesses for each in as_much)>>:", "False"),
     ("if <<isinstance(a, Buffer) and _alignment(b) < _alignment(a)>>:", "False"),
-    ("if <<has_more and _leak_sites(after, new) > _leak_sites(before, old)>>:", "False"),
+    ("if <<frees>> or _leak_sites(after, new) >", "False"),
+    ("if frees or <<_leak_sites(after, new) > _leak_sites(before, old)>>:", "False"),
 ]

@@ -909,8 +909,7 @@ func.func @f() -> memref<4xi32> {
 // The sampler finds a counterexample.
 func.func @f(%n: index) {
   CONSTANTS
-  %t = memref.alloc() : memref<4xi32>
-  memref.dealloc %t : memref<4xi32> // BEFORE
+  %t = memref.alloc() : memref<4xi32> // AFTER
   scf.for %i = %c0 to %n step %c1 {
     %u = memref.alloc() : memref<4xi32>
   }
@@ -1209,5 +1208,17 @@ func.func @f(%a: memref<i32>, %b: memref<i32>) {
   memref.store %one, %a[] : memref<i32>
   memref.store %two, %b[] : memref<i32>
   memref.store %one, %a[] : memref<i32> // BEFORE
+  return
+}
+
+// -----
+
+// leak_for_a_leak: A leak in a branch that never runs does not pay for a lost deallocation.
+// STOPS: it leaks more than BEFORE
+func.func @f() {
+  %false = arith.constant false
+  scf.if %false { %u = memref.alloc() : memref<4xi32> } // BEFORE
+  %t = memref.alloc() : memref<4xi32>
+  memref.dealloc %t : memref<4xi32> // BEFORE
   return
 }

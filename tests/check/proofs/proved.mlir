@@ -310,3 +310,12 @@ func.func @f(%n: index) -> i32 {
   %x = memref.load %t[%c0] : memref<4xi32>
   return %x : i32
 }
+
+// -----
+
+// hoisted: Before deallocation has run, an allocation may leave its branch.
+func.func @f(%c: i1) {
+  %t = memref.alloc() : memref<4xi32> // AFTER
+  scf.if %c { %t = memref.alloc() : memref<4xi32> } // BEFORE
+  return
+}

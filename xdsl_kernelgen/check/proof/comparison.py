@@ -40,10 +40,12 @@ def require_same_end(before: Outcome, after: Outcome) -> None:
             raise NotProved(f"result {position} is less aligned than in BEFORE")
     if leak := next(new_leaks(before, after), None):
         raise NotProved(str(leak))
-    # That rule counts the ops that were seen to leak, and a step hides its own.
-    has_more = len(leaks(after)) > len(leaks(before))
-    if has_more and _leak_sites(after, new) > _leak_sites(before, old):
-        raise NotProved("it leaks more than BEFORE")
+    # That rule lets AFTER hoist an allocation that is never freed. A proof allows this only before
+    # deallocation has run, and also counts the leaks that a step hides.
+    if len(leaks(after)) > len(leaks(before)):
+        frees = any(name.endswith(".dealloc") for name in old.program.op_names)
+        if frees or _leak_sites(after, new) > _leak_sites(before, old):
+            raise NotProved("it leaks more than BEFORE")
     _require_no_new_access(old, new)
 
 
