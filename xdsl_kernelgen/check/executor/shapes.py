@@ -27,6 +27,10 @@ def shape_of(type_: Attribute) -> tuple[int, ...] | None:
     return None if isinstance(type_, SHAPED_TYPES) else ()
 
 
+def is_scalar_or_vector(type_: Attribute) -> bool:
+    return shape_of(type_) == () or isinstance(type_, builtin.VectorType)
+
+
 def ranked_shape(type_: Attribute) -> tuple[int, ...]:
     shape = shape_of(type_)
     if shape is None:

@@ -9,9 +9,9 @@ from xdsl.ir import Operation
 from xdsl_kernelgen.check.executor import errors
 from xdsl_kernelgen.check.executor.attributes import constant, get, required
 from xdsl_kernelgen.check.executor.elements import element_of, holds_vectors
-from xdsl_kernelgen.check.executor.shapes import scalar_type_of, shape_of
+from xdsl_kernelgen.check.executor.shapes import is_scalar_or_vector, scalar_type_of, shape_of
 from xdsl_kernelgen.check.executor.values import Tensor, index
-from xdsl_kernelgen.check.kernels import compile_op, failing
+from xdsl_kernelgen.check.kernels import compile_op, compile_with
 from xdsl_kernelgen.check.kernels.linalg_maps import STRUCTURED
 from xdsl_kernelgen.check.kernels.registry import BUILDERS, ELEMENTWISE, Kernel
 from xdsl_kernelgen.check.proof.buffers import BUFFER_BUILDERS, are_equal_pointers, choose
@@ -38,13 +38,7 @@ _MAX_BRANCHES = 20_000
 
 
 def compile_for_proof(op: Operation) -> Kernel:
-    """The kernel of `op`. If there is none, the error is raised only when the op is reached."""
-    try:
-        return _build(op)
-    except errors.ExecutionError as error:
-        return failing(error)
-    except errors.MALFORMED as error:
-        return failing(errors.malformed_op(error))
+    return compile_with(_build, op)
 
 
 def _build(op: Operation) -> Kernel:
@@ -87,7 +81,7 @@ def _step(op: Operation) -> Kernel:
 def _arithmetic(op: Operation) -> Kernel:
     """Integer arithmetic on known numbers is computed. All else gives a term."""
     types = (*op.operand_types, *op.result_types)
-    is_small = all(shape_of(t) == () or isinstance(t, VectorType) for t in types)
+    is_small = all(map(is_scalar_or_vector, types))
     are_integers = all(isinstance(scalar_type_of(t), IndexType | IntegerType) for t in types)
     is_computed = is_small and are_integers and all(element_of(t).is_number for t in types)
     compute = compile_op(op) if is_computed else None
@@ -108,9 +102,8 @@ def _arithmetic(op: Operation) -> Kernel:
 
 def _constant(op: Operation) -> Kernel:
     type_ = op.results[0].type
-    is_small = shape_of(type_) == () or isinstance(type_, VectorType)
     try:
-        result = [constant(required(op, "value"), type_)] if is_small else None
+        result = [constant(required(op, "value"), type_)] if is_scalar_or_vector(type_) else None
     except errors.Unsupported:
         result = None
     return _arithmetic(op) if result is None else lambda m: result
@@ -128,7 +121,7 @@ def _select(op: Operation) -> Kernel:
     return run
 
 
-def _compare(op: Operation) -> Kernel:
+def _cmpi(op: Operation) -> Kernel:
     """MLIR's deallocation pipeline compares pointers, to free each allocation once."""
     as_term, predicate = _arithmetic(op), get(op, "predicate")
 
@@ -182,7 +175,7 @@ def _branch(op: Operation) -> Kernel:
 
 
 _BUILDERS = {
-    "arith.cmpi": _compare,
+    "arith.cmpi": _cmpi,
     "arith.constant": _constant,
     "arith.select": _select,
     "cf.assert": _assert,

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import NamedTuple
 
-from xdsl.dialects.builtin import MemRefType, VectorType
+from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.traits import MemoryEffectKind
 
@@ -20,7 +20,12 @@ from xdsl_kernelgen.check.executor.errors import locate
 from xdsl_kernelgen.check.executor.memory import Buffer, DeclaredLayout
 from xdsl_kernelgen.check.executor.program import FUNCTIONS, Program, has_body
 from xdsl_kernelgen.check.executor.progress import check_deadline
-from xdsl_kernelgen.check.executor.shapes import DYNAMIC, MEMREF_TYPES, ranked_shape, shape_of
+from xdsl_kernelgen.check.executor.shapes import (
+    DYNAMIC,
+    MEMREF_TYPES,
+    is_scalar_or_vector,
+    ranked_shape,
+)
 from xdsl_kernelgen.check.executor.values import index
 from xdsl_kernelgen.check.kernels import unknown
 from xdsl_kernelgen.check.kernels.linalg import first_output
@@ -211,8 +216,7 @@ class Steps:
             return Hazard.NONE if symbol.get_attr_or_prop("constant") else Hazard.ANYTHING
         if op.name in ELEMENTWISE:
             is_division = "div" in op.name or "rem" in op.name or op.name == "math.ipowi"
-            types = (*op.operand_types, *op.result_types)
-            has_no_shape = all(shape_of(t) == () or isinstance(t, VectorType) for t in types)
+            has_no_shape = all(map(is_scalar_or_vector, (*op.operand_types, *op.result_types)))
             may_fault = is_division and not op.name.endswith("f")
             return Hazard.NONE if has_no_shape and not may_fault else Hazard.FAULT
         if op.name == "linalg.index" or (unknown.ends_block(op) and not is_outermost):
