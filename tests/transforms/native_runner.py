@@ -32,6 +32,15 @@ HEAP = """llvm.func @malloc(i64) -> !llvm.ptr
 llvm.func @memset(!llvm.ptr, i32, i64) -> !llvm.ptr
 llvm.mlir.global internal @live(0 : i64) : i64
 llvm.mlir.global internal @peak(0 : i64) : i64
+llvm.mlir.global internal @base(0 : i64) : i64
+llvm.mlir.global internal @allocations(0 : i64) : i64
+llvm.func @start_call() {
+  %live = llvm.mlir.addressof @live : !llvm.ptr
+  %base = llvm.mlir.addressof @base : !llvm.ptr
+  %now = llvm.load %live : !llvm.ptr -> i64
+  llvm.store %now, %base : i64, !llvm.ptr
+  llvm.return
+}
 llvm.func @count(%bytes: i64) {
   %live = llvm.mlir.addressof @live : !llvm.ptr
   %peak = llvm.mlir.addressof @peak : !llvm.ptr
@@ -39,7 +48,10 @@ llvm.func @count(%bytes: i64) {
   %now = llvm.add %before, %bytes : i64
   llvm.store %now, %live : i64, !llvm.ptr
   %highest = llvm.load %peak : !llvm.ptr -> i64
-  %higher = llvm.intr.smax(%highest, %now) : (i64, i64) -> i64
+  %base = llvm.mlir.addressof @base : !llvm.ptr
+  %at_start = llvm.load %base : !llvm.ptr -> i64
+  %added = llvm.sub %now, %at_start : i64
+  %higher = llvm.intr.smax(%highest, %added) : (i64, i64) -> i64
   llvm.store %higher, %peak : i64, !llvm.ptr
   llvm.return
 }
@@ -49,6 +61,9 @@ llvm.func @_mlir_memref_to_llvm_alloc(%size: i64) -> !llvm.ptr {
   %block = llvm.call @malloc(%total) : (i64) -> !llvm.ptr
   llvm.store %size, %block : i64, !llvm.ptr
   llvm.call @count(%size) : (i64) -> ()
+  %allocations = llvm.mlir.addressof @allocations : !llvm.ptr
+  %one = llvm.mlir.constant(1 : i64) : i64
+  %earlier = llvm.atomicrmw add %allocations, %one monotonic : !llvm.ptr, i64
   %data = llvm.getelementptr %block[16] : (!llvm.ptr) -> !llvm.ptr, i8
   llvm.return %data : !llvm.ptr
 }
@@ -69,14 +84,19 @@ llvm.func @print_heap() {
   %live = llvm.mlir.addressof @live : !llvm.ptr
   %0 = llvm.load %peak : !llvm.ptr -> i64
   %1 = llvm.load %live : !llvm.ptr -> i64
+  %allocations = llvm.mlir.addressof @allocations : !llvm.ptr
+  %2 = llvm.load %allocations : !llvm.ptr -> i64
   vector.print %mark : i64
   vector.print %0 : i64
   vector.print %1 : i64
+  vector.print %2 : i64
   llvm.return
 }
 """
 """A heap that counts. It spoils what is freed, so a later read or a second free shows."""
-HEAP_FIGURES = re.compile(r"-98765432101\n(\d+)\n(-?\d+)\n")
+START_CALL = "llvm.call @start_call() : () -> ()"
+"""After this op, the peak counts only the bytes beyond those that are live now."""
+HEAP_FIGURES = re.compile(r"-98765432101\n(\d+)\n(-?\d+)\n(\d+)\n")
 END_OF_PROGRAM = "-12345678901\n"
 MAIN = """func.func private @exit(i32)
 func.func private @_exit(i32)
@@ -98,6 +118,7 @@ class Outcome(NamedTuple):
     peak: int | None
     """The most bytes on the heap, or `None` if the program has exited early or crashed."""
     leaked: int | None
+    allocations: int | None
 
 
 class MemoryErrors(NamedTuple):
@@ -113,11 +134,15 @@ def body_of(module):
 
 
 def _linked(modules, call):
-    """One module that runs the `@main` of each by `call`, and prints a marker after it."""
+    """One module that runs the `@main` of each by `call`, and prints a marker after it.
+
+    A module may also be given as the text of its ops.
+    """
     bodies, calls = [], []
     for number, module in enumerate(modules):
-        text = body_of(module).replace("func.func private @exit(i32)", "")
-        bodies.append(re.sub(r"@(?!exit\b)(\w+)", rf"@\1_{number}", text))
+        text = module if isinstance(module, str) else body_of(module)
+        text = text.replace("func.func private @exit(i32)", "")
+        bodies.append(re.sub(r"@(?!exit\b|start_call\b)(\w+)", rf"@\1_{number}", text))
         calls.append(f"{call.replace('N', str(number))}\nvector.print %end : i64\n")
     return "".join([HEAP, *bodies, MAIN, *calls, "return\n}\n"])
 
@@ -128,8 +153,8 @@ def _outcomes(output, count):
     outcomes = []
     for part in parts:
         figures = HEAP_FIGURES.search(part)
-        peak, leaked = map(int, figures.groups()) if figures else (None, None)
-        outcomes.append(Outcome(HEAP_FIGURES.sub("", part), peak, leaked))
+        numbers = map(int, figures.groups()) if figures else (None, None, None)
+        outcomes.append(Outcome(HEAP_FIGURES.sub("", part), *numbers))
     return outcomes
 
 
