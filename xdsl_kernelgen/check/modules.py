@@ -9,6 +9,7 @@ from dataclasses import replace
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
+from xdsl_kernelgen.check.arenas import without_global_arenas, wrap_arena_arguments
 from xdsl_kernelgen.check.executor.attributes import attribute_text, constant, optional, required
 from xdsl_kernelgen.check.executor.errors import MALFORMED, ExecutionError
 from xdsl_kernelgen.check.executor.program import Program
@@ -35,17 +36,21 @@ _CHOICES_SHOWN = 8
 def check_modules(before: ModuleOp, after: ModuleOp, options: CheckOptions) -> Verdict:
     with deep_recursion(), closing(Progress(options.time_budget)) as progress:
         old, new = Program(before, compile_op), Program(after, compile_op)
-        old.shared = new.shared = old.symbols.keys() & new.symbols.keys()
         entries = _entry_functions(old, options.entry)
         if options.inputs is not None and len(entries) > 1:
             listed = _listed(entries)
             raise KernelgenError(f"inputs are for one function; choose an entry from {listed}")
+        wrapped = wrap_arena_arguments(old, new)
+        if isinstance(wrapped, Verdict):
+            return wrapped
+        old, new = wrapped
+        old.shared = new.shared = old.symbols.keys() & new.symbols.keys()
         if change := _changed_global(old, new):
             return change
         provable = [name for name in entries if not _changed_function(old, new, name)]
         progress.text = "proving"
         with progress.limited_to(_SHARE_TO_PROVE * options.time_budget):
-            proofs = prove_functions(before, after, provable, options)
+            proofs = prove_functions(old.module, without_global_arenas(old, new), provable, options)
         verdicts = []
         for verdict in _check_functions(old, new, proofs, entries, options, progress):
             if verdict.status == "different":

@@ -321,6 +321,12 @@ class Machine(Interpreter):
         label: str,
         alignment: int = 1,
     ) -> Buffer:
+        is_bytes = element.storage.itemsize == 1 and layout.strides is None and len(sizes) == 1
+        if is_bytes and sizes[0] >= 0:
+            # It may be an arena, so the limit on elements applies only to the parts that are used.
+            self.spend_elements(sizes[0] // _BYTES_IN_AN_ELEMENT)
+            allocation = self._allocate(sizes[0], owner, label, alignment)
+            return Buffer(allocation, element, tuple(sizes), (1,))
         strides, offset = layout.strides_for(check_size(sizes)), layout.offset or 0
         low, high = memory.extent(sizes, strides)
         width = element.storage.itemsize
@@ -329,11 +335,6 @@ class Machine(Interpreter):
         self.spend_elements(math.prod(sizes))
         allocation = self._allocate(size, owner, label, max(alignment, width))
         return Buffer(allocation, element, tuple(sizes), strides, offset, skipped * width)
-
-    def new_arena(self, element: Element, size: int, label: str, alignment: int) -> Buffer:
-        """Bytes that hold other buffers. The limit on the number of elements does not apply."""
-        self.spend_elements(size // _BYTES_IN_AN_ELEMENT)
-        return Buffer(self._allocate(size, "heap", label, alignment), element, (size,), (1,))
 
     def allocate_global(self, name: str) -> Buffer:
         op = self.program.globals[name]

@@ -23,6 +23,9 @@ Owner: TypeAlias = Literal["heap", "stack", "argument", "global", "foreign", "te
 Padding: TypeAlias = Mapping[int, int]
 """For each axis whose stride is `?`, from the inside out, the unused elements in each step."""
 
+ARENA_OF = "kernelgen.arena_of"
+"""On a `memref.alloca` that the checker has added: the function whose arena it stands for."""
+
 
 class RuntimeAllocation:
     """The bytes of one allocation. Each is poison until it is written."""
@@ -52,6 +55,9 @@ class RuntimeAllocation:
 
 
 def buffer_label(alloc: Operation) -> str:
+    function = alloc.attributes.get(ARENA_OF)
+    if alloc.name == "memref.alloca" and isinstance(function, builtin.StringAttr):
+        return f"the arena of @{function.data}"
     return f"the buffer of {locate(alloc)}"
 
 

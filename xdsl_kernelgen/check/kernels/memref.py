@@ -30,11 +30,6 @@ def allocator(op: Operation, owner: Owner = "heap") -> Callable[[Machine, Sequen
     type_ = op.results[0].type
     element, layout = element_of(type_), DeclaredLayout.of(type_)
     alignment, label = get(op, "alignment", 1), memory.buffer_label(op)
-    is_viewed = any(use.operation.name == "memref.view" for use in op.results[0].uses)
-    is_bytes = element.storage.itemsize == 1 and layout.strides is None
-    is_static_vector = layout.shape and len(layout.shape) == 1 and layout.shape[0] > 0
-    if owner == "heap" and is_viewed and is_bytes and is_static_vector:
-        return lambda m, sizes: m.new_arena(element, sizes[0], label, alignment)
     return lambda m, sizes: m.new_buffer(element, layout, sizes, owner, label, alignment)
 
 
