@@ -10,8 +10,8 @@ All functions have the same parameters:
 - `%trips` bounds the loops, and `%depth` the recursion.
 - `%path` decides the branches. Each hashes it in its own way, so every path can be taken.
 
-A *large call* is one in which all sizes are in the range `LARGE`, and every loop whose bounds are
-not constants runs at least twice, with a full tile.
+The last calls are *large*: all sizes are in the range `LARGE`, and every loop whose bounds are not
+constants runs at least twice, with a full tile.
 """
 
 from contextlib import contextmanager
@@ -28,7 +28,7 @@ PATHS = 6
 _SUM = "memref<i32, strided<[], offset: ?>>"
 _INDICES = ["%m", "%wild", "%trips", "%depth", "%path"]
 _ALIGNMENTS = ["", "", "", " {alignment = 8}", " {alignment = 16}", " {alignment = 64}"]
-_LINE_BUDGET = 125
+_LINE_BUDGET = 105
 """No statement starts after this many lines. Those that have started are still finished."""
 _MAX_REPEATS = 30
 """Roughly how often a statement may run in one call of the entry."""
@@ -217,11 +217,12 @@ class Buffers(Builder):
             return Size(self.arith(op, name, 2), low // 2, high // 2 + 1)
         if kind == "bound":
             return Size(self.arith("minui", name, 24), min(low, 24), 24)
-        if kind == "wrap":
+        if kind == "wrap" and self.library.frees:
             # The cast drops the added bit, so this round trip does not give back what went in.
+            # MLIR 22 folds it all the same, so it must not reach the deallocation pipeline.
             cast = self.define(f"arith.index_cast {self.arith('addi', name, 2**32)} : index to i32")
             return Size(self.define(f"arith.index_cast {cast} : i32 to index"), low, high)
-        if kind == "load":
+        if kind in ("wrap", "load"):
             cell = self.index_buffer([name])
             return Size(self.define_load(cell, self.index(0)), low, high)
         if kind == "count":
@@ -1040,7 +1041,7 @@ def _caller(rng, entry, paths):
     main.add_position(x, x, _identity(2))
     main.emit(f"scf.for %try = %c0 to {main.index(paths)} step %c1 {{")
     # Squaring keeps the hashes of successive paths from following a pattern.
-    main.path = main.arith("addi", main.arith("muli", "%try", 5), "%call")
+    main.path = main.arith("addi", main.arith("muli", "%try", len(calls)), "%call")
     main.path = main.hashed_path()
     mixed = main.arith("xori", main.path, main.arith("shrui", main.path, 29))
     main.emit(f"%path = arith.muli {mixed}, {mixed} : index")

@@ -43,7 +43,7 @@ FORMS = {
     "freed early": [DEALLOCATE, _LIVENESS],
     "blocks": [DEALLOCATE, _LIVENESS, "-convert-scf-to-cf"],
 }
-"""The flags of mlir-opt that make each form. If it refuses a program, that frees by itself."""
+"""The flags of mlir-opt that make each form. A program that it refuses has its own frees."""
 PADDING = 512
 """The bytes that alignment may add to the peak."""
 MANY_PATHS = 400
@@ -160,12 +160,11 @@ def _cases(seed, rewrite):
         if _is_cleaned(seed):
             run_pass(CopyCleanupPass(), module)
         run_pass(rewrite, module)
-        once = body_of(module)
-        module = kg.parse(once)
+        once, planned = body_of(module), module.clone()
         run_pass(rewrite, module)
     except Exception:
         raise AssertionError(case.failure(traceback.format_exc(limit=-3)[-1500:])) from None
-    twice = body_of(module)
+    twice = once if module.is_structurally_equivalent(planned) else body_of(module)
     assert twice == once, case.failure(f"a second run changes it\n{_short_diff(once, twice)}")
     case = case._replace(after=once)
     cases = [case]
@@ -251,7 +250,7 @@ def compare(seeds, rewrite, under_valgrind=False):
     for case, (old, new) in zip(cases, _outcomes(cases), strict=True):
         problem = _problem(case, old, new, checks_peak)
         if problem and _is_broken_by_mlir(case, old):
-            counts["inputs that MLIR's passes break"] += 1
+            counts["comparisons skipped because MLIR's passes break the input"] += 1
         elif problem:
             failures.append(case.failure(problem))
         else:

@@ -158,11 +158,14 @@ def _outcomes(output, count):
     return outcomes
 
 
+def _lowered(text, memref_lowering):
+    flags = [*bufferizing_flags(text), *LOWERING, memref_lowering]
+    return run(llvm("mlir-opt"), *flags, stdin=text).stdout
+
+
 def run_on_counted_heap(modules):
     """The outcome of each `@main`, with its memrefs allocated on `HEAP`."""
-    text = _linked(modules, FORKED)
-    flags = [*bufferizing_flags(text), *LOWERING, "-finalize-memref-to-llvm=use-generic-functions"]
-    lowered = run(llvm("mlir-opt"), *flags, stdin=text).stdout
+    lowered = _lowered(_linked(modules, FORKED), "-finalize-memref-to-llvm=use-generic-functions")
     return _outcomes(run_natively(lowered, "void").stdout, len(modules))
 
 
@@ -171,7 +174,10 @@ def run_under_valgrind(modules):
 
     An invalid read in the `strncmp` of glibc's loader comes and goes, and does not count.
     """
-    done = run_natively(_linked(modules, IN_PROCESS), "void", VALGRIND)
+    text = _linked(modules, IN_PROCESS)
+    if "memref.reshape" in text:  # `-convert-to-llvm` leaves some of these.
+        text = _lowered(text, "-finalize-memref-to-llvm")
+    done = run_natively(text, "void", VALGRIND)
     assert "ERROR SUMMARY" in done.stderr
     invalid = re.findall(r"== (?:Invalid|Mismatched) .*\n(?!.*strncmp)", done.stderr)
     lost = re.search(r"definitely lost: ([\d,]+)", done.stderr)
