@@ -1,6 +1,6 @@
 """Runs the `@net` of a module under mlir-runner-22, with seeded inputs and weights.
 
-Its shapes must be static. `probe.c` has the inputs, the checksum, the timer and a heap that counts.
+`probe.c` has the inputs, the checksum, the timer and a heap that counts.
 """
 
 import itertools
@@ -12,20 +12,26 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-LOWER = """-convert-bufferization-to-memref -scf-forall-to-for -convert-linalg-to-loops -expand-strided-metadata
--lower-affine -convert-scf-to-cf -convert-math-to-llvm -convert-math-to-libm
--finalize-memref-to-llvm=use-generic-functions -convert-to-llvm -reconcile-unrealized-casts""".split()
+LOWER = """-convert-bufferization-to-memref -scf-forall-to-for -convert-linalg-to-loops
+    -memref-expand -math-expand-ops=ops=fpowi -lower-vector-mask -lower-vector-multi-reduction
+    -convert-vector-to-scf=full-unroll -expand-strided-metadata -lower-affine -convert-scf-to-cf
+    -convert-vector-to-llvm -convert-math-to-llvm -convert-math-to-libm
+    -finalize-memref-to-llvm=use-generic-functions -convert-to-llvm
+    -reconcile-unrealized-casts""".split()
 WIDTH = {"i1": 1, "i8": 1, "f32": 4, "i32": 4, "i64": 8, "f64": 8, "index": 8}
 PROBES = {"f32": 3, "i64": 3, "sum": 3, "copied": 1, "start": 0, "stop": 0, "report": 0}
 WEIGHT = re.compile(
     r'memref.global "private" constant (@\S+) : memref<(\w+)> = dense_resource<__elided__>'
 )
-COPY = re.compile(r"^ *(?:memref|linalg)\.copy .*? : memref<(?P<source>\w+)", re.M)
+SOURCE = r"(?P<type>memref<(?P<source>[\w?]+)(?:[^<>]|<[^<>]*>)*>)"
+COPY = re.compile(rf"^ *(?:memref|linalg)\.copy [^%]*(?P<value>%[\w#]+).*? : {SOURCE}", re.M)
 FORWARD = re.compile(  # A generic that only yields its one input.
-    r"^ *linalg\.generic \{indexing_maps = \[affine_map<.*? -> \((?P<map>.*?)\)>.* ins\(%\w+ : memref<(?P<source>\w+)"
-    r".* outs\(%\w+ : memref<(?P<target>\w+)(?=.*\n *\^bb0\((?P<input>%\w+): .*\n *linalg\.yield (?P=input) :)",
+    r"^ *linalg\.generic \{indexing_maps = \[affine_map<.*? -> \((?P<map>.*?)\)>"
+    rf".* ins\((?P<value>%[\w#]+) : {SOURCE}.* outs\(%[\w#]+ : memref<(?P<target>[\w?]+)"
+    r"(?=.*\n *\^bb0\((?P<input>%\w+): .*\n *linalg\.yield (?P=input) :)",
     re.M,
 )
+SIGNATURE = re.compile(r"func.func @net\((.*?)\)( -> .*)? \{\n")
 
 
 def run(*command, text=None):
@@ -36,13 +42,65 @@ def run(*command, text=None):
 
 
 def dimensions(shape):
-    *sizes, element = re.sub(r"(\d)x", r"\1 ", shape).split()
-    return [int(size) for size in sizes], element
+    """`"4x?xf32"` gives `[4, None], "f32"`."""
+    *sizes, element = re.sub(r"([\d?])x", r"\1 ", shape).split()
+    return [None if size == "?" else int(size) for size in sizes], element
 
 
-def byte_size(shape):
-    sizes, element = dimensions(shape)
-    return math.prod(sizes) * WIDTH[element]
+def is_dynamic(text):
+    """Whether `measure` needs `sizes` for this module."""
+    return bool(re.search(r"@net\([^\n]*memref<[\w?]*\?", text))
+
+
+class Ops:
+    """Collects lines of MLIR, whose results get names that the network does not use."""
+
+    def __init__(self):
+        self.lines, self.numbers = [], itertools.count()
+
+    def define(self, op):
+        name = f"%probe{next(self.numbers)}"
+        self.lines.append(f"{name} = {op}")
+        return name
+
+    def index(self, number):
+        return self.define(f"arith.constant {number} : index")
+
+    def product(self, value, buffer_type, sizes, factor=1, first_axis=0):
+        """`factor` times the sizes of `value`, from `first_axis` on."""
+        static = [size for size in sizes[first_axis:] if size is not None]
+        result = self.index(factor * math.prod(static))
+        for axis in range(first_axis, len(sizes)):
+            if sizes[axis] is None:
+                size = self.define(f"memref.dim {value}, {self.index(axis)} : {buffer_type}")
+                result = self.define(f"arith.muli {result}, {size} : index")
+        return result
+
+    def call(self, probe, *operands):
+        types = ", ".join("index" for _ in operands)
+        self.lines.append(f"func.call @probe_{probe}({', '.join(operands)}) : ({types}) -> ()")
+
+    def address(self, value, shape):
+        return self.define(
+            f"memref.extract_aligned_pointer_as_index {value} : memref<{shape}> -> index"
+        )
+
+    def fill(self, value, shape):
+        sizes, element = dimensions(shape)
+        count = self.product(value, f"memref<{shape}>", sizes)
+        row = self.product(value, f"memref<{shape}>", sizes, first_axis=1)
+        self.call(element, self.address(value, shape), count, row)
+
+    def add_to_checksum(self, value, shape):
+        sizes, element = dimensions(shape)
+        size = self.product(value, f"memref<{shape}>", sizes, WIDTH[element])
+        words = self.define(f"arith.divui {size}, {self.index(4)} : index")
+        self.call("sum", self.address(value, shape), words, words)
+
+    def take(self):
+        """The lines so far, as text. They are then forgotten."""
+        text, self.lines = "\n".join(self.lines), []
+        return text
 
 
 def is_copy(generic):
@@ -55,86 +113,71 @@ def is_copy(generic):
     return source == target and order == sorted(order)
 
 
-def with_main(text, calls):
-    lines, numbers = [], itertools.count()
+def with_counted_copies(text):
+    ops = Ops()
 
-    def probe(kind, value, shape):
-        sizes, element = dimensions(shape)
-        count, name = (
-            byte_size(shape) // 4 if kind == "sum" else math.prod(sizes),
-            f"%p{len(lines)}",
-        )
-        lines.append(f"""{name} = memref.extract_aligned_pointer_as_index {value} : memref<{shape}> -> index
-            {name}n = arith.constant {count} : index
-            {name}r = arith.constant {math.prod(sizes[1:])} : index
-            func.call @probe_{kind or element}({name}, {name}n, {name}r) : (index, index, index) -> ()""")
+    def counted(copy):
+        sizes, element = dimensions(copy["source"])
+        ops.call("copied", ops.product(copy["value"], copy["type"], sizes, WIDTH[element]))
+        return f"{ops.take()}\n{copy[0]}"
 
-    def count(copy):
-        name = f"%copied{next(numbers)}"
-        return f"{name} = arith.constant {byte_size(copy['source'])} : index\nfunc.call @probe_copied({name}) : (index) -> ()\n{copy[0]}"
+    text = COPY.sub(counted, text)
+    return FORWARD.sub(lambda generic: counted(generic) if is_copy(generic) else generic[0], text)
 
-    for number, (name, shape) in enumerate(sorted(WEIGHT.findall(text))):
-        lines.append(f"%w{number} = memref.get_global {name} : memref<{shape}>")
-        probe("", f"%w{number}", shape)
-    signature = re.search(r"func.func @net\((.*?)\)( -> .*)? \{\n", text)
-    arguments, results = (re.findall(r"memref<(\w+)>", part or "") for part in signature.groups())
-    values = [f"%a{number}" for number in range(len(arguments))]
-    for value, shape in zip(values, arguments, strict=True):
-        lines.append(f"{value} = memref.alloc() {{alignment = 64}} : memref<{shape}>")
-        probe("", value, shape)
+
+def main_body(text, calls, sizes):
+    """The ops that fill the weights and the arguments, and then call `@net`."""
+    ops = Ops()
+    for name, shape in sorted(WEIGHT.findall(text)):
+        ops.fill(ops.define(f"memref.get_global {name} : memref<{shape}>"), shape)
+    arguments, results = (
+        re.findall(r"memref<([\w?]+)>", part or "") for part in SIGNATURE.search(text).groups()
+    )
+    values = []
+    for shape in arguments:
+        if shape.count("?") > len(sizes):
+            raise ValueError(f"memref<{shape}> needs {shape.count('?')} sizes")
+        operands = ", ".join(ops.index(size) for size in sizes[: shape.count("?")])
+        values.append(ops.define(f"memref.alloc({operands}) {{alignment = 64}} : memref<{shape}>"))
+        ops.fill(values[-1], shape)
     inputs, outputs = (
         ", ".join(f"memref<{shape}>" for shape in shapes) for shapes in (arguments, results)
     )
     assigned = f"%r:{len(results)} = " if results else ""
-    lines.append(f"""affine.for %call = 0 to {calls} {{
-        func.call @probe_start() : () -> ()
-        {assigned}func.call @net({", ".join(values)}) : ({inputs}) -> ({outputs})
-        func.call @probe_stop() : () -> ()""")
-    for value, shape in zip(
-        values + [f"%r#{number}" for number in range(len(results))],
-        arguments + results,
-        strict=True,
-    ):
-        probe("sum", value, shape)
-    lines.append("}\nfunc.call @probe_report() : () -> ()\nreturn\n}")
-    head = [
+    ops.lines.append(f"affine.for %call = 0 to {calls} {{")
+    ops.call("start")
+    ops.lines.append(f"{assigned}func.call @net({', '.join(values)}) : ({inputs}) -> ({outputs})")
+    ops.call("stop")
+    values += [f"%r#{number}" for number in range(len(results))]
+    for value, shape in zip(values, arguments + results, strict=True):
+        ops.add_to_checksum(value, shape)
+    ops.lines.append("}")
+    ops.call("report")
+    return ops.take()
+
+
+def with_main(text, calls, sizes=()):
+    probes = [
         f"func.func private @probe_{name}({', '.join(['index'] * arity)})"
         for name, arity in PROBES.items()
     ]
-    text = COPY.sub(
-        count, WEIGHT.sub(r'memref.global "private" \1 : memref<\2> = uninitialized', text)
-    )
-    text = FORWARD.sub(lambda generic: count(generic) if is_copy(generic) else generic[0], text)
-    return "\n".join([text.rstrip()[:-1], *head, "func.func @main() {", *lines, "}"])
+    main = ["func.func @main() {", main_body(text, calls, sizes), "return", "}"]
+    text = WEIGHT.sub(r'memref.global "private" \1 : memref<\2> = uninitialized', text)
+    return "\n".join([with_counted_copies(text).rstrip()[:-1], *probes, *main, "}"])
 
 
-def measure(text, calls=1):
+def measure(text, calls=1, sizes=(), level="-O2"):
     """For one call: the bytes `copied`, also by a generic that is a copy, the `peak` heap, the
     `allocations`, the bytes `leaked`, the fastest `ms`, and a `checksum` of arguments and results.
+
+    The k-th `?` of each argument takes the k-th of `sizes`. The `level` "-O0" compiles faster.
     """
-    utilities = (
-        Path(shutil.which("mlir-runner-22")).resolve().parent.parent
-        / "lib/libmlir_c_runner_utils.so.22.1"
-    )
-    program = with_main(run("mlir-opt-22", "-mlir-print-local-scope", text=text), calls)
+    llvm = Path(shutil.which("mlir-runner-22")).resolve().parent.parent
+    utilities = llvm / "lib/libmlir_c_runner_utils.so.22.1"
+    program = with_main(run("mlir-opt-22", "-mlir-print-local-scope", text=text), calls, sizes)
+    lowered = run("mlir-opt-22", *LOWER, text=program)
     with tempfile.TemporaryDirectory() as folder:
-        run(
-            "gcc",
-            "-O2",
-            "-shared",
-            "-fPIC",
-            str(Path(__file__).with_name("probe.c")),
-            "-lm",
-            "-o",
-            f"{folder}/probe.so",
-        )
-        flags = [
-            "-O2",
-            "-e",
-            "main",
-            "-entry-point-result=void",
-            f"-shared-libs={utilities},{folder}/probe.so",
-        ]
-        return json.loads(
-            run("mlir-runner-22", *flags, text=run("mlir-opt-22", *LOWER, text=program))
-        )
+        source, probe = Path(__file__).with_name("probe.c"), f"{folder}/probe.so"
+        run("gcc", "-O2", "-shared", "-fPIC", str(source), "-lm", "-o", probe)
+        flags = ["-e", "main", "-entry-point-result=void", f"-shared-libs={utilities},{probe}"]
+        return json.loads(run("mlir-runner-22", level, *flags, text=lowered))
