@@ -280,7 +280,8 @@ class Buffers(Builder):
             return self.allocate(shape, element)
         flat = self.allocate((self.product(shape),), element)
         view = flat._replace(shape=shape)
-        if self.chance(0.6):
+        # MLIR 22 crashes when it lowers an `expand_shape` into two dynamic dimensions.
+        if self.chance(0.6) and any(isinstance(each, int) for each in shape):
             sizes = ", ".join(d.name if isinstance(d, Size) else str(d) for d in shape)
             op = f"expand_shape {flat.name} [[0, 1]] output_shape [{sizes}] : {flat.type} into"
             return view._replace(name=self.define(f"memref.{op} {view.type}"))

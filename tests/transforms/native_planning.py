@@ -187,7 +187,11 @@ def _outcomes(cases, paths=whole_programs.PATHS):
         found = dict(zip(texts, run_on_counted_heap(texts), strict=True))
     except AssertionError as error:
         if len(cases) == 1:
-            raise AssertionError(cases[0].failure(f"it cannot run: {str(error)[-900:]}")) from None
+            lines = [line[:200] for line in str(error).splitlines()]
+            problem = "\n".join(
+                ["mlir-opt or mlir-runner fails on the input or output", *lines[:6]]
+            )
+            raise AssertionError(cases[0].failure(problem)) from None
         return [pair for case in cases for pair in _outcomes([case], paths)]
     return [(found[before], found[after]) for before, after in pairs]
 
