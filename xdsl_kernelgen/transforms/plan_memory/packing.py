@@ -7,20 +7,29 @@
       |  |   a   |c|
       +--+-------+-+------> program points
 
-The best packing is hard to find. This tries a few orders that are known to do well, and stops at
-one that reaches the lower bound.
+The best packing is hard to find. Two greedy methods go first, and one of them often reaches the
+lower bound. If not, the search in `skyline` runs again and again, with other priorities, to beat
+the best so far. Its budget counts work and its random numbers are seeded, so the result is the
+same on every run.
 """
 
 from bisect import bisect_left, insort
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
+from math import gcd, lcm
+from random import Random
 from typing import NamedTuple
 
 from xdsl_kernelgen.analysis.order import Point
+from xdsl_kernelgen.transforms.plan_memory.skyline import WORK_OF_A_STEP, Box, Problem, Search
 
-_TRIES = 5
+_STEPS_FOR_EACH_SPAN, _MAX_STEPS = 700, 150_000
+"""The budget of the search. The most steps take about a second."""
+_MIN_STEPS_FOR_EACH_SPAN = 30
+"""A problem that is too large for `_MAX_STEPS` still gets enough for about one try."""
+_WORK_TO_SET_UP_A_SPAN = 6
 _PAIRS, _PAIRS_FOR_EACH = 100_000, 50
-"""With more pairs that are live at once, only `_in_order_of_time` is tried, to stay linear."""
+"""With more pairs that are live at once, `_largest_first` is left out, to stay linear."""
 
 
 class Span(NamedTuple):
@@ -60,23 +69,90 @@ def height(spans: Sequence[Span], offsets: Sequence[int]) -> int:
 def pack(spans: Sequence[Span]) -> list[int]:
     """The offset of each span."""
     best, bound = _in_order_of_time(spans), peak(spans)
-    attempts = _attempts(spans, bound)
-    while height(spans, best) > bound and (offsets := next(attempts, None)) is not None:
-        if height(spans, offsets) < height(spans, best):
-            best = offsets
+    if height(spans, best) > bound and (neighbours := _neighbours(spans)) is not None:
+        greedy = _largest_first(spans, neighbours)
+        best = min(best, greedy, key=lambda offsets: height(spans, offsets))
+    if height(spans, best) > bound:
+        best = _improved(spans, best)
     return best
 
 
-def _attempts(spans: Sequence[Span], bound: int) -> Iterator[list[int]]:
-    """If an order overshoots the bound, the spans that overshot go first and it is tried again."""
-    if (neighbours := _neighbours(spans)) is None:
-        return
-    for order in _orders(spans, neighbours):
-        for _ in range(_TRIES):
-            offsets = _greedy(spans, neighbours, order)
-            yield offsets
-            overshot = {n for n in order if offsets[n] + spans[n].size > bound}
-            order = [n for n in order if n in overshot] + [n for n in order if n not in overshot]
+def _improved(spans: Sequence[Span], best: list[int]) -> list[int]:
+    """Searches until the lower bound, with padding, is reached or the budget is spent."""
+    problem, random, work = Problem(_boxes(spans)), Random(0), 0
+    # With mixed alignments the lower bound leaves out some padding, and may be out of reach.
+    fully_padded = peak([each._replace(size=aligned(each.size, each.alignment)) for each in spans])
+    while (to_beat := height(spans, best)) > problem.lower_bound:
+        budget = _budget(len(spans), is_close=to_beat <= fully_padded + fully_padded // 100)
+        if work >= budget:
+            break
+        search = Search(problem, to_beat, _priorities(problem, random))
+        found = search.run(budget - work)
+        work += search.work + _WORK_TO_SET_UP_A_SPAN * len(spans)
+        if found is not None:
+            best = [found.get(number, 0) for number in range(len(spans))]
+    return best
+
+
+def _budget(count: int, is_close: bool) -> int:
+    """The work that the search may do on `count` spans. It is little if only 1% is left to gain."""
+    steps = max(min(_STEPS_FOR_EACH_SPAN * count, _MAX_STEPS), _MIN_STEPS_FOR_EACH_SPAN * count)
+    if is_close:
+        steps //= 16
+    return steps * WORK_OF_A_STEP
+
+
+def _boxes(spans: Sequence[Span]) -> list[Box]:
+    """The spans that have bytes, in as few sections as keep the same ones apart.
+
+        points    0 1 2 3 4 5 6        sections   0 1
+                  [-a-]   [-c-]                   a c
+                    [---b---]                     b b
+
+    Every offset is a multiple of what all alignments have in common, so the sizes are padded to it.
+    """
+    unit = gcd(*(span.alignment for span in spans if span.size))
+    boxes: list[Box] = []
+    lefts: dict[int, int] = {}
+    section, last_was_an_end = -1, True
+    for _, ends, number in _events(spans):
+        span = spans[number]
+        if span.size == 0:
+            continue
+        if ends:
+            size = aligned(span.size, unit)
+            boxes.append(Box(lefts[number], section + 1, size, span.alignment, number))
+        else:
+            if last_was_an_end:
+                section += 1
+            lefts[number] = section
+        last_was_an_end = ends
+    return boxes
+
+
+def _priorities(problem: Problem, random: Random) -> dict[int, float]:
+    """Roughly by area, by length or by size, as none of them is the best for every problem."""
+    by_length, by_size = random.choice([(True, True), (True, False), (False, True)])
+    priorities = {}
+    for box in problem.boxes:
+        length = box.right - box.left if by_length else 1
+        size = box.size if by_size else 1
+        priorities[box.number] = length * size * random.uniform(1, 3)
+    return priorities
+
+
+def _largest_first(spans: Sequence[Span], neighbours: Sequence[Sequence[int]]) -> list[int]:
+    """Each span in turn takes the lowest gap that fits it."""
+    offsets: dict[int, int] = {}
+    for number in sorted(range(len(spans)), key=lambda n: -spans[n].size):
+        span, offset = spans[number], 0
+        taken = sorted((offsets[n], spans[n].size) for n in neighbours[number] if n in offsets)
+        for start, size in taken:
+            if offset + span.size <= start:
+                break
+            offset = max(offset, aligned(start + size, span.alignment))
+        offsets[number] = offset
+    return [offsets[number] for number in range(len(spans))]
 
 
 def _neighbours(spans: Sequence[Span]) -> list[list[int]] | None:
@@ -98,46 +174,9 @@ def _neighbours(spans: Sequence[Span]) -> list[list[int]] | None:
     return found
 
 
-def _orders(spans: Sequence[Span], neighbours: Sequence[Sequence[int]]) -> Iterator[list[int]]:
-    """The orders in which `_greedy` places the spans."""
-    numbers = range(len(spans))
-    by_size = sorted(numbers, key=lambda n: -spans[n].size)
-    yield by_size
-
-    # The *breadth* of a span is the most bytes that are live at any point of it.
-    total_at = dict(sorted(totals(spans), key=lambda each: each[1]))  # The highest one stays.
-    breadths = []
-    for n, span in enumerate(spans):
-        starts = [spans[other].start for other in (n, *neighbours[n])]
-        breadths.append(max(total_at[start] for start in starts if start >= span.start))
-    yield sorted(by_size, key=lambda n: -breadths[n])
-
-    lengths = [span.end - span.start for span in spans]
-    yield sorted(by_size, key=lambda n: -lengths[n])
-    yield sorted(numbers, key=lambda n: -lengths[n] * spans[n].size)
-    yield sorted(by_size, key=lambda n: spans[n].start)
-    yield sorted(by_size, key=lambda n: -spans[n].end)
-
-
-def _greedy(
-    spans: Sequence[Span], neighbours: Sequence[Sequence[int]], order: Iterable[int]
-) -> list[int]:
-    """Each in turn takes the lowest gap that fits it."""
-    offsets: dict[int, int] = {}
-    for number in order:
-        span, offset = spans[number], 0
-        taken = sorted((offsets[n], spans[n].size) for n in neighbours[number] if n in offsets)
-        for start, size in taken:
-            if offset + span.size <= start:
-                break
-            offset = max(offset, aligned(start + size, span.alignment))
-        offsets[number] = offset
-    return [offsets[number] for number in range(len(spans))]
-
-
 def _in_order_of_time(spans: Sequence[Span]) -> list[int]:
     """As `malloc` would: each takes the smallest gap that fits it, or else the top."""
-    unit = max((span.alignment for span in spans), default=1)
+    unit = lcm(*(span.alignment for span in spans))
     offsets, gaps = [0] * len(spans), _Gaps()
     for _, ends, number in _events(spans):
         size = aligned(spans[number].size, unit)
