@@ -64,6 +64,8 @@ class Report:
     summary: dict[str, int] = field(default_factory=dict)
     causes: list[Cause] = field(default_factory=list)
     """Largest first, from a pass whose candidates have sizes."""
+    notes: list[str] = field(default_factory=list, kw_only=True)
+    """Lines that say how to read the summary."""
     ctx: Context | None = field(default=None, compare=False, repr=False)
     """The context that was given to the pass's `apply` or `run`, if any was."""
     is_wanted: bool = field(default=True, compare=False, repr=False)
@@ -84,7 +86,8 @@ class Report:
         """One line for each remark, then the summary and its causes."""
         totals = ", ".join(f"{n} {key.replace('_', ' ')}" for key, n in self.summary.items())
         summary = [f"{self.pass_name}: {totals}"] if totals else []
-        return "".join(f"{line}\n" for line in (*self.remarks, *summary, *self.causes))
+        notes = [f"  {printable(note)}" for note in self.notes]
+        return "".join(f"{line}\n" for line in (*self.remarks, *summary, *notes, *self.causes))
 
     def as_json_lines(self) -> str:
         """One JSON object for each remark, then one for the summary."""
@@ -101,6 +104,8 @@ class Report:
                 }
             )
         records.append({"pass": self.pass_name, "summary": self.summary})
+        if self.notes:
+            records[-1]["notes"] = self.notes
         if self.causes:
             records[-1]["causes"] = [
                 {**vars(cause), "position": cause.position._asdict()} for cause in self.causes

@@ -11,10 +11,19 @@ def successors(block: Block) -> list[Block]:
 
 
 def reverse_postorder(region: Region) -> list[Block]:
-    """The reachable blocks, each before those that it dominates."""
+    """The reachable blocks, each before those that it dominates.
+
+    Where there is a choice, the order is that of the text, which keeps the blocks of a loop
+    together.
+    """
     if region.first_block is None:
         return []
-    return postorder([region.first_block], successors)[::-1]
+    position = {block: i for i, block in enumerate(region.blocks)}
+
+    def latest_first(block: Block) -> list[Block]:
+        return sorted(successors(block), key=lambda each: -position[each])
+
+    return postorder([region.first_block], latest_first)[::-1]
 
 
 def dominator_tree(region: Region) -> dict[Block, list[Block]]:

@@ -42,6 +42,8 @@ class Order:
         self._block_ranges: dict[Block, tuple[int, int]] = {}
         self._cycle_end: dict[Block, Block] = {}
         """For a block on a cycle of branches, the last block of that cycle."""
+        self._cycle_start: dict[Block, Block] = {}
+        """For the last block of a cycle, its first."""
         self._dominated: dict[Block | None, range] = {}
         """The blocks that each dominates, by their numbers in a preorder of the dominator tree."""
         self._last_point = 0
@@ -99,6 +101,7 @@ class Order:
                     cycle_start = min(cycle_start, number[successor])
             if cycle_start <= i:
                 self._cycle_end[blocks[i]] = cycle_end
+                self._cycle_start[cycle_end] = blocks[i]
 
     def _number_dominators(self, region: Region) -> None:
         children, count = dominator_tree(region), 0
@@ -119,6 +122,10 @@ class Order:
     def end(self, op: Operation) -> Point:
         """The point of the last op inside `op`, or its own."""
         return self._end.get(op) or self.start[op]
+
+    def block_start(self, block: Block) -> Point:
+        """A point before all the ops of `block`."""
+        return self._block_ranges[block][0]
 
     def block_end(self, block: Block) -> Point:
         return self._block_ranges[block][1]
@@ -167,6 +174,17 @@ class Order:
     def repeats(self, op: Operation, since: Operation) -> bool:
         """Whether `op` can run twice for one run of `since`."""
         return self._loop_end(op, since) is not None
+
+    def live_range_start(self, use: Operation, since: Operation) -> Point:
+        """Where what `since` defines is first live: at the op beside it that holds `use`.
+
+        If branches can lead back to that op, and not through `since`, it is where they lead.
+        """
+        outer = self.outermost(use, since)
+        if outer.parent is since.parent or outer.parent not in self._cycle_end:
+            return self.start[outer]
+        first = self._cycle_start[self._cycle_end[outer.parent]]
+        return max(self.block_start(first), self.start[since])
 
     def live_range_end(self, use: Operation, since: Operation) -> Point:
         """The end of a live range from `since` to `use`: that of `use`, or of a loop around it."""

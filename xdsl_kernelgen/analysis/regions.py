@@ -1,13 +1,16 @@
 """How an op runs its regions, and which values it passes through them."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from xdsl.dialects.builtin import IntegerType
-from xdsl.ir import Operation, Region
+from xdsl.dialects.builtin import DenseArrayBase, IntegerType
+from xdsl.ir import BlockArgument, Operation, Region, SSAValue, Use
 from xdsl.traits import IsolatedFromAbove, RegionBranchOpTrait
 
+from xdsl_kernelgen.ir import layouts
+from xdsl_kernelgen.ir.attributes import array_ints
 from xdsl_kernelgen.ir.walk import child_blocks
-from xdsl_kernelgen.opdefs.facts import constant_int, trait_of
+from xdsl_kernelgen.opdefs.facts import constant_int, parts, trait_of
 from xdsl_kernelgen.opdefs.traits.regions import (
     Branches,
     Carried,
@@ -64,6 +67,30 @@ def senders_of(carried: Carried) -> list[Operation]:
     return [op for op in ops if op is not None]
 
 
+def senders_to(value: SSAValue) -> list[tuple[Operation, SSAValue]]:
+    """The ops that pass `value` to a region or out of one, each with what it passes."""
+    op = value.owner if isinstance(value.owner, Operation) else value.owner.parent_op()
+    for carried in (carried_by(op) if op else None) or ():
+        for receivers in carried.receivers:
+            if value in receivers:
+                from_end = receivers.index(value) - len(receivers)
+                return [(each, each.operands[from_end]) for each in senders_of(carried)]
+    return []
+
+
+def receivers_of(use: Use) -> list[SSAValue]:
+    """The values that an operand becomes, if a loop, a branch or their terminator passes it on."""
+    sender = use.operation
+    op, from_end = (
+        sender if sender.regions else sender.parent_op(),
+        use.index - len(sender.operands),
+    )
+    for carried in (carried_by(op) if op else None) or ():
+        if sender in senders_of(carried) and -from_end <= len(carried.receivers[0]):
+            return [receivers[from_end] for receivers in carried.receivers]
+    return []
+
+
 def can_capture(op: Operation) -> bool:
     """Whether the regions of `op` may use values from outside."""
     return not trait_of(op, IsolatedFromAbove)
@@ -83,6 +110,49 @@ def counter_values(loop: Operation) -> range | None:
         modulus = 1 << (counter.bitwidth if isinstance(counter, IntegerType) else 64)
         first, end, step = first % modulus, end % modulus, step % modulus
     return range(first, end, step) if step > 0 else None
+
+
+def parallel_bounds(loop: Operation) -> list[tuple[int | None, ...]]:
+    """The lower bound, upper bound and step of each counter of `scf.parallel` or `scf.forall`.
+
+    Those that are not constants are `None`. For any other op the list is empty.
+    """
+    bounds: list[Sequence[int | None]] = []
+    if loop.name == "scf.parallel":
+        operands = parts(loop)
+        for name in "lowerBound", "upperBound", "step":
+            bounds.append([constant_int(value) for value in operands[name]])
+    for name in "staticLowerBound", "staticUpperBound", "staticStep":
+        listed = loop.properties.get(name)
+        if isinstance(listed, DenseArrayBase):
+            bounds.append(layouts.known(array_ints(listed)))
+    return list(zip(*bounds, strict=True))
+
+
+def parallel_ranges(loop: Operation) -> list[range] | None:
+    """The values of each counter of a parallel loop, if all its bounds are constants."""
+    ranges = []
+    for lower, upper, step in parallel_bounds(loop):
+        if lower is None or upper is None or step is None or step <= 0:
+            return None
+        ranges.append(range(lower, upper, step))
+    return ranges or None
+
+
+def first_value(counter: SSAValue) -> SSAValue | int | None:
+    """What the counter of a loop starts with. From there it only grows."""
+    loop = counter.block.parent_op() if isinstance(counter, BlockArgument) else None
+    if loop is None or not isinstance(counter, BlockArgument):
+        return None
+    if counter.index < len(bounds := parallel_bounds(loop)):
+        return bounds[counter.index][0]
+    if counter.index or loop.get_attr_or_prop("unsignedCmp") is not None:
+        return None
+    if loop.name == "affine.for":
+        lower: Any = loop.properties["lowerBoundMap"]
+        is_constant = not (lower.data.num_dims or lower.data.num_symbols)
+        return int(max(lower.data.eval((), ()))) if is_constant else None
+    return loop.operands[0] if loop.name == "scf.for" else None
 
 
 def trip_count(lower: int, upper: int, step: int) -> int:

@@ -118,6 +118,11 @@ def _renumbered(values: Sequence[ValueT], mask: Sequence[int]) -> tuple[ValueT, 
     return kept
 
 
+def add_result(op: Operation, result_type: Attribute) -> None:
+    results: list[Any] = [*op.results, OpResult(result_type, op, len(op.results))]
+    op.results = SSAValues(results)
+
+
 def keep_results(op: Operation, mask: Sequence[int]) -> None:
     """Drop the results of `op` whose entry in `mask` is false. They must have no uses."""
     op.results = SSAValues(_renumbered(op.results, mask))

@@ -100,7 +100,13 @@ class KernelgenJob(Job):
         except ModuleNotFoundError as error:
             advice = "in a checkout of xdsl-kernelgen, run `pip install '.[plot]'`"
             raise KernelgenError(f"--memory-plot needs the `plot` extra: {advice}") from error
-        memory_plot.write(self.args.memory_plot, before, after)
+        from xdsl_kernelgen.transforms.plan_memory import PlanMemoryPass
+
+        planners = (
+            each for each in self.driver.pipeline.passes if isinstance(each, PlanMemoryPass)
+        )
+        sizes = next((each.sizes for each in planners), ())
+        memory_plot.write(self.args.memory_plot, before, after, sizes)
 
     def _check(self, before: ModuleOp, after: ModuleOp) -> None:
         from xdsl_kernelgen.check.check_pass import check_passes

@@ -20,15 +20,16 @@ from xdsl_kernelgen.transforms.plan_memory.picture import Picture, picture_of
 _ALLOCATED = {"facecolor": "#e3e8ee", "edgecolor": "#b6c0cb", "linewidth": 0.3}
 _LIVE = {"facecolor": "#3f7cb8", "edgecolor": "#17344f", "linewidth": 0.3}
 _PEAK, _BOUND, _COPY = "#222222", "#1a8a4a", "#d1490e"
+_SIZES_SHOWN = 6
 
 
-def write(path: str, before: ModuleOp, after: ModuleOp) -> None:
+def write(path: str, before: ModuleOp, after: ModuleOp, sizes: Sequence[int]) -> None:
     suffix = Path(path).suffix[1:].lower()
     if suffix not in Figure().canvas.get_supported_filetypes():
         message = "the name of a plot must end in a format, such as .png, .svg or .pdf"
         raise KernelgenError(message, Position(path, 0, 0))
-    first, image = picture_of(before), io.BytesIO()
-    draw(first, picture_of(after, first.name)).savefig(image, format=suffix)
+    first, image = picture_of(before, sizes=sizes), io.BytesIO()
+    draw(first, picture_of(after, first.name, sizes)).savefig(image, format=suffix)
     files.write_atomically(path, [image.getvalue()])
 
 
@@ -41,7 +42,10 @@ def draw(before: Picture, after: Picture) -> Figure:
         sizes = f"peak {size_text(picture.peak)}, at most {size_text(picture.lower_bound)} live"
         counts = f"allocations: {len(picture.allocated)}, copies: {len(picture.copies)}"
         axes.set_title(f"{when}: {picture.name}, {sizes}; {counts}", loc="left", parse_math=False)
-    panels[-1].set_xlabel("ops that touch a buffer, in the order of the text")
+    label = "ops that touch a buffer, in the order of the text"
+    if unknown := sorted(before.unknown_sizes.items())[:_SIZES_SHOWN]:
+        label += "\ndynamic sizes: " + ", ".join(f"{name} = {size}" for name, size in unknown)
+    panels[-1].set_xlabel(label)
     handles, labels = panels[0].get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside lower center", ncols=5, frameon=False)
     return figure

@@ -101,21 +101,21 @@ class BufferAnalysis:
         aliasings = {flow.function: Aliasing(flow, self._views) for flow in flows}
         for function, aliasing in reversed(aliasings.items()):
             assumed_noalias = self._assumed_noalias(aliasing.flow)
-            if assumed_noalias and function in self._has_unseen_callers:
+            if assumed_noalias and function in self.with_unseen_callers:
                 aliasing.add_outside_caller(())
-            elif not self._has_only_known_callers(function):
+            elif not self.has_only_known_callers(function):
                 aliasing.add_outside_caller(assumed_noalias)
             for call in self.call_graph.calls[function]:
                 if call in self.callee:
                     aliasings[self.callee[call]].add_caller(call, aliasing)
         self._buffers = {f: FunctionBuffers(each, self._views) for f, each in aliasings.items()}
 
-    def _has_only_known_callers(self, function: Operation) -> bool:
+    def has_only_known_callers(self, function: Operation) -> bool:
         is_internal = function in self._called and is_private(function)
-        return is_internal and function not in self._has_unseen_callers
+        return is_internal and function not in self.with_unseen_callers
 
     @cached_property
-    def _has_unseen_callers(self) -> set[Operation]:
+    def with_unseen_callers(self) -> set[Operation]:
         """The functions that the module may call other than by a call that is followed."""
         graph = self.call_graph
         recursive = (graph.callees[call][0] for call in graph.callees if graph.closes_cycle(call))

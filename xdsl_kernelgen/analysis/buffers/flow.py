@@ -56,6 +56,8 @@ class BufferFlow:
         self.returned: dict[int, list[SSAValue]] = {}
         """For each result of the function that is a buffer, the values that it may be."""
         self.accesses: dict[Operation, list[Access]] = {}
+        self.edges: dict[SSAValue, list[SSAValue]] = {}
+        """For a buffer, the values that it may become in one step, as the function was traced."""
         self.forwards_from: dict[Operation, int] = {}
         """For an op that only passes its last operands on, the position of the first of those."""
         self.carried: set[SSAValue] = set()

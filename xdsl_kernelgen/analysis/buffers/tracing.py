@@ -44,8 +44,6 @@ def trace(
 class _Tracer:
     def __init__(self, flow: BufferFlow, addresses: AddressUses) -> None:
         self._flow, self._order, self._addresses = flow, flow.order, addresses
-        self._edges: dict[SSAValue, list[SSAValue]] = {}
-        """For a buffer, the values that it may become."""
         self._pending: list[PendingAccess] = []
         self._returns: list[Operation] = []
         self._atomics: list[Operation] = []
@@ -122,7 +120,7 @@ class _Tracer:
     def _add_edges(self, sources: Iterable[SSAValue], targets: Iterable[SSAValue]) -> None:
         for source, target in zip(sources, targets, strict=False):
             if is_buffer(source):
-                self._edges.setdefault(source, []).append(target)
+                self._flow.edges.setdefault(source, []).append(target)
 
     def _visit_known(self, op: Operation, effects: Effects) -> None:
         if effects.kind is Kind.READS:
@@ -221,7 +219,7 @@ class _Tracer:
         changed = list(flow.roots)
         over_the_limit: set[SSAValue] = set()
         for source in changed:
-            for target in self._edges.get(source, ()):
+            for target in flow.edges.get(source, ()):
                 known = flow.roots.get(target, ())
                 new = [root for root in flow.roots[source] if root not in known]
                 if len(known) + len(new) > MAX_ROOTS or target in over_the_limit:

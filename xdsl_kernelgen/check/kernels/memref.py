@@ -37,8 +37,8 @@ def allocator(op: Operation, owner: Owner = "heap") -> Callable[[Machine, Sequen
 def _alloc(op: Operation) -> Kernel:
     allocate = allocator(op, "stack" if op.name == "memref.alloca" else "heap")
     shape, tokens = ranked_shape(op.results[0].type), _tokens(op, 1)
-    first = segments(op)[1].start if op.name == "gpu.alloc" else 0
-    return lambda m, *args: (allocate(m, mixed(shape, args[first:])), *tokens)
+    sizes = segments(op)[-2]  # The last group has the symbols of a layout.
+    return lambda m, *args: (allocate(m, mixed(shape, args[sizes])), *tokens)
 
 
 @kernel("memref.realloc")

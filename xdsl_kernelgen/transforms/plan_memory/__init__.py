@@ -1,4 +1,4 @@
-"""`plan-memory` lets the temporaries of a function share one allocation, the *arena*.
+"""`plan-memory` lets the temporaries of a program share one allocation, the *arena*.
 
     %a = memref.alloc() : memref<8xf32>         %arena = memref.alloc() : memref<64xi8>
     %b = memref.alloc() : memref<8xf32>         %a = memref.view %arena[%c0][]
@@ -6,124 +6,83 @@
     ... %a is read for the last time ...        ...
     ... %c is written for the first ...         %c = memref.view %arena[%c0][]
 
-`plan` decides what happens in one function, in these steps:
+`program` goes through the functions, callees first. `plan` decides what happens in one:
 
-1. `temporaries` finds the allocations that may move, and the block that their arena goes in.
-2. `live_ranges` splits each into one live range for each value that it stores.
-3. `in_place` joins two live ranges where an elementwise op can write over its dying input.
-4. `packing` gives each live range an offset. It knows nothing of the IR.
-5. `peak` proves, from the bounds in `allocations`, that the arena does not raise the heap's peak.
-6. The arenas must also do no worse than freeing each buffer early, by the static sizes in `heap`.
+1. `temporaries` finds the allocations that may move. It asks `sizing` how large each is, `frees`
+   what frees it, and `passed_on` how loops and branches pass it on.
+2. `grouping` puts them into arenas, each in one of the `scopes`. With `arena=none`, `reuse` does.
+3. `arena` gives each of their `live_ranges` an offset. `in_place` finds those that share one,
+   `layout` deals with dynamic sizes, and `packing` with constant ones.
+4. `peak` proves, from the bounds in `allocations`, that the arenas do not raise the heap's peak.
+   They must also do no worse than freeing each buffer early, by the estimates in `figures`.
 
-Only then does the IR change: `arena` builds the views, and `shorten` moves the other allocations
-closer to their uses. If an arena was given up, the pass starts again on the result. `picture` has
-the figures for the plot.
+Only then does the IR change: `homes` gets the bytes, `rewrite` builds the views, and `shorten`
+moves the other allocations closer to their uses. If some are left, the pass starts again on the
+result. `explain` writes the remarks, and `picture` has what the plot shows.
 """
 
 from dataclasses import dataclass
+from typing import Literal
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation
 
-from xdsl_kernelgen.analysis.buffers import BufferAnalysis
-from xdsl_kernelgen.remarks import Report, size_text
+from xdsl_kernelgen.analysis.symbols import Symbols
+from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.transforms.base import ReportingPass
-from xdsl_kernelgen.transforms.plan_memory.arena import Arena
-from xdsl_kernelgen.transforms.plan_memory.heap import StaticPeaks
-from xdsl_kernelgen.transforms.plan_memory.peak import PeakBounds
-from xdsl_kernelgen.transforms.plan_memory.plan import MemoryPlan, plan_function
+from xdsl_kernelgen.transforms.plan_memory.arena import Home
+from xdsl_kernelgen.transforms.plan_memory.explain import Explainer
+from xdsl_kernelgen.transforms.plan_memory.plan import MemoryPlan
+from xdsl_kernelgen.transforms.plan_memory.program import Planner
+from xdsl_kernelgen.transforms.plan_memory.rewrite import ArenaRewriter
 from xdsl_kernelgen.transforms.plan_memory.shorten import Shortener
 from xdsl_kernelgen.transforms.utils.invalid_code import invalid_code_set_aside
-from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 __all__ = ["PlanMemoryPass"]
 
-_TOTALS = """buffers_planned buffers_left ops_in_place peak_bytes_before peak_bytes_after
-    lower_bound_bytes"""
+_HOMES = {
+    "heap": Home.HEAP,
+    "global": Home.GLOBAL,
+    "argument": Home.ARGUMENT,
+    "none": Home.TYPED_BUFFER,
+}
 _MAX_ROUNDS = 4
 """An arena that would raise the peak may no longer do so once other buffers have moved."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class PlanMemoryPass(ReportingPass):
-    """Let the temporary buffers of each function share one allocation."""
+    """Let the temporary buffers of a program share one allocation."""
 
     name = "plan-memory"
 
+    arena: Literal["heap", "global", "argument", "none"] = "heap"
+    """Where the arena of an entry function is. With `none`, buffers of one type are reused."""
+
+    sizes: tuple[int, ...] = ()
+    """For the figures in the remarks: the k-th `?` of each argument takes the k-th of these."""
+
     def rewrite(self, module: ModuleOp, report: Report) -> None:
-        report.summary.update(dict.fromkeys(_TOTALS.split(), 0))
-        edits = _Edits(report)
+        home = _HOMES[self.arena]
+        explainer = Explainer(report, home, self.sizes)
         with invalid_code_set_aside(module, report):
-            for number in range(_MAX_ROUNDS):
-                plans, before, after, lower_bound = _plan_module(module)
-                if number == 0:
-                    report.summary["peak_bytes_before"] = before
-                    report.summary["lower_bound_bytes"] = lower_bound
-                report.summary["peak_bytes_after"] = after
-                changed = [plan for plan in plans if edits.carry_out(plan)]
-                if not changed or not any(plan.gave_up_an_arena for plan in plans):
+            for _ in range(_MAX_ROUNDS):
+                planner = Planner(module, home)
+                plan, symbols = planner.plan(), planner.analysis.call_graph.symbols
+                explainer.add_peaks(plan)
+                for each in plan.functions:
+                    explainer.add_function(each, planner.obstacle(each.memory.function))
+                changed = [each for each in plan.functions if _carry_out(each, explainer, symbols)]
+                if not changed or not any(each.may_gain_more for each in plan.functions):
                     break
-        edits.report_the_rest()
+        explainer.finish()
 
 
-def _plan_module(module: ModuleOp) -> tuple[list[MemoryPlan], int, int, int]:
-    """The plans, and the peak of the heap before them, after them, and at its lower bound."""
-    analysis = BufferAnalysis(module)
-    before, after, least = StaticPeaks(analysis), StaticPeaks(analysis), StaticPeaks(analysis)
-    plans, bounds = [], PeakBounds(analysis)
-    for function in analysis.functions:
-        plan = plan_function(analysis.of(function), after.calls_in(function), bounds)
-        before.add(function, plan.spans_before())
-        after.add(function, plan.spans_after())
-        least.add(function, plan.live_spans())
-        plans.append(plan)
-    return plans, before.highest, after.highest, least.highest
-
-
-class _Edits:
-    """Carries out plans, and gives each allocation of the input one remark."""
-
-    def __init__(self, report: Report) -> None:
-        self._report = report
-        self._arenas: set[Operation] = set()
-        """Those of earlier rounds. They are no allocations of the input."""
-        self._shortened: set[Operation] = set()
-        self._left: dict[Operation, Refusal] = {}
-
-    def carry_out(self, plan: MemoryPlan) -> bool:
-        """Returns whether anything has changed."""
-        for arena in plan.arenas:
-            self._report_arena(arena)
-        shortener, has_changed = Shortener(plan.order), bool(plan.arenas)
-        for temporary, refusal in plan.left.items():
-            if temporary.alloc not in self._arenas:
-                self._left.setdefault(temporary.alloc, refusal)
-            if temporary in plan.to_shorten and shortener.shorten(temporary):
-                self._shortened.add(temporary.alloc)
-                has_changed = True
-        self._arenas.update(arena.rewrite() for arena in plan.arenas)
-        return has_changed
-
-    def _report_arena(self, arena: Arena) -> None:
-        count = len(arena.temporaries)
-        buffers = "1 buffer" if count == 1 else f"{count} buffers"
-        self._report.applied(
-            arena.temporaries[0].alloc,
-            f"an arena of {size_text(arena.size)} replaces {buffers} of "
-            f"{size_text(arena.replaced_bytes)}; at most {size_text(arena.lower_bound)} "
-            "are live at once",
-        )
-        for temporary in arena.temporaries:
-            self._left.pop(temporary.alloc, None)
-            if temporary.alloc not in self._arenas:
-                self._report.summary["buffers_planned"] += 1
-        self._report.summary["ops_in_place"] += arena.ops_in_place
-
-    def report_the_rest(self) -> None:
-        self._report.summary["buffers_left"] = len(self._left)
-        for alloc, refusal in self._left.items():
-            if alloc in self._shortened:
-                message = f"buffer allocated late and freed early, but not planned: {refusal}"
-                self._report.applied(alloc, message)
-            else:
-                self._report.refused(alloc, f"buffer not planned: {refusal}", refusal.blocker)
+def _carry_out(plan: MemoryPlan, explainer: Explainer, symbols: Symbols) -> bool:
+    """Returns whether anything has changed."""
+    shortener = Shortener(plan.memory.order)
+    movable = [each for each in plan.temporaries_left if each in plan.to_shorten]
+    moved = [each.alloc for each in movable if shortener.shorten(each)]
+    explainer.shortened.update(moved)
+    buffers = ArenaRewriter(symbols).rewrite(plan.arenas)
+    explainer.new_allocations.update(buffer.owner for buffer in buffers)
+    return bool(moved or buffers)

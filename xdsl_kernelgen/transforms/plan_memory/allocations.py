@@ -1,31 +1,32 @@
 """The least and the most that each op of a function takes from the heap, and for how long."""
 
-import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Mapping
-from functools import cache
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
-from xdsl.dialects import affine, memref
+from xdsl.dialects import memref
 from xdsl.dialects.builtin import NoneAttr
-from xdsl.ir import Block, BlockArgument, Operation, SSAValue
-from xdsl.ir.affine import AffineConstantExpr
+from xdsl.ir import BlockArgument, Operation, SSAValue
 
 from xdsl_kernelgen.analysis.buffers import Root, RootKind
-from xdsl_kernelgen.analysis.buffers.alignment import MALLOC_ALIGNMENT, allocation_alignment
-from xdsl_kernelgen.analysis.buffers.flow import BufferFlow
+from xdsl_kernelgen.analysis.buffers.alignment import MALLOC_ALIGNMENT
 from xdsl_kernelgen.analysis.buffers.ops import may_allocate_on_heap, may_be_shared
 from xdsl_kernelgen.analysis.order import NEVER, Point
+from xdsl_kernelgen.analysis.regions import counter_values
+from xdsl_kernelgen.analysis.sizes.polynomials import Number, termwise
 from xdsl_kernelgen.ir.attributes import is_buffer
-from xdsl_kernelgen.ir.sizes import byte_size, element_size
-from xdsl_kernelgen.opdefs.facts import constant_int
-from xdsl_kernelgen.transforms.plan_memory.packing import Span
+from xdsl_kernelgen.ir.sizes import byte_size
+from xdsl_kernelgen.transforms.plan_memory.heap import Held
+from xdsl_kernelgen.transforms.plan_memory.scopes import Scope
+from xdsl_kernelgen.transforms.plan_memory.temporaries import FunctionMemory, Temporary
 
 T = TypeVar("T")
 
 UNBOUNDED = 1 << 64
 """More bytes than any heap has."""
+
+_IDLE_USES = ("affine.store", "memref.dealloc", "memref.store")
 
 
 class Allocation(NamedTuple):
@@ -41,23 +42,25 @@ class Allocation(NamedTuple):
     op: Operation
     start: Point
     first_free: Point
-    min_bytes: int
-    max_bytes: int
+    min_bytes: Number
+    max_bytes: Number
     since: Point
     until: Point
+    passed_on: Sequence[Operation] = ()
+    """If `op` is a loop or a branch that gives a new buffer: the allocations that it may be."""
 
-    def surely_held(self) -> Span:
-        return Span(self.start, max(self.start, self.first_free), self.min_bytes)
+    def surely_held(self) -> Held:
+        return Held(self.start, max(self.start, self.first_free), self.min_bytes)
 
-    def maybe_held(self) -> Span:
-        return Span(self.since, self.until, self.max_bytes)
+    def maybe_held(self) -> Held:
+        return Held(self.since, self.until, self.max_bytes)
 
 
 class CallBounds(NamedTuple):
     """Bounds on the peak of one call of a function. The default is for unknown code."""
 
-    min_bytes: int = 0
-    max_bytes: int = UNBOUNDED
+    min_bytes: Number = 0
+    max_bytes: Number = UNBOUNDED
     leaks: bool = False
 
 
@@ -69,10 +72,11 @@ class Allocations:
     """
 
     def __init__(
-        self, flow: BufferFlow, calls: Mapping[Operation, CallBounds], will_be_freed: bool
+        self, memory: FunctionMemory, calls: Mapping[Operation, CallBounds], will_be_freed: bool
     ) -> None:
-        self._flow, self._order, self._will_be_freed = flow, flow.order, will_be_freed
-        self._frees = cache(self._first_and_last_free)
+        self._memory, self._will_be_freed = memory, will_be_freed
+        self._order = memory.order
+        self._flow = flow = memory.buffers.flow
         self.leaks = False
         self.in_order: list[Allocation] = []
         calls = {**calls, **dict.fromkeys(flow.unknown_code, CallBounds())}
@@ -81,6 +85,14 @@ class Allocations:
                 self.in_order += self._held_during(op, calls[op])
             if any(map(is_buffer, op.results)) and may_allocate_on_heap(op):
                 self.in_order += self._results_of(op, calls.get(op))
+        for op, found in memory.branch_results:
+            if found.is_complete:
+                self.in_order.append(
+                    self._result(op, [memory.temporaries[a] for a in found.allocs])
+                )
+        for temporary in memory.temporaries.values():
+            self.in_order += self._earlier_instances(temporary)
+        self.in_order.sort(key=attrgetter("start"))
         accesses = (access for each in flow.accesses.values() for access in each)
         self._freeing = sorted((each for each in accesses if each.frees), key=attrgetter("point"))
         implicit = map(self._order.start_of, flow.implicit_frees.in_order())
@@ -92,19 +104,16 @@ class Allocations:
         index = bisect_left(self._free_points, self._order.start[op])
         return min([*self._free_points[index : index + 1], self._order.block_end(op.parent)])
 
-    def inside(self, block: Block) -> Iterator[Allocation]:
-        """Those that are made in `block`, and those from outside that it frees."""
-        order, end = self._order, self._order.block_end(block)
-        assert block.first_op is not None
-        start = order.start[block.first_op]
+    def inside(self, scope: Scope) -> Iterator[Allocation]:
+        """Those that are made in `scope`, and those from outside that it frees."""
+        order, start, end = self._order, scope.start, scope.end
         yield from _between(self.in_order, start, end, attrgetter("start"))
         for access in _between(self._freeing, start, end, attrgetter("point")):
-            first_free = order.start[order.outermost(access.op, block.first_op)]
-            for root in access.roots:
-                is_made_here = root.op is not None and order.is_in(root.op, block)
-                if root.kind is not RootKind.GLOBAL and not is_made_here:
+            first_free = order.start[scope.holder_of(access.op)]
+            for root in self._memory.frees.roots_of.get(access.op, ()):
+                if root.op not in order.start or not start < order.start[root.op] <= end:
                     is_named = root.kind in (RootKind.TEMPORARY, RootKind.ARGUMENT)
-                    most = _most_bytes(next(iter(root.values))) if is_named else UNBOUNDED
+                    most = self._most_bytes(next(iter(root.values))) if is_named else UNBOUNDED
                     yield Allocation(access.op, start, first_free, 0, most, start, access.point)
 
     def _held_during(self, call: Operation, bounds: CallBounds) -> Iterator[Allocation]:
@@ -120,24 +129,23 @@ class Allocations:
                 continue
             for root in self._flow.roots_of(result):
                 if root.kind is RootKind.TEMPORARY and root.op is op:
-                    yield self._of_buffer(op, root, _least_bytes(root), _most_bytes(result))
+                    least = _least_bytes(self._memory.temporaries[op])
+                    yield self._of_buffer(op, root, least, self._most_bytes(result))
                 elif root.op is op or root.kind is RootKind.UNKNOWN:
-                    most = call.max_bytes if call else _most_bytes(result)
+                    most = call.max_bytes if call else self._most_bytes(result)
                     yield self._of_buffer(op, root, 0, most)
 
-    def _first_and_last_free(self, root: Root) -> list[Operation]:
-        frees = [access.op for access in root.accesses if access.frees]
-        frees.sort(key=self._order.start_of)
-        return frees[:1] + frees[-1:]
-
-    def _of_buffer(self, op: Operation, root: Root, least: int, most: int) -> Allocation:
-        order, block, frees = self._order, op.parent, self._frees(root)
+    def _of_buffer(self, op: Operation, root: Root, least: Number, most: Number) -> Allocation:
+        order, block, frees = self._order, op.parent, self._memory.frees.of(root)
         assert block is not None
         at, block_end = order.start[op], order.block_end(block)
         if frees:  # It may be gone once the loop or the branch around the free has started.
             first_free = order.start[order.outermost(frees[0], op)]
-        else:
-            first_free = block_end if root.escapes_through is None or self._will_be_freed else at
+        elif root.escapes_through is not None and not self._will_be_freed:
+            first_free = at
+        else:  # The pipeline cannot follow if branches make a loop.
+            scope = self._memory.scopes.around(op)
+            first_free = scope.end if scope.has_loop and block in scope else block_end
         allocation = Allocation(op, at, first_free, least, most, at, NEVER)
 
         if not (root.is_forwarded or root.returned_by or root.kind is RootKind.UNKNOWN):
@@ -157,51 +165,61 @@ class Allocations:
         """It outlives its block, so a loop around it may hold several `instances` at once."""
         order = self._order
         outermost = order.outermost(allocation.op, order.ops[0])
-        max_bytes = allocation.max_bytes * instances
+        is_steady = self._memory.sizes.is_known_on_entry(allocation.max_bytes)
+        max_bytes = allocation.max_bytes * instances if is_steady else UNBOUNDED
         if order.has_cycle(outermost.parent):  # It may be held from the function's start.
             return allocation._replace(max_bytes=max_bytes, since=0)
         if order.repeats(allocation.op, outermost):
             return allocation._replace(max_bytes=max_bytes, since=order.start[outermost])
         return allocation
 
+    def _earlier_instances(self, temporary: Temporary) -> Iterator[Allocation]:
+        """What a loop holds of a buffer that it yields: in the next iteration, and at its end."""
+        state, alloc, views = temporary.state, temporary.alloc, self._memory.buffers.views
+        if state is None or not state.slots or alloc.parent is not state.body:
+            return
+        assert state.body.last_op is not None
+        if alloc.memref not in map(views.base, filter(is_buffer, state.body.last_op.operands)):
+            return
+        counts = counter_values(state.loop)
+        if counts is None or counts:
+            yield self._result(state.loop, [temporary])
+        own = self._of_buffer(alloc, temporary.root, _least_bytes(temporary), 0)
+        if state.slots == 2 and own.start < own.first_free and (counts is None or counts[1:]):
+            yield own._replace(max_bytes=0, passed_on=[alloc])
+
+    def _result(self, op: Operation, sources: Sequence[Temporary]) -> Allocation:
+        """The buffer that `op` gives. Its `max_bytes` are with the allocations themselves."""
+        order, start = self._order, self._order.end(op) + 2
+        assert op.parent is not None
+        frees = (free for each in sources for free in each.frees if order.start[free] > start)
+        ends = [order.start[order.outermost(free, op)] for free in frees]
+        if not ends and any(each.frees for each in sources):
+            ends = [start]
+        first_free = min([*ends, order.block_end(op.parent)])
+        least = termwise(min, map(_least_bytes, sources)) if first_free > start else 0
+        allocs = [each.alloc for each in sources]
+        return Allocation(op, start, first_free, least, 0, start, start, allocs)
+
+    def _most_bytes(self, buffer: SSAValue) -> Number:
+        if not isinstance(buffer.owner, memref.AllocOp):
+            return (byte_size(buffer.type) or UNBOUNDED) + MALLOC_ALIGNMENT
+        temporary = self._memory.temporaries[buffer.owner]
+        if temporary.bytes is None or not isinstance(buffer.owner.memref.type.layout, NoneAttr):
+            return UNBOUNDED
+        return temporary.bytes + temporary.alignment
+
 
 def _between(items: list[T], low: Point, high: Point, key: Callable[[T], Point]) -> list[T]:
     return items[bisect_left(items, low, key=key) : bisect_right(items, high, key=key)]
 
 
-def _padding(op: Operation) -> int:
-    """MLIR allocates the alignment on top of the size, and `malloc` keeps a few bytes too."""
-    return (
-        max(allocation_alignment(op), MALLOC_ALIGNMENT)
-        if isinstance(op, memref.AllocOp)
-        else MALLOC_ALIGNMENT
-    )
+def _least_bytes(temporary: Temporary) -> Number:
+    """MLIR allocates the alignment on top of the size.
 
-
-def _least_bytes(root: Root) -> int:
-    """MLIR's `-canonicalize` removes a buffer that is never read, so that may take nothing."""
-    assert root.op is not None
-    if root.returned_by is None and not any(access.reads for access in root.accesses):
+    Its `-canonicalize` removes a buffer that is only stored to, so that may take nothing.
+    """
+    root = temporary.root
+    if root.returned_by is None and all(each.op.name in _IDLE_USES for each in root.accesses):
         return 0
-    return (byte_size(root.op.results[0].type) or 0) + _padding(root.op)
-
-
-def _most_bytes(buffer: SSAValue) -> int:
-    alloc = buffer.owner
-    if not isinstance(alloc, memref.AllocOp):
-        return (byte_size(buffer.type) or UNBOUNDED) + MALLOC_ALIGNMENT
-    static_sizes = [size for size in alloc.memref.type.get_shape() if size >= 0]
-    count = math.prod([*static_sizes, *map(_upper_bound, alloc.dynamic_sizes)])
-    each = element_size(alloc.memref.type.element_type)
-    if each is None or not isinstance(alloc.memref.type.layout, NoneAttr):
-        return UNBOUNDED
-    return count * each + _padding(alloc)
-
-
-def _upper_bound(size: SSAValue) -> int:
-    """The size of a partial tile is an `affine.min` with a constant among its terms."""
-    if isinstance(size.owner, affine.MinOp):
-        terms = size.owner.map.data.results
-        constants = (term.value for term in terms if isinstance(term, AffineConstantExpr))
-        return min(constants, default=UNBOUNDED)
-    return constant_int(size) or UNBOUNDED
+    return (temporary.bytes or 0) + temporary.alignment

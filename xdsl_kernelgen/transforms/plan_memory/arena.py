@@ -1,118 +1,166 @@
-"""One allocation of bytes, and a `memref.view` of it for each live range."""
+"""The plan for one allocation of bytes, in which each live range has an offset."""
 
-from collections.abc import Sequence
+from __future__ import annotations
 
-from xdsl.dialects import arith, memref
-from xdsl.dialects.builtin import IntegerAttr, MemRefType, i8, i64
-from xdsl.ir import Block, Operation, SSAValue
-from xdsl.rewriter import InsertPoint, Rewriter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from itertools import pairwise
+from typing import TypeAlias
 
-from xdsl_kernelgen.ir.attributes import INDEX, SEGMENTS, int_array
-from xdsl_kernelgen.ir.edits import build
-from xdsl_kernelgen.transforms.plan_memory import packing
-from xdsl_kernelgen.transforms.plan_memory.in_place import in_place_chains
+from xdsl.ir import Attribute, Operation
+
+from xdsl_kernelgen.analysis.sizes.polynomials import Maximum
+from xdsl_kernelgen.transforms.plan_memory.in_place import is_in_place, shared_offsets
+from xdsl_kernelgen.transforms.plan_memory.layout import Layout, Piece, lay_out, upper_bound
 from xdsl_kernelgen.transforms.plan_memory.live_ranges import LiveRange, live_ranges_of
-from xdsl_kernelgen.transforms.plan_memory.packing import Span
-from xdsl_kernelgen.transforms.plan_memory.temporaries import Temporary
-from xdsl_kernelgen.transforms.utils.views import redirect, unused_views
+from xdsl_kernelgen.transforms.plan_memory.scopes import Scope
+from xdsl_kernelgen.transforms.plan_memory.temporaries import FunctionMemory, Temporary
 
-_PAGE = 4096
+
+class Home(Enum):
+    """Where the bytes of an arena come from."""
+
+    HEAP = auto()
+    STACK = auto()
+    GLOBAL = auto()
+    ARGUMENT = auto()
+    """From a caller outside the module, and from the arenas of those inside."""
+    OUTER_ARENA = auto()
+    """From the arena of each caller, or from that around its parallel loop."""
+    TYPED_BUFFER = auto()
+    """It is on the heap, and has the type of its temporaries, which all take the whole of it."""
+
+
+@dataclass(eq=False)
+class InnerArena:
+    """Bytes that an arena lends: to a callee, or in slices to the iterations of a parallel loop."""
+
+    anchor: Operation
+    """The call or the loop."""
+    arena: Arena
+    size: Maximum
+    is_all_of_the_call: bool = False
+    """Whether the callee takes nothing else from the heap."""
+    spans_blocks = False
+
+    @property
+    def is_loop(self) -> bool:
+        return bool(self.anchor.regions)
+
+    @property
+    def first_user(self) -> Operation:
+        return self.anchor
+
+    @property
+    def last_user(self) -> Operation:
+        return self.anchor
+
+    @property
+    def alignment(self) -> int:
+        return self.arena.alignment
+
+    @property
+    def memory_space(self) -> Attribute:
+        return self.arena.memory_space
+
+    @property
+    def is_freed(self) -> bool:
+        return self.arena.is_freed
+
+
+Member: TypeAlias = Temporary | InnerArena
 
 
 class Arena:
-    """The plan for one allocation in `block` to replace some temporaries of one memory space.
+    """One allocation in `scope` that replaces some temporaries of one memory space.
 
-    Making it works out the offsets. Only `rewrite` changes the IR.
+    It only works out the offsets. `rewrite` changes the IR.
     """
 
-    def __init__(self, temporaries: Sequence[Temporary], block: Block) -> None:
-        self.temporaries, self.block = temporaries, block
-        self.buffers = temporaries[0].buffers
-        self._ranges = {each: live_ranges_of(each) for each in temporaries}
-        ranges = [live for each in self._ranges.values() for live in each]
-        chains = in_place_chains(ranges)
-        self.spans = [_span_of(chain) for chain in chains]
-        offsets = packing.pack([_padded_for_the_cache(span) for span in self.spans])
-        self._offsets: dict[LiveRange, int] = {}
-        for chain, offset in zip(chains, offsets, strict=True):
-            self._offsets.update(dict.fromkeys(chain, offset))
-
-        self.size, self.lower_bound = packing.height(self.spans, offsets), packing.peak(self.spans)
-        self.alignment = max(each.alignment for each in temporaries)
-        self.replaced_bytes = sum(each.size or 0 for each in temporaries)
-        self.ops_in_place = len(ranges) - len(chains)
-        self.is_hoisted = any(each.alloc.parent is not block for each in temporaries)
-        self.is_freed = any(each.frees for each in temporaries)
+    def __init__(
+        self,
+        members: Sequence[Member],
+        scope: Scope,
+        memory: FunctionMemory,
+        home: Home = Home.HEAP,
+    ) -> None:
+        self.members, self.scope, self.memory, self.home = members, scope, memory, home
+        self.temporaries = [each for each in members if isinstance(each, Temporary)]
+        self.inner = [each for each in members if isinstance(each, InnerArena)]
+        self.alignment: int = max(each.alignment for each in members)
+        self.memory_space: Attribute = members[0].memory_space
+        self.is_freed: bool = any(each.is_freed for each in members)
         """Before the deallocation pipeline nothing is, and that pipeline refuses a deallocation."""
-        start_of = self.buffers.order.start_of
-        self.first_user = _in_block(block, min((t.first_user for t in temporaries), key=start_of))
-        self.last_user = _in_block(block, max((t.last_user for t in temporaries), key=start_of))
+        start_of = memory.order.start_of
+        self.first_user = scope.before(min((each.first_user for each in members), key=start_of))
+        self.last_user = scope.holder_of(max((each.last_user for each in members), key=start_of))
+        self.start = start_of(self.first_user)
+        self.end = scope.point_after(self.last_user) if self.is_freed else scope.end
 
-    def allocated_span(self) -> Span:
-        order = self.buffers.order
-        end = order.end(self.last_user if self.is_freed else order.ops[-1])
-        return Span(min(order.start[self.first_user], end), end, self.size, self.alignment)
+    @property
+    def origin(self) -> Operation:
+        """The op of the input that the arena's remark and its new ops are located at."""
+        return self.temporaries[0].alloc if self.temporaries else self.inner[0].anchor
 
-    def rewrite(self) -> memref.AllocOp:
-        """Returns the allocation of the arena."""
-        like = self.temporaries[0].alloc
-        arena_type = MemRefType(i8, [self.size], memory_space=like.memref.type.memory_space)
-        alignment = IntegerAttr(self.alignment, i64)
-        properties = {"alignment": alignment, SEGMENTS: int_array((0, 0), 32)}
-        arena = build(memref.AllocOp, (), [arena_type], properties)
-        _insert([arena], InsertPoint.before(self.first_user), like)
-        if self.is_freed:
-            free = build(memref.DeallocOp, arena.results)
-            _insert([free], InsertPoint.after(self.last_user), like)
-        for temporary, (first, *later) in self._ranges.items():
-            view = self._view(arena, first, temporary.first_user)
-            for live in later:
-                self._move(live, self._view(arena, live, live.definition))
-            for op in temporary.frees:
-                Rewriter.erase_op(op)
-            temporary.alloc.memref.replace_all_uses_with(view)
-            Rewriter.erase_op(temporary.alloc)
-        return arena
+    @property
+    def ops_in_place(self) -> int:
+        pairs = (pair for chain in self.chains for pair in pairwise(chain))
+        return sum(is_in_place(old, new) for old, new in pairs)
 
-    def _view(self, arena: memref.AllocOp, live: LiveRange, before: Operation) -> SSAValue:
-        alloc = live.temporary.alloc
-        offset = arith.ConstantOp(IntegerAttr(self._offsets[live], INDEX))
-        view = memref.ViewOp(arena.memref, offset.result, (), alloc.memref.type)
-        _insert([offset, view], InsertPoint.before(before), alloc)
-        return view.result
+    @cached_property
+    def is_hoisted(self) -> bool:
+        ops = [*(each.alloc for each in self.temporaries), *(each.anchor for each in self.inner)]
+        return any(op.parent is not self.first_user.parent for op in ops)
 
-    def _move(self, live: LiveRange, view: SSAValue) -> None:
-        def insert(op: Operation, before: Operation) -> None:
-            Rewriter.insert_op(op, InsertPoint.before(before))
+    @cached_property
+    def ranges(self) -> dict[Temporary, list[LiveRange]]:
+        may_split = self.home is not Home.TYPED_BUFFER
+        return {each: live_ranges_of(each, may_split) for each in self.temporaries}
 
-        replaced: dict[SSAValue, SSAValue] = {live.temporary.alloc.memref: view}
-        redirect(live.accesses, replaced, live.definition, self.buffers.order, insert)
-        for old in reversed(replaced):
-            for op in unused_views(old):
-                Rewriter.erase_op(op)
+    @cached_property
+    def chains(self) -> list[list[LiveRange]]:
+        """The live ranges, in lists that each get one offset."""
+        if self.home is Home.TYPED_BUFFER:
+            return [[live for each in self.ranges.values() for live in each]]
+        return shared_offsets(self.ranges, self.memory)
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        """One for each chain, and then one for each inner arena."""
+        order = self.memory.order
+        pieces = [_piece_of(chain) for chain in self.chains]
+        for each in self.inner:
+            op = each.anchor
+            pieces.append(Piece(order.start[op], order.end(op), each.size, each.alignment))
+        return pieces
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return lay_out(self.pieces, self.alignment)
+
+    @property
+    def size(self) -> Maximum:
+        return self._layout.size
+
+    @cached_property
+    def offsets(self) -> dict[LiveRange | InnerArena, Maximum]:
+        owners: list[Sequence[LiveRange | InnerArena]] = [*self.chains]
+        owners += ([each] for each in self.inner)
+        pairs = zip(owners, self._layout.offsets, strict=True)
+        return {each: offset for chain, offset in pairs for each in chain}
+
+    def with_slices(self) -> Iterator[Arena]:
+        """This arena, and those of its parallel loops."""
+        yield self
+        for each in self.inner:
+            if each.is_loop:
+                yield from each.arena.with_slices()
 
 
-def _span_of(chain: Sequence[LiveRange]) -> Span:
-    (start, _), (_, end) = chain[0].bounds(), chain[-1].bounds()
+def _piece_of(chain: Sequence[LiveRange]) -> Piece:
+    starts, ends = zip(*(live.bounds() for live in chain), strict=True)
     temporaries = [live.temporary for live in chain]
-    size = max(each.size or 0 for each in temporaries)
-    return Span(start, end, size, max(each.alignment for each in temporaries))
-
-
-def _padded_for_the_cache(span: Span) -> Span:
-    """Buffers that lie whole pages apart get in each other's way in the processor's cache."""
-    is_whole_pages = span.size > 0 and span.size % _PAGE == 0 and span.alignment < _PAGE
-    return span._replace(size=span.size + span.alignment) if is_whole_pages else span
-
-
-def _in_block(block: Block, op: Operation) -> Operation:
-    """The op of `block` that is, or holds, `op`."""
-    found = block.find_ancestor_op_in_block(op)
-    assert found is not None
-    return found
-
-
-def _insert(ops: Sequence[Operation], point: InsertPoint, like: Operation) -> None:
-    for op in ops:
-        op.location = like.location
-    Rewriter.insert_op(ops, point)
+    size = upper_bound(each.bytes or 0 for each in temporaries)
+    return Piece(min(starts), max(ends), size, max(each.alignment for each in temporaries))

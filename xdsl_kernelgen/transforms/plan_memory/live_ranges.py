@@ -7,6 +7,7 @@
     linalg.matmul ins(%t)       |
 
 A bufferizer reuses one buffer all through a network, which would otherwise be live throughout.
+The state of a loop has one live range for each of its slots.
 """
 
 from dataclasses import dataclass, field
@@ -24,18 +25,24 @@ class LiveRange:
 
     temporary: Temporary
     definition: Operation
-    """The overwrite that starts it, or else the allocation. It ends within the block of that op."""
+    """The overwrite that starts it, or else the allocation."""
     accesses: list[Access] = field(default_factory=list)
 
     def bounds(self) -> tuple[Point, Point]:
         """What a loop touches is live in all of the loop, unless it is defined there."""
-        order = self.temporary.buffers.order
+        temporary, order = self.temporary, self.temporary.memory.order
         ops = [access.op for access in self.accesses] or [self.definition]
-        first, last = (order.outermost(op, self.definition) for op in (ops[0], ops[-1]))
-        return order.start[first], order.end(last)
+        if temporary.anchor is temporary.alloc:
+            since = self.definition
+            start = order.live_range_start(ops[0], since)
+        else:  # A branch or a loop passes it on.
+            since, state = temporary.anchor, temporary.state
+            start = order.start[state.loop if state else temporary.first_user]
+        last = order.outermost(ops[-1], since)
+        return start, max(order.live_range_end(last, since), order.end(since))
 
 
-def live_ranges_of(temporary: Temporary) -> list[LiveRange]:
+def live_ranges_of(temporary: Temporary, may_split: bool) -> list[LiveRange]:
     """At least one, in the order in which they begin."""
     rest = LiveRange(temporary, temporary.alloc)
     ranges = [rest]
@@ -45,11 +52,13 @@ def live_ranges_of(temporary: Temporary) -> list[LiveRange]:
     for access in sorted(accesses, key=lambda access: (access.point, access.writes)):
         while nested and _ends_before(nested[-1][1], access):
             nested.pop()
-        if (stored := _value_started_by(access, temporary)) is not None:
+        if may_split and (stored := _value_started_by(access, temporary)) is not None:
             ranges.append(LiveRange(temporary, access.op))
             nested.append((ranges[-1], stored))
         current = nested[-1][0] if nested else rest
         current.accesses.append(access)
+    if temporary.state is not None and temporary.state.slots == 2:
+        return [rest, LiveRange(temporary, temporary.alloc, rest.accesses)]
     return [each for each in ranges if each.accesses] or [rest]
 
 

@@ -1,40 +1,44 @@
-"""Proves that an arena does not raise the peak of the heap, whatever the sizes and the path.
+"""Proves that arenas do not raise the peak of the heap, whatever the sizes and the path.
 
 An arena is held from its first use to its last, also where few of its buffers were:
 
     %a = memref.alloc()     | 2 MB
     memref.dealloc %a       |               | An arena of 2 MB in place of %a and %b
-    %t = memref.alloc(%n)   | any size      | would come on top of %t, or of a call.
-    memref.dealloc %t       |               |
+    func.call @external()   | any size      | would come on top of what the call takes.
     %b = memref.alloc()     | 2 MB          |
 
 The input is sure to reach some peak, here 2 MB. The heap grows only where memory is taken. So at
-each such op while the arena is held, one of two things must be true:
+each such op while an arena is held, one of two things must be true:
 
-1. The arena is no larger than what its buffers are sure to hold between there and the next free.
-   The input then reaches at least the total that the output has there.
-2. The arena, and the most that the other allocations may hold there, fit under the sure peak.
+1. The arenas are no larger than what their buffers are sure to hold between there and the next
+   free. The input then reaches at least the total that the output has there.
+2. The arenas, and the most that the other allocations may hold there, fit under the sure peak.
 
-At `%t` above, the buffers hold nothing and `%t` may be of any size, so the arena is refused.
+At the call above, the buffers hold nothing and the call may take any amount, so the arena is
+refused. Sizes are polynomials, which are compared by their coefficients.
 
 Each loop is taken to run, unless its bounds say otherwise. The proof is about the input. The other
 rewrites of the pass only lower what it counts.
 """
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
-from operator import itemgetter
+import math
+from collections.abc import Iterable, Mapping, Sequence
 
-from xdsl.dialects.builtin import DenseArrayBase
 from xdsl.ir import Block, Operation
 
 from xdsl_kernelgen.analysis.buffers import BufferAnalysis
-from xdsl_kernelgen.analysis.order import Point
-from xdsl_kernelgen.analysis.regions import counter_values, how_regions_run, trip_count
-from xdsl_kernelgen.ir import layouts
-from xdsl_kernelgen.ir.attributes import array_ints
-from xdsl_kernelgen.opdefs.facts import constant_int, parts, trait_of
-from xdsl_kernelgen.opdefs.traits.regions import Branches, Loop, ParallelLoop, RunsOnce
+from xdsl_kernelgen.analysis.order import NEVER, Point
+from xdsl_kernelgen.analysis.regions import how_regions_run, parallel_ranges, trip_count
+from xdsl_kernelgen.analysis.sizes.polynomials import (
+    Maximum,
+    at_most,
+    from_terms,
+    terms_of,
+    termwise,
+)
+from xdsl_kernelgen.analysis.sizes.symbols import evaluated, unchecked_symbols
+from xdsl_kernelgen.opdefs.facts import trait_of
+from xdsl_kernelgen.opdefs.traits.regions import Branches, ParallelLoop
 from xdsl_kernelgen.transforms.plan_memory.allocations import (
     UNBOUNDED,
     Allocation,
@@ -42,119 +46,204 @@ from xdsl_kernelgen.transforms.plan_memory.allocations import (
     CallBounds,
 )
 from xdsl_kernelgen.transforms.plan_memory.arena import Arena
-from xdsl_kernelgen.transforms.plan_memory.packing import Span, peak, totals
+from xdsl_kernelgen.transforms.plan_memory.heap import Held, Total
+from xdsl_kernelgen.transforms.plan_memory.layout import constant_of, upper_bound
+from xdsl_kernelgen.transforms.plan_memory.scopes import Scope
+from xdsl_kernelgen.transforms.plan_memory.temporaries import FunctionMemory
 from xdsl_kernelgen.transforms.utils.refusal import Refusal
+
+_MAX_DEPTH = 8
+"""How deep into nested branches the sure peak is followed."""
+_GAPS = 8
+"""How many times its alignment an arena of a dynamic size may add, to round its offsets."""
 
 
 class PeakBounds:
     """Bounds on what each function of a module takes from the heap, before the pass."""
 
-    def __init__(self, analysis: BufferAnalysis) -> None:
+    def __init__(self, analysis: BufferAnalysis, memories: Mapping[Operation, FunctionMemory]):
         self._allocations: dict[Operation, Allocations] = {}
-        flows = [analysis.of(function).flow for function in analysis.functions]
-        will_be_freed = not any(flow.frees_anything() for flow in flows)
-        of_function: dict[Operation, CallBounds] = {}
-        for flow in flows:  # Callees come first.
-            calls = analysis.call_graph.calls[flow.function]
-            callee = analysis.callee
-            of_call = {call: of_function[callee[call]] for call in calls if call in callee}
-            found = self._allocations[flow.function] = Allocations(flow, of_call, will_be_freed)
-            entry = flow.function.regions[0].blocks[0]
-            in_a_call = [_in_one_run_of(entry, each) for each in found.in_order]
-            least = peak([each.surely_held() for each in in_a_call])
-            most = peak([each.maybe_held() for each in in_a_call])
-            of_function[flow.function] = CallBounds(least, min(most, UNBOUNDED), found.leaks)
+        self.of_function: dict[Operation, CallBounds] = {}
+        will_be_freed = not any(each.buffers.flow.frees_anything() for each in memories.values())
+        for function, memory in memories.items():  # Callees come first.
+            calls = (
+                call for call in analysis.call_graph.calls[function] if call in analysis.callee
+            )
+            of_call = {c: _at_call(c, self.of_function[analysis.callee[c]], memory) for c in calls}
+            found = self._allocations[function] = Allocations(memory, of_call, will_be_freed)
+            if analysis.call_graph.callers[function]:
+                self.of_function[function] = _call_bounds(found, memory)
 
-    def require_no_rise(self, arena: Arena) -> None:
-        """Refuses unless one of the module's two conditions holds wherever memory is taken."""
-        order, size = arena.buffers.order, arena.size + arena.alignment
-        allocations = self._allocations[arena.buffers.function]
-        allocs = {temporary.alloc for temporary in arena.temporaries}
-        in_a_run = [_in_one_run_of(arena.block, each) for each in allocations.inside(arena.block)]
-        replaced = [each for each in in_a_run if each.op in allocs]
-        others = [each for each in in_a_run if each.op not in allocs and each.max_bytes]
+    def replaces_everything(self, memory: FunctionMemory, arenas: Iterable[Arena]) -> bool:
+        """Whether the function takes nothing from the heap but what `arenas` replace."""
+        ops = {op for arena in arenas for op in _replaced_by(arena)}
+        allocations = self._allocations[memory.function].in_order
+        return all(each.op in ops for each in allocations if each.max_bytes)
 
-        of_input = _Total([each.surely_held() for each in in_a_run])
-        sure_peak, peak_point = max((of_input.at(a.first_free), a.first_free) for a in in_a_run)
-        is_held_to_the_end = not arena.is_freed
-        if size > sure_peak or (is_held_to_the_end and size > sum(a.min_bytes for a in replaced)):
+    def require_no_rise(self, arenas: Sequence[Arena]) -> None:
+        """Refuses unless one of the module's two conditions holds wherever memory is taken.
+
+        The arenas are all those of one scope.
+        """
+        memory, scope = arenas[0].memory, arenas[0].scope
+        allocations = self._allocations[memory.function]
+        inside = [_in_all_threads(each, scope) for each in allocations.inside(scope)]
+        ops = {op for arena in arenas for op in _replaced_by(arena)}
+        replaced = [each for each in inside if ops.issuperset(each.passed_on or [each.op])]
+        others = [each for each in inside if each.op not in ops and each.max_bytes]
+        of_input = Total(_surely_held(inside, scope, memory))
+        of_replaced = Total(_surely_held(replaced, scope, memory))
+        sure_peak = of_input.peak(round_up=False)
+
+        # If nothing is ever freed, the arenas must not leak more than their buffers did.
+        own = (each._replace(first_free=NEVER) for each in replaced if not each.passed_on)
+        leaked = Total(_surely_held(own, scope, memory, until=NEVER)).at(NEVER)
+        unfreed = _together(arena for arena in arenas if not arena.is_freed)
+        are_too_large = not all(_fits(_together([arena]), sure_peak) for arena in arenas)
+        if are_too_large or not _fits(unfreed, (leaked,)):
             raise Refusal("an arena could take more than its buffers do, and raise the peak")
 
-        def upper_bound(allocation: Allocation) -> int:
-            """If it is part of the sure peak, any bytes above its minimum raise that as well."""
-            is_in_peak = allocation.start <= peak_point <= allocation.first_free
-            return allocation.min_bytes if is_in_peak else allocation.max_bytes
+        summit = of_input.typical_summit()
 
-        of_replaced = _Total([each.surely_held() for each in replaced])
-        of_others = _Total([a.maybe_held()._replace(size=upper_bound(a)) for a in others])
-        start = order.start[arena.first_user]
-        end = order.block_end(arena.block) if is_held_to_the_end else order.end(arena.last_user)
-        for op in [arena.first_user, *(each.op for each in others if start <= each.start <= end)]:
-            point = order.start[op]
-            is_no_larger = size <= of_replaced.at(allocations.next_free(op))
-            fits_under_peak = size + of_others.at(point) <= sure_peak
-            if not is_no_larger and not fits_under_peak:
-                held = (each for each in others if each.since <= point <= each.until)
-                reason = "an arena would come on top of what {op} at {at} takes, and raise the peak"
-                raise Refusal(reason, max(held, key=upper_bound).op)
+        def at_the_summit(each: Allocation) -> Held:
+            """If it is part of that total, any bytes above its minimum raise that as well."""
+            is_part = each.start <= summit <= each.first_free and _is_sure(each, scope, memory)
+            return each.maybe_held()._replace(size=each.min_bytes if is_part else each.max_bytes)
 
-
-class _Total:
-    """The bytes that some spans take together, at any point."""
-
-    def __init__(self, spans: Sequence[Span]) -> None:
-        self._changes = totals(spans)
-
-    def at(self, point: Point) -> int:
-        first = bisect_left(self._changes, point, key=itemgetter(0))
-        last = bisect_right(self._changes, point, key=itemgetter(0))
-        return max((total for _, total in self._changes[max(first - 1, 0) : last]), default=0)
+        of_others = Total(each.maybe_held() for each in others)
+        beyond_summit = Total(map(at_the_summit, others))
+        sizes = _HeldArenas(arenas)
+        for op in [*(arena.first_user for arena in arenas), *(each.op for each in others)]:
+            point = memory.order.start[op]
+            for size in sizes.at(point):
+                if not (
+                    at_most(size, of_replaced.at(allocations.next_free(op)))
+                    or _fits((size + of_others.at(point),), sure_peak)
+                    or at_most(size + beyond_summit.at(point), of_input.at(summit))
+                ):
+                    raise _on_top_of([each for each in others if each.since <= point <= each.until])
 
 
-def _in_one_run_of(block: Block, allocation: Allocation) -> Allocation:
-    """Its bounds for one run of `block`, in which it may not run, or may run in many threads."""
+class _HeldArenas:
+    """The bytes of the arenas that are held at a point."""
+
+    def __init__(self, arenas: Sequence[Arena]) -> None:
+        several = [arena for arena in arenas if len(arena.size) > 1]
+        simple = (arena for arena in arenas if len(arena.size) == 1)
+        self._simple = Total(Held(a.start, a.end, _together([a])[0]) for a in simple)
+        self._several = several
+
+    def at(self, point: Point) -> Maximum:
+        """Empty if none is."""
+        held = [arena for arena in self._several if arena.start <= point <= arena.end]
+        sizes = tuple(size + self._simple.at(point) for size in _together(held))
+        return () if sizes == (0,) else sizes
+
+
+def _on_top_of(held: Sequence[Allocation]) -> Refusal:
+    if not held:
+        return Refusal("several arenas would be held at once, and raise the peak")
+    reason = "an arena would come on top of what {op} at {at} takes, and raise the peak"
+    return Refusal(reason, max(held, key=lambda each: evaluated(each.max_bytes)).op)
+
+
+def _fits(size: Maximum, limit: Maximum) -> bool:
+    return all(any(at_most(each, room) for room in limit) for each in size)
+
+
+def _together(arenas: Iterable[Arena]) -> Maximum:
+    """What they take from the heap. MLIR allocates the alignment on top of the size."""
+    total: Maximum = (0,)
+    for arena in arenas:
+        gaps = 0 if constant_of(arena.size) is not None else min(len(arena.pieces), _GAPS)
+        sizes = [each + arena.alignment for each in arena.size]
+        sizes = [each - min(gaps * arena.alignment, terms_of(each)[()]) for each in sizes]
+        total = upper_bound(a + b for a in total for b in sizes)
+    return total
+
+
+def _replaced_by(arena: Arena) -> Iterable[Operation]:
+    for each in arena.with_slices():
+        yield from (temporary.alloc for temporary in each.temporaries)
+        yield from (inner.anchor for inner in each.inner if inner.is_all_of_the_call)
+
+
+def _call_bounds(allocations: Allocations, memory: FunctionMemory) -> CallBounds:
+    """In terms of what the function knows on entry."""
+    inside = [_in_all_threads(each, memory.body) for each in allocations.inside(memory.body)]
+    inside = [each for each in inside if each.since != memory.body.start]
+    least = Total(_surely_held(inside, memory.body, memory)).typical_peak()
+    most = termwise(max, Total(each.maybe_held() for each in inside).peak(round_up=True))
+    is_known = memory.sizes.is_known_on_entry
+    least = from_terms({m: n for m, n in terms_of(least).items() if is_known(from_terms({m: n}))})
+    is_bounded = is_known(most) and max(terms_of(most).values(), default=0) < UNBOUNDED
+    return CallBounds(least, most if is_bounded else UNBOUNDED, allocations.leaks)
+
+
+def _at_call(call: Operation, bounds: CallBounds, memory: FunctionMemory) -> CallBounds:
+    least, most = (memory.sizing.of_call(call, each) for each in bounds[:2])
+    return CallBounds(least or 0, UNBOUNDED if most is None else most, bounds.leaks)
+
+
+def _first_that_may_not_run(each: Allocation, scope: Scope, memory: FunctionMemory) -> Block | None:
+    loops_run = not unchecked_symbols(each.min_bytes)
+    return memory.scopes.first_that_may_not_run(each.op, scope, loops_run=loops_run)
+
+
+def _is_sure(each: Allocation, scope: Scope, memory: FunctionMemory) -> bool:
+    return _first_that_may_not_run(each, scope, memory) is None
+
+
+def _surely_held(
+    allocations: Iterable[Allocation],
+    scope: Scope,
+    memory: FunctionMemory,
+    until: Point | None = None,
+    depth: int = _MAX_DEPTH,
+) -> list[Held]:
+    """What each run of `scope` holds. Of several branches, that of the one which needs the least.
+
+    A branch counts just after its op, and from there to `until`.
+    """
+    held: list[Held] = []
+    branches: dict[Operation, dict[Block, list[Allocation]]] = {}
+    for each in allocations:
+        if not each.min_bytes:
+            continue
+        block = _first_that_may_not_run(each, scope, memory)
+        if block is None:
+            held.append(each.surely_held())
+        elif block not in scope and (op := block.parent_op()) is not None:
+            branches.setdefault(op, {}).setdefault(block, []).append(each)
+    for op, inside in branches.items():
+        has_all = all(len(region.blocks) == 1 and region.block in inside for region in op.regions)
+        if depth and has_all and isinstance(how_regions_run(op), Branches):
+            totals = (
+                Total(_surely_held(found, memory.scopes.of_block(block), memory, until, depth - 1))
+                for block, found in inside.items()
+            )
+            after = memory.order.end(op) + 1
+            least = termwise(min, (total.typical_peak() for total in totals))
+            held.append(Held(after, until or after, least))
+    return held
+
+
+def _in_all_threads(allocation: Allocation, scope: Scope) -> Allocation:
+    """Its bounds for one run of `scope`, in which it may run in many threads at once."""
     op = allocation.op
-    while op.parent is not block:
-        around = op.parent_op()
-        if around is None or not _surely_runs(op.parent):
-            allocation = allocation._replace(min_bytes=0)
-        if around is None or around is block.parent_op():
-            break
+    while op.parent not in scope and (around := op.parent_op()) is not None:
         if trait_of(around, ParallelLoop):
+            count = iterations(around)
+            is_bounded = isinstance(allocation.max_bytes, int)
+            most = allocation.max_bytes * count if is_bounded and count is not None else UNBOUNDED
             # No point is sure to hold it, which an empty range up to `first_free` says.
-            max_bytes = allocation.max_bytes * _iterations(around)
-            allocation = allocation._replace(min_bytes=0, max_bytes=max_bytes, first_free=0)
+            allocation = allocation._replace(min_bytes=0, max_bytes=most, first_free=0)
         op = around
     return allocation
 
 
-def _surely_runs(block: Block | None) -> bool:
-    """Whether `block` runs whenever the op around it does."""
-    around = block.parent_op() if block and block.prev_block is None else None
-    if around is None:
-        return False
-    trait = how_regions_run(around)
-    if isinstance(trait, Loop):
-        return counter_values(around) != range(0)
-    return isinstance(trait, RunsOnce) and not isinstance(trait, Branches)
-
-
-def _iterations(loop: Operation) -> int:
+def iterations(loop: Operation) -> int | None:
     """How many iterations of a parallel loop may run at once."""
-    bounds: list[Sequence[int | None]] = []
-    if loop.name == "scf.parallel":
-        operands = parts(loop)
-        for name in "lowerBound", "upperBound", "step":
-            bounds.append([constant_int(value) for value in operands[name]])
-    for name in "staticLowerBound", "staticUpperBound", "staticStep":  # Those of `scf.forall`.
-        listed = loop.properties.get(name)
-        if isinstance(listed, DenseArrayBase):
-            bounds.append(layouts.known(array_ints(listed)))
-    if not bounds or not bounds[0]:
-        return UNBOUNDED
-    count = 1
-    for lower, upper, step in zip(*bounds, strict=True):
-        if lower is None or upper is None or not step:
-            return UNBOUNDED
-        count *= trip_count(lower, upper, step)
-    return count
+    if (ranges := parallel_ranges(loop)) is None:
+        return None
+    return math.prod(trip_count(each.start, each.stop, each.step) for each in ranges)

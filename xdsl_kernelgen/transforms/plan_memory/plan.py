@@ -1,148 +1,190 @@
 """Decides what becomes of each temporary of a function, without touching the IR."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from xdsl.ir import Attribute, Block
+from xdsl.ir import Operation
 
-from xdsl_kernelgen.analysis.buffers import FunctionBuffers
-from xdsl_kernelgen.analysis.order import Order
-from xdsl_kernelgen.transforms.plan_memory.arena import Arena
-from xdsl_kernelgen.transforms.plan_memory.packing import Span, peak
+from xdsl_kernelgen.analysis.buffers import Root
+from xdsl_kernelgen.analysis.sizes.symbols import evaluated, joined
+from xdsl_kernelgen.analysis.traversal import postorder
+from xdsl_kernelgen.transforms.plan_memory import figures
+from xdsl_kernelgen.transforms.plan_memory.arena import Arena, Home, InnerArena, Member
+from xdsl_kernelgen.transforms.plan_memory.grouping import Grouping
+from xdsl_kernelgen.transforms.plan_memory.heap import Held, Total
+from xdsl_kernelgen.transforms.plan_memory.layout import constant_of
 from xdsl_kernelgen.transforms.plan_memory.peak import PeakBounds
-from xdsl_kernelgen.transforms.plan_memory.temporaries import (
-    ArenaBlocks,
-    Hoisting,
-    Temporary,
-    temporaries_of,
-)
+from xdsl_kernelgen.transforms.plan_memory.reuse import require_reusable
+from xdsl_kernelgen.transforms.plan_memory.temporaries import FunctionMemory, Temporary
 from xdsl_kernelgen.transforms.utils.refusal import Refusal
+
+_ON_THE_HEAP = (Home.HEAP, Home.TYPED_BUFFER)
 
 
 @dataclass
 class MemoryPlan:
-    """The arenas of one function, and the temporaries that are left out of them."""
+    """The arenas of one function, and what is left out of them."""
 
-    order: Order
-    temporaries: Sequence[Temporary]
+    memory: FunctionMemory
+    calls: Sequence[InnerArena]
+    """The calls whose callees expect their arenas from this function."""
     arenas: list[Arena] = field(default_factory=list)
-    left: dict[Temporary, Refusal] = field(default_factory=dict)
-    """The temporaries that are in no arena, and why."""
+    left: dict[Member, Refusal] = field(default_factory=dict)
+    """What is in no arena, and why."""
     to_shorten: set[Temporary] = field(default_factory=set)
-    """Those of them that can still be allocated later and freed earlier."""
+    """The temporaries that can be allocated later and freed earlier, if they are left."""
     gave_up_an_arena: bool = False
     """Whether one would have raised the peak."""
+    refused: Container[Member] = ()
+    """The temporaries that no arena could hold, wherever it were."""
 
-    def only_shorten(self, temporaries: Iterable[Temporary], refusal: Refusal) -> None:
-        """These are in no arena, but may move."""
-        for temporary in temporaries:
-            self.left[temporary] = refusal
-            self.to_shorten.add(temporary)
+    @property
+    def may_gain_more(self) -> bool:
+        """Whether a plan for the result could join what this one keeps apart."""
+        return self.gave_up_an_arena or len(self.on_the_heap) > 1
 
-    def spans_before(self) -> list[Span]:
-        """What the function holds on the heap as it is."""
-        return [temporary.allocated_span() for temporary in self.temporaries]
+    @property
+    def on_the_heap(self) -> list[Arena]:
+        return [arena for arena in self.arenas if arena.home in _ON_THE_HEAP]
 
-    def spans_after(self) -> list[Span]:
-        """What it will hold."""
-        spans = [arena.allocated_span() for arena in self.arenas]
-        for temporary in self.left:
-            span = temporary.allocated_span()
-            if temporary in self.to_shorten:
-                used = temporary.used_span()
-                span = used if temporary.frees else used._replace(end=span.end)
-            spans.append(span)
-        return spans
+    @property
+    def from_the_caller(self) -> Arena | None:
+        homes = Home.OUTER_ARENA, Home.ARGUMENT
+        return next((arena for arena in self.arenas if arena.home in homes), None)
 
-    def live_spans(self) -> list[Span]:
-        """What it would hold if nothing that can move were held longer than it is needed."""
-        spans = [span for arena in self.arenas for span in arena.spans]
-        for temporary in self.left:
-            can_move = temporary in self.to_shorten
-            spans.append(temporary.used_span() if can_move else temporary.allocated_span())
-        return spans
+    @property
+    def temporaries_left(self) -> Iterator[Temporary]:
+        return (each for each in self.left if isinstance(each, Temporary))
+
+    def held_after(self) -> list[Held]:
+        """What the function itself will hold on the heap."""
+        held = [figures.of_arena(arena) for arena in self.on_the_heap]
+        return held + figures.allocated(self.temporaries_left, shortened=self.to_shorten)
 
 
-def plan_function(
-    buffers: FunctionBuffers, calls: Sequence[Span], bounds: PeakBounds
-) -> MemoryPlan:
-    """`calls` has what each call in the function takes from the heap."""
-    plan = MemoryPlan(buffers.order, temporaries_of(buffers))
-    for temporary in plan.temporaries:
+@dataclass(frozen=True)
+class Request:
+    """What the rest of the module asks of the plan for one function."""
+
+    home: Home
+    calls: Sequence[InnerArena]
+    held_by_calls: Sequence[Held]
+    """What the callees take from the heap themselves."""
+    is_recursive: bool
+
+
+def plan_function(memory: FunctionMemory, request: Request, bounds: PeakBounds) -> MemoryPlan:
+    refused: dict[Member, Refusal] = {}
+    to_shorten = set()
+    for temporary in memory.temporaries.values():
         try:
-            temporary.require_local()
+            temporary.require_in_sight()
+            if temporary.is_plain:
+                to_shorten.add(temporary)
+            temporary.require_room()
+            if request.home is Home.TYPED_BUFFER:
+                require_reusable(temporary)
         except Refusal as refusal:
-            plan.left[temporary] = refusal
-            continue
-        try:
-            temporary.require_static()
-        except Refusal as refusal:
-            plan.only_shorten([temporary], refusal)
-    movable = [temporary for temporary in plan.temporaries if temporary not in plan.left]
-    _Grouping(plan, bounds).make_arenas(movable, Hoisting.OUT_OF_BRANCHES_TOO)
-    if plan.arenas and _is_worse_than_freeing_early(plan, calls):
+            refused[temporary] = refusal
+
+    def attempt(*, may_slice: bool) -> MemoryPlan:
+        grouping = Grouping(memory, bounds, request.home, has_stack=not request.is_recursive)
+        temporaries = (each for each in memory.temporaries.values() if each not in refused)
+        grouping.run([*temporaries, *request.calls], may_slice=may_slice)
+        left, gave_up = refused | grouping.left, grouping.gave_up_an_arena
+        return MemoryPlan(
+            memory, request.calls, grouping.arenas, left, to_shorten, gave_up, refused
+        )
+
+    def within_the_peak() -> MemoryPlan:
+        plan = attempt(may_slice=True)
+        if request.home is Home.TYPED_BUFFER or not _is_worse_than_freeing_early(plan, request):
+            return plan
+        if any(each.is_loop for arena in plan.on_the_heap for each in arena.inner):
+            plan = attempt(may_slice=False)
+            if not _is_worse_than_freeing_early(plan, request):
+                return plan
         reason = Refusal("an arena would be held while other buffers are, and raise the peak")
+        for arena in plan.on_the_heap:
+            plan.left.update(dict.fromkeys(arena.members, reason))
+        plan.arenas = [arena for arena in plan.arenas if arena.home not in _ON_THE_HEAP]
         plan.gave_up_an_arena = True
-        while plan.arenas:
-            plan.only_shorten(plan.arenas.pop().temporaries, reason)
+        return plan
+
+    linked = _freed_together(memory)
+    refused |= _with_a_partner_left(linked, refused, memory)
+    plan = within_the_peak()
+    if stranded := _with_a_partner_left(linked, plan.left, memory):
+        # Another attempt could strand others, so all that share a free stay out of it.
+        reason = next(iter(stranded.values()))
+        members = (
+            memory.temporaries.get(root.op) for roots, _ in linked for root in roots if root.op
+        )
+        refused |= {each: plan.left.get(each, reason) for each in members if each is not None}
+        plan = within_the_peak()
+        plan.gave_up_an_arena = True
     return plan
 
 
-class _Grouping:
-    """Puts temporaries into arenas, as far out of loops and branches as the peak allows."""
-
-    def __init__(self, plan: MemoryPlan, bounds: PeakBounds) -> None:
-        self._plan, self._bounds, self._blocks = plan, bounds, ArenaBlocks()
-
-    def make_arenas(self, temporaries: Iterable[Temporary], hoisting: Hoisting) -> None:
-        """One for each block and memory space."""
-        groups: dict[tuple[Block, Attribute], list[Temporary]] = {}
-        for temporary in temporaries:
-            space = temporary.alloc.memref.type.memory_space
-            block = self._blocks.of(temporary.alloc, hoisting)
-            groups.setdefault((block, space), []).append(temporary)
-        for (block, _), group in groups.items():
-            if len(group) == 1 and group[0].alloc.parent is block:
-                self._plan.only_shorten(group, Refusal("no other buffer could share its memory"))
-                continue
-            arena = Arena(group, block)
-            try:
-                self._bounds.require_no_rise(arena)
-            except Refusal as refusal:
-                self._plan.gave_up_an_arena = True
-                self._try_less_hoisting(arena, hoisting, refusal)
-            else:
-                self._plan.arenas.append(arena)
-
-    def _try_less_hoisting(self, arena: Arena, hoisting: Hoisting, refusal: Refusal) -> None:
-        for less in map(Hoisting, reversed(range(hoisting))):
-            blocks = {self._blocks.of(each.alloc, less) for each in arena.temporaries}
-            if blocks != {arena.block}:
-                self.make_arenas(arena.temporaries, less)
-                # If a buffer has come to be alone, the peak is the true reason.
-                alone = [each for each in arena.temporaries if each in self._plan.left]
-                return self._plan.only_shorten(alone, refusal)
-        self._plan.only_shorten(arena.temporaries, refusal)
+def _freed_together(memory: FunctionMemory) -> list[tuple[list[Root], Operation]]:
+    """The sets of roots whose frees can only go together, each with one of those frees."""
+    frees = memory.frees
+    links = [(roots, op) for op, roots in frees.roots_of.items() if len(roots) > 1]
+    compared = [each for each in memory.temporaries.values() if each.address_takers]
+    if compared and (decided := frees.decided_by_addresses):
+        roots = [root for op in decided for root in frees.roots_of[op]]
+        links.append(([*roots, *(each.root for each in compared)], decided[0]))
+    partners: dict[Root, list[Root]] = {}
+    for (first, *others), _ in links:
+        for other in others:
+            partners.setdefault(first, []).append(other)
+            partners.setdefault(other, []).append(first)
+    found, seen = [], set()
+    for roots, op in links:
+        if roots[0] not in seen:
+            found.append((postorder(roots[:1], lambda root: partners.get(root, [])), op))
+            seen.update(found[-1][0])
+    return found
 
 
-def _is_worse_than_freeing_early(plan: MemoryPlan, calls: Sequence[Span]) -> bool:
+def _with_a_partner_left(
+    linked: Iterable[tuple[list[Root], Operation]],
+    left: Mapping[Member, Refusal],
+    memory: FunctionMemory,
+) -> dict[Member, Refusal]:
+    """The temporaries that are not `left`, but share a free with a buffer that is."""
+    found: dict[Member, Refusal] = {}
+    for roots, free in linked:
+        partners = [memory.temporaries.get(root.op) if root.op else None for root in roots]
+        if any(each is None or each in left for each in partners):
+            reason = Refusal("{op} at {at} may free it, or a buffer that is in no arena", free)
+            found.update((each, reason) for each in partners if each and each not in left)
+    return found
+
+
+def _is_worse_than_freeing_early(plan: MemoryPlan, request: Request) -> bool:
     """Whether the peak is above what freeing each buffer after its last use would give.
 
-    To take allocations out of loops is worth a tenth more, but not more than the input needed.
+    An arena is worth a hundredth more, and a tenth if it takes allocations out of a loop or has a
+    dynamic size. Both peaks are taken at typical sizes.
     """
+    if not plan.on_the_heap:
+        return False
+    elsewhere = (arena for arena in plan.arenas if arena.home not in _ON_THE_HEAP)
+    gone = {each for arena in elsewhere for part in arena.with_slices() for each in part.members}
+    temporaries = [each for each in plan.memory.temporaries.values() if each not in gone]
+    start = plan.memory.order.start
+    calls = [(start[each.anchor], each) for each in plan.calls if each not in gone]
+    lent = [Held(point, point, joined(each.size) + each.alignment) for point, each in calls]
 
-    def freed_early(temporary: Temporary) -> Span:
-        span = temporary.allocated_span()
-        can_move = temporary in plan.to_shorten or temporary not in plan.left
-        if can_move and temporary.frees:
-            return span._replace(end=temporary.used_span().end)
-        return span
+    def peak(*parts: Iterable[Held]) -> int:
+        held = (each for part in (request.held_by_calls, *parts) for each in part)
+        return evaluated(Total(held).typical_peak())
 
-    def padded_peak(spans: Iterable[Span]) -> int:
-        """MLIR allocates the alignment on top of the size."""
-        return peak([*calls, *(each._replace(size=each.size + each.alignment) for each in spans)])
-
-    limit = padded_peak(map(freed_early, plan.temporaries))
-    if any(arena.is_hoisted for arena in plan.arenas):
-        limit = min(limit + limit // 10, padded_peak(plan.spans_before()))
-    return padded_peak(plan.spans_after()) > limit
+    freed_early = [each for each in plan.to_shorten if each.frees]
+    limit = peak(lent, figures.allocated(temporaries, padded=True, freed_early=set(freed_early)))
+    gains_more = any(a.is_hoisted or constant_of(a.size) is None for a in plan.on_the_heap)
+    limit += limit // (10 if gains_more else 100)
+    arenas = (figures.of_arena(arena, padded=True) for arena in plan.on_the_heap)
+    left = figures.allocated(plan.temporaries_left, padded=True, shortened=plan.to_shorten)
+    return peak(arenas, left) > limit

@@ -12,11 +12,12 @@ Both stay in their block, so each runs as often as it did.
 from bisect import bisect_left, bisect_right
 
 from xdsl.dialects import memref
+from xdsl.dialects.builtin import IndexType, IntegerType
 from xdsl.ir import Operation
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from xdsl_kernelgen.analysis.order import Order
-from xdsl_kernelgen.opdefs.facts import is_constant, trait_of
+from xdsl_kernelgen.opdefs.facts import dialect_of, is_constant, trait_of
 from xdsl_kernelgen.opdefs.traits.buffers import IsView
 from xdsl_kernelgen.transforms.plan_memory.temporaries import Temporary
 
@@ -50,5 +51,9 @@ class Shortener:
 
 
 def _is_idle(op: Operation) -> bool:
-    is_upkeep = isinstance(op, memref.AllocOp | memref.DeallocOp)
-    return is_upkeep or is_constant(op) or trait_of(op, IsView) is not None
+    """Whether it only makes or frees a buffer, or works out a size or an offset."""
+    if isinstance(op, memref.AllocOp | memref.DeallocOp) or is_constant(op):
+        return True
+    gives_integers = all(isinstance(each, IndexType | IntegerType) for each in op.result_types)
+    is_arithmetic = op.name == "memref.dim" or (dialect_of(op) == "arith" and gives_integers)
+    return is_arithmetic or trait_of(op, IsView) is not None

@@ -2,19 +2,28 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import cached_property
 
 from xdsl.dialects import memref
 from xdsl.dialects.builtin import NoneAttr
-from xdsl.ir import Block, Operation, Use
+from xdsl.ir import Attribute, Operation, Use
 
 from xdsl_kernelgen.analysis.buffers import FunctionBuffers, Requirement, Root
 from xdsl_kernelgen.analysis.buffers.alignment import MALLOC_ALIGNMENT, allocation_alignment
-from xdsl_kernelgen.analysis.regions import can_capture, how_regions_run
-from xdsl_kernelgen.ir.sizes import byte_size
-from xdsl_kernelgen.opdefs.traits.regions import Branches, Loop, RunsOnce
-from xdsl_kernelgen.transforms.plan_memory.packing import Span
+from xdsl_kernelgen.analysis.buffers.ops import defining_op
+from xdsl_kernelgen.analysis.regions import can_capture
+from xdsl_kernelgen.analysis.sizes.polynomials import Maximum, Number, terms_of
+from xdsl_kernelgen.analysis.sizes.tracing import Sizes
+from xdsl_kernelgen.ir.sizes import element_size
+from xdsl_kernelgen.transforms.plan_memory.frees import TAKES_ADDRESS, Frees
+from xdsl_kernelgen.transforms.plan_memory.passed_on import (
+    Alternatives,
+    State,
+    branch_results,
+    state_of,
+)
+from xdsl_kernelgen.transforms.plan_memory.scopes import Scopes
+from xdsl_kernelgen.transforms.plan_memory.sizing import Bounds, Sizing
 from xdsl_kernelgen.transforms.utils.refusal import Refusal
 from xdsl_kernelgen.transforms.utils.views import views_to_rebuild
 
@@ -22,29 +31,66 @@ _MAX_SIZE = 1 << 48
 """So that the size of an arena fits in 64 bits."""
 
 
+class FunctionMemory:
+    """What the pass knows of one function."""
+
+    def __init__(self, buffers: FunctionBuffers, bounds: Bounds = Bounds.SMALL_AND_LATE) -> None:
+        self.buffers, self.order, self.function = buffers, buffers.order, buffers.function
+        self.sizes = Sizes(buffers)
+        self.sizing = Sizing(self.sizes, bounds)
+        self.frees, self.scopes = Frees(buffers), Scopes(buffers.order)
+        self.body = self.scopes.of_region(buffers.function.regions[0])
+        allocs = (op for op in buffers.order.ops if isinstance(op, memref.AllocOp))
+        self.temporaries: dict[Operation, Temporary] = {
+            op: Temporary(op, self, self.sizing.of_buffer(op, op.memref)) for op in allocs
+        }
+
+    @cached_property
+    def branch_results(self) -> list[tuple[Operation, Alternatives]]:
+        return [*branch_results(self.buffers)]
+
+    @cached_property
+    def alternatives(self) -> dict[Operation, list[memref.AllocOp]]:
+        """For an allocation that a branch yields, it and those that the other branches do."""
+        return {alloc: each.allocs for _, each in self.branch_results for alloc in each.allocs}
+
+
 @dataclass(eq=False)
 class Temporary:
     """One `memref.alloc`, with what the pass needs to know of it."""
 
     alloc: memref.AllocOp
-    buffers: FunctionBuffers
+    memory: FunctionMemory
+    bytes: Number | None
+
+    @property
+    def buffers(self) -> FunctionBuffers:
+        return self.memory.buffers
 
     @cached_property
     def root(self) -> Root:
         return self.buffers.roots_of(self.alloc.memref)[0]
 
-    @cached_property
-    def size(self) -> int | None:
-        return byte_size(self.alloc.memref.type)
-
     @property
+    def size(self) -> Maximum:
+        return (self.bytes or 0,)
+
+    @cached_property
     def alignment(self) -> int:
         """A program may rely on what `malloc` gives."""
         return max(allocation_alignment(self.alloc), MALLOC_ALIGNMENT)
 
-    @cached_property
+    @property
+    def memory_space(self) -> Attribute:
+        return self.alloc.memref.type.memory_space
+
+    @property
     def frees(self) -> list[Operation]:
-        return [access.op for access in self.root.accesses if access.frees]
+        return self.memory.frees.of(self.root)
+
+    @property
+    def is_freed(self) -> bool:
+        return bool(self.frees)
 
     @cached_property
     def uses(self) -> list[Use]:
@@ -58,35 +104,65 @@ class Temporary:
         return all(views_to_rebuild(value, known) is not None for value in self.root.values)
 
     @cached_property
+    def anchor(self) -> Operation:
+        """The allocation, or else the outermost branch or loop that passes the buffer on."""
+        anchor: Operation = self.alloc
+        if self.root.is_forwarded:
+            for op in map(defining_op, self.root.values):
+                while not self.memory.order.ancestors(op, anchor):
+                    anchor = anchor.parent_op() or anchor
+        return anchor
+
+    @cached_property
+    def state(self) -> State | None:
+        """How a loop carries the buffer, if one does."""
+        return state_of(self.alloc, self.anchor, self.first_user, self.buffers)
+
+    @cached_property
     def first_user(self) -> Operation:
-        """The op in the allocation's region that is, or holds, its first use. A free is no use."""
-        order = self.buffers.order
+        """The op in the allocation's block that is, or holds, its first use. A free is no use.
+
+        If only other blocks use it, it is the allocation.
+        """
+        order = self.memory.order
         first = min(_users(self.alloc.memref.uses), key=order.start_of, default=self.alloc)
-        return order.outermost(first, self.alloc)
+        first = order.outermost(first, self.alloc)
+        return first if first.parent is self.alloc.parent else self.alloc
 
     @cached_property
     def last_user(self) -> Operation:
-        order = self.buffers.order
+        """The op in the region of the anchor that is, or holds, its last use."""
+        order = self.memory.order
         last = max(_users(self.uses), key=order.start_of, default=self.alloc)
-        return order.outermost(last, self.alloc)
+        return order.outermost(last, self.anchor)
 
-    def allocated_span(self) -> Span:
-        """From the allocation to the last op that may free it, or else to the function's end."""
-        order = self.buffers.order
-        start = order.start[self.alloc]
-        end = max(map(order.start_of, self.frees), default=order.end(order.ops[-1]))
-        return Span(start, max(start, end), self.size or 0, self.alignment)
+    @cached_property
+    def spans_blocks(self) -> bool:
+        """Whether it is used or freed in another block than that of its anchor."""
+        users = (use.operation for use in self.uses)
+        return not all(self.memory.order.is_in(op, self.anchor.parent) for op in users)
 
-    def used_span(self) -> Span:
-        """From the first use to the last. It means little unless `require_local` holds."""
-        order = self.buffers.order
-        start, end = order.start[self.first_user], order.end(self.last_user)
-        return Span(min(start, end), end, self.size or 0, self.alignment)
+    @cached_property
+    def address_takers(self) -> list[Operation]:
+        requirements = self.buffers.flow.requirements
+        uses = (u for u in self.uses if Requirement.ADDRESS in requirements(u.operation, u.index))
+        return [use.operation for use in uses]
 
-    def require_local(self) -> None:
-        """All that happens to the buffer is in sight, and within one run of its block."""
-        root, order, block = self.root, self.buffers.order, self.alloc.parent
-        if (around := self.buffers.flow.unknown_around.get(block)) is not None:
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether it lives within one run of its block, where at most one op frees just it."""
+        if self.anchor is not self.alloc or self.spans_blocks or self.address_takers:
+            return False
+        roots_of, block = self.buffers.roots_of, self.alloc.parent
+        return len(self.frees) < 2 and all(
+            free.parent is block and roots_of(free.operands[0]) == (self.root,)
+            for free in self.frees
+        )
+
+    def require_in_sight(self) -> None:
+        """All that happens to the buffer happens in this function, at known times."""
+        root, flow, order = self.root, self.buffers.flow, self.memory.order
+        if (around := flow.unknown_around.get(self.alloc.parent)) is not None:
             raise Refusal("it is inside {op} at {at}, which may run it at any time", around)
         if root.is_shared:
             raise Refusal("other threads may see it, in its memory space")
@@ -94,74 +170,55 @@ class Temporary:
             raise Refusal("it is returned at {at}", root.returned_by)
         if root.escapes_through is not None:
             raise Refusal("it escapes through {op} at {at}", root.escapes_through)
-        for use in self.uses:
-            user = use.operation
-            if user.parent is block and user.next_op is None:
-                raise Refusal("{op} at {at} passes it on", user)
-            if not order.is_in(user, block):
-                raise Refusal("{op} at {at} uses it in another block", user)
-            if Requirement.ADDRESS in self.buffers.flow.requirements(user, use.index):
-                raise Refusal("{op} at {at} looks at its address", user)
+        for op in self.address_takers:
+            if op.name != TAKES_ADDRESS or self.memory.frees.decided_by_addresses is None:
+                raise Refusal("{op} at {at} looks at its address", op)
         if self.last_user.next_op is None:
-            raise Refusal("it is used inside {op} at {at}, which ends its block", self.last_user)
+            raise Refusal("it is used in {op} at {at}, which ends its block", self.last_user)
         for free in self.frees:
-            is_plain = isinstance(free, memref.DeallocOp) and free.parent is block
-            if not is_plain or self.buffers.roots_of(free.operands[0]) != (root,):
+            if not isinstance(free, memref.DeallocOp):
                 raise Refusal("{op} at {at} may or may not free it", free)
-            if len(self.frees) > 1 or order.start[free] < order.start[self.last_user]:
+            if self.is_plain and order.start[free] < order.start[self.last_user]:
                 raise Refusal("it is used after {op} at {at}", free)
 
-    def require_static(self) -> None:
-        """A `memref.view` can replace it."""
-        if not self.alloc.memref.type.has_static_shape():
-            raise Refusal("its size is known only at run time")
-        if self.size is None:
+    def require_room(self) -> None:
+        """A `memref.view` of an arena can replace it."""
+        if element_size(self.alloc.memref.type.element_type) is None:
             raise Refusal("the size of its elements is not known")
-        if self.size > _MAX_SIZE:
+        if self.bytes is None:
+            raise Refusal("the function has too many different sizes")
+        if max(terms_of(self.bytes).values(), default=0) > _MAX_SIZE:
             raise Refusal("it is larger than any memory")
         if not isinstance(self.alloc.memref.type.layout, NoneAttr):
             raise Refusal("it has a layout, which a view of bytes cannot have")
         if notes := self.alloc.attributes.keys() - {"alignment"}:
             raise Refusal(f"its attribute '{min(notes)}' would be lost")
+        for op in self.memory.order.ancestors(self.alloc, self.anchor)[1:]:
+            if not can_capture(op):
+                raise Refusal("{op} at {at} passes it on, and cannot see an arena", op)
+        scopes, first = self.memory.scopes, self.anchor
+        if self.spans_blocks:
+            self._require_plain_branches()
+            first = scopes.around(first).before(first)
+        if self.state is not None and not self.state.slots:
+            raise Refusal("{op} at {at} may keep it for more than one iteration", self.state.loop)
+        if not scopes.is_known_before(first, self.size):
+            raise Refusal("it outlives the code that works out its size, after {op} at {at}", first)
+
+    def _require_plain_branches(self) -> None:
+        order, block = self.memory.order, self.anchor.parent
+        if not order.unreachable.isdisjoint([block, self.last_user.parent]):
+            raise Refusal("it is used in a block that cannot be reached")
+        if order.has_cycle(block):
+            for use in self.uses:
+                if use.operation.successors:
+                    raise Refusal("{op} at {at} passes it on, in a loop", use.operation)
+        # MLIR's deallocation takes a view that is live into a block for an allocation of its own.
+        if not self.frees and not self.memory.scopes.around(self.anchor).has_loop:
+            raise Refusal(
+                "{op} at {at} uses it in another block, and nothing frees it", self.last_user
+            )
 
 
 def _users(uses: Iterable[Use]) -> list[Operation]:
     return [use.operation for use in uses if not isinstance(use.operation, memref.DeallocOp)]
-
-
-def temporaries_of(buffers: FunctionBuffers) -> list[Temporary]:
-    return [Temporary(op, buffers) for op in buffers.order.ops if isinstance(op, memref.AllocOp)]
-
-
-class Hoisting(IntEnum):
-    """How far out an arena may lie from the allocations that it replaces."""
-
-    NONE = 0
-    OUT_OF_LOOPS = 1
-    OUT_OF_BRANCHES_TOO = 2
-
-
-class ArenaBlocks:
-    """Finds the block for an allocation's arena: the outermost that it may be hoisted to.
-
-    It never leaves a parallel loop, whose iterations would then share it.
-    """
-
-    def __init__(self) -> None:
-        self._known: dict[tuple[Block, Hoisting], Block] = {}
-
-    def of(self, op: Operation, hoisting: Hoisting) -> Block:
-        block, around = op.parent, op.parent_op()
-        assert block is not None
-        assert around is not None
-        if (block, hoisting) not in self._known:
-            trait = how_regions_run(around)
-            is_branch = isinstance(trait, Branches)
-            needed = Hoisting.OUT_OF_BRANCHES_TOO if is_branch else Hoisting.OUT_OF_LOOPS
-            is_sequential = isinstance(trait, Loop | RunsOnce)
-            is_only_block = block.prev_block is None and block.next_block is None
-            may_leave = (
-                is_sequential and is_only_block and can_capture(around) and hoisting >= needed
-            )
-            self._known[block, hoisting] = self.of(around, hoisting) if may_leave else block
-        return self._known[block, hoisting]

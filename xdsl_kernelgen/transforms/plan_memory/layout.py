@@ -1,0 +1,138 @@
+"""Gives offsets to blocks of bytes whose sizes may be known only at run time.
+
+Sizes that are multiples of one product of symbols form a *layer*, which `packing` packs by their
+coefficients. The layers are stacked, and each block then drops onto those that are live below it:
+
+    offset
+      ^          +-----+
+      |          | 4*m |                The offset of `4*m` is `8*n`, and that of `6*m` is zero.
+      |  +-------+-+---+ +-----+        The arena takes `max(8*n + 4*m, 6*m)`.
+      |  |   8*n   |     | 6*m |
+      +--+---------+-----+-----+--> program points
+
+So no two blocks that are live at once overlap, whatever the symbols are.
+"""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Hashable, Iterable, Sequence
+from typing import NamedTuple
+
+from xdsl_kernelgen.analysis.order import Point
+from xdsl_kernelgen.analysis.sizes.polynomials import (
+    Maximum,
+    Number,
+    from_terms,
+    largest,
+    terms_of,
+)
+from xdsl_kernelgen.transforms.plan_memory import packing
+from xdsl_kernelgen.transforms.plan_memory.packing import Span
+
+_PAGE, _WIDE_ROW = 4096, 512
+_MAX_ALTERNATIVES = 4
+"""An offset is the largest of at most this many sums."""
+
+
+class Piece(NamedTuple):
+    """Bytes that are taken from `start` to `end`, inclusive."""
+
+    start: Point
+    end: Point
+    size: Maximum
+    alignment: int
+
+
+class Layout(NamedTuple):
+    """The offset of each piece, and the size of the arena."""
+
+    offsets: list[Maximum]
+    """One that is not a constant must still be rounded down to the alignment of the arena."""
+    size: Maximum
+
+
+def upper_bound(sizes: Iterable[Number]) -> Maximum:
+    return largest(sizes, _MAX_ALTERNATIVES, round_up=True)
+
+
+def constant_of(size: Maximum) -> int | None:
+    return size[0] if len(size) == 1 and isinstance(size[0], int) else None
+
+
+def is_aligned(size: Maximum, alignment: int) -> bool:
+    return all(factor % alignment == 0 for each in size for factor in terms_of(each).values())
+
+
+def lay_out(pieces: Sequence[Piece], alignment: int) -> Layout:
+    """`alignment` is that of the arena."""
+    static: dict[int, Span] = {}
+    layers: dict[Hashable, dict[int, Span]] = {}
+    for number, (start, end, own, own_alignment) in enumerate(pieces):
+        if (constant := constant_of(own)) is not None:
+            static[number] = Span(start, end, constant, own_alignment)
+        else:
+            factor, unit = _factored(own)
+            layers.setdefault(unit, {})[number] = Span(start, end, factor)
+
+    padded = [_padded_for_the_cache(span) for span in static.values()]
+    packed = packing.pack(padded)
+    offsets: dict[int, Maximum] = {n: (at,) for n, at in zip(static, packed, strict=True)}
+    size: Maximum = (packing.height([*static.values()], packed),)
+    if layers:
+        skyline = _Skyline()
+        for at, span in sorted(zip(packed, padded, strict=True), key=lambda p: p[0] + p[1].size):
+            skyline.put(span, (packing.aligned(at + span.size, alignment),))
+        for layer in sorted(layers.values(), key=lambda each: _degree(pieces[min(each)].size)):
+            order = zip(packing.pack([*layer.values()]), layer, strict=True)
+            for _, number in sorted(order):
+                own = pieces[number].size
+                offsets[number] = skyline.under(layer[number])
+                top = upper_bound(below + each for below in offsets[number] for each in own)
+                gap = _gap_above(own, alignment)
+                skyline.put(layer[number], tuple(each + gap for each in top))
+                size = upper_bound((*size, *top))
+    return Layout([offsets[number] for number in range(len(pieces))], size)
+
+
+def _factored(size: Maximum) -> tuple[int, Hashable]:
+    """A coefficient, and the size that it multiplies."""
+    terms = [terms_of(each) for each in size]
+    factor = math.gcd(*(number for each in terms for number in each.values()))
+    return factor, tuple(from_terms({key: n // factor for key, n in t.items()}) for t in terms)
+
+
+def _degree(size: Maximum) -> int:
+    return max(len(monomial) for each in size for monomial in terms_of(each))
+
+
+def _padded_for_the_cache(span: Span) -> Span:
+    """Buffers that lie whole pages apart get in each other's way in the processor's cache."""
+    is_whole_pages = span.size > 0 and span.size % _PAGE == 0 and span.alignment < _PAGE
+    return span._replace(size=span.size + span.alignment) if is_whole_pages else span
+
+
+def _gap_above(size: Maximum, alignment: int) -> int:
+    """Room to round the next offset down. Wide rows get it too, since they add up to pages."""
+    return 0 if is_aligned(size, alignment) and not is_aligned(size, _WIDE_ROW) else alignment
+
+
+class _Skyline:
+    """The top of what has been placed, at each point."""
+
+    def __init__(self) -> None:
+        self._starts: list[Point] = [0]
+        self._tops: list[Maximum] = [(0,)]
+
+    def under(self, span: Span) -> Maximum:
+        first, end = (
+            bisect_right(self._starts, span.start) - 1,
+            bisect_right(self._starts, span.end),
+        )
+        return upper_bound(each for top in dict.fromkeys(self._tops[first:end]) for each in top)
+
+    def put(self, span: Span, top: Maximum) -> None:
+        """`top` is no lower than what is under `span`."""
+        after = span.end + 1
+        first, end = bisect_left(self._starts, span.start), bisect_right(self._starts, after)
+        self._tops[first:end] = [top, self._tops[end - 1]]
+        self._starts[first:end] = [span.start, after]

@@ -1,0 +1,188 @@
+"""Carries out the arenas of one function: each live range becomes a `memref.view`."""
+
+from collections.abc import Container, Iterable, Sequence
+from typing import Any
+
+from xdsl.dialects import arith, memref
+from xdsl.dialects.builtin import IntegerAttr, i1
+from xdsl.ir import Block, Operation, OpResult, SSAValue
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from xdsl_kernelgen.analysis.regions import parallel_ranges, trip_count
+from xdsl_kernelgen.analysis.symbols import Symbols
+from xdsl_kernelgen.ir.attributes import SEGMENTS, array_ints, int_array
+from xdsl_kernelgen.ir.edits import add_result
+from xdsl_kernelgen.transforms.plan_memory.arena import Arena, Home, InnerArena
+from xdsl_kernelgen.transforms.plan_memory.frees import is_pure
+from xdsl_kernelgen.transforms.plan_memory.grouping import stride_of
+from xdsl_kernelgen.transforms.plan_memory.homes import bytes_for, type_of
+from xdsl_kernelgen.transforms.plan_memory.index_ops import IndexOps
+from xdsl_kernelgen.transforms.plan_memory.layout import constant_of
+from xdsl_kernelgen.transforms.plan_memory.live_ranges import LiveRange
+from xdsl_kernelgen.transforms.plan_memory.passed_on import State
+from xdsl_kernelgen.transforms.plan_memory.temporaries import Temporary
+from xdsl_kernelgen.transforms.utils.views import redirect, unused_views
+
+
+class ArenaRewriter:
+    """It first adds all new ops, since their places are given by old ones, and then erases."""
+
+    def __init__(self, symbols: Symbols) -> None:
+        self._symbols = symbols
+        self._bytes: dict[Arena, SSAValue] = {}
+        self._offsets: dict[LiveRange | InnerArena, SSAValue | int] = {}
+        self._is_odd: dict[Block, SSAValue] = {}
+
+    def rewrite(self, arenas: Sequence[Arena]) -> list[SSAValue]:
+        """Returns the buffer of each arena."""
+        for arena in arenas:
+            ops = IndexOps()
+            self._start(arena, bytes_for(arena, ops, self._symbols), ops)
+        views = {
+            temporary: self._first_view(arena, temporary)
+            for arena in self._bytes
+            for temporary in arena.temporaries
+        }
+        for arena in self._bytes:
+            for _, *later in arena.ranges.values():
+                for live in later:
+                    if live.temporary.state is None:
+                        self._move(live, self._view(arena, live, live.definition))
+        frees = dict.fromkeys(free for temporary in views for free in temporary.frees)
+        for temporary, view in views.items():
+            temporary.alloc.memref.replace_all_uses_with(view)
+            Rewriter.erase_op(temporary.alloc)
+        _erase_frees(frees, {free for each in views if each.is_plain for free in each.frees})
+        return [self._bytes[arena] for arena in arenas]
+
+    def _start(self, arena: Arena, buffer: SSAValue, ops: IndexOps) -> None:
+        """Work out the offsets, lend bytes to the inner arenas, and free the buffer at the end."""
+        self._bytes[arena] = buffer
+        for owner, offset in arena.offsets.items():
+            constant = constant_of(offset)
+            self._offsets[owner] = (
+                ops.offset(offset, arena.alignment) if constant is None else constant
+            )
+        sizes = {
+            each: [ops.size(each.size)] if constant_of(each.arena.size) is None else []
+            for each in arena.inner
+        }
+        _insert(ops.ops, InsertPoint.before(arena.first_user), arena.origin)
+        if arena.is_freed and arena.home in (Home.HEAP, Home.TYPED_BUFFER):
+            for point in arena.scope.places_to_free(arena.first_user, arena.last_user):
+                _insert([memref.DeallocOp.get(buffer)], point, arena.origin)
+        for each in arena.inner:
+            if each.is_loop:
+                self._lend_slices(each, buffer)
+            else:
+                self._lend_to_callee(each, buffer, sizes[each])
+
+    def _lend_to_callee(self, call: InnerArena, buffer: SSAValue, sizes: list[SSAValue]) -> None:
+        ops = IndexOps()
+        view = memref.ViewOp(buffer, self._offset(call, ops), sizes, type_of(call.arena))
+        _insert([*ops.ops, view], InsertPoint.before(call.anchor), call.anchor)
+        call.anchor.operands = [*call.anchor.operands, view.result]
+
+    def _lend_slices(self, loop: InnerArena, buffer: SSAValue) -> None:
+        ops, stride = IndexOps(), stride_of(loop.arena)
+        offset = self._offset(loop, ops)
+        counters = zip(
+            loop.arena.scope.blocks[0].args, parallel_ranges(loop.anchor) or (), strict=False
+        )
+        for counter, values in reversed([*counters]):
+            number: SSAValue = counter
+            if values.start:
+                number = ops.add(arith.SubiOp(number, ops.number(values.start)))
+            if values.step != 1:
+                number = ops.add(arith.DivUIOp(number, ops.number(values.step)))
+            offset = ops.add(
+                arith.AddiOp(offset, ops.add(arith.MuliOp(number, ops.number(stride))))
+            )
+            stride *= trip_count(values.start, values.stop, values.step)
+        self._start(
+            loop.arena, ops.add(memref.ViewOp(buffer, offset, (), type_of(loop.arena))), ops
+        )
+
+    def _offset(self, owner: LiveRange | InnerArena, ops: IndexOps) -> SSAValue:
+        offset = self._offsets[owner]
+        return ops.number(offset) if isinstance(offset, int) else offset
+
+    def _first_view(self, arena: Arena, temporary: Temporary) -> SSAValue:
+        if arena.home is Home.TYPED_BUFFER:
+            return self._bytes[arena]
+        return self._view(arena, arena.ranges[temporary][0], temporary.first_user)
+
+    def _view(self, arena: Arena, live: LiveRange, before: Operation) -> SSAValue:
+        ops, alloc, state = IndexOps(), live.temporary.alloc, live.temporary.state
+        offset = self._offset(live, ops)
+        if state is not None and state.slots == 2:
+            other = self._offset(arena.ranges[live.temporary][1], ops)
+            offset = ops.add(arith.SelectOp(self._odd_iteration(state), other, offset))
+        view = memref.ViewOp(self._bytes[arena], offset, alloc.dynamic_sizes, alloc.memref.type)
+        _insert([*ops.ops, view], InsertPoint.before(before), alloc)
+        return view.result
+
+    def _odd_iteration(self, state: State) -> SSAValue:
+        """A new value of the loop, which is true in every second run of the body."""
+        if state.body in self._is_odd:
+            return self._is_odd[state.body]
+        loop = state.loop
+        false, true = (arith.ConstantOp(IntegerAttr(each, i1)) for each in (0, 1))
+        _insert([false, true], InsertPoint.before(loop), loop)
+        loop.operands = [*loop.operands, false.result]
+        if SEGMENTS in loop.properties:
+            segments: Any = loop.properties[SEGMENTS]
+            *others, carried = array_ints(segments)
+            loop.properties[SEGMENTS] = int_array((*others, carried + 1), 32)
+        add_result(loop, i1)
+        for block in (region.block for region in loop.regions):
+            end = block.last_op
+            assert end is not None
+            argument = block.insert_arg(i1, len(block.args))
+            argument.location = loop.location
+            passed: SSAValue = argument
+            if block is state.body:
+                self._is_odd[block] = argument
+                _insert([flip := arith.XOrIOp(argument, true)], InsertPoint.before(end), loop)
+                passed = flip.result
+            end.operands = [*end.operands, passed]
+        return self._is_odd[state.body]
+
+    def _move(self, live: LiveRange, view: SSAValue) -> None:
+        def insert(op: Operation, before: Operation) -> None:
+            Rewriter.insert_op(op, InsertPoint.before(before))
+
+        replaced: dict[SSAValue, SSAValue] = {live.temporary.alloc.memref: view}
+        redirect(live.accesses, replaced, live.definition, live.temporary.memory.order, insert)
+        for old in reversed(replaced):
+            for op in unused_views(old):
+                Rewriter.erase_op(op)
+
+
+def _erase_frees(frees: Iterable[Operation], plain: Container[Operation]) -> None:
+    """Also erases what served only the others, such as an `scf.if` and its condition."""
+    pending: list[Operation] = []
+    for free in frees:
+        if free not in plain:
+            pending += (*_defining_ops(free), *filter(None, [free.parent_op()]))
+        Rewriter.erase_op(free)
+    for op in pending:
+        is_empty_branch = (
+            op.name == "scf.if"
+            and not op.results
+            and all(each is op or each.next_op is None for each in op.walk())
+        )
+        is_unused = is_pure(op) and op.results and not any(r.first_use for r in op.results)
+        if op.parent is not None and (is_empty_branch or is_unused):
+            pending += (*_defining_ops(op), *filter(None, [op.parent_op()]))
+            Rewriter.erase_op(op)
+
+
+def _defining_ops(op: Operation) -> list[Operation]:
+    return [value.op for value in op.operands if isinstance(value, OpResult)]
+
+
+def _insert(ops: Sequence[Operation], point: InsertPoint, like: Operation) -> None:
+    for op in ops:
+        op.location = like.location
+    Rewriter.insert_op(ops, point)

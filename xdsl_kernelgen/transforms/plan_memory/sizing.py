@@ -1,0 +1,117 @@
+"""The bytes that an arena sets aside for an op, which must be enough for each time that it runs.
+
+scf.for %i = 0 to %n step 16 {
+  %m = affine.min(%n - %i, 16)          No tile is larger than the first,
+  %t = memref.alloc(%m)                 so this takes min(%n, 16) elements.
+"""
+
+import math
+from enum import Enum, auto
+
+from xdsl.dialects.builtin import MemRefType
+from xdsl.ir import Operation, SSAValue
+
+from xdsl_kernelgen.analysis.regions import first_value
+from xdsl_kernelgen.analysis.sizes import symbols
+from xdsl_kernelgen.analysis.sizes.polynomials import Monomial, Number, Symbol, terms_of
+from xdsl_kernelgen.analysis.sizes.tracing import Sizes
+from xdsl_kernelgen.ir.sizes import byte_size, element_size
+
+SMALL = 1 << 16
+"""The bytes of a small buffer. It may take its constant bound, or lie on the stack."""
+
+_MAX_PRODUCTS = 64
+"""How many different products of symbols one function may have. The limit keeps the time linear."""
+
+
+class Bounds(Enum):
+    """Which sizes take their constant bound, if they have one."""
+
+    SMALL_AND_LATE = auto()
+    LATE = auto()
+    ALL = auto()
+
+
+class Sizing:
+    """Gives the sizes of one function's allocations and calls."""
+
+    def __init__(self, sizes: Sizes, bounds: Bounds) -> None:
+        self.sizes, self._bounds = sizes, bounds
+        self._products: set[Monomial] = set()
+
+    def of_buffer(self, op: Operation, buffer: SSAValue[MemRefType]) -> Number | None:
+        if buffer.type.has_static_shape():
+            return byte_size(buffer.type)
+        if (element := element_size(buffer.type.element_type)) is None:
+            return None
+        axes = range(buffer.type.get_num_dims())
+        shape = [symbols.as_size(self.sizes.at(op, buffer, axis)) for axis in axes]
+        return self._for_each_run(op, element * symbols.product(shape))
+
+    def of_call(self, call: Operation, size: Number) -> Number | None:
+        """For a size that the callee knows on entry."""
+        exact = self.sizes.at_call(call, size)
+        return None if exact is None else self._for_each_run(call, exact)
+
+    def _for_each_run(self, op: Operation, exact: Number) -> Number | None:
+        if isinstance(exact, int):
+            return exact
+        size = symbols.substituted(exact, lambda symbol: self._in_first_iteration(op, symbol))
+        bounded = symbols.substituted(size, self._bounded)
+        is_small = isinstance(bounded, int) and bounded <= SMALL
+        if is_small or self._bounds is not Bounds.SMALL_AND_LATE:
+            size = bounded
+        if symbols.unchecked_symbols(size):
+            size *= self._whether_loops_run(op)
+        products = self._products.union(terms_of(size))
+        if len(products) > _MAX_PRODUCTS or not symbols.is_short(size):
+            return None
+        self._products = products
+        return size
+
+    def _in_first_iteration(self, op: Operation, symbol: Symbol) -> Number:
+        """The largest value of `symbol` if that is its first, and else the symbol itself."""
+
+        def start(counter: Symbol) -> Number | None:
+            first = first_value(*counter.inputs) if counter.kind == "value" else None
+            return first if first is None or isinstance(first, int) else self.sizes.at(op, first)
+
+        number = symbols.as_number(symbol)
+        return symbols.substituted(number, start) if _never_grows(number) else number
+
+    def _bounded(self, symbol: Symbol) -> Number:
+        number = symbols.as_number(symbol)
+        bound = symbols.constant_bound(number)
+        is_exact = self.sizes.is_known_on_entry(number) and self._bounds is not Bounds.ALL
+        return number if is_exact or bound == math.inf else int(bound)
+
+    def _whether_loops_run(self, op: Operation) -> Number:
+        """One or zero. A loop that does not run may have been given any number for a size."""
+        runs: Number = 1
+        around = op.parent_op()
+        while around is not None:
+            if has_signed_bounds(around):
+                lower, upper = (self.sizes.at(around, each) for each in around.operands[:2])
+                runs *= symbols.selected(symbols.LESS, lower, upper, 1, 0)
+            around = around.parent_op()
+        return runs
+
+
+def has_signed_bounds(op: Operation) -> bool:
+    return op.name == "scf.for" and op.get_attr_or_prop("unsignedCmp") is None
+
+
+def _never_grows(number: Number) -> bool:
+    """Whether it stays or shrinks as the counters of the loops around it go up."""
+    for monomial, factor in terms_of(number).items():
+        if all(first_value(value) is None for symbol in monomial for value in symbol.inputs):
+            continue
+        symbol, *others = monomial
+        if symbol.kind == "value":
+            shrinks = factor < 0
+        else:
+            is_extreme = symbol.kind in ("min", "max")
+            shrinks = factor > 0 and is_extreme and all(map(_never_grows, symbol.operands))
+        if others or not shrinks:
+            return False
+    return True
