@@ -260,8 +260,8 @@ MUTANTS = [
     ("<<argument.is_reachable |= caller.is_reachable(root, point)>>", "pass"),
     ("<<argument.may_be(caller.globals_in(root))>>", "pass"),
     ("if <<len(members | conflicting) > 1>>:", "False"),
-    ("if assumed_noalias and <<function in self._has_unseen_callers>>:", "False"),
-    ("is_internal <<and function not in self._has_unseen_callers>>", ""),
+    ("if assumed_noalias and <<function in self.with_unseen_callers>>:", "False"),
+    ("is_internal <<and function not in self.with_unseen_callers>>", ""),
     ("<<access.reads or access.frees or not is_copy(access.op)>>", "False"),
     ("<<high < other_low or other_high < low>>", "high <= other_low or other_high <= low"),
     # Loops

@@ -14,7 +14,7 @@ from xdsl_kernelgen.analysis.buffers.alignment import MALLOC_ALIGNMENT
 from xdsl_kernelgen.analysis.buffers.ops import may_allocate_on_heap, may_be_shared
 from xdsl_kernelgen.analysis.order import NEVER, Point
 from xdsl_kernelgen.analysis.regions import counter_values
-from xdsl_kernelgen.analysis.sizes.polynomials import Number, termwise
+from xdsl_kernelgen.analysis.sizes.polynomials import Number, terms_of, termwise
 from xdsl_kernelgen.ir.attributes import is_buffer
 from xdsl_kernelgen.ir.sizes import byte_size
 from xdsl_kernelgen.transforms.plan_memory.heap import Held
@@ -46,11 +46,14 @@ class Allocation(NamedTuple):
     max_bytes: Number
     since: Point
     until: Point
+    extra_bytes: int = 0
+    """What it holds beyond `min_bytes` on the worst path, whatever the sizes."""
     passed_on: Sequence[Operation] = ()
     """If `op` is a loop or a branch that gives a new buffer: the allocations that it may be."""
 
-    def surely_held(self) -> Held:
-        return Held(self.start, max(self.start, self.first_free), self.min_bytes)
+    def surely_held(self, *, on_worst_path: bool) -> Held:
+        size = self.min_bytes + (self.extra_bytes if on_worst_path else 0)
+        return Held(self.start, max(self.start, self.first_free), size)
 
     def maybe_held(self) -> Held:
         return Held(self.since, self.until, self.max_bytes)
@@ -61,6 +64,7 @@ class CallBounds(NamedTuple):
 
     min_bytes: Number = 0
     max_bytes: Number = UNBOUNDED
+    extra_bytes: int = 0
     leaks: bool = False
 
 
@@ -86,10 +90,8 @@ class Allocations:
             if any(map(is_buffer, op.results)) and may_allocate_on_heap(op):
                 self.in_order += self._results_of(op, calls.get(op))
         for op, found in memory.branch_results:
-            if found.is_complete:
-                self.in_order.append(
-                    self._result(op, [memory.temporaries[a] for a in found.allocs])
-                )
+            sources = [memory.temporaries[alloc] for alloc in found.allocs]
+            self.in_order.append(self._result(op, sources, is_always_new=found.is_complete))
         for temporary in memory.temporaries.values():
             self.in_order += self._earlier_instances(temporary)
         self.in_order.sort(key=attrgetter("start"))
@@ -118,7 +120,9 @@ class Allocations:
 
     def _held_during(self, call: Operation, bounds: CallBounds) -> Iterator[Allocation]:
         at, end = self._order.start[call], self._order.end(call)
-        yield Allocation(call, at, at, bounds.min_bytes, bounds.max_bytes, at, end)
+        yield Allocation(
+            call, at, at, bounds.min_bytes, bounds.max_bytes, at, end, bounds.extra_bytes
+        )
         if bounds.leaks:
             self.leaks = True
             yield self._outliving(Allocation(call, at, NEVER, 0, bounds.max_bytes, at, NEVER))
@@ -183,12 +187,14 @@ class Allocations:
             return
         counts = counter_values(state.loop)
         if counts is None or counts:
-            yield self._result(state.loop, [temporary])
+            yield self._result(state.loop, [temporary], is_always_new=True)
         own = self._of_buffer(alloc, temporary.root, _least_bytes(temporary), 0)
         if state.slots == 2 and own.start < own.first_free and (counts is None or counts[1:]):
             yield own._replace(max_bytes=0, passed_on=[alloc])
 
-    def _result(self, op: Operation, sources: Sequence[Temporary]) -> Allocation:
+    def _result(
+        self, op: Operation, sources: Sequence[Temporary], *, is_always_new: bool
+    ) -> Allocation:
         """The buffer that `op` gives. Its `max_bytes` are with the allocations themselves."""
         order, start = self._order, self._order.end(op) + 2
         assert op.parent is not None
@@ -197,9 +203,10 @@ class Allocations:
         if not ends and any(each.frees for each in sources):
             ends = [start]
         first_free = min([*ends, order.block_end(op.parent)])
-        least = termwise(min, map(_least_bytes, sources)) if first_free > start else 0
+        sizes = [_least_bytes(each) if first_free > start else 0 for each in sources]
+        least, extra = over_branches(sizes if is_always_new else [*sizes, 0])
         allocs = [each.alloc for each in sources]
-        return Allocation(op, start, first_free, least, 0, start, start, allocs)
+        return Allocation(op, start, first_free, least, 0, start, start, extra, allocs)
 
     def _most_bytes(self, buffer: SSAValue) -> Number:
         if not isinstance(buffer.owner, memref.AllocOp):
@@ -208,6 +215,15 @@ class Allocations:
         if temporary.bytes is None or not isinstance(buffer.owner.memref.type.layout, NoneAttr):
             return UNBOUNDED
         return temporary.bytes + temporary.alignment
+
+
+def over_branches(sizes: Sequence[Number]) -> tuple[Number, int]:
+    """What is taken whichever branch runs, and what the worst one takes beyond that.
+
+    Only constants count for the worst. A branch may be there to keep a dynamic size in check.
+    """
+    constants = [terms_of(size).get((), 0) for size in sizes]
+    return termwise(min, sizes), max(constants) - min(constants)
 
 
 def _between(items: list[T], low: Point, high: Point, key: Callable[[T], Point]) -> list[T]:

@@ -142,6 +142,6 @@ def branch_results(buffers: FunctionBuffers) -> Iterator[tuple[Operation, Altern
         for result in op.results if op.regions else ():
             if result in buffers.flow.carried and buffers.views.base(result) is result:
                 found = alternatives_of(result, buffers)
-                if len(found.allocs) > 1 and seen.isdisjoint(found.allocs):
+                if found.allocs and seen.isdisjoint(found.allocs):
                     seen.update(found.allocs)
                     yield op, found

@@ -1,4 +1,4 @@
-"""Proves that arenas do not raise the peak of the heap, whatever the sizes and the path.
+"""Proves that arenas do not raise the peak of the heap on the worst path, whatever the sizes.
 
 An arena is held from its first use to its last, also where few of its buffers were:
 
@@ -7,8 +7,8 @@ An arena is held from its first use to its last, also where few of its buffers w
     func.call @external()   | any size      | would come on top of what the call takes.
     %b = memref.alloc()     | 2 MB          |
 
-The input is sure to reach some peak, here 2 MB. The heap grows only where memory is taken. So at
-each such op while an arena is held, one of two things must be true:
+The input is sure to reach some peak on its worst path, here 2 MB. The heap grows only where memory
+is taken. So at each such op while an arena is held, one of two things must be true:
 
 1. The arenas are no larger than what their buffers are sure to hold between there and the next
    free. The input then reaches at least the total that the output has there.
@@ -37,13 +37,14 @@ from xdsl_kernelgen.analysis.sizes.polynomials import (
     termwise,
 )
 from xdsl_kernelgen.analysis.sizes.symbols import evaluated, unchecked_symbols
-from xdsl_kernelgen.opdefs.facts import trait_of
+from xdsl_kernelgen.opdefs.facts import constant_int, trait_of
 from xdsl_kernelgen.opdefs.traits.regions import Branches, ParallelLoop
 from xdsl_kernelgen.transforms.plan_memory.allocations import (
     UNBOUNDED,
     Allocation,
     Allocations,
     CallBounds,
+    over_branches,
 )
 from xdsl_kernelgen.transforms.plan_memory.arena import Arena
 from xdsl_kernelgen.transforms.plan_memory.heap import Held, Total
@@ -91,13 +92,16 @@ class PeakBounds:
         ops = {op for arena in arenas for op in _replaced_by(arena)}
         replaced = [each for each in inside if ops.issuperset(each.passed_on or [each.op])]
         others = [each for each in inside if each.op not in ops and each.max_bytes]
-        of_input = Total(_surely_held(inside, scope, memory))
-        of_replaced = Total(_surely_held(replaced, scope, memory))
-        sure_peak = of_input.peak(round_up=False)
+        sure, worst = (
+            _SureBytes(memory, on_worst_path=False),
+            _SureBytes(memory, on_worst_path=True),
+        )
+        of_input, of_replaced = sure.total(inside, scope), sure.total(replaced, scope)
+        sure_peak = worst.total(inside, scope).peak(round_up=False)
 
         # If nothing is ever freed, the arenas must not leak more than their buffers did.
         own = (each._replace(first_free=NEVER) for each in replaced if not each.passed_on)
-        leaked = Total(_surely_held(own, scope, memory, until=NEVER)).at(NEVER)
+        leaked = worst.total(own, scope, until=NEVER).at(NEVER)
         unfreed = _together(arena for arena in arenas if not arena.is_freed)
         are_too_large = not all(_fits(_together([arena]), sure_peak) for arena in arenas)
         if are_too_large or not _fits(unfreed, (leaked,)):
@@ -107,7 +111,7 @@ class PeakBounds:
 
         def at_the_summit(each: Allocation) -> Held:
             """If it is part of that total, any bytes above its minimum raise that as well."""
-            is_part = each.start <= summit <= each.first_free and _is_sure(each, scope, memory)
+            is_part = each.start <= summit <= each.first_free and sure.runs(each, scope)
             return each.maybe_held()._replace(size=each.min_bytes if is_part else each.max_bytes)
 
         of_others = Total(each.maybe_held() for each in others)
@@ -172,60 +176,75 @@ def _call_bounds(allocations: Allocations, memory: FunctionMemory) -> CallBounds
     """In terms of what the function knows on entry."""
     inside = [_in_all_threads(each, memory.body) for each in allocations.inside(memory.body)]
     inside = [each for each in inside if each.since != memory.body.start]
-    least = Total(_surely_held(inside, memory.body, memory)).typical_peak()
+    least, worst = (
+        _SureBytes(memory, on_worst_path=each).total(inside, memory.body).typical_peak()
+        for each in (False, True)
+    )
     most = termwise(max, Total(each.maybe_held() for each in inside).peak(round_up=True))
     is_known = memory.sizes.is_known_on_entry
     least = from_terms({m: n for m, n in terms_of(least).items() if is_known(from_terms({m: n}))})
+    extra = terms_of(worst - least).get((), 0) if at_most(least, worst) else 0
     is_bounded = is_known(most) and max(terms_of(most).values(), default=0) < UNBOUNDED
-    return CallBounds(least, most if is_bounded else UNBOUNDED, allocations.leaks)
+    return CallBounds(least, most if is_bounded else UNBOUNDED, extra, allocations.leaks)
 
 
 def _at_call(call: Operation, bounds: CallBounds, memory: FunctionMemory) -> CallBounds:
     least, most = (memory.sizing.of_call(call, each) for each in bounds[:2])
-    return CallBounds(least or 0, UNBOUNDED if most is None else most, bounds.leaks)
+    return bounds._replace(min_bytes=least or 0, max_bytes=UNBOUNDED if most is None else most)
 
 
-def _first_that_may_not_run(each: Allocation, scope: Scope, memory: FunctionMemory) -> Block | None:
-    loops_run = not unchecked_symbols(each.min_bytes)
-    return memory.scopes.first_that_may_not_run(each.op, scope, loops_run=loops_run)
+class _SureBytes:
+    """What each run of a scope holds: on every path through its branches, or on the worst one."""
+
+    def __init__(self, memory: FunctionMemory, *, on_worst_path: bool) -> None:
+        self._memory, self._on_worst_path = memory, on_worst_path
+
+    def runs(self, each: Allocation, scope: Scope) -> bool:
+        return self._skipped_block(each, scope) is None
+
+    def _skipped_block(self, each: Allocation, scope: Scope) -> Block | None:
+        loops_run = not unchecked_symbols(each.min_bytes)
+        return self._memory.scopes.first_that_may_not_run(each.op, scope, loops_run=loops_run)
+
+    def total(
+        self,
+        allocations: Iterable[Allocation],
+        scope: Scope,
+        until: Point | None = None,
+        depth: int = _MAX_DEPTH,
+    ) -> Total:
+        """The peak of an op with branches counts just after that op, and from there to `until`."""
+        held: list[Held] = []
+        branches: dict[Operation, dict[Block, list[Allocation]]] = {}
+        for each in allocations:
+            if not (each.min_bytes or each.extra_bytes):
+                continue
+            block = self._skipped_block(each, scope)
+            if block is None:
+                held.append(each.surely_held(on_worst_path=self._on_worst_path))
+            elif block not in scope and (op := block.parent_op()) is not None:
+                branches.setdefault(op, {}).setdefault(block, []).append(each)
+        for op, inside in branches.items():
+            if depth and _may_take_each_branch(op):
+                scopes = self._memory.scopes
+                blocks = (region.first_block for region in op.regions)
+                peaks = [
+                    self.total(inside[b], scopes.of_block(b), until, depth - 1).typical_peak()
+                    if b in inside
+                    else 0
+                    for b in blocks
+                ]
+                least, extra = over_branches(peaks)
+                after = self._memory.order.end(op) + 1
+                held.append(
+                    Held(after, until or after, least + (extra if self._on_worst_path else 0))
+                )
+        return Total(held)
 
 
-def _is_sure(each: Allocation, scope: Scope, memory: FunctionMemory) -> bool:
-    return _first_that_may_not_run(each, scope, memory) is None
-
-
-def _surely_held(
-    allocations: Iterable[Allocation],
-    scope: Scope,
-    memory: FunctionMemory,
-    until: Point | None = None,
-    depth: int = _MAX_DEPTH,
-) -> list[Held]:
-    """What each run of `scope` holds. Of several branches, that of the one which needs the least.
-
-    A branch counts just after its op, and from there to `until`.
-    """
-    held: list[Held] = []
-    branches: dict[Operation, dict[Block, list[Allocation]]] = {}
-    for each in allocations:
-        if not each.min_bytes:
-            continue
-        block = _first_that_may_not_run(each, scope, memory)
-        if block is None:
-            held.append(each.surely_held())
-        elif block not in scope and (op := block.parent_op()) is not None:
-            branches.setdefault(op, {}).setdefault(block, []).append(each)
-    for op, inside in branches.items():
-        has_all = all(len(region.blocks) == 1 and region.block in inside for region in op.regions)
-        if depth and has_all and isinstance(how_regions_run(op), Branches):
-            totals = (
-                Total(_surely_held(found, memory.scopes.of_block(block), memory, until, depth - 1))
-                for block, found in inside.items()
-            )
-            after = memory.order.end(op) + 1
-            least = termwise(min, (total.typical_peak() for total in totals))
-            held.append(Held(after, until or after, least))
-    return held
+def _may_take_each_branch(op: Operation) -> bool:
+    is_decided = bool(op.operands) and constant_int(op.operands[0]) is not None
+    return isinstance(how_regions_run(op), Branches) and not is_decided
 
 
 def _in_all_threads(allocation: Allocation, scope: Scope) -> Allocation:
@@ -237,7 +256,9 @@ def _in_all_threads(allocation: Allocation, scope: Scope) -> Allocation:
             is_bounded = isinstance(allocation.max_bytes, int)
             most = allocation.max_bytes * count if is_bounded and count is not None else UNBOUNDED
             # No point is sure to hold it, which an empty range up to `first_free` says.
-            allocation = allocation._replace(min_bytes=0, max_bytes=most, first_free=0)
+            allocation = allocation._replace(
+                min_bytes=0, extra_bytes=0, max_bytes=most, first_free=0
+            )
         op = around
     return allocation
 

@@ -145,7 +145,8 @@ class Planner:
                 yield call, self._plans[self.analysis.callee[call]]
 
     def _may_grow(self, call: InnerArena) -> bool:
-        least = self._bounds.of_function[call.arena.memory.function].min_bytes
+        bounds = self._bounds.of_function[call.arena.memory.function]
+        least = bounds.min_bytes + bounds.extra_bytes
         return not all(at_most(each, least) for each in call.arena.size)
 
     def _takes_no_heap(self, plan: MemoryPlan) -> bool:
