@@ -138,6 +138,10 @@ class Order:
         """Whether branches can lead from `block` back to it."""
         return block in self._cycle_end
 
+    def cycle_end(self, block: Block) -> Point:
+        """The end of the last block that may lead back to `block`, or else its own."""
+        return self.block_end(self._cycle_end.get(block, block))
+
     def is_in(self, op: Operation, block: Block | None) -> bool:
         """Whether `op` is in `block`, at any depth."""
         first, last = self._block_ranges[block] if block else (0, 0)
@@ -197,7 +201,7 @@ class Order:
             return NEVER
         for outer in reversed(chain):
             if outer.parent is not since.parent and outer.parent in self._cycle_end:
-                return self.block_end(self._cycle_end[outer.parent])
+                return self.cycle_end(outer.parent)
             if outer is not op and not isinstance(how_regions_run(outer), RunsOnce):
                 return self.end(outer)
         return None

@@ -15,6 +15,7 @@ from xdsl_kernelgen.opdefs.traits.regions import (
     Branches,
     Carried,
     CountedLoop,
+    Forwards,
     Loop,
     RunsOnce,
     RunsRegions,
@@ -68,7 +69,15 @@ def senders_of(carried: Carried) -> list[Operation]:
 
 
 def senders_to(value: SSAValue) -> list[tuple[Operation, SSAValue]]:
-    """The ops that pass `value` to a region or out of one, each with what it passes."""
+    """The ops that pass `value` to a block or out of a region, each with what it passes.
+
+    The list is empty unless all of them are known.
+    """
+    if isinstance(value, BlockArgument) and value.block.prev_block is not None:
+        branches = dict.fromkeys(use.operation for use in value.block.uses)
+        if not all(trait_of(each, Forwards) for each in branches):
+            return []
+        return [(op, source) for op in branches for source, to in _passed_by(op) if to is value]
     op = value.owner if isinstance(value.owner, Operation) else value.owner.parent_op()
     for carried in (carried_by(op) if op else None) or ():
         for receivers in carried.receivers:
@@ -79,16 +88,24 @@ def senders_to(value: SSAValue) -> list[tuple[Operation, SSAValue]]:
 
 
 def receivers_of(use: Use) -> list[SSAValue]:
-    """The values that an operand becomes, if a loop, a branch or their terminator passes it on."""
+    """The values that an operand becomes, if a loop, a branch or a terminator passes it on."""
     sender = use.operation
-    op, from_end = (
-        sender if sender.regions else sender.parent_op(),
-        use.index - len(sender.operands),
-    )
+    if sender.successors:
+        is_condition = use.index == 0 and sender.name != "cf.br"
+        passed = () if is_condition else _passed_by(sender)
+        return [target for source, target in passed if source is sender.operands[use.index]]
+    op = sender if sender.regions else sender.parent_op()
+    from_end = use.index - len(sender.operands)
     for carried in (carried_by(op) if op else None) or ():
         if sender in senders_of(carried) and -from_end <= len(carried.receivers[0]):
             return [receivers[from_end] for receivers in carried.receivers]
     return []
+
+
+def _passed_by(branch: Operation) -> list[tuple[SSAValue, SSAValue]]:
+    forwards = trait_of(branch, Forwards)
+    flows = forwards.flows(branch) if forwards else ()
+    return [pair for sources, targets in flows for pair in zip(sources, targets, strict=False)]
 
 
 def can_capture(op: Operation) -> bool:

@@ -88,6 +88,13 @@ def append_op(block: Block, op: Operation) -> None:
     block._last_op = op
 
 
+def insert_like(ops: Sequence[Operation], point: InsertPoint, like: Operation) -> None:
+    """Insert new ops, and give them the location of `like`."""
+    for op in ops:
+        op.location = like.location
+    Rewriter.insert_op(ops, point)
+
+
 def move_to_front(block: Block, ops: Sequence[Operation]) -> None:
     """Put `ops`, which are in `block`, at its start in this order."""
     # For each op that it inserts, xDSL walks up through every region around the block.

@@ -220,7 +220,7 @@ class Sizes:
         shape, op = buffer.type.get_shape(), buffer.owner
         if shape[axis] != DYNAMIC_INDEX:
             return shape[axis]
-        if buffer in self._buffers.flow.carried:
+        if self._is_passed(buffer):
             return self._carried_dimension(buffer, axis)
         if not isinstance(op, Operation):
             return None
@@ -256,6 +256,10 @@ class Sizes:
             return None
         return stores[0].value if self._buffers.order.dominates(stores[0], reshape) else None
 
+    def _is_passed(self, buffer: SSAValue) -> bool:
+        is_of_a_block = isinstance(buffer, BlockArgument) and buffer.block.prev_block is not None
+        return buffer in self._buffers.flow.carried or (is_of_a_block and bool(senders_to(buffer)))
+
     def _carried_dimension(self, buffer: SSAValue, axis: int) -> Number | None:
         """The size of all the buffers that a loop or a branch may pass to this one, if they agree.
 
@@ -264,7 +268,7 @@ class Sizes:
         merged, sources = [buffer], []
         for value in merged:
             for _, source in senders_to(value):
-                if source not in self._buffers.flow.carried:
+                if not self._is_passed(source):
                     sources.append(source)
                 elif source not in merged:
                     merged.append(source)

@@ -35,6 +35,7 @@ from xdsl_kernelgen.transforms.plan_memory.plan import MemoryPlan
 from xdsl_kernelgen.transforms.plan_memory.program import Planner
 from xdsl_kernelgen.transforms.plan_memory.rewrite import ArenaRewriter
 from xdsl_kernelgen.transforms.plan_memory.shorten import Shortener
+from xdsl_kernelgen.transforms.plan_memory.unread import delete_unread_buffers
 from xdsl_kernelgen.transforms.utils.invalid_code import invalid_code_set_aside
 
 __all__ = ["PlanMemoryPass"]
@@ -65,6 +66,7 @@ class PlanMemoryPass(ReportingPass):
         home = _HOMES[self.arena]
         explainer = Explainer(report, home, self.sizes)
         with invalid_code_set_aside(module, report):
+            delete_unread_buffers(module, report)
             for _ in range(_MAX_ROUNDS):
                 planner = Planner(module, home)
                 plan, symbols = planner.plan(), planner.analysis.call_graph.symbols

@@ -20,13 +20,12 @@ from xdsl_kernelgen.ir.sizes import byte_size
 from xdsl_kernelgen.transforms.plan_memory.heap import Held
 from xdsl_kernelgen.transforms.plan_memory.scopes import Scope
 from xdsl_kernelgen.transforms.plan_memory.temporaries import FunctionMemory, Temporary
+from xdsl_kernelgen.transforms.plan_memory.unread import IDLE_USES
 
 T = TypeVar("T")
 
 UNBOUNDED = 1 << 64
 """More bytes than any heap has."""
-
-_IDLE_USES = ("affine.store", "memref.dealloc", "memref.store")
 
 
 class Allocation(NamedTuple):
@@ -180,14 +179,20 @@ class Allocations:
     def _earlier_instances(self, temporary: Temporary) -> Iterator[Allocation]:
         """What a loop holds of a buffer that it yields: in the next iteration, and at its end."""
         state, alloc, views = temporary.state, temporary.alloc, self._memory.buffers.views
-        if state is None or not state.slots or alloc.parent is not state.body:
+        if state is None or not state.slots:
             return
-        assert state.body.last_op is not None
-        if alloc.memref not in map(views.base, filter(is_buffer, state.body.last_op.operands)):
-            return
-        counts = counter_values(state.loop)
-        if counts is None or counts:
-            yield self._result(state.loop, [temporary], is_always_new=True)
+        counts = None
+        if state.is_of_branches:
+            if all(each.owner is not state.body for each in self._flow.edges[alloc.memref]):
+                return
+        else:
+            end = state.body.last_op
+            yielded = map(views.base, filter(is_buffer, end.operands if end else ()))
+            if alloc.parent is not state.body or alloc.memref not in yielded:
+                return
+            counts = counter_values(state.loop)
+            if counts is None or counts:
+                yield self._result(state.loop, [temporary], is_always_new=True)
         own = self._of_buffer(alloc, temporary.root, _least_bytes(temporary), 0)
         if state.slots == 2 and own.start < own.first_free and (counts is None or counts[1:]):
             yield own._replace(max_bytes=0, passed_on=[alloc])
@@ -236,6 +241,6 @@ def _least_bytes(temporary: Temporary) -> Number:
     Its `-canonicalize` removes a buffer that is only stored to, so that may take nothing.
     """
     root = temporary.root
-    if root.returned_by is None and all(each.op.name in _IDLE_USES for each in root.accesses):
+    if root.returned_by is None and all(each.op.name in IDLE_USES for each in root.accesses):
         return 0
     return (temporary.bytes or 0) + temporary.alignment

@@ -45,7 +45,7 @@ def allocated(
         if each.frees and (each in shortened or each in freed_early):
             end = order.end(each.last_user)
         if each.state is not None:  # The loop also holds that of the iteration before.
-            held.append(Held(order.start[each.state.loop], order.end(each.state.loop), size))
+            held.append(Held(each.state.start, each.state.end, size))
         if alternatives := each.memory.alternatives.get(each.alloc):
             assert each.alloc.parent is not None
             leaves = order.block_end(each.alloc.parent)

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from xdsl.dialects import memref
-from xdsl.ir import Operation, SSAValue, Use
+from xdsl.ir import Block, Operation, SSAValue, Use
 
 from xdsl_kernelgen.analysis.buffers import Access, FunctionBuffers, Root, RootKind
 from xdsl_kernelgen.analysis.effects import Purity, own_purity
@@ -49,10 +49,9 @@ class Frees:
 
     def _freed_by(self, access: Access) -> Iterable[Root]:
         """Freeing a global or an `alloca` is undefined, so a valid program never does."""
-        roots, around = access.roots, access.op.parent_op()
-        is_then = around is not None and access.op.parent_region() is around.regions[0]
-        if access.buffer is not None and around is not None and around.name == "scf.if" and is_then:
-            roots = self._roots_if(access.buffer, around.operands[0]) or roots
+        roots, flag = access.roots, _condition_of(access.op.parent)
+        if access.buffer is not None and flag is not None:
+            roots = self._roots_if(access.buffer, flag) or roots
         on_heap = (r for r in roots if not isinstance(r.op, memref.AllocaOp | memref.GlobalOp))
         return dict.fromkeys(on_heap)
 
@@ -65,7 +64,7 @@ class Frees:
                 return []
             base = self._buffers.views.base(buffer)
             flag = next((each for each in _conjuncts(flag) if each.owner is base.owner), flag)
-            if flag.owner is base.owner and base in self._buffers.flow.carried:
+            if flag.owner is base.owner:
                 senders = zip(senders_to(base), senders_to(flag), strict=False)
                 sent = [(value, its_flag) for (_, value), (_, its_flag) in senders]
                 if sent:
@@ -92,8 +91,8 @@ class Frees:
         seen, frees = set(pending), list[Operation]()
         for value in pending:
             for use in value.uses:
-                if _only_frees(use.operation):
-                    frees += (op for op in walk(use.operation) if op in self.roots_of)
+                if use.index == 0 and (decided := _frees_under(use.operation)) is not None:
+                    frees += (op for op in decided if op in self.roots_of)
                 elif (influenced := self._influenced_by(use)) is None:
                     return None
                 else:
@@ -111,7 +110,9 @@ class Frees:
         if op.name == "memref.store" and use.index < 2:
             return self._tables([op.operands[1]]) if use.index == 0 else ()
         if (summary := self._buffers.flow.summary_of(op)) is not None:
-            has_effects = summary.is_guard or summary.prints or summary.frees or summary.elsewhere
+            # Once its loops are branches, only its name shows that the pipeline's helper ends.
+            may_stop = summary.is_guard and str(op.properties["callee"]) != "@dealloc_helper"
+            has_effects = may_stop or summary.prints or summary.frees or summary.elsewhere
             if has_effects or summary.globals or op.results:
                 return None
             written = (i for i, usage in summary.arguments.items() if Usage.WRITES in usage)
@@ -132,12 +133,31 @@ def _conjuncts(flag: SSAValue) -> Iterator[SSAValue]:
         yield from flag.owner.operands
 
 
-def _only_frees(op: Operation) -> bool:
-    """Whether it is an `scf.if` that does nothing but free buffers."""
-    if op.name != "scf.if" or op.results:
-        return False
-    inside = (each for each in walk(op) if each is not op and each.next_op is not None)
-    return all(isinstance(each, memref.DeallocOp) or is_pure(each) for each in inside)
+def _condition_of(block: Block | None) -> SSAValue | None:
+    """A value that is true whenever `block` runs."""
+    assert block is not None
+    around, branches = block.parent_op(), [*block.uses]
+    if around is not None and around.name == "scf.if":
+        return around.operands[0] if block.parent is around.regions[0] else None
+    if len(branches) != 1 or branches[0].index:
+        return None
+    branch: Operation = branches[0].operation
+    return branch.operands[0] if branch.name == "cf.cond_br" else None
+
+
+def _frees_under(op: Operation) -> list[Operation] | None:
+    """What an `scf.if` or a `cf.cond_br` decides to run, if that does nothing but free buffers."""
+    if op.name == "scf.if" and not op.results:
+        inside = [each for each in walk(op) if each is not op and each.next_op is not None]
+    elif op.name == "cf.cond_br" and len(op.operands) == 1:
+        then, after = op.successors
+        *inside, end = then.ops
+        if end.name != "cf.br" or end.successors[0] is not after:
+            return None
+    else:
+        return None
+    is_harmless = all(isinstance(each, memref.DeallocOp) or is_pure(each) for each in inside)
+    return inside if is_harmless else None
 
 
 def is_pure(op: Operation) -> bool:

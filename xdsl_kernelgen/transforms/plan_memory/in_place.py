@@ -60,7 +60,7 @@ def in_place_chains(ranges: Sequence[LiveRange]) -> list[list[LiveRange]]:
     dying_at: dict[Operation, list[LiveRange]] = {}
     for live in ranges:
         # If its last user is in a loop that it is not in itself, that user reads it again.
-        is_local = live.temporary.anchor is live.temporary.alloc
+        is_local = live.temporary.anchor is live.temporary.alloc and not live.temporary.state
         if is_local and live.accesses and live.accesses[-1].op.parent is live.definition.parent:
             dying_at.setdefault(live.accesses[-1].op, []).append(live)
     chain_of: dict[LiveRange, list[LiveRange]] = {}

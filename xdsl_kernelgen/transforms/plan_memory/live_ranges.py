@@ -32,14 +32,16 @@ class LiveRange:
         """What a loop touches is live in all of the loop, unless it is defined there."""
         temporary, order = self.temporary, self.temporary.memory.order
         ops = [access.op for access in self.accesses] or [self.definition]
-        if temporary.anchor is temporary.alloc:
-            since = self.definition
+        is_local = temporary.anchor is temporary.alloc
+        since = self.definition if is_local else temporary.anchor
+        if is_local:
             start = order.live_range_start(ops[0], since)
-        else:  # A branch or a loop passes it on.
-            since, state = temporary.anchor, temporary.state
-            start = order.start[state.loop if state else temporary.first_user]
-        last = order.outermost(ops[-1], since)
-        return start, max(order.live_range_end(last, since), order.end(since))
+        else:
+            start = order.start[temporary.first_user]
+        end = max(order.live_range_end(order.outermost(ops[-1], since), since), order.end(since))
+        if (state := temporary.state) is not None:
+            return min(start, state.start), max(end, state.end)
+        return start, end
 
 
 def live_ranges_of(temporary: Temporary, may_split: bool) -> list[LiveRange]:

@@ -18,52 +18,83 @@ from xdsl.dialects import memref
 from xdsl.ir import Block, Operation, SSAValue
 
 from xdsl_kernelgen.analysis.buffers import FunctionBuffers, Root
+from xdsl_kernelgen.analysis.order import Order, Point
 from xdsl_kernelgen.analysis.regions import how_regions_run, senders_to
+from xdsl_kernelgen.ir.walk import child_blocks
 from xdsl_kernelgen.opdefs.traits.regions import Branches, RunsOnce
 
 _LOOPS = ("affine.for", "scf.for", "scf.while")
-"""Those that can be given one more value to carry."""
+_BRANCHES = ("cf.br", "cf.cond_br")
+"""The ops that can be given one more value to pass on."""
 
 
 class State(NamedTuple):
-    """A buffer is allocated in `body`, at some depth, and the loop around that passes it on."""
+    """A loop passes a buffer to its next iteration, as an argument of `body`.
+
+    That is the block which holds the allocation, or else the header of a loop of branches.
+    """
 
     body: Block
-    slots: int
+    loop: Operation
+    """The op around `body`, or else the first op of the header."""
+    start: Point
+    end: Point
+    slots: int = 0
     """One or two. Zero if two are not enough."""
 
     @property
-    def loop(self) -> Operation:
-        loop = self.body.parent_op()
-        assert loop is not None
-        return loop
+    def is_of_branches(self) -> bool:
+        return self.loop.parent is self.body
 
 
 def state_of(
     alloc: memref.AllocOp, anchor: Operation, first_user: Operation, buffers: FunctionBuffers
 ) -> State | None:
-    order = buffers.order
-    chain = order.ancestors(alloc, anchor)
-    repeated = [
-        inner.parent
-        for inner, outer in pairwise(chain)
-        if not isinstance(how_regions_run(outer), RunsOnce) or order.has_cycle(inner.parent)
+    order, root = buffers.order, buffers.roots_of(alloc.memref)[0]
+    states = [
+        State(inner.parent, outer, order.start[outer], order.end(outer))
+        for inner, outer in pairwise(order.ancestors(alloc, anchor))
+        if inner.parent is not None
+        and (not isinstance(how_regions_run(outer), RunsOnce) or order.has_cycle(inner.parent))
     ]
-    if not repeated:
+    if order.has_cycle(anchor.parent):
+        states += _states_of_branches(root, anchor, order)
+    if not states:
         return None
-    body = repeated[-1]
-    assert body is not None
-    state = State(body, 0)
-    _, old, older = _by_age(alloc.memref, body, buffers)
-    if len(repeated) > 1 or state.loop.name not in _LOOPS or older:
+    state = states[-1]
+    _, old, older = _by_age(alloc.memref, state.body, buffers)
+    if len(states) > 1 or older:
         return state
-    accesses = buffers.roots_of(alloc.memref)[0].accesses
-    ends = (
-        order.end(access.op)
-        for access in accesses
-        if access.buffer in old and not access.only_frees
+    if state.is_of_branches:
+        return state._replace(slots=2) if _is_plain_header(state, anchor, order) else state
+    if state.loop.name not in _LOOPS:
+        return state
+    reads = (each for each in root.accesses if each.buffer in old and not each.only_frees)
+    last_read = max((order.end(each.op) for each in reads), default=0)
+    return state._replace(slots=1 if last_read < order.start[first_user] else 2)
+
+
+def _states_of_branches(root: Root, anchor: Operation, order: Order) -> Iterator[State]:
+    """One for each block above `anchor` that gets the buffer, and so by a branch back."""
+    for block in dict.fromkeys(value.owner for value in root.values):
+        if isinstance(block, Block) and block.parent is anchor.parent_region():
+            first, start = block.first_op, order.block_start(block)
+            if first is not None and start < order.start[anchor]:
+                yield State(block, first, start, order.cycle_end(block))
+
+
+def _is_plain_header(state: State, anchor: Operation, order: Order) -> bool:
+    """Whether the loop is entered only at its header, and from above."""
+    branches = (use.operation for use in state.body.uses)
+    return (anchor is state.loop or order.dominates(state.loop, anchor)) and all(
+        each.name in _BRANCHES
+        and (order.start[each] < state.start or is_branch_back(each, state, order))
+        for each in branches
     )
-    return State(body, 1 if max(ends, default=0) < order.start[first_user] else 2)
+
+
+def is_branch_back(branch: Operation, state: State, order: Order) -> bool:
+    return branch.parent is state.body or order.dominates(state.loop, branch)
 
 
 def _by_age(buffer: SSAValue, body: Block, buffers: FunctionBuffers) -> list[set[SSAValue]]:
@@ -81,15 +112,19 @@ def _by_age(buffer: SSAValue, body: Block, buffers: FunctionBuffers) -> list[set
 
 def first_states(state: State, root: Root, buffers: FunctionBuffers) -> Iterator[memref.AllocOp]:
     """The allocations that only start the loop off, and so may lie in the second slot of `root`."""
-    loop = state.loop
+    order = buffers.order
     arguments = (value for value in state.body.args if value in root.values)
     for other in dict.fromkeys(each for value in arguments for each in buffers.roots_of(value)):
         alloc = other.op
-        if not isinstance(alloc, memref.AllocOp) or alloc.parent is not loop.parent:
+        if not isinstance(alloc, memref.AllocOp):
             continue
-        outside = _without_entering(alloc.memref, loop, buffers)
+        # If the loop could start again without a new one, its first state would be gone.
+        is_beside = alloc.parent_region() is state.loop.parent_region()
+        if not is_beside or order.live_range_start(state.loop, alloc) < state.start:
+            continue
+        outside = _without_entering(alloc.memref, state, buffers)
         is_used_later = any(
-            access.buffer in outside and buffers.order.end(access.op) >= buffers.order.start[loop]
+            access.buffer in outside and order.end(access.op) >= state.start
             for access in other.accesses
             if not access.only_frees
         )
@@ -97,9 +132,9 @@ def first_states(state: State, root: Root, buffers: FunctionBuffers) -> Iterator
             yield alloc
 
 
-def _without_entering(buffer: SSAValue, loop: Operation, buffers: FunctionBuffers) -> set[SSAValue]:
-    """What `buffer` may be without being passed through `loop`."""
-    owners = [loop, *(region.block for region in loop.regions)]
+def _without_entering(buffer: SSAValue, state: State, buffers: FunctionBuffers) -> set[SSAValue]:
+    """What `buffer` may be without being passed through the loop."""
+    owners = [state.body] if state.is_of_branches else [state.loop, *child_blocks(state.loop)]
     found, pending = {buffer}, [buffer]
     for value in pending:
         for target in buffers.flow.edges.get(value, ()):

@@ -1,17 +1,15 @@
 """Carries out the arenas of one function: each live range becomes a `memref.view`."""
 
 from collections.abc import Container, Iterable, Sequence
-from typing import Any
 
 from xdsl.dialects import arith, memref
-from xdsl.dialects.builtin import IntegerAttr, i1
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
+from xdsl_kernelgen.analysis.order import Order
 from xdsl_kernelgen.analysis.regions import parallel_ranges, trip_count
 from xdsl_kernelgen.analysis.symbols import Symbols
-from xdsl_kernelgen.ir.attributes import SEGMENTS, array_ints, int_array
-from xdsl_kernelgen.ir.edits import add_result
+from xdsl_kernelgen.ir.edits import insert_like
 from xdsl_kernelgen.transforms.plan_memory.arena import Arena, Home, InnerArena
 from xdsl_kernelgen.transforms.plan_memory.frees import is_pure
 from xdsl_kernelgen.transforms.plan_memory.grouping import stride_of
@@ -19,6 +17,7 @@ from xdsl_kernelgen.transforms.plan_memory.homes import bytes_for, type_of
 from xdsl_kernelgen.transforms.plan_memory.index_ops import IndexOps
 from xdsl_kernelgen.transforms.plan_memory.layout import constant_of
 from xdsl_kernelgen.transforms.plan_memory.live_ranges import LiveRange
+from xdsl_kernelgen.transforms.plan_memory.parity import add_parity
 from xdsl_kernelgen.transforms.plan_memory.passed_on import State
 from xdsl_kernelgen.transforms.plan_memory.temporaries import Temporary
 from xdsl_kernelgen.transforms.utils.views import redirect, unused_views
@@ -67,10 +66,10 @@ class ArenaRewriter:
             each: [ops.size(each.size)] if constant_of(each.arena.size) is None else []
             for each in arena.inner
         }
-        _insert(ops.ops, InsertPoint.before(arena.first_user), arena.origin)
+        insert_like(ops.ops, InsertPoint.before(arena.first_user), arena.origin)
         if arena.is_freed and arena.home in (Home.HEAP, Home.TYPED_BUFFER):
             for point in arena.scope.places_to_free(arena.first_user, arena.last_user):
-                _insert([memref.DeallocOp.get(buffer)], point, arena.origin)
+                insert_like([memref.DeallocOp.get(buffer)], point, arena.origin)
         for each in arena.inner:
             if each.is_loop:
                 self._lend_slices(each, buffer)
@@ -80,7 +79,7 @@ class ArenaRewriter:
     def _lend_to_callee(self, call: InnerArena, buffer: SSAValue, sizes: list[SSAValue]) -> None:
         ops = IndexOps()
         view = memref.ViewOp(buffer, self._offset(call, ops), sizes, type_of(call.arena))
-        _insert([*ops.ops, view], InsertPoint.before(call.anchor), call.anchor)
+        insert_like([*ops.ops, view], InsertPoint.before(call.anchor), call.anchor)
         call.anchor.operands = [*call.anchor.operands, view.result]
 
     def _lend_slices(self, loop: InnerArena, buffer: SSAValue) -> None:
@@ -117,35 +116,16 @@ class ArenaRewriter:
         offset = self._offset(live, ops)
         if state is not None and state.slots == 2:
             other = self._offset(arena.ranges[live.temporary][1], ops)
-            offset = ops.add(arith.SelectOp(self._odd_iteration(state), other, offset))
+            offset = ops.add(
+                arith.SelectOp(self._odd_iteration(state, arena.memory.order), other, offset)
+            )
         view = memref.ViewOp(self._bytes[arena], offset, alloc.dynamic_sizes, alloc.memref.type)
-        _insert([*ops.ops, view], InsertPoint.before(before), alloc)
+        insert_like([*ops.ops, view], InsertPoint.before(before), alloc)
         return view.result
 
-    def _odd_iteration(self, state: State) -> SSAValue:
-        """A new value of the loop, which is true in every second run of the body."""
-        if state.body in self._is_odd:
-            return self._is_odd[state.body]
-        loop = state.loop
-        false, true = (arith.ConstantOp(IntegerAttr(each, i1)) for each in (0, 1))
-        _insert([false, true], InsertPoint.before(loop), loop)
-        loop.operands = [*loop.operands, false.result]
-        if SEGMENTS in loop.properties:
-            segments: Any = loop.properties[SEGMENTS]
-            *others, carried = array_ints(segments)
-            loop.properties[SEGMENTS] = int_array((*others, carried + 1), 32)
-        add_result(loop, i1)
-        for block in (region.block for region in loop.regions):
-            end = block.last_op
-            assert end is not None
-            argument = block.insert_arg(i1, len(block.args))
-            argument.location = loop.location
-            passed: SSAValue = argument
-            if block is state.body:
-                self._is_odd[block] = argument
-                _insert([flip := arith.XOrIOp(argument, true)], InsertPoint.before(end), loop)
-                passed = flip.result
-            end.operands = [*end.operands, passed]
+    def _odd_iteration(self, state: State, order: Order) -> SSAValue:
+        if state.body not in self._is_odd:
+            self._is_odd[state.body] = add_parity(state, order)
         return self._is_odd[state.body]
 
     def _move(self, live: LiveRange, view: SSAValue) -> None:
@@ -180,9 +160,3 @@ def _erase_frees(frees: Iterable[Operation], plain: Container[Operation]) -> Non
 
 def _defining_ops(op: Operation) -> list[Operation]:
     return [value.op for value in op.operands if isinstance(value, OpResult)]
-
-
-def _insert(ops: Sequence[Operation], point: InsertPoint, like: Operation) -> None:
-    for op in ops:
-        op.location = like.location
-    Rewriter.insert_op(ops, point)

@@ -96,7 +96,7 @@ class Scope:
             )
 
     def _junction_from(self, op: Operation) -> Block | None:
-        index = bisect_left(self._junctions, self._numbers[op.parent])
+        index = bisect_left(self._junctions, self._numbers[op.parent] + bool(op.successors))
         return self.blocks[self._junctions[index]] if index < len(self._junctions) else None
 
     def surely_runs(self, block: Block | None, *, loops_run: bool = True) -> bool:

@@ -139,8 +139,11 @@ class Temporary:
     @cached_property
     def spans_blocks(self) -> bool:
         """Whether it is used or freed in another block than that of its anchor."""
+        order, block = self.memory.order, self.anchor.parent
         users = (use.operation for use in self.uses)
-        return not all(self.memory.order.is_in(op, self.anchor.parent) for op in users)
+        return any(
+            not order.is_in(op, block) or (op.successors and op.parent is block) for op in users
+        )
 
     @cached_property
     def address_takers(self) -> list[Operation]:
@@ -173,8 +176,8 @@ class Temporary:
         for op in self.address_takers:
             if op.name != TAKES_ADDRESS or self.memory.frees.decided_by_addresses is None:
                 raise Refusal("{op} at {at} looks at its address", op)
-        if self.last_user.next_op is None:
-            raise Refusal("it is used in {op} at {at}, which ends its block", self.last_user)
+        if self.last_user.next_op is None and not self.last_user.successors:
+            raise Refusal("it is used inside {op} at {at}, which ends its block", self.last_user)
         for free in self.frees:
             if not isinstance(free, memref.DeallocOp):
                 raise Refusal("{op} at {at} may or may not free it", free)
@@ -203,16 +206,12 @@ class Temporary:
         if self.state is not None and not self.state.slots:
             raise Refusal("{op} at {at} may keep it for more than one iteration", self.state.loop)
         if not scopes.is_known_before(first, self.size):
-            raise Refusal("it outlives the code that works out its size, after {op} at {at}", first)
+            raise Refusal("its size is not known before {op} at {at}, which it outlives", first)
 
     def _require_plain_branches(self) -> None:
         order, block = self.memory.order, self.anchor.parent
         if not order.unreachable.isdisjoint([block, self.last_user.parent]):
             raise Refusal("it is used in a block that cannot be reached")
-        if order.has_cycle(block):
-            for use in self.uses:
-                if use.operation.successors:
-                    raise Refusal("{op} at {at} passes it on, in a loop", use.operation)
         # MLIR's deallocation takes a view that is live into a block for an allocation of its own.
         if not self.frees and not self.memory.scopes.around(self.anchor).has_loop:
             raise Refusal(
