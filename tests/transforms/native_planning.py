@@ -250,7 +250,8 @@ def compare(seeds, rewrite, under_valgrind=False):
             cases += _cases(seed, rewrite)
         except AssertionError as error:
             failures.append(str(error))
-    checks_peak, sound = getattr(rewrite, "arena", "heap") != "global", []
+    # An arena that is a global or an argument is there for the whole call, and longer.
+    checks_peak, sound = rewrite.arena in ("heap", "none"), []
     for case, (old, new) in zip(cases, _outcomes(cases), strict=True):
         problem = _problem(case, old, new, checks_peak)
         if problem and _is_broken_by_mlir(case, old):

@@ -142,7 +142,8 @@ def _linked(modules, call):
     for number, module in enumerate(modules):
         text = module if isinstance(module, str) else body_of(module)
         text = text.replace("func.func private @exit(i32)", "")
-        bodies.append(re.sub(r"@(?!exit\b|start_call\b)(\w+)", rf"@\1_{number}", text))
+        name = r'(@|sym_name = ")(?!exit\b|start_call\b)(\w+)'
+        bodies.append(re.sub(name, rf"\1\2_{number}", text))
         calls.append(f"{call.replace('N', str(number))}\nvector.print %end : i64\n")
     return "".join([HEAP, *bodies, MAIN, *calls, "return\n}\n"])
 

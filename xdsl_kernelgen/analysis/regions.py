@@ -1,6 +1,6 @@
 """How an op runs its regions, and which values it passes through them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from xdsl.dialects.builtin import DenseArrayBase, IntegerType
@@ -8,7 +8,7 @@ from xdsl.ir import BlockArgument, Operation, Region, SSAValue, Use
 from xdsl.traits import IsolatedFromAbove, RegionBranchOpTrait
 
 from xdsl_kernelgen.ir import layouts
-from xdsl_kernelgen.ir.attributes import array_ints
+from xdsl_kernelgen.ir.attributes import array_ints, int_attr
 from xdsl_kernelgen.ir.walk import child_blocks
 from xdsl_kernelgen.opdefs.facts import constant_int, parts, trait_of
 from xdsl_kernelgen.opdefs.traits.regions import (
@@ -115,6 +115,10 @@ def can_capture(op: Operation) -> bool:
 
 def counter_values(loop: Operation) -> range | None:
     """The values that the counter of a loop takes, if its bounds are constants."""
+    if loop.name == "affine.for":
+        first, end = _affine_bound(loop, "lower", max), _affine_bound(loop, "upper", min)
+        step = int_attr(loop, "step")
+        return None if first is None or end is None or not step else range(first, end, step)
     trait = trait_of(loop, CountedLoop)
     if trait is None or trait.bounds is None:
         return None
@@ -127,6 +131,12 @@ def counter_values(loop: Operation) -> range | None:
         modulus = 1 << (counter.bitwidth if isinstance(counter, IntegerType) else 64)
         first, end, step = first % modulus, end % modulus, step % modulus
     return range(first, end, step) if step > 0 else None
+
+
+def _affine_bound(loop: Operation, end: str, choose: Callable[[Sequence[int]], int]) -> int | None:
+    bound: Any = loop.properties[f"{end}BoundMap"]
+    is_constant = not (bound.data.num_dims or bound.data.num_symbols)
+    return choose(bound.data.eval((), ())) if is_constant else None
 
 
 def parallel_bounds(loop: Operation) -> list[tuple[int | None, ...]]:
@@ -166,9 +176,7 @@ def first_value(counter: SSAValue) -> SSAValue | int | None:
     if counter.index or loop.get_attr_or_prop("unsignedCmp") is not None:
         return None
     if loop.name == "affine.for":
-        lower: Any = loop.properties["lowerBoundMap"]
-        is_constant = not (lower.data.num_dims or lower.data.num_symbols)
-        return int(max(lower.data.eval((), ()))) if is_constant else None
+        return _affine_bound(loop, "lower", max)
     return loop.operands[0] if loop.name == "scf.for" else None
 
 

@@ -62,7 +62,9 @@ _GAPS = 8
 class PeakBounds:
     """Bounds on what each function of a module takes from the heap, before the pass."""
 
-    def __init__(self, analysis: BufferAnalysis, memories: Mapping[Operation, FunctionMemory]):
+    def __init__(
+        self, analysis: BufferAnalysis, memories: Mapping[Operation, FunctionMemory]
+    ) -> None:
         self._allocations: dict[Operation, Allocations] = {}
         self.of_function: dict[Operation, CallBounds] = {}
         will_be_freed = not any(each.buffers.flow.frees_anything() for each in memories.values())
@@ -92,19 +94,12 @@ class PeakBounds:
         ops = {op for arena in arenas for op in _replaced_by(arena)}
         replaced = [each for each in inside if ops.issuperset(each.passed_on or [each.op])]
         others = [each for each in inside if each.op not in ops and each.max_bytes]
-        sure, worst = (
-            _SureBytes(memory, on_worst_path=False),
-            _SureBytes(memory, on_worst_path=True),
-        )
+        sure = _SureBytes(memory, on_worst_path=False)
         of_input, of_replaced = sure.total(inside, scope), sure.total(replaced, scope)
-        sure_peak = worst.total(inside, scope).peak(round_up=False)
-
-        # If nothing is ever freed, the arenas must not leak more than their buffers did.
-        own = (each._replace(first_free=NEVER) for each in replaced if not each.passed_on)
-        leaked = worst.total(own, scope, until=NEVER).at(NEVER)
-        unfreed = _together(arena for arena in arenas if not arena.is_freed)
+        on_worst_path = _SureBytes(memory, on_worst_path=True).total(inside, scope)
+        sure_peak = on_worst_path.peak(round_up=False)
         are_too_large = not all(_fits(_together([arena]), sure_peak) for arena in arenas)
-        if are_too_large or not _fits(unfreed, (leaked,)):
+        if are_too_large or self._could_leak_more(arenas, replaced):
             raise Refusal("an arena could take more than its buffers do, and raise the peak")
 
         summit = of_input.typical_summit()
@@ -126,6 +121,15 @@ class PeakBounds:
                     or at_most(size + beyond_summit.at(point), of_input.at(summit))
                 ):
                     raise _on_top_of([each for each in others if each.since <= point <= each.until])
+
+    def _could_leak_more(self, arenas: Sequence[Arena], replaced: Sequence[Allocation]) -> bool:
+        """If nothing is ever freed, each run of the scope adds to the heap."""
+        memory, scope = arenas[0].memory, arenas[0].scope
+        runs_once = scope is memory.body and memory.function not in self.of_function
+        own = (each._replace(first_free=NEVER) for each in replaced if not each.passed_on)
+        leaked = _SureBytes(memory, on_worst_path=runs_once).total(own, scope, until=NEVER)
+        unfreed = (arena for arena in arenas if not arena.is_freed)
+        return not _fits(_together(unfreed, with_gaps=not runs_once), (leaked.at(NEVER),))
 
 
 class _HeldArenas:
@@ -155,11 +159,12 @@ def _fits(size: Maximum, limit: Maximum) -> bool:
     return all(any(at_most(each, room) for room in limit) for each in size)
 
 
-def _together(arenas: Iterable[Arena]) -> Maximum:
+def _together(arenas: Iterable[Arena], *, with_gaps: bool = False) -> Maximum:
     """What they take from the heap. MLIR allocates the alignment on top of the size."""
     total: Maximum = (0,)
     for arena in arenas:
-        gaps = 0 if constant_of(arena.size) is not None else min(len(arena.pieces), _GAPS)
+        is_exact = with_gaps or constant_of(arena.size) is not None
+        gaps = 0 if is_exact else min(len(arena.pieces), _GAPS)
         sizes = [each + arena.alignment for each in arena.size]
         sizes = [each - min(gaps * arena.alignment, terms_of(each)[()]) for each in sizes]
         total = upper_bound(a + b for a in total for b in sizes)

@@ -10,6 +10,7 @@ from heapq import heappop, heappush
 
 from xdsl_kernelgen.analysis.buffers.ops import defining_op
 from xdsl_kernelgen.analysis.order import Point
+from xdsl_kernelgen.analysis.sizes.polynomials import symbols_of
 from xdsl_kernelgen.transforms.plan_memory.arena import Arena, Home, Member
 from xdsl_kernelgen.transforms.plan_memory.in_place import in_place_chains
 from xdsl_kernelgen.transforms.plan_memory.live_ranges import live_ranges_of
@@ -25,6 +26,10 @@ def require_reusable(temporary: Temporary) -> None:
     if len(temporary.root.values) > 1:
         _, view, *_ = temporary.root.values
         raise Refusal("{op} at {at} gives it another name", defining_op(view))
+    if set(symbols_of(temporary.size[0])) != {
+        s for size in temporary.shape for s in symbols_of(size)
+    }:
+        raise Refusal("its size may differ from one iteration to the next")
 
 
 def typed_buffers(members: Sequence[Member], scope: Scope, memory: FunctionMemory) -> list[Arena]:
@@ -32,7 +37,7 @@ def typed_buffers(members: Sequence[Member], scope: Scope, memory: FunctionMemor
     by_type: dict[Hashable, list[Temporary]] = {}
     for each in members:
         assert isinstance(each, Temporary)
-        by_type.setdefault((each.alloc.memref.type, *each.alloc.operands), []).append(each)
+        by_type.setdefault((each.alloc.memref.type, each.shape), []).append(each)
     buffers: list[list[Temporary]] = []
     for temporaries in by_type.values():
         ranges = [live for each in temporaries for live in live_ranges_of(each, may_split=False)]

@@ -216,5 +216,6 @@ def _enters(op: Operation, loops_run: bool) -> bool:
     """Whether `op` is sure to run its regions."""
     trait = how_regions_run(op)
     if isinstance(trait, Loop):
-        return counter_values(op) != range(0) and (loops_run or has_signed_bounds(op))
+        counts = counter_values(op)
+        return loops_run or has_signed_bounds(op) if counts is None else bool(counts)
     return isinstance(trait, RunsOnce) and not isinstance(trait, Branches)

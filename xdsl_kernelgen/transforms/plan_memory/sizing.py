@@ -44,9 +44,12 @@ class Sizing:
             return byte_size(buffer.type)
         if (element := element_size(buffer.type.element_type)) is None:
             return None
+        return self._for_each_run(op, element * symbols.product(self.shape_of(op, buffer)))
+
+    def shape_of(self, op: Operation, buffer: SSAValue[MemRefType]) -> tuple[Number, ...]:
+        """Its sizes in the run of `op` at hand."""
         axes = range(buffer.type.get_num_dims())
-        shape = [symbols.as_size(self.sizes.at(op, buffer, axis)) for axis in axes]
-        return self._for_each_run(op, element * symbols.product(shape))
+        return tuple(symbols.as_size(self.sizes.at(op, buffer, axis)) for axis in axes)
 
     def of_call(self, call: Operation, size: Number) -> Number | None:
         """For a size that the callee knows on entry."""

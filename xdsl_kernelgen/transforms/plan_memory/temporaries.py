@@ -76,6 +76,10 @@ class Temporary:
         return (self.bytes or 0,)
 
     @cached_property
+    def shape(self) -> tuple[Number, ...]:
+        return self.memory.sizing.shape_of(self.alloc, self.alloc.memref)
+
+    @cached_property
     def alignment(self) -> int:
         """A program may rely on what `malloc` gives."""
         return max(allocation_alignment(self.alloc), MALLOC_ALIGNMENT)
