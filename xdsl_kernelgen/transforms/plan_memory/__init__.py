@@ -74,7 +74,7 @@ class PlanMemoryPass(ReportingPass):
                 for each in plan.functions:
                     explainer.add_function(each, planner.obstacle(each.memory.function))
                 changed = [each for each in plan.functions if _carry_out(each, explainer, symbols)]
-                if not changed or not any(each.may_gain_more for each in plan.functions):
+                if not changed or not plan.may_gain_more:
                     break
         explainer.finish()
 

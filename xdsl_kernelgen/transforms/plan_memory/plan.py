@@ -41,7 +41,8 @@ class MemoryPlan:
     @property
     def may_gain_more(self) -> bool:
         """Whether a plan for the result could join what this one keeps apart."""
-        return self.gave_up_an_arena or len(self.on_the_heap) > 1
+        is_left = any(each.root.returned_by is None for each in self.temporaries_left)
+        return is_left or self.gave_up_an_arena or len(self.on_the_heap) > 1
 
     @property
     def on_the_heap(self) -> list[Arena]:

@@ -75,6 +75,7 @@ class ModulePlan(NamedTuple):
     before: Peaks
     after: Peaks
     lower_bound: Peaks
+    may_gain_more: bool
 
 
 class Planner:
@@ -113,7 +114,9 @@ class Planner:
             before.add(memory, figures.allocated(memory.temporaries.values()))
             live = [each for arena in plan.arenas for each in figures.live_in(arena)]
             least.add(memory, live + figures.needed(plan.temporaries_left, plan.to_shorten))
-        return ModulePlan([self._plans[each] for each in self._memories], before, after, least)
+        plans = [self._plans[each] for each in self._memories]
+        may_gain_more = bool(self._keep_their_own) or any(each.may_gain_more for each in plans)
+        return ModulePlan(plans, before, after, least, may_gain_more)
 
     def _plan_function(self, memory: FunctionMemory, after: Peaks) -> dict[Operation, Refusal]:
         """Returns the callees to which it cannot lend an arena."""
