@@ -64,14 +64,19 @@ def test_generated_libraries(batch):
         (CopyCleanupPass(), "fill_without_linalg", "its module has no linalg op"),
         (CopyCleanupPass(), "hoist_before_dealloc", "before 'func.call' at 17:3 frees"),
         (PlanMemoryPass(), "arena_before_dealloc", "what 'memref.alloc' at 13:10 takes"),
-        (PlanMemoryPass(), "recursion_peak", "could take more than its buffers do"),
-        (PlanMemoryPass(), "free_after_terminator", "inside 'scf.reduce'"),
+        (PlanMemoryPass(), "recursion_peak", "what 'func.call' at 15:10 takes"),
     ],
 )
 def test_what_would_do_harm_is_left_alone(rewrite, name, reason):
     output, remarks = after(rewrite, hazard(name))
     assert output == kg.to_text(kg.parse(hazard(name)))
     assert reason in remarks
+
+
+def test_nothing_is_freed_after_a_terminator():
+    output, remarks = after(PlanMemoryPass(), hazard("free_after_terminator"))
+    assert "inside 'scf.reduce'" in remarks
+    assert "memref.dealloc" not in output
 
 
 def test_a_reshape_is_not_made_again_once_its_shape_is_dead():

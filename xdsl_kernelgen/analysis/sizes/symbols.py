@@ -245,6 +245,17 @@ def constant_bound(number: Number) -> float:
     return min(bounds) if symbol.kind == "min" else max(bounds)
 
 
+def bounded(size: Number, is_exact: Callable[[Number], bool] = lambda _: False) -> Number:
+    """`size`, with its constant bound in place of each symbol that has one, unless it `is_exact`."""
+
+    def replacement(symbol: Symbol) -> Number:
+        number = as_number(symbol)
+        bound = constant_bound(number)
+        return number if bound == math.inf or is_exact(number) else int(bound)
+
+    return substituted(size, replacement)
+
+
 def unchecked_symbols(*sizes: Number) -> set[Symbol]:
     """Those that may be absurdly large where the program does not allocate with them."""
     symbols = (symbol for size in sizes for symbol in symbols_of(size))

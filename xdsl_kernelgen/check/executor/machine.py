@@ -238,9 +238,12 @@ class Machine(Interpreter):
         height = len(self._stack)
         yield
         while len(self._stack) > height:
-            allocation = self._stack.pop()
-            allocation.alive = False
-            self._bytes -= allocation.data.size
+            self.release(self._stack.pop())
+
+    def release(self, allocation: RuntimeAllocation) -> None:
+        """Its lifetime has ended."""
+        allocation.alive = False
+        self._bytes -= allocation.data.size
 
     def symbol(self, user: Operation, reference: Any) -> Operation:
         found = self.program.lookup(user, reference)
@@ -310,7 +313,7 @@ class Machine(Interpreter):
     def free(self, buffer: Buffer) -> None:
         buffer.allocation.free()
         self.heap.pop(buffer.allocation, None)
-        self._bytes -= buffer.allocation.data.size
+        self.release(buffer.allocation)
 
     def new_buffer(
         self,

@@ -260,12 +260,15 @@ class ProofMachine(Machine):
         for loop in self.parallel_loops:
             loop.note_free(buffer.allocation)
         super().free(buffer)
-        self.memory.release(buffer.allocation)
         self.bans = [
             ban
             for ban in self.bans
             if ban.buffer.allocation.alive and (ban.while_alive or ban.buffer).allocation.alive
         ]
+
+    def release(self, allocation: RuntimeAllocation) -> None:
+        super().release(allocation)
+        self.memory.release(allocation)
 
     def global_buffer(self, name: str) -> Buffer:
         if name not in self.globals:

@@ -60,7 +60,9 @@ class Grouping:
         order = self._memory.order
         if not order.has_parallel_loop:
             return [*members]
-        loops = [op for op in order.ops if trait_of(op, ParallelLoop) and iterations(op)]
+        # The threads of a loop with a `mapping` may be on a device that cannot see the arena.
+        parallel = (op for op in order.ops if trait_of(op, ParallelLoop))
+        loops = [op for op in parallel if iterations(op) and not op.get_attr_or_prop("mapping")]
         inside: dict[Operation | None, list[Member]] = {loop: [] for loop in loops}
         rest: list[Member] = []
 

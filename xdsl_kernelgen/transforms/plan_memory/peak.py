@@ -36,7 +36,7 @@ from xdsl_kernelgen.analysis.sizes.polynomials import (
     terms_of,
     termwise,
 )
-from xdsl_kernelgen.analysis.sizes.symbols import evaluated, unchecked_symbols
+from xdsl_kernelgen.analysis.sizes.symbols import bounded, evaluated, unchecked_symbols
 from xdsl_kernelgen.opdefs.facts import constant_int, trait_of
 from xdsl_kernelgen.opdefs.traits.regions import Branches, ParallelLoop
 from xdsl_kernelgen.transforms.plan_memory.allocations import (
@@ -126,7 +126,8 @@ class PeakBounds:
         """If nothing is ever freed, each run of the scope adds to the heap."""
         memory, scope = arenas[0].memory, arenas[0].scope
         runs_once = scope is memory.body and memory.function not in self.of_function
-        own = (each._replace(first_free=NEVER) for each in replaced if not each.passed_on)
+        allocs = (each for each in replaced if not each.op.regions)
+        own = (each._replace(first_free=NEVER) for each in allocs)
         leaked = _SureBytes(memory, on_worst_path=runs_once).total(own, scope, until=NEVER)
         unfreed = (arena for arena in arenas if not arena.is_freed)
         return not _fits(_together(unfreed, with_gaps=not runs_once), (leaked.at(NEVER),))
@@ -156,7 +157,9 @@ def _on_top_of(held: Sequence[Allocation]) -> Refusal:
 
 
 def _fits(size: Maximum, limit: Maximum) -> bool:
-    return all(any(at_most(each, room) for room in limit) for each in size)
+    return all(
+        any(at_most(each, room) or at_most(bounded(each), room) for room in limit) for each in size
+    )
 
 
 def _together(arenas: Iterable[Arena], *, with_gaps: bool = False) -> Maximum:
@@ -229,6 +232,11 @@ class _SureBytes:
                 held.append(each.surely_held(on_worst_path=self._on_worst_path))
             elif block not in scope and (op := block.parent_op()) is not None:
                 branches.setdefault(op, {}).setdefault(block, []).append(each)
+            elif self._on_worst_path and until is None and each.op.parent is block:
+                # Some path runs this block, with all that is sure to be held there.
+                start, end, size = each.surely_held(on_worst_path=True)
+                if isinstance(size, int):
+                    held.append(Held(start, min(end, self._memory.order.block_end(block)), size))
         for op, inside in branches.items():
             if depth and _may_take_each_branch(op):
                 scopes = self._memory.scopes

@@ -60,7 +60,10 @@ class Sizing:
         if isinstance(exact, int):
             return exact
         size = symbols.substituted(exact, lambda symbol: self._in_first_iteration(op, symbol))
-        bounded = symbols.substituted(size, self._bounded)
+        if self._bounds is Bounds.ALL:
+            bounded = symbols.bounded(size)
+        else:
+            bounded = symbols.bounded(size, is_exact=self.sizes.is_known_on_entry)
         is_small = isinstance(bounded, int) and bounded <= SMALL
         if is_small or self._bounds is not Bounds.SMALL_AND_LATE:
             size = bounded
@@ -81,12 +84,6 @@ class Sizing:
 
         number = symbols.as_number(symbol)
         return symbols.substituted(number, start) if _never_grows(number) else number
-
-    def _bounded(self, symbol: Symbol) -> Number:
-        number = symbols.as_number(symbol)
-        bound = symbols.constant_bound(number)
-        is_exact = self.sizes.is_known_on_entry(number) and self._bounds is not Bounds.ALL
-        return number if is_exact or bound == math.inf else int(bound)
 
     def _whether_loops_run(self, op: Operation) -> Number:
         """One or zero. A loop that does not run may have been given any number for a size."""

@@ -26,11 +26,7 @@ func.func @out_of_sight(%x: !m) -> (!m, tensor<16xf32>) {
 func.func @freed(%x: !m, %which: i1) -> i1 {
   %by_a_call = memref.alloc() : !m // expected-remark {{'func.call' at 28:3 may or may not free it}}
   func.call @release(%by_a_call) : (!m) -> ()
-  %sometimes = memref.alloc() : !m // expected-remark {{'memref.dealloc' at 31:5 may or may not free it}}
-  scf.if %which {
-    memref.dealloc %sometimes : !m
-  }
-  %perhaps = memref.alloc() : !m // expected-remark {{'memref.dealloc' at 35:3 may or may not free it}}
+  %perhaps = memref.alloc() : !m // expected-remark {{'memref.dealloc' at 31:3 may free it, or a buffer that is in no arena}}
   %either = arith.select %which, %perhaps, %x : !m
   memref.dealloc %either : !m
   %too_soon = memref.alloc() : !m // expected-remark {{it is used after 'memref.dealloc'}}
@@ -43,12 +39,12 @@ func.func @freed(%x: !m, %which: i1) -> i1 {
 }
 
 func.func @passed_on(%x: !m, %n: index) {
-  %last = scf.for %i = %n to %n step %n iter_args(%old = %x) -> !m {
-    %new = memref.alloc() : !m // expected-remark {{'scf.yield' at 49:5 passes it on}}
-    linalg.exp ins(%old : !m) outs(%new : !m)
-    scf.yield %new : !m
+  %last:2 = scf.for %i = %n to %n step %n iter_args(%old = %x, %older = %x) -> (!m, !m) {
+    %new = memref.alloc() : !m // expected-remark {{'scf.for' at 42:13 may keep it for more than one iteration}}
+    linalg.exp ins(%older : !m) outs(%new : !m)
+    scf.yield %new, %old : !m, !m
   }
-  %later = memref.alloc() : !m // expected-remark {{uses it in another block}}
+  %later = memref.alloc() : !m // expected-remark {{uses it in another block, and nothing frees it}}
   cf.br ^next
 ^next:
   memref.copy %later, %x : !m to !m
@@ -65,7 +61,7 @@ func.func @no_view_fits() {
 }
 
 func.func private @hungry(%x: !m) {
-  %t = memref.alloc() : !m // expected-remark {{no other buffer}}
+  %t = memref.alloc() {my.note} : !m // expected-remark {{would be lost}}
   memref.copy %x, %t : !m to !m
   memref.dealloc %t : !m
   return

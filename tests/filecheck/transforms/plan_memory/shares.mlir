@@ -15,7 +15,7 @@
 // CHECK-NEXT:  memref.dealloc %[[ARENA]]
 // CHECK-NEXT:  return
 func.func @chain(%x: !m) {
-  // expected-remark @+1 {{an arena of 128 B replaces 3 buffers of 192 B; at most 128 B are live at once}}
+  // expected-remark @+1 {{an arena of 128 B replaces 3 buffers of 192 B; at most 128 B are live at once, at 'linalg.transpose' at 23:3: 64 B from 19:8, 64 B from 20:8}}
   %a = memref.alloc() : !m
   %b = memref.alloc() {alignment = 64} : !m
   %c = memref.alloc() : !m
@@ -134,7 +134,7 @@ func.func @spaces(%byte: i8, %i: index, %vector: vector<8xf32>) -> (i8, i8, i8, 
 
 // -----
 
-// What has no static size is allocated late and freed early.
+// What is in no arena is allocated late and freed early.
 
 !m = memref<?xf32>
 // CHECK-LABEL: @dynamic
@@ -145,7 +145,7 @@ func.func @spaces(%byte: i8, %i: index, %vector: vector<8xf32>) -> (i8, i8, i8, 
 // CHECK-NEXT:  memref.dealloc
 // CHECK-NEXT:  linalg.log
 func.func @dynamic(%x: !m, %n: index) {
-  // expected-remark @+1 {{allocated late and freed early, but not planned: its size is known only at run time}}
+  // expected-remark @+1 {{allocated late and freed early, but not planned: no other buffer could share its memory}}
   %t = memref.alloc(%n) : !m
   linalg.abs ins(%x : !m) outs(%x : !m)
   linalg.exp ins(%x : !m) outs(%t : !m)

@@ -1,0 +1,20 @@
+func.func private @layer(%x: memref<16x16xf32>, %w: memref<16x16xf32>, %o: memref<16x16xf32>) {
+  %z = arith.constant 0.0 : f32
+  %a = memref.alloc() : memref<16x16xf32>
+  linalg.fill ins(%z : f32) outs(%a : memref<16x16xf32>)
+  linalg.matmul ins(%x, %w : memref<16x16xf32>, memref<16x16xf32>) outs(%a : memref<16x16xf32>)
+  linalg.fill ins(%z : f32) outs(%o : memref<16x16xf32>)
+  linalg.matmul ins(%a, %w : memref<16x16xf32>, memref<16x16xf32>) outs(%o : memref<16x16xf32>)
+  memref.dealloc %a : memref<16x16xf32>
+  return
+}
+func.func @net(%x: memref<16x16xf32>, %w: memref<16x16xf32>, %o: memref<16x16xf32>) {
+  %a = memref.alloc() : memref<16x16xf32>
+  %b = memref.alloc() : memref<16x16xf32>
+  call @layer(%x, %w, %a) : (memref<16x16xf32>, memref<16x16xf32>, memref<16x16xf32>) -> ()
+  call @layer(%a, %w, %b) : (memref<16x16xf32>, memref<16x16xf32>, memref<16x16xf32>) -> ()
+  call @layer(%b, %w, %o) : (memref<16x16xf32>, memref<16x16xf32>, memref<16x16xf32>) -> ()
+  memref.dealloc %a : memref<16x16xf32>
+  memref.dealloc %b : memref<16x16xf32>
+  return
+}

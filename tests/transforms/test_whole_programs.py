@@ -1,0 +1,434 @@
+"""`plan-memory` on dynamic sizes, calls, loop state, branches, blocks and parallel loops.
+
+Each sketch lists the allocations that remain, and the checker runs it before and after the pass.
+"""
+
+import pytest
+
+import xdsl_kernelgen as kg
+from tests.properties import check_properties
+from tests.support import data_path
+from tests.transforms import native_planning
+from tests.transforms.sketches import TYPES, allocations, planned, program
+from xdsl_kernelgen.check import check_equivalence
+from xdsl_kernelgen.transforms.copy_cleanup import CopyCleanupPass
+from xdsl_kernelgen.transforms.plan_memory import PlanMemoryPass
+
+PASS = PlanMemoryPass()
+LOOP = "scf.for %i = %c0 to %c5 step %c1"
+LOADED = """%word = memref.load %x[%c0, %c0] : !m ; %seven = arith.constant 7 : i32
+%low = arith.andi %word, %seven : i32 ; %late = arith.index_cast %low : i32 to index"""
+ROOM = "new r1 ; new r2 ; new r3 ; new r4 ; use r1 r2 r3 r4 ; free r1 r2 r3 r4"
+"""A peak of four buffers, under which an arena is not refused."""
+
+
+def carrying(body, *, first="a", more="", types="!m", results="%last"):
+    return f"{results} = {LOOP} iter_args(%old = %{first}{more}) -> ({types}) {{ ; {body} ; }}"
+
+
+def branch_loop(body, *, entry="%a", passed="%b"):
+    """A loop of blocks that runs five times, and carries `%old`."""
+    return f"""cf.br ^head(%c0, {entry} : index, !m)
+    ^head(%i: index, %old: !m):
+    %more = arith.cmpi slt, %i, %c5 : index
+    cf.cond_br %more, ^body, ^exit
+    ^body: ; {body}
+    %next = arith.addi %i, %c1 : index
+    cf.br ^head(%next, {passed} : index, !m)
+    ^exit:"""
+
+
+def threads(body, count=4, mapping=""):
+    return f"scf.forall (%i) in ({count}) {{ ; {body} ; }} {mapping}"
+
+
+IN_THREAD = """%t = memref.alloc() : memref<4xi32>
+%v = memref.load %x[%i, %c0] : !m ; memref.store %v, %t[%c1] : memref<4xi32>
+%w = memref.load %t[%c1] : memref<4xi32> ; memref.store %w, %x[%i, %c1] : !m
+memref.dealloc %t : memref<4xi32>"""
+
+SKETCHES = {
+    # Dynamic sizes
+    "one size": ("mix dx da ; mix da db ; mix db dc ; use dc", ["?"]),
+    "static and dynamic": ("new a ; new da %n ; new b ; use a da b ; new db %n ; use db a", ["?"]),
+    "two sizes": (
+        "%m = arith.addi %n, %c3 : index ; new da %n ; new db %m ; new dc %n ; use da db dc",
+        ["?"],
+    ),
+    "odd rows are aligned": (
+        """%a = memref.alloc(%n) : memref<?xi8> ; %b = memref.alloc(%n) : memref<?xi8>
+        %one = arith.constant 1 : i8 ; %two = arith.constant 2 : i8
+        %odd = memref.alloc() : memref<3xi8> ; linalg.fill ins(%two : i8) outs(%odd : memref<3xi8>)
+        linalg.fill ins(%one : i8) outs(%a : memref<?xi8>)
+        linalg.fill ins(%two : i8) outs(%b : memref<?xi8>)
+        %aligned = memref.assume_alignment %b, 16 : memref<?xi8>
+        %first = memref.assume_alignment %a, 16 : memref<?xi8>
+        scf.for %i = %c0 to %n step %c1 {
+        %u = memref.load %first[%i] : memref<?xi8> ; %v = memref.load %aligned[%i] : memref<?xi8>
+        %w = memref.load %odd[%c2] : memref<3xi8>
+        vector.print %u : i8 ; vector.print %v : i8 ; vector.print %w : i8 ; }""",
+        ["?"],
+    ),
+    "a late size": (
+        f"new a ; mix a b ; use b ; {LOADED} ; new da %late ; mix da db ; use db",
+        [128, "?"],
+    ),
+    "a size that is checked first": (
+        """new a ; mix a b ; use b ; %small = arith.cmpi slt, %k, %c5 : index
+        cf.assert %small, "too large" ; new da %k ; mix da db ; use db""",
+        [128, "?"],
+    ),
+    "a loop that does not run may have any size": (
+        """new a ; use a ; %huge = arith.cmpi ugt, %k, %c5 : index
+        %trips = arith.select %huge, %c0, %c2 : index
+        scf.for %i = %c0 to %n step %c1 { ; new da %k ; mix da db ; use db a ; }""",
+        ["?"],
+    ),
+    "a size that grows in a loop": (
+        f"{LOOP} {{ ; %m = arith.minsi %i, %n : index ; new da %m ; mix da db ; use db ; }}",
+        ["?"],
+    ),
+    "a tile": (
+        f"""{LOOP} {{ ; %m = affine.min affine_map<(i) -> (5 - i, 3)>(%i)
+        new da %m ; mix da db ; use db ; }}""",
+        [96],
+    ),
+    "a size that grows up to a bound": (
+        f"""{LOOP} {{ ; %m = affine.min affine_map<(i) -> (i + 1, 3)>(%i)
+        new da %m ; mix da db ; use db ; }}""",
+        [96],
+    ),
+    "a large bound is not taken": (
+        f"""{LOADED} ; %bound = arith.constant 100000 : index
+        %m = arith.minsi %late, %bound : index ; new da %m ; mix da db ; use db""",
+        ["?"],
+    ),
+    "a dynamic buffer that nothing reads": (
+        """%t = memref.alloc(%n) : !d ; %v = memref.load %sum[] : !sum
+        scf.for %i = %c0 to %n step %c1 { ; memref.store %v, %t[%i, %c0] : !d ; }""",
+        [],
+    ),
+    # The state of a loop
+    "two slots, one with the first state": (
+        f"new a ; {carrying('mix old b ; scf.yield %b : !m')} ; use last",
+        [128],
+    ),
+    "the first state is an argument": (
+        f"{carrying('mix old b ; scf.yield %b : !m', first='x')} ; use last",
+        [128],
+    ),
+    "one slot": (
+        f"{carrying('use old ; new b ; scf.yield %b : !m', first='x')} ; use last",
+        [64],
+    ),
+    "the first state is used in the loop": (
+        f"new a ; {carrying('mix old b ; use a ; scf.yield %b : !m')} ; use last",
+        [192],
+    ),
+    "the first state is used later": (
+        f"new a ; {carrying('mix old b ; scf.yield %b : !m')} ; use last a",
+        [192],
+    ),
+    "the first state is passed on": (
+        "new a ; "
+        + carrying(
+            "mix old b ; use kept ; scf.yield %b, %kept : !m, !m",
+            more=", %kept = %a",
+            types="!m, !m",
+            results="%last, %unused",
+        ),
+        [192],
+    ),
+    "the loop starts again from its first state": (
+        f"""new a ; scf.for %j = %c0 to %c2 step %c1 {{
+        {carrying("mix old b ; scf.yield %b : !m")} ; use last ; }}""",
+        [192],
+    ),
+    "a state that lives for three iterations": (
+        carrying(
+            "mix old b ; use older ; scf.yield %b, %old : !m, !m",
+            first="x",
+            more=", %older = %x",
+            types="!m, !m",
+            results="%last, %unused",
+        ),
+        ["!m"],
+    ),
+    "a state of two loops": (
+        f"""%end = scf.for %j = %c0 to %c3 step %c1 iter_args(%outer = %x) -> (!m) {{
+        {carrying("mix old b ; scf.yield %b : !m", first="outer")} ; scf.yield %last : !m ; }}
+        use end""",
+        ["!m"],
+    ),
+    "a state that grows": (
+        f"""%dlast = {LOOP} iter_args(%dold = %dx) -> (!d) {{
+        new db %i ; use dold ; scf.yield %db : !d ; }} ; use dlast""",
+        ["!d"],
+    ),
+    "a dynamic state": (
+        f"""%dlast = {LOOP} iter_args(%dold = %dx) -> (!d) {{
+        mix dold db ; scf.yield %db : !d ; }} ; use dlast""",
+        ["?"],
+    ),
+    "scf.while": (
+        """new a ; %last, %count = scf.while (%s = %a, %i = %c0) : (!m, index) -> (!m, index) {
+        %more = arith.cmpi slt, %i, %c5 : index ; scf.condition(%more) %s, %i : !m, index
+        } do { ; ^bb0(%old: !m, %j: index): ; mix old b ; %next = arith.addi %j, %c1 : index
+        scf.yield %b, %next : !m, index ; } ; use last""",
+        [128],
+    ),
+    "affine.for": (
+        """new a ; %last = affine.for %i = 0 to 5 iter_args(%old = %a) -> (!m) {
+        mix old b ; affine.yield %b : !m ; } ; use last""",
+        [128],
+    ),
+    "a loop of blocks": (
+        f"new a ; {branch_loop('mix old b ; free old')} ; use old ; free old",
+        [128],
+    ),
+    # Frees
+    "a flag says whether the state is owned": (
+        carrying(
+            "mix old b ; scf.if %owned { ; free old ; } ; scf.yield %b, %true : !m, i1",
+            first="x",
+            more=", %owned = %false",
+            types="!m, i1",
+            results="%last, %owns",
+        )
+        + " ; use last ; scf.if %owns { ; free last ; }",
+        [128],
+    ),
+    "a flag says that an argument is owned": (
+        carrying(
+            "mix old b ; scf.if %owned { ; } else { ; free old ; } ; scf.yield %b, %false : !m, i1",
+            first="x",
+            more=", %owned = %false",
+            types="!m, i1",
+            results="%last, %owns",
+        )
+        + " ; use last ; free last",
+        ["!m"],
+    ),
+    "a free of one of two": (
+        """new a ; new b ; %s = arith.select %p, %a, %b : !m ; %t = arith.select %p, %b, %a : !m
+        use s t ; free s t""",
+        [128],
+    ),
+    "a free that is shared with a buffer that stays": (
+        """new a ; %b = memref.alloc() {my.note} : !m ; memref.copy %x, %b : !m to !m
+        %s = arith.select %p, %a, %b : !m ; %t = arith.select %p, %b, %a : !m
+        use s t ; new c ; use c ; free s t c""",
+        ["!m", "!m", "!m"],
+    ),
+    "addresses that decide a free": (
+        """new a ; new b ; %s = arith.select %p, %a, %b : !m ; use s ; new c ; use c
+        %u = memref.extract_aligned_pointer_as_index %a : !m -> index
+        %v = memref.extract_aligned_pointer_as_index %s : !m -> index
+        %other = arith.cmpi ne, %u, %v : index
+        scf.if %other { ; free s ; } else { ; free b ; } ; free a c""",
+        [128],
+    ),
+    "addresses that decide more": (
+        """new a ; use a ; new b ; use b
+        %u = memref.extract_aligned_pointer_as_index %a : !m -> index
+        %v = memref.extract_aligned_pointer_as_index %b : !m -> index
+        %other = arith.cmpi ne, %u, %v : index ; scf.if %other { ; use x ; } ; free a b""",
+        ["!m", "!m"],
+    ),
+    "a comparison of addresses that the caller sees": (
+        """new a ; use a ; new b ; use b
+        %u = memref.extract_aligned_pointer_as_index %a : !m -> index
+        %v = memref.extract_aligned_pointer_as_index %b : !m -> index
+        %other = arith.cmpi ne, %u, %v : index
+        %flag = memref.get_global @flag : memref<i1> ; memref.store %other, %flag[] : memref<i1>
+        free a b""",
+        ["!m", "!m"],
+    ),
+    # Branches
+    "the results of branches": (
+        """new a ; %r = scf.if %p -> !m { ; mix a b ; scf.yield %b : !m
+        } else { ; mix a c ; scf.yield %c : !m ; } ; mix r e ; use e ; free a r e""",
+        [128],
+    ),
+    "a branch that yields an older buffer": (
+        """new a ; %r = scf.if %p -> !m { ; mix a b ; scf.yield %b : !m
+        } else { ; scf.yield %a : !m ; } ; use a r""",
+        [128],
+    ),
+    "a result outlives its branch": (
+        """%r = scf.if %p -> !m { ; new a ; scf.yield %a : !m ; } else { ; scf.yield %x : !m ; }
+        new b ; use b r""",
+        [128],
+    ),
+    "branches that replace a state": (
+        f"""{ROOM}
+        %last = {LOOP} iter_args(%old = %x) -> (!m) {{ ; %r = scf.if %p -> !m {{
+        mix old b ; scf.yield %b : !m ; }} else {{ ; mix old c ; scf.yield %c : !m ; }}
+        scf.yield %r : !m ; }} ; use last""",
+        [256],
+    ),
+    # Blocks
+    "a buffer is live around a loop of blocks": (
+        f"""new a ; {branch_loop("use a ; new b ; use b ; free b", entry="%x", passed="%x")}
+        free a""",
+        [128],
+    ),
+    "a buffer is first written in a loop of blocks": (
+        f"""%a = memref.alloc() : !m ; {
+            branch_loop(
+                '''new b ; use b ; free b ; %again = arith.cmpi ne, %i, %c0 : index
+                scf.if %again { ; use a ; } ; memref.copy %x, %a : !m to !m''',
+                entry="%x",
+                passed="%x",
+            )
+        } ; free a""",
+        [128],
+    ),
+    "an early return": (
+        f"""new a ; cf.cond_br %p, ^early, ^on ; ^early: ; use a ; free a ; return
+        ^on: ; mix a b ; use b ; free a b ; {ROOM}""",
+        [256],
+    ),
+    "a block that may be skipped": (
+        f"""cf.cond_br %p, ^some, ^last ; ^some: ; new a ; use a ; free a ; cf.br ^last
+        ^last: ; {ROOM}""",
+        [256],
+    ),
+    # Parallel loops
+    "a slice for each thread": (f"{ROOM} ; {threads(IN_THREAD)}", [256]),
+    "a few threads use the stack": (threads(IN_THREAD), ["stack 16"]),
+    "the stack would grow with a loop": (
+        f"scf.for %j = %c0 to %n step %c1 {{ ; {threads(IN_THREAD)} ; }}",
+        ["!m"],
+    ),
+    "the threads may be on a device": (
+        f"{ROOM} ; {threads(IN_THREAD, mapping='{mapping = [#gpu.thread<x>]}')}",
+        [256, "!m"],
+    ),
+}
+FLAG = 'memref.global "public" @flag : memref<i1> = dense<false>\n'
+
+
+@pytest.mark.parametrize("name", SKETCHES)
+def test_a_sketch(name):
+    body, expected = SKETCHES[name]
+    text = program(body) + FLAG
+    module, _ = planned(PASS, text)
+    assert allocations(module) == expected
+    if "is owned" not in name or "argument" not in name:  # That one frees its argument.
+        check_properties(PASS, text)
+
+
+def test_ops_go_in_place_if_their_sizes_are_seen_to_be_equal():
+    sizes = "%m = arith.maxsi %k, %c0 : index ; %same = arith.cmpi eq, %m, %n : index"
+    body = "map dx da ; map da db %m ; use db"
+    checked = program(f'{sizes} ; cf.assert %same, "unequal" ; {body}')
+    assert planned(PASS, checked)[1].summary["ops_in_place"] == 1
+    assert planned(PASS, program(f"{sizes} ; {body}"))[1].summary["ops_in_place"] == 0
+
+
+def test_threads_with_other_bounds_get_slices_of_their_own():
+    loop = f"scf.forall (%i, %j) = (1, 0) to (4, 1) step (2, 1) {{ ; {IN_THREAD} ; }}"
+    text = program(f"{ROOM} ; {loop} ; {threads(IN_THREAD)}")
+    verdict = check_equivalence(kg.parse(text), planned(PASS, text)[0], assume_noalias=True)
+    assert verdict.proved, str(verdict)
+
+
+CALLS = {
+    "a callee called twice": (
+        {"body": "new a ; call g ; use a ; call g ; free a", "g": "new b ; use b ; free b"},
+        [128],
+    ),
+    "through a function with no buffers": (
+        {"body": f"{LOOP} {{ ; call g ; }}", "g": "call h", "h": "mix dx da ; use da ; free da"},
+        ["?"],
+    ),
+    "a caller that has no room": (
+        {
+            "body": "call g ; %a = memref.alloc() {my.note} : !m ; memref.copy %x, %a : !m to !m",
+            "g": "new b ; mix b c ; use c",
+        },
+        ["!m", 128],
+    ),
+    "a callee that takes more than its arena": (
+        {
+            "body": "new a ; use a ; free a ; call g ; new b ; use b ; free b",
+            "g": """new c ; use c ; free c ; %e = memref.alloc() {my.note} : !m
+            memref.copy %x, %e : !m to !m ; use e ; free e""",
+        },
+        ["!m", "!m", "!m", "!m"],
+    ),
+    "recursion": (
+        {
+            "body": "new a ; use a ; call g",
+            "g": f"""new b ; mix b c ; use c ; free b c ; scf.if %p {{
+            func.call @g(%x, %dx, %sum, %false, %q, %k) : ({TYPES}) -> () ; }}""",
+        },
+        ["!m", 128],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_a_callee_gets_its_arena_from_its_callers(name):
+    functions, expected = CALLS[name]
+    text = program(**functions)
+    assert allocations(planned(PASS, text)[0]) == expected
+    check_properties(PASS, text)
+
+
+def test_a_public_callee_keeps_its_type():
+    text = program("new a ; call g ; use a", g="new b ; mix b c ; use c").replace("private ", "")
+    module, _ = planned(PASS, text)
+    assert [len(op.args) for op in module.ops] == [6, 6]
+
+
+def test_a_recursive_function_has_no_arena_on_the_stack():
+    again = f"scf.if %p {{ ; func.call @f(%x, %dx, %sum, %false, %q, %k) : ({TYPES}) -> () ; }}"
+    assert allocations(planned(PASS, program(f"{threads(IN_THREAD)} ; {again}"))[0]) == ["!m"]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected", "peak"),
+    [
+        ("blocks", [4096], 4096),
+        ("bounded_size", [320], 320),
+        ("callee_arena", [3072], 3072),
+        ("conditional_free", [3072], 3072),
+        ("dynamic_batch", ["?"], 2 * 16 * 256),
+        ("dynamic_pool", ["?"], 2 * 16 * 64),
+        ("heap_free", [2048], 2048),
+        ("partial_tile", [1024], 1024),
+        ("passed_on", [2048], 2048),
+        ("scan_state", [6144], 6144),
+    ],
+)
+def test_a_case_ends_with_one_arena(name, expected, peak):
+    text = data_path(f"cases/planning/{name}.mlir").read_text()
+    module, report = planned(PlanMemoryPass(sizes=(16,)), text)
+    assert (allocations(module), report.summary["peak_bytes_after"]) == (expected, peak)
+    verdict = check_equivalence(kg.parse(text), module, time_budget=5)
+    assert verdict.proved, str(verdict)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "path", sorted(data_path("pipelines").glob("*.mlir")), ids=lambda p: p.stem
+)
+def test_a_network_from_a_real_pipeline_has_one_arena(path):
+    CopyCleanupPass().run(module := kg.read(path))
+    summary = PlanMemoryPass(sizes=(2, 64)).run(module).summary
+    assert len(allocations(module)) == 1
+    assert summary["peak_bytes_after"] <= 1.15 * summary["lower_bound_bytes"]
+
+
+@pytest.mark.native
+@pytest.mark.parametrize("arena", ["heap", "global", "argument", "none"])
+def test_generated_programs_run_the_same(arena):
+    counts = native_planning.compare(range(15), PlanMemoryPass(arena=arena))
+    assert counts["allocations after"] < counts["allocations before"]
+
+
+@pytest.mark.native
+def test_generated_programs_under_valgrind():
+    assert native_planning.compare(range(15, 18), PASS, under_valgrind=True)["programs"] == 3
