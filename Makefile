@@ -55,6 +55,8 @@ fuzz-native: $(VENV)/.dev native
 	$(BIN)/python -m tests.transforms.native_buffers
 	$(BIN)/python -m tests.transforms.native_memory
 	$(BIN)/python -m tests.transforms.native_libraries
+	$(BIN)/python -m tests.transforms.native_planning
+	$(BIN)/python -m tests.transforms.native_fusion
 	$(BIN)/python -m tests.transforms.native_loops
 	$(BIN)/python -m tests.transforms.native_models
 
@@ -77,6 +79,7 @@ bench: $(VENV)/.dev native
 	$(BIN)/python -m benchmarks.copy_kernels
 	$(BIN)/python -m benchmarks.networks
 	$(BIN)/python -m benchmarks.memory
+	$(BIN)/python -m benchmarks.packing
 	$(BIN)/python -m benchmarks.checker
 	$(BIN)/python -m benchmarks.tflite_models
 

@@ -343,6 +343,54 @@ def lmhlo_nests(n):
     return _function("(%p: memref<i1>, %q: memref<i1>)", [*nest * len(_nests(n, 200, 4)), "return"])
 
 
+def private_call_chain(n):
+    text = copy_call_chain(n)
+    return text.replace("func.func ", "func.func private ", text.count("func.func ") - 1)
+
+
+def dynamic_chain(n):
+    """Buffers of three sizes in turn, each of which is read by the next but two of its size."""
+    d = "memref<?xf32>"
+    lines = ["%c0 = arith.constant 0 : index"]
+    for i in range(n // 3):
+        older, newer = (f"%t{i - back}" if i >= back else f"%x{i % 3}" for back in (9, 3))
+        lines += [
+            f"%n{i} = memref.dim {newer}, %c0 : {d}",
+            f"%t{i} = memref.alloc(%n{i}) : {d}",
+            f"linalg.add ins({older}, {newer} : {d}, {d}) outs(%t{i} : {d})",
+        ]
+    return _function(f"(%x0: {d}, %x1: {d}, %x2: {d})", [*lines, "return"])
+
+
+def scans_and_branches(n):
+    lines, value = [], "%x"
+    for i in range(n // 12):
+        lines += [
+            f"%s{i} = scf.for %i = %n to %n step %n iter_args(%old = {value}) -> {_M} {{",
+            *(f"%new = memref.alloc() : {_M}", _copy("%old", "%new"), f"scf.yield %new : {_M}"),
+            f"}}\n%r{i} = scf.if %p -> {_M} {{",
+            *(f"%a = memref.alloc() : {_M}", _copy(f"%s{i}", "%a"), f"scf.yield %a : {_M}"),
+            "} else {",
+            *(f"%b = memref.alloc() : {_M}", _copy("%x", "%b"), f"scf.yield %b : {_M}"),
+            "}",
+        ]
+        value = f"%r{i}"
+    return _function(f"(%x: {_M}, %n: index, %p: i1)", [*lines, _copy(value, "%x"), "return"])
+
+
+def loops_of_blocks(n):
+    count, lines = n // 5, []
+    for i in range(count):
+        lines += [
+            f"%t{i} = memref.alloc() : {_M}",
+            f"cf.br ^loop{i}\n^loop{i}:",
+            _copy(f"%t{i - 1}" if i else "%x", f"%t{i}"),
+            f"cf.cond_br %p, ^loop{i}, ^next{i}\n^next{i}:",
+        ]
+    frees = (f"memref.dealloc %t{i} : {_M}" for i in range(count))
+    return _function(f"(%x: {_M}, %p: i1)", [*lines, *frees, "return"])
+
+
 WORST_CASES = [
     ("copy-cleanup", "reads at the far end of a block", far_reads),
     ("copy-cleanup", "a chain of copies", copy_chain),
@@ -355,6 +403,11 @@ WORST_CASES = [
     ("plan-memory", "thousands of buffers live at once", concatenation),
     ("plan-memory", "a chain of copies", copy_chain),
     ("plan-memory", "one scratch buffer with thousands of stored values", one_scratch_buffer),
+    ("plan-memory", "a chain of buffers of dynamic sizes", dynamic_chain),
+    ("plan-memory", "a chain of private calls", private_call_chain),
+    ("plan-memory", "thousands of loops and branches that pass buffers on", scans_and_branches),
+    ("plan-memory", "thousands of loops of blocks", loops_of_blocks),
+    ("plan-memory", "nests 200 deep", copy_nests),
     ("reduce-while", "one `scf.for`, each value feeding the next", wide_for),
     ("tfl-reduce-while", "one loop, each value feeding the next", wide_loop),
     ("tfl-reduce-while", "nests 200 deep", loop_nests),

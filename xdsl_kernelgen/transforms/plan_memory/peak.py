@@ -90,7 +90,7 @@ class PeakBounds:
         """
         memory, scope = arenas[0].memory, arenas[0].scope
         allocations = self._allocations[memory.function]
-        inside = [_in_all_threads(each, scope) for each in allocations.inside(scope)]
+        inside = _in_one_run(allocations, scope, memory)
         ops = {op for arena in arenas for op in _replaced_by(arena)}
         replaced = [each for each in inside if ops.issuperset(each.passed_on or [each.op])]
         others = [each for each in inside if each.op not in ops and each.max_bytes]
@@ -182,7 +182,7 @@ def _replaced_by(arena: Arena) -> Iterable[Operation]:
 
 def _call_bounds(allocations: Allocations, memory: FunctionMemory) -> CallBounds:
     """In terms of what the function knows on entry."""
-    inside = [_in_all_threads(each, memory.body) for each in allocations.inside(memory.body)]
+    inside = _in_one_run(allocations, memory.body, memory)
     inside = [each for each in inside if each.since != memory.body.start]
     least, worst = (
         _SureBytes(memory, on_worst_path=each).total(inside, memory.body).typical_peak()
@@ -258,6 +258,13 @@ class _SureBytes:
 def _may_take_each_branch(op: Operation) -> bool:
     is_decided = bool(op.operands) and constant_int(op.operands[0]) is not None
     return isinstance(how_regions_run(op), Branches) and not is_decided
+
+
+def _in_one_run(allocations: Allocations, scope: Scope, memory: FunctionMemory) -> list[Allocation]:
+    inside = allocations.inside(scope)
+    return (
+        [_in_all_threads(a, scope) for a in inside] if memory.order.has_parallel_loop else [*inside]
+    )
 
 
 def _in_all_threads(allocation: Allocation, scope: Scope) -> Allocation:

@@ -1,7 +1,7 @@
 """The block, or the blocks, in which an arena is allocated and freed."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from enum import IntEnum
 from functools import cached_property
 
@@ -141,6 +141,8 @@ class Scopes:
     def __init__(self, order: Order) -> None:
         self._order = order
         self._known: dict[Block | Region, Scope] = {}
+        self._outermost: dict[Hashable, Scope] = {}
+        self._skipped: dict[Hashable, Block | None] = {}
 
     def of_block(self, block: Block | None) -> Scope:
         assert block is not None
@@ -163,21 +165,25 @@ class Scopes:
         self, op: Operation, size: Maximum, hoisting: Hoisting, *, spans_blocks: bool
     ) -> Scope:
         """The scope for the arena of `op`. It never leaves a parallel loop."""
-        scope = self.around(op) if spans_blocks else self.of_block(op.parent)
-        while True:
-            whole, around = self.around(op), op.parent_op()
-            if whole is not scope:
-                is_branch = not whole.surely_runs(op.parent)
-                may_leave = hoisting >= _needed(is_branch) and op.parent in whole
-                if not (may_leave and self.is_known_before(whole.before(op), size)):
-                    return scope
+        own, whole = self.of_block(op.parent), self.around(op)
+        if op.parent not in whole:  # It cannot be reached.
+            return own
+        if whole is not own and not spans_blocks:
+            may_leave = hoisting >= _needed(is_branch=not whole.surely_runs(op.parent))
+            if not (may_leave and self.is_known_before(whole.before(op), size)):
+                return own
+        key = whole, inputs_of(*size), hoisting
+        if key not in self._outermost:
+            around = op.parent_op()
             assert around is not None
             trait = how_regions_run(around)
             is_sequential = isinstance(trait, Loop | RunsOnce) and can_capture(around)
-            may_leave = is_sequential and hoisting >= _needed(isinstance(trait, Branches))
-            if not (may_leave and op.parent in whole and self.is_known_before(around, size)):
-                return whole if op.parent in whole else scope
-            op, scope = around, self.of_block(around.parent)
+            may_leave = is_sequential and hoisting >= _needed(is_branch=isinstance(trait, Branches))
+            if may_leave and self.is_known_before(around, size):
+                self._outermost[key] = self.outermost(around, size, hoisting, spans_blocks=False)
+            else:
+                self._outermost[key] = whole
+        return self._outermost[key]
 
     def is_known_before(self, op: Operation, size: Maximum) -> bool:
         return all(self._is_defined_before(op, value) for value in inputs_of(*size))
@@ -196,19 +202,20 @@ class Scopes:
 
         Unless `loops_run`, that includes the body of a loop that a size cannot take into account.
         """
-        found = None
-        while op.parent not in scope:
-            around, whole = op.parent_op(), self.around(op)
+        block, key = op.parent, (op.parent, scope, loops_run)
+        if block in scope:
+            return None if scope.surely_runs(block, loops_run=loops_run) else block
+        if key not in self._skipped:
+            around = op.parent_op()
             assert around is not None
-            if not (
-                whole.surely_runs(op.parent, loops_run=loops_run) and _enters(around, loops_run)
-            ):
-                found = op.parent
-            op = around
-        return found if scope.surely_runs(op.parent, loops_run=loops_run) else op.parent
+            is_sure = self.around(op).surely_runs(block, loops_run=loops_run)
+            own = None if is_sure and _enters(around, loops_run) else block
+            further_out = self.first_that_may_not_run(around, scope, loops_run=loops_run)
+            self._skipped[key] = own if further_out is None else further_out
+        return self._skipped[key]
 
 
-def _needed(is_branch: bool) -> Hoisting:
+def _needed(*, is_branch: bool) -> Hoisting:
     return Hoisting.OUT_OF_BRANCHES_TOO if is_branch else Hoisting.OUT_OF_LOOPS
 
 
