@@ -17,6 +17,7 @@ import pytest
 from tests.support import BIN, ROOT, llvm, native
 
 README, TUTORIAL = ROOT / "README.md", ROOT / "docs/tutorial.md"
+NATIVE_PAGES = [TUTORIAL, ROOT / "docs/no-malloc.md"]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w+)( \w+)?\n(.*?)^```", re.M | re.S)
 PACKAGE = ROOT / "xdsl_kernelgen"
@@ -84,7 +85,7 @@ def check_commands(page, folder):
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if blocks(page, "") and page != TUTORIAL],
+    [page for page in PAGES if blocks(page, "") and page not in NATIVE_PAGES],
     ids=lambda page: page.name,
 )
 @pytest.mark.slow
@@ -93,9 +94,10 @@ def test_commands(page, tmp_path):
 
 
 @pytest.mark.native
-def test_the_tutorials_commands(tmp_path):
+@pytest.mark.parametrize("page", NATIVE_PAGES, ids=lambda page: page.name)
+def test_commands_that_need_native_tools(page, tmp_path):
     llvm("clang")
-    check_commands(TUTORIAL, tmp_path)
+    check_commands(page, tmp_path)
 
 
 def copy_of_the_repository(folder):
