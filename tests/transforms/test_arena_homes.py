@@ -125,7 +125,7 @@ def test_each_thread_has_a_slice_of_the_global():
     ("body", "expected"),
     [
         (STATIC, ["!m", "!m"]),
-        ("new a ; map a b ; map b c ; use c", ["!m"]),
+        ("new a ; use a ; new b ; use b ; new c ; use c", ["!m"]),
         (DYNAMIC, ["!d", "!d"]),
         ("new da %n ; use da ; %m = arith.addi %n, %c1 : index ; new db %m ; use db", ["!d", "!d"]),
         ("new a ; use a ; new b ; %c = memref.cast %b : !m to !m ; use c", ["!m", "!m"]),

@@ -171,7 +171,8 @@ def first_value(counter: SSAValue) -> SSAValue | int | None:
     loop = counter.block.parent_op() if isinstance(counter, BlockArgument) else None
     if loop is None or not isinstance(counter, BlockArgument):
         return None
-    if counter.index < len(bounds := parallel_bounds(loop)):
+    bounds = parallel_bounds(loop)
+    if counter.index < len(bounds):
         return bounds[counter.index][0]
     if counter.index or loop.get_attr_or_prop("unsignedCmp") is not None:
         return None

@@ -23,6 +23,7 @@ from xdsl.ir import SSAValue
 
 from xdsl_kernelgen.analysis.sizes.polynomials import (
     Maximum,
+    Monomial,
     Number,
     Polynomial,
     Symbol,
@@ -246,7 +247,7 @@ def constant_bound(number: Number) -> float:
 
 
 def bounded(size: Number, is_exact: Callable[[Number], bool] = lambda _: False) -> Number:
-    """`size`, with its constant bound in place of each symbol that has one, unless it `is_exact`."""
+    """`size`, with the constant bound of each symbol that has one, unless it `is_exact`."""
 
     def replacement(symbol: Symbol) -> Number:
         number = as_number(symbol)
@@ -256,8 +257,17 @@ def bounded(size: Number, is_exact: Callable[[Number], bool] = lambda _: False) 
     return substituted(size, replacement)
 
 
-def unchecked_symbols(*sizes: Number) -> set[Symbol]:
-    """Those that may be absurdly large where the program does not allocate with them."""
-    symbols = (symbol for size in sizes for symbol in symbols_of(size))
-    unbounded = (each for each in symbols if constant_bound(as_number(each)) == math.inf)
-    return {each for each in unbounded if not _is_small(as_number(each))}
+def unchecked_terms(*sizes: Number) -> set[Monomial]:
+    """The products with an integer that may be any number where the program does not allocate."""
+    terms = (term for size in sizes for term in terms_of(size))
+    return {term for term in terms if not all(map(_is_small, _unbounded_factors(term)))}
+
+
+def unbounded_terms(*sizes: Number) -> set[Monomial]:
+    """The products that may be far larger than any buffer that exists."""
+    terms = (term for size in sizes for term in terms_of(size))
+    return unchecked_terms(*sizes) | {term for term in terms if len(_unbounded_factors(term)) > 1}
+
+
+def _unbounded_factors(term: Monomial) -> list[Number]:
+    return [each for each in map(as_number, term) if constant_bound(each) == math.inf]

@@ -8,6 +8,7 @@
 What cannot be followed, such as a number that is loaded from memory, is a symbol of its own.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from functools import cached_property, reduce
 from typing import Any
@@ -25,9 +26,10 @@ from xdsl.ir.affine import (
 )
 
 from xdsl_kernelgen.analysis.buffers import FunctionBuffers, RootKind
+from xdsl_kernelgen.analysis.order import Point
 from xdsl_kernelgen.analysis.regions import senders_to
 from xdsl_kernelgen.analysis.sizes import symbols
-from xdsl_kernelgen.analysis.sizes.polynomials import Number, Symbol, inputs_of
+from xdsl_kernelgen.analysis.sizes.polynomials import Maximum, Number, Symbol, inputs_of
 from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.attributes import int_attr
 from xdsl_kernelgen.opdefs.facts import constant_int
@@ -114,6 +116,11 @@ class Sizes:
         found = symbols.substituted(size, operand)
         return found if symbols.is_short(found) else None
 
+    def is_limited_between(self, low: Point, high: Point, size: Maximum) -> bool:
+        """Whether an assertion between the two points may reject `size` as too large."""
+        listed = (self._limits.get(value, []) for value in inputs_of(*size))
+        return any(bisect_left(points, low) < bisect_right(points, high) for points in listed)
+
     def _of(self, value: SSAValue, axis: int | None = None) -> Number:
         if (value, axis) not in self._known:
             found = None
@@ -193,12 +200,28 @@ class Sizes:
         return reduce(symbols.minimum if op.name == "affine.min" else symbols.maximum, results)
 
     @cached_property
+    def _assertions(self) -> list[tuple[Operation, tuple[int, Number, Number]]]:
+        """Those that compare two numbers, and may fail."""
+        ops = (op for op in self._buffers.flow.guards if op.name == "cf.assert")
+        found = ((op, self._comparison(op.operands[0])) for op in ops)
+        return [(op, each) for op, each in found if each and not symbols.compared(*each)]
+
+    @cached_property
+    def _limits(self) -> dict[SSAValue, list[Point]]:
+        """For a value, the points at which an assertion orders a number that is made from it."""
+        found: dict[SSAValue, list[Point]] = {}
+        for op, (predicate, a, b) in self._assertions:
+            if predicate not in (symbols.EQUAL, symbols.NOT_EQUAL):
+                for value in inputs_of(a, b):
+                    found.setdefault(value, []).append(self._buffers.order.start[op])
+        return found
+
+    @cached_property
     def _asserted(self) -> dict[Symbol, tuple[Operation, Number]]:
         """For a symbol, an assertion that it equals a number which is known at least as early."""
         found: dict[Symbol, tuple[Operation, Number]] = {}
-        for op in self._buffers.flow.guards:
-            comparison = self._comparison(op.operands[0]) if op.name == "cf.assert" else None
-            if comparison is None or comparison[0] != symbols.EQUAL:
+        for op, comparison in self._assertions:
+            if comparison[0] != symbols.EQUAL:
                 continue
             earlier, later = sorted(comparison[1:], key=self._lateness)
             symbol, other = symbols.as_symbol(later), symbols.as_symbol(earlier)
@@ -209,7 +232,7 @@ class Sizes:
         return found
 
     def _lateness(self, number: Number) -> tuple[bool, bool, int, str]:
-        is_unchecked = bool(symbols.unchecked_symbols(number))
+        is_unchecked = bool(symbols.unchecked_terms(number))
         return not self.is_known_on_entry(number), is_unchecked, len(inputs_of(number)), str(number)
 
     # The sizes of buffers

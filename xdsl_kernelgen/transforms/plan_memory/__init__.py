@@ -10,15 +10,17 @@
 
 1. `temporaries` finds the allocations that may move. It asks `sizing` how large each is, `frees`
    what frees it, and `passed_on` how loops and branches pass it on.
-2. `grouping` puts them into arenas, each in one of the `scopes`. With `arena=none`, `reuse` does.
+2. `grouping` puts them into arenas, each in one of the `scopes`. `slices` helps with parallel
+   loops, and `reuse` with `arena=none`. `shared_frees` finds those that can only move together.
 3. `arena` gives each of their `live_ranges` an offset. `in_place` finds those that share one,
    `layout` deals with dynamic sizes, and `packing` with constant ones.
 4. `peak` proves, from the bounds in `allocations`, that the arenas do not raise the heap's peak.
    They must also do no worse than freeing each buffer early, by the estimates in `figures`.
 
-Only then does the IR change: `homes` gets the bytes, `rewrite` builds the views, and `shorten`
-moves the other allocations closer to their uses. If some are left, the pass starts again on the
-result. `explain` writes the remarks, and `picture` has what the plot shows.
+Only then does the IR change: `homes` gets the bytes, `rewrite` builds the views with the help of
+`index_ops` and `parity`, and `shorten` moves the other allocations closer to their uses. If some
+are left, the pass starts again on the result. `explain` writes the remarks, and `picture` has what
+the plot shows.
 """
 
 from dataclasses import dataclass
@@ -27,6 +29,7 @@ from typing import Literal
 from xdsl.dialects.builtin import ModuleOp
 
 from xdsl_kernelgen.analysis.symbols import Symbols
+from xdsl_kernelgen.diagnostics import KernelgenError
 from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.transforms.base import ReportingPass
 from xdsl_kernelgen.transforms.plan_memory.arena import Home
@@ -63,6 +66,8 @@ class PlanMemoryPass(ReportingPass):
     """For the figures in the remarks: the k-th `?` of each argument takes the k-th of these."""
 
     def rewrite(self, module: ModuleOp, report: Report) -> None:
+        if any(isinstance(size, bool) or size < 0 for size in self.sizes):
+            raise KernelgenError("plan-memory: sizes must be whole numbers, and not negative")
         home = _HOMES[self.arena]
         explainer = Explainer(report, home, self.sizes)
         with invalid_code_set_aside(module, report):

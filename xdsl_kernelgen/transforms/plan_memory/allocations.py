@@ -50,9 +50,8 @@ class Allocation(NamedTuple):
     passed_on: Sequence[Operation] = ()
     """If `op` is a loop or a branch that gives a new buffer: the allocations that it may be."""
 
-    def surely_held(self, *, on_worst_path: bool) -> Held:
-        size = self.min_bytes + (self.extra_bytes if on_worst_path else 0)
-        return Held(self.start, max(self.start, self.first_free), size)
+    def surely_held(self) -> Held:
+        return Held(self.start, max(self.start, self.first_free), self.min_bytes)
 
     def maybe_held(self) -> Held:
         return Held(self.since, self.until, self.max_bytes)
@@ -179,16 +178,16 @@ class Allocations:
     def _earlier_instances(self, temporary: Temporary) -> Iterator[Allocation]:
         """What a loop holds of a buffer that it yields: in the next iteration, and at its end."""
         state, alloc, views = temporary.state, temporary.alloc, self._memory.buffers.views
-        if state is None or not state.slots:
+        if state is None or not state.slots or not temporary.is_exact:
             return
         counts = None
         if state.is_of_branches:
             if all(each.owner is not state.body for each in self._flow.edges[alloc.memref]):
                 return
         else:
-            end = state.body.last_op
-            yielded = map(views.base, filter(is_buffer, end.operands if end else ()))
-            if alloc.parent is not state.body or alloc.memref not in yielded:
+            values = (each for each in temporary.root.values if views.base(each) is alloc.memref)
+            users = (use.operation for value in values for use in value.uses)
+            if alloc.parent is not state.body or state.body.last_op not in users:
                 return
             counts = counter_values(state.loop)
             if counts is None or counts:

@@ -13,9 +13,9 @@ from xdsl.ir import Attribute, Operation
 
 from xdsl_kernelgen.analysis.sizes.polynomials import Maximum
 from xdsl_kernelgen.transforms.plan_memory.in_place import is_in_place, shared_offsets
-from xdsl_kernelgen.transforms.plan_memory.layout import Layout, Piece, lay_out, upper_bound
+from xdsl_kernelgen.transforms.plan_memory.layout import Offsets, Piece, lay_out, upper_bound
 from xdsl_kernelgen.transforms.plan_memory.live_ranges import LiveRange, live_ranges_of
-from xdsl_kernelgen.transforms.plan_memory.scopes import Scope
+from xdsl_kernelgen.transforms.plan_memory.scopes import Hoisting, Scope
 from xdsl_kernelgen.transforms.plan_memory.temporaries import FunctionMemory, Temporary
 
 
@@ -71,6 +71,14 @@ class InnerArena:
 
 
 Member: TypeAlias = Temporary | InnerArena
+
+
+def scope_of(
+    member: Member, memory: FunctionMemory, hoisting: Hoisting = Hoisting.OUT_OF_BRANCHES_TOO
+) -> Scope:
+    """The outermost that an arena with `member` may be in."""
+    outermost = memory.scopes.outermost
+    return outermost(member.anchor, member.size, hoisting, spans_blocks=member.spans_blocks)
 
 
 class Arena:
@@ -137,7 +145,7 @@ class Arena:
         return pieces
 
     @cached_property
-    def _layout(self) -> Layout:
+    def _layout(self) -> Offsets:
         return lay_out(self.pieces, self.alignment)
 
     @property

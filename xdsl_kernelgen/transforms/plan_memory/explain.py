@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
 from xdsl.ir import BlockArgument, Operation
 
 from xdsl_kernelgen.analysis.sizes.polynomials import Number, Symbol, inputs_of, largest
-from xdsl_kernelgen.analysis.sizes.symbols import TYPICAL_SIZE, evaluated, unchecked_symbols
+from xdsl_kernelgen.analysis.sizes.symbols import TYPICAL_SIZE, evaluated, unbounded_terms
 from xdsl_kernelgen.ir.locations import name_of, position_of
 from xdsl_kernelgen.remarks import Report, size_text
 from xdsl_kernelgen.transforms.plan_memory.arena import Arena, Home, Member
@@ -160,7 +160,7 @@ class Explainer:
             return "its size is not known when the function is entered"
         if self._home is Home.GLOBAL and inputs_of(*sizes):
             return "its size is known only at run time"
-        if unchecked_symbols(*sizes):
+        if unbounded_terms(*sizes):
             return "the function may check its size before it allocates, or not allocate at all"
         return "it is in another memory space, or in a region whose threads cannot share an arena"
 

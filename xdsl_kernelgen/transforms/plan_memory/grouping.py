@@ -6,24 +6,19 @@ from xdsl.dialects.builtin import NoneAttr
 from xdsl.ir import Attribute, Operation
 
 from xdsl_kernelgen.analysis.order import Point
-from xdsl_kernelgen.analysis.regions import counter_values, how_regions_run, trip_count
-from xdsl_kernelgen.analysis.sizes.polynomials import Symbol
-from xdsl_kernelgen.analysis.sizes.symbols import unchecked_symbols
-from xdsl_kernelgen.opdefs.facts import trait_of
-from xdsl_kernelgen.opdefs.traits.regions import ParallelLoop, RunsOnce
-from xdsl_kernelgen.transforms.plan_memory.arena import Arena, Home, InnerArena, Member
+from xdsl_kernelgen.analysis.sizes.polynomials import Monomial, terms_of
+from xdsl_kernelgen.analysis.sizes.symbols import unbounded_terms, unchecked_terms
+from xdsl_kernelgen.transforms.plan_memory.arena import Arena, Home, InnerArena, Member, scope_of
 from xdsl_kernelgen.transforms.plan_memory.layout import constant_of
-from xdsl_kernelgen.transforms.plan_memory.packing import aligned
-from xdsl_kernelgen.transforms.plan_memory.peak import PeakBounds, iterations
+from xdsl_kernelgen.transforms.plan_memory.peak import PeakBounds
 from xdsl_kernelgen.transforms.plan_memory.reuse import typed_buffers
 from xdsl_kernelgen.transforms.plan_memory.scopes import Hoisting, Scope
-from xdsl_kernelgen.transforms.plan_memory.sizing import SMALL
+from xdsl_kernelgen.transforms.plan_memory.slices import Slices
 from xdsl_kernelgen.transforms.plan_memory.temporaries import FunctionMemory, Temporary
 from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 _MAX_ARENAS = 8
 """In one scope. A size that is known only late starts another."""
-_CACHE_LINE = 64
 
 
 class Grouping:
@@ -34,7 +29,7 @@ class Grouping:
     ) -> None:
         """`home` is for the arena that can be made when the function is entered."""
         self._memory, self._bounds, self._home = memory, bounds, home
-        self._stack_left = SMALL if has_stack else 0
+        self._slices = Slices(memory, has_stack=has_stack)
         self._of_scope: dict[Scope, list[Arena]] = {}
         self.arenas: list[Arena] = []
         self.left: dict[Member, Refusal] = {}
@@ -42,90 +37,33 @@ class Grouping:
 
     def run(self, members: Sequence[Member], *, may_slice: bool) -> None:
         if self._home is not Home.TYPED_BUFFER:
-            members = self._with_slices(members)
+            members = self._slices.join(members)
         if not may_slice:
-            members = [each for member in members for each in self._unsliced(member)]
+            members = self._slices.undo(members)
         if self._home not in (Home.HEAP, Home.TYPED_BUFFER):
             members = self._leave_the_heap(members)
         self._place(members, Hoisting.OUT_OF_BRANCHES_TOO)
-
-    def _scope_of(self, member: Member, hoisting: Hoisting) -> Scope:
-        outermost = self._memory.scopes.outermost
-        return outermost(member.anchor, member.size, hoisting, spans_blocks=member.spans_blocks)
-
-    # Parallel loops
-
-    def _with_slices(self, members: Sequence[Member]) -> list[Member]:
-        """The small buffers of a parallel loop become one member, with a slice for each thread."""
-        order = self._memory.order
-        if not order.has_parallel_loop:
-            return [*members]
-        # The threads of a loop with a `mapping` may be on a device that cannot see the arena.
-        parallel = (op for op in order.ops if trait_of(op, ParallelLoop))
-        loops = [op for op in parallel if iterations(op) and not op.get_attr_or_prop("mapping")]
-        inside: dict[Operation | None, list[Member]] = {loop: [] for loop in loops}
-        rest: list[Member] = []
-
-        def add(member: Member) -> None:
-            loop = self._scope_of(member, Hoisting.OUT_OF_BRANCHES_TOO).blocks[0].parent_op()
-            is_static = constant_of(member.size) is not None
-            inside.get(loop if is_static and _is_on_the_host(member) else None, rest).append(member)
-
-        for member in members:
-            add(member)
-        for loop in reversed(loops):  # Inner loops come first.
-            if inside[loop]:
-                scope = self._memory.scopes.of_region(loop.regions[0])
-                arena = Arena(inside[loop], scope, self._memory, Home.OUTER_ARENA)
-                if (stride := stride_of(arena)) <= SMALL:
-                    add(InnerArena(loop, arena, (stride * (iterations(loop) or 0),)))
-                else:
-                    rest += inside[loop]
-        return rest
-
-    def _unsliced(self, member: Member) -> list[Member]:
-        """What is left of `member` to place if there is no room for slices."""
-        if not (isinstance(member, InnerArena) and member.is_loop):
-            return [member]
-        # An `alloca` lasts until the function returns, so every run of the loop's body counts.
-        total = stride_of(member.arena) * self._runs_of_body(member.anchor)
-        if total > self._stack_left:
-            return [each for inner in member.arena.members for each in self._unsliced(inner)]
-        self._stack_left -= int(total)
-        member.arena.home = Home.STACK
-        self.arenas.append(member.arena)
-        return []
-
-    def _runs_of_body(self, op: Operation | None) -> float:
-        runs = 1.0
-        while op is not self._memory.function and op is not None:
-            if self._memory.order.has_cycle(op.parent):
-                return float("inf")
-            if (counts := counter_values(op)) is not None:
-                runs *= max(trip_count(counts.start, counts.stop, counts.step), 1)
-            elif not isinstance(how_regions_run(op), RunsOnce):
-                runs *= iterations(op) or float("inf")
-            op = op.parent_op()
-        return runs
+        self.arenas += self._slices.on_the_stack
 
     # The arena that is not on the function's own heap
 
     def _leave_the_heap(self, members: Sequence[Member]) -> list[Member]:
         """Makes that arena. Returns the members that cannot be in it."""
-        memory, checked = self._memory, set[Symbol]()
+        memory, surely_taken = self._memory, set[Monomial]()
         for member in members:
+            loops_run = not unchecked_terms(*member.size)
             skipped = memory.scopes.first_that_may_not_run(
-                member.anchor, memory.body, loops_run=False
+                member.anchor, memory.body, loops_run=loops_run
             )
             if skipped is None and not self._has_guard(memory.body.start, member):
-                checked |= unchecked_symbols(*member.size)
+                surely_taken.update(*map(terms_of, member.size))
 
         def can_leave(member: Member) -> bool:
             return (
-                self._scope_of(member, Hoisting.OUT_OF_BRANCHES_TOO) is memory.body
-                and _is_on_the_host(member)
+                scope_of(member, memory) is memory.body
+                and isinstance(member.memory_space, NoneAttr)
                 and memory.sizes.is_known_on_entry(*member.size)
-                and unchecked_symbols(*member.size) <= checked
+                and unbounded_terms(*member.size) <= surely_taken
                 and (self._home is not Home.GLOBAL or constant_of(member.size) is not None)
             )
 
@@ -135,56 +73,73 @@ class Grouping:
         return [member for member in members if not chosen[member]]
 
     def _has_guard(self, start: Point, member: Member) -> bool:
-        """Whether the program may stop before it gets to a size that is absurd."""
-        if not unchecked_symbols(*member.size):
+        """Whether the program may stop before it allocates with an integer that is absurd."""
+        if not unchecked_terms(*member.size):
             return False
-        op = member.alloc if isinstance(member, Temporary) else member.anchor
-        end = self._memory.order.start[op] - 1
+        end = self._point_before(member)
         return self._memory.buffers.timeline.guard_between(start, end) is not None
+
+    def _has_limit(self, start: Point, member: Member) -> bool:
+        return self._memory.sizes.is_limited_between(start, self._point_before(member), member.size)
+
+    def _point_before(self, member: Member) -> Point:
+        op = member.alloc if isinstance(member, Temporary) else member.anchor
+        return self._memory.order.start[op] - 1
 
     # Arenas on the heap
 
     def _place(self, members: Iterable[Member], hoisting: Hoisting) -> None:
         groups: dict[tuple[Scope, Attribute], list[Member]] = {}
         for member in members:
-            key = self._scope_of(member, hoisting), member.memory_space
+            key = scope_of(member, self._memory, hoisting), member.memory_space
             groups.setdefault(key, []).append(member)
         for (scope, _), group in groups.items():
             if self._home is Home.TYPED_BUFFER:
                 arenas = typed_buffers(group, scope, self._memory)
             else:
-                arenas = self._by_lateness(group, scope)
+                arenas = self._by_lateness(group, scope, hoisting)
             for arena in filter(_gains_nothing, arenas):
                 self.left[arena.members[0]] = Refusal("no other buffer could share its memory")
             if arenas := [arena for arena in arenas if not _gains_nothing(arena)]:
                 self._try(arenas, hoisting)
 
-    def _by_lateness(self, members: Sequence[Member], scope: Scope) -> list[Arena]:
+    def _by_lateness(
+        self, members: Sequence[Member], scope: Scope, hoisting: Hoisting
+    ) -> list[Arena]:
         """Each member joins the first arena at whose start its size can be worked out."""
         order, scopes = self._memory.order, self._memory.scopes
         groups: dict[Operation, list[Member]] = {}
-        checked: dict[Operation, set[Symbol]] = {}
+        vouched: dict[Operation, set[Monomial]] = {}
+        """What each arena has room for anyway, since some member of it is sure to take that."""
+        guarded: list[Member] = []
+
+        def can_join(first: Operation, member: Member) -> bool:
+            start, risky = order.start[first], unbounded_terms(*member.size) - vouched[first]
+            if risky and (self._has_guard(start, member) or self._has_limit(start, member)):
+                return False
+            return scopes.is_known_before(first, member.size)
+
         for member in sorted(members, key=lambda each: order.start[each.first_user]):
-            unchecked = unchecked_symbols(*member.size)
-            for first in groups:
-                is_safe = unchecked <= checked[first] or not self._has_guard(
-                    order.start[first], member
-                )
-                if is_safe and scopes.is_known_before(first, member.size):
-                    break
+            own = scope.before(member.first_user)
+            first = next((each for each in groups if can_join(each, member)), None)
+            if first is None and own in groups and hoisting is not Hoisting.NONE:
+                guarded.append(member)
+            elif first is None and (own in groups or len(groups) == _MAX_ARENAS):
+                self.left[member] = Refusal("its size becomes known too late for an arena")
             else:
-                first = scope.before(member.first_user)
-            if first not in groups and len(groups) == _MAX_ARENAS:
-                self.left[member] = Refusal("too many sizes become known one after the other")
-                continue
-            groups.setdefault(first, []).append(member)
-            checked.setdefault(first, set()).update(unchecked)
+                groups.setdefault(first or own, []).append(member)
+                terms = vouched.setdefault(first or own, set())
+                if scopes.first_that_may_not_run(member.anchor, scope, loops_run=False) is None:
+                    terms.update(unbounded_terms(*member.size))
+        self._place(guarded, Hoisting.NONE)
         return [Arena(group, scope, self._memory) for group in groups.values()]
 
     def _try(self, arenas: Sequence[Arena], hoisting: Hoisting) -> None:
         scope = arenas[0].scope
         together = [*self._of_scope.get(scope, ()), *arenas]
         try:
+            for arena in arenas:
+                _require_views_in_one_block(arena)
             self._bounds.require_no_rise(together)
         except Refusal as refusal:
             self.gave_up_an_arena = True
@@ -199,7 +154,7 @@ class Grouping:
 
     def _try_less(self, members: Sequence[Member], scope: Scope, hoisting: Hoisting) -> bool:
         """Places the members in a more modest way. Returns whether there is one."""
-        unsliced = [each for member in members for each in self._unsliced(member)]
+        unsliced = self._slices.undo(members)
         if unsliced != members:
             self._place(unsliced, hoisting)
             return True
@@ -209,7 +164,7 @@ class Grouping:
         for less in map(Hoisting, reversed(range(hoisting))):
             if less is Hoisting.NONE and len(kinds) > 1:
                 break
-            if any(self._scope_of(member, less) is not scope for member in members):
+            if any(scope_of(member, self._memory, less) is not scope for member in members):
                 self._place(members, less)
                 return True
         if len(kinds) > 1:
@@ -218,13 +173,21 @@ class Grouping:
         return len(kinds) > 1
 
 
-def stride_of(arena: Arena) -> int:
-    """The distance between the slices of two threads, which do not share a cache line."""
-    return aligned(constant_of(arena.size) or 0, max(arena.alignment, _CACHE_LINE))
+def _require_views_in_one_block(arena: Arena) -> None:
+    """MLIR's deallocation pipeline would free the arena once for each view that enters a block.
 
-
-def _is_on_the_host(member: Member) -> bool:
-    return isinstance(member.memory_space, NoneAttr)
+    It cannot follow if the arena is freed already, or if the blocks form a loop. It inlines each
+    `scf.execute_region`, and a `-cse` before it joins the equal views of different blocks.
+    """
+    scope = arena.scope
+    if arena.is_freed or arena.home is not Home.HEAP or scope.has_loop:
+        return
+    users = (op for each in arena.members for op in (each.first_user, each.last_user))
+    first, *others = map(scope.holder_of, users)
+    obstacle = next((op for op in others if op.parent is not first.parent), scope.inner_blocks)
+    if obstacle is not None:
+        reason = "nothing frees it, and {op} at {at} would take its arena into another block"
+        raise Refusal(reason, obstacle)
 
 
 def _gains_nothing(arena: Arena) -> bool:

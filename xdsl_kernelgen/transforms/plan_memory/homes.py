@@ -104,9 +104,15 @@ def _new_argument(function: Operation, buffer: Attribute) -> SSAValue:
     old: Any = function.get_attr_or_prop("function_type")
     new = FunctionType.from_lists(entry.arg_types, old.outputs.data)
     holder_of(function, "function_type")["function_type"] = new
-    if isinstance(listed := function.get_attr_or_prop("arg_attrs"), ArrayAttr):
-        holder_of(function, "arg_attrs")["arg_attrs"] = ArrayAttr([*listed, DictionaryAttr({})])
+    extend_argument_attributes(function)
     return argument
+
+
+def extend_argument_attributes(op: Operation) -> None:
+    """A function has got one more argument, or a call one more operand."""
+    listed = op.get_attr_or_prop("arg_attrs")
+    if isinstance(listed, ArrayAttr):
+        holder_of(op, "arg_attrs")["arg_attrs"] = ArrayAttr([*listed, DictionaryAttr({})])
 
 
 def _new_name(function: Operation, suffix: str, symbols: Symbols) -> str:

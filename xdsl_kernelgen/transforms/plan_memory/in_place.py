@@ -52,10 +52,10 @@ def shared_offsets(
     joined = [chain for chain in chain_of.values() if len(chain) > 1]
     taken = {live for chain in joined for live in chain}
     rest = [live for each in ranges.values() for live in each if live not in taken]
-    return joined + in_place_chains(rest)
+    return joined + _in_place_chains(rest)
 
 
-def in_place_chains(ranges: Sequence[LiveRange]) -> list[list[LiveRange]]:
+def _in_place_chains(ranges: Sequence[LiveRange]) -> list[list[LiveRange]]:
     """The live ranges, in lists in which each is written over the one before it."""
     dying_at: dict[Operation, list[LiveRange]] = {}
     for live in ranges:

@@ -43,7 +43,7 @@ class Piece(NamedTuple):
     alignment: int
 
 
-class Layout(NamedTuple):
+class Offsets(NamedTuple):
     """The offset of each piece, and the size of the arena."""
 
     offsets: list[Maximum]
@@ -63,7 +63,7 @@ def is_aligned(size: Maximum, alignment: int) -> bool:
     return all(factor % alignment == 0 for each in size for factor in terms_of(each).values())
 
 
-def lay_out(pieces: Sequence[Piece], alignment: int) -> Layout:
+def lay_out(pieces: Sequence[Piece], alignment: int) -> Offsets:
     """`alignment` is that of the arena."""
     static: dict[int, Span] = {}
     layers: dict[Hashable, dict[int, Span]] = {}
@@ -91,7 +91,7 @@ def lay_out(pieces: Sequence[Piece], alignment: int) -> Layout:
                 gap = _gap_above(own, alignment)
                 skyline.put(layer[number], tuple(each + gap for each in top))
                 size = upper_bound((*size, *top))
-    return Layout([offsets[number] for number in range(len(pieces))], size)
+    return Offsets([offsets[number] for number in range(len(pieces))], size)
 
 
 def _factored(size: Maximum) -> tuple[int, Hashable]:

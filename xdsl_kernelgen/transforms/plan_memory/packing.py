@@ -21,7 +21,7 @@ from random import Random
 from typing import NamedTuple
 
 from xdsl_kernelgen.analysis.order import Point
-from xdsl_kernelgen.transforms.plan_memory.skyline import WORK_OF_A_STEP, Box, Problem, Search
+from xdsl_kernelgen.transforms.plan_memory.skyline import WORK_OF_A_STEP, Problem, Rectangle, Search
 
 _STEPS_FOR_EACH_SPAN, _MAX_STEPS = 700, 150_000
 """The budget of the search. The most steps take about a second."""
@@ -102,7 +102,7 @@ def _budget(count: int, is_close: bool) -> int:
     return steps * WORK_OF_A_STEP
 
 
-def _boxes(spans: Sequence[Span]) -> list[Box]:
+def _boxes(spans: Sequence[Span]) -> list[Rectangle]:
     """The spans that have bytes, in as few sections as keep the same ones apart.
 
         points    0 1 2 3 4 5 6        sections   0 1
@@ -112,7 +112,7 @@ def _boxes(spans: Sequence[Span]) -> list[Box]:
     Every offset is a multiple of what all alignments have in common, so the sizes are padded to it.
     """
     unit = gcd(*(span.alignment for span in spans if span.size))
-    boxes: list[Box] = []
+    boxes: list[Rectangle] = []
     lefts: dict[int, int] = {}
     section, last_was_an_end = -1, True
     for _, ends, number in _events(spans):
@@ -121,7 +121,7 @@ def _boxes(spans: Sequence[Span]) -> list[Box]:
             continue
         if ends:
             size = aligned(span.size, unit)
-            boxes.append(Box(lefts[number], section + 1, size, span.alignment, number))
+            boxes.append(Rectangle(lefts[number], section + 1, size, span.alignment, number))
         else:
             if last_was_an_end:
                 section += 1

@@ -26,6 +26,8 @@ from xdsl_kernelgen.opdefs.traits.regions import Branches, RunsOnce
 _LOOPS = ("affine.for", "scf.for", "scf.while")
 _BRANCHES = ("cf.br", "cf.cond_br")
 """The ops that can be given one more value to pass on."""
+_MAX_VALUES = 64
+"""A buffer that more values may be does not share a slot. The limit keeps the time linear."""
 
 
 class State(NamedTuple):
@@ -103,7 +105,7 @@ def _by_age(buffer: SSAValue, body: Block, buffers: FunctionBuffers) -> list[set
     pending = [(buffer, 0)]
     for value, age in pending:
         for target in buffers.flow.edges.get(value, ()):
-            new_age = min(age + (target.owner is body), 2)
+            new_age = min(age + 1, 2) if target.owner is body else age
             if target not in ages[new_age]:
                 ages[new_age].add(target)
                 pending.append((target, new_age))
@@ -113,10 +115,10 @@ def _by_age(buffer: SSAValue, body: Block, buffers: FunctionBuffers) -> list[set
 def first_states(state: State, root: Root, buffers: FunctionBuffers) -> Iterator[memref.AllocOp]:
     """The allocations that only start the loop off, and so may lie in the second slot of `root`."""
     order = buffers.order
-    arguments = (value for value in state.body.args if value in root.values)
+    arguments = (value for value in root.values if value.owner is state.body)
     for other in dict.fromkeys(each for value in arguments for each in buffers.roots_of(value)):
         alloc = other.op
-        if not isinstance(alloc, memref.AllocOp):
+        if not isinstance(alloc, memref.AllocOp) or len(other.values) > _MAX_VALUES:
             continue
         # If the loop could start again without a new one, its first state would be gone.
         is_beside = alloc.parent_region() is state.loop.parent_region()
@@ -173,8 +175,8 @@ def alternatives_of(value: SSAValue, buffers: FunctionBuffers, depth: int = 16) 
 def branch_results(buffers: FunctionBuffers) -> Iterator[tuple[Operation, Alternatives]]:
     """The branches that give new buffers, with those for each result. No allocation comes twice."""
     seen: set[Operation] = set()
-    for op in buffers.order.ops:
-        for result in op.results if op.regions else ():
+    for op in (each for each in buffers.order.ops if each.regions):
+        for result in op.results:
             if result in buffers.flow.carried and buffers.views.base(result) is result:
                 found = alternatives_of(result, buffers)
                 if found.allocs and seen.isdisjoint(found.allocs):

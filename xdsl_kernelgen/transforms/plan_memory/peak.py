@@ -23,6 +23,7 @@ rewrites of the pass only lower what it counts.
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
 
 from xdsl.ir import Block, Operation
 
@@ -31,12 +32,13 @@ from xdsl_kernelgen.analysis.order import NEVER, Point
 from xdsl_kernelgen.analysis.regions import how_regions_run, parallel_ranges, trip_count
 from xdsl_kernelgen.analysis.sizes.polynomials import (
     Maximum,
+    Number,
     at_most,
     from_terms,
     terms_of,
     termwise,
 )
-from xdsl_kernelgen.analysis.sizes.symbols import bounded, evaluated, unchecked_symbols
+from xdsl_kernelgen.analysis.sizes.symbols import bounded, evaluated, unbounded_terms
 from xdsl_kernelgen.opdefs.facts import constant_int, trait_of
 from xdsl_kernelgen.opdefs.traits.regions import Branches, ParallelLoop
 from xdsl_kernelgen.transforms.plan_memory.allocations import (
@@ -211,7 +213,7 @@ class _SureBytes:
         return self._skipped_block(each, scope) is None
 
     def _skipped_block(self, each: Allocation, scope: Scope) -> Block | None:
-        loops_run = not unchecked_symbols(each.min_bytes)
+        loops_run = not unbounded_terms(each.min_bytes)
         return self._memory.scopes.first_that_may_not_run(each.op, scope, loops_run=loops_run)
 
     def total(
@@ -223,41 +225,53 @@ class _SureBytes:
     ) -> Total:
         """The peak of an op with branches counts just after that op, and from there to `until`."""
         held: list[Held] = []
+        extras: list[Held] = []
+        counts_blocks = self._on_worst_path and until is None  # Some path runs each of them.
         branches: dict[Operation, dict[Block, list[Allocation]]] = {}
         for each in allocations:
             if not (each.min_bytes or each.extra_bytes):
                 continue
-            block = self._skipped_block(each, scope)
+            block, own = self._skipped_block(each, scope), each.surely_held()
             if block is None:
-                held.append(each.surely_held(on_worst_path=self._on_worst_path))
-            elif block not in scope and (op := block.parent_op()) is not None:
-                branches.setdefault(op, {}).setdefault(block, []).append(each)
-            elif self._on_worst_path and until is None and each.op.parent is block:
-                # Some path runs this block, with all that is sure to be held there.
-                start, end, size = each.surely_held(on_worst_path=True)
-                if isinstance(size, int):
-                    held.append(Held(start, min(end, self._memory.order.block_end(block)), size))
+                held.append(own)
+                extras.append(own._replace(size=each.extra_bytes))
+            elif block not in scope:
+                branches.setdefault(block.parent_op() or each.op, {}).setdefault(block, []).append(
+                    each
+                )
+            elif counts_blocks and each.op.parent is block and isinstance(own.size, int):
+                held.append(own._replace(end=min(own.end, self._memory.order.block_end(block))))
         for op, inside in branches.items():
             if depth and _may_take_each_branch(op):
-                scopes = self._memory.scopes
-                blocks = (region.first_block for region in op.regions)
-                peaks = [
-                    self.total(inside[b], scopes.of_block(b), until, depth - 1).typical_peak()
-                    if b in inside
-                    else 0
-                    for b in blocks
-                ]
+                peaks: list[Number] = [0] * (len(op.regions) - len(inside))
+                for block, found in inside.items():
+                    total = self.total(found, self._memory.scopes.of_block(block), until, depth - 1)
+                    peaks.append(total.typical_peak())
                 least, extra = over_branches(peaks)
                 after = self._memory.order.end(op) + 1
-                held.append(
-                    Held(after, until or after, least + (extra if self._on_worst_path else 0))
-                )
-        return Total(held)
+                held.append(Held(after, until or after, least))
+                extras.append(Held(after, until or after, extra))
+        return Total(held + _one_at_a_time(extras) if self._on_worst_path else held)
+
+
+def _one_at_a_time(extras: Iterable[Held]) -> list[Held]:
+    """Two branches may go by one condition, so that no path takes the worst of both."""
+    kept: list[Held] = []
+    for each in sorted((each for each in extras if each.size), key=attrgetter("start")):
+        if kept and each.start <= kept[-1].end:
+            if not at_most(each.size, kept[-1].size):
+                kept[-1] = kept[-1]._replace(end=each.start - 1)
+            else:
+                each = each._replace(start=kept[-1].end + 1)
+        if each.start <= each.end:
+            kept.append(each)
+    return [each for each in kept if each.start <= each.end]
 
 
 def _may_take_each_branch(op: Operation) -> bool:
     is_decided = bool(op.operands) and constant_int(op.operands[0]) is not None
-    return isinstance(how_regions_run(op), Branches) and not is_decided
+    has_one_block_each = all(len(region.blocks) < 2 for region in op.regions)
+    return isinstance(how_regions_run(op), Branches) and has_one_block_each and not is_decided
 
 
 def _in_one_run(allocations: Allocations, scope: Scope, memory: FunctionMemory) -> list[Allocation]:

@@ -1,13 +1,9 @@
 """Decides what becomes of each temporary of a function, without touching the IR."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from xdsl.ir import Operation
-
-from xdsl_kernelgen.analysis.buffers import Root
 from xdsl_kernelgen.analysis.sizes.symbols import evaluated, joined
-from xdsl_kernelgen.analysis.traversal import postorder
 from xdsl_kernelgen.transforms.plan_memory import figures
 from xdsl_kernelgen.transforms.plan_memory.arena import Arena, Home, InnerArena, Member
 from xdsl_kernelgen.transforms.plan_memory.grouping import Grouping
@@ -15,6 +11,7 @@ from xdsl_kernelgen.transforms.plan_memory.heap import Held, Total
 from xdsl_kernelgen.transforms.plan_memory.layout import constant_of
 from xdsl_kernelgen.transforms.plan_memory.peak import PeakBounds
 from xdsl_kernelgen.transforms.plan_memory.reuse import require_reusable
+from xdsl_kernelgen.transforms.plan_memory.shared_frees import SharedFrees
 from xdsl_kernelgen.transforms.plan_memory.temporaries import FunctionMemory, Temporary
 from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
@@ -80,7 +77,8 @@ def plan_function(memory: FunctionMemory, request: Request, bounds: PeakBounds) 
     for temporary in memory.temporaries.values():
         try:
             temporary.require_in_sight()
-            if temporary.is_plain:
+            # `-affine-loop-fusion` moves a use through a view past a free that has moved up.
+            if temporary.is_plain and request.home is not Home.TYPED_BUFFER:
                 to_shorten.add(temporary)
             temporary.require_room()
             if request.home is Home.TYPED_BUFFER:
@@ -112,55 +110,17 @@ def plan_function(memory: FunctionMemory, request: Request, bounds: PeakBounds) 
         plan.gave_up_an_arena = True
         return plan
 
-    linked = _freed_together(memory)
-    refused |= _with_a_partner_left(linked, refused, memory)
+    shared = SharedFrees(memory)
+    refused |= shared.stranded_by(refused)
     plan = within_the_peak()
-    if stranded := _with_a_partner_left(linked, plan.left, memory):
+    if shared.stranded_by(plan.left):
         # Another attempt could strand others, so all that share a free stay out of it.
-        reason = next(iter(stranded.values()))
-        members = (
-            memory.temporaries.get(root.op) for roots, _ in linked for root in roots if root.op
-        )
-        refused |= {each: plan.left.get(each, reason) for each in members if each is not None}
+        refused |= {
+            each: plan.left.get(each, reason) for each, reason in shared.everything().items()
+        }
         plan = within_the_peak()
         plan.gave_up_an_arena = True
     return plan
-
-
-def _freed_together(memory: FunctionMemory) -> list[tuple[list[Root], Operation]]:
-    """The sets of roots whose frees can only go together, each with one of those frees."""
-    frees = memory.frees
-    links = [(roots, op) for op, roots in frees.roots_of.items() if len(roots) > 1]
-    compared = [each for each in memory.temporaries.values() if each.address_takers]
-    if compared and (decided := frees.decided_by_addresses):
-        roots = [root for op in decided for root in frees.roots_of[op]]
-        links.append(([*roots, *(each.root for each in compared)], decided[0]))
-    partners: dict[Root, list[Root]] = {}
-    for (first, *others), _ in links:
-        for other in others:
-            partners.setdefault(first, []).append(other)
-            partners.setdefault(other, []).append(first)
-    found, seen = [], set()
-    for roots, op in links:
-        if roots[0] not in seen:
-            found.append((postorder(roots[:1], lambda root: partners.get(root, [])), op))
-            seen.update(found[-1][0])
-    return found
-
-
-def _with_a_partner_left(
-    linked: Iterable[tuple[list[Root], Operation]],
-    left: Mapping[Member, Refusal],
-    memory: FunctionMemory,
-) -> dict[Member, Refusal]:
-    """The temporaries that are not `left`, but share a free with a buffer that is."""
-    found: dict[Member, Refusal] = {}
-    for roots, free in linked:
-        partners = [memory.temporaries.get(root.op) if root.op else None for root in roots]
-        if any(each is None or each in left for each in partners):
-            reason = Refusal("{op} at {at} may free it, or a buffer that is in no arena", free)
-            found.update((each, reason) for each in partners if each and each not in left)
-    return found
 
 
 def _is_worse_than_freeing_early(plan: MemoryPlan, request: Request) -> bool:

@@ -167,8 +167,8 @@ class Planner:
 
     def obstacle(self, function: Operation) -> str | None:
         """Why the arena of `function` cannot be where it is asked to be."""
-        if not isinstance(function, func.FuncOp):
-            return "its function is no 'func.func'"
+        if not _is_on_the_host(function):
+            return "its function is not a 'func.func' of a 'builtin.module'"
         if function in self._recursive:
             return "its function is recursive, or is called by one that is"
         if self._home is Home.GLOBAL:
@@ -188,8 +188,9 @@ class Planner:
 
     @cached_property
     def _concurrent(self) -> set[Operation]:
-        """The functions that unknown code, or a loop's threads, may call."""
+        """The functions that unknown code, a kernel or a loop's threads may call."""
         heads = [*self.analysis.with_unseen_callers]
+        heads += (function for function in self._memories if not _is_on_the_host(function))
         for call, caller in self._graph.caller.items():
             op = call.parent_op()
             while op is not caller and op is not None:
@@ -197,3 +198,7 @@ class Planner:
                     heads += self._graph.callees.get(call, ())
                 op = op.parent_op()
         return {*heads, *self._graph.called_from(heads)}
+
+
+def _is_on_the_host(function: Operation) -> bool:
+    return isinstance(function, func.FuncOp) and isinstance(function.parent_op(), ModuleOp)

@@ -12,13 +12,18 @@ from xdsl_kernelgen.analysis.symbols import Symbols
 from xdsl_kernelgen.ir.edits import insert_like
 from xdsl_kernelgen.transforms.plan_memory.arena import Arena, Home, InnerArena
 from xdsl_kernelgen.transforms.plan_memory.frees import is_pure
-from xdsl_kernelgen.transforms.plan_memory.grouping import stride_of
-from xdsl_kernelgen.transforms.plan_memory.homes import bytes_for, type_of
+from xdsl_kernelgen.transforms.plan_memory.homes import (
+    bytes_for,
+    extend_argument_attributes,
+    type_of,
+)
 from xdsl_kernelgen.transforms.plan_memory.index_ops import IndexOps
 from xdsl_kernelgen.transforms.plan_memory.layout import constant_of
 from xdsl_kernelgen.transforms.plan_memory.live_ranges import LiveRange
 from xdsl_kernelgen.transforms.plan_memory.parity import add_parity
 from xdsl_kernelgen.transforms.plan_memory.passed_on import State
+from xdsl_kernelgen.transforms.plan_memory.reuse import separate_turns
+from xdsl_kernelgen.transforms.plan_memory.slices import stride_of
 from xdsl_kernelgen.transforms.plan_memory.temporaries import Temporary
 from xdsl_kernelgen.transforms.utils.views import redirect, unused_views
 
@@ -70,6 +75,8 @@ class ArenaRewriter:
         if arena.is_freed and arena.home in (Home.HEAP, Home.TYPED_BUFFER):
             for point in arena.scope.places_to_free(arena.first_user, arena.last_user):
                 insert_like([memref.DeallocOp.get(buffer)], point, arena.origin)
+        if arena.home is Home.TYPED_BUFFER:
+            separate_turns(arena, buffer)
         for each in arena.inner:
             if each.is_loop:
                 self._lend_slices(each, buffer)
@@ -81,6 +88,7 @@ class ArenaRewriter:
         view = memref.ViewOp(buffer, self._offset(call, ops), sizes, type_of(call.arena))
         insert_like([*ops.ops, view], InsertPoint.before(call.anchor), call.anchor)
         call.anchor.operands = [*call.anchor.operands, view.result]
+        extend_argument_attributes(call.anchor)
 
     def _lend_slices(self, loop: InnerArena, buffer: SSAValue) -> None:
         ops, stride = IndexOps(), stride_of(loop.arena)

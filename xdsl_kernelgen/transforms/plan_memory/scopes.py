@@ -53,6 +53,17 @@ class Scope:
     def has_loop(self) -> bool:
         return any(map(self._order.has_cycle, self.blocks))
 
+    @cached_property
+    def inner_blocks(self) -> Operation | None:
+        """An `scf.execute_region` whose blocks MLIR's `-canonicalize` would add to the scope."""
+        pending: list[Operation] = [op for block in self.blocks for op in block.ops]
+        for op in pending:
+            if op.name == "scf.execute_region":
+                if len(op.regions[0].blocks) > 1:
+                    return op
+                pending += op.regions[0].block.ops
+        return None
+
     def __contains__(self, block: Block | None) -> bool:
         return block in self._numbers
 
@@ -96,7 +107,8 @@ class Scope:
             )
 
     def _junction_from(self, op: Operation) -> Block | None:
-        index = bisect_left(self._junctions, self._numbers[op.parent] + bool(op.successors))
+        search = bisect_right if op.successors else bisect_left  # Nothing can follow a branch.
+        index = search(self._junctions, self._numbers[op.parent])
         return self.blocks[self._junctions[index]] if index < len(self._junctions) else None
 
     def surely_runs(self, block: Block | None, *, loops_run: bool = True) -> bool:
@@ -113,10 +125,10 @@ class Scope:
         parents = {child: block for block, children in tree.items() for child in children}
 
         def common_dominator(blocks: list[Block]) -> Block:
-            common = blocks[0]
-            for other in blocks:
+            common = blocks[-1]
+            for other in reversed(blocks):  # In this order each climbs only a few steps.
                 while common is not other:
-                    common, later = sorted((common, other), key=self._numbers.__getitem__)
+                    common, later = sorted((common, other), key=lambda each: self._numbers[each])
                     other = parents[later]
             return common
 
@@ -205,6 +217,8 @@ class Scopes:
         block, key = op.parent, (op.parent, scope, loops_run)
         if block in scope:
             return None if scope.surely_runs(block, loops_run=loops_run) else block
+        if block in self._order.unreachable:
+            return block
         if key not in self._skipped:
             around = op.parent_op()
             assert around is not None

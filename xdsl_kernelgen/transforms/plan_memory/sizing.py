@@ -5,7 +5,6 @@ scf.for %i = 0 to %n step 16 {
   %t = memref.alloc(%m)                 so this takes min(%n, 16) elements.
 """
 
-import math
 from enum import Enum, auto
 
 from xdsl.dialects.builtin import MemRefType
@@ -20,8 +19,11 @@ from xdsl_kernelgen.ir.sizes import byte_size, element_size
 SMALL = 1 << 16
 """The bytes of a small buffer. It may take its constant bound, or lie on the stack."""
 
-_MAX_PRODUCTS = 64
-"""How many different products of symbols one function may have. The limit keeps the time linear."""
+_MAX_PRODUCTS, _MAX_LOOPS = 64, 8
+"""The products of symbols in one function, and the loops with other bounds around one op.
+
+The limits keep the time linear.
+"""
 
 
 class Bounds(Enum):
@@ -32,12 +34,13 @@ class Bounds(Enum):
     ALL = auto()
 
 
-class Sizing:
+class PlannedSizes:
     """Gives the sizes of one function's allocations and calls."""
 
     def __init__(self, sizes: Sizes, bounds: Bounds) -> None:
         self.sizes, self._bounds = sizes, bounds
         self._products: set[Monomial] = set()
+        self._loops_run: dict[Operation, list[Number]] = {}
 
     def of_buffer(self, op: Operation, buffer: SSAValue[MemRefType]) -> Number | None:
         if buffer.type.has_static_shape():
@@ -67,8 +70,11 @@ class Sizing:
         is_small = isinstance(bounded, int) and bounded <= SMALL
         if is_small or self._bounds is not Bounds.SMALL_AND_LATE:
             size = bounded
-        if symbols.unchecked_symbols(size):
-            size *= self._whether_loops_run(op)
+        if symbols.unchecked_terms(size):
+            factors = self._whether_loops_run(op.parent_op())
+            if len(factors) > _MAX_LOOPS:
+                return None
+            size *= symbols.product(factors)
         products = self._products.union(terms_of(size))
         if len(products) > _MAX_PRODUCTS or not symbols.is_short(size):
             return None
@@ -85,16 +91,19 @@ class Sizing:
         number = symbols.as_number(symbol)
         return symbols.substituted(number, start) if _never_grows(number) else number
 
-    def _whether_loops_run(self, op: Operation) -> Number:
-        """One or zero. A loop that does not run may have been given any number for a size."""
-        runs: Number = 1
-        around = op.parent_op()
-        while around is not None:
+    def _whether_loops_run(self, around: Operation | None) -> list[Number]:
+        """Ones or zeros. A loop that does not run may have been given any number for a size."""
+        if around is None:
+            return []
+        if around not in self._loops_run:
+            factors = self._whether_loops_run(around.parent_op())
             if has_signed_bounds(around):
                 lower, upper = (self.sizes.at(around, each) for each in around.operands[:2])
-                runs *= symbols.selected(symbols.LESS, lower, upper, 1, 0)
-            around = around.parent_op()
-        return runs
+                runs = symbols.selected(symbols.LESS, lower, upper, 1, 0)
+                if runs != 1 and runs not in factors and len(factors) <= _MAX_LOOPS:
+                    factors = [*factors, runs]
+            self._loops_run[around] = factors
+        return self._loops_run[around]
 
 
 def has_signed_bounds(op: Operation) -> bool:

@@ -32,7 +32,7 @@ _WIDE = 128
 """A valley of more sections than this is split near its middle, to keep the work near linear."""
 
 
-class Box(NamedTuple):
+class Rectangle(NamedTuple):
     """Bytes that are taken in the sections from `left` up to, but not including, `right`."""
 
     left: int
@@ -45,7 +45,7 @@ class Box(NamedTuple):
 class Problem:
     """The boxes to place. Each section has at least one."""
 
-    def __init__(self, boxes: Sequence[Box]) -> None:
+    def __init__(self, boxes: Sequence[Rectangle]) -> None:
         self.boxes = sorted(boxes)
         sections = max(box.right for box in boxes)
         changes = [0] * (sections + 1)
@@ -58,7 +58,7 @@ class Problem:
         lefts = [box.left for box in self.boxes]
         self._first_from = [bisect_left(lefts, section) for section in range(sections + 1)]
 
-    def starting_in(self, left: int, right: int) -> list[Box]:
+    def starting_in(self, left: int, right: int) -> list[Rectangle]:
         return self.boxes[self._first_from[left] : self._first_from[right]]
 
 
@@ -68,7 +68,7 @@ class _Move(NamedTuple):
     left: int
     right: int
     waste: int
-    box: Box | None = None
+    box: Rectangle | None = None
 
 
 class _Choice(NamedTuple):
@@ -150,11 +150,11 @@ class Search:
             moves = [_Move(left, right, depth)]
         return _Choice(level, moves, left - 1, right + 1)
 
-    def _placements(self, boxes: list[Box], left: int, right: int) -> list[_Move]:
+    def _placements(self, boxes: list[Rectangle], left: int, right: int) -> list[_Move]:
         """Best is a box that touches the sides of the valley and ends level with what it meets."""
         skyline, level = self._skyline, self._skyline[left]
 
-        def promise(box: Box) -> tuple[int, float]:
+        def promise(box: Rectangle) -> tuple[int, float]:
             top = level + box.size
             flush = box.left == left, box.right == right
             even = skyline[box.left - 1] == top, skyline[box.right] == top

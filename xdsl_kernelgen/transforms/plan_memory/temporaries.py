@@ -12,9 +12,10 @@ from xdsl_kernelgen.analysis.buffers import FunctionBuffers, Requirement, Root
 from xdsl_kernelgen.analysis.buffers.alignment import MALLOC_ALIGNMENT, allocation_alignment
 from xdsl_kernelgen.analysis.buffers.ops import defining_op
 from xdsl_kernelgen.analysis.regions import can_capture
-from xdsl_kernelgen.analysis.sizes.polynomials import Maximum, Number, terms_of
+from xdsl_kernelgen.analysis.sizes.polynomials import Maximum, Number, symbols_of, terms_of
 from xdsl_kernelgen.analysis.sizes.tracing import Sizes
 from xdsl_kernelgen.ir.sizes import element_size
+from xdsl_kernelgen.opdefs.facts import constant_int
 from xdsl_kernelgen.transforms.plan_memory.frees import TAKES_ADDRESS, Frees
 from xdsl_kernelgen.transforms.plan_memory.passed_on import (
     Alternatives,
@@ -23,7 +24,7 @@ from xdsl_kernelgen.transforms.plan_memory.passed_on import (
     state_of,
 )
 from xdsl_kernelgen.transforms.plan_memory.scopes import Scopes
-from xdsl_kernelgen.transforms.plan_memory.sizing import Bounds, Sizing
+from xdsl_kernelgen.transforms.plan_memory.sizing import Bounds, PlannedSizes
 from xdsl_kernelgen.transforms.utils.refusal import Refusal
 from xdsl_kernelgen.transforms.utils.views import views_to_rebuild
 
@@ -37,7 +38,7 @@ class FunctionMemory:
     def __init__(self, buffers: FunctionBuffers, bounds: Bounds = Bounds.SMALL_AND_LATE) -> None:
         self.buffers, self.order, self.function = buffers, buffers.order, buffers.function
         self.sizes = Sizes(buffers)
-        self.sizing = Sizing(self.sizes, bounds)
+        self.sizing = PlannedSizes(self.sizes, bounds)
         self.frees, self.scopes = Frees(buffers), Scopes(buffers.order)
         self.body = self.scopes.of_region(buffers.function.regions[0])
         allocs = (op for op in buffers.order.ops if isinstance(op, memref.AllocOp))
@@ -78,6 +79,12 @@ class Temporary:
     @cached_property
     def shape(self) -> tuple[Number, ...]:
         return self.memory.sizing.shape_of(self.alloc, self.alloc.memref)
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether `bytes` is what it takes in each run, and not only a bound."""
+        own = {symbol for size in self.shape for symbol in symbols_of(size)}
+        return own == set(symbols_of(self.size[0]))
 
     @cached_property
     def alignment(self) -> int:
@@ -194,6 +201,8 @@ class Temporary:
             raise Refusal("the size of its elements is not known")
         if self.bytes is None:
             raise Refusal("the function has too many different sizes")
+        if any((constant_int(size) or 0) < 0 for size in self.alloc.dynamic_sizes):
+            raise Refusal("its size is negative")
         if max(terms_of(self.bytes).values(), default=0) > _MAX_SIZE:
             raise Refusal("it is larger than any memory")
         if not isinstance(self.alloc.memref.type.layout, NoneAttr):
@@ -205,22 +214,13 @@ class Temporary:
                 raise Refusal("{op} at {at} passes it on, and cannot see an arena", op)
         scopes, first = self.memory.scopes, self.anchor
         if self.spans_blocks:
-            self._require_plain_branches()
+            if not self.memory.order.unreachable.isdisjoint([first.parent, self.last_user.parent]):
+                raise Refusal("it is used in a block that cannot be reached")
             first = scopes.around(first).before(first)
         if self.state is not None and not self.state.slots:
             raise Refusal("{op} at {at} may keep it for more than one iteration", self.state.loop)
         if not scopes.is_known_before(first, self.size):
             raise Refusal("its size is not known before {op} at {at}, which it outlives", first)
-
-    def _require_plain_branches(self) -> None:
-        order, block = self.memory.order, self.anchor.parent
-        if not order.unreachable.isdisjoint([block, self.last_user.parent]):
-            raise Refusal("it is used in a block that cannot be reached")
-        # MLIR's deallocation takes a view that is live into a block for an allocation of its own.
-        if not self.frees and not self.memory.scopes.around(self.anchor).has_loop:
-            raise Refusal(
-                "{op} at {at} uses it in another block, and nothing frees it", self.last_user
-            )
 
 
 def _users(uses: Iterable[Use]) -> list[Operation]:

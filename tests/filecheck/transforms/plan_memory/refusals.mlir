@@ -44,7 +44,7 @@ func.func @passed_on(%x: !m, %n: index) {
     linalg.exp ins(%older : !m) outs(%new : !m)
     scf.yield %new, %old : !m, !m
   }
-  %later = memref.alloc() : !m // expected-remark {{uses it in another block, and nothing frees it}}
+  %later = memref.alloc() : !m // expected-remark {{no other buffer}}
   cf.br ^next
 ^next:
   memref.copy %later, %x : !m to !m
