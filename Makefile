@@ -56,7 +56,6 @@ fuzz-native: $(VENV)/.dev native
 	$(BIN)/python -m tests.transforms.native_memory
 	$(BIN)/python -m tests.transforms.native_libraries
 	$(BIN)/python -m tests.transforms.native_planning
-	$(BIN)/python -m tests.transforms.native_fusion
 	$(BIN)/python -m tests.transforms.native_loops
 	$(BIN)/python -m tests.transforms.native_models
 

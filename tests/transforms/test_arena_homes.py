@@ -7,7 +7,7 @@ import pytest
 import xdsl_kernelgen as kg
 from tests.support import run
 from tests.transforms.sketches import TYPES, allocations, planned, program
-from tests.transforms.test_whole_programs import IN_THREAD, LOADED, threads
+from tests.transforms.test_whole_programs import IN_THREAD, LOADED, SQUARE, threads
 from xdsl_kernelgen.check import check_equivalence
 from xdsl_kernelgen.tools import memory_plot
 from xdsl_kernelgen.transforms.plan_memory import PlanMemoryPass
@@ -80,6 +80,12 @@ def test_the_attributes_of_the_arguments_stay_in_step():
 
 
 IN_THREADS = "scf.parallel (%i) = (%c0) to (%n) step (%c1) {{ ; {} ; }}"
+KERNEL = """"my.module"() ({
+  func.func @f() {
+    %t = memref.alloc() : memref<4xi32>
+    return
+  }
+}) : () -> ()"""
 AS_A_VALUE = f"%callback = func.constant @f : ({TYPES}) -> ()"
 GUARDED = (
     "%fits = arith.cmpi ult, %k, %c5 : index ; scf.if %fits { ; new da %k ; use da ; free da ; }"
@@ -101,6 +107,8 @@ GUARDED = (
             program(IN_THREADS.format("call g"), g=STATIC).replace("private ", ""),
             "its function may run twice at once",
         ),
+        ("argument", program(f"scf.if %p {{ ; {SQUARE} ; }}"), "the function may check its size"),
+        ("global", KERNEL, "its function is not a 'func.func' of a 'builtin.module'"),
         ("global", program(IN_THREADS.format(STATIC)), "whose threads cannot share an arena"),
         (
             "global",
@@ -140,6 +148,16 @@ def test_without_an_arena_buffers_of_one_type_are_reused(body, expected):
     module, _ = checked("none", program(body))
     assert allocations(module) == expected
     assert "memref.view" not in kg.to_text(module)
+
+
+def test_a_store_separates_the_turns_in_a_buffer():
+    module, _ = planned(PlanMemoryPass(arena="none"), program("new a ; use a ; new b ; use b"))
+    assert kg.to_text(module).count("memref.store") == 1
+
+
+def test_a_negative_size_is_an_error():
+    done = run("kernelgen-opt", "--plan-memory=sizes=-1", stdin="module {}", status=1)
+    assert "not negative" in done.stderr
 
 
 def test_dynamic_sizes_are_counted():

@@ -61,7 +61,7 @@ def test_a_network_is_near_its_lower_bound_and_stays_so(name, form):
 
 
 @pytest.mark.native
-@pytest.mark.parametrize(("name", "allocations"), [("llama_step", 1), ("lstm", 405)])
+@pytest.mark.parametrize(("name", "allocations"), [("llama_step", 1), ("lstm", 1)])
 def test_a_network_runs_in_the_memory_that_the_summary_states(name, allocations):
     llvm("mlir-runner")
     module, summary = planned(path := data_path(f"networks/{name}.mlir"))

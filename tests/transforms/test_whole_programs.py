@@ -7,7 +7,7 @@ import pytest
 
 import xdsl_kernelgen as kg
 from tests.properties import check_properties
-from tests.support import data_path
+from tests.support import data_path, llvm, run
 from tests.transforms import native_planning
 from tests.transforms.sketches import TYPES, allocations, planned, program
 from xdsl_kernelgen.check import check_equivalence
@@ -20,6 +20,7 @@ LOADED = """%word = memref.load %x[%c0, %c0] : !m ; %seven = arith.constant 7 : 
 %low = arith.andi %word, %seven : i32 ; %late = arith.index_cast %low : i32 to index"""
 ROOM = "new r1 ; new r2 ; new r3 ; new r4 ; use r1 r2 r3 r4 ; free r1 r2 r3 r4"
 """A peak of four buffers, under which an arena is not refused."""
+SQUARE = "%square = arith.muli %n, %n : index ; new dz %square ; use dz"
 
 
 def carrying(body, *, first="a", more="", types="!m", results="%last"):
@@ -77,6 +78,27 @@ SKETCHES = {
         """new a ; mix a b ; use b ; %small = arith.cmpi slt, %k, %c5 : index
         cf.assert %small, "too large" ; new da %k ; mix da db ; use db""",
         [128, "?"],
+    ),
+    "a size that is checked inside a loop": (
+        f"""{LOOP} {{ ; new a ; use a ; %small = arith.cmpi ult, %k, %c5 : index
+        cf.assert %small, "too large" ; new da %k ; use da ; }}""",
+        [64, "!d"],
+    ),
+    "a product of sizes that is checked first": (
+        f"""new da %n ; mix da db ; use db ; %small = arith.cmpi slt, %n, %c5 : index
+        cf.assert %small, "too large" ; {SQUARE}""",
+        ["?", "!d"],
+    ),
+    "a product of sizes in a loop that may not run": (
+        f"""new a ; mix a b ; use b ; %small = arith.cmpi slt, %n, %c5 : index
+        scf.while (%go = %small) : (i1) -> () {{ ; scf.condition(%go) ; }} do {{
+        {SQUARE} ; scf.yield %false : i1 ; }}""",
+        [128, "!d"],
+    ),
+    "a negative size that is never allocated": (
+        """new a ; use a ; %less = arith.constant -3 : index ; %no = arith.cmpi slt, %n, %c0 : index
+        scf.if %no { ; new da %less ; use da ; }""",
+        ["!m", "!d"],
     ),
     "a loop that does not run may have any size": (
         """new a ; use a ; %huge = arith.cmpi ugt, %k, %c5 : index
@@ -164,6 +186,19 @@ SKETCHES = {
         f"""%dlast = {LOOP} iter_args(%dold = %dx) -> (!d) {{
         new db %i ; use dold ; scf.yield %db : !d ; }} ; use dlast""",
         ["!d"],
+    ),
+    "a state that shrinks": (
+        f"""%dlast = {LOOP} iter_args(%dold = %dx) -> (!d) {{
+        %m = affine.min affine_map<(i) -> (5 - i, 5)>(%i) ; new db %m ; use dold
+        scf.yield %db : !d ; }} ; use dlast""",
+        ["!d"],
+    ),
+    "a state whose size is that of another loop's": (
+        f"""new da %c2 ; %dmid = scf.for %j = %c0 to %n step %c1 iter_args(%dfirst = %da) -> (!d) {{
+        new db %c3 ; use dfirst ; scf.yield %db : !d ; }} ; %m = memref.dim %dmid, %c0 : !d
+        %dlast = {LOOP} iter_args(%dold = %dmid) -> (!d) {{
+        mix dold dc %m ; scf.yield %dc : !d ; }} ; use dlast""",
+        [96, "?"],
     ),
     "a dynamic state": (
         f"""%dlast = {LOOP} iter_args(%dold = %dx) -> (!d) {{
@@ -267,7 +302,28 @@ SKETCHES = {
         scf.yield %r : !m ; }} ; use last""",
         [256],
     ),
+    "two branches on one condition": (
+        """%dr = scf.if %p -> !d { ; new da %c5 ; scf.yield %da : !d
+        } else { ; new db %c1 ; scf.yield %db : !d ; }
+        %ds = scf.if %p -> !d { ; new dc %c1 ; scf.yield %dc : !d
+        } else { ; new de %c5 ; scf.yield %de : !d ; } ; use dr ds ; free dr ds""".replace(
+            "%c5", "%big"
+        ).replace("%dr =", "%big = arith.constant 50 : index ; %dr ="),
+        ["!d", "!d", "!d", "!d"],
+    ),
     # Blocks
+    "views must not enter a block before the deallocation pipeline": (
+        "new a ; mix a b ; use b ; cf.br ^next ; ^next: ; new c ; mix c e ; use e",
+        [128, 128],
+    ),
+    "nor one that is made by inlining a region": (
+        "new a ; new b ; scf.execute_region { ; cf.br ^next ; ^next: ; scf.yield ; } ; use a b",
+        ["!m", "!m"],
+    ),
+    "a block that cannot be reached": (
+        "new a ; use a ; free a ; return ; ^never: ; new b ; use b a ; free b",
+        ["!m", "!m"],
+    ),
     "a buffer is live around a loop of blocks": (
         f"""new a ; {branch_loop("use a ; new b ; use b ; free b", entry="%x", passed="%x")}
         free a""",
@@ -377,6 +433,30 @@ def test_a_callee_gets_its_arena_from_its_callers(name):
     check_properties(PASS, text)
 
 
+def test_a_callee_may_have_a_block_that_cannot_be_reached():
+    text = program("call g ; call g", g="new a ; use a ; free a ; return ; ^never: ; new b ; use b")
+    assert allocations(planned(PlanMemoryPass(arena="global"), text)[0]) == ["!m"]
+
+
+def test_the_attributes_of_a_call_stay_in_step():
+    call = """"func.call"(%k) <{callee = @g, arg_attrs = [{llvm.signext}]}> : (index) -> ()"""
+    text = f"""func.func private @g(%k: index) {{
+      %t = memref.alloc() : memref<4xindex>
+      memref.store %k, %t[%k] : memref<4xindex>
+      %v = memref.load %t[%k] : memref<4xindex>
+      return
+    }}
+    func.func @f(%k: index) {{\n{call}\n{call}\nreturn\n}}"""
+    calls = [op for op in planned(PASS, text)[0].walk() if op.name == "func.call"]
+    assert [len(op.get_attr_or_prop("arg_attrs")) for op in calls] == [2, 2]
+
+
+def test_a_loop_carries_no_buffer_before_the_deallocation_pipeline():
+    module, _ = planned(PASS, program(SKETCHES["scf.while"][0]))
+    (loop,) = (op for op in module.walk() if op.name == "scf.while")
+    assert [str(each) for each in loop.result_types] == ["index", "index", "i1"]
+
+
 def test_a_public_callee_keeps_its_type():
     text = program("new a ; call g ; use a", g="new b ; mix b c ; use c").replace("private ", "")
     module, _ = planned(PASS, text)
@@ -420,6 +500,13 @@ def test_a_network_from_a_real_pipeline_has_one_arena(path):
     summary = PlanMemoryPass(sizes=(2, 64)).run(module).summary
     assert len(allocations(module)) == 1
     assert summary["peak_bytes_after"] <= 1.15 * summary["lower_bound_bytes"]
+
+
+@pytest.mark.native
+def test_the_deallocation_pipeline_adds_no_allocation_to_a_scan():
+    module, _ = planned(PASS, data_path("pipelines/gru.fused.mlir").read_text())
+    freed = run(llvm("mlir-opt"), "-buffer-deallocation-pipeline", stdin=kg.to_text(module)).stdout
+    assert freed.count("memref.alloc(") == 1
 
 
 @pytest.mark.native

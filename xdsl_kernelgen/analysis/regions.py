@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from xdsl.dialects.builtin import DenseArrayBase, IntegerType
-from xdsl.ir import BlockArgument, Operation, Region, SSAValue, Use
+from xdsl.ir import BlockArgument, Operation, OpResult, Region, SSAValue, Use
 from xdsl.traits import IsolatedFromAbove, RegionBranchOpTrait
 
 from xdsl_kernelgen.ir import layouts
@@ -78,12 +78,20 @@ def senders_to(value: SSAValue) -> list[tuple[Operation, SSAValue]]:
         if not all(trait_of(each, Forwards) for each in branches):
             return []
         return [(op, source) for op in branches for source, to in _passed_by(op) if to is value]
+    return [(op, op.operands[index]) for op, index in operands_sent_to(value)]
+
+
+def operands_sent_to(value: SSAValue) -> list[tuple[Operation, int]]:
+    """The operands that become `value`, if it is a result or an argument of an op with regions."""
     op = value.owner if isinstance(value.owner, Operation) else value.owner.parent_op()
-    for carried in (carried_by(op) if op else None) or ():
-        for receivers in carried.receivers:
-            if value in receivers:
-                from_end = receivers.index(value) - len(receivers)
-                return [(each, each.operands[from_end]) for each in senders_of(carried)]
+    if op is None or not isinstance(value, OpResult | BlockArgument):
+        return []
+    for carried in carried_by(op) or ():
+        for receivers in filter(None, carried.receivers):
+            last: Any = receivers[-1]
+            from_end = value.index - last.index - 1
+            if last.owner is value.owner and -len(receivers) <= from_end < 0:
+                return [(each, len(each.operands) + from_end) for each in senders_of(carried)]
     return []
 
 

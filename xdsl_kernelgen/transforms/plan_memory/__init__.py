@@ -18,9 +18,9 @@
    They must also do no worse than freeing each buffer early, by the estimates in `figures`.
 
 Only then does the IR change: `homes` gets the bytes, `rewrite` builds the views with the help of
-`index_ops` and `parity`, and `shorten` moves the other allocations closer to their uses. If some
-are left, the pass starts again on the result. `explain` writes the remarks, and `picture` has what
-the plot shows.
+`index_ops`, `parity` and `carried_offsets`, and `shorten` moves the other allocations closer to
+their uses. If some are left, the pass starts again on the result. `explain` writes the remarks, and
+`picture` has what the plot shows.
 """
 
 from dataclasses import dataclass

@@ -39,8 +39,7 @@ def bytes_for(arena: Arena, ops: IndexOps, symbols: Symbols) -> SSAValue:
     """The buffer that is `arena`. What makes it is added to `ops`."""
     if arena.home is Home.TYPED_BUFFER:
         like = arena.temporaries[0]
-        pairs = zip(like.shape, like.alloc.memref.type.get_shape(), strict=True)
-        sizes = [ops.number(size) for size, declared in pairs if declared == DYNAMIC_INDEX]
+        sizes = [*map(ops.number, like.dynamic_sizes)]
         return _allocate(memref.AllocOp, like.alloc.memref.type, sizes, arena, ops)
     if arena.home is Home.GLOBAL:
         return ops.add(_new_global(arena, symbols))

@@ -11,6 +11,7 @@ from xdsl_kernelgen.analysis.regions import parallel_ranges, trip_count
 from xdsl_kernelgen.analysis.symbols import Symbols
 from xdsl_kernelgen.ir.edits import insert_like
 from xdsl_kernelgen.transforms.plan_memory.arena import Arena, Home, InnerArena
+from xdsl_kernelgen.transforms.plan_memory.carried_offsets import carry_offset
 from xdsl_kernelgen.transforms.plan_memory.frees import is_pure
 from xdsl_kernelgen.transforms.plan_memory.homes import (
     bytes_for,
@@ -53,6 +54,11 @@ class ArenaRewriter:
                     if live.temporary.state is None:
                         self._move(live, self._view(arena, live, live.definition))
         frees = dict.fromkeys(free for temporary in views for free in temporary.frees)
+        # The size of a state may come from that of an earlier loop, whose values are replaced.
+        for temporary in sorted(views, key=lambda each: -each.state.start if each.state else 0):
+            view = views[temporary]
+            if isinstance(view.owner, memref.ViewOp):
+                carry_offset(temporary, view.owner)
         for temporary, view in views.items():
             temporary.alloc.memref.replace_all_uses_with(view)
             Rewriter.erase_op(temporary.alloc)

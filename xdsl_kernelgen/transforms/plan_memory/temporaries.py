@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from xdsl.dialects import memref
-from xdsl.dialects.builtin import NoneAttr
+from xdsl.dialects.builtin import DYNAMIC_INDEX, NoneAttr
 from xdsl.ir import Attribute, Operation, Use
 
 from xdsl_kernelgen.analysis.buffers import FunctionBuffers, Requirement, Root
@@ -79,6 +79,11 @@ class Temporary:
     @cached_property
     def shape(self) -> tuple[Number, ...]:
         return self.memory.sizing.shape_of(self.alloc, self.alloc.memref)
+
+    @property
+    def dynamic_sizes(self) -> list[Number]:
+        pairs = zip(self.shape, self.alloc.memref.type.get_shape(), strict=True)
+        return [size for size, declared in pairs if declared == DYNAMIC_INDEX]
 
     @property
     def is_exact(self) -> bool:
