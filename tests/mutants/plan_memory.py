@@ -9,7 +9,6 @@ TESTS = [
     "tests/transforms/test_surroundings.py",
     "tests/transforms/test_plan_memory.py",
     "tests/transforms/test_packing.py",
-    *("-m", "not native and not slow"),
 ]
 
 MUTANTS = [
@@ -99,7 +98,6 @@ MUTANTS = [
     ("<<and not _by_age(alloc.memref, state.body, buffers)[2]>>", ""),
     ("if <<not is_beside or>> order.live_range_start", ""),
     ("<<or order.live_range_start(state.loop, alloc) < state.start>>", ""),
-    ("and <<chain_of.get(own[0]) == own>>:", "own[0] in chain_of"),
     ("if <<buffers.order.is_in(each, sender.parent)>>]", "True"),
     ("<<and not has_one_slot>>", ""),
     ("return <<min(start, state.start), max(end, state.end)>>", "start, end"),
@@ -149,7 +147,7 @@ MUTANTS = [
     ("Rectangle(lefts[number], <<section + 1>>, size", "section"),
     ("if <<last_was_an_end>>:", "False"),
     # Parallel loops
-    ("offset = ops.add(arith.AddiOp(offset, <<ops.add(arith.MuliOp(number, ops.number(stride)))>>))", "ops.number(0)"),
+    ("offset = ops.add(arith.AddiOp(offset, <<skipped>>))", "ops.number(0)"),
     ("if <<values.start>>: number =", "False"),
     ("<<stride *= trip_count(values.start, values.stop, values.step)>>", "pass"),
     ("if <<total <= self._stack_left>>:", "total and (total := 0) == 0"),

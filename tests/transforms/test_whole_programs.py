@@ -120,6 +120,20 @@ SKETCHES = {
         new da %m ; mix da db ; use db ; }}""",
         [96],
     ),
+    "a size that grows as a minimum shrinks": (
+        f"""{LOOP} {{ ; %left = affine.min affine_map<(i) -> (5 - i, 9)>(%i)
+        %m = affine.apply affine_map<(i) -> (6 - i)>(%left) ; new da %m ; use da ; }}""",
+        ["!d"],
+    ),
+    "a size that may grow or shrink": (
+        f"""{LOOP} {{ ; %less = arith.muli %i, %k : index ; %m = arith.subi %c3, %less : index
+        new da %m ; use da ; }}""",
+        ["!d"],
+    ),
+    "a late size in a branch": (
+        f"new a ; mix a b ; use b ; free a b ; {LOADED} ; scf.if %p {{ ; new da %late ; use da ; free da ; }}",
+        [128, "!d"],
+    ),
     "a large bound is not taken": (
         f"""{LOADED} ; %bound = arith.constant 100000 : index
         %m = arith.minsi %late, %bound : index ; new da %m ; mix da db ; use db""",
@@ -142,6 +156,20 @@ SKETCHES = {
     "one slot": (
         f"{carrying('use old ; new b ; scf.yield %b : !m', first='x')} ; use last",
         [64],
+    ),
+    "a state is live before it is made again": (
+        f"{carrying('new t ; use t old ; new b ; scf.yield %b : !m', first='x')} ; use last",
+        [128],
+    ),
+    "a loop of blocks starts again from the first state": (
+        "new a ; "
+        + branch_loop(
+            carrying("mix s b ; scf.yield %b : !m").replace("%old", "%s").replace("%i ", "%j ")
+            + " ; use last",
+            entry="%x",
+            passed="%x",
+        ),
+        [192],
     ),
     "the first state is used in the loop": (
         f"new a ; {carrying('mix old b ; use a ; scf.yield %b : !m')} ; use last",
@@ -177,10 +205,10 @@ SKETCHES = {
         ["!m"],
     ),
     "a state of two loops": (
-        f"""%end = scf.for %j = %c0 to %c3 step %c1 iter_args(%outer = %x) -> (!m) {{
+        f"""{ROOM} ; %end = scf.for %j = %c0 to %c3 step %c1 iter_args(%outer = %x) -> (!m) {{
         {carrying("mix old b ; scf.yield %b : !m", first="outer")} ; scf.yield %last : !m ; }}
         use end""",
-        ["!m"],
+        [256, "!m"],
     ),
     "a state that grows": (
         f"""%dlast = {LOOP} iter_args(%dold = %dx) -> (!d) {{
@@ -221,6 +249,14 @@ SKETCHES = {
         f"new a ; {branch_loop('mix old b ; free old')} ; use old ; free old",
         [128],
     ),
+    "a switch cannot be given another value": (
+        f"{ROOM} ; "
+        + branch_loop("mix old b", entry="%x").replace(
+            "cf.br ^head(%next, %b : index, !m)",
+            "cf.switch %p : i1, [default: ^head(%next, %b : index, !m)]",
+        ),
+        [256, "!m"],
+    ),
     # Frees
     "a flag says whether the state is owned": (
         carrying(
@@ -235,7 +271,7 @@ SKETCHES = {
     ),
     "a flag says that an argument is owned": (
         carrying(
-            "mix old b ; scf.if %owned { ; } else { ; free old ; } ; scf.yield %b, %false : !m, i1",
+            "mix old b ; scf.if %owned { ; } else { ; free old ; } ; scf.yield %b, %true : !m, i1",
             first="x",
             more=", %owned = %false",
             types="!m, i1",
@@ -243,6 +279,32 @@ SKETCHES = {
         )
         + " ; use last ; free last",
         ["!m"],
+    ),
+    "in blocks, a flag says that an argument is owned": (
+        f"""{ROOM} ; new a ; cf.cond_br %p, ^merge(%a, %true : !m, i1), ^merge(%x, %false : !m, i1)
+        ^merge(%b: !m, %stays: i1): ; use b ; cf.cond_br %stays, ^last, ^free
+        ^free: ; free b ; cf.br ^last ; ^last:""",
+        [256, "!m"],
+    ),
+    "a free that is shared with a buffer of a late size": (
+        f"""new da %n ; new dc %n ; use dc ; new de %n ; use de ; {LOADED} ; new db %late
+        %ds = arith.select %p, %da, %db : !d ; %dt = arith.select %p, %db, %da : !d
+        use ds dt ; free ds dt dc de""",
+        ["!d", "?", "!d"],
+    ),
+    "addresses that decide the free of a buffer that stays": (
+        """new a ; use a ; new b ; use b ; %z = memref.alloc() {my.note} : !m
+        %u = memref.extract_aligned_pointer_as_index %a : !m -> index
+        %v = memref.extract_aligned_pointer_as_index %b : !m -> index
+        %other = arith.cmpi ne, %u, %v : index ; scf.if %other { ; free z ; } ; free a b""",
+        ["!m", "!m", "!m"],
+    ),
+    "addresses that a callee prints": (
+        """new a ; use a ; new b ; use b
+        %u = memref.extract_aligned_pointer_as_index %a : !m -> index
+        %v = memref.extract_aligned_pointer_as_index %b : !m -> index
+        %other = arith.cmpi ne, %u, %v : index ; func.call @show(%other) : (i1) -> () ; free a b""",
+        ["!m", "!m"],
     ),
     "a free of one of two": (
         """new a ; new b ; %s = arith.select %p, %a, %b : !m ; %t = arith.select %p, %b, %a : !m
@@ -362,16 +424,20 @@ SKETCHES = {
         [256, "!m"],
     ),
 }
-FLAG = 'memref.global "public" @flag : memref<i1> = dense<false>\n'
+OTHER_SYMBOLS = """memref.global "public" @flag : memref<i1> = dense<false>
+func.func private @show(%flag: i1) {
+  vector.print %flag : i1
+  return
+}"""
 
 
 @pytest.mark.parametrize("name", SKETCHES)
 def test_a_sketch(name):
     body, expected = SKETCHES[name]
-    text = program(body) + FLAG
+    text = program(body) + OTHER_SYMBOLS
     module, _ = planned(PASS, text)
     assert allocations(module) == expected
-    if "is owned" not in name or "argument" not in name:  # That one frees its argument.
+    if "an argument is owned" not in name:  # The checker does not let a function free one.
         check_properties(PASS, text)
 
 
@@ -384,8 +450,9 @@ def test_ops_go_in_place_if_their_sizes_are_seen_to_be_equal():
 
 
 def test_threads_with_other_bounds_get_slices_of_their_own():
-    loop = f"scf.forall (%i, %j) = (1, 0) to (4, 1) step (2, 1) {{ ; {IN_THREAD} ; }}"
-    text = program(f"{ROOM} ; {loop} ; {threads(IN_THREAD)}")
+    body = IN_THREAD.replace("[%i, %c0]", "[%i, %j]").replace("[%i, %c1]", "[%i, %j]")
+    text = program(f"{ROOM} ; scf.forall (%i, %j) = (1, 2) to (4, 4) step (2, 1) {{ ; {body} ; }}")
+    assert allocations(planned(PASS, text)[0]) == [256]
     verdict = check_equivalence(kg.parse(text), planned(PASS, text)[0], assume_noalias=True)
     assert verdict.proved, str(verdict)
 

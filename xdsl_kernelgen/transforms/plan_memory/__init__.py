@@ -14,13 +14,14 @@
    loops, and `reuse` with `arena=none`. `shared_frees` finds those that can only move together.
 3. `arena` gives each of their `live_ranges` an offset. `in_place` finds those that share one,
    `layout` deals with dynamic sizes, and `packing` with constant ones.
-4. `peak` proves, from the bounds in `allocations`, that the arenas do not raise the heap's peak.
-   They must also do no worse than freeing each buffer early, by the estimates in `figures`.
+4. `peak` proves, from the bounds in `allocations` and `sure_bytes`, that the arenas do not raise
+   the peak of the `heap`. They must also do no worse than freeing each buffer early, by the
+   estimates in `figures`.
 
 Only then does the IR change: `homes` gets the bytes, `rewrite` builds the views with the help of
 `index_ops`, `parity` and `carried_offsets`, and `shorten` moves the other allocations closer to
-their uses. If some are left, the pass starts again on the result. `explain` writes the remarks, and
-`picture` has what the plot shows.
+their uses. If some are left, the pass starts again on the result. `explain` and `arena_remark`
+write the remarks, and `picture` has what the plot shows.
 """
 
 from dataclasses import dataclass

@@ -4,16 +4,41 @@ These are estimates, unlike the bounds in `allocations`. A buffer that nothing f
 freed where MLIR's deallocation pipeline would, and a parallel loop to run in one thread.
 """
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 
-from xdsl.ir import Operation
+from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
+from xdsl.ir import BlockArgument, Operation
 
 from xdsl_kernelgen.analysis.order import Point
-from xdsl_kernelgen.analysis.sizes.symbols import joined
+from xdsl_kernelgen.analysis.sizes.polynomials import Number, Symbol
+from xdsl_kernelgen.analysis.sizes.symbols import TYPICAL_SIZE, evaluated, joined
 from xdsl_kernelgen.transforms.plan_memory.arena import Arena
 from xdsl_kernelgen.transforms.plan_memory.heap import Held
 from xdsl_kernelgen.transforms.plan_memory.layout import upper_bound
 from xdsl_kernelgen.transforms.plan_memory.temporaries import Temporary
+
+
+class GivenSizes:
+    """The values of the unknown sizes. The k-th `?` of each argument takes the k-th of `sizes`.
+
+    Any other unknown takes the last one.
+    """
+
+    def __init__(self, sizes: Sequence[int] = ()) -> None:
+        self._sizes = sizes or (TYPICAL_SIZE,)
+        self.used: dict[str, int] = {}
+
+    def of(self, *alternatives: Number) -> int:
+        return max((evaluated(each, self._value_of) for each in alternatives), default=0)
+
+    def _value_of(self, symbol: Symbol) -> int:
+        (value,), position = symbol.inputs, len(self._sizes)
+        if isinstance(value, BlockArgument) and isinstance(value.type, MemRefType):
+            (axis,) = symbol.operands
+            assert isinstance(axis, int)
+            position = value.type.get_shape()[:axis].count(DYNAMIC_INDEX)
+        self.used[symbol.text] = self._sizes[min(position, len(self._sizes) - 1)]
+        return self.used[symbol.text]
 
 
 def of_arena(arena: Arena, *, padded: bool = False) -> Held:
@@ -40,7 +65,7 @@ def allocated(
     held: list[Held] = []
     results: dict[Operation, list[Held]] = {}
     for each in temporaries:
-        order, size = each.memory.order, (each.bytes or 0) + (each.alignment if padded else 0)
+        order, size = each.memory.order, each.size[0] + (each.alignment if padded else 0)
         start, end = order.start[each.first_user if each in shortened else each.alloc], end_of(each)
         if each.frees and (each in shortened or each in freed_early):
             end = order.end(each.last_user)

@@ -45,7 +45,7 @@ def shared_offsets(
         if each.state is not None and each.state.slots == 2 and ranges[each][1] in chain_of:
             for alloc in first_states(each.state, each.root, memory.buffers):
                 own = ranges[forwarded[alloc]] if alloc in forwarded else ()
-                if own and own[0].temporary.state is None and chain_of.get(own[0]) == own:
+                if own and own[0].temporary.state is None and own[0] in chain_of:
                     join(ranges[each][1], own[0])
                     break
 

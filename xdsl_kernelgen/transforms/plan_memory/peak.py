@@ -21,42 +21,33 @@ Each loop is taken to run, unless its bounds say otherwise. The proof is about t
 rewrites of the pass only lower what it counts.
 """
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
-from operator import attrgetter
 
-from xdsl.ir import Block, Operation
+from xdsl.ir import Operation
 
 from xdsl_kernelgen.analysis.buffers import BufferAnalysis
 from xdsl_kernelgen.analysis.order import NEVER, Point
-from xdsl_kernelgen.analysis.regions import how_regions_run, parallel_ranges, trip_count
 from xdsl_kernelgen.analysis.sizes.polynomials import (
     Maximum,
-    Number,
     at_most,
     from_terms,
     terms_of,
     termwise,
 )
-from xdsl_kernelgen.analysis.sizes.symbols import bounded, evaluated, unbounded_terms
-from xdsl_kernelgen.opdefs.facts import constant_int, trait_of
-from xdsl_kernelgen.opdefs.traits.regions import Branches, ParallelLoop
+from xdsl_kernelgen.analysis.sizes.symbols import bounded, evaluated
 from xdsl_kernelgen.transforms.plan_memory.allocations import (
     UNBOUNDED,
     Allocation,
     Allocations,
     CallBounds,
-    over_branches,
 )
 from xdsl_kernelgen.transforms.plan_memory.arena import Arena
 from xdsl_kernelgen.transforms.plan_memory.heap import Held, Total
 from xdsl_kernelgen.transforms.plan_memory.layout import constant_of, upper_bound
-from xdsl_kernelgen.transforms.plan_memory.scopes import Scope
+from xdsl_kernelgen.transforms.plan_memory.sure_bytes import SureBytes, in_one_run
 from xdsl_kernelgen.transforms.plan_memory.temporaries import FunctionMemory
 from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
-_MAX_DEPTH = 8
-"""How deep into nested branches the sure peak is followed."""
 _GAPS = 8
 """How many times its alignment an arena of a dynamic size may add, to round its offsets."""
 
@@ -71,9 +62,7 @@ class PeakBounds:
         self.of_function: dict[Operation, CallBounds] = {}
         will_be_freed = not any(each.buffers.flow.frees_anything() for each in memories.values())
         for function, memory in memories.items():  # Callees come first.
-            calls = (
-                call for call in analysis.call_graph.calls[function] if call in analysis.callee
-            )
+            calls = filter(analysis.callee.get, analysis.call_graph.calls[function])
             of_call = {c: _at_call(c, self.of_function[analysis.callee[c]], memory) for c in calls}
             found = self._allocations[function] = Allocations(memory, of_call, will_be_freed)
             if analysis.call_graph.callers[function]:
@@ -92,13 +81,13 @@ class PeakBounds:
         """
         memory, scope = arenas[0].memory, arenas[0].scope
         allocations = self._allocations[memory.function]
-        inside = _in_one_run(allocations, scope, memory)
+        inside = in_one_run(allocations, scope, memory)
         ops = {op for arena in arenas for op in _replaced_by(arena)}
         replaced = [each for each in inside if ops.issuperset(each.passed_on or [each.op])]
         others = [each for each in inside if each.op not in ops and each.max_bytes]
-        sure = _SureBytes(memory, on_worst_path=False)
+        sure = SureBytes(memory, on_worst_path=False)
         of_input, of_replaced = sure.total(inside, scope), sure.total(replaced, scope)
-        on_worst_path = _SureBytes(memory, on_worst_path=True).total(inside, scope)
+        on_worst_path = SureBytes(memory, on_worst_path=True).total(inside, scope)
         sure_peak = on_worst_path.peak(round_up=False)
         are_too_large = not all(_fits(_together([arena]), sure_peak) for arena in arenas)
         if are_too_large or self._could_leak_more(arenas, replaced):
@@ -130,7 +119,7 @@ class PeakBounds:
         runs_once = scope is memory.body and memory.function not in self.of_function
         allocs = (each for each in replaced if not each.op.regions)
         own = (each._replace(first_free=NEVER) for each in allocs)
-        leaked = _SureBytes(memory, on_worst_path=runs_once).total(own, scope, until=NEVER)
+        leaked = SureBytes(memory, on_worst_path=runs_once).total(own, scope, until=NEVER)
         unfreed = (arena for arena in arenas if not arena.is_freed)
         return not _fits(_together(unfreed, with_gaps=not runs_once), (leaked.at(NEVER),))
 
@@ -184,10 +173,10 @@ def _replaced_by(arena: Arena) -> Iterable[Operation]:
 
 def _call_bounds(allocations: Allocations, memory: FunctionMemory) -> CallBounds:
     """In terms of what the function knows on entry."""
-    inside = _in_one_run(allocations, memory.body, memory)
+    inside = in_one_run(allocations, memory.body, memory)
     inside = [each for each in inside if each.since != memory.body.start]
     least, worst = (
-        _SureBytes(memory, on_worst_path=each).total(inside, memory.body).typical_peak()
+        SureBytes(memory, on_worst_path=each).total(inside, memory.body).typical_peak()
         for each in (False, True)
     )
     most = termwise(max, Total(each.maybe_held() for each in inside).peak(round_up=True))
@@ -201,104 +190,3 @@ def _call_bounds(allocations: Allocations, memory: FunctionMemory) -> CallBounds
 def _at_call(call: Operation, bounds: CallBounds, memory: FunctionMemory) -> CallBounds:
     least, most = (memory.sizing.of_call(call, each) for each in bounds[:2])
     return bounds._replace(min_bytes=least or 0, max_bytes=UNBOUNDED if most is None else most)
-
-
-class _SureBytes:
-    """What each run of a scope holds: on every path through its branches, or on the worst one."""
-
-    def __init__(self, memory: FunctionMemory, *, on_worst_path: bool) -> None:
-        self._memory, self._on_worst_path = memory, on_worst_path
-
-    def runs(self, each: Allocation, scope: Scope) -> bool:
-        return self._skipped_block(each, scope) is None
-
-    def _skipped_block(self, each: Allocation, scope: Scope) -> Block | None:
-        loops_run = not unbounded_terms(each.min_bytes)
-        return self._memory.scopes.first_that_may_not_run(each.op, scope, loops_run=loops_run)
-
-    def total(
-        self,
-        allocations: Iterable[Allocation],
-        scope: Scope,
-        until: Point | None = None,
-        depth: int = _MAX_DEPTH,
-    ) -> Total:
-        """The peak of an op with branches counts just after that op, and from there to `until`."""
-        held: list[Held] = []
-        extras: list[Held] = []
-        counts_blocks = self._on_worst_path and until is None  # Some path runs each of them.
-        branches: dict[Operation, dict[Block, list[Allocation]]] = {}
-        for each in allocations:
-            if not (each.min_bytes or each.extra_bytes):
-                continue
-            block, own = self._skipped_block(each, scope), each.surely_held()
-            if block is None:
-                held.append(own)
-                extras.append(own._replace(size=each.extra_bytes))
-            elif block not in scope:
-                branches.setdefault(block.parent_op() or each.op, {}).setdefault(block, []).append(
-                    each
-                )
-            elif counts_blocks and each.op.parent is block and isinstance(own.size, int):
-                held.append(own._replace(end=min(own.end, self._memory.order.block_end(block))))
-        for op, inside in branches.items():
-            if depth and _may_take_each_branch(op):
-                peaks: list[Number] = [0] * (len(op.regions) - len(inside))
-                for block, found in inside.items():
-                    total = self.total(found, self._memory.scopes.of_block(block), until, depth - 1)
-                    peaks.append(total.typical_peak())
-                least, extra = over_branches(peaks)
-                after = self._memory.order.end(op) + 1
-                held.append(Held(after, until or after, least))
-                extras.append(Held(after, until or after, extra))
-        return Total(held + _one_at_a_time(extras) if self._on_worst_path else held)
-
-
-def _one_at_a_time(extras: Iterable[Held]) -> list[Held]:
-    """Two branches may go by one condition, so that no path takes the worst of both."""
-    kept: list[Held] = []
-    for each in sorted((each for each in extras if each.size), key=attrgetter("start")):
-        if kept and each.start <= kept[-1].end:
-            if not at_most(each.size, kept[-1].size):
-                kept[-1] = kept[-1]._replace(end=each.start - 1)
-            else:
-                each = each._replace(start=kept[-1].end + 1)
-        if each.start <= each.end:
-            kept.append(each)
-    return [each for each in kept if each.start <= each.end]
-
-
-def _may_take_each_branch(op: Operation) -> bool:
-    is_decided = bool(op.operands) and constant_int(op.operands[0]) is not None
-    has_one_block_each = all(len(region.blocks) < 2 for region in op.regions)
-    return isinstance(how_regions_run(op), Branches) and has_one_block_each and not is_decided
-
-
-def _in_one_run(allocations: Allocations, scope: Scope, memory: FunctionMemory) -> list[Allocation]:
-    inside = allocations.inside(scope)
-    return (
-        [_in_all_threads(a, scope) for a in inside] if memory.order.has_parallel_loop else [*inside]
-    )
-
-
-def _in_all_threads(allocation: Allocation, scope: Scope) -> Allocation:
-    """Its bounds for one run of `scope`, in which it may run in many threads at once."""
-    op = allocation.op
-    while op.parent not in scope and (around := op.parent_op()) is not None:
-        if trait_of(around, ParallelLoop):
-            count = iterations(around)
-            is_bounded = isinstance(allocation.max_bytes, int)
-            most = allocation.max_bytes * count if is_bounded and count is not None else UNBOUNDED
-            # No point is sure to hold it, which an empty range up to `first_free` says.
-            allocation = allocation._replace(
-                min_bytes=0, extra_bytes=0, max_bytes=most, first_free=0
-            )
-        op = around
-    return allocation
-
-
-def iterations(loop: Operation) -> int | None:
-    """How many iterations of a parallel loop may run at once."""
-    if (ranges := parallel_ranges(loop)) is None:
-        return None
-    return math.prod(trip_count(each.start, each.stop, each.step) for each in ranges)

@@ -127,9 +127,8 @@ class Planner:
             sizes = [memory.sizing.of_call(call, each) for each in arena.size]
             size = upper_bound(each for each in sizes if each is not None)
             if None in sizes or not memory.scopes.is_known_before(call, size):
-                failed[plan.memory.function] = Refusal(
-                    "{op} at {at} cannot work out its size", call
-                )
+                reason = "{op} at {at} cannot work out its size"
+                failed[plan.memory.function] = Refusal(reason, call)
             else:
                 calls.append(InnerArena(call, arena, size, self._takes_no_heap(plan)))
         request = Request(

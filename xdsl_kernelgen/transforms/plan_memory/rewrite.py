@@ -6,10 +6,10 @@ from xdsl.dialects import arith, memref
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from xdsl_kernelgen.analysis.order import Order
 from xdsl_kernelgen.analysis.regions import parallel_ranges, trip_count
 from xdsl_kernelgen.analysis.symbols import Symbols
 from xdsl_kernelgen.ir.edits import insert_like
+from xdsl_kernelgen.ir.walk import child_blocks
 from xdsl_kernelgen.transforms.plan_memory.arena import Arena, Home, InnerArena
 from xdsl_kernelgen.transforms.plan_memory.carried_offsets import carry_offset
 from xdsl_kernelgen.transforms.plan_memory.frees import is_pure
@@ -22,7 +22,6 @@ from xdsl_kernelgen.transforms.plan_memory.index_ops import IndexOps
 from xdsl_kernelgen.transforms.plan_memory.layout import constant_of
 from xdsl_kernelgen.transforms.plan_memory.live_ranges import LiveRange
 from xdsl_kernelgen.transforms.plan_memory.parity import add_parity
-from xdsl_kernelgen.transforms.plan_memory.passed_on import State
 from xdsl_kernelgen.transforms.plan_memory.reuse import separate_turns
 from xdsl_kernelgen.transforms.plan_memory.slices import stride_of
 from xdsl_kernelgen.transforms.plan_memory.temporaries import Temporary
@@ -108,13 +107,11 @@ class ArenaRewriter:
                 number = ops.add(arith.SubiOp(number, ops.number(values.start)))
             if values.step != 1:
                 number = ops.add(arith.DivUIOp(number, ops.number(values.step)))
-            offset = ops.add(
-                arith.AddiOp(offset, ops.add(arith.MuliOp(number, ops.number(stride))))
-            )
+            skipped = ops.add(arith.MuliOp(number, ops.number(stride)))
+            offset = ops.add(arith.AddiOp(offset, skipped))
             stride *= trip_count(values.start, values.stop, values.step)
-        self._start(
-            loop.arena, ops.add(memref.ViewOp(buffer, offset, (), type_of(loop.arena))), ops
-        )
+        own_slice = ops.add(memref.ViewOp(buffer, offset, (), type_of(loop.arena)))
+        self._start(loop.arena, own_slice, ops)
 
     def _offset(self, owner: LiveRange | InnerArena, ops: IndexOps) -> SSAValue:
         offset = self._offsets[owner]
@@ -130,17 +127,12 @@ class ArenaRewriter:
         offset = self._offset(live, ops)
         if state is not None and state.slots == 2:
             other = self._offset(arena.ranges[live.temporary][1], ops)
-            offset = ops.add(
-                arith.SelectOp(self._odd_iteration(state, arena.memory.order), other, offset)
-            )
+            if state.body not in self._is_odd:
+                self._is_odd[state.body] = add_parity(state, arena.memory.order)
+            offset = ops.add(arith.SelectOp(self._is_odd[state.body], other, offset))
         view = memref.ViewOp(self._bytes[arena], offset, alloc.dynamic_sizes, alloc.memref.type)
         insert_like([*ops.ops, view], InsertPoint.before(before), alloc)
         return view.result
-
-    def _odd_iteration(self, state: State, order: Order) -> SSAValue:
-        if state.body not in self._is_odd:
-            self._is_odd[state.body] = add_parity(state, order)
-        return self._is_odd[state.body]
 
     def _move(self, live: LiveRange, view: SSAValue) -> None:
         def insert(op: Operation, before: Operation) -> None:
@@ -158,19 +150,22 @@ def _erase_frees(frees: Iterable[Operation], plain: Container[Operation]) -> Non
     pending: list[Operation] = []
     for free in frees:
         if free not in plain:
-            pending += (*_defining_ops(free), *filter(None, [free.parent_op()]))
+            pending += _needed_by(free)
         Rewriter.erase_op(free)
     for op in pending:
-        is_empty_branch = (
-            op.name == "scf.if"
-            and not op.results
-            and all(each is op or each.next_op is None for each in op.walk())
-        )
-        is_unused = is_pure(op) and op.results and not any(r.first_use for r in op.results)
-        if op.parent is not None and (is_empty_branch or is_unused):
-            pending += (*_defining_ops(op), *filter(None, [op.parent_op()]))
+        if op.parent is not None and _does_nothing(op):
+            pending += _needed_by(op)
             Rewriter.erase_op(op)
 
 
-def _defining_ops(op: Operation) -> list[Operation]:
-    return [value.op for value in op.operands if isinstance(value, OpResult)]
+def _needed_by(op: Operation) -> list[Operation]:
+    """The ops that give its operands, and the one around it."""
+    around = op.parent_op()
+    assert around is not None
+    return [*(value.op for value in op.operands if isinstance(value, OpResult)), around]
+
+
+def _does_nothing(op: Operation) -> bool:
+    if op.name == "scf.if" and not op.results:
+        return all(block.first_op is block.last_op for block in child_blocks(op))
+    return is_pure(op) and bool(op.results) and not any(each.first_use for each in op.results)

@@ -1,5 +1,6 @@
 """The allocations of a function, and the conditions under which one may move."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,7 @@ from xdsl_kernelgen.analysis.buffers.alignment import MALLOC_ALIGNMENT, allocati
 from xdsl_kernelgen.analysis.buffers.ops import defining_op
 from xdsl_kernelgen.analysis.regions import can_capture
 from xdsl_kernelgen.analysis.sizes.polynomials import Maximum, Number, symbols_of, terms_of
+from xdsl_kernelgen.analysis.sizes.symbols import evaluated
 from xdsl_kernelgen.analysis.sizes.tracing import Sizes
 from xdsl_kernelgen.ir.sizes import element_size
 from xdsl_kernelgen.opdefs.facts import constant_int
@@ -74,7 +76,11 @@ class Temporary:
 
     @property
     def size(self) -> Maximum:
-        return (self.bytes or 0,)
+        """Its `bytes`, or else a typical number for the summary."""
+        if self.bytes is not None:
+            return (self.bytes,)
+        element = element_size(self.alloc.memref.type.element_type) or 1
+        return (element * math.prod(map(evaluated, self.shape)),)
 
     @cached_property
     def shape(self) -> tuple[Number, ...]:
