@@ -185,6 +185,12 @@ def test_an_arena_is_hoisted_out_of_it(ctx):
     assert [op.name for op in module.ops.first.body.ops][:2] == ["memref.alloc", "my.repeat"]
 
 
+def test_an_isolated_one_keeps_the_state_that_it_allocates():
+    ctx = context(LOOP, RecursiveMemoryEffect(), IsolatedFromAbove())
+    _, (remark,) = run(PlanMemoryPass(), ctx, carrying("%in", alloc("%b") + copy("%a", "%b"), "%b"))
+    assert "cannot see an arena" in remark
+
+
 def test_nothing_from_outside_is_brought_into_an_isolated_one():
     ctx = context(LOOP, RecursiveMemoryEffect(), IsolatedFromAbove())
     own = "%n = arith.constant 0 : index\n%k = arith.constant 1.0 : f32\n"

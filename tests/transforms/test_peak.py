@@ -122,6 +122,7 @@ def test_what_a_callee_leaks_in_a_loop_has_no_bound():
         ("scf.if %p", 10, [4000]),
         ("scf.if %p", 5000, [20000]),
         ("%no = arith.constant false\nscf.if %no", 5000, [4000]),
+        ("%few = arith.cmpi ult, %n, %c4 : index\nscf.if %few", 5000, [4000]),
         ("scf.for %j = %c0 to %c0 step %c1", 5000, [4000]),
         ("affine.for %j = 0 to 0", 5000, [4000]),
         ("scf.for %j = %c0 to %n step %c1", 5000, [20000]),
@@ -129,6 +130,13 @@ def test_what_a_callee_leaks_in_a_loop_has_no_bound():
 )
 def test_an_arena_has_room_only_for_what_may_run(head, size, sizes):
     assert arenas(around("") + f"{head} {{ {brief('t', size)} }}") == sizes
+
+
+@pytest.mark.parametrize(("condition", "sizes"), [("%p", [20000]), ("%few", [4000])])
+def test_a_block_counts_unless_the_sizes_settle_whether_it_runs(condition, sizes):
+    few = "%few = arith.cmpi ult, %n, %c4 : index\n"
+    block = f"cf.cond_br {condition}, ^big, ^end\n^big:\n{brief('t', 5000)}cf.br ^end\n^end:"
+    assert arenas(around("") + few + block) == sizes
 
 
 def test_a_branch_may_be_there_to_keep_a_dynamic_size_in_check():

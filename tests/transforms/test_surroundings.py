@@ -64,7 +64,7 @@ def test_generated_libraries(batch):
         (CopyCleanupPass(), "fill_without_linalg", "its module has no linalg op"),
         (CopyCleanupPass(), "hoist_before_dealloc", "before 'func.call' at 17:3 frees"),
         (PlanMemoryPass(), "arena_before_dealloc", "what 'memref.alloc' at 13:10 takes"),
-        (PlanMemoryPass(), "recursion_peak", "what 'func.call' at 15:10 takes"),
+        (PlanMemoryPass(), "recursion_peak", "could take more than its buffers do"),
     ],
 )
 def test_what_would_do_harm_is_left_alone(rewrite, name, reason):

@@ -81,8 +81,8 @@ SKETCHES = {
     ),
     "a size that is checked inside a loop": (
         f"""{LOOP} {{ ; new a ; use a ; %small = arith.cmpi ult, %k, %c5 : index
-        cf.assert %small, "too large" ; new da %k ; use da ; }}""",
-        [64, "!d"],
+        cf.assert %small, "too large" ; new da %k ; mix da db ; use db ; }}""",
+        [64, "?"],
     ),
     "a product of sizes that is checked first": (
         f"""new da %n ; mix da db ; use db ; %small = arith.cmpi slt, %n, %c5 : index
@@ -173,6 +173,12 @@ SKETCHES = {
     ),
     "the first state is used in the loop": (
         f"new a ; {carrying('mix old b ; use a ; scf.yield %b : !m')} ; use last",
+        [192],
+    ),
+    "the first state is one of two, and the other is used later": (
+        f"""%first, %kept = scf.if %p -> (!m, !m) {{ ; new a ; scf.yield %a, %x : !m, !m
+        }} else {{ ; new c ; scf.yield %c, %c : !m, !m ; }}
+        {carrying("mix old b ; scf.yield %b : !m", first="first")} ; use last kept""",
         [192],
     ),
     "the first state is used later": (
@@ -287,7 +293,8 @@ SKETCHES = {
         [256, "!m"],
     ),
     "a free that is shared with a buffer of a late size": (
-        f"""new da %n ; new dc %n ; use dc ; new de %n ; use de ; {LOADED} ; new db %late
+        f"""%many = affine.apply affine_map<(n) -> (20 * n)>(%n)
+        new da %n ; new dc %many ; use dc ; new de %many ; use de ; {LOADED} ; new db %late
         %ds = arith.select %p, %da, %db : !d ; %dt = arith.select %p, %db, %da : !d
         use ds dt ; free ds dt dc de""",
         ["!d", "?", "!d"],
@@ -401,6 +408,10 @@ SKETCHES = {
             )
         } ; free a""",
         [128],
+    ),
+    "a branch is the last to use a buffer": (
+        "new b ; use b ; free b ; new a ; use a ; cf.br ^next(%a : !m) ; ^next(%c: !m): ; free c",
+        [64],
     ),
     "an early return": (
         f"""new a ; cf.cond_br %p, ^early, ^on ; ^early: ; use a ; free a ; return

@@ -2,12 +2,13 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 from xdsl.dialects import memref
-from xdsl.dialects.builtin import NoneAttr
-from xdsl.ir import BlockArgument, Operation, SSAValue
+from xdsl.dialects.builtin import NoneAttr, i1
+from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
 from xdsl_kernelgen.analysis.buffers import Root, RootKind
 from xdsl_kernelgen.analysis.buffers.alignment import MALLOC_ALIGNMENT
@@ -17,6 +18,7 @@ from xdsl_kernelgen.analysis.regions import counter_values
 from xdsl_kernelgen.analysis.sizes.polynomials import Number, terms_of, termwise
 from xdsl_kernelgen.ir.attributes import is_buffer
 from xdsl_kernelgen.ir.sizes import byte_size
+from xdsl_kernelgen.opdefs.facts import dialect_of
 from xdsl_kernelgen.transforms.plan_memory.heap import Held
 from xdsl_kernelgen.transforms.plan_memory.scopes import Scope
 from xdsl_kernelgen.transforms.plan_memory.temporaries import FunctionMemory, Temporary
@@ -26,6 +28,10 @@ T = TypeVar("T")
 
 UNBOUNDED = 1 << 64
 """More bytes than any heap has."""
+
+_MAX_CONDITION = 32
+"""How many values are looked at to see what a condition comes from."""
+_AFFINE_ARITHMETIC = ("affine.apply", "affine.max", "affine.min")
 
 
 class Allocation(NamedTuple):
@@ -208,7 +214,7 @@ class Allocations:
             ends = [start]
         first_free = min([*ends, order.block_end(op.parent)])
         sizes = [_least_bytes(each) if first_free > start else 0 for each in sources]
-        least, extra = over_branches(sizes if is_always_new else [*sizes, 0])
+        least, extra = over_branches(op, sizes if is_always_new else [*sizes, 0])
         allocs = [each.alloc for each in sources]
         return Allocation(op, start, first_free, least, 0, start, start, extra, allocs)
 
@@ -221,13 +227,27 @@ class Allocations:
         return temporary.bytes + temporary.alignment
 
 
-def over_branches(sizes: Sequence[Number]) -> tuple[Number, int]:
-    """What is taken whichever branch runs, and what the worst one takes beyond that.
+def over_branches(op: Operation, sizes: Sequence[Number]) -> tuple[Number, int]:
+    """What is taken whichever branch of `op` runs, and what the worst one takes beyond that.
 
     Only constants count for the worst. A branch may be there to keep a dynamic size in check.
     """
     constants = [terms_of(size).get((), 0) for size in sizes]
-    return termwise(min, sizes), max(constants) - min(constants)
+    return termwise(min, sizes), max(constants) - min(constants) if may_go_either_way(op) else 0
+
+
+def may_go_either_way(branch: Operation) -> bool:
+    """Whether its condition comes from data or a flag, so that the sizes do not settle the path."""
+    pending = [*branch.operands[:1]]
+    for value in islice(pending, _MAX_CONDITION):
+        if not isinstance(value, OpResult):
+            if value.type == i1:
+                return True
+        elif dialect_of(value.op) == "arith" or value.op.name in _AFFINE_ARITHMETIC:
+            pending += value.op.operands
+        elif value.op.name != "memref.dim":
+            return True
+    return False
 
 
 def _between(items: list[T], low: Point, high: Point, key: Callable[[T], Point]) -> list[T]:

@@ -1,10 +1,12 @@
 """What one run of a scope is sure to take from the heap, although it has branches and threads.
 
-scf.if %p {
-  %a = memref.alloc()       3 MB
-} else {                            Every path takes 1 MB, and the worst one 2 MB more.
-  %b = memref.alloc()       1 MB
-}
+    scf.if %p {
+      %a = memref.alloc()       3 MB
+    } else {                            Every path takes 1 MB, and the worst one 2 MB more.
+      %b = memref.alloc()       1 MB
+    }
+
+That holds if `%p` comes from data. If the sizes settle it, they may rule the worst path out.
 """
 
 import math
@@ -18,14 +20,16 @@ from xdsl_kernelgen.analysis.regions import how_regions_run, parallel_ranges, tr
 from xdsl_kernelgen.analysis.sizes.polynomials import (
     Number,
     at_most,
+    terms_of,
 )
 from xdsl_kernelgen.analysis.sizes.symbols import unbounded_terms
-from xdsl_kernelgen.opdefs.facts import constant_int, trait_of
+from xdsl_kernelgen.opdefs.facts import trait_of
 from xdsl_kernelgen.opdefs.traits.regions import Branches, ParallelLoop
 from xdsl_kernelgen.transforms.plan_memory.allocations import (
     UNBOUNDED,
     Allocation,
     Allocations,
+    may_go_either_way,
     over_branches,
 )
 from xdsl_kernelgen.transforms.plan_memory.heap import Held, Total
@@ -59,7 +63,7 @@ class SureBytes:
         """The peak of an op with branches counts just after that op, and from there to `until`."""
         held: list[Held] = []
         extras: list[Held] = []
-        counts_blocks = self._on_worst_path and until is None  # Some path runs each of them.
+        counts_blocks = self._on_worst_path and until is None
         branches: dict[Operation, dict[Block, list[Allocation]]] = {}
         for each in allocations:
             if not (each.min_bytes or each.extra_bytes):
@@ -71,15 +75,16 @@ class SureBytes:
             elif block not in scope:
                 by_block = branches.setdefault(block.parent_op() or each.op, {})
                 by_block.setdefault(block, []).append(each)
-            elif counts_blocks and each.op.parent is block and isinstance(own.size, int):
-                held.append(own._replace(end=min(own.end, self._memory.order.block_end(block))))
+            elif counts_blocks and each.op.parent is block and _is_on_some_path(block, scope):
+                end = min(own.end, self._memory.order.block_end(block))
+                held.append(Held(own.start, end, terms_of(own.size).get((), 0)))
         for op, inside in branches.items():
-            if depth and _may_take_each_branch(op):
+            if depth and _has_plain_branches(op):
                 peaks: list[Number] = [0] * (len(op.regions) - len(inside))
                 for block, found in inside.items():
                     total = self.total(found, self._memory.scopes.of_block(block), until, depth - 1)
                     peaks.append(total.typical_peak())
-                least, extra = over_branches(peaks)
+                least, extra = over_branches(op, peaks)
                 after = self._memory.order.end(op) + 1
                 held.append(Held(after, until or after, least))
                 extras.append(Held(after, until or after, extra))
@@ -100,10 +105,15 @@ def _one_at_a_time(extras: Iterable[Held]) -> list[Held]:
     return [each for each in kept if each.start <= each.end]
 
 
-def _may_take_each_branch(op: Operation) -> bool:
-    is_decided = bool(op.operands) and constant_int(op.operands[0]) is not None
+def _has_plain_branches(op: Operation) -> bool:
     has_one_block_each = all(len(region.blocks) < 2 for region in op.regions)
-    return isinstance(how_regions_run(op), Branches) and has_one_block_each and not is_decided
+    return isinstance(how_regions_run(op), Branches) and has_one_block_each
+
+
+def _is_on_some_path(block: Block, scope: Scope) -> bool:
+    """Whether a block that always runs may branch to it, whatever the sizes."""
+    branches = (use.operation for use in block.uses if use.operation.name != "cf.br")
+    return any(scope.surely_runs(op.parent) and may_go_either_way(op) for op in branches)
 
 
 def in_one_run(allocations: Allocations, scope: Scope, memory: FunctionMemory) -> list[Allocation]:
