@@ -138,8 +138,8 @@ MUTANTS = [
     # Offsets
     ("return 0 if <<is_aligned(size, alignment) and not is_aligned(size, _WIDE_ROW)>> else", "True"),
     ("if <<not is_aligned(offset, alignment)>>: value =", "False"),
-    ("(<<packing.aligned(at + span.size, alignment)>>,)", "at + span.size"),
-    ("kept = <<[termwise(max, kept)]>> if round_up", "kept[:limit]"),
+    ("return <<packing.aligned(padded, alignment)>> - constant", "padded"),
+    ("if each not in pair), <<termwise(max, pair)>>)", "pair[0]"),
     ("max(offset, <<aligned(start + size, span.alignment)>>)", "start + size"),
     ("size = <<aligned(spans[number].size, unit)>>", "spans[number].size"),
     ("unit = <<lcm>>(*(span.alignment for span in spans))", "gcd"),

@@ -109,7 +109,8 @@ def test_a_formula_that_doubles_again_and_again_is_given_up():
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_pieces_that_meet_do_not_overlap_at_any_sizes(seed):
+@pytest.mark.parametrize("may_mix", [False, True])
+def test_pieces_that_meet_do_not_overlap_at_any_sizes(seed, may_mix):
     generator = random.Random(seed)
     (function,) = kg.parse("func.func @f(%x: memref<?x?xi32>) { return }").ops
     m, n = (symbols.dimension(function.args[0], axis, "x") for axis in range(2))
@@ -118,7 +119,7 @@ def test_pieces_that_meet_do_not_overlap_at_any_sizes(seed):
         start = 10 * generator.randrange(30)
         size = generator.choice([1, 3, 16, 512]) * generator.choice([1, m, n, m * n])
         pieces.append(Piece(start, start + 10 * generator.randrange(8), (size,), 16))
-    layout = lay_out(pieces, 16)
+    layout = lay_out(pieces, 16, may_mix=may_mix)
     for sizes in (0, 0), (0, 7), (1, 1), (5, 300), (300, 2):
 
         def at(size, sizes=sizes):

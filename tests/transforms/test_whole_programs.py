@@ -580,6 +580,13 @@ def test_a_network_from_a_real_pipeline_has_one_arena(path):
     assert summary["peak_bytes_after"] <= 1.15 * summary["lower_bound_bytes"]
 
 
+@pytest.mark.slow
+def test_a_dynamic_network_stays_near_its_lower_bound_at_large_sizes():
+    CopyCleanupPass().run(module := kg.read(data_path("pipelines/gpt_dyn.vector.mlir")))
+    summary = PlanMemoryPass(sizes=(8, 256)).run(module).summary
+    assert summary["peak_bytes_after"] <= 1.01 * summary["lower_bound_bytes"]
+
+
 @pytest.mark.native
 def test_the_deallocation_pipeline_adds_no_allocation_to_a_scan():
     module, _ = planned(PASS, data_path("pipelines/gru.fused.mlir").read_text())

@@ -93,7 +93,11 @@ class Arena:
         scope: Scope,
         memory: FunctionMemory,
         home: Home = Home.HEAP,
+        *,
+        may_mix: bool = True,
     ) -> None:
+        # A mixed layout is harder to hold against the peak, and a caller could not undo it.
+        self._may_mix = may_mix and home is not Home.OUTER_ARENA
         self.members, self.scope, self.memory, self.home = members, scope, memory, home
         self.temporaries = [each for each in members if isinstance(each, Temporary)]
         self.inner = [each for each in members if isinstance(each, InnerArena)]
@@ -146,11 +150,15 @@ class Arena:
 
     @cached_property
     def _layout(self) -> Offsets:
-        return lay_out(self.pieces, self.alignment)
+        return lay_out(self.pieces, self.alignment, may_mix=self._may_mix)
 
     @property
     def size(self) -> Maximum:
         return self._layout.size
+
+    @property
+    def is_mixed(self) -> bool:
+        return self._layout.is_mixed
 
     @cached_property
     def offsets(self) -> dict[LiveRange | InnerArena, Maximum]:

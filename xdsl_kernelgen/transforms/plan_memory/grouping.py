@@ -142,6 +142,9 @@ class Grouping:
                 _require_views_in_one_block(arena)
             self._bounds.require_no_rise(together)
         except Refusal as refusal:
+            if any(arena.is_mixed for arena in arenas):
+                layered = [Arena(a.members, scope, self._memory, may_mix=False) for a in arenas]
+                return self._try(layered, hoisting)
             self.gave_up_an_arena = True
             members = [member for arena in arenas for member in arena.members]
             if not self._try_less(members, scope, hoisting):
