@@ -28,7 +28,8 @@ MUTANTS = [
     ("if <<not scopes.is_known_before(first, self.size)>>: raise", "False"),
     ("if <<not can_capture(op)>>: raise Refusal(", "False"),
     # The peak
-    ("<<self._bounds.require_no_rise(together)>>", "pass"),
+    ("<<self._bounds.require_no_rise(together, is_recursive=self._is_recursive)>>", "pass"),
+    ("with_gaps if <<op in may_recurse>> else", "False"),
     ("together = <<[*self._of_scope.get(scope, ()), *arenas]>>", "arenas[:1]"),
     ("if are_too_large <<or self._could_leak_more(arenas, replaced)>>:", ""),
     ("runs_once = <<scope is memory.body and memory.function not in self.of_function>>", "True"),
@@ -152,7 +153,7 @@ MUTANTS = [
     ("if <<values.start>>: number =", "False"),
     ("<<stride *= trip_count(values.start, values.stop, values.step)>>", "pass"),
     ("if <<total <= self._stack_left>>:", "total and (total := 0) == 0"),
-    ("has_stack=<<not request.is_recursive>>", "True"),
+    ("has_stack=<<not is_recursive>>", "True"),
     ('<<and not op.get_attr_or_prop("mapping")>>', ""),
     # Calls, and where the arena lives
     ("if can_change and <<self.analysis.has_only_known_callers(function)>>:", "self._graph.callers[function]"),

@@ -541,6 +541,16 @@ def test_a_public_callee_keeps_its_type():
     assert [len(op.args) for op in module.ops] == [6, 6]
 
 
+@pytest.mark.parametrize(("callee", "expected"), [("f", ["?", "!m"]), ("other", ["?"])])
+def test_the_padding_of_an_arena_does_not_add_up_over_a_recursion(callee, expected):
+    """`%a` would fit in the gaps that a dynamic arena may have, but each level would hold it."""
+    call = f"scf.if %p {{ ; call {callee} ; }}"
+    body = f"new da %n ; new db %n ; {call} ; new a ; use a da db ; free a da db"
+    text = program(body).replace("(%n) :", "(%n) {alignment = 64} :")
+    module, _ = planned(PASS, f"{text}func.func private @other({TYPES})")
+    assert allocations(module) == expected
+
+
 def test_a_recursive_function_has_no_arena_on_the_stack():
     again = f"scf.if %p {{ ; func.call @f(%x, %dx, %sum, %false, %q, %k) : ({TYPES}) -> () ; }}"
     assert allocations(planned(PASS, program(f"{threads(IN_THREAD)} ; {again}"))[0]) == ["!m"]

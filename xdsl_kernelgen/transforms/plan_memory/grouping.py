@@ -25,11 +25,12 @@ class Grouping:
     """One attempt at one function. It ends with `arenas`, and the members that are `left`."""
 
     def __init__(
-        self, memory: FunctionMemory, bounds: PeakBounds, home: Home, *, has_stack: bool
+        self, memory: FunctionMemory, bounds: PeakBounds, home: Home, *, is_recursive: bool
     ) -> None:
         """`home` is for the arena that can be made when the function is entered."""
         self._memory, self._bounds, self._home = memory, bounds, home
-        self._slices = Slices(memory, has_stack=has_stack)
+        self._is_recursive = is_recursive
+        self._slices = Slices(memory, has_stack=not is_recursive)
         self._of_scope: dict[Scope, list[Arena]] = {}
         self.arenas: list[Arena] = []
         self.left: dict[Member, Refusal] = {}
@@ -140,7 +141,7 @@ class Grouping:
         try:
             for arena in arenas:
                 _require_views_in_one_block(arena)
-            self._bounds.require_no_rise(together)
+            self._bounds.require_no_rise(together, is_recursive=self._is_recursive)
         except Refusal as refusal:
             if any(arena.is_mixed for arena in arenas):
                 layered = [Arena(a.members, scope, self._memory, may_mix=False) for a in arenas]

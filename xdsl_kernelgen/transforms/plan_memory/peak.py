@@ -22,6 +22,7 @@ rewrites of the pass only lower what it counts.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 
 from xdsl.ir import Operation
 
@@ -74,7 +75,7 @@ class PeakBounds:
         allocations = self._allocations[memory.function].in_order
         return all(each.op in ops for each in allocations if each.max_bytes)
 
-    def require_no_rise(self, arenas: Sequence[Arena]) -> None:
+    def require_no_rise(self, arenas: Sequence[Arena], *, is_recursive: bool) -> None:
         """Refuses unless one of the module's two conditions holds wherever memory is taken.
 
         The arenas are all those of one scope.
@@ -102,10 +103,12 @@ class PeakBounds:
 
         of_others = Total(each.maybe_held() for each in others)
         beyond_summit = Total(map(at_the_summit, others))
-        sizes = _HeldArenas(arenas)
+        # The gaps of an arena are overlooked, except where each level of a recursion adds its own.
+        sizes, with_gaps = (_HeldArenas(arenas, with_gaps=each) for each in (False, True))
+        may_recurse = {each.op for each in others if is_recursive and each.max_bytes == UNBOUNDED}
         for op in [*(arena.first_user for arena in arenas), *(each.op for each in others)]:
             point = memory.order.start[op]
-            for size in sizes.at(point):
+            for size in (with_gaps if op in may_recurse else sizes).at(point):
                 if not (
                     at_most(size, of_replaced.at(allocations.next_free(op)))
                     or _fits((size + of_others.at(point),), sure_peak)
@@ -127,16 +130,17 @@ class PeakBounds:
 class _HeldArenas:
     """The bytes of the arenas that are held at a point."""
 
-    def __init__(self, arenas: Sequence[Arena]) -> None:
+    def __init__(self, arenas: Sequence[Arena], *, with_gaps: bool) -> None:
+        self._together = partial(_together, with_gaps=with_gaps)
         several = [arena for arena in arenas if len(arena.size) > 1]
         simple = (arena for arena in arenas if len(arena.size) == 1)
-        self._simple = Total(Held(a.start, a.end, _together([a])[0]) for a in simple)
+        self._simple = Total(Held(a.start, a.end, self._together([a])[0]) for a in simple)
         self._several = several
 
     def at(self, point: Point) -> Maximum:
         """Empty if none is."""
         held = [arena for arena in self._several if arena.start <= point <= arena.end]
-        sizes = tuple(size + self._simple.at(point) for size in _together(held))
+        sizes = tuple(size + self._simple.at(point) for size in self._together(held))
         return () if sizes == (0,) else sizes
 
 

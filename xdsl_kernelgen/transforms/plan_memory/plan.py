@@ -87,7 +87,7 @@ def plan_function(memory: FunctionMemory, request: Request, bounds: PeakBounds) 
             refused[temporary] = refusal
 
     def attempt(*, may_slice: bool) -> MemoryPlan:
-        grouping = Grouping(memory, bounds, request.home, has_stack=not request.is_recursive)
+        grouping = Grouping(memory, bounds, request.home, is_recursive=request.is_recursive)
         temporaries = (each for each in memory.temporaries.values() if each not in refused)
         grouping.run([*temporaries, *request.calls], may_slice=may_slice)
         left, gave_up = refused | grouping.left, grouping.gave_up_an_arena
