@@ -29,6 +29,9 @@ MUTANTS = [
     ("if <<not can_capture(op)>>: raise Refusal(", "False"),
     # The peak
     ("<<self._bounds.require_no_rise(together, is_recursive=self._is_recursive)>>", "pass"),
+    ("is_part = is_part <<and each.since == each.start>>", ""),
+    ("if <<is_in_a_loop>> or memory.function in", "False"),
+    ("or <<memory.function in self._called_again_and_again>>:", "False"),
     ("with_gaps if <<op in may_recurse>> else", "False"),
     ("together = <<[*self._of_scope.get(scope, ()), *arenas]>>", "arenas[:1]"),
     ("if are_too_large <<or self._could_leak_more(arenas, replaced)>>:", ""),

@@ -81,7 +81,7 @@ SKETCHES = {
     ),
     "a size that is checked inside a loop": (
         f"""{LOOP} {{ ; new a ; use a ; %small = arith.cmpi ult, %k, %c5 : index
-        cf.assert %small, "too large" ; new da %k ; mix da db ; use db ; }}""",
+        cf.assert %small, "too large" ; new da %k ; mix da db ; use db ; free da db ; }}""",
         [64, "?"],
     ),
     "a product of sizes that is checked first": (
@@ -107,8 +107,13 @@ SKETCHES = {
         ["?"],
     ),
     "a size that grows in a loop": (
-        f"{LOOP} {{ ; %m = arith.minsi %i, %n : index ; new da %m ; mix da db ; use db ; }}",
+        f"""{LOOP} {{ ; %m = arith.minsi %i, %n : index
+        new da %m ; mix da db ; use db ; free da db ; }}""",
         ["?"],
+    ),
+    "each iteration would leak the arena's alignment too": (
+        f"{LOOP} {{ ; %m = arith.minsi %i, %n : index ; new da %m ; mix da db ; use db ; }}",
+        ["!d", "!d"],
     ),
     "a tile": (
         f"""{LOOP} {{ ; %m = affine.min affine_map<(i) -> (5 - i, 3)>(%i)
@@ -477,6 +482,14 @@ CALLS = {
         {"body": f"{LOOP} {{ ; call g ; }}", "g": "call h", "h": "mix dx da ; use da ; free da"},
         ["?"],
     ),
+    "each call would leak the arena's alignment too": (
+        {
+            "body": f"""{LOOP} {{ ; call g ; }}
+            %a = memref.alloc() {{my.note}} : !m ; memref.copy %x, %a : !m to !m""",
+            "g": "new b ; mix b c ; use c",
+        },
+        ["!m", "!m", "!m"],
+    ),
     "a caller that has no room": (
         {
             "body": "call g ; %a = memref.alloc() {my.note} : !m ; memref.copy %x, %a : !m to !m",
@@ -549,6 +562,23 @@ def test_the_padding_of_an_arena_does_not_add_up_over_a_recursion(callee, expect
     text = program(body).replace("(%n) :", "(%n) {alignment = 64} :")
     module, _ = planned(PASS, f"{text}func.func private @other({TYPES})")
     assert allocations(module) == expected
+
+
+def test_an_arena_is_not_held_on_top_of_two_states_of_a_loop():
+    """The peak is `%a`, `%old`, `%c` and `%b`. An arena for `%s` and `%t` would be a fifth."""
+    text = program("""new s ; use s ; free s ; new a
+    cf.br ^head(%c0, %a, %false : index, !m, i1)
+    ^head(%i: index, %old: !m, %owned: i1):
+    %more = arith.cmpi slt, %i, %c5 : index
+    cf.cond_br %more, ^body, ^exit
+    ^body: ; new t ; use t ; free t ; mix old c ; mix c b ; free c
+    scf.if %owned { ; free old ; }
+    %next = arith.addi %i, %c1 : index
+    cf.br ^head(%next, %b, %true : index, !m, i1)
+    ^exit: ; use a old ; func.call @other(%a, %old) : (!m, !m) -> () ; free a old""")
+    text = text.replace("%c = memref.alloc()", "%c = memref.alloc() {my.note}")
+    module, _ = planned(PASS, f"{text}func.func private @other(!m, !m)")
+    assert allocations(module) == ["!m"] * 5
 
 
 def test_a_recursive_function_has_no_arena_on_the_stack():

@@ -179,6 +179,11 @@ class Order:
         """Whether `op` can run twice for one run of `since`."""
         return self._loop_end(op, since) is not None
 
+    def is_in_a_loop(self, op: Operation) -> bool:
+        """Whether `op` can run twice in one call of its function."""
+        outermost = self.outermost(op, self.ops[0])
+        return self.has_cycle(outermost.parent) or self.repeats(op, outermost)
+
     def live_range_start(self, use: Operation, since: Operation) -> Point:
         """Where what `since` defines is first live: at the op beside it that holds `use`.
 

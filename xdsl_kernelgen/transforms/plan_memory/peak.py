@@ -24,9 +24,11 @@ rewrites of the pass only lower what it counts.
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
+from xdsl.dialects import memref
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.analysis.buffers import BufferAnalysis
+from xdsl_kernelgen.analysis.buffers.alignment import MALLOC_ALIGNMENT
 from xdsl_kernelgen.analysis.order import NEVER, Point
 from xdsl_kernelgen.analysis.sizes.polynomials import (
     Maximum,
@@ -68,6 +70,15 @@ class PeakBounds:
             found = self._allocations[function] = Allocations(memory, of_call, will_be_freed)
             if analysis.call_graph.callers[function]:
                 self.of_function[function] = _call_bounds(found, memory)
+        graph = analysis.call_graph
+        repeated = [
+            callee
+            for function, memory in memories.items()
+            for call in graph.calls[function]
+            if graph.closes_cycle(call) or memory.order.is_in_a_loop(call)
+            for callee in graph.callees.get(call, ())
+        ]
+        self._called_again_and_again = {*repeated, *graph.called_from(repeated)}
 
     def replaces_everything(self, memory: FunctionMemory, arenas: Iterable[Arena]) -> bool:
         """Whether the function takes nothing from the heap but what `arenas` replace."""
@@ -97,8 +108,12 @@ class PeakBounds:
         summit = of_input.typical_summit()
 
         def at_the_summit(each: Allocation) -> Held:
-            """If it is part of that total, any bytes above its minimum raise that as well."""
+            """If it is part of that total, any bytes above its minimum raise that as well.
+
+            That is not so if a loop may hold several instances of it, some only at other times.
+            """
             is_part = each.start <= summit <= each.first_free and sure.runs(each, scope)
+            is_part = is_part and each.since == each.start
             return each.maybe_held()._replace(size=each.min_bytes if is_part else each.max_bytes)
 
         of_others = Total(each.maybe_held() for each in others)
@@ -122,6 +137,9 @@ class PeakBounds:
         runs_once = scope is memory.body and memory.function not in self.of_function
         allocs = (each for each in replaced if not each.op.regions)
         own = (each._replace(first_free=NEVER) for each in allocs)
+        is_in_a_loop = memory.order.is_in_a_loop(arenas[0].first_user)
+        if is_in_a_loop or memory.function in self._called_again_and_again:
+            own = map(_as_requested, own)
         leaked = SureBytes(memory, on_worst_path=runs_once).total(own, scope, until=NEVER)
         unfreed = (arena for arena in arenas if not arena.is_freed)
         return not _fits(_together(unfreed, with_gaps=not runs_once), (leaked.at(NEVER),))
@@ -149,6 +167,15 @@ def _on_top_of(held: Sequence[Allocation]) -> Refusal:
         return Refusal("several arenas would be held at once, and raise the peak")
     reason = "an arena would come on top of what {op} at {at} takes, and raise the peak"
     return Refusal(reason, max(held, key=lambda each: evaluated(each.max_bytes)).op)
+
+
+def _as_requested(allocation: Allocation) -> Allocation:
+    """Counts only the alignment that it asks for, since a leak adds up even a few bytes."""
+    op = allocation.op
+    if not isinstance(op, memref.AllocOp) or not allocation.min_bytes:
+        return allocation
+    asked = op.alignment.value.data if op.alignment else 0
+    return allocation._replace(min_bytes=allocation.min_bytes - max(MALLOC_ALIGNMENT - asked, 0))
 
 
 def _fits(size: Maximum, limit: Maximum) -> bool:
