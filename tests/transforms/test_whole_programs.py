@@ -575,10 +575,13 @@ def test_an_arena_is_not_held_on_top_of_two_states_of_a_loop():
     scf.if %owned { ; free old ; }
     %next = arith.addi %i, %c1 : index
     cf.br ^head(%next, %b, %true : index, !m, i1)
-    ^exit: ; use a old ; func.call @other(%a, %old) : (!m, !m) -> () ; free a old""")
-    text = text.replace("%c = memref.alloc()", "%c = memref.alloc() {my.note}")
-    module, _ = planned(PASS, f"{text}func.func private @other(!m, !m)")
-    assert allocations(module) == ["!m"] * 5
+    ^exit: ; use a old ; free a ; scf.if %owned { ; free old ; }""")
+    text = text.replace("%c = memref.alloc()", "%c = memref.alloc() {my.note}")  # In no arena.
+    module, report = planned(PASS, text)
+    assert (allocations(module), report.summary["peak_bytes_after"]) == (
+        ["!m", 192, "!m", "!m"],
+        256,
+    )
 
 
 def test_a_recursive_function_has_no_arena_on_the_stack():

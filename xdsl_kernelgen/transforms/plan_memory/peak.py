@@ -139,7 +139,7 @@ class PeakBounds:
         own = (each._replace(first_free=NEVER) for each in allocs)
         is_in_a_loop = memory.order.is_in_a_loop(arenas[0].first_user)
         if is_in_a_loop or memory.function in self._called_again_and_again:
-            own = map(_as_requested, own)
+            own = (_as_requested(each) for each in own)
         leaked = SureBytes(memory, on_worst_path=runs_once).total(own, scope, until=NEVER)
         unfreed = (arena for arena in arenas if not arena.is_freed)
         return not _fits(_together(unfreed, with_gaps=not runs_once), (leaked.at(NEVER),))
