@@ -147,7 +147,7 @@ def _interleave_parallel_loops(module):
         counters = [ConstantOp.from_int_and_width(number, IndexType()) for number in range(2)]
         copies = [{body.args[0]: counter.result} for counter in counters]
         turns = [op.clone(values) for op in list(body.ops)[:-1] for values in copies]
-        Rewriter.replace_op(loop, [*counters, *turns])
+        Rewriter.replace_op(loop, [*counters, *turns], new_results=[])
     return bool(loops)
 
 
