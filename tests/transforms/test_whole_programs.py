@@ -473,6 +473,26 @@ def test_threads_with_other_bounds_get_slices_of_their_own():
     assert verdict.proved, str(verdict)
 
 
+LATE = "%read = memref.load %sum[] : !sum ; %any = arith.index_cast %read : i32 to index"
+FEW = f"{LATE} ; %few = arith.minsi %any, %c5 : index"
+TWO = "new da {0} ; use da ; new db {0} ; use db"
+PASSES_FEW = f"{FEW} ; func.call @g(%x, %dx, %sum, %p, %q, %few) : ({TYPES}) -> ()"
+
+
+@pytest.mark.parametrize(
+    ("inside", "callee"),
+    [
+        (f"{FEW} ; {TWO.format('%few')}", ""),
+        ("call g ; call g", f"{FEW} ; {TWO.format('%few')}"),
+        (f"{PASSES_FEW} ; {PASSES_FEW.split(' ; ')[-1]}", TWO.format("%k")),
+    ],
+)
+def test_no_iteration_leaks_the_bound_of_a_size_in_place_of_that_size(inside, callee):
+    loop = f"scf.parallel (%j) = (%c0) to (%n) step (%c1) {{ ; {inside} ; }}"
+    module, _ = planned(PASS, program(loop, g=callee))
+    assert not any(isinstance(each, int) for each in allocations(module))
+
+
 CALLS = {
     "a callee called twice": (
         {"body": "new a ; call g ; use a ; call g ; free a", "g": "new b ; use b ; free b"},

@@ -1,6 +1,7 @@
 """Which function calls which."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 from xdsl.dialects.builtin import ArrayAttr, SymbolRefAttr
 from xdsl.ir import Operation
@@ -87,6 +88,12 @@ class CallGraph:
             return False
         rank = self._rank[self.caller[call]]
         return any(self._rank[callee] >= rank for callee in self.callees[call])
+
+    @cached_property
+    def recursive(self) -> set[Operation]:
+        """The functions that are on a cycle of calls, and those that they call."""
+        heads = [f for call in self.callees if self.closes_cycle(call) for f in self.callees[call]]
+        return {*heads, *self.called_from(heads)}
 
     def named_elsewhere(self) -> set[Operation]:
         """The functions that are named by anything but a resolved call inside a function.

@@ -43,11 +43,17 @@ class InnerArena:
     size: Maximum
     is_all_of_the_call: bool = False
     """Whether the callee takes nothing else from the heap."""
+    is_exact: bool = False
+    """Whether none of its sizes takes a bound."""
     spans_blocks = False
 
     @property
     def is_loop(self) -> bool:
         return bool(self.anchor.regions)
+
+    @property
+    def op(self) -> Operation:
+        return self.anchor
 
     @property
     def first_user(self) -> Operation:
@@ -116,6 +122,11 @@ class Arena:
         """The op of the input that the arena's remark and its new ops are located at."""
         return self.temporaries[0].alloc if self.temporaries else self.inner[0].anchor
 
+    @cached_property
+    def is_exact(self) -> bool:
+        """Whether none of its sizes takes a bound."""
+        return all(each.is_exact for each in self.members)
+
     @property
     def ops_in_place(self) -> int:
         pairs = (pair for chain in self.chains for pair in pairwise(chain))
@@ -123,8 +134,7 @@ class Arena:
 
     @cached_property
     def is_hoisted(self) -> bool:
-        ops = [*(each.alloc for each in self.temporaries), *(each.anchor for each in self.inner)]
-        return any(op.parent is not self.first_user.parent for op in ops)
+        return any(each.op.parent is not self.first_user.parent for each in self.members)
 
     @cached_property
     def ranges(self) -> dict[Temporary, list[LiveRange]]:

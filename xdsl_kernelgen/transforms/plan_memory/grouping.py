@@ -14,7 +14,7 @@ from xdsl_kernelgen.transforms.plan_memory.peak import PeakBounds
 from xdsl_kernelgen.transforms.plan_memory.reuse import typed_buffers
 from xdsl_kernelgen.transforms.plan_memory.scopes import Hoisting, Scope
 from xdsl_kernelgen.transforms.plan_memory.slices import Slices
-from xdsl_kernelgen.transforms.plan_memory.temporaries import FunctionMemory, Temporary
+from xdsl_kernelgen.transforms.plan_memory.temporaries import FunctionMemory
 from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 _MAX_ARENAS = 8
@@ -24,13 +24,10 @@ _MAX_ARENAS = 8
 class Grouping:
     """One attempt at one function. It ends with `arenas`, and the members that are `left`."""
 
-    def __init__(
-        self, memory: FunctionMemory, bounds: PeakBounds, home: Home, *, is_recursive: bool
-    ) -> None:
+    def __init__(self, memory: FunctionMemory, bounds: PeakBounds, home: Home) -> None:
         """`home` is for the arena that can be made when the function is entered."""
         self._memory, self._bounds, self._home = memory, bounds, home
-        self._is_recursive = is_recursive
-        self._slices = Slices(memory, has_stack=not is_recursive)
+        self._slices = Slices(memory)
         self._of_scope: dict[Scope, list[Arena]] = {}
         self.arenas: list[Arena] = []
         self.left: dict[Member, Refusal] = {}
@@ -84,8 +81,7 @@ class Grouping:
         return self._memory.sizes.is_limited_between(start, self._point_before(member), member.size)
 
     def _point_before(self, member: Member) -> Point:
-        op = member.alloc if isinstance(member, Temporary) else member.anchor
-        return self._memory.order.start[op] - 1
+        return self._memory.order.start[member.op] - 1
 
     # Arenas on the heap
 
@@ -141,7 +137,7 @@ class Grouping:
         try:
             for arena in arenas:
                 _require_views_in_one_block(arena)
-            self._bounds.require_no_rise(together, is_recursive=self._is_recursive)
+            self._bounds.require_no_rise(together)
         except Refusal as refusal:
             if any(arena.is_mixed for arena in arenas):
                 layered = [Arena(a.members, scope, self._memory, may_mix=False) for a in arenas]

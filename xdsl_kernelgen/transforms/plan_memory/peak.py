@@ -75,10 +75,10 @@ class PeakBounds:
             callee
             for function, memory in memories.items()
             for call in graph.calls[function]
-            if graph.closes_cycle(call) or memory.order.is_in_a_loop(call)
+            if memory.order.is_in_a_loop(call)
             for callee in graph.callees.get(call, ())
         ]
-        self._called_again_and_again = {*repeated, *graph.called_from(repeated)}
+        self._called_again_and_again = {*graph.recursive, *repeated, *graph.called_from(repeated)}
 
     def replaces_everything(self, memory: FunctionMemory, arenas: Iterable[Arena]) -> bool:
         """Whether the function takes nothing from the heap but what `arenas` replace."""
@@ -86,7 +86,7 @@ class PeakBounds:
         allocations = self._allocations[memory.function].in_order
         return all(each.op in ops for each in allocations if each.max_bytes)
 
-    def require_no_rise(self, arenas: Sequence[Arena], *, is_recursive: bool) -> None:
+    def require_no_rise(self, arenas: Sequence[Arena]) -> None:
         """Refuses unless one of the module's two conditions holds wherever memory is taken.
 
         The arenas are all those of one scope.
@@ -119,11 +119,12 @@ class PeakBounds:
         of_others = Total(each.maybe_held() for each in others)
         beyond_summit = Total(map(at_the_summit, others))
         # The gaps of an arena are overlooked, except where each level of a recursion adds its own.
-        sizes, with_gaps = (_HeldArenas(arenas, with_gaps=each) for each in (False, True))
-        may_recurse = {each.op for each in others if is_recursive and each.max_bytes == UNBOUNDED}
+        unbounded = {each.op for each in others if each.max_bytes == UNBOUNDED}
+        sizes = _HeldArenas(arenas, with_gaps=False)
+        at_unbounded = _HeldArenas(arenas, with_gaps=True) if memory.is_recursive else sizes
         for op in [*(arena.first_user for arena in arenas), *(each.op for each in others)]:
             point = memory.order.start[op]
-            for size in (with_gaps if op in may_recurse else sizes).at(point):
+            for size in (at_unbounded if op in unbounded else sizes).at(point):
                 if not (
                     at_most(size, of_replaced.at(allocations.next_free(op)))
                     or _fits((size + of_others.at(point),), sure_peak)
@@ -139,7 +140,10 @@ class PeakBounds:
         own = (each._replace(first_free=NEVER) for each in allocs)
         is_in_a_loop = memory.order.is_in_a_loop(arenas[0].first_user)
         if is_in_a_loop or memory.function in self._called_again_and_again:
-            own = (_as_requested(each) for each in own)
+            # A leak adds up even a few bytes, so neither a bound nor malloc's alignment counts.
+            members = (member for arena in arenas for member in arena.members)
+            bounded_ops = {member.op for member in members if not member.is_exact}
+            own = (_as_requested(each) for each in own if each.op not in bounded_ops)
         leaked = SureBytes(memory, on_worst_path=runs_once).total(own, scope, until=NEVER)
         unfreed = (arena for arena in arenas if not arena.is_freed)
         return not _fits(_together(unfreed, with_gaps=not runs_once), (leaked.at(NEVER),))
@@ -170,7 +174,7 @@ def _on_top_of(held: Sequence[Allocation]) -> Refusal:
 
 
 def _as_requested(allocation: Allocation) -> Allocation:
-    """Counts only the alignment that it asks for, since a leak adds up even a few bytes."""
+    """Counts only the alignment that it asks for."""
     op = allocation.op
     if not isinstance(op, memref.AllocOp) or not allocation.min_bytes:
         return allocation

@@ -68,7 +68,6 @@ class Request:
     calls: Sequence[InnerArena]
     held_by_calls: Sequence[Held]
     """What the callees take from the heap themselves."""
-    is_recursive: bool
 
 
 def plan_function(memory: FunctionMemory, request: Request, bounds: PeakBounds) -> MemoryPlan:
@@ -87,7 +86,7 @@ def plan_function(memory: FunctionMemory, request: Request, bounds: PeakBounds) 
             refused[temporary] = refusal
 
     def attempt(*, may_slice: bool) -> MemoryPlan:
-        grouping = Grouping(memory, bounds, request.home, is_recursive=request.is_recursive)
+        grouping = Grouping(memory, bounds, request.home)
         temporaries = (each for each in memory.temporaries.values() if each not in refused)
         grouping.run([*temporaries, *request.calls], may_slice=may_slice)
         left, gave_up = refused | grouping.left, grouping.gave_up_an_arena

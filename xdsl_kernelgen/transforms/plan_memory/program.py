@@ -85,7 +85,10 @@ class Planner:
         self.analysis = analysis = BufferAnalysis(module)
         self._home, self._graph = home, analysis.call_graph
         bounds = _BOUNDS.get(home, Bounds.SMALL_AND_LATE)
-        self._memories = {f: FunctionMemory(analysis.of(f), bounds) for f in analysis.functions}
+        self._memories = {
+            each: FunctionMemory(analysis.of(each), bounds, each in self._graph.recursive)
+            for each in analysis.functions
+        }
         self._bounds = PeakBounds(analysis, self._memories)
         self._keep_their_own: dict[Operation, Refusal] = {}
         """The functions to which some caller cannot lend an arena."""
@@ -130,10 +133,10 @@ class Planner:
                 reason = "{op} at {at} cannot work out its size"
                 failed[plan.memory.function] = Refusal(reason, call)
             else:
-                calls.append(InnerArena(call, arena, size, self._takes_no_heap(plan)))
-        request = Request(
-            self._home_of(function), calls, after.of_calls(memory), function in self._recursive
-        )
+                exact = [memory.sizes.at_call(call, each) for each in arena.size]
+                is_exact = arena.is_exact and sizes == exact
+                calls.append(InnerArena(call, arena, size, self._takes_no_heap(plan), is_exact))
+        request = Request(self._home_of(function), calls, after.of_calls(memory))
         plan = self._plans[function] = plan_function(memory, request, self._bounds)
         left = [each for each in calls if each in plan.left]
         # One callee that may need more than it surely did can spoil the arena for the others.
@@ -168,7 +171,7 @@ class Planner:
         """Why the arena of `function` cannot be where it is asked to be."""
         if not _is_on_the_host(function):
             return "its function is not a 'func.func' of a 'builtin.module'"
-        if function in self._recursive:
+        if function in self._graph.recursive:
             return "its function is recursive, or is called by one that is"
         if self._home is Home.GLOBAL:
             return "its function may run twice at once" if function in self._concurrent else None
@@ -177,13 +180,6 @@ class Planner:
         if function in self._keep_their_own:
             return f"a caller cannot lend it an arena: {self._keep_their_own[function]}"
         return "its function has an arena already" if ARENA_SIZE in function.attributes else None
-
-    @cached_property
-    def _recursive(self) -> set[Operation]:
-        """The functions that are on a cycle of calls, and those that they call."""
-        graph = self._graph
-        heads = [graph.callees[call][0] for call in graph.callees if graph.closes_cycle(call)]
-        return {*heads, *graph.called_from(heads)}
 
     @cached_property
     def _concurrent(self) -> set[Operation]:

@@ -29,9 +29,9 @@ _CACHE_LINE = 64
 class Slices:
     """Makes the arenas of the parallel loops of one function."""
 
-    def __init__(self, memory: FunctionMemory, *, has_stack: bool) -> None:
+    def __init__(self, memory: FunctionMemory) -> None:
         self._memory = memory
-        self._stack_left = SMALL if has_stack else 0
+        self._stack_left = 0 if memory.is_recursive else SMALL
         self.on_the_stack: list[Arena] = []
 
     def join(self, members: Sequence[Member]) -> list[Member]:

@@ -37,7 +37,14 @@ _MAX_SIZE = 1 << 48
 class FunctionMemory:
     """What the pass knows of one function."""
 
-    def __init__(self, buffers: FunctionBuffers, bounds: Bounds = Bounds.SMALL_AND_LATE) -> None:
+    def __init__(
+        self,
+        buffers: FunctionBuffers,
+        bounds: Bounds = Bounds.SMALL_AND_LATE,
+        is_recursive: bool = False,
+    ) -> None:
+        self.is_recursive = is_recursive
+        """Whether it is on a cycle of calls, or is called from one."""
         self.buffers, self.order, self.function = buffers, buffers.order, buffers.function
         self.sizes = Sizes(buffers)
         self.sizing = PlannedSizes(self.sizes, bounds)
@@ -65,6 +72,10 @@ class Temporary:
     alloc: memref.AllocOp
     memory: FunctionMemory
     bytes: Number | None
+
+    @property
+    def op(self) -> Operation:
+        return self.alloc
 
     @property
     def buffers(self) -> FunctionBuffers:
