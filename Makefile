@@ -56,6 +56,7 @@ fuzz-native: $(VENV)/.dev native
 	$(BIN)/python -m tests.transforms.native_memory
 	$(BIN)/python -m tests.transforms.native_libraries
 	$(BIN)/python -m tests.transforms.native_planning
+	$(BIN)/python -m tests.transforms.native_nests
 	$(BIN)/python -m tests.transforms.native_loops
 	$(BIN)/python -m tests.transforms.native_models
 

@@ -97,7 +97,8 @@ def run(program, *args, stdin=None, status=0, **options):
 
 
 LOWERING = """-convert-bufferization-to-memref -convert-linalg-to-loops -expand-strided-metadata
-    -lower-affine -convert-vector-to-scf -convert-scf-to-cf -convert-vector-to-llvm""".split()
+    -lower-vector-mask -convert-vector-to-scf -lower-affine -convert-scf-to-cf
+    -convert-vector-to-llvm""".split()
 """The passes of mlir-opt that lower a buffer program, up to the conversion of its memrefs."""
 _ASYNC_LOWERING = "-async-to-async-runtime -async-runtime-ref-counting -convert-async-to-llvm"
 

@@ -8,6 +8,7 @@ GENERATORS = [
     "copy_cleanup",
     "crowded",
     "contents",
+    "nests",
     "plan_memory",
     "loops",
     "reduce_while",

@@ -241,7 +241,7 @@ def test_generated_programs_reach_each_rule():
 
 
 LIMITS = {
-    "tile_reload": ["its target is returned", "its target may hold the same since 'memref.copy'"],
+    "tile_reload": ["it copies a view of an argument to a view of an allocation"],
     "masked_tile": ["that may be all of a temporary"] * 3,
     "runtime_stride": ["elements of its target may overlap"],
 }

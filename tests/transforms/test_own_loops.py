@@ -156,7 +156,7 @@ def test_a_buffer_that_steers_it_is_read_on_each_iteration():
       {copy("%in", "%t")}{fill("%in")}"my.end"() : () -> ()
     }}) : ({M}) -> ()"""
     _, (remark,) = run(CopyCleanupPass(), context(LOOP, reads("count")), body)
-    assert "its target may be reached by 'my.end' at 6:1" in remark
+    assert "'my.end' at 6:1 cannot be given another buffer for its target" in remark
 
 
 def test_the_predicate_of_lmhlo_while_is_read_on_each_iteration():

@@ -8,7 +8,6 @@ import pytest
 import xdsl_kernelgen as kg
 from xdsl_kernelgen.analysis.buffers import BufferAnalysis
 from xdsl_kernelgen.analysis.sizes import symbols
-from xdsl_kernelgen.analysis.sizes.tracing import Sizes
 from xdsl_kernelgen.transforms.plan_memory.layout import Piece, lay_out
 
 D = "memref<?xi32>"
@@ -40,7 +39,7 @@ def formula(body):
     analysis = BufferAnalysis(module)
     (function,) = analysis.functions
     end = function.regions[0].blocks[-1].last_op
-    return str(Sizes(analysis.of(function)).at(end, end.operands[0]))
+    return str(analysis.of(function).sizes.at(end, end.operands[0]))
 
 
 @pytest.mark.parametrize(

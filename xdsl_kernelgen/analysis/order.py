@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from fractions import Fraction
 
-from xdsl.ir import Block, Operation, Region
+from xdsl.ir import Block, Operation, Region, SSAValue
 
 from xdsl_kernelgen.analysis.dominance import dominator_tree, reverse_postorder, successors
 from xdsl_kernelgen.analysis.regions import how_regions_run
@@ -149,6 +149,10 @@ class Order:
 
     def contains(self, outer: Operation, op: Operation) -> bool:
         return self.start[outer] <= self.start[op] <= self.end(outer)
+
+    def defines_within(self, outer: Operation, value: SSAValue) -> bool:
+        op = value.owner if isinstance(value.owner, Operation) else value.owner.parent_op()
+        return op in self.start and self.contains(outer, op)
 
     def ancestors(self, op: Operation, beside: Operation) -> list[Operation]:
         """`op` and the ops around it, out to the region of `beside`. Empty if it is not in that."""

@@ -189,6 +189,13 @@ def first_value(counter: SSAValue) -> SSAValue | int | None:
     return loop.operands[0] if loop.name == "scf.for" else None
 
 
+def is_counter(value: SSAValue) -> bool:
+    loop = value.block.parent_op() if isinstance(value, BlockArgument) else None
+    if loop is None or not isinstance(value, BlockArgument):
+        return False
+    return value.index < (1 if trait_of(loop, CountedLoop) else len(parallel_bounds(loop)))
+
+
 def trip_count(lower: int, upper: int, step: int) -> int:
     """`len(range(lower, upper, step))`, also where that would overflow."""
     return max(-((lower - upper) // step), 0)

@@ -195,3 +195,17 @@ def number_text(attr: IntegerAttr[Any] | FloatAttr) -> str:
     if isinstance(attr.value, SpeltFloat):
         return attr.value.spelling
     return floats.spell(attr.type.pack([attr.value.data]), attr.type)
+
+
+def splat_element(attr: DenseIntOrFPElementsAttr) -> Attribute | None:
+    """The one value of a splat, if an `arith.constant` can make it."""
+    bits, element = splat_bytes(attr), attributes.element_type(attr.type)
+    if bits is None:
+        return None
+    if isinstance(element, AnyFloat):
+        return float_attribute(floats.spell(bits, element), element)
+    if isinstance(element, IntegerType) and element.signedness.data is not Signedness.SIGNLESS:
+        return None
+    if isinstance(element, IntegerType | IndexType):
+        return IntegerAttr(int.from_bytes(bits, "little", signed=True), element)
+    return None

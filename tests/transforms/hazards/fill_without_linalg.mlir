@@ -6,7 +6,7 @@ func.func @main() {
   %sum = memref.alloc() : memref<4xi32>
   memref.copy %zeros, %sum : memref<4xi32> to memref<4xi32>
   affine.for %i = 0 to 4 {
-    %old = affine.load %sum[%i] : memref<4xi32>
+    %old = affine.load %sum[0] : memref<4xi32>
     %new = arith.addi %old, %seven : i32
     affine.store %new, %sum[%i] : memref<4xi32>
   }

@@ -6,7 +6,7 @@ Start at `BufferAnalysis`, in `analysis.py`. `docs/buffer-analysis.md` works thr
 
 from xdsl_kernelgen.analysis.buffers.analysis import BufferAnalysis, FunctionBuffers
 from xdsl_kernelgen.analysis.buffers.model import Access, Requirement, Root, RootKind
-from xdsl_kernelgen.analysis.buffers.stored_values import StoredValue, is_elementwise
+from xdsl_kernelgen.analysis.buffers.stored_values import StoredValue
 from xdsl_kernelgen.analysis.buffers.timeline import Window
 
 __all__ = [
@@ -18,5 +18,4 @@ __all__ = [
     "RootKind",
     "StoredValue",
     "Window",
-    "is_elementwise",
 ]

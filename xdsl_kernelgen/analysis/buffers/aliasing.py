@@ -17,7 +17,7 @@ So a write to `%b` may change `%a`, by way of `OUTSIDE`, and cannot change `%t`.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Container, Hashable
 from dataclasses import dataclass, field
 
 from xdsl.ir import Operation, SSAValue
@@ -67,8 +67,9 @@ class _Argument:
 class Aliasing:
     """The alias classes of one function. Each of its callers must be added before it is asked."""
 
-    def __init__(self, flow: BufferFlow, views: Views) -> None:
-        self.flow, self._views = flow, views
+    def __init__(self, flow: BufferFlow, views: Views, hidden: Container[Operation | None]) -> None:
+        """`hidden` has the globals that no argument of any function can be."""
+        self.flow, self._views, self._hidden = flow, views, hidden
         self._arguments = {
             index: _Argument(
                 is_noalias=has_argument_attribute(flow.function, index, "llvm.noalias"),
@@ -86,7 +87,7 @@ class Aliasing:
             classes.append(UNKNOWN)
         elif self.is_reachable(root, point):
             classes.append(REACHABLE)
-        if root.kind is RootKind.GLOBAL and not root.is_constant:
+        if self._may_be_an_argument(root):
             classes += [(_BY_NAME, root.op), GLOBALS]
         elif root.kind is RootKind.ARGUMENT:
             argument = self._arguments[root.index]
@@ -108,7 +109,7 @@ class Aliasing:
         classes: list[AliasClass] = [root]
         if self.is_reachable(root, point):
             classes.append(UNKNOWN)
-        if root.kind is RootKind.GLOBAL and not root.is_constant:
+        if self._may_be_an_argument(root):
             classes += [(_AS_ARGUMENT, root.op), MAYBE_GLOBAL]
         elif root.kind is RootKind.ARGUMENT:
             argument = self._arguments[root.index]
@@ -118,6 +119,9 @@ class Aliasing:
             else:
                 classes += [(_BY_NAME, each) for each in argument.globals]
         return classes
+
+    def _may_be_an_argument(self, root: Root) -> bool:
+        return root.kind is RootKind.GLOBAL and not root.is_constant and root.op not in self._hidden
 
     def _has_no_alias(self, root: Root) -> bool:
         """Most roots are like this, and it is quick to tell."""

@@ -1,6 +1,6 @@
 """The entry point of the buffer analysis."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 
 from xdsl.dialects import func
@@ -9,7 +9,9 @@ from xdsl.ir import Operation, SSAValue
 from xdsl_kernelgen.analysis.buffers.addresses import AddressUses
 from xdsl_kernelgen.analysis.buffers.aliasing import Aliasing
 from xdsl_kernelgen.analysis.buffers.flow import BufferFlow
+from xdsl_kernelgen.analysis.buffers.footprints import Footprints
 from xdsl_kernelgen.analysis.buffers.model import CallSummary, Root, RootKind
+from xdsl_kernelgen.analysis.buffers.sizes import Sizes
 from xdsl_kernelgen.analysis.buffers.stored_values import (
     StoredValue,
     stored_value_after,
@@ -21,13 +23,15 @@ from xdsl_kernelgen.analysis.buffers.tracing import trace
 from xdsl_kernelgen.analysis.buffers.views import Views
 from xdsl_kernelgen.analysis.call_graph import CallGraph
 from xdsl_kernelgen.analysis.symbols import is_private
+from xdsl_kernelgen.ir.walk import walk
 
 
 class FunctionBuffers:
     """All that is known of the buffers of one function. `BufferAnalysis.of` gives it.
 
     `order` has its program points, `views` compares buffer values, `aliasing` knows what callers
-    may pass, `timeline` finds the accesses between two points, and `flow` has the raw facts.
+    may pass, `timeline` finds the accesses between two points, `sizes` gives formulas, `footprints`
+    knows which elements a loop nest touches, and `flow` has the raw facts.
     """
 
     def __init__(self, aliasing: Aliasing, views: Views) -> None:
@@ -37,8 +41,16 @@ class FunctionBuffers:
         """Gives the roots that a value may point into. There is at least one."""
 
     @cached_property
+    def sizes(self) -> Sizes:
+        return Sizes(self.flow)
+
+    @cached_property
+    def footprints(self) -> Footprints:
+        return Footprints(self.order, self.views, self.sizes)
+
+    @cached_property
     def timeline(self) -> Timeline:
-        return Timeline(self.aliasing, self.views)
+        return Timeline(self.aliasing, self.views, self.footprints)
 
     def temporary_of(self, value: SSAValue) -> Root | None:
         """The root of `value`, if it is all of a temporary, in any shape."""
@@ -76,6 +88,7 @@ class BufferAnalysis:
         module: Operation,
         assumed_noalias: Callable[[BufferFlow], Collection[int]] = lambda _: (),
     ) -> None:
+        self._module = module
         self.call_graph = graph = CallGraph(module, only=func.CallOp)
         self.functions = graph.callees_first
         """Those with a body, callees first."""
@@ -98,7 +111,8 @@ class BufferAnalysis:
         flows = [self._trace(function) for function in self.functions]
         self._revised.clear()
         self._views = Views(trusts_strides=not any(flow.may_overlap_itself for flow in flows))
-        aliasings = {flow.function: Aliasing(flow, self._views) for flow in flows}
+        hidden = self._hidden_globals(flows)
+        aliasings = {flow.function: Aliasing(flow, self._views, hidden) for flow in flows}
         for function, aliasing in reversed(aliasings.items()):
             assumed_noalias = self._assumed_noalias(aliasing.flow)
             if assumed_noalias and function in self.with_unseen_callers:
@@ -109,6 +123,25 @@ class BufferAnalysis:
                 if call in self.callee:
                     aliasings[self.callee[call]].add_caller(call, aliasing)
         self._buffers = {f: FunctionBuffers(each, self._views) for f, each in aliasings.items()}
+
+    def _hidden_globals(self, flows: Sequence[BufferFlow]) -> set[Operation | None]:
+        """The private globals that the module only ever touches by their names."""
+        roots = [root for flow in flows for root in flow.globals.values() if not root.is_constant]
+        if not roots:
+            return set()
+        hidden: set[Operation | None] = {
+            root.op for root in roots if root.op and is_private(root.op)
+        }
+        for root in roots:
+            users = (use.operation for value in root.values for use in value.uses)
+            is_passed = any(isinstance(user, func.CallOp) for user in users)
+            if is_passed or root.returned_by or root.escapes_through:
+                hidden.discard(root.op)
+        traced = {value.owner for root in roots for value in root.values}
+        for user, symbol in self.call_graph.symbols.uses(walk(self._module)):
+            if user not in traced:
+                hidden.discard(symbol)
+        return hidden
 
     def has_only_known_callers(self, function: Operation) -> bool:
         is_internal = function in self._called and is_private(function)

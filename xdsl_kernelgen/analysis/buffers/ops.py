@@ -1,5 +1,7 @@
 """What single ops do with the buffers that they are given."""
 
+from itertools import islice
+
 from xdsl.dialects import func, memref
 from xdsl.dialects.builtin import IntegerAttr, MemRefType, NoneAttr
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
@@ -14,11 +16,12 @@ from xdsl_kernelgen.analysis.buffers.structured import (
     visits_each_element_once,
 )
 from xdsl_kernelgen.analysis.buffers.vectors import may_cross_rows, stores_every_element
-from xdsl_kernelgen.analysis.effects import usages_of
+from xdsl_kernelgen.analysis.effects import Purity, own_purity, usages_of
 from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.attributes import is_buffer, refers_to_memory
 from xdsl_kernelgen.ir.edits import operands_of
 from xdsl_kernelgen.ir.elements import element_count
+from xdsl_kernelgen.ir.walk import walk
 from xdsl_kernelgen.opdefs import facts
 from xdsl_kernelgen.opdefs.traits.buffers import (
     AnyLayout,
@@ -148,6 +151,14 @@ def fill_value(op: Operation) -> SSAValue | None:
     if value is None or any(map(refers_to_memory, operands_of(op)[:-1])):
         return None
     return value if overwrites(op, len(op.operands) - 1) else None
+
+
+def has_pure_payload(op: Operation) -> bool:
+    """Whether `op` is a linalg op that touches only its operands, and cannot trap."""
+    inside = islice(walk(op), 1, None)
+    return bool(facts.trait_of(op, Structured)) and all(
+        own_purity(e) is Purity.PURE for e in inside
+    )
 
 
 def is_broadcast(op: Operation) -> bool:

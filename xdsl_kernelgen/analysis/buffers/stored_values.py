@@ -5,19 +5,23 @@
     memref.copy %t, %a                  and is read.
     linalg.exp ins(%t) outs(%t)         This is its last read, and the start of the second.
 
-A bufferizer stores many values in one buffer, one after the other. Nothing passes from one to the
-next through the buffer, so each has a live range of its own, and could be stored anywhere else.
+A loop nest that overwrites the buffer starts a value just as one op does. A bufferizer stores many
+values in one buffer, one after the other. Nothing passes from one to the next through the buffer,
+so each has a live range of its own, and could be stored anywhere else.
 """
 
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.analysis.buffers.model import Access, Root, RootKind
-from xdsl_kernelgen.analysis.buffers.structured import maps_element_to_element
 from xdsl_kernelgen.analysis.buffers.timeline import Timeline, earliest
 from xdsl_kernelgen.analysis.order import NEVER, Point
+
+_MAX_ACCESSES = 64
+"""To one buffer in a nest that starts a value. The limit keeps the time linear."""
 
 
 class StoredValue(NamedTuple):
@@ -76,7 +80,8 @@ def stored_value_after(timeline: Timeline, op: Operation, root: Root) -> StoredV
         return None
     end = _nearest_start(timeline, root, op, later=True)
     if end is not None:
-        is_visible = timeline.aliasing.is_reachable(root, end.point)
+        at = timeline.order.start[timeline.order.outermost(end.op, op)]
+        is_visible = timeline.aliasing.is_reachable(root, at)
         return None if is_visible else stored._replace(end=end, until=end.point)
     if not _is_dead_on_exit(timeline, root, op):
         return None
@@ -94,40 +99,43 @@ def stored_value_until(timeline: Timeline, op: Operation, root: Root) -> StoredV
     return StoredValue(timeline, root, start, until=point)
 
 
-def is_elementwise(read: Access, write: Access) -> bool:
-    """Whether one op makes both accesses, and computes each element from the one at its index."""
-    if read.op is not write.op or read.writes or read.operand is None or write.operand is None:
+def starts_a_value(timeline: Timeline, write: Access) -> bool:
+    """An overwrite may read the old value, as long as it never reads what it has itself written.
+
+    A loop nest may also go on to use the elements that it has set.
+    """
+    root, footprints = write.roots[0], timeline.footprints
+    if root.op is None or (others := _other_accesses_by(timeline, write)) is None:
         return False
-    return maps_element_to_element(read.op, read.operand, write.operand)
+    buffer = root.op.results[0]
+    return all(
+        footprints.is_elementwise(other, buffer, write, buffer)
+        or footprints.follows(other, write, buffer)
+        for other in others
+    )
+
+
+def sets_before_reading(timeline: Timeline, write: Access) -> bool:
+    """Whether `write` starts a value, and its op or nest reads nothing of the old one."""
+    others = _other_accesses_by(timeline, write) or ()
+    return all(each.point > write.point for each in others) and starts_a_value(timeline, write)
 
 
 def _nearest_start(timeline: Timeline, root: Root, op: Operation, later: bool) -> Access | None:
-    """An overwrite may read the old value, as long as it never reads what it has itself written."""
-    for write in timeline.full_overwrites(root, op, later=later):
-        others = _other_accesses_by(timeline, root, write)
-        if all(_is_in_place(timeline, other, write) for other in others):
-            return write
-    return None
+    """If there is none nearby, the values on both sides count as one."""
+    nearby = islice(timeline.full_overwrites(root, op, later=later), _MAX_ACCESSES)
+    return next((write for write in nearby if starts_a_value(timeline, write)), None)
 
 
-def _is_in_place(timeline: Timeline, read: Access, write: Access) -> bool:
-    if read.buffer is None or write.buffer is None:
-        return False
-    return is_elementwise(read, write) and timeline.views.are_same(read.buffer, write.buffer)
-
-
-def _other_accesses_by(timeline: Timeline, root: Root, write: Access) -> Iterator[Access]:
-    """What else the op of `write`, and the ops inside it, do to `root`."""
-    end = timeline.order.end(write.op)
-    yield from timeline.reads(root, write.point, end)
-    yield from (other for other in timeline.writes(root, write.point, end) if other is not write)
-
-
-def _kills(timeline: Timeline, root: Root, access: Access) -> bool:
-    """Whether the op of `access` overwrites all of `root`, and reads none of it."""
-    if not timeline.is_full_overwrite(access):
-        return False
-    return not any(_other_accesses_by(timeline, root, access))
+def _other_accesses_by(timeline: Timeline, write: Access) -> list[Access] | None:
+    """What else the op or nest of a full overwrite does to its root. `None` if that is too much."""
+    if (op := timeline.overwriter(write)) is None:
+        return None
+    span = write.roots[0], timeline.order.start[op], timeline.order.end(op)
+    accesses = [*islice(chain(timeline.writes(*span), timeline.reads(*span)), _MAX_ACCESSES + 1)]
+    if len(accesses) > _MAX_ACCESSES:
+        return None
+    return [each for each in accesses if each is not write]
 
 
 def _is_undefined_on_entry(timeline: Timeline, root: Root, op: Operation) -> bool:
@@ -147,12 +155,17 @@ def _is_dead_on_exit(timeline: Timeline, root: Root, op: Operation) -> bool:
         loop = order.outermost(op, root.op)
         loop_start = order.start[loop if loop.parent is root.op.parent else root.op]
         again = timeline.next_access(root, loop_start)
-        if again is None or again.op.parent is not op.parent:
-            return False
-        if not _kills(timeline, root, again):
+        killer = _killer(timeline, again)
+        if killer is None or killer.parent is not op.parent:
             return False
     following = timeline.next_access(root, order.block_end(op.parent))
     if following is None:
         return root.is_private and not root.is_forwarded
-    is_on_every_path = order.is_in(op, following.op.parent)
-    return is_on_every_path and _kills(timeline, root, following)
+    killer = _killer(timeline, following)
+    return killer is not None and order.is_in(op, killer.parent) and not order.contains(killer, op)
+
+
+def _killer(timeline: Timeline, access: Access | None) -> Operation | None:
+    """The op or the nest of `access`, if nothing can read the old value once that has begun."""
+    is_kill = access is not None and sets_before_reading(timeline, access)
+    return timeline.overwriter(access) if access and is_kill else None

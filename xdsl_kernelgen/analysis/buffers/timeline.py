@@ -9,8 +9,9 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from xdsl_kernelgen.analysis.buffers.access_index import AccessIndex, between, point_of
 from xdsl_kernelgen.analysis.buffers.aliasing import ASSUMED_NOALIAS, REACHABLE, UNKNOWN, Aliasing
+from xdsl_kernelgen.analysis.buffers.footprints import Footprints
 from xdsl_kernelgen.analysis.buffers.model import Access, Root, RootKind
-from xdsl_kernelgen.analysis.buffers.ops import defining_op, overwrites
+from xdsl_kernelgen.analysis.buffers.ops import defining_op
 from xdsl_kernelgen.analysis.buffers.views import Views
 from xdsl_kernelgen.analysis.order import NEVER, Point
 from xdsl_kernelgen.ir.attributes import is_buffer
@@ -38,8 +39,8 @@ class Window(NamedTuple):
         return self._replace(reads=False)
 
 
-class _WholeWrites(NamedTuple):
-    """The key of the writes to all of a temporary, in one block, that do not read it."""
+class _Overwrites(NamedTuple):
+    """The key of the full overwrites of a temporary by the ops and the loop nests of one block."""
 
     root: Root
     block: Block | None
@@ -72,11 +73,11 @@ class Timeline:
     for each alias class. A pass that changes the IR must call the methods under "Updates".
     """
 
-    def __init__(self, aliasing: Aliasing, views: Views) -> None:
-        self.aliasing, self.views = aliasing, views
+    def __init__(self, aliasing: Aliasing, views: Views, footprints: Footprints) -> None:
+        self.aliasing, self.views, self.footprints = aliasing, views, footprints
         self.flow, self.order = aliasing.flow, aliasing.flow.order
         self._index = AccessIndex(views)
-        self._overwrites: dict[Access, bool] = {}
+        self._overwriters: dict[Access, Operation | None] = {}
         for accesses in self.flow.accesses.values():
             for access in accesses:
                 self._add(access)
@@ -87,15 +88,17 @@ class Timeline:
             keys.update(self.aliasing.classes_of(root, access.point))
         if access.frees:
             keys.add(_FREES)
-        elif access.writes and not access.reads and self._is_to_whole_temporary(access):
-            keys.add(_WholeWrites(access.roots[0], access.op.parent))
+        elif access.writes:
+            overwriter = self._overwriters[access] = self._find_overwriter(access)
+            if overwriter is not None:
+                keys.add(_Overwrites(access.roots[0], overwriter.parent))
         self._index.add(access, keys)
 
-    def _is_to_whole_temporary(self, access: Access) -> bool:
-        root, buffer = access.roots[0], access.buffer
-        if root.kind is not RootKind.TEMPORARY or buffer is None:
-            return False
-        return self.views.without_reshapes(buffer).owner is root.op
+    def _find_overwriter(self, write: Access) -> Operation | None:
+        root = write.roots[0]
+        if root.kind is not RootKind.TEMPORARY or root.op is None:
+            return None
+        return self.footprints.overwriter(write, root.op.results[0])
 
     # Questions about one root. They leave out the other roots that may alias it, and all frees.
     # `low` and `high` are inclusive, and `after` and `before` are exclusive.
@@ -125,21 +128,16 @@ class Timeline:
         index = bisect_left(writes, before, key=point_of)
         return writes[index - 1] if index else None
 
-    def is_full_overwrite(self, access: Access) -> bool:
-        """Whether `access` sets every element of a temporary, whatever it held."""
-        key = _WholeWrites(access.roots[0], access.op.parent)
-        if access.operand is None or key not in access.keys:
-            return False
-        if access not in self._overwrites:
-            self._overwrites[access] = overwrites(access.op, access.operand)
-        return self._overwrites[access]
+    def overwriter(self, write: Access) -> Operation | None:
+        """The op or the loop nest in which `write` sets every element of a temporary."""
+        return self._overwriters.get(write)
 
     def full_overwrites(self, root: Root, op: Operation, *, later: bool) -> Iterator[Access]:
-        """Those in the block of `op`, nearest first: after it, or else at it and before."""
-        writes = self._index.writes.get(_WholeWrites(root, op.parent), [])
-        split = bisect_right(writes, self.order.start[op], key=point_of)
+        """Those in the block of `op`, nearest first: after it, or else in it and before."""
+        writes = self._index.writes.get(_Overwrites(root, op.parent), [])
+        split = bisect_right(writes, self.order.end(op), key=point_of)
         indices = range(split, len(writes)) if later else reversed(range(split))
-        return (writes[i] for i in indices if self.is_full_overwrite(writes[i]))
+        return (writes[i] for i in indices)
 
     # Questions about a buffer, and all that may alias it.
 

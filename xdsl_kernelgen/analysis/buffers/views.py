@@ -27,6 +27,8 @@ _KEEP_ELEMENTS_APART = (
 )
 """The views that never give two indices to one element of their source."""
 
+MAX_VIEWS = 16
+"""The longest chain of views that is followed or rebuilt. The limit keeps the passes linear."""
 _MAX_BOXES = 4
 
 

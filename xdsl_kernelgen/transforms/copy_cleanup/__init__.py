@@ -2,8 +2,9 @@
 
 Each way for a copy to go is a file in `rules/`, and `cleanup` applies those until none applies. A
 rule only plans. It gets the users of a temporary from `temporary`, their new types from `retyping`
-and the ops that must move up from `hoisting`. `rewriter` then carries out the plan, and `explain`
-words the remarks on the copies that stay.
+and the ops that must move from `hoisting` and `late_frees`. `live_bytes` holds the plan against the
+peak. `rewriter` then carries it out, and `explain` words the remarks on the copies that stay.
+`clones` and `nests` let the rules see other spellings of a copy.
 """
 
 from dataclasses import dataclass
@@ -34,4 +35,4 @@ class CopyCleanupPass(ReportingPass):
             cleanup.remove_copies()
             if report.is_wanted:
                 report_kept(report, cleanup.kept, cleanup.held_back_by_aliasing())
-            cleanup.clones.restore()
+            cleanup.restore()

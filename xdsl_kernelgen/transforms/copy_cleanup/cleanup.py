@@ -7,17 +7,21 @@ from xdsl.ir import Operation
 
 from xdsl_kernelgen.analysis.buffers import BufferAnalysis, FunctionBuffers
 from xdsl_kernelgen.analysis.buffers.ops import is_copy, keeps_shape
+from xdsl_kernelgen.analysis.regions import how_regions_run
 from xdsl_kernelgen.analysis.symbols import Symbols
 from xdsl_kernelgen.ir.attributes import is_buffer
 from xdsl_kernelgen.ir.walk import walk
 from xdsl_kernelgen.opdefs.facts import trait_of
 from xdsl_kernelgen.opdefs.traits.buffers import Copies
+from xdsl_kernelgen.opdefs.traits.regions import CountedLoop, ParallelLoop
 from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.transforms.copy_cleanup import explain
 from xdsl_kernelgen.transforms.copy_cleanup.clones import Clones
+from xdsl_kernelgen.transforms.copy_cleanup.live_bytes import CalleePeaks, LiveBytes
+from xdsl_kernelgen.transforms.copy_cleanup.nests import Nests, nests_in
 from xdsl_kernelgen.transforms.copy_cleanup.noalias import NoaliasAssumption
 from xdsl_kernelgen.transforms.copy_cleanup.rewriter import CopyRewriter
-from xdsl_kernelgen.transforms.copy_cleanup.rules import BACKWARD_RULES, FORWARD_RULES
+from xdsl_kernelgen.transforms.copy_cleanup.rules import BACKWARD_RULES, FORWARD_RULES, LAST_RULES
 from xdsl_kernelgen.transforms.copy_cleanup.rules.base import Copy, CopyPlan, Rule, RuleContext
 from xdsl_kernelgen.transforms.copy_cleanup.rules.needless import Needless
 from xdsl_kernelgen.transforms.copy_cleanup.rules.use_target import UseTarget
@@ -35,7 +39,7 @@ class Cleanup:
     def __init__(self, module: ModuleOp, report: Report, assume_noalias: bool) -> None:
         self._module, self.report = module, report
         self.noalias = NoaliasAssumption(assume_noalias)
-        self.clones = Clones()
+        self.clones, self.nests = Clones(), Nests()
         self.refusals: dict[Operation, list[Refusal]] = {}
         """The copies that are still there, each with the latest reasons why."""
         self._lookalikes: dict[Operation, list[Refusal]] = {}
@@ -47,11 +51,18 @@ class Cleanup:
     def kept(self) -> dict[Operation, list[Refusal]]:
         return self.refusals | self._lookalikes
 
+    def restore(self) -> None:
+        """Put back the clones and the loop nests for which other ops have stood in."""
+        self.clones.restore()
+        self.nests.restore()
+
     def remove_copies(self) -> None:
-        self._find_copies()
-        if not self.refusals:
+        has_loops = self._find_copies()
+        if not self.refusals and not has_loops:
             return
         analysis = BufferAnalysis(self._module, self.noalias.assumed_arguments)
+        if has_loops and self._find_nests(analysis):
+            analysis.recompute()
         while self._sweep_all(analysis) and self.refusals:
             analysis.recompute()
 
@@ -69,9 +80,11 @@ class Cleanup:
             self.report.summary["bytes_noalias_would_save"] = trial.report.summary["bytes_removed"]
         return held_back
 
-    def _find_copies(self) -> None:
-        symbols = Symbols()
+    def _find_copies(self) -> bool:
+        """Returns whether the module has loops, which may be copies too."""
+        symbols, has_loops = Symbols(), False
         for op in list(walk(self._module)):
+            has_loops = has_loops or isinstance(how_regions_run(op), CountedLoop | ParallelLoop)
             if op.name == "bufferization.clone":
                 try:
                     op = self.clones.split(op)
@@ -84,15 +97,29 @@ class Cleanup:
                 self.refusals[op] = [Refusal("it is not in a function")]
             elif trait_of(op, Copies) and any(map(is_buffer, op.operands)):
                 self._lookalikes[op] = [Refusal("it converts its elements", is_certain=True)]
+        return has_loops
+
+    def _find_nests(self, analysis: BufferAnalysis) -> bool:
+        """Lets one op stand in for each nest that copies or fills. Returns whether there is any."""
+        found = [(nest, f) for f in analysis.functions for nest in nests_in(analysis.of(f))]
+        if not self.refusals and not any(nest.is_copy for nest, _ in found):
+            return False
+        for nest, function in found:
+            for op in walk(nest.op):
+                self.refusals.pop(op, None)
+            stand_in = self.nests.replace(nest, function)
+            if nest.is_copy:
+                self.refusals[stand_in] = []
+        return bool(found)
 
     def _sweep_all(self, analysis: BufferAnalysis) -> bool:
         """Returns whether anything has changed."""
-        changed = []
+        changed, peaks = [], CalleePeaks(analysis)
         for function in analysis.functions:
             buffers = analysis.refresh(function)
             copies = [op for op in buffers.order.ops if op in self.refusals]
             has_linalg = analysis.call_graph.symbols.table_of(function) in self._modules_with_linalg
-            if copies and _Sweep(self, RuleContext(buffers, has_linalg)).run(copies):
+            if copies and _Sweep(self, RuleContext(buffers, has_linalg, peaks)).run(copies):
                 analysis.rewritten(function)
                 changed.append(function)
         self.clones.erase_unused_sizes()
@@ -106,7 +133,7 @@ class _Sweep:
 
     def __init__(self, cleanup: Cleanup, context: RuleContext) -> None:
         self._cleanup, self._context, self._refusals = cleanup, context, cleanup.refusals
-        self._rewriter = CopyRewriter(context.buffers, context.temporaries)
+        self._rewriter = CopyRewriter(context.buffers, context.temporaries, cleanup.nests)
         self._needless = Needless(context)
         self._has_changed = False
 
@@ -119,6 +146,8 @@ class _Sweep:
         self._apply(BACKWARD_RULES, sorted(backwards, key=UseTarget(self._context).goes_last))
         # These come last, since a reshaped source fits fewer targets than its copy does.
         self._apply(FORWARD_RULES, [op for op in copies if op in refusals and not keeps_shape(op)])
+        if not self._has_changed:
+            self._apply(LAST_RULES, copies)
 
         for root in self._rewriter.replacements:
             self._cleanup.clones.leave_split(access.op for access in root.accesses)
@@ -130,7 +159,9 @@ class _Sweep:
 
     def _apply(self, classes: Sequence[type[Rule]], copies: Iterable[Operation]) -> None:
         rules = [self._needless, *(cls(self._context) for cls in classes)]
-        pending = list(copies)[::-1]
+        pending, context = list(copies)[::-1], self._context
+        if self._has_changed:
+            context.live_bytes = LiveBytes(context.buffers, context.peaks)
         while pending:
             copy = Copy.of(pending.pop())
             if (plan := self._plan(copy, rules)) is not None:
@@ -148,15 +179,19 @@ class _Sweep:
                 try:
                     plan = rule.plan(copy)
                 except Refusal as refusal:
-                    self._refusals[copy.op].append(refusal.with_traceback(None))
+                    self._note(copy, refusal)
                     continue
                 if plan is not None:
                     if plan.replacement is None and plan.rewrite is None:
                         self._cleanup.noalias.require_same_without(copy.op, buffers)
                     return plan
         except Refusal as refusal:  # This holds for every rule.
-            self._refusals[copy.op].append(refusal.with_traceback(None))
+            self._note(copy, refusal)
         return None
+
+    def _note(self, copy: Copy, refusal: Refusal) -> None:
+        refusal.blocker = self._cleanup.nests.as_written(refusal.blocker)
+        self._refusals[copy.op].append(refusal.with_traceback(None))
 
     def _carry_out(self, copy: Operation, plan: CopyPlan) -> None:
         report = self._cleanup.report
@@ -164,11 +199,14 @@ class _Sweep:
             assumption = _ASSUMPTION if plan.relies_on_noalias else ""
             report.applied(copy, f"copy removed: {plan.summary}{assumption}")
             report.summary["copies_removed"] += 1
-            report.summary["bytes_removed"] += explain.copied_bytes(copy) or 0
+            if plan.saves_its_bytes:
+                report.summary["bytes_removed"] += explain.copied_bytes(copy) or 0
         del self._refusals[copy]
         self._has_changed = True
         if plan.failed_attempt is not None:
             self._context.failed_attempts.add(plan.failed_attempt)
+        if growth := plan.growth or (plan.replacement and plan.replacement.growth):
+            self._context.live_bytes.grow(growth)
         if plan.replacement is not None:
             self._rewriter.replace(plan.replacement)
         if plan.rewrite is not None:

@@ -34,7 +34,9 @@ def why_no_temporary(buffers: FunctionBuffers, copy: Operation) -> list[Refusal]
     fixed = [f"its {side} is {kind}" for side, kind in kinds.items() if kind != _TEMPORARY]
     if len(fixed) == 2:
         fixed = ["it copies {source} to {target}, and neither can be replaced".format(**kinds)]
-    return [Refusal(reason, is_certain=True) for reason in fixed]
+    # A part of a temporary could have been computed elsewhere, though no rule does that.
+    is_certain = kinds["source"] != f"a view of {_TEMPORARY}"
+    return [Refusal(reason, is_certain=is_certain) for reason in fixed]
 
 
 def _doubt(buffers: FunctionBuffers, copy: Operation, side: str, value: SSAValue) -> Refusal | None:

@@ -7,13 +7,18 @@ from xdsl.dialects import func, memref
 from xdsl.ir import Operation, SSAValue
 
 from xdsl_kernelgen.analysis.buffers import FunctionBuffers, Window
-from xdsl_kernelgen.analysis.buffers.ops import ALLOCATIONS, overwrites, view_source
+from xdsl_kernelgen.analysis.buffers.ops import (
+    ALLOCATIONS,
+    has_pure_payload,
+    is_copy,
+    overwrites,
+    view_source,
+)
 from xdsl_kernelgen.analysis.effects import Purity, own_purity
 from xdsl_kernelgen.ir.attributes import is_buffer
 from xdsl_kernelgen.ir.sizes import byte_size
-from xdsl_kernelgen.ir.walk import Captures, walk
-from xdsl_kernelgen.opdefs.facts import constant_int, trait_of
-from xdsl_kernelgen.opdefs.traits.buffers import Structured
+from xdsl_kernelgen.ir.walk import Captures
+from xdsl_kernelgen.opdefs.facts import constant_int
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import AllUses, TemporaryUses
 from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
@@ -34,13 +39,13 @@ class Moves(NamedTuple):
     """For each load that moves, the window in which nothing writes its buffer."""
 
 
-def is_scalar_fill(op: Operation) -> bool:
-    """Whether `op` only fills one buffer from scalars, as the border of a padding is filled."""
-    if not trait_of(op, Structured) or any(map(is_buffer, op.operands[:-1])):
+def is_initialiser(op: Operation) -> bool:
+    """Whether `op` is a copy, or only fills one buffer from scalars, as a padding is filled."""
+    if is_copy(op):
+        return True
+    if not has_pure_payload(op) or any(map(is_buffer, op.operands[:-1])):
         return False
-    payload = list(walk(op))[1:]
-    pure = all(own_purity(inner) is Purity.PURE for inner in payload)
-    return pure and overwrites(op, len(op.operands) - 1)
+    return overwrites(op, len(op.operands) - 1)
 
 
 def plan_moves(
@@ -49,15 +54,15 @@ def plan_moves(
     anchor: Operation,
     value: SSAValue,
     side: str,
-    fills: Iterable[Operation] = (),
+    initialisers: Iterable[Operation] = (),
 ) -> Moves:
-    """Move `fills`, the definition of `value`, and all that they need, above `anchor`."""
+    """Move `initialisers`, the definition of `value`, and all that they need, above `anchor`."""
     order = buffers.order
-    moved = dict.fromkeys(fills)
+    moved = dict.fromkeys(initialisers)
     sizes: dict[Operation, SSAValue] = {}
     needed = [value]
-    for fill in moved:
-        needed += [*fill.operands, *Captures().of(fill)]
+    for initialiser in moved:
+        needed += [*initialiser.operands, *Captures().of(initialiser)]
     for each in needed:
         if uses and is_buffer(each) and uses.root in buffers.roots_of(each):
             raise Refusal(f"its {side} depends on the temporary")

@@ -1,15 +1,19 @@
 """Carries out the plans of the rules, and keeps the analysis true while it does."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from xdsl.ir import Operation, SSAValue
-from xdsl.rewriter import Rewriter
+from xdsl.rewriter import InsertPoint, Rewriter
 
-from xdsl_kernelgen.analysis.buffers import FunctionBuffers, Root, RootKind
+from xdsl_kernelgen.analysis.buffers import Access, FunctionBuffers, Root, RootKind
 from xdsl_kernelgen.analysis.buffers.ops import is_copy
 from xdsl_kernelgen.ir.attributes import is_buffer
 from xdsl_kernelgen.ir.edits import operands_of
 from xdsl_kernelgen.transforms.copy_cleanup.hoisting import Moves
+from xdsl_kernelgen.transforms.copy_cleanup.live_bytes import Growth
+from xdsl_kernelgen.transforms.copy_cleanup.nests import Nests
 from xdsl_kernelgen.transforms.copy_cleanup.retyping import Retyping
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import (
     AllUses,
@@ -26,20 +30,26 @@ class Replacement(NamedTuple):
     uses: TemporaryUses
     retyping: Retyping
     moves: Moves
+    growth: Growth | None = None
+    """How the live range of that buffer grows, if it is larger than the temporary."""
+    late_frees: Sequence[Operation] = ()
+    """The deallocations of that buffer which move below the last of the `uses`."""
 
 
 class CopyRewriter:
     """The edits that a plan may make. An edit that went past it would leave the analysis stale."""
 
-    def __init__(self, buffers: FunctionBuffers, temporaries: UsesCache) -> None:
+    def __init__(self, buffers: FunctionBuffers, temporaries: UsesCache, nests: Nests) -> None:
+        self._nests = nests
         self._buffers, self._timeline, self._temporaries = buffers, buffers.timeline, temporaries
         self.allocations_removed = 0
         self.replacements: set[Root] = set()
         """The buffers that have taken the place of another."""
         self._new_copies: list[Operation] = []
 
-    def insert(self, op: Operation, before: Operation) -> None:
-        """`op` is a new constant, view, fill, broadcast or copy."""
+    def insert(self, op: Operation, before: Operation, repeats: Operation | None = None) -> None:
+        """`op` is a new constant, view, fill, broadcast or copy. It may do what `repeats` does."""
+        self._nests.repeated(op, repeats)
         assert before.parent is not None
         before.parent.insert_op_before(op, before)
         self._timeline.op_inserted(op)
@@ -60,6 +70,23 @@ class CopyRewriter:
             moves.anchor.parent.insert_op_before(op, moves.anchor)
             self._timeline.op_moved(op)
             self._operands_changed(op)
+
+    def set_operand(self, access: Access, buffer: SSAValue) -> None:
+        """`buffer` is another view of the same memory."""
+        old = access.buffer
+        assert old is not None
+        assert access.operand is not None
+        access.op.operands[access.operand] = buffer
+        self._timeline.operand_replaced(access)
+        self.erase_if_unused(old)
+
+    @contextmanager
+    def changing(self, op: Operation) -> Iterator[None]:
+        """For an edit of the operands of a linalg op with a pure payload."""
+        self._timeline.op_erased(op)
+        yield
+        self._timeline.op_inserted(op)
+        self._operands_changed(op)
 
     def remove(self, op: Operation) -> None:
         """Erase `op`, with the views and the allocations that served nothing else."""
@@ -83,7 +110,12 @@ class CopyRewriter:
                     self._erase(uses.alloc)
 
     def replace(self, replacement: Replacement) -> None:
-        uses, retyping, moves = replacement
+        uses, retyping, moves, _, late_frees = replacement
+        for free in late_frees:
+            last = self._buffers.order.outermost(uses.users[-1], free)
+            free.detach()
+            Rewriter.insert_op(free, InsertPoint.after(last))
+            self._timeline.op_moved(free)
         if isinstance(uses, AllUses):
             self._erase_deallocations(uses)
         self.move_up(moves)

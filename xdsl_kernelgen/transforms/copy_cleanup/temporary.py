@@ -3,15 +3,16 @@
 Those are all of its uses, and then the allocation goes, or else those of one stored value.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from xdsl.dialects import memref
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from xdsl_kernelgen.analysis.buffers import FunctionBuffers, Requirement, Root, StoredValue
+from xdsl_kernelgen.analysis.buffers import Access, FunctionBuffers, Requirement, Root, StoredValue
 from xdsl_kernelgen.analysis.buffers.ops import ALLOCATIONS, defining_op, view_source
 from xdsl_kernelgen.ir.attributes import is_buffer
+from xdsl_kernelgen.standard.memref_ops import ReshapeOp
 from xdsl_kernelgen.transforms.utils.refusal import Refusal
 from xdsl_kernelgen.transforms.utils.views import is_pure_view, views_to_rebuild
 
@@ -23,6 +24,7 @@ class TemporaryUses:
         assert isinstance(root.op, ALLOCATIONS)
         self.root, self.alloc, self._buffers = root, root.op, buffers
         self.buffer: SSAValue = self.alloc.memref
+        self.accesses: Collection[Access] = root.accesses
         self.users_of: dict[SSAValue, dict[Operation, None]] = {}
         """The values that refer to it, each view after its source, with the ops that use them."""
         self.users: list[Operation] = []
@@ -106,14 +108,26 @@ class UsesOfOneValue(TemporaryUses):
         for access in self.accesses:
             views = views_to_rebuild(access.buffer, self.users_of)
             if views is None or access.frees or any(map(is_buffer, access.op.results)):
-                reason = "its {side} may be reached by {op} at {at}, other than by its name"
-                self.refusal = Refusal(reason, access.op)
+                self.refusal = self._out_of_reach(access)
                 return
             for view in views:
                 self._add_use(view.op.operands[0], view.op, 0)
                 self.users_of[view] = {}
             assert access.operand is not None
             self._add_use(access.op.operands[access.operand], access.op, access.operand)
+
+    def _out_of_reach(self, access: Access) -> Refusal:
+        """Names the op that keeps `access` from being given another buffer."""
+        value = access.buffer
+        while value is not None and is_pure_view(value):
+            value = view_source(value)
+        if value is None or value is self.buffer:
+            return Refusal("{op} at {at} cannot be given another buffer for its {side}", access.op)
+        op = value.owner if isinstance(value.owner, Operation) else value.owner.parent_op()
+        if isinstance(op, ReshapeOp):
+            reason = "its {side} is seen through {op} at {at}, which needs a contiguous source"
+            return Refusal(reason, op)
+        return Refusal("its {side} is passed on by {op} at {at}", op)
 
 
 class UsesCache:

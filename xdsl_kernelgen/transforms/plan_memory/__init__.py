@@ -6,7 +6,8 @@
     ... %a is read for the last time ...        ...
     ... %c is written for the first ...         %c = memref.view %arena[%c0][]
 
-`program` goes through the functions, callees first. `plan` decides what happens in one:
+`sink_fills` first moves each fill down to its use. `program` then goes through the functions,
+callees first, and `plan` decides what happens in one:
 
 1. `temporaries` finds the allocations that may move. It asks `sizing` how large each is, `frees`
    what frees it, and `passed_on` how loops and branches pass it on.
@@ -29,6 +30,7 @@ from typing import Literal
 
 from xdsl.dialects.builtin import ModuleOp
 
+from xdsl_kernelgen.analysis.buffers import BufferAnalysis
 from xdsl_kernelgen.analysis.symbols import Symbols
 from xdsl_kernelgen.diagnostics import KernelgenError
 from xdsl_kernelgen.remarks import Report
@@ -39,6 +41,7 @@ from xdsl_kernelgen.transforms.plan_memory.plan import MemoryPlan
 from xdsl_kernelgen.transforms.plan_memory.program import Planner
 from xdsl_kernelgen.transforms.plan_memory.rewrite import ArenaRewriter
 from xdsl_kernelgen.transforms.plan_memory.shorten import Shortener
+from xdsl_kernelgen.transforms.plan_memory.sink_fills import sink_fills
 from xdsl_kernelgen.transforms.plan_memory.unread import delete_unread_buffers
 from xdsl_kernelgen.transforms.utils.invalid_code import invalid_code_set_aside
 
@@ -73,15 +76,19 @@ class PlanMemoryPass(ReportingPass):
         explainer = Explainer(report, home, self.sizes)
         with invalid_code_set_aside(module, report):
             delete_unread_buffers(module, report)
+            analysis = BufferAnalysis(module)
+            if [f for f in analysis.functions if sink_fills(analysis.of(f), report)]:
+                analysis.recompute()
             for _ in range(_MAX_ROUNDS):
-                planner = Planner(module, home)
-                plan, symbols = planner.plan(), planner.analysis.call_graph.symbols
+                planner = Planner(analysis, home)
+                plan, symbols = planner.plan(), analysis.call_graph.symbols
                 explainer.add_peaks(plan)
                 for each in plan.functions:
                     explainer.add_function(each, planner.obstacle(each.memory.function))
                 changed = [each for each in plan.functions if _carry_out(each, explainer, symbols)]
                 if not changed or not plan.may_gain_more:
                     break
+                analysis = BufferAnalysis(module)
         explainer.finish()
 
 

@@ -14,7 +14,7 @@ from xdsl.ir import Attribute, Operation
 from xdsl_kernelgen.analysis.sizes.polynomials import Maximum
 from xdsl_kernelgen.transforms.plan_memory.in_place import is_in_place, shared_offsets
 from xdsl_kernelgen.transforms.plan_memory.layout import Offsets, Piece, lay_out, upper_bound
-from xdsl_kernelgen.transforms.plan_memory.live_ranges import LiveRange, live_ranges_of
+from xdsl_kernelgen.transforms.plan_memory.live_ranges import PlannedRange, live_ranges_of
 from xdsl_kernelgen.transforms.plan_memory.scopes import Hoisting, Scope
 from xdsl_kernelgen.transforms.plan_memory.temporaries import FunctionMemory, Temporary
 
@@ -137,12 +137,12 @@ class Arena:
         return any(each.op.parent is not self.first_user.parent for each in self.members)
 
     @cached_property
-    def ranges(self) -> dict[Temporary, list[LiveRange]]:
+    def ranges(self) -> dict[Temporary, list[PlannedRange]]:
         may_split = self.home is not Home.TYPED_BUFFER
         return {each: live_ranges_of(each, may_split) for each in self.temporaries}
 
     @cached_property
-    def chains(self) -> list[list[LiveRange]]:
+    def chains(self) -> list[list[PlannedRange]]:
         """The live ranges, in lists that each get one offset."""
         if self.home is Home.TYPED_BUFFER:
             return [[live for each in self.ranges.values() for live in each]]
@@ -171,8 +171,8 @@ class Arena:
         return self._layout.is_mixed
 
     @cached_property
-    def offsets(self) -> dict[LiveRange | InnerArena, Maximum]:
-        owners: list[Sequence[LiveRange | InnerArena]] = [*self.chains]
+    def offsets(self) -> dict[PlannedRange | InnerArena, Maximum]:
+        owners: list[Sequence[PlannedRange | InnerArena]] = [*self.chains]
         owners += ([each] for each in self.inner)
         pairs = zip(owners, self._layout.offsets, strict=True)
         return {each: offset for chain, offset in pairs for each in chain}
@@ -185,7 +185,7 @@ class Arena:
                 yield from each.arena.with_slices()
 
 
-def _piece_of(chain: Sequence[LiveRange]) -> Piece:
+def _piece_of(chain: Sequence[PlannedRange]) -> Piece:
     starts, ends = zip(*(live.bounds() for live in chain), strict=True)
     temporaries = [live.temporary for live in chain]
     size = upper_bound(each.bytes or 0 for each in temporaries)

@@ -10,7 +10,7 @@ from xdsl_kernelgen.remarks import size_text
 from xdsl_kernelgen.transforms.plan_memory.arena import Arena, Home
 from xdsl_kernelgen.transforms.plan_memory.figures import GivenSizes
 from xdsl_kernelgen.transforms.plan_memory.heap import Held, Total
-from xdsl_kernelgen.transforms.plan_memory.live_ranges import LiveRange
+from xdsl_kernelgen.transforms.plan_memory.live_ranges import PlannedRange
 
 _BUFFERS_SHOWN = 3
 _WHERE = {
@@ -60,7 +60,7 @@ def _owners_at(point: Point, arena: Arena) -> list[Operation]:
     owners: list[Operation] = []
     for chain in arena.chains:
         begun = [live for live in chain if live.bounds()[0] <= point] or chain
-        owners.append(max(begun, key=LiveRange.bounds).temporary.alloc)
+        owners.append(max(begun, key=PlannedRange.bounds).temporary.alloc)
     return owners + [each.anchor for each in arena.inner]
 
 

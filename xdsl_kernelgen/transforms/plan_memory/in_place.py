@@ -1,7 +1,7 @@
 """Finds the live ranges that share an offset, although they are live at the same point.
 
-An elementwise op writes over an input that dies there. Each of its iterations reads an element
-before it writes that one, and touches no other:
+An elementwise op or loop nest writes over an input that dies there. It reads each element before it
+writes that one:
 
     linalg.exp ins(%a) outs(%b)      =>      %a and %b have the same offset
     ... no more use of %a ...
@@ -12,25 +12,21 @@ So do the second slot of a loop's state and the buffer that the loop starts with
 
 from collections.abc import Mapping, Sequence
 
-from xdsl.dialects.builtin import AnyFloat, IntegerType
-from xdsl.ir import Attribute, Operation
-
-from xdsl_kernelgen.analysis.buffers import Access, is_elementwise
-from xdsl_kernelgen.analysis.buffers.ops import takes_any_layout
 from xdsl_kernelgen.analysis.sizes.polynomials import symbols_of
-from xdsl_kernelgen.transforms.plan_memory.live_ranges import LiveRange
+from xdsl_kernelgen.transforms.plan_memory.live_ranges import PlannedRange
 from xdsl_kernelgen.transforms.plan_memory.passed_on import first_states
 from xdsl_kernelgen.transforms.plan_memory.temporaries import FunctionMemory, Temporary
+from xdsl_kernelgen.transforms.utils.live_ranges import written_in_place
 
 
 def shared_offsets(
-    ranges: Mapping[Temporary, Sequence[LiveRange]], memory: FunctionMemory
-) -> list[list[LiveRange]]:
+    ranges: Mapping[Temporary, Sequence[PlannedRange]], memory: FunctionMemory
+) -> list[list[PlannedRange]]:
     """All the live ranges, in lists that each get one offset."""
     forwarded = {each.alloc: each for each in ranges if each.root.is_forwarded}
     chain_of = {live: [live] for each in forwarded.values() for live in ranges[each]}
 
-    def join(first: LiveRange, other: LiveRange) -> None:
+    def join(first: PlannedRange, other: PlannedRange) -> None:
         chain_of[first] += chain_of.pop(other)
 
     for each in forwarded.values():
@@ -52,25 +48,22 @@ def shared_offsets(
     joined = [chain for chain in chain_of.values() if len(chain) > 1]
     taken = {live for chain in joined for live in chain}
     rest = [live for each in ranges.values() for live in each if live not in taken]
-    return joined + _in_place_chains(rest)
+    return joined + _in_place_chains(rest, memory)
 
 
-def _in_place_chains(ranges: Sequence[LiveRange]) -> list[list[LiveRange]]:
+def _in_place_chains(
+    ranges: Sequence[PlannedRange], memory: FunctionMemory
+) -> list[list[PlannedRange]]:
     """The live ranges, in lists in which each is written over the one before it."""
-    dying_at: dict[Operation, list[LiveRange]] = {}
-    for live in ranges:
-        # If its last user is in a loop that it is not in itself, that user reads it again.
-        is_local = live.temporary.anchor is live.temporary.alloc and not live.temporary.state
-        if is_local and live.accesses and live.accesses[-1].op.parent is live.definition.parent:
-            dying_at.setdefault(live.accesses[-1].op, []).append(live)
-    chain_of: dict[LiveRange, list[LiveRange]] = {}
-    chains: list[list[LiveRange]] = []
-    for new in sorted(ranges, key=LiveRange.bounds):
-        candidates = dying_at.get(new.definition, [])
-        old = next((each for each in candidates if _may_overwrite(new, each)), None)
-        if old in chain_of:
-            candidates.remove(old)
-            chain_of[new] = chain_of[old]
+    in_order = sorted(ranges, key=PlannedRange.bounds)
+    # What a loop or a branch passes on may be read again after its last access in the text.
+    local = (r for r in ranges if r.temporary.anchor is r.temporary.alloc and not r.temporary.state)
+    replaced = written_in_place(memory.buffers, in_order, local, _take_the_same_bounds)
+    chain_of: dict[PlannedRange, list[PlannedRange]] = {}
+    chains: list[list[PlannedRange]] = []
+    for new in in_order:
+        if replaced.get(new) in chain_of:
+            chain_of[new] = chain_of[replaced[new]]
         else:
             chain_of[new] = []
             chains.append(chain_of[new])
@@ -78,31 +71,11 @@ def _in_place_chains(ranges: Sequence[LiveRange]) -> list[list[LiveRange]]:
     return chains
 
 
-def is_in_place(old: LiveRange, new: LiveRange) -> bool:
+def _take_the_same_bounds(new: PlannedRange, old: PlannedRange) -> bool:
+    return symbols_of(old.temporary.size[0]) == symbols_of(new.temporary.size[0])
+
+
+def is_in_place(old: PlannedRange, new: PlannedRange) -> bool:
     """Whether two live ranges that share an offset do so because one op reads and writes them."""
-    return bool(old.accesses) and old.accesses[-1].op is new.definition
-
-
-def _may_overwrite(new: LiveRange, old: LiveRange) -> bool:
-    """`new` is made by the op that is the last to use `old`."""
-    write = new.accesses[0]
-    reads = [access for access in old.accesses if access.op is write.op]
-    elements = (each.temporary.alloc.memref.type.element_type for each in (old, new))
-    return (
-        old is not new
-        and takes_any_layout(write.op)  # A library may require its buffers to be apart.
-        and _take_the_same_room(*elements)
-        and symbols_of(old.temporary.size[0]) == symbols_of(new.temporary.size[0])
-        and all(is_elementwise(read, write) and _is_to_all_of(read, old) for read in reads)
-    )
-
-
-def _is_to_all_of(access: Access, live: LiveRange) -> bool:
-    buffers, root = live.temporary.buffers, live.temporary.root
-    return access.buffer is not None and buffers.temporary_of(access.buffer) is root
-
-
-def _take_the_same_room(left: Attribute, right: Attribute) -> bool:
-    if isinstance(left, IntegerType | AnyFloat) and isinstance(right, IntegerType | AnyFloat):
-        return left == right or left.bitwidth == right.bitwidth in (8, 16, 32, 64)
-    return left == right
+    order = new.temporary.memory.order
+    return bool(old.accesses) and order.contains(new.definition, old.accesses[-1].op)

@@ -1,32 +1,20 @@
-"""Splits a temporary into live ranges, each of which can get an offset of its own.
+"""The live ranges of a temporary, each of which can get an offset of its own.
 
-    linalg.fill outs(%t)        | one live range
-    linalg.matmul ins(%t)       |
-    ...
-    linalg.fill outs(%t)        | another
-    linalg.matmul ins(%t)       |
-
-A bufferizer reuses one buffer all through a network, which would otherwise be live throughout.
-The state of a loop has one live range for each of its slots.
+The state of a loop has one for each of its slots.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from xdsl.ir import Operation
-
-from xdsl_kernelgen.analysis.buffers import Access, StoredValue
 from xdsl_kernelgen.analysis.order import Point
 from xdsl_kernelgen.transforms.plan_memory.temporaries import Temporary
+from xdsl_kernelgen.transforms.utils.live_ranges import LiveRange, live_ranges
 
 
-@dataclass(eq=False)
-class LiveRange:
-    """The accesses to one stored value of a temporary, or those that belong to no such value."""
+@dataclass(eq=False, kw_only=True)
+class PlannedRange(LiveRange):
+    """A live range of a temporary that goes into an arena."""
 
     temporary: Temporary
-    definition: Operation
-    """The overwrite that starts it, or else the allocation."""
-    accesses: list[Access] = field(default_factory=list)
 
     def bounds(self) -> tuple[Point, Point]:
         """What a loop touches is live in all of the loop, unless it is defined there."""
@@ -44,33 +32,9 @@ class LiveRange:
         return start, end
 
 
-def live_ranges_of(temporary: Temporary, may_split: bool) -> list[LiveRange]:
+def live_ranges_of(temporary: Temporary, may_split: bool) -> list[PlannedRange]:
     """At least one, in the order in which they begin."""
-    rest = LiveRange(temporary, temporary.alloc)
-    ranges = [rest]
-    # A value that is stored inside a loop or a branch lies within one from outside.
-    nested: list[tuple[LiveRange, StoredValue]] = []
-    accesses = (access for access in temporary.root.accesses if not access.only_frees)
-    for access in sorted(accesses, key=lambda access: (access.point, access.writes)):
-        while nested and _ends_before(nested[-1][1], access):
-            nested.pop()
-        if may_split and (stored := _value_started_by(access, temporary)) is not None:
-            ranges.append(LiveRange(temporary, access.op))
-            nested.append((ranges[-1], stored))
-        current = nested[-1][0] if nested else rest
-        current.accesses.append(access)
+    ranges = live_ranges(temporary.buffers, temporary.root, may_split)
     if temporary.state is not None and temporary.state.slots == 2:
-        return [rest, LiveRange(temporary, temporary.alloc, rest.accesses)]
-    return [each for each in ranges if each.accesses] or [rest]
-
-
-def _ends_before(stored: StoredValue, access: Access) -> bool:
-    return stored.end is access or stored.until < access.point
-
-
-def _value_started_by(access: Access, temporary: Temporary) -> StoredValue | None:
-    buffers = temporary.buffers
-    if not temporary.can_be_split or not buffers.timeline.is_full_overwrite(access):
-        return None
-    stored = buffers.stored_value_after(access.op, temporary.root)
-    return stored if stored is not None and stored.start is access else None
+        ranges *= 2
+    return [PlannedRange(r.buffer, r.definition, r.accesses, temporary=temporary) for r in ranges]

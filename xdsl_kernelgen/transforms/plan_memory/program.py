@@ -81,8 +81,8 @@ class ModulePlan(NamedTuple):
 class Planner:
     """`home` is where the arena of an entry function is asked to be."""
 
-    def __init__(self, module: ModuleOp, home: Home) -> None:
-        self.analysis = analysis = BufferAnalysis(module)
+    def __init__(self, analysis: BufferAnalysis, home: Home) -> None:
+        self.analysis = analysis
         self._home, self._graph = home, analysis.call_graph
         bounds = _BOUNDS.get(home, Bounds.SMALL_AND_LATE)
         self._memories = {

@@ -20,7 +20,7 @@ from xdsl_kernelgen.transforms.plan_memory.homes import (
 )
 from xdsl_kernelgen.transforms.plan_memory.index_ops import IndexOps
 from xdsl_kernelgen.transforms.plan_memory.layout import constant_of
-from xdsl_kernelgen.transforms.plan_memory.live_ranges import LiveRange
+from xdsl_kernelgen.transforms.plan_memory.live_ranges import PlannedRange
 from xdsl_kernelgen.transforms.plan_memory.parity import add_parity
 from xdsl_kernelgen.transforms.plan_memory.reuse import separate_turns
 from xdsl_kernelgen.transforms.plan_memory.slices import stride_of
@@ -34,7 +34,7 @@ class ArenaRewriter:
     def __init__(self, symbols: Symbols) -> None:
         self._symbols = symbols
         self._bytes: dict[Arena, SSAValue] = {}
-        self._offsets: dict[LiveRange | InnerArena, SSAValue | int] = {}
+        self._offsets: dict[PlannedRange | InnerArena, SSAValue | int] = {}
         self._is_odd: dict[Block, SSAValue] = {}
 
     def rewrite(self, arenas: Sequence[Arena]) -> list[SSAValue]:
@@ -113,7 +113,7 @@ class ArenaRewriter:
         own_slice = ops.add(memref.ViewOp(buffer, offset, (), type_of(loop.arena)))
         self._start(loop.arena, own_slice, ops)
 
-    def _offset(self, owner: LiveRange | InnerArena, ops: IndexOps) -> SSAValue:
+    def _offset(self, owner: PlannedRange | InnerArena, ops: IndexOps) -> SSAValue:
         offset = self._offsets[owner]
         return ops.number(offset) if isinstance(offset, int) else offset
 
@@ -122,7 +122,7 @@ class ArenaRewriter:
             return self._bytes[arena]
         return self._view(arena, arena.ranges[temporary][0], temporary.first_user)
 
-    def _view(self, arena: Arena, live: LiveRange, before: Operation) -> SSAValue:
+    def _view(self, arena: Arena, live: PlannedRange, before: Operation) -> SSAValue:
         ops, alloc, state = IndexOps(), live.temporary.alloc, live.temporary.state
         offset = self._offset(live, ops)
         if state is not None and state.slots == 2:
@@ -134,7 +134,7 @@ class ArenaRewriter:
         insert_like([*ops.ops, view], InsertPoint.before(before), alloc)
         return view.result
 
-    def _move(self, live: LiveRange, view: SSAValue) -> None:
+    def _move(self, live: PlannedRange, view: SSAValue) -> None:
         def insert(op: Operation, before: Operation) -> None:
             Rewriter.insert_op(op, InsertPoint.before(before))
 

@@ -10,6 +10,7 @@ Both stay in their block, so each runs as often as it did.
 """
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 
 from xdsl.dialects import memref
 from xdsl.dialects.builtin import IndexType, IntegerType
@@ -17,37 +18,45 @@ from xdsl.ir import Operation
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from xdsl_kernelgen.analysis.order import Order
+from xdsl_kernelgen.ir.walk import walk
 from xdsl_kernelgen.opdefs.facts import dialect_of, is_constant, trait_of
 from xdsl_kernelgen.opdefs.traits.buffers import IsView
 from xdsl_kernelgen.transforms.plan_memory.temporaries import Temporary
 
 
-class Shortener:
-    """Moves allocations down and deallocations up, within one function.
+class Work:
+    """The ops of one function that compute something.
 
-    It moves an op only past one that computes, so that a second run finds nothing to move.
+    An op is moved only past one of those, so that a second run finds nothing to move.
     """
 
+    def __init__(self, order: Order, ignoring: Iterable[Operation] = ()) -> None:
+        self._order, ignored = order, {inner for op in ignoring for inner in walk(op)}
+        self._points = [order.start[op] for op in order.ops if not (op in ignored or _is_idle(op))]
+
+    def is_between(self, first: Operation, last: Operation) -> bool:
+        low, high = self._order.end(first), self._order.start[last]
+        return bisect_right(self._points, low) < bisect_left(self._points, high)
+
+
+class Shortener:
+    """Moves allocations down and deallocations up, within one function."""
+
     def __init__(self, order: Order) -> None:
-        self._order = order
-        self._work = [order.start[op] for op in order.ops if not _is_idle(op)]
+        self._work = Work(order)
 
     def shorten(self, temporary: Temporary) -> bool:
         """Returns whether anything has moved."""
         alloc, first, last = temporary.alloc, temporary.first_user, temporary.last_user
-        is_early = self._has_work_between(alloc, first)
+        is_early = self._work.is_between(alloc, first)
         if is_early:
             alloc.detach()
             Rewriter.insert_op(alloc, InsertPoint.before(first))
-        late = [free for free in temporary.frees if self._has_work_between(last, free)]
+        late = [free for free in temporary.frees if self._work.is_between(last, free)]
         for free in late:
             free.detach()
             Rewriter.insert_op(free, InsertPoint.after(last))
         return is_early or bool(late)
-
-    def _has_work_between(self, first: Operation, last: Operation) -> bool:
-        low, high = self._order.end(first), self._order.start[last]
-        return bisect_right(self._work, low) < bisect_left(self._work, high)
 
 
 def _is_idle(op: Operation) -> bool:

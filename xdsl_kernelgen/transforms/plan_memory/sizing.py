@@ -10,10 +10,10 @@ from enum import Enum, auto
 from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Operation, SSAValue
 
+from xdsl_kernelgen.analysis.buffers.sizes import Sizes
 from xdsl_kernelgen.analysis.regions import first_value
 from xdsl_kernelgen.analysis.sizes import symbols
 from xdsl_kernelgen.analysis.sizes.polynomials import Monomial, Number, Symbol, terms_of
-from xdsl_kernelgen.analysis.sizes.tracing import Sizes
 from xdsl_kernelgen.ir.sizes import byte_size, element_size
 
 SMALL = 1 << 16

@@ -15,7 +15,6 @@ from xdsl_kernelgen.analysis.buffers.ops import defining_op
 from xdsl_kernelgen.analysis.regions import can_capture
 from xdsl_kernelgen.analysis.sizes.polynomials import Maximum, Number, symbols_of, terms_of
 from xdsl_kernelgen.analysis.sizes.symbols import evaluated
-from xdsl_kernelgen.analysis.sizes.tracing import Sizes
 from xdsl_kernelgen.ir.sizes import element_size
 from xdsl_kernelgen.opdefs.facts import constant_int
 from xdsl_kernelgen.transforms.plan_memory.frees import TAKES_ADDRESS, Frees
@@ -28,7 +27,6 @@ from xdsl_kernelgen.transforms.plan_memory.passed_on import (
 from xdsl_kernelgen.transforms.plan_memory.scopes import Scopes
 from xdsl_kernelgen.transforms.plan_memory.sizing import Bounds, PlannedSizes
 from xdsl_kernelgen.transforms.utils.refusal import Refusal
-from xdsl_kernelgen.transforms.utils.views import views_to_rebuild
 
 _MAX_SIZE = 1 << 48
 """So that the size of an arena fits in 64 bits."""
@@ -46,7 +44,7 @@ class FunctionMemory:
         self.is_recursive = is_recursive
         """Whether it is on a cycle of calls, or is called from one."""
         self.buffers, self.order, self.function = buffers, buffers.order, buffers.function
-        self.sizes = Sizes(buffers)
+        self.sizes = buffers.sizes
         self.sizing = PlannedSizes(self.sizes, bounds)
         self.frees, self.scopes = Frees(buffers), Scopes(buffers.order)
         self.body = self.scopes.of_region(buffers.function.regions[0])
@@ -129,12 +127,6 @@ class Temporary:
     def uses(self) -> list[Use]:
         """Of every value that may be this buffer."""
         return [use for value in self.root.values for use in value.uses]
-
-    @cached_property
-    def can_be_split(self) -> bool:
-        """Whether each use is through a chain of views that can be rebuilt on another buffer."""
-        known = {self.alloc.memref}
-        return all(views_to_rebuild(value, known) is not None for value in self.root.values)
 
     @cached_property
     def anchor(self) -> Operation:

@@ -8,12 +8,10 @@ from xdsl.rewriter import Rewriter
 
 from xdsl_kernelgen.analysis.buffers import Access
 from xdsl_kernelgen.analysis.buffers.ops import view_source
+from xdsl_kernelgen.analysis.buffers.views import MAX_VIEWS
 from xdsl_kernelgen.analysis.effects import usages_of
 from xdsl_kernelgen.analysis.order import Order
 from xdsl_kernelgen.ir.edits import replace_operands
-
-MAX_VIEWS = 16
-"""The longest chain of views that is rebuilt. The limit keeps the passes linear."""
 
 
 def is_pure_view(value: SSAValue) -> bool:

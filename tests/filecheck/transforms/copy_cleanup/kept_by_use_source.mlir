@@ -17,7 +17,9 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) -> i32 {
   %t = memref.alloc() : memref<4xi32>
   // expected-remark @+1 {{its source is freed at}}
   memref.copy %s, %t : memref<4xi32> to memref<4xi32>
-  memref.dealloc %s : memref<4xi32>
+  scf.if %p {
+    memref.dealloc %s : memref<4xi32>
+  }
   %x = memref.load %t[%i] : memref<4xi32>
   return %x : i32
 }
@@ -35,7 +37,7 @@ func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) -
 
 // -----
 
-memref.global "private" @g : memref<4xi32> = dense<1>
+memref.global @g : memref<4xi32> = dense<1>
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) -> i32 {
   %t = memref.alloc() : memref<4xi32>
   // expected-remark @+1 {{its source may be written by 'memref.store'}}
@@ -48,7 +50,7 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) -> i32 {
 
 // -----
 
-memref.global "private" @g : memref<4xi32> = dense<1>
+memref.global @g : memref<4xi32> = dense<1>
 func.func @f(%o: memref<4xi32>, %i: index, %k: i32, %p: i1) -> i32 {
   %s = memref.get_global @g : memref<4xi32>
   %t = memref.alloc() : memref<4xi32>
@@ -166,7 +168,7 @@ func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) -> i32 {
 
 // -----
 
-memref.global "private" @g : memref<4xi32> = dense<1>
+memref.global @g : memref<4xi32> = dense<1>
 func.func private @write(%i: index, %k: i32) {
   %g = memref.get_global @g : memref<4xi32>
   memref.store %k, %g[%i] : memref<4xi32>

@@ -310,7 +310,7 @@ func.func @f(%s: memref<4xi32>, %o: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %x0 = memref.load %t[%i] : memref<4xi32>
   vector.print %x0 : i32
   %e = arith.select %p, %t, %o : memref<4xi32>
-  // expected-remark-re @+1 {{its target may be reached by 'memref.load' at {{.*}}, other than by its name}}
+  // expected-remark-re @+1 {{its target is passed on by 'arith.select' at {{.*}};}}
   memref.copy %s, %t : memref<4xi32> to memref<4xi32>
   %x1 = memref.load %e[%i] : memref<4xi32>
   vector.print %x1 : i32
@@ -328,7 +328,7 @@ func.func private @first(%m: memref<4xi32>, %i: index) -> memref<4xi32> {
 }
 func.func @f(%s: memref<4xi32>, %i: index, %k: i32, %p: i1) {
   %t = memref.alloc() : memref<4xi32>
-  // expected-remark-re @+1 {{its target may be reached by 'func.call' at {{.*}}, other than by its name}}
+  // expected-remark-re @+1 {{'func.call' at {{.*}} cannot be given another buffer for its target}}
   memref.copy %s, %t : memref<4xi32> to memref<4xi32>
   %e = func.call @first(%t, %i) : (memref<4xi32>, index) -> memref<4xi32>
   linalg.fill ins(%k : i32) outs(%t : memref<4xi32>)
@@ -669,7 +669,7 @@ func.func @f(%i: index, %k: i32) {
   memref.store %k, %whole[%i] : memref<8xi32>
   %u = memref.subview %whole[0] [4] [1] : memref<8xi32> to memref<4xi32, strided<[1]>>
   %t = memref.alloc() : memref<4xi32>
-  // expected-remark-re @+1 {{its target may be reached by 'func.call' at {{.*}}, other than by its name}}
+  // expected-remark-re @+1 {{'func.call' at {{.*}} cannot be given another buffer for its target}}
   memref.copy %u, %t : memref<4xi32, strided<[1]>> to memref<4xi32>
   func.call @consume(%t, %i) : (memref<4xi32>, index) -> ()
   memref.dealloc %whole : memref<8xi32>

@@ -8,7 +8,7 @@ A *window* is a buffer and a range of program points, about which a rule asks th
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from xdsl.ir import Operation, SSAValue
@@ -21,11 +21,12 @@ from xdsl_kernelgen.analysis.buffers import (
     StoredValue,
     Window,
 )
-from xdsl_kernelgen.analysis.buffers.ops import keeps_shape
+from xdsl_kernelgen.analysis.buffers.ops import is_copy, keeps_shape
 from xdsl_kernelgen.analysis.buffers.timeline import MAX_COMPARISONS, TooManyAccessesError
 from xdsl_kernelgen.ir.elements import element_count
 from xdsl_kernelgen.transforms.copy_cleanup.affine_symbols import AffineSymbols
 from xdsl_kernelgen.transforms.copy_cleanup.hoisting import plan_moves
+from xdsl_kernelgen.transforms.copy_cleanup.live_bytes import CalleePeaks, Growth, LiveBytes
 from xdsl_kernelgen.transforms.copy_cleanup.retyping import Retyping, require_same_space
 from xdsl_kernelgen.transforms.copy_cleanup.rewriter import CopyRewriter, Replacement
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import TemporaryUses, UsesCache
@@ -58,6 +59,10 @@ class CopyPlan(NamedTuple):
     """A temporary that is replaced before the copy is erased."""
     rewrite: Callable[[CopyRewriter], None] | None = None
     """Any other edit. It erases the copy itself."""
+    growth: Growth | None = None
+    """A live range that `rewrite` makes longer."""
+    saves_its_bytes: bool = True
+    """False if another copy takes them over."""
     failed_attempt: tuple[str, Root] | None = None
     """A side of the copy and its temporary, if the rule could replace only a part of that."""
 
@@ -65,8 +70,9 @@ class CopyPlan(NamedTuple):
 class RuleContext:
     """What all the rules know of one function."""
 
-    def __init__(self, buffers: FunctionBuffers, has_linalg: bool) -> None:
-        self.buffers = buffers
+    def __init__(self, buffers: FunctionBuffers, has_linalg: bool, peaks: CalleePeaks) -> None:
+        self.buffers, self.peaks = buffers, peaks
+        self.live_bytes = LiveBytes(buffers, peaks)
         self.has_linalg = has_linalg
         """Whether the input has a linalg op, so that the user's pipeline can lower a new one."""
         self.temporaries = UsesCache(buffers)
@@ -82,6 +88,7 @@ class Rule(ABC):
         self.context, self.temporaries = context, context.temporaries
         self.buffers = buffers = context.buffers
         self.order, self.timeline, self.views = buffers.order, buffers.timeline, buffers.views
+        self.footprints = buffers.footprints
 
     @abstractmethod
     def plan(self, copy: Copy) -> CopyPlan | None:
@@ -153,8 +160,13 @@ class Rule(ABC):
         for access in self.touching(window, ignoring):
             raise self.conflict(side, window.buffer, access, when)
 
-    def conflict(self, side: str, value: SSAValue, access: Access, when: str) -> Refusal:
-        """The refusal for an `access` to `value` that is in the way. `when` ends its sentence."""
+    def conflict(
+        self, side: str, value: SSAValue, access: Access, when: str, temporary: Root | None = None
+    ) -> Refusal:
+        """The refusal for an `access` to `value` that is in the way. `when` ends its sentence.
+
+        The op might run at another time, unless it also uses the `temporary` on the other side.
+        """
         verb = "written" if access.writes else "read"
         if access.frees:
             verb = "freed"
@@ -162,7 +174,9 @@ class Rule(ABC):
         is_same_root = not others and access.roots == [root] and root.kind is not RootKind.UNKNOWN
         if is_same_root and root.escapes_through is not access.op:
             reason = f"its {side} is {verb} at {{at}} {when}"
-            return Refusal(reason, access.op, is_certain=self.surely_touches(access, value))
+            is_tied = any(temporary in each.roots for each in self.buffers.flow.accesses[access.op])
+            is_certain = is_tied and not is_copy(access.op) and self.surely_touches(access, value)
+            return Refusal(reason, access.op, is_certain=is_certain)
         return Refusal(f"its {side} may be {verb} by {{op}} at {{at}} {when}", access.op)
 
     def surely_touches(self, access: Access, value: SSAValue) -> bool:
@@ -171,6 +185,11 @@ class Rule(ABC):
             return False
         wholes = self.views.without_reshapes(access.buffer), self.views.without_reshapes(value)
         return self.views.are_same(access.buffer, value) or self.views.base(value) in wholes
+
+    def is_accumulation(self, write: Access, value: SSAValue) -> bool:
+        """Whether `write` needs the old elements of `value` to be in place, as a matmul does."""
+        is_update = write.reads and self.surely_touches(write, value)
+        return is_update and self.footprints.visitor(write, value) is None
 
     def writes_until_last_use(self, buffer: SSAValue, copy: Copy, uses: TemporaryUses) -> Window:
         """The window for writes to `buffer`, from the copy to the last use of the temporary."""
@@ -195,14 +214,37 @@ class Rule(ABC):
         uses: TemporaryUses,
         retyping: Retyping,
         side: str,
-        fills: Sequence[Operation] = (),
+        initialisers: Sequence[Operation] = (),
     ) -> Replacement:
         """Works out what must move up, so that the new buffer exists at the first of `uses`."""
         anchor = self.order.outermost(uses.users[0], copy.op)
         self.require_sizes_agree(anchor, copy, uses.buffer, retyping.buffer)
         self.context.affine_symbols.require_kept(uses, anchor, side)
-        moves = plan_moves(self.buffers, uses, anchor, retyping.buffer, side, fills)
-        return Replacement(uses, retyping, moves)
+        moves = plan_moves(self.buffers, uses, anchor, retyping.buffer, side, initialisers)
+        if self.buffers.temporary_of(retyping.buffer) is not None:  # It is as large as the old one.
+            return Replacement(uses, retyping, moves)
+        last = self.order.outermost(uses.users[-1], copy.op)
+        growth = self.plan_growth(copy.op, side, anchor, last, uses.accesses)
+        return Replacement(uses, retyping, moves, growth)
+
+    def plan_growth(
+        self, op: Operation, side: str, first: Operation, last: Operation, gone: Iterable[Access]
+    ) -> Growth | None:
+        """The buffer on that `side` of `op` is to be live from `first` to `last`.
+
+        In return, the live ranges of the accesses that are `gone` no longer count.
+        """
+        accesses = self.buffers.flow.accesses.get(op, ())
+        host = next((each for each in accesses if each.writes == (side == "target")), None)
+        if host is None or not any(root.is_private for root in host.roots):
+            return None
+        live_bytes = self.context.live_bytes
+        growth = live_bytes.plan_growth(host, first, self.order.live_range_end(last, op), gone)
+        if growth is not None and live_bytes.raises_peak(growth):
+            when, at = ("as early as", first) if side == "target" else ("until", last)
+            reason = f"all of its {side}'s buffer would be live {when} {{op}} at {{at}}"
+            raise Refusal(f"{reason}, and raise the peak", at)
+        return growth
 
 
 def require_private(copy: Copy, stored: StoredValue, side: str) -> None:

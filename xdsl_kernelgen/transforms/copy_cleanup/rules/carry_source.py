@@ -14,7 +14,7 @@ Where this does not apply, `use_target` may still compute into the new buffer.
 from xdsl.dialects import memref
 from xdsl.ir import BlockArgument, Operation, OpResult
 
-from xdsl_kernelgen.analysis.buffers import Access, Root, is_elementwise
+from xdsl_kernelgen.analysis.buffers import Access, Root
 from xdsl_kernelgen.analysis.order import NEVER
 from xdsl_kernelgen.transforms.copy_cleanup.hoisting import plan_moves
 from xdsl_kernelgen.transforms.copy_cleanup.retyping import plan_retyping
@@ -103,9 +103,9 @@ class CarrySource(Rule):
     def _is_in_place(self, read: Access, writes: list[Access], copy: Copy) -> bool:
         """Whether the first write makes each element from the same one of the old buffer."""
         first, *others = writes
-        if read.buffer is None or first.buffer is None or first.op.parent is not copy.op.parent:
+        op = self.footprints.visitor(first, copy.source)
+        if read.buffer is None or op is None or op.parent is not copy.op.parent:
             return False
-        is_alone = not others or others[0].point > self.order.end(first.op)
-        old, scratch = map(self.views.without_casts, (read.buffer, first.buffer))
-        is_whole = old is self.views.base(old) and scratch is self.views.base(scratch)
-        return is_alone and is_whole and is_elementwise(read, first)
+        is_alone = not others or others[0].point > self.order.end(op)
+        old = self.views.base(read.buffer)
+        return is_alone and self.footprints.is_elementwise(read, old, first, copy.source)

@@ -141,7 +141,7 @@ class IntoBranches(Rule):
             if replacement is not None:
                 rewriter.replace(replacement)
             else:
-                rewriter.insert(copy.op.clone({copy.source: branch.source}), branch.op)
+                rewriter.insert(copy.op.clone({copy.source: branch.source}), branch.op, copy.op)
         rewriter.remove(copy.op)
         self._drop_if_unused(result, [branch.op for branch in branches], rewriter)
 

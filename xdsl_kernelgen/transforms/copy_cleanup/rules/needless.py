@@ -7,7 +7,6 @@ So does one from a buffer to itself, one that nothing reads, and one of undefine
 """
 
 from xdsl_kernelgen.analysis.buffers import Root, RootKind, Window
-from xdsl_kernelgen.analysis.buffers.ops import overwrites
 from xdsl_kernelgen.ir.locations import position_of
 from xdsl_kernelgen.transforms.copy_cleanup.rules.base import Copy, CopyPlan, Rule
 
@@ -35,15 +34,12 @@ class Needless(Rule):
     def _plan_if_overwritten(self, copy: Copy) -> CopyPlan | None:
         root = self.buffers.roots_of(copy.target)[0]
         write = self.timeline.next_write(root, self.order.end(copy.op))
-        if write is None or write.operand is None or write.op.parent is not copy.op.parent:
+        overwriter = self.footprints.overwriter(write, copy.target) if write else None
+        if overwriter is None or overwriter.parent is not copy.op.parent:
             return None
-        if not overwrites(write.op, write.operand):
-            return None
-        if not self.views.are_same(copy.target, write.op.operands[write.operand]):
-            return None
-        low, high = self.order.start[copy.op], self.order.end(write.op)
+        low, high = self.order.start[copy.op], self.order.end(overwriter)
         reads = Window(copy.target, low, high).only_reads()
         if self.timeline.may_be_touched(reads, ignoring=[copy.op]):
             return None
-        summary = f"its target is overwritten at {position_of(write.op).short} before it is read"
+        summary = f"its target is overwritten at {position_of(overwriter).short} before it is read"
         return CopyPlan(summary, self.timeline.relies_on_noalias(reads))

@@ -6,10 +6,13 @@
 That reads less than the copy did. The first one goes if nothing else reads what it wrote.
 """
 
+from itertools import islice
+
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.analysis.buffers import Window
-from xdsl_kernelgen.analysis.buffers.ops import is_broadcast
+from xdsl_kernelgen.analysis.buffers import Access, Window
+from xdsl_kernelgen.analysis.buffers.ops import is_broadcast, is_copy
+from xdsl_kernelgen.analysis.buffers.timeline import MAX_COMPARISONS
 from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.locations import position_of
 from xdsl_kernelgen.transforms.copy_cleanup.rewriter import CopyRewriter
@@ -34,6 +37,7 @@ class Rebroadcast(Refill):
             reason = "what its source is broadcast from may be changed by {op} at {at}"
             raise Refusal(reason, write.op)
         self.require_untouched(large, "source", "after it is broadcast", first)
+        growth = self.plan_growth(first, "source", first, copy.op, self._will_be_dead(first, copy))
 
         def rewrite(rewriter: CopyRewriter) -> None:
             second = first.clone()
@@ -44,7 +48,14 @@ class Rebroadcast(Refill):
             f"its source holds only the broadcast at {position_of(first).short}, which is repeated",
             any(map(self.timeline.relies_on_noalias, [small, large])),
             rewrite=rewrite,
+            growth=growth,
         )
+
+    def _will_be_dead(self, first: Operation, copy: Copy) -> list[Access]:
+        """The write of `first`, if only copies read it, which will become broadcasts too."""
+        reads = self.timeline.reads(self.buffers.roots_of(copy.source)[0], self.order.start[first])
+        is_only_copied = all(is_copy(read.op) for read in islice(reads, MAX_COMPARISONS))
+        return self.buffers.flow.accesses[first][1:] if is_only_copied else []
 
     def _fits_target(self, first: Operation, copy: Copy) -> bool:
         written = first.operands[1]

@@ -10,13 +10,8 @@ from functools import partial
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import (
-    AnyFloat,
     DenseIntOrFPElementsAttr,
-    IndexType,
-    IntegerAttr,
-    IntegerType,
     MemRefType,
-    Signedness,
     VectorType,
 )
 from xdsl.ir import Attribute, Operation, SSAValue
@@ -25,10 +20,9 @@ from xdsl_kernelgen.analysis.buffers import Window
 from xdsl_kernelgen.analysis.buffers.ops import ALLOCATIONS, fill_value, is_copy
 from xdsl_kernelgen.analysis.buffers.structured import passed_through
 from xdsl_kernelgen.analysis.regions import can_capture
-from xdsl_kernelgen.ir import floats
 from xdsl_kernelgen.ir.attributes import element_type
 from xdsl_kernelgen.ir.edits import build
-from xdsl_kernelgen.ir.elements import float_attribute, splat_bytes
+from xdsl_kernelgen.ir.elements import splat_element
 from xdsl_kernelgen.ir.locations import position_of
 from xdsl_kernelgen.standard.linalg import build_fill
 from xdsl_kernelgen.transforms.copy_cleanup.rewriter import CopyRewriter
@@ -94,16 +88,7 @@ class Refill(Rule):
         initial, element = root.op.get_attr_or_prop("initial_value"), element_type(source.type)
         if not isinstance(initial, DenseIntOrFPElementsAttr):
             return None
-        bits = splat_bytes(initial)
-        if bits is None or element_type(initial.type) != element:
-            return None
-        if isinstance(element, AnyFloat):
-            return float_attribute(floats.spell(bits, element), element)
-        if isinstance(element, IntegerType) and element.signedness.data is not Signedness.SIGNLESS:
-            return None
-        if isinstance(element, IntegerType | IndexType):
-            return IntegerAttr(int.from_bytes(bits, "little", signed=True), element)
-        return None
+        return splat_element(initial) if element_type(initial.type) == element else None
 
     def last_full_write(self, copy: Copy) -> Operation | None:
         """The last write before the copy, if it is on every path and is to all of the source.
@@ -138,7 +123,7 @@ class Refill(Rule):
     ) -> None:
         """`second` takes the place of the copy. It does to the target what `first` did."""
         second.location = copy.op.location
-        rewriter.insert(second, copy.op)
+        rewriter.insert(second, copy.op, repeats=first)
         rewriter.remove(copy.op)
         if first is not None and self.is_dead_store(first):
             rewriter.remove(first)

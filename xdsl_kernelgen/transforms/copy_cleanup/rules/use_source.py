@@ -12,16 +12,18 @@ values at other times, it stays for those:
     linalg.exp ins(%t) outs(%t) =>      linalg.exp ins(%source) outs(%t)
 """
 
+from xdsl.ir import Operation
+
 from xdsl_kernelgen.analysis.buffers import (
     Access,
     Root,
     RootKind,
     StoredValue,
     Window,
-    is_elementwise,
 )
 from xdsl_kernelgen.analysis.buffers.ops import defining_op, is_copy
 from xdsl_kernelgen.analysis.order import NEVER
+from xdsl_kernelgen.transforms.copy_cleanup.late_frees import can_be_delayed, require_room_until
 from xdsl_kernelgen.transforms.copy_cleanup.retyping import plan_retyping
 from xdsl_kernelgen.transforms.copy_cleanup.rules.base import Copy, CopyPlan, Rule, require_private
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import TemporaryUses
@@ -53,7 +55,7 @@ class UseSource(Rule):
         uses.require_replaceable("target")
         self._require_copy_before_uses(copy, uses)
         while_read = self.writes_until_last_use(copy.source, copy, uses)
-        self._require_source_left_alone(copy, uses, while_read)
+        frees = self._frees_in_the_way(copy, uses, while_read)
         self._require_no_larger_buffer_kept(copy, uses)
         retyping = plan_retyping(
             uses, copy.source, copy.target, copy.reshapes, "source", self.views
@@ -62,7 +64,7 @@ class UseSource(Rule):
         return CopyPlan(
             "its dead source is used in place" if write else "its readers use the source",
             any(map(self.timeline.relies_on_noalias, [while_read, *replacement.moves.loads])),
-            replacement,
+            replacement._replace(late_frees=frees),
         )
 
     def _require_first_access(self, copy: Copy, stored: StoredValue) -> None:
@@ -86,6 +88,7 @@ class UseSource(Rule):
         verb = "is" if is_to_target else "may be"
         reason = f"its target {verb} written at {{at}}, and its source must not change"
         is_sure = is_to_target and self.surely_touches(write, copy.target)
+        is_sure = is_sure and self.footprints.visitor(write, copy.target) is None
         is_certain = is_sure and not self._is_copied_back(copy, target)
         raise Refusal(reason, write.op, is_certain=is_certain)
 
@@ -114,24 +117,35 @@ class UseSource(Rule):
             if not self.order.dominates(copy.op, op):
                 raise Refusal("its target is passed on to {op} at {at}", op)
 
-    def _require_source_left_alone(self, copy: Copy, uses: TemporaryUses, window: Window) -> None:
+    def _frees_in_the_way(self, copy: Copy, uses: TemporaryUses, window: Window) -> list[Operation]:
+        """Those of the source that can move down. Any other write in the way is refused."""
+        frees = []
+        # For a whole buffer, `use_target` does as well, and keeps the later of the two frees.
+        is_part = self.buffers.temporary_of(copy.source) is None
         for write in self.touching(window, ignoring=[copy.op]):
-            if not self._updates_source_in_place(write, copy, uses):
-                raise self.conflict("source", copy.source, write, "before the last read")
+            if is_part and can_be_delayed(self.buffers, write, uses):
+                require_room_until(write.op, self.order.outermost(uses.users[-1], write.op), uses)
+                frees.append(write.op)
+            elif not self._updates_source_in_place(write, copy, uses):
+                raise self.conflict("source", copy.source, write, "before the last read", uses.root)
+        return frees
 
     def _updates_source_in_place(self, write: Access, copy: Copy, uses: TemporaryUses) -> bool:
         """Whether the last reader writes the source, each element after it has read that one."""
-        if write.op is not uses.users[-1] or write.op.parent is not copy.op.parent:
+        op = self.footprints.visitor(write, copy.source)
+        if (
+            op is None
+            or op.parent is not copy.op.parent
+            or not self.views.is_injective(copy.source)
+        ):
             return False
-        if copy.reshapes or write.buffer is None or not self.views.is_injective(copy.source):
+        if not self.order.contains(op, uses.users[-1]):
             return False
-        reads = [each for each in self.buffers.flow.accesses[write.op] if uses.root in each.roots]
-        for read in reads:
-            if read.buffer is None or not self.views.are_same(read.buffer, copy.target):
-                return False
-            if not is_elementwise(read, write):
-                return False
-        return self.views.are_same(write.buffer, copy.source)
+        span = uses.root, self.order.start[op], self.order.end(op)
+        return not any(self.timeline.writes(*span)) and all(
+            self.footprints.is_elementwise(read, copy.target, write, copy.source)
+            for read in self.timeline.reads(*span)
+        )
 
     def _require_no_larger_buffer_kept(self, copy: Copy, uses: TemporaryUses) -> None:
         """Deallocation will free the source's buffer in the last block that uses a part of it."""

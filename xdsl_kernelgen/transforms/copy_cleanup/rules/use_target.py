@@ -11,9 +11,9 @@ The target is then written earlier than it was, and is read where the temporary 
     memref.copy %t, %target     | and no op may end the program.
     read(%t)                    | While the source is still read, nothing writes the target.
 
-Two kinds of access to the target may come before the copy. One is a fill, such as that of a
-padding's border, which moves above the computation. The other is a read by the computation itself,
-if that is one elementwise op: it becomes an update in place.
+Two kinds of access to the target may come before the copy. One is an *initialiser*, which moves
+above the computation: the fill of a padding, or the copy of the cache that gets a new row. The
+other is a read by the computation itself, if that is elementwise: it becomes an update in place.
 
 If the temporary stores other values at other times, it stays for those.
 """
@@ -22,9 +22,10 @@ from collections.abc import Sequence
 
 from xdsl.ir import Operation, SSAValue
 
-from xdsl_kernelgen.analysis.buffers import Access, Root, StoredValue, Window, is_elementwise
+from xdsl_kernelgen.analysis.buffers import Access, Root, StoredValue, Window
 from xdsl_kernelgen.analysis.buffers.ops import is_copy
-from xdsl_kernelgen.transforms.copy_cleanup.hoisting import is_scalar_fill
+from xdsl_kernelgen.analysis.buffers.stored_values import starts_a_value
+from xdsl_kernelgen.transforms.copy_cleanup.hoisting import is_initialiser
 from xdsl_kernelgen.transforms.copy_cleanup.retyping import plan_retyping
 from xdsl_kernelgen.transforms.copy_cleanup.rules.base import Copy, CopyPlan, Rule, require_private
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import TemporaryUses
@@ -57,20 +58,18 @@ class UseTarget(Rule):
         self._require_no_read_of_write_only(copy, stored)
 
         while_computed = self._window(copy.target, first.op, copy.op)
-        fills = self._fills_in_the_way(copy, stored, while_computed)
+        initialisers = self._initialisers_in_the_way(copy, stored, while_computed)
         while_read = self.writes_until_last_use(copy.target, copy, uses)
         self.require_untouched(while_read, "target", "while the source is still read", copy.op)
 
         retyping = plan_retyping(
             uses, copy.target, copy.source, copy.reshapes, "target", self.views
         )
-        replacement = self.plan_replacement(copy, uses, retyping, "target", fills)
+        replacement = self.plan_replacement(copy, uses, retyping, "target", initialisers)
         self.require_no_guard(while_computed, copy.op)
         windows = [while_computed, while_read, *replacement.moves.loads]
-        for fill in fills:
-            crossed = self._window(fill.operands[-1], replacement.moves.anchor, fill)
-            self._require_fill_can_cross(crossed, fill, copy, fills)
-            windows.append(crossed)
+        for op in initialisers:
+            windows += self._require_can_move_up(op, replacement.moves.anchor, copy, initialisers)
         return CopyPlan(
             "its source is computed straight into the target",
             any(map(self.timeline.relies_on_noalias, windows)),
@@ -110,7 +109,7 @@ class UseTarget(Rule):
     def _require_final(self, copy: Copy, stored: StoredValue) -> None:
         """A later write to the source would change the target too."""
         if (write := next(stored.writes(after=copy.op), None)) is not None:
-            is_update = write.reads and self.surely_touches(write, copy.source)
+            is_update = self.is_accumulation(write, copy.source)
             raise Refusal("its source is written again at {at}", write.op, is_certain=is_update)
 
     def _require_usable_target(self, copy: Copy, source: Root) -> None:
@@ -135,16 +134,16 @@ class UseTarget(Rule):
             if not self.order.is_in(op, block):
                 raise Refusal("its source is used at {at}, outside the copy's block", op)
         is_repeated = self.order.repeats(copy.op, uses.alloc)
-        if is_repeated and self._initialiser(copy, stored) is None:
+        if is_repeated and self._first_overwrite(copy, stored) is None:
             raise Refusal("its source may keep data from the previous iteration")
 
-    def _initialiser(self, copy: Copy, stored: StoredValue) -> Access | None:
+    def _first_overwrite(self, copy: Copy, stored: StoredValue) -> Access | None:
         """The first access to `stored`, if that sets every element before any is read."""
-        write, read = next(stored.writes(), None), next(stored.reads(), None)
-        if write is None or write.op.parent is not copy.op.parent:
+        write = stored.first_access()
+        op = self.timeline.overwriter(write) if write else None
+        if write is None or op is None or op.parent is not copy.op.parent:
             return None
-        is_unread = read is None or read.point > self.order.end(write.op)
-        return write if is_unread and self.timeline.is_full_overwrite(write) else None
+        return write if starts_a_value(self.timeline, write) else None
 
     def _require_no_read_of_write_only(self, copy: Copy, stored: StoredValue) -> None:
         if any(map(self.buffers.aliasing.is_write_only, self.buffers.roots_of(copy.target))):
@@ -152,31 +151,47 @@ class UseTarget(Rule):
                 if read.op is not copy.op:
                     raise Refusal("its target is write-only, but {op} at {at} reads", read.op)
 
-    def _fills_in_the_way(self, copy: Copy, stored: StoredValue, window: Window) -> list[Operation]:
-        """The fills of the target in `window`. Any other access that is in the way is refused."""
-        fills: dict[Operation, None] = {}
+    def _initialisers_in_the_way(
+        self, copy: Copy, stored: StoredValue, window: Window
+    ) -> list[Operation]:
+        """Those of the target in `window`. Any other access that is in the way is refused."""
+        found: dict[Operation, None] = {}
         for access in self.touching(window, ignoring=[copy.op]):
             if self._will_update_in_place(access, copy, stored):
                 continue
-            if access.op.parent is not copy.op.parent or not is_scalar_fill(access.op):
-                raise self.conflict("target", copy.target, access, "while the source is computed")
-            fills[access.op] = None
-        return list(fills)
+            if not self._initialises_target(access, copy, stored.root):
+                when = "while the source is computed"
+                raise self.conflict("target", copy.target, access, when, stored.root)
+            found[access.op] = None
+        return list(found)
+
+    def _initialises_target(self, access: Access, copy: Copy, source: Root) -> bool:
+        op = access.op
+        if not access.writes or op.parent is not copy.op.parent or not is_initialiser(op):
+            return False
+        return all(source not in each.roots for each in self.buffers.flow.accesses[op])
 
     def _will_update_in_place(self, read: Access, copy: Copy, stored: StoredValue) -> bool:
         """Whether `read` is by an elementwise op that makes the source from the target."""
-        write = self._initialiser(copy, stored)
+        write = self._first_overwrite(copy, stored)
         if write is None or read.buffer is None or copy.reshapes:
             return False
-        writes = self.timeline.writes(stored.root, write.point, self.order.end(write.op))
-        is_alone = all(each is write for each in writes)
-        is_in_place = is_elementwise(read, write) or (read.op is write.op and is_copy(read.op))
-        return is_alone and is_in_place and self.views.are_same(read.buffer, copy.target)
+        if read.op is write.op and is_copy(read.op):
+            return self.views.are_same(read.buffer, copy.target)
+        return self.footprints.is_elementwise(read, copy.target, write, copy.source)
 
-    def _require_fill_can_cross(
-        self, window: Window, fill: Operation, copy: Copy, fills: Sequence[Operation]
-    ) -> None:
-        self.require_no_guard(window, fill)
-        if any(access.op not in fills for access in self.touching(window, ignoring=[copy.op])):
-            reason = "its target is filled at {at} while the source is computed"
-            raise Refusal(f"{reason}, and that cannot move up", fill)
+    def _require_can_move_up(
+        self, op: Operation, anchor: Operation, copy: Copy, moved: Sequence[Operation]
+    ) -> list[Window]:
+        """Nothing that an initialiser crosses may touch what it writes, or write what it reads."""
+        windows = [self._window(op.operands[-1], anchor, op)]
+        if is_copy(op):
+            windows.append(self._window(op.operands[0], anchor, op).only_writes())
+            self.require_sizes_agree(anchor, Copy.of(op), *op.operands)
+        for window in windows:
+            self.require_no_guard(window, op)
+            if any(access.op not in moved for access in self.touching(window, ignoring=[copy.op])):
+                verb = "copied to" if is_copy(op) else "filled"
+                reason = f"its target is {verb} at {{at}} while the source is computed"
+                raise Refusal(f"{reason}, and that cannot move up", op)
+        return windows

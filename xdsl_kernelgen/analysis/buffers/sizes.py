@@ -14,7 +14,14 @@ from functools import cached_property, reduce
 from typing import Any
 
 from xdsl.dialects import memref
-from xdsl.dialects.builtin import DYNAMIC_INDEX, IndexType, IntegerType, MemRefType
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    AffineMapAttr,
+    DenseArrayBase,
+    IndexType,
+    IntegerType,
+    MemRefType,
+)
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 from xdsl.ir.affine import (
     AffineBinaryOpExpr,
@@ -25,13 +32,14 @@ from xdsl.ir.affine import (
     AffineSymExpr,
 )
 
-from xdsl_kernelgen.analysis.buffers import FunctionBuffers, RootKind
+from xdsl_kernelgen.analysis.buffers.flow import BufferFlow
+from xdsl_kernelgen.analysis.buffers.model import RootKind
 from xdsl_kernelgen.analysis.order import Point
 from xdsl_kernelgen.analysis.regions import senders_to
 from xdsl_kernelgen.analysis.sizes import symbols
 from xdsl_kernelgen.analysis.sizes.polynomials import Maximum, Number, Symbol, inputs_of
 from xdsl_kernelgen.ir import layouts
-from xdsl_kernelgen.ir.attributes import int_attr
+from xdsl_kernelgen.ir.attributes import array_ints, int_attr
 from xdsl_kernelgen.opdefs.facts import constant_int
 
 _MAX_DEPTH = 200
@@ -77,8 +85,8 @@ _AFFINE_OPS = ("affine.apply", "affine.max", "affine.min")
 class Sizes:
     """The formulas of one function's values. Each is worked out once, when it is asked for."""
 
-    def __init__(self, buffers: FunctionBuffers) -> None:
-        self._buffers, self._entry = buffers, buffers.function.regions[0].blocks[0]
+    def __init__(self, flow: BufferFlow) -> None:
+        self._flow, self._entry = flow, flow.function.regions[0].blocks[0]
         self._known: dict[tuple[SSAValue, int | None], Number] = {}
         self._names: dict[SSAValue, str] = {}
         self._equal: dict[Symbol, Number] = {}
@@ -90,13 +98,35 @@ class Sizes:
 
         def replacement(symbol: Symbol) -> Number | None:
             assertion, equal = self._asserted.get(symbol, (None, None))
-            if assertion is not None and self._buffers.order.dominates(assertion, op):
+            if assertion is not None and self._flow.order.dominates(assertion, op):
                 return equal
             return self._equal.get(symbol)
 
         number = self._of(value, axis)
+        if isinstance(number, int) or not (self._asserted or self._equal):
+            return number
         simpler = symbols.substituted(number, replacement)
         return simpler if symbols.is_short(simpler) else number
+
+    def shape_at(self, op: Operation, buffer: SSAValue) -> list[Number] | None:
+        """`None` if it is unranked."""
+        if not isinstance(buffer.type, MemRefType):
+            return None
+        return [self.at(op, buffer, axis) for axis in range(buffer.type.get_num_dims())]
+
+    def of_map(
+        self, op: Operation, affine_map: AffineMapAttr, operands: Sequence[SSAValue]
+    ) -> list[Number] | None:
+        """The results of a map that `op` applies."""
+        return _applied(affine_map, [self.at(op, each) for each in operands])
+
+    def of_list(
+        self, op: Operation, static: DenseArrayBase, dynamic: Sequence[SSAValue]
+    ) -> list[Number]:
+        """A list such as a subview's offsets, in which the `dynamic` values fill the gaps."""
+        values = iter(dynamic)
+        numbers = layouts.known(array_ints(static))
+        return [self.at(op, next(values)) if each is None else each for each in numbers]
 
     def is_known_on_entry(self, *numbers: Number) -> bool:
         return all(value.owner is self._entry for value in inputs_of(*numbers))
@@ -188,21 +218,15 @@ class Sizes:
 
     def _affine(self, op: Operation) -> Number | None:
         attribute: Any = op.get_attr_or_prop("map")
-        operands = [self._of(each) for each in op.operands]
-        dimensions = attribute.data.num_dims
-        found = [
-            _expression(each, operands[:dimensions], operands[dimensions:])
-            for each in attribute.data.results
-        ]
-        results = [each for each in found if each is not None]
-        if not results or len(results) < len(found):
+        results = _applied(attribute, [self._of(each) for each in op.operands])
+        if not results:
             return None
         return reduce(symbols.minimum if op.name == "affine.min" else symbols.maximum, results)
 
     @cached_property
     def _assertions(self) -> list[tuple[Operation, tuple[int, Number, Number]]]:
         """Those that compare two numbers, and may fail."""
-        ops = (op for op in self._buffers.flow.guards if op.name == "cf.assert")
+        ops = (op for op in self._flow.guards if op.name == "cf.assert")
         found = ((op, self._comparison(op.operands[0])) for op in ops)
         return [(op, each) for op, each in found if each and not symbols.compared(*each)]
 
@@ -213,7 +237,7 @@ class Sizes:
         for op, (predicate, a, b) in self._assertions:
             if predicate not in (symbols.EQUAL, symbols.NOT_EQUAL):
                 for value in inputs_of(a, b):
-                    found.setdefault(value, []).append(self._buffers.order.start[op])
+                    found.setdefault(value, []).append(self._flow.order.start[op])
         return found
 
     @cached_property
@@ -225,7 +249,7 @@ class Sizes:
                 continue
             earlier, later = sorted(comparison[1:], key=self._lateness)
             symbol, other = symbols.as_symbol(later), symbols.as_symbol(earlier)
-            if other in found and self._buffers.order.dominates(found[other][0], op):
+            if other in found and self._flow.order.dominates(found[other][0], op):
                 earlier = found[other][1]
             if symbol is not None:
                 found.setdefault(symbol, (op, earlier))
@@ -264,7 +288,7 @@ class Sizes:
     def _stored_size(self, reshape: Operation, axis: int) -> SSAValue | None:
         """The one value that is ever stored at that position of the shape."""
         shape = reshape.operands[1]
-        root = self._buffers.roots_of(shape)[0]
+        root = self._flow.roots_of(shape)[0]
         if root.op is not shape.owner or root.kind is not RootKind.TEMPORARY or not root.is_private:
             return None
         stores = []
@@ -277,11 +301,11 @@ class Sizes:
                     stores.append(op)
         if len(stores) != 1 or constant_int(stores[0].indices[0]) is None:
             return None
-        return stores[0].value if self._buffers.order.dominates(stores[0], reshape) else None
+        return stores[0].value if self._flow.order.dominates(stores[0], reshape) else None
 
     def _is_passed(self, buffer: SSAValue) -> bool:
         is_of_a_block = isinstance(buffer, BlockArgument) and buffer.block.prev_block is not None
-        return buffer in self._buffers.flow.carried or (is_of_a_block and bool(senders_to(buffer)))
+        return buffer in self._flow.carried or (is_of_a_block and bool(senders_to(buffer)))
 
     def _carried_dimension(self, buffer: SSAValue, axis: int) -> Number | None:
         """The size of all the buffers that a loop or a branch may pass to this one, if they agree.
@@ -313,6 +337,13 @@ def _has_signed_formula(value: SSAValue) -> bool:
     if isinstance(value.type, IntegerType):
         return 1 < value.type.bitwidth <= 64
     return isinstance(value.type, IndexType)
+
+
+def _applied(affine_map: AffineMapAttr, operands: Sequence[Number]) -> list[Number] | None:
+    count = affine_map.data.num_dims
+    found = [_expression(e, operands[:count], operands[count:]) for e in affine_map.data.results]
+    results = [each for each in found if each is not None]
+    return results if len(results) == len(found) else None
 
 
 def _expression(
