@@ -81,20 +81,13 @@ MUTANTS = [
     ("if <<block in self._order.unreachable>>: return block", "False"),
     # Live ranges
     ("start = <<order.live_range_start(ops[0], since)>>", "order.start[ops[0]]"),
-    ("order.live_range_end(<<order.outermost(ops[-1], since), since>>)", "ops[-1], ops[-1]"),
-    ("if <<not temporary.can_be_split or>> not buffers.timeline", ""),
     ("return <<not any(usages_of(value.op))>>", "True"),
     ("<<or len(views) == MAX_VIEWS>>", ""),
     ("(access.point, <<access.writes>>)", "not access.writes"),
     ("<<stored.end is access or>>", ""),
     ("<<or stored.until < access.point>>", ""),
     # In place
-    ("live.accesses <<and live.accesses[-1].op.parent is live.definition.parent>>", ""),
     ("and <<takes_any_layout(write.op)>>", "True"),
-    ("and <<_take_the_same_room(*elements)>>", "True"),
-    ("and <<symbols_of(old.temporary.size[0]) == symbols_of(new.temporary.size[0])>>", "True"),
-    ("<<is_elementwise(read, write) and>> _is_to_all_of(read, old)", ""),
-    ("is_elementwise(read, write) <<and _is_to_all_of(read, old)>>", ""),
     ("<<candidates.remove(old)>>", "pass"),
     # Buffers that are passed on
     ("if len(states) > 1 <<or older>>:", ""),

@@ -47,6 +47,10 @@ class Growth(NamedTuple):
     end: int
     replaced: dict[Access, _Counted]
 
+    def in_second_slot(self) -> "Growth":
+        """The same, but in a new buffer of the host's size."""
+        return self._replace(host=_Counted(self.start, self.start, self.host.size))
+
 
 class LiveBytes:
     """The bytes that are live at each op of one function, when it is first asked.

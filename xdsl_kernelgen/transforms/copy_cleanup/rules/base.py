@@ -9,8 +9,10 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
+from xdsl.dialects import memref
 from xdsl.ir import Operation, SSAValue
 
 from xdsl_kernelgen.analysis.buffers import (
@@ -221,18 +223,45 @@ class Rule(ABC):
         self.require_sizes_agree(anchor, copy, uses.buffer, retyping.buffer)
         self.context.affine_symbols.require_kept(uses, anchor, side)
         moves = plan_moves(self.buffers, uses, anchor, retyping.buffer, side, initialisers)
-        if self.buffers.temporary_of(retyping.buffer) is not None:  # It is as large as the old one.
-            return Replacement(uses, retyping, moves)
+        new = self.buffers.temporary_of(retyping.buffer)
+        is_doubled = new is not None and self._takes_second_slot(new, anchor, copy.op)
+        is_in_an_arena = uses.root.is_private and isinstance(uses.alloc, memref.AllocOp)
+        if new is not None and is_in_an_arena and not is_doubled:
+            return Replacement(uses, retyping, moves)  # One buffer is live in place of its like.
         last = self.order.outermost(uses.users[-1], copy.op)
-        growth = self.plan_growth(copy.op, side, anchor, last, uses.accesses)
+        growth = self.plan_growth(copy.op, side, anchor, last, uses.accesses, is_doubled)
         return Replacement(uses, retyping, moves, growth)
 
+    def _takes_second_slot(self, root: Root, anchor: Operation, copy: Operation) -> bool:
+        """Whether a loop is done with its old state only between `anchor` and `copy`.
+
+        A new state that is written from `anchor` on could then no longer take the old one's place.
+        """
+        if not root.is_forwarded or root.op is None or copy.parent is None:
+            return False
+        reads = self.timeline.reads(
+            root, self.order.start[anchor], self.order.block_end(copy.parent)
+        )
+        old = [
+            read.point
+            for read in islice(reads, MAX_COMPARISONS)
+            if read.buffer is not None and self.views.base(read.buffer).owner is not root.op
+        ]
+        return bool(old) and old[-1] < self.order.start[copy]
+
     def plan_growth(
-        self, op: Operation, side: str, first: Operation, last: Operation, gone: Iterable[Access]
+        self,
+        op: Operation,
+        side: str,
+        first: Operation,
+        last: Operation,
+        gone: Iterable[Access],
+        is_doubled: bool = False,
     ) -> Growth | None:
         """The buffer on that `side` of `op` is to be live from `first` to `last`.
 
-        In return, the live ranges of the accesses that are `gone` no longer count.
+        In return, the live ranges of the accesses that are `gone` no longer count. A buffer that
+        `is_doubled` is to be live twice over, in all of the loop that carries it.
         """
         accesses = self.buffers.flow.accesses.get(op, ())
         host = next((each for each in accesses if each.writes == (side == "target")), None)
@@ -240,6 +269,8 @@ class Rule(ABC):
             return None
         live_bytes = self.context.live_bytes
         growth = live_bytes.plan_growth(host, first, self.order.live_range_end(last, op), gone)
+        if growth is not None and is_doubled:
+            growth = growth.in_second_slot()
         if growth is not None and live_bytes.raises_peak(growth):
             when, at = ("as early as", first) if side == "target" else ("until", last)
             reason = f"all of its {side}'s buffer would be live {when} {{op}} at {{at}}"

@@ -95,7 +95,7 @@ class UseTarget(Rule):
         if stored is None or stored.start is None:
             return False
         earlier = self.timeline.previous_write(root, stored.start.point)
-        return earlier is not None and earlier.op.parent is copy.parent
+        return earlier is not None and self.order.is_in(earlier.op, copy.parent)
 
     def _is_final(self, root: Root, op: Operation) -> bool:
         """Whether nothing writes `root` after `op`."""
