@@ -391,6 +391,34 @@ def loops_of_blocks(n):
     return _function(f"(%x: {_M}, %p: i1)", [*lines, *frees, "return"])
 
 
+def loop_nest_chain(n):
+    """Nests that copy, fill, map and shift, all through one scratch buffer and a padding each."""
+    t, padded = "memref<8x8xf32>", "memref<9x8xf32>"
+    part = "memref<8x8xf32, strided<[8, 1]>>"
+
+    def nest(target, kind, source=None, index="%j"):
+        load = f"%x = affine.load {source}[%i, {index}] : {t}" if source else ""
+        store = f"affine.store {'%x' if source else '%zero'}, {target}[%i, %j] : {kind}"
+        rows = 9 if kind == padded else 8
+        return f"affine.for %i = 0 to {rows} {{ affine.for %j = 0 to 8 {{ {load} {store} }} }}"
+
+    lines = ["%zero = arith.constant 0.0 : f32", f"%scratch = memref.alloc() : {t}"]
+    for i in range(n // 31):
+        lines += [
+            nest("%scratch", t, "%arg0", "7 - %j"),
+            nest("%scratch", t, "%scratch", "%i"),
+            f"%b{i} = memref.alloc() : {t}",
+            nest(f"%b{i}", t, "%scratch"),
+            f"%p{i} = memref.alloc() : {padded}",
+            nest(f"%p{i}", padded),
+            f"%s{i} = memref.subview %p{i}[0, 0] [8, 8] [1, 1] : {padded} to {part}",
+            f"memref.copy %b{i}, %s{i} : {t} to {part}",
+            f"%r{i} = affine.load %p{i}[8, 0] : {padded}",
+            f"affine.store %r{i}, %arg0[0, 0] : {t}",
+        ]
+    return _function(f"(%arg0: {t})", [*lines, "return"])
+
+
 WORST_CASES = [
     ("copy-cleanup", "reads at the far end of a block", far_reads),
     ("copy-cleanup", "a chain of copies", copy_chain),
@@ -399,6 +427,7 @@ WORST_CASES = [
     ("copy-cleanup", "a concatenation of thousands of parts", concatenation),
     ("copy-cleanup", "a chain of casts", cast_chain),
     ("copy-cleanup", "one fill and one scratch buffer for all", one_scratch_buffer),
+    ("copy-cleanup", "thousands of loop nests on one scratch buffer", loop_nest_chain),
     ("copy-cleanup", "nests 200 deep", copy_nests),
     ("plan-memory", "thousands of buffers live at once", concatenation),
     ("plan-memory", "a chain of copies", copy_chain),
@@ -407,6 +436,7 @@ WORST_CASES = [
     ("plan-memory", "a chain of private calls", private_call_chain),
     ("plan-memory", "thousands of loops and branches that pass buffers on", scans_and_branches),
     ("plan-memory", "thousands of loops of blocks", loops_of_blocks),
+    ("plan-memory", "thousands of loop nests on one scratch buffer", loop_nest_chain),
     ("plan-memory", "nests 200 deep", copy_nests),
     ("reduce-while", "one `scf.for`, each value feeding the next", wide_for),
     ("tfl-reduce-while", "one loop, each value feeding the next", wide_loop),

@@ -35,7 +35,7 @@ MUTANTS = [
     ("if index is None <<or with_its_mask(op) is not op>>:", ""),
     ("return tile._replace(buffer=source) if <<is_alike>> else None", "True"),
     ("if inner is None <<or strides[axis] != 1>>:", ""),
-    ("interval is None or (<<size == 1>> and not interval.contains(", "False"),
+    ("interval is None or (<<size == 1>> and not _is_never_empty(", "False"),
     # Footprints
     ("return None if <<write.reads>> else self.visitor(write, buffer)", "False"),
     ("if <<not footprint.is_exact>>: break", "False"),

@@ -174,4 +174,12 @@ MUTANTS = [
     ("if in_use <<and in_use[0][0] < start>>:", ""),
     ("<<separate_turns(arena, buffer)>>", "pass"),
     ("if <<all(map(_is_idle, uses))>> and", "True"),
+    # Live ranges, and ops in place
+    ("end = max(order.live_range_end(<<order.outermost(ops[-1], since), since>>)", "ops[-1], ops[-1]"),
+    ("may_split = may_split <<and can_be_split(root)>>", ""),
+    ("if last <<and last.parent is old.definition.parent>>:", ""),
+    ("if old is new <<or not _take_the_same_room(*elements)>>:", ""),
+    ("return <<symbols_of(old.temporary.size[0]) == symbols_of(new.temporary.size[0])>>", "True"),
+    ("<<buffers.footprints.is_elementwise(read, old.buffer, write, new.buffer)>> for read", "True"),
+    ("return <<self.tiles.is_all_of(read.buffer, source)>>", "True"),
 ]  # fmt: skip

@@ -423,7 +423,8 @@ def test_a_reshape_is_named_as_the_obstacle():
 )
 def test_a_case_ends_with_its_copies_and_its_peak(name, copies, most):
     text = data_path(f"cases/loop_nests/{name}.mlir").read_text()
-    assert run_pass(CopyCleanupPass(), module := kg.parse(text)).summary["copies_kept"] == copies
+    module = kg.parse(text)
+    assert run_pass(CopyCleanupPass(), module).summary["copies_kept"] == copies
     assert run_pass(PlanMemoryPass(), module).summary["lower_bound_bytes"] == most
     verdict = check_equivalence(kg.parse(text), module, time_budget=5)
     assert verdict.proved, str(verdict)

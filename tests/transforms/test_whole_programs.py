@@ -221,6 +221,31 @@ SKETCHES = {
         use end""",
         [256, "!m"],
     ),
+    "the result of an inner loop is the state of an outer one": (
+        f"""{ROOM} ; %end = scf.for %j = %c0 to %c3 step %c1 iter_args(%outer = %x) -> (!m) {{
+        use outer ; {carrying("mix old b ; scf.yield %b : !m", first="x")}
+        scf.yield %last : !m ; }} ; use end""",
+        [256, "!m"],
+    ),
+    "a state is still read once another branch has made its own": (
+        f"""{ROOM} ; %last:2 = {LOOP} iter_args(%old = %x, %kept = %x) -> (!m, !m) {{ ; use old
+        %odd = arith.index_cast %i : index to i1
+        %r:2 = scf.if %odd -> (!m, !m) {{ ; new c ; use kept c ; scf.yield %c, %x : !m, !m
+        }} else {{ ; new b ; scf.yield %b, %b : !m, !m ; }}
+        scf.yield %r#0, %r#1 : !m, !m ; }}""",
+        [256],
+    ),
+    "the last use is in the header of a loop": (
+        f"""new a ; mix a b ; free a
+        {branch_loop("", entry="%x", passed="%x").replace("%more =", "use b ; %more =")} ; free b""",
+        [128],
+    ),
+    "a buffer is freed where its flag is false": (
+        """new a ; use a ; free a ; %r, %is_lent = scf.if %p -> (!m, i1) { ; scf.yield %x, %true : !m, i1
+        } else { ; new b ; scf.yield %b, %false : !m, i1 ; } ; use r
+        scf.if %is_lent { ; } else { ; free r ; }""",
+        ["!m", "!m"],
+    ),
     "a state that grows": (
         f"""%dlast = {LOOP} iter_args(%dold = %dx) -> (!d) {{
         new db %i ; use dold ; scf.yield %db : !d ; }} ; use dlast""",
@@ -455,6 +480,12 @@ def test_a_sketch(name):
     assert allocations(module) == expected
     if "an argument is owned" not in name:  # The checker does not let a function free one.
         check_properties(PASS, text)
+
+
+def test_a_loop_that_does_not_run_takes_no_room():
+    body = SKETCHES["a loop that does not run may have any size"][0]
+    _, report = planned(PlanMemoryPass(sizes=(0, 1000)), program(body))
+    assert report.summary["peak_bytes_after"] < 1000
 
 
 def test_ops_go_in_place_if_their_sizes_are_seen_to_be_equal():

@@ -170,11 +170,14 @@ def _tile(
 ) -> Tile:
     """`intervals` has one for every dimension."""
     for interval, size in zip(intervals, buffer.type.get_shape(), strict=True):
-        if interval is None or (
-            size == 1 and not interval.contains(Interval(interval.first, _ONE))
-        ):
+        # A mask may clear the one lane of a dimension that is left out.
+        if interval is None or (size == 1 and not _is_never_empty(interval)):
             is_exact = False
     return Tile(buffer, [intervals[axis] for axis in long_axes(buffer)], is_exact)
+
+
+def _is_never_empty(interval: Interval) -> bool:
+    return interval.contains(Interval(interval.first, _ONE))
 
 
 def _if_ranked(value: SSAValue[Any] | None) -> SSAValue[MemRefType] | None:
