@@ -50,6 +50,7 @@ test-native: $(VENV)/.dev native
 
 fuzz: $(VENV)/.dev
 	$(BIN)/python -m scripts.fuzz
+	$(BIN)/python -m tests.transforms.both_passes
 
 fuzz-native: $(VENV)/.dev native
 	$(BIN)/python -m tests.transforms.native_buffers

@@ -18,10 +18,7 @@ MUTANTS = [
         "return <<all(any(_is_at_least(a, b + gap) for b in other.length) for a in self.length)>>",
         "True",
     ),
-    (
-        "if factor <= 0 <<or distance not in self.length>>: return None ends = [each + moved for each in self.length - {distance}]",
-        "or not self.length & {2, distance}",
-    ),
+    ("if factor <= 0 <<or distance not in self.length>>:", ""),
     ("ends = <<[each + moved for each in self.length - {distance}]>>", "[]"),
     ("isinstance(step, int) and <<0 <>> span <= step", ""),
     ("if <<not all(is_buffer(each) or is_counter(each) for each in inputs_of(first))>>:", "False"),
@@ -41,7 +38,6 @@ MUTANTS = [
     ("if <<not footprint.is_exact>>: break", "False"),
     ("is_exact = footprint.is_exact <<and bool(counters)>>", ""),
     ("is_exact &= <<len(moving) == 1>>", "True"),
-    ("if interval is None <<or self._may_change_in(op, interval.inputs)>>:", ""),
     (
         "if <<read.writes or>> read.buffer is None or read.operand is None or write.operand is None:",
         "",

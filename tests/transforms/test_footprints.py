@@ -11,6 +11,7 @@ import pytest
 import xdsl_kernelgen as kg
 from xdsl_kernelgen.analysis.buffers import BufferAnalysis
 from xdsl_kernelgen.analysis.buffers.stored_values import starts_a_value
+from xdsl_kernelgen.analysis.buffers.tiles import with_its_mask
 from xdsl_kernelgen.transforms.plan_memory import PlanMemoryPass
 
 M, D, V = "memref<8x8xi32>", "memref<?xi32>", "vector<4xi32>"
@@ -90,6 +91,7 @@ COLUMNS = " {in_bounds = [true], permutation_map = affine_map<(i, j) -> (i)>}"
 UNSIGNED = "scf.for unsigned %i = %c0 to %n step %c1 {"
 ROWS = f"%rows = memref.expand_shape %t [[0], [1, 2]] output_shape [8, 2, 4] : {M} into memref<8x2x4xi32>"
 ROW, ROW_TYPE = tile("t", "%i, 0", "1, 8")[0], "memref<1x8xi32, strided<[8, 1], offset: ?>>"
+SQUARE = tile("t", "%i, %j", "2, 2")
 
 OVERWRITES = {
     "elements": "for i ; for j ; put t i j",
@@ -138,6 +140,9 @@ OTHERS = {
     "backwards from the start": f"for i ; for j ; {apply('0 - a', 'i')} ; put t at j",
     "an offset from memory": "for i ; %word = memref.load %x[%i, %i] : memref<8x8xi32>\n%end = arith.index_cast %word : i32 to index ; for j 0 end ; put t i j",
     "tiles with gaps": f"for i 0 8 4 ; {filled('%i, 0', '2, 8')}",
+    "tiles that overlap": f"for i 0 8 4 ; {apply('8 - a', 'i')} ; {filled('%i, 0', '%at, 8')}",
+    "a tile that is transposed onto itself": f"""for i 0 8 2 ; for j 0 8 2 ; {SQUARE[0]}
+        linalg.transpose ins({SQUARE[1]}) outs({SQUARE[1]}) permutation = [1, 0]""",
     "strides": f"for i 0 8 4 ; {filled('%i, 0', '4, 8', '0, 1')}",
     "tiles that end early": f"for i 0 8 3 ; {apply('3, 7 - a', 'i', op='min')} ; {filled('%i, 0', '%at, 8')}",
     "tiles that shrink": f"for i 0 8 4 ; {apply('4, 8 - a * 2', 'i', op='min')} ; {filled('%i, 0', '%at, 8')}",
@@ -171,7 +176,8 @@ def starts_a_value_at_the_top(sketch):
     *_, last, _ = module.ops.first.body.ops
     writes = (access for each in buffers.flow.accesses.values() for access in each)
     timeline = buffers.timeline
-    return any(timeline.overwriter(w) is last and starts_a_value(timeline, w) for w in writes)
+    ops = (timeline.overwriter(write) for write in writes if starts_a_value(timeline, write))
+    return any(with_its_mask(op) is last for op in ops)
 
 
 @pytest.mark.parametrize("name", [*OVERWRITES, *OTHERS])

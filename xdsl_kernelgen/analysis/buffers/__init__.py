@@ -2,6 +2,7 @@
 
 Start at `BufferAnalysis`, in `analysis.py`. `docs/buffer-analysis.md` works through an example.
 `ops`, `structured` and `vectors` answer questions about a single op, and need no analysis.
+`footprints` answers them for a loop nest, from the `tiles` of its ops and its `counters`.
 """
 
 from xdsl_kernelgen.analysis.buffers.analysis import BufferAnalysis, FunctionBuffers

@@ -155,7 +155,10 @@ class Footprints:
             yield op, footprint
 
     def _widened(self, footprint: Tile, op: Operation) -> Tile:
-        """It stays exact if each iteration of `op` touches other elements, next to the last."""
+        """It stays exact if each iteration of `op` touches other elements, next to the last.
+
+        Any other value from inside `op` stays in its formulas, which then equal none from outside.
+        """
         intervals, counters = [*footprint.intervals], self._counters_of(op)
         is_exact = footprint.is_exact and bool(counters)
         for counter in reversed(counters):
@@ -169,18 +172,13 @@ class Footprints:
             is_exact &= len(moving) == 1
             for axis, interval in moving:
                 intervals[axis] = interval
-        for axis, interval in enumerate(intervals):
-            if interval is None or self._may_change_in(op, interval.inputs):
-                intervals[axis], is_exact = None, False
-        return Tile(footprint.buffer, intervals, is_exact)
-
-    def _may_change_in(self, op: Operation, values: frozenset[SSAValue]) -> bool:
-        return any(self._order.defines_within(op, value) for value in values)
+        return Tile(footprint.buffer, intervals, is_exact and None not in intervals)
 
     def _shape(self, op: Operation, tile: Tile) -> Sequence[Number] | None:
         """That of the tile's buffer, if it is the same throughout `op`."""
         shape = [self._sizes.at(op, tile.buffer, axis) for axis in long_axes(tile.buffer)]
-        return None if self._may_change_in(op, inputs_of(*shape)) else shape
+        may_change = any(self._order.defines_within(op, each) for each in inputs_of(*shape))
+        return None if may_change else shape
 
     def _tile(self, access: Access, buffer: SSAValue) -> Tile | None:
         tile = self.tiles.of(access, buffer)
