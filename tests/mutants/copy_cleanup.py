@@ -114,7 +114,7 @@ MUTANTS = [
     ("if <<not _is_dead_on_exit(timeline, root, op)>>:", "False"),
     ("if <<start is None and not _is_undefined_on_entry(timeline, root, op)>>:", "False"),
     ("order.is_in(first.op, op.parent) <<and not order.repeats(op, root.op)>>", ""),
-    ("if <<not _kills(timeline, root, again)>>:", "False"),
+    ("killer = <<_killer(timeline, again)>>", "again and again.op"),
     ("return <<root.is_private and>> not root.is_forwarded", ""),
     ("access.frees <<or any(map(is_buffer, access.op.results))>>", ""),
     ("views is None <<or access.frees>>", ""),

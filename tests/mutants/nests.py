@@ -9,10 +9,6 @@ TESTS = [
 
 MUTANTS = [
     # Intervals and counters
-    (
-        "return <<self.first == 0 and>> self.contains(Interval(0, length_of(size)))",
-        "self._replace(first=0).contains(Interval(0, length_of(size))) or",
-    ),
     ("if not isinstance(gap, int) <<or gap < 0>>:", ""),
     (
         "return <<all(any(_is_at_least(a, b + gap) for b in other.length) for a in self.length)>>",

@@ -55,7 +55,7 @@ class Interval(NamedTuple):
 
     def covers(self, size: Number) -> bool:
         """Whether it has all the indices of a dimension of this size."""
-        return self.first == 0 and self.contains(Interval(0, length_of(size)))
+        return self.contains(Interval(0, length_of(size)))
 
     def contains(self, other: Interval) -> bool:
         gap = other.first - self.first
