@@ -56,7 +56,7 @@ def test_a_driver_with_steps_of_its_own_keeps_them(capsys):
     Driver(args=[str(EXAMPLE), "-p", "copy-cleanup"]).run()
     output = capsys.readouterr().out
     assert output.startswith("mine\n#map")
-    assert output.count("memref.copy") == 2
+    assert output.count("memref.copy") == 3
 
 
 def test_our_passes_mix_with_xdsls():

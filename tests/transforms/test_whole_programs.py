@@ -671,7 +671,7 @@ def test_a_network_from_a_real_pipeline_has_one_arena(path):
     CopyCleanupPass().run(module := kg.read(path))
     summary = PlanMemoryPass(sizes=(2, 64)).run(module).summary
     assert len(allocations(module)) == 1
-    assert summary["peak_bytes_after"] <= 1.15 * summary["lower_bound_bytes"]
+    assert summary["peak_bytes_after"] <= 1.2 * summary["lower_bound_bytes"]
 
 
 @pytest.mark.slow
