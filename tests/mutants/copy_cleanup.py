@@ -247,9 +247,12 @@ MUTANTS = [
     # Overwrites, and updates in place
     ("if overwriter is None <<or overwriter.parent is not copy.op.parent>>:", ""),
     ("elif <<not self._updates_source_in_place(write, copy, uses)>>:", "False"),
-    ("<<or op.parent is not copy.op.parent>> or not self.views.is_injective(copy.source)", ""),
-    ("op.parent is not copy.op.parent <<or not self.views.is_injective(copy.source)>>", ""),
-    ("if <<not self.order.contains(op, uses.users[-1])>>:", "False"),
+    (
+        "if op is None <<or op.parent is not copy.op.parent>>: return False if not self.order.contains(",
+        "",
+    ),
+    ("uses.users[-1]) <<or not self.views.is_injective(copy.source)>>", ""),
+    ("if <<not self.order.contains(op, uses.users[-1])>> or", "False"),
     (
         "all(<<self.footprints.is_elementwise(read, copy.target, write, copy.source)>> for read",
         "True",

@@ -66,7 +66,7 @@ MUTANTS = [
     ("is_in_an_arena <<and not is_doubled>>:", ""),
     ("for call, peak in <<self._peaks.of_calls_in(buffers.function)>>:", "()"),
     ("if <<each.replaces is not None and each.replaces[0] not in replaced>>:", "False"),
-    ('growth = <<self.plan_growth(copy.op, "source", op, op, [])>>', "None"),
+    ('growth = <<plan_growth(self.context.live_bytes, copy.op, "source", op, op)>>', "None"),
     # Globals that no caller can get
     ("if root.op <<and is_private(root.op)>>}", ""),
     ("if <<is_passed or>> root.returned_by or root.escapes_through:", ""),

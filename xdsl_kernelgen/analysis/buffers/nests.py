@@ -1,9 +1,11 @@
 """Recognises a loop nest that only copies one buffer to another, or fills one with one value.
 
-affine.for %i = 0 to 16 {                       scf.for %i = 0 to 16 step 4 {
-  %x = affine.load %source[%i]                    vector.transfer_write %zeros, %target[%i]
-  affine.store %x, %target[%i]                  }
-}
+    affine.for %i = 0 to 16 {                       scf.for %i = 0 to 16 step 4 {
+      %x = affine.load %source[%i]                    vector.transfer_write %zeros, %target[%i]
+      affine.store %x, %target[%i]                  }
+    }
+
+Either may be tiled, or be made of vectors.
 """
 
 from itertools import islice

@@ -1,7 +1,9 @@
 """Runs of consecutive indices, and what they add up to over the iterations of a loop.
 
-scf.for %i = 0 to %n step 16            0       16      32   n
-  [%i, %i + min(16, %n - %i))           [-------)-------)----)      Together they are [0, %n).
+    scf.for %i = 0 to %n step 16            0       16      32   n
+      [%i, %i + min(16, %n - %i))           [-------)-------)----)
+
+Together these are the one interval `[0, %n)`.
 """
 
 from __future__ import annotations

@@ -2,9 +2,9 @@
 
 Each way for a copy to go is a file in `rules/`, and `cleanup` applies those until none applies. A
 rule only plans. It gets the users of a temporary from `temporary`, their new types from `retyping`
-and the ops that must move from `hoisting` and `late_frees`. `live_bytes` holds the plan against the
-peak. `rewriter` then carries it out, and `explain` words the remarks on the copies that stay.
-`clones` and `nests` let the rules see other spellings of a copy.
+and the ops that must move from `hoisting` and `late_frees`. `peak` holds the plan against the
+`live_bytes`. `rewriter` then carries it out, and `explain` words the remarks on the copies that
+stay. `clones` and `nests` let the rules see other spellings of a copy.
 """
 
 from dataclasses import dataclass

@@ -1,8 +1,10 @@
 """Plans to free a buffer later, so that a part of it can be read in place of a copy of that part.
 
-memref.copy %slice, %t
-memref.dealloc %whole               =>          read(%slice)
-read(%t)                                        memref.dealloc %whole
+    memref.copy %slice, %t
+    memref.dealloc %whole               =>          read(%slice)
+    read(%t)                                        memref.dealloc %whole
+
+The heap must not need more for it.
 """
 
 from collections.abc import Iterator

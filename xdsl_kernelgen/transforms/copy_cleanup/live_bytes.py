@@ -1,8 +1,4 @@
-"""Keeps a rewrite from raising the most bytes that are live at once, which `plan-memory` needs.
-
-    %big    |=========|                         |=========|
-    %small        |=======|             =>                          Computing %small straight into
-    %padded               |=====|                     |=========|   %padded would add that to %big.
+"""Counts the bytes that are live at each op of a function. `plan-memory` needs the most of those.
 
 The count is that of `plan-memory`: by live ranges, with fills moved down and ops put in place. A
 dynamic size counts as a typical one. What is returned or escapes is in no arena, and is left out.
@@ -59,14 +55,14 @@ class LiveBytes:
     """
 
     def __init__(self, buffers: FunctionBuffers, peaks: "CalleePeaks") -> None:
-        self._buffers, self._peaks, self._order = buffers, peaks, buffers.order
+        self.buffers, self._peaks, self._order = buffers, peaks, buffers.order
         self._of_access: dict[Access, _Counted] = {}
 
     @cached_property
     def peak(self) -> int:
         return self._totals.maximum
 
-    def plan_growth(
+    def growth_of(
         self, host: Access, first: Operation, last: Point, replaced: Iterable[Access]
     ) -> Growth | None:
         """What `host` touches is to be live from `first` to `last`, and `replaced` no longer.
@@ -119,7 +115,7 @@ class LiveBytes:
 
     @cached_property
     def _totals(self) -> RangeMaximum:
-        buffers, order = self._buffers, self._order
+        buffers, order = self.buffers, self._order
         first_uses = first_uses_of_fills(buffers)
         counted: dict[LiveRange, _Counted] = {}
         local: list[LiveRange] = []
@@ -147,7 +143,7 @@ class LiveBytes:
         return totals
 
     def _typical_size(self, alloc: memref.AllocOp) -> int:
-        count = symbols.product(self._buffers.sizes.shape_at(alloc, alloc.memref) or ())
+        count = symbols.product(self.buffers.sizes.shape_at(alloc, alloc.memref) or ())
         return (element_size(alloc.memref.type.element_type) or 1) * symbols.evaluated(count)
 
     def _bounds(

@@ -22,6 +22,9 @@ from xdsl_kernelgen.analysis.buffers.stored_values import starts_a_value
 from xdsl_kernelgen.ir.attributes import element_type
 from xdsl_kernelgen.transforms.utils.views import views_to_rebuild
 
+_MAX_CANDIDATES = 64
+"""The limit keeps the time linear in a nest that reads and writes thousands of buffers."""
+
 
 @dataclass(eq=False)
 class LiveRange:
@@ -91,10 +94,6 @@ def written_in_place(
                 candidates.remove(old)
                 break
     return found
-
-
-_MAX_CANDIDATES = 64
-"""The limit keeps the time linear in a nest that reads and writes thousands of buffers."""
 
 
 def _may_overwrite(buffers: FunctionBuffers, new: LiveRange, old: LiveRange) -> bool:

@@ -8,11 +8,9 @@ A *window* is a buffer and a range of program points, about which a rule asks th
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from xdsl.dialects import memref
 from xdsl.ir import Operation, SSAValue
 
 from xdsl_kernelgen.analysis.buffers import (
@@ -29,6 +27,7 @@ from xdsl_kernelgen.ir.elements import element_count
 from xdsl_kernelgen.transforms.copy_cleanup.affine_symbols import AffineSymbols
 from xdsl_kernelgen.transforms.copy_cleanup.hoisting import plan_moves
 from xdsl_kernelgen.transforms.copy_cleanup.live_bytes import CalleePeaks, Growth, LiveBytes
+from xdsl_kernelgen.transforms.copy_cleanup.peak import plan_takeover
 from xdsl_kernelgen.transforms.copy_cleanup.retyping import Retyping, require_same_space
 from xdsl_kernelgen.transforms.copy_cleanup.rewriter import CopyRewriter, Replacement
 from xdsl_kernelgen.transforms.copy_cleanup.temporary import TemporaryUses, UsesCache
@@ -188,10 +187,12 @@ class Rule(ABC):
         wholes = self.views.without_reshapes(access.buffer), self.views.without_reshapes(value)
         return self.views.are_same(access.buffer, value) or self.views.base(value) in wholes
 
-    def is_accumulation(self, write: Access, value: SSAValue) -> bool:
-        """Whether `write` needs the old elements of `value` to be in place, as a matmul does."""
-        is_update = write.reads and self.surely_touches(write, value)
-        return is_update and self.footprints.visitor(write, value) is None
+    def cannot_move_elsewhere(self, write: Access, value: SSAValue) -> bool:
+        """Whether `write` needs the old elements of `value` in place, as a matmul or a store does.
+
+        An elementwise update could read them from another buffer. This only words a remark.
+        """
+        return self.surely_touches(write, value) and self.footprints.visitor(write, value) is None
 
     def writes_until_last_use(self, buffer: SSAValue, copy: Copy, uses: TemporaryUses) -> Window:
         """The window for writes to `buffer`, from the copy to the last use of the temporary."""
@@ -223,59 +224,10 @@ class Rule(ABC):
         self.require_sizes_agree(anchor, copy, uses.buffer, retyping.buffer)
         self.context.affine_symbols.require_kept(uses, anchor, side)
         moves = plan_moves(self.buffers, uses, anchor, retyping.buffer, side, initialisers)
-        new = self.buffers.temporary_of(retyping.buffer)
-        is_doubled = new is not None and self._takes_second_slot(new, anchor, copy.op)
-        is_in_an_arena = uses.root.is_private and isinstance(uses.alloc, memref.AllocOp)
-        if new is not None and is_in_an_arena and not is_doubled:
-            return Replacement(uses, retyping, moves)  # One buffer is live in place of its like.
-        last = self.order.outermost(uses.users[-1], copy.op)
-        growth = self.plan_growth(copy.op, side, anchor, last, uses.accesses, is_doubled)
-        return Replacement(uses, retyping, moves, growth)
-
-    def _takes_second_slot(self, root: Root, anchor: Operation, copy: Operation) -> bool:
-        """Whether a loop is done with its old state only between `anchor` and `copy`.
-
-        A new state that is written from `anchor` on could then no longer take the old one's place.
-        """
-        if not root.is_forwarded or root.op is None or copy.parent is None:
-            return False
-        reads = self.timeline.reads(
-            root, self.order.start[anchor], self.order.block_end(copy.parent)
+        growth = plan_takeover(
+            self.context.live_bytes, copy.op, side, retyping.buffer, uses, anchor
         )
-        old = [
-            read.point
-            for read in islice(reads, MAX_COMPARISONS)
-            if read.buffer is not None and self.views.base(read.buffer).owner is not root.op
-        ]
-        return bool(old) and old[-1] < self.order.start[copy]
-
-    def plan_growth(
-        self,
-        op: Operation,
-        side: str,
-        first: Operation,
-        last: Operation,
-        gone: Iterable[Access],
-        is_doubled: bool = False,
-    ) -> Growth | None:
-        """The buffer on that `side` of `op` is to be live from `first` to `last`.
-
-        In return, the live ranges of the accesses that are `gone` no longer count. A buffer that
-        `is_doubled` is to be live twice over, in all of the loop that carries it.
-        """
-        accesses = self.buffers.flow.accesses.get(op, ())
-        host = next((each for each in accesses if each.writes == (side == "target")), None)
-        if host is None or not any(root.is_private for root in host.roots):
-            return None
-        live_bytes = self.context.live_bytes
-        growth = live_bytes.plan_growth(host, first, self.order.live_range_end(last, op), gone)
-        if growth is not None and is_doubled:
-            growth = growth.in_second_slot()
-        if growth is not None and live_bytes.raises_peak(growth):
-            when, at = ("as early as", first) if side == "target" else ("until", last)
-            reason = f"all of its {side}'s buffer would be live {when} {{op}} at {{at}}"
-            raise Refusal(f"{reason}, and raise the peak", at)
-        return growth
+        return Replacement(uses, retyping, moves, growth)
 
 
 def require_private(copy: Copy, stored: StoredValue, side: str) -> None:

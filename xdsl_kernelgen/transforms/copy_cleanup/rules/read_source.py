@@ -17,6 +17,7 @@ from xdsl_kernelgen.analysis.buffers import Access, Window
 from xdsl_kernelgen.analysis.buffers.ops import has_pure_payload, takes_any_layout
 from xdsl_kernelgen.ir.attributes import SEGMENTS, array_ints, int_array
 from xdsl_kernelgen.ir.locations import position_of
+from xdsl_kernelgen.transforms.copy_cleanup.peak import plan_growth
 from xdsl_kernelgen.transforms.copy_cleanup.retyping import require_same_space
 from xdsl_kernelgen.transforms.copy_cleanup.rewriter import CopyRewriter
 from xdsl_kernelgen.transforms.copy_cleanup.rules.base import Copy, CopyPlan, Rule
@@ -42,7 +43,7 @@ class ReadSource(Rule):
         self.require_untouched(source, "source", "before the target is updated", copy.op)
         if any(each is not update for each in self.touching(target, ignoring=[copy.op])):
             return None
-        growth = self.plan_growth(copy.op, "source", op, op, [])
+        growth = plan_growth(self.context.live_bytes, copy.op, "source", op, op)
         return CopyPlan(
             f"the update at {position_of(op).short} reads its source",
             any(map(self.timeline.relies_on_noalias, [source, target])),

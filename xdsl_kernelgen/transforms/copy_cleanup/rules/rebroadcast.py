@@ -15,6 +15,7 @@ from xdsl_kernelgen.analysis.buffers.ops import is_broadcast, is_copy
 from xdsl_kernelgen.analysis.buffers.timeline import MAX_COMPARISONS
 from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.locations import position_of
+from xdsl_kernelgen.transforms.copy_cleanup.peak import plan_growth
 from xdsl_kernelgen.transforms.copy_cleanup.rewriter import CopyRewriter
 from xdsl_kernelgen.transforms.copy_cleanup.rules.base import Copy, CopyPlan
 from xdsl_kernelgen.transforms.copy_cleanup.rules.refill import Refill
@@ -37,7 +38,14 @@ class Rebroadcast(Refill):
             reason = "what its source is broadcast from may be changed by {op} at {at}"
             raise Refusal(reason, write.op)
         self.require_untouched(large, "source", "after it is broadcast", first)
-        growth = self.plan_growth(first, "source", first, copy.op, self._will_be_dead(first, copy))
+        growth = plan_growth(
+            self.context.live_bytes,
+            first,
+            "source",
+            first,
+            copy.op,
+            self._will_be_dead(first, copy),
+        )
 
         def rewrite(rewriter: CopyRewriter) -> None:
             second = first.clone()

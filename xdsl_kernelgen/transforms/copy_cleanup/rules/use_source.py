@@ -87,8 +87,7 @@ class UseSource(Rule):
         is_to_target = write.roots == [target]
         verb = "is" if is_to_target else "may be"
         reason = f"its target {verb} written at {{at}}, and its source must not change"
-        is_sure = is_to_target and self.surely_touches(write, copy.target)
-        is_sure = is_sure and self.footprints.visitor(write, copy.target) is None
+        is_sure = is_to_target and self.cannot_move_elsewhere(write, copy.target)
         is_certain = is_sure and not self._is_copied_back(copy, target)
         raise Refusal(reason, write.op, is_certain=is_certain)
 
@@ -133,13 +132,9 @@ class UseSource(Rule):
     def _updates_source_in_place(self, write: Access, copy: Copy, uses: TemporaryUses) -> bool:
         """Whether the last reader writes the source, each element after it has read that one."""
         op = self.footprints.visitor(write, copy.source)
-        if (
-            op is None
-            or op.parent is not copy.op.parent
-            or not self.views.is_injective(copy.source)
-        ):
+        if op is None or op.parent is not copy.op.parent:
             return False
-        if not self.order.contains(op, uses.users[-1]):
+        if not self.order.contains(op, uses.users[-1]) or not self.views.is_injective(copy.source):
             return False
         span = uses.root, self.order.start[op], self.order.end(op)
         return not any(self.timeline.writes(*span)) and all(

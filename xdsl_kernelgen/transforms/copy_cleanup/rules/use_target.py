@@ -109,7 +109,7 @@ class UseTarget(Rule):
     def _require_final(self, copy: Copy, stored: StoredValue) -> None:
         """A later write to the source would change the target too."""
         if (write := next(stored.writes(after=copy.op), None)) is not None:
-            is_update = self.is_accumulation(write, copy.source)
+            is_update = write.reads and self.cannot_move_elsewhere(write, copy.source)
             raise Refusal("its source is written again at {at}", write.op, is_certain=is_update)
 
     def _require_usable_target(self, copy: Copy, source: Root) -> None:
