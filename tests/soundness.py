@@ -10,14 +10,14 @@ from unittest.mock import patch
 
 import xdsl_kernelgen as kg
 from tests.check.running import module, proof, sampled
-from tests.generators import contents, copy_cleanup, crowded, plan_memory, shaped_buffers
+from tests.generators import contents, copy_cleanup, crowded, nests, plan_memory, shaped_buffers
 from tests.generators.faults import with_fault
 from tests.support import llvm, run
 from tests.transforms.native_runner import compare_heaps
 from xdsl_kernelgen.transforms.copy_cleanup import CopyCleanupPass
 from xdsl_kernelgen.transforms.plan_memory import PlanMemoryPass
 
-GENERATORS = [copy_cleanup, crowded, contents, plan_memory, shaped_buffers]
+GENERATORS = [copy_cleanup, crowded, contents, nests, plan_memory, shaped_buffers]
 PIPELINES = [[], [CopyCleanupPass()], [PlanMemoryPass()], [CopyCleanupPass(), PlanMemoryPass()]]
 _COMPUTED_CONDITION = r"""\1%given\3%given_wide = arith.extui %given : i1 to i32
 %given_zero = arith.constant 0 : i32

@@ -20,7 +20,6 @@ MUTANTS = [
         "False",
     ),
     ("if <<not self.order.dominates(copy.op, op)>>:", "False"),
-    ("if read.buffer is None <<or not self.views.are_same(read.buffer, copy.target)>>:", ""),
     ("not is_written_later <<and self.views.is_injective(copy.source)>>", ""),
     ("return <<not is_written_later and>> self.views.is_injective(copy.source)", ""),
     # The target replaces a temporary

@@ -1,6 +1,6 @@
 """The conditions on which the checker's proof rests, each with the edit that disables it."""
 
-TESTS = ["tests/check/test_proof.py", "-m", "not slow"]
+TESTS = ["tests/check/test_proof.py", "tests/check/test_proof_nests.py", "-m", "not slow"]
 
 MUTANTS = [
     # Ops that read what they have written
@@ -52,4 +52,14 @@ MUTANTS = [
     ("if <<isinstance(a, Buffer) and _alignment(b) < _alignment(a)>>:", "False"),
     ("if <<frees>> or _leak_sites(after, new) >", "False"),
     ("if frees or <<_leak_sites(after, new) > _leak_sites(before, old)>>:", "False"),
+    # Loop nests as steps
+    ("code=step.code <<+ str(groups).encode()>>", ""),
+    ("if <<op.name not in _STORES and not _sets_each_element(op, operand)>>:", "False"),
+    ("return <<found.is_certain and>> np.array_equal(", ""),
+    ("found.is_certain <<and np.array_equal(np.sort(found.elements), np.arange(count))>>", ""),
+    ("is_elementwise = <<is_alike and>> np.array_equal(", ""),
+    ("is_alike <<and np.array_equal(touched.elements, written.elements)>>", ""),
+    ("if <<not np.array_equal(set_in[touched.elements], touched.iterations[loop])>>:", "False"),
+    ("return _When.BEFORE if <<other < write>> else _When.AFTER", "True"),
+    ("is _When.BEFORE <<and i not in step.writes>>]", ""),
 ]

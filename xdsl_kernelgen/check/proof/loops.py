@@ -17,6 +17,7 @@ from xdsl_kernelgen.check.executor.values import Tensor
 from xdsl_kernelgen.check.kernels import compile_op
 from xdsl_kernelgen.check.kernels.registry import Kernel
 from xdsl_kernelgen.check.proof.machine import ProofMachine, Side
+from xdsl_kernelgen.check.proof.nests import take_nest
 from xdsl_kernelgen.check.proof.races import RaceDetector
 from xdsl_kernelgen.check.proof.terms import NotProved
 from xdsl_kernelgen.ir.walk import child_blocks, walk
@@ -26,9 +27,9 @@ LOOPS = (*PARALLEL_LOOPS, "affine.for", "scf.for", "scf.while")
 
 
 def common_loops(before: Side, after: Side) -> Collection[bytes]:
-    """The code of the loops that both programs have equally often."""
+    """The code of the loops that AFTER has as often as BEFORE, or more often, as a fill may be."""
     old, new = _loops_of(before), _loops_of(after)
-    return {code for code in old if old[code] == new[code]}
+    return {code for code in old if old[code] <= new[code]}
 
 
 def _loops_of(side: Side) -> Counter[bytes]:
@@ -83,7 +84,7 @@ def loop(op: Operation) -> Kernel:
             work = _work(op, dict(zip(step.inputs, values, strict=True)))
             if work > m.side.max_unrolled:
                 m.side.shortest_step = min(m.side.shortest_step, work)
-                return m.take(step, values)
+                return take_nest(m, step, values)
         return unroll(m, *operands)
 
     return run

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -59,6 +59,8 @@ class Side:
     """The ops that it would have taken to unroll the shortest loop that was a step."""
     passable_globals: Collection[str] = ()
     """The mutable globals that an argument may overlap."""
+    answers: dict[Hashable, Any] = field(default_factory=dict)
+    """What `nests` has found out about the loops that are steps."""
 
 
 class ProofMachine(Machine):

@@ -5,7 +5,7 @@ the buffers that they write overlap their other buffers in the same way.
 """
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import NamedTuple
@@ -74,6 +74,8 @@ class Step:
     """A hash of the op, of its regions, and of the symbols that these name."""
     inputs: tuple[SSAValue, ...]
     """The operands, and then each use of an outside value in the regions."""
+    users: tuple[tuple[Operation, int], ...]
+    """For each input, the op and the operand that use it, perhaps through views in the regions."""
     reads: frozenset[int]
     """The positions of the buffers whose contents may matter."""
     writes: frozenset[int]
@@ -142,12 +144,22 @@ class Steps:
 
         inside: set[SSAValue] = {result for each in ops for result in each.results}
         inside.update(arg for each in ops for block in child_blocks(each) for arg in block.args)
-        uses = [(each, i) for each in ops for i, v in enumerate(each.operands) if v not in inside]
-        usages = [self._usage(*use) for use in uses]
+        # Each use counts as having its own views, so it does not matter which uses share one.
+        views = {each for each in ops[1:] if each.name in _VIEWS and each.results[0].first_use}
+        ops = [each for each in ops if each not in views]
+        uses = [
+            (value, (each, i))
+            for each in ops
+            for i, operand in enumerate(each.operands)
+            for value in _through_views(operand, views)
+            if value not in inside
+        ]
+        usages = [self._usage(*user) if is_buffer(value) else set() for value, user in uses]
         return Step(
             op,
-            _hash([*self._code(ops, inside, depends_on_layout), *symbols]),
-            tuple(user.operands[i] for user, i in uses),
+            _hash([*self._code(ops, inside, depends_on_layout, views), *symbols]),
+            tuple(value for value, _ in uses),
+            tuple(user for _, user in uses),
             frozenset(at for at, usage in enumerate(usages) if usage),
             frozenset(at for at, usage in enumerate(usages) if "write" in usage),
             frozenset(at for at, usage in enumerate(usages) if "keep" in usage),
@@ -170,28 +182,46 @@ class Steps:
         return self._symbols[symbol]
 
     def _code(
-        self, ops: list[Operation], inside: set[SSAValue] | None, with_layouts: bool
+        self,
+        ops: list[Operation],
+        inside: set[SSAValue] | None,
+        with_layouts: bool,
+        views: Collection[Operation] = (),
     ) -> Iterator[object]:
-        """All that the ops say, with numbers for the blocks and values that are `inside`."""
+        """All that the ops say, with numbers for the blocks and values that are `inside`.
+
+        Each of `views` is spelt out where it is used, with the place where it is made.
+        """
         numbers: dict[SSAValue | Block, int] = {}
+        places = {op: place for place, op in enumerate(ops)}
 
         def name(part: SSAValue | Block) -> object:
             if isinstance(part, Block):
                 return numbers.setdefault(part, len(numbers))
             type_ = part.type
             is_input = inside is not None and part not in inside
-            number = None if is_input else numbers.setdefault(part, len(numbers))
+            number: object = None
+            if isinstance(part.owner, Operation) and part.owner in views:
+                number = [*spelt_out(part.owner)], places[_next_among(places, part.owner)]
+            elif not is_input:
+                number = numbers.setdefault(part, len(numbers))
             if with_layouts or not isinstance(type_, MemRefType):
                 return number, self._text(type_)
             shape = None if is_input else type_.get_shape()
             return number, shape, self._text(type_.element_type), self._text(type_.memory_space)
 
-        for op in ops:
+        def spelt_out(op: Operation) -> Iterator[object]:
             attrs = sorted((op.attributes | op.properties).items())
             yield op.name, [(key, self._text(attr)) for key, attr in attrs]
-            yield [name(each) for each in (*op.operands, *op.successors)], [*map(name, op.results)]
+            yield [name(each) for each in (*op.operands, *op.successors)]
+
+        for op in ops:
+            yield [*spelt_out(op)], [*map(name, op.results)]
             for region in op.regions:
-                yield [(name(b), len(b.ops), [*map(name, b.args)]) for b in region.blocks]
+                for block in region.blocks:
+                    count = sum(each not in views for each in block.ops)
+                    yield name(block), count, [*map(name, block.args)]
+                yield "the end of a region"
 
     def _text(self, attr: Attribute) -> str:
         if id(attr) not in self._texts:
@@ -255,6 +285,19 @@ class Steps:
             return False
         access = argument_attributes(callee, "bufferization.access").get(position)
         return self._is_print(call) or str(access) == '"read"'
+
+
+def _through_views(value: SSAValue, views: Collection[Operation]) -> list[SSAValue]:
+    """`value`, or all that it is made from if it is one of `views`."""
+    if not isinstance(value.owner, Operation) or value.owner not in views:
+        return [value]
+    return [each for operand in value.owner.operands for each in _through_views(operand, views)]
+
+
+def _next_among(ops: Collection[Operation], op: Operation) -> Operation:
+    while op not in ops and op.next_op is not None:
+        op = op.next_op
+    return op
 
 
 def _hash(code: list[object]) -> bytes:
