@@ -39,7 +39,10 @@ MUTANTS = [
     ("if <<not self.order.is_in(op, block)>>:", "False"),
     ("if <<any(value.owner is block for value in uses.forwarded)>>:", "False"),
     ("is_repeated = <<self.order.repeats(copy.op, uses.alloc)>>", "False"),
-    ("if write is None <<or write.op.parent is not copy.op.parent>>: return None is_unread", ""),
+    (
+        "if write is None or op is None <<or op.parent is not copy.op.parent>>: return None return write",
+        "",
+    ),
     ("<<self.require_no_guard(while_computed, copy.op)>>", "pass"),
     ("<<self.require_no_guard(window, fill)>>", "pass"),
     ("for read in stored.reads(): if <<read.op is not copy.op>>:", "False"),

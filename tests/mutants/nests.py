@@ -88,6 +88,10 @@ MUTANTS = [
         "windows = Window(copy.source, low, high).only_writes(), <<Window(copy.target, low, high)>>",
         "",
     ),
+    (
+        "if write is None <<or write.op.parent is not copy.op.parent>>: return None first, second",
+        "",
+    ),
     # An update that reads the source
     (
         '<<self.require_untouched(source, "source", "before the target is updated", copy.op)>>',

@@ -56,6 +56,7 @@ MUTANTS = [
     ("if state is None or not state.slots <<or not temporary.is_exact>>:", ""),
     ("InnerArena(call, arena, size, <<self._takes_no_heap(plan)>>, is_exact)", "True"),
     ("or <<not _is_worse_than_freeing_early(plan, request)>>: return plan", "True"),
+    ("yield <<_after_the_call(allocation)>> if call", "allocation"),
     # Where an arena is
     ("is_sequential = <<isinstance(trait, Loop | RunsOnce)>> and", "around.parent_op().parent"),
     ("isinstance(trait, Loop | RunsOnce) <<and can_capture(around)>>", ""),

@@ -302,6 +302,7 @@ def concatenated(between="new z", second="2"):
         (concatenated(second="3"), 2),
         (concatenated("update a0_p2"), 2),
         (concatenated("mix b0_p2 y"), 2),
+        (concatenated("scf.if %p {") + " ; }", 2),
     ],
 )
 def test_the_parts_of_one_buffer_are_computed_in_the_next(sketch, copies):

@@ -488,6 +488,17 @@ def test_a_loop_that_does_not_run_takes_no_room():
     assert report.summary["peak_bytes_after"] < 1000
 
 
+def test_what_a_call_returns_is_a_part_of_its_peak_and_still_counts_after_it():
+    call = f"%r = func.call @g(%x, %dx, %sum, %p, %q, %k) : ({TYPES}) -> !m"
+    body = f"{call} ; new a ; use r ; free r ; new b ; new c ; use a b c ; free a b c"
+    text = program(body, g="new r ; new b ; new c ; use b c ; free b c ; RESULT")
+    head, _, callee = text.rpartition("%k: index)")
+    callee = callee.replace("RESULT\nreturn", "return %r : !m")
+    callee = callee.replace("alloc()", "alloc() {my.note, alignment = 32}")
+    module, _ = planned(PASS, f"{head}%k: index) -> !m{callee}")
+    assert 192 not in allocations(module.ops.first)
+
+
 def test_ops_go_in_place_if_their_sizes_are_seen_to_be_equal():
     sizes = "%m = arith.maxsi %k, %c0 : index ; %same = arith.cmpi eq, %m, %n : index"
     body = "map dx da ; map da db %m ; use db"

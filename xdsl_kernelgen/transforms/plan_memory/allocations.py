@@ -129,7 +129,8 @@ class Allocations:
         )
         if bounds.leaks:
             self.leaks = True
-            yield self._outliving(Allocation(call, at, NEVER, 0, bounds.max_bytes, at, NEVER))
+            leak = Allocation(call, at, NEVER, 0, bounds.max_bytes, at, NEVER)
+            yield _after_the_call(self._outliving(leak))
 
     def _results_of(self, op: Operation, call: CallBounds | None) -> Iterator[Allocation]:
         for result in op.results:
@@ -141,7 +142,8 @@ class Allocations:
                     yield self._of_buffer(op, root, least, self._most_bytes(result))
                 elif root.op is op or root.kind is RootKind.UNKNOWN:
                     most = call.max_bytes if call else self._most_bytes(result)
-                    yield self._of_buffer(op, root, 0, most)
+                    allocation = self._of_buffer(op, root, 0, most)
+                    yield _after_the_call(allocation) if call else allocation
 
     def _of_buffer(self, op: Operation, root: Root, least: Number, most: Number) -> Allocation:
         order, block, frees = self._order, op.parent, self._memory.frees.of(root)
@@ -225,6 +227,12 @@ class Allocations:
         if temporary.bytes is None or not isinstance(buffer.owner.memref.type.layout, NoneAttr):
             return UNBOUNDED
         return temporary.bytes + temporary.alignment
+
+
+def _after_the_call(kept: Allocation) -> Allocation:
+    """What a call returns or leaks is a part of its peak, and does not come on top of that."""
+    since = kept.since + 1 if kept.since == kept.start else kept.since
+    return kept._replace(start=kept.start + 1, since=since)
 
 
 def over_branches(op: Operation, sizes: Sequence[Number]) -> tuple[Number, int]:
