@@ -309,7 +309,7 @@ def test_the_copies_that_go_from_the_corpus():
     ]
     texts = [path.read_text() for path in paths]
     assert sum(text.count("memref.copy") for text in texts) == 90
-    assert sum(cleaned(text)[1].summary["copies_kept"] for text in texts) <= 52
+    assert sum(cleaned(text)[1].summary["copies_kept"] for text in texts) <= 32
 
 
 def test_strides_are_trusted_again_once_the_view_that_folds_elements_has_gone():
