@@ -272,7 +272,7 @@ MUTANTS = [
     ("is_alone <<and self.footprints.is_elementwise(read, old, first, copy.source)>>", ""),
     ("is_visible = <<timeline.aliasing.is_reachable(root, at)>>", "False"),
     ("for write in nearby <<if starts_a_value(timeline, write)>>)", ""),
-    ("return <<all(each.point > write.point for each in others) and>> starts_a_value(", ""),
+    ("is_kill = first is not None <<and starts_a_value(timeline, first)>>", ""),
     ("if killer is None <<or killer.parent is not op.parent>>:", ""),
     ("killer is not None <<and order.is_in(op, killer.parent)>>", ""),
     ("if <<self.tiles.is_all_of(write.buffer, buffer) and>> touches_each_element_once(write):", ""),

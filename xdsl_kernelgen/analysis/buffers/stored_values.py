@@ -115,12 +115,6 @@ def starts_a_value(timeline: Timeline, write: Access) -> bool:
     )
 
 
-def sets_before_reading(timeline: Timeline, write: Access) -> bool:
-    """Whether `write` starts a value, and its op or nest reads nothing of the old one."""
-    others = _other_accesses_by(timeline, write) or ()
-    return all(each.point > write.point for each in others) and starts_a_value(timeline, write)
-
-
 def _nearest_start(timeline: Timeline, root: Root, op: Operation, later: bool) -> Access | None:
     """If there is none nearby, the values on both sides count as one."""
     nearby = islice(timeline.full_overwrites(root, op, later=later), _MAX_ACCESSES)
@@ -165,7 +159,7 @@ def _is_dead_on_exit(timeline: Timeline, root: Root, op: Operation) -> bool:
     return killer is not None and order.is_in(op, killer.parent) and not order.contains(killer, op)
 
 
-def _killer(timeline: Timeline, access: Access | None) -> Operation | None:
-    """The op or the nest of `access`, if nothing can read the old value once that has begun."""
-    is_kill = access is not None and sets_before_reading(timeline, access)
-    return timeline.overwriter(access) if access and is_kill else None
+def _killer(timeline: Timeline, first: Access | None) -> Operation | None:
+    """The op or the nest whose `first` access starts a value, so that it reads no old element."""
+    is_kill = first is not None and starts_a_value(timeline, first)
+    return timeline.overwriter(first) if first and is_kill else None
