@@ -71,6 +71,15 @@ def test_whether_the_output_may_lie_on_the_input(name):
     assert is_proved_in_steps(before, after) == (name in sketches.IN_PLACE)
 
 
+def test_an_earlier_write_to_the_input_is_lost_if_the_output_lies_on_it():
+    before = program("for i ; for j ; scf.if %p { ; put a i j ; } ; put t i j", "t")
+    before = before.replace(
+        "memref.store %k, %t", "%other = arith.constant 1 : i32\nmemref.store %other, %t"
+    )
+    after = before.replace(f"%t = memref.alloc() : {M}", f"%t = memref.cast %a : {M} to {M}")
+    assert not is_proved_in_steps(before, after)
+
+
 def test_it_matters_which_output_a_later_read_sees():
     nest = "for i ; for j ; put t i j ; memref.store %other, %a[%i, %j] : TYPE\n"
     nest += "%seen = memref.load %SEEN[%i, %j] : TYPE\nmemref.store %seen, %x[%i, %j] : TYPE"

@@ -389,17 +389,23 @@ def test_a_fill_moves_down_to_its_first_use(fill):
 @pytest.mark.parametrize(
     "sketch",
     [
-        "new z ; loop-copy u z ; fill u ; mix z y",
-        "new z ; fill z ; fill y ; scf.if %p { ; free z ; } ; mix z y",
+        "new z ; loop-copy u z ; mix x u ; mix z y",
+        "new z ; fill z ; mix x y ; scf.if %p { ; free z ; } ; mix z y",
         f"new z ; fill z ; func.call @other(%z) : ({M}) -> () ; fill z ; func.call @none() : () -> () ; mix z y",
-        "new z ; scf.if %p { ; fill z ; fill y ; } ; mix z y",
-        "new z ; fill z ; fill y ; fill z ; mix z y",
+        "new z ; scf.if %p { ; fill z ; mix x y ; } ; mix z y",
+        "new z ; fill z ; mix x y ; fill z ; mix z y",
     ],
 )
 def test_a_fill_stays_where_something_might_notice(sketch):
     before = f"func.func private @other({M})\nfunc.func private @none()"
     report = run_pass(PlanMemoryPass(), kg.parse(program(sketch, before=before)))
     assert not any("fill moved" in each.message for each in report.remarks)
+
+
+@pytest.mark.parametrize("fill", ["fill", "loop-fill"])
+def test_a_fill_does_not_pass_one_that_has_gone_into_the_arena(fill):
+    sketch = f"make x c ; make c d ; mix d y ; new z a ; {fill} z ; {fill} a ; mix a z"
+    assert check_properties(PlanMemoryPass(), program(sketch, result="z")).is_changed
 
 
 def test_a_reshape_is_named_as_the_obstacle():

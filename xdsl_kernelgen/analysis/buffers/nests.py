@@ -8,6 +8,7 @@
 Either may be tiled, or be made of vectors.
 """
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -86,6 +87,14 @@ def first_uses_of_fills(buffers: FunctionBuffers) -> dict[Operation, Operation]:
         if is_fill and (use := _next_use(fill, write, buffers)) is not None:
             found[fill] = use
     return {fill: use for fill, use in found.items() if use not in found}
+
+
+def all_fills(buffers: FunctionBuffers) -> Iterator[Operation]:
+    """The ops and the nests that only store one value, to whatever buffer."""
+    for write in (access for each in buffers.flow.accesses.values() for access in each):
+        if write.writes and _filled_with(write) is not None:
+            nest = nest_around(write, buffers)
+            yield write.op if nest is None or nest.is_copy else nest.op
 
 
 def _next_use(fill: Operation, write: Access, buffers: FunctionBuffers) -> Operation | None:

@@ -12,7 +12,7 @@ from xdsl.ir import Operation
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from xdsl_kernelgen.analysis.buffers import FunctionBuffers
-from xdsl_kernelgen.analysis.buffers.nests import first_uses_of_fills
+from xdsl_kernelgen.analysis.buffers.nests import all_fills, first_uses_of_fills
 from xdsl_kernelgen.ir.locations import name_of, position_of
 from xdsl_kernelgen.remarks import Report
 from xdsl_kernelgen.transforms.plan_memory.shorten import Work
@@ -21,7 +21,10 @@ from xdsl_kernelgen.transforms.plan_memory.shorten import Work
 def sink_fills(buffers: FunctionBuffers, report: Report) -> bool:
     """Returns whether any has moved. The analysis is then out of date."""
     first_uses = first_uses_of_fills(buffers)
-    work = Work(buffers.order, ignoring=first_uses)
+    if not first_uses:
+        return False
+    # Other fills do not count, also once they are in an arena, so that two never swap places.
+    work = Work(buffers.order, ignoring=all_fills(buffers))
     early = {fill: use for fill, use in first_uses.items() if work.is_between(fill, use)}
     for fill in sorted(early, key=buffers.order.start_of):
         _move(fill, early[fill], report)
