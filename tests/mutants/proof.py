@@ -61,5 +61,4 @@ MUTANTS = [
     ("is_alike <<and np.array_equal(touched.elements, written.elements)>>", ""),
     ("if <<not np.array_equal(set_in[touched.elements], touched.iterations[loop])>>:", "False"),
     ("return _When.BEFORE if <<other < write>> else _When.AFTER", "True"),
-    ("is _When.BEFORE <<and i not in step.writes>>]", ""),
 ]

@@ -91,7 +91,7 @@ COLUMNS = " {in_bounds = [true], permutation_map = affine_map<(i, j) -> (i)>}"
 UNSIGNED = "scf.for unsigned %i = %c0 to %n step %c1 {"
 ROWS = f"%rows = memref.expand_shape %t [[0], [1, 2]] output_shape [8, 2, 4] : {M} into memref<8x2x4xi32>"
 ROW, ROW_TYPE = tile("t", "%i, 0", "1, 8")[0], "memref<1x8xi32, strided<[8, 1], offset: ?>>"
-SQUARE = tile("t", "%i, %j", "2, 2")
+INPUT, SQUARE = (tile(name, "%i, %j", "2, 2") for name in "at")
 
 OVERWRITES = {
     "elements": "for i ; for j ; put t i j",
@@ -209,6 +209,8 @@ APART = {
         for j ; put t i j""",
     "rows of another length": f"""{WIDE} ; for i ; for j
         scf.if %p {{ ; %w = memref.load %wide[%i, %j] : memref<4x16xi32> ; }} ; put t i j""",
+    "a transposed tile": f"""for i 0 8 2 ; for j 0 8 2 ; {INPUT[0]} ; {SQUARE[0]}
+        linalg.transpose ins({INPUT[1]}) outs({SQUARE[1]}) permutation = [1, 0]""",
     "a reversed tile": f"for i ; {added(('%i, 7', '1, 8', '1, -1'), ('%i, 0', '1, 8'))}",
     "an outer loop that reads it again": "for l 0 2 ; for i ; for j ; get a i j ; put t i j",
 }
