@@ -235,6 +235,10 @@ SKETCHES = {
         scf.yield %r#0, %r#1 : !m, !m ; }}""",
         [256],
     ),
+    "a loop of blocks reads its input again": (
+        f"new a ; {branch_loop('map a b ; use b ; free b', entry='%x', passed='%x')} ; free a",
+        [128],
+    ),
     "the last use is in the header of a loop": (
         f"""new a ; mix a b ; free a
         {branch_loop("", entry="%x", passed="%x").replace("%more =", "use b ; %more =")} ; free b""",
