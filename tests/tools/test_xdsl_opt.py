@@ -90,7 +90,7 @@ def test_our_passes_mix_with_xdsls():
             '"memref.subview"(%arg2) {operandSegmentSizes',
         ),
         (["-t", "kernelgen{print-generic-format=true}"], '"memref.copy"'),
-        (["--print-debuginfo"], 'pad_concat.mlir":3:3)'),
+        (["--print-debuginfo"], 'pad_concat.mlir":4:3)'),
         (["--print-between-passes"], "IR after copy-cleanup:"),
         (["--time-passes"], "Pass cse took"),
     ],
