@@ -56,7 +56,8 @@ MUTANTS = [
     ("fits = <<all(self._can_take(old, new) for old, new in values.items())>>", "True"),
     ("late = [value for value in others if <<not _is_available(value, op, order)>>]", "False"),
     # Fills that move down
-    ("nest.op is fill <<and not nest.is_copy>>", ""),
+    ("fills[write.op if nest is None <<or nest.is_copy>> else nest.op] = write", ""),
+    ("is_whole = <<buffers.timeline.overwriter(write) is fill>>", "True"),
     ("following is None <<or not order.is_in(following.op, fill.parent)>>:", ""),
     ("return None if <<is_seen_before or>> root.freed_from", ""),
     ("is_seen_before <<or root.freed_from < order.start[use]>>", ""),
@@ -64,7 +65,7 @@ MUTANTS = [
     ("if growth is not None and <<live_bytes.raises_peak(growth)>>:", "False"),
     ("is_in_an_arena = <<uses.root.is_private and>> isinstance(", ""),
     ("is_in_an_arena <<and not is_doubled>>:", ""),
-    ("for call, peak in <<self._peaks.of_calls_in(buffers.function)>>:", "()"),
+    ("for call, peak in <<self._peaks.of_calls_in(self.buffers.function)>>:", "()"),
     ("if <<each.replaces is not None and each.replaces[0] not in replaced>>:", "False"),
     ('growth = <<plan_growth(self.context.live_bytes, copy.op, "source", op, op)>>', "None"),
     # Globals that no caller can get

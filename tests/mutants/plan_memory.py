@@ -76,12 +76,12 @@ MUTANTS = [
     ("for block in <<self._exits>>: if low", "()"),
     ("search = <<bisect_right if op.successors else>> bisect_left", ""),
     ("if <<outer.parent is since.parent or outer.parent not in self._cycle_end>>:", "True"),
-    ("end = max(<<order.live_range_end>>(order.outermost(ops[-1], since), since)", "(lambda op, _: order.end(op))"),
+    ("return max(<<order.live_range_end>>(order.outermost(last, since), since)", "(lambda op, _: order.end(op))"),
     ("obstacle = next((op for op in others if <<op.parent is not first.parent>>)", "False"),
     ("is not first.parent), <<scope.inner_blocks>>)", "None"),
     ("if <<block in self._order.unreachable>>: return block", "False"),
     # Live ranges
-    ("start = <<order.live_range_start(ops[0], since)>>", "order.start[ops[0]]"),
+    ("start = <<order.live_range_start(first, self.definition)>>", "order.start[first]"),
     ("return <<not any(usages_of(value.op))>>", "True"),
     ("<<or len(views) == MAX_VIEWS>>", ""),
     ("(access.point, <<access.writes>>)", "not access.writes"),
@@ -176,7 +176,7 @@ MUTANTS = [
     ("<<separate_turns(arena, buffer)>>", "pass"),
     ("if <<all(map(_is_idle, uses))>> and", "True"),
     # Live ranges, and ops in place
-    ("end = max(order.live_range_end(<<order.outermost(ops[-1], since), since>>)", "ops[-1], ops[-1]"),
+    ("return max(order.live_range_end(<<order.outermost(last, since), since>>)", "last, last"),
     ("may_split = may_split <<and can_be_split(root)>>", ""),
     ("if last <<and last.parent is old.definition.parent>>:", ""),
     ("if old is new <<or not _take_the_same_room(*elements)>>:", ""),

@@ -1,6 +1,7 @@
 """The roots of the buffer values of one function, and the accesses to each root."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from xdsl.ir import Block, Operation, SSAValue
@@ -84,9 +85,13 @@ class BufferFlow:
         is_forwarded = op in self.forwards_from and index >= self.forwards_from[op]
         return ops.requirements_of(op, operands_of(op)[index], is_forwarded)
 
-    def frees_anything(self) -> bool:
-        """Whether some op may free a buffer that this function can see."""
-        return any(access.frees for accesses in self.accesses.values() for access in accesses)
+    def all_accesses(self) -> Iterator[Access]:
+        return chain.from_iterable(self.accesses.values())
+
+    def frees(self) -> list[Access]:
+        """The accesses that may free a buffer which this function can see, in order."""
+        frees = (access for access in self.all_accesses() if access.frees)
+        return sorted(frees, key=lambda access: access.point)
 
     def add_root(self, value: SSAValue, root: Root) -> None:
         self.roots[value] = (*self.roots.get(value, ()), root)

@@ -8,7 +8,6 @@
 Either may be tiled, or be made of vectors.
 """
 
-from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -75,26 +74,24 @@ def nest_around(write: Access, buffers: FunctionBuffers) -> Nest | None:
     return found
 
 
-def first_uses_of_fills(buffers: FunctionBuffers) -> dict[Operation, Operation]:
-    """For each op or nest that fills a temporary, a later op that it need only precede."""
-    found = {}
-    for write in (access for each in buffers.flow.accesses.values() for access in each):
-        fill = buffers.timeline.overwriter(write)
-        if fill is None or _filled_with(write) is None:
-            continue
-        nest = None if fill is write.op else nest_around(write, buffers)
-        is_fill = fill is write.op or (nest is not None and nest.op is fill and not nest.is_copy)
-        if is_fill and (use := _next_use(fill, write, buffers)) is not None:
-            found[fill] = use
-    return {fill: use for fill, use in found.items() if use not in found}
-
-
-def all_fills(buffers: FunctionBuffers) -> Iterator[Operation]:
-    """The ops and the nests that only store one value, to whatever buffer."""
-    for write in (access for each in buffers.flow.accesses.values() for access in each):
+def all_fills(buffers: FunctionBuffers) -> dict[Operation, Access]:
+    """The ops and the nests that only store one value, to whatever buffer, with their writes."""
+    fills = {}
+    for write in buffers.flow.all_accesses():
         if write.writes and _filled_with(write) is not None:
             nest = nest_around(write, buffers)
-            yield write.op if nest is None or nest.is_copy else nest.op
+            fills[write.op if nest is None or nest.is_copy else nest.op] = write
+    return fills
+
+
+def first_uses_of_fills(buffers: FunctionBuffers) -> dict[Operation, Operation]:
+    """For each fill of a whole temporary, a later op that it need only precede."""
+    found = {}
+    for fill, write in all_fills(buffers).items():
+        is_whole = buffers.timeline.overwriter(write) is fill
+        if is_whole and (use := _next_use(fill, write, buffers)) is not None:
+            found[fill] = use
+    return {fill: use for fill, use in found.items() if use not in found}
 
 
 def _next_use(fill: Operation, write: Access, buffers: FunctionBuffers) -> Operation | None:

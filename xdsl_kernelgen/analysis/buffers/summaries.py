@@ -34,7 +34,7 @@ def summarise(flow: BufferFlow) -> CallSummary:
         results={index: _sources(flow, values) for index, values in flow.returned.items()},
         is_guard=bool(flow.guards),
         prints=bool(flow.prints),
-        frees=flow.frees_anything() or bool(flow.implicit_frees.in_order()),
+        frees=bool(flow.frees() or flow.implicit_frees.in_order()),
     )
 
 

@@ -78,9 +78,8 @@ class Timeline:
         self.flow, self.order = aliasing.flow, aliasing.flow.order
         self._index = AccessIndex(views)
         self._overwriters: dict[Access, Operation | None] = {}
-        for accesses in self.flow.accesses.values():
-            for access in accesses:
-                self._add(access)
+        for access in self.flow.all_accesses():
+            self._add(access)
 
     def _add(self, access: Access) -> None:
         keys: set[Hashable] = set()

@@ -16,12 +16,16 @@ from xdsl.ir import Operation
 from xdsl_kernelgen.analysis.buffers import Access, BufferAnalysis, FunctionBuffers, Root
 from xdsl_kernelgen.analysis.buffers.alignment import MALLOC_ALIGNMENT
 from xdsl_kernelgen.analysis.buffers.nests import first_uses_of_fills
-from xdsl_kernelgen.analysis.buffers.ops import defining_op
 from xdsl_kernelgen.analysis.order import Point
 from xdsl_kernelgen.analysis.sizes import symbols
 from xdsl_kernelgen.ir.sizes import element_size
 from xdsl_kernelgen.transforms.copy_cleanup.range_maximum import RangeMaximum
-from xdsl_kernelgen.transforms.utils.live_ranges import LiveRange, live_ranges, written_in_place
+from xdsl_kernelgen.transforms.utils.live_ranges import (
+    LiveRange,
+    anchor_of,
+    live_ranges,
+    written_in_place,
+)
 
 
 @dataclass(eq=False)
@@ -56,7 +60,6 @@ class LiveBytes:
 
     def __init__(self, buffers: FunctionBuffers, peaks: "CalleePeaks") -> None:
         self.buffers, self._peaks, self._order = buffers, peaks, buffers.order
-        self._of_access: dict[Access, _Counted] = {}
 
     @cached_property
     def peak(self) -> int:
@@ -69,7 +72,7 @@ class LiveBytes:
 
         `None` if it is in no arena.
         """
-        if not self.peak or (counted := self._of_access.get(host)) is None:
+        if (counted := self._of_access.get(host)) is None:
             return None
         gone = {each: self._of_access[each] for each in replaced if each in self._of_access}
         start, end = self._number(self._order.start[first]), self._number(last) + 1
@@ -77,10 +80,11 @@ class LiveBytes:
 
     def raises_peak(self, growth: Growth) -> bool:
         """Beyond the next multiple of the alignment, to which the heap rounds it anyway."""
+        limit = self.peak + -self.peak % MALLOC_ALIGNMENT
         changes = [*self._changes(growth)]
         for start, end, size in changes:
             self._totals.add(start, end, size)
-        is_higher = self._totals.maximum > self.peak + -self.peak % MALLOC_ALIGNMENT
+        is_higher = self._totals.maximum > limit
         for start, end, size in changes:
             self._totals.add(start, end, -size)
         return is_higher
@@ -114,12 +118,12 @@ class LiveBytes:
         return min(bisect_left(self._points, point), len(self._points) - 1)
 
     @cached_property
-    def _totals(self) -> RangeMaximum:
-        buffers, order = self.buffers, self._order
+    def _ranges(self) -> dict[LiveRange, _Counted]:
+        buffers = self.buffers
         first_uses = first_uses_of_fills(buffers)
         counted: dict[LiveRange, _Counted] = {}
         local: list[LiveRange] = []
-        for op in order.ops:
+        for op in self._order.ops:
             if not isinstance(op, memref.AllocOp) or op.parent is None:
                 continue
             root = buffers.roots_of(op.memref)[0]
@@ -128,17 +132,24 @@ class LiveBytes:
                 for live in live_ranges(buffers, root, may_split=True):
                     first, last = self._bounds(live, root, first_uses)
                     counted[live] = _Counted(self._number(first), self._number(last) + 1, size)
-                    self._of_access.update(dict.fromkeys(live.accesses, counted[live]))
                     if not root.is_forwarded:
                         local.append(live)
         for new, old in written_in_place(buffers, local, local).items():
             counted[new].replaces = counted[old], counted[old].end
             counted[old].end = counted[new].start
+        return counted
+
+    @cached_property
+    def _of_access(self) -> dict[Access, _Counted]:
+        return {access: each for live, each in self._ranges.items() for access in live.accesses}
+
+    @cached_property
+    def _totals(self) -> RangeMaximum:
         totals = RangeMaximum(len(self._points))
-        for each in counted.values():
+        for each in self._ranges.values():
             totals.add(each.start, each.end, each.size)
-        for call, peak in self._peaks.of_calls_in(buffers.function):
-            number = self._number(order.start[call])
+        for call, peak in self._peaks.of_calls_in(self.buffers.function):
+            number = self._number(self._order.start[call])
             totals.add(number, number + 1, peak)
         return totals
 
@@ -149,15 +160,10 @@ class LiveBytes:
     def _bounds(
         self, live: LiveRange, root: Root, first_uses: dict[Operation, Operation]
     ) -> tuple[Point, Point]:
-        order, since = self._order, live.definition
-        ops = [access.op for access in live.accesses] or [since]
-        if root.is_forwarded:  # It is live in all of the loops and branches that pass it on.
-            for op in map(defining_op, root.values):
-                while not order.ancestors(op, since):
-                    since = since.parent_op() or since
-        first = order.outermost(ops[0], since)
-        last = order.live_range_end(order.outermost(ops[-1], since), since)
-        return order.live_range_start(first_uses.get(first, first), since), last
+        order = self._order
+        since = anchor_of(root, order) if root.is_forwarded else live.definition
+        first = order.outermost(live.accesses[0].op if live.accesses else since, since)
+        return order.live_range_start(first_uses.get(first, first), since), live.end(since, order)
 
 
 class CalleePeaks:

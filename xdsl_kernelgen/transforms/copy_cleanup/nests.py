@@ -62,7 +62,7 @@ class Nests:
 
 def nests_in(buffers: FunctionBuffers) -> Iterator[Nest]:
     """Unlike `memref.copy`, a nest may copy between buffers that overlap. Those are left out."""
-    for write in (access for each in buffers.flow.accesses.values() for access in each):
+    for write in buffers.flow.all_accesses():
         if (nest := nest_around(write, buffers)) is None:
             continue
         captured = {value for value in Captures().of(nest.op) if is_buffer(value)}

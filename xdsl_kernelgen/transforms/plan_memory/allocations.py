@@ -99,8 +99,7 @@ class Allocations:
         for temporary in memory.temporaries.values():
             self.in_order += self._earlier_instances(temporary)
         self.in_order.sort(key=attrgetter("start"))
-        accesses = (access for each in flow.accesses.values() for access in each)
-        self._freeing = sorted((each for each in accesses if each.frees), key=attrgetter("point"))
+        self._freeing = flow.frees()
         implicit = map(self._order.start_of, flow.implicit_frees.in_order())
         self._free_points = sorted([*implicit, *(access.point for access in self._freeing)])
 

@@ -37,8 +37,7 @@ class Frees:
         self.roots_of: dict[Operation, list[Root]] = {}
         """For each op that may free something, what it may free."""
         self._of_root: dict[Root, list[Operation]] = {}
-        accesses = (access for each in buffers.flow.accesses.values() for access in each)
-        for access in sorted((each for each in accesses if each.frees), key=lambda a: a.point):
+        for access in buffers.flow.frees():
             for root in self._freed_by(access):
                 self.roots_of.setdefault(access.op, []).append(root)
                 self._of_root.setdefault(root, []).append(access.op)

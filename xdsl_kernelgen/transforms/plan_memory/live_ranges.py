@@ -17,16 +17,14 @@ class PlannedRange(LiveRange):
     temporary: Temporary
 
     def bounds(self) -> tuple[Point, Point]:
-        """What a loop touches is live in all of the loop, unless it is defined there."""
+        """Where it begins and ends."""
         temporary, order = self.temporary, self.temporary.memory.order
-        ops = [access.op for access in self.accesses] or [self.definition]
-        is_local = temporary.anchor is temporary.alloc
-        since = self.definition if is_local else temporary.anchor
-        if is_local:
-            start = order.live_range_start(ops[0], since)
+        if temporary.anchor is temporary.alloc:
+            first = self.accesses[0].op if self.accesses else self.definition
+            start = order.live_range_start(first, self.definition)
+            end = self.end(self.definition, order)
         else:
-            start = order.start[temporary.first_user]
-        end = max(order.live_range_end(order.outermost(ops[-1], since), since), order.end(since))
+            start, end = order.start[temporary.first_user], self.end(temporary.anchor, order)
         if (state := temporary.state) is not None:
             return min(start, state.start), max(end, state.end)
         return start, end

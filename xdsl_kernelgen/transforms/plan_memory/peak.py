@@ -63,7 +63,7 @@ class PeakBounds:
     ) -> None:
         self._allocations: dict[Operation, Allocations] = {}
         self.of_function: dict[Operation, CallBounds] = {}
-        will_be_freed = not any(each.buffers.flow.frees_anything() for each in memories.values())
+        will_be_freed = not any(each.buffers.flow.frees() for each in memories.values())
         for function, memory in memories.items():  # Callees come first.
             calls = filter(analysis.callee.get, analysis.call_graph.calls[function])
             of_call = {c: _at_call(c, self.of_function[analysis.callee[c]], memory) for c in calls}

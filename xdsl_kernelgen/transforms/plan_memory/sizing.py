@@ -51,8 +51,7 @@ class PlannedSizes:
 
     def shape_of(self, op: Operation, buffer: SSAValue[MemRefType]) -> tuple[Number, ...]:
         """Its sizes in the run of `op` at hand."""
-        axes = range(buffer.type.get_num_dims())
-        return tuple(symbols.as_size(self.sizes.at(op, buffer, axis)) for axis in axes)
+        return tuple(map(symbols.as_size, self.sizes.shape_at(op, buffer) or ()))
 
     def of_call(self, call: Operation, size: Number) -> Number | None:
         """For a size that the callee knows on entry."""

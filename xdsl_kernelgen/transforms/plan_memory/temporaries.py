@@ -11,7 +11,6 @@ from xdsl.ir import Attribute, Operation, Use
 
 from xdsl_kernelgen.analysis.buffers import FunctionBuffers, Requirement, Root
 from xdsl_kernelgen.analysis.buffers.alignment import MALLOC_ALIGNMENT, allocation_alignment
-from xdsl_kernelgen.analysis.buffers.ops import defining_op
 from xdsl_kernelgen.analysis.regions import can_capture
 from xdsl_kernelgen.analysis.sizes.polynomials import Maximum, Number, symbols_of, terms_of
 from xdsl_kernelgen.analysis.sizes.symbols import evaluated
@@ -26,6 +25,7 @@ from xdsl_kernelgen.transforms.plan_memory.passed_on import (
 )
 from xdsl_kernelgen.transforms.plan_memory.scopes import Scopes
 from xdsl_kernelgen.transforms.plan_memory.sizing import Bounds, PlannedSizes
+from xdsl_kernelgen.transforms.utils.live_ranges import anchor_of
 from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 _MAX_SIZE = 1 << 48
@@ -130,13 +130,7 @@ class Temporary:
 
     @cached_property
     def anchor(self) -> Operation:
-        """The allocation, or else the outermost branch or loop that passes the buffer on."""
-        anchor: Operation = self.alloc
-        if self.root.is_forwarded:
-            for op in map(defining_op, self.root.values):
-                while not self.memory.order.ancestors(op, anchor):
-                    anchor = anchor.parent_op() or anchor
-        return anchor
+        return anchor_of(self.root, self.memory.order)
 
     @cached_property
     def state(self) -> State | None:

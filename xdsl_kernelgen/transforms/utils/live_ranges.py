@@ -18,7 +18,9 @@ from xdsl.dialects.builtin import AnyFloat, IntegerType
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from xdsl_kernelgen.analysis.buffers import Access, FunctionBuffers, Root, StoredValue
+from xdsl_kernelgen.analysis.buffers.ops import defining_op
 from xdsl_kernelgen.analysis.buffers.stored_values import starts_a_value
+from xdsl_kernelgen.analysis.order import Order, Point
 from xdsl_kernelgen.ir.attributes import element_type
 from xdsl_kernelgen.transforms.utils.views import views_to_rebuild
 
@@ -36,6 +38,11 @@ class LiveRange:
     """The op or the loop nest that overwrites the buffer, or else the allocation."""
     accesses: list[Access] = field(default_factory=list)
 
+    def end(self, since: Operation, order: Order) -> Point:
+        """Where it dies. What a loop touches is live in all of it, unless `since` is there too."""
+        last = self.accesses[-1].op if self.accesses else self.definition
+        return max(order.live_range_end(order.outermost(last, since), since), order.end(since))
+
 
 LiveRangeT = TypeVar("LiveRangeT", bound=LiveRange)
 
@@ -44,6 +51,17 @@ def can_be_split(root: Root) -> bool:
     """Whether each use is through a chain of views that can be rebuilt on another buffer."""
     known = {next(iter(root.values))}
     return all(views_to_rebuild(value, known) is not None for value in root.values)
+
+
+def anchor_of(root: Root, order: Order) -> Operation:
+    """The allocation, or else the outermost branch or loop that passes the buffer on."""
+    assert root.op is not None
+    anchor = root.op
+    if root.is_forwarded:
+        for op in map(defining_op, root.values):
+            while not order.ancestors(op, anchor):
+                anchor = anchor.parent_op() or anchor
+    return anchor
 
 
 def live_ranges(buffers: FunctionBuffers, root: Root, may_split: bool) -> list[LiveRange]:
