@@ -260,6 +260,65 @@ def wide_for(n):
     return _function("(%x: f32, %n: index) -> f32", [*lines, f"return %r#{n // 2} : f32"])
 
 
+def twin_shift_registers(n):
+    """All values start equal, and each is told from the rest only after the one before it."""
+    half, types = n // 2, ", ".join(["f32"] * (n // 2 * 2))
+    carried = ", ".join(f"%{side}{i} = %x" for side in "ab" for i in range(half))
+    lines = [f"%r:{2 * half} = scf.for %i = %n to %n step %n iter_args({carried}) -> ({types}) {{"]
+    following = []
+    for side in "ab":
+        following += [f"%{side}", *(f"%{side}{i}" for i in range(half - 1))]
+        lines.append(f"%{side} = arith.negf %{side}{half - 1} : f32")
+    vector = f"vector<{2 * half}xf32>"
+    lines += [f"%all = vector.from_elements {', '.join(following)} : {vector}"]
+    lines += [f"vector.print %all : {vector}", f"scf.yield {', '.join(following)} : {types}", "}"]
+    return _function("(%x: f32, %n: index) -> f32", [*lines, "return %r#0 : f32"])
+
+
+def loops_in_a_row(n):
+    """Each `scf.while` hands two equal values, and one that never changes, to the next."""
+    three, values, lines = "f32, f32, f32", ["%x", "%x", "%y"], []
+    for i in range(n // 6):
+        lines += [
+            "%r{}:3 = scf.while (%a = {}, %b = {}, %k = {})".format(i, *values),
+            f": ({three}) -> ({three}) {{ %go = arith.cmpf olt, %b, %k : f32",
+            f"scf.condition(%go) %a, %b, %k : {three}",
+            "} do { ^bb0(%c: f32, %d: f32, %m: f32):",
+            "%e = arith.addf %c, %m : f32\n%f = arith.addf %d, %m : f32",
+            f"scf.yield %e, %f, %m : {three} }}",
+        ]
+        values = [f"%r{i}#{position}" for position in range(3)]
+    return _function(
+        f"(%x: f32, %y: f32) -> ({three})", [*lines, f"return {', '.join(values)} : {three}"]
+    )
+
+
+def outlined_nest(n):
+    """Each body runs the next `tf.While`. A constant, and two equal values, pass through them all."""
+    three = f"({_T}, {_T}, {_T})"
+    arguments, depth = f"(%a: {_T}, %b: {_T}, %k: {_T})", n // 6
+
+    def run(level, operands):
+        loop = f'"tf.While"({operands}) {{cond = @cond{level}, body = @body{level}}}'
+        return f"%r:3 = {loop} : {three} -> {three}"
+
+    functions = []
+    for level in range(depth):
+        less = f'%go = "tf.Less"(%b, %k) : ({_T}, {_T}) -> tensor<i1>'
+        adds = [f'%{v}1 = "tf.AddV2"(%{v}, %k) : ({_T}, {_T}) -> {_T}' for v in "ab"]
+        inner = [run(level + 1, "%a1, %b1, %k"), f"return %r#0, %r#1, %r#2 : {three[1:-1]}"]
+        rest = inner if level + 1 < depth else [f"return %a1, %b1, %k : {three[1:-1]}"]
+        functions += [
+            _function(
+                f"{arguments} -> tensor<i1>", [less, "return %go : tensor<i1>"], f"cond{level}"
+            ),
+            _function(f"{arguments} -> {three}", [*adds, *rest], f"body{level}"),
+        ]
+    lines = [f'%k = "tf.Const"() {{value = dense<1> : {_T}}} : () -> {_T}', run(0, "%x, %x, %k")]
+    main = _function(f"(%x: {_T}) -> {_T}", [*lines, f"return %r#0 : {_T}"])
+    return "".join(functions).replace("func.func ", "func.func private ") + main
+
+
 def loop_nests(n):
     functions = []
     for f in _nests(n, 200, 5):
@@ -439,6 +498,9 @@ WORST_CASES = [
     ("plan-memory", "thousands of loop nests on one scratch buffer", loop_nest_chain),
     ("plan-memory", "nests 200 deep", copy_nests),
     ("reduce-while", "one `scf.for`, each value feeding the next", wide_for),
+    ("reduce-while", "two equal shift registers in one loop", twin_shift_registers),
+    ("reduce-while", "thousands of `scf.while` in a row, with equal values", loops_in_a_row),
+    ("reduce-while", "thousands of `tf.While` inside each other", outlined_nest),
     ("tfl-reduce-while", "one loop, each value feeding the next", wide_loop),
     ("tfl-reduce-while", "nests 200 deep", loop_nests),
     ("tfl-reduce-while", "a chain of calls", loop_call_chain),

@@ -36,10 +36,15 @@ from xdsl_kernelgen.transforms.reduce_while import ReduceWhilePass
 LOOPS = {
     "basic_lstm": ([3], [2]),
     "beam_search": ([8], [6]),
+    "bilstm": ([6, 6, 5], [5, 5, 4]),
     "cond_in_loop": ([5], [3]),
     "custom_ops": ([5], [3]),
     "fused_lstm": ([5], [3]),
     "grows_from_empty": ([6], [5]),
+    "keras_lstm": ([6], [5]),
+    "keras_masked_lstm": ([8], [6]),
+    "lstm": ([6], [5]),
+    "lstm_flex": ([6], [5]),
     "nested": ([6, 5], [4, 3]),
     "returned_twice": ([7], [5]),
     "stateful": ([6], [4]),
@@ -47,7 +52,7 @@ LOOPS = {
     "unchanged_tensor": ([6], [4]),
     "variables": ([6], [4]),
 }
-"""The values of each loop, before and after, in the models that have dead ones to drop."""
+"""The values of each loop, before and after, in the models that have some to drop."""
 
 NO_KERNELS = {"custom_ops", "lstm_flex", *NEED_MORE_THAN_LITERT}
 

@@ -38,42 +38,48 @@ class Loops(Block):
         regions = [self.region([], self.computing(outputs)) for _ in range(2)]
         self.emit(self.branch, [condition], outputs, self.branch_attributes, regions)
 
-    def following(self, arguments):
+    def following(self, arguments, twins, counter=None):
+        """The next values of a loop. The counter goes up by one, and so does a twin of it."""
         self.fill(self.random.randint(0, 5))
-        return [a if self.random.random() < 0.25 else self.pick(INT) for a in arguments]
+        values = [a if self.random.random() < 0.25 else self.pick(INT) for a in arguments]
+        self.mirror(twins, arguments, values)
+        if counter is not None:
+            for position in next((pair for pair in twins if counter in pair), [counter]):
+                values[position] = self.compute(False, arguments[position], self.constant(1))
+        return values
 
     def verdict(self, count):
-        goes_on = self.less(count, self.constant(self.random.randint(1, MAX_TRIPS)))
+        goes_on = self.less(count, self.bound())
         self.fill(self.random.choice([0, 0, 1, 2]))
         return goes_on
 
-    def counted(self, values, place, count):
-        """`values`, with the next `count` at `place`."""
-        values.insert(place, self.compute(False, count, self.constant(1)))
-        return values
-
     def start(self):
-        """The first values of a loop, and the place of its counter among them."""
+        """The first values of a loop, its twins, and the place of its counter."""
         values = [self.pick(INT) for _ in self.some_types(0, 5)]
         counter = self.random.randint(0, len(values))
         values.insert(counter, self.constant(self.random.choice([0, 0, 0, 1, MAX_TRIPS])))
-        return values, counter
+        twins = self.twins([INT] * len(values))
+        self.start_alike(twins, values, counter)
+        return values, twins, counter
 
     def part(self, count, finish, terminator=None):
         arguments = self.program.arguments([INT] * count)
         return self.region(arguments, finish, MAX_TRIPS + 1, terminator)
 
-    def while_loop(self, name, attributes="", forwards=False):
-        values, counter = self.start()
+    def while_parts(self, forwards=False):
+        values, twins, counter = self.start()
 
         def cond(block, arguments):
             return [block.verdict(arguments[counter]), *arguments * forwards]
 
         def body(block, arguments):
-            others = block.following(arguments[:counter] + arguments[counter + 1 :])
-            return block.counted(others, counter, arguments[counter])
+            return block.following(arguments, twins, counter)
 
-        regions = [self.part(len(values), each) for each in (cond, body)]
+        return values, counter, cond, body
+
+    def while_loop(self, name, attributes="", forwards=False):
+        values, _, *parts = self.while_parts(forwards)
+        regions = [self.part(len(values), each) for each in parts]
         self.emit(name, values, [INT] * len(values), attributes, regions)
 
 
@@ -129,6 +135,26 @@ class TensorFlow(Loops):
         self.while_loop("tf.WhileRegion", "{is_stateless = false}", self.random.random() < 0.3)
 
 
+class TensorFlowFunctions(TensorFlow):
+    def arithmetic(self):
+        super().arithmetic()
+        if self.random.random() < 0.3:
+            self.emit("tf.Identity", [self.pick(INT)], [INT])
+
+    def loop(self):
+        """Now and then, another loop's functions run on other values."""
+        if pair := self.known([*self.program.loops], MAX_TRIPS + 1):
+            values = [self.pick(INT) for _ in pair[0].inputs]
+            values[self.program.loops[pair]] = self.constant(0)
+        else:
+            values, counter, *parts = self.while_parts()
+            pair = tuple(self.function([INT] * len(values), each, MAX_TRIPS + 1) for each in parts)
+            self.program.loops[pair] = counter
+        self.steps += sum(callee.steps for callee in pair) * (MAX_TRIPS + 1)
+        attributes = f"{{cond = @{pair[0].name}, body = @{pair[1].name}, is_stateless = false}}"
+        self.emit("tf.While", values, [INT] * len(values), attributes)
+
+
 class Scf(Loops):
     """`program` takes the tensors off its types."""
 
@@ -152,41 +178,64 @@ class Scf(Loops):
 class ScfWhile(Scf):
     def loop(self):
         """The second region gets other values than the first, and the loop's results are those."""
-        values, counter = self.start()
-        passed = self.random.randint(0, 4)
-        place = self.random.randint(0, passed)
+        values, twins, counter = self.start()
+        wanted = {counter, *(position for pair in twins for position in pair)}
+        passed = [*wanted, *[None] * self.random.randint(0, 3)]
+        self.random.shuffle(passed)
 
         def before(block, arguments):
             goes_on = block.verdict(arguments[counter])
-            forwarded = [block.pick(INT) for _ in range(passed)]
-            forwarded.insert(place, arguments[counter])
-            return [goes_on, *forwarded]
+            return [goes_on, *(block.pick(INT) if at is None else arguments[at] for at in passed)]
 
         def after(block, arguments):
-            others = block.following([block.pick(INT) for _ in values[1:]])
-            return block.counted(others, counter, arguments[place])
+            positions = range(len(values))
+            old = [
+                arguments[passed.index(at)] if at in wanted else block.pick(INT) for at in positions
+            ]
+            return block.following(old, twins, counter)
 
-        regions = [self.part(len(values), before, "scf.condition"), self.part(passed + 1, after)]
-        self.emit("scf.while", values, [INT] * (passed + 1), regions=regions)
+        regions = [self.part(len(values), before, "scf.condition"), self.part(len(passed), after)]
+        self.emit("scf.while", values, [INT] * len(passed), regions=regions)
 
 
 class ScfFor(Scf):
+    def values_and_body(self):
+        values = [self.pick(INT) for _ in self.some_types(0, 5)]
+        twins = self.twins([INT] * len(values))
+        self.start_alike(twins, values, None)
+        return values, lambda block, given: block.following(given[1:], twins)
+
     def loop(self):
         """The bound may come from any value, and so from one of an outer loop."""
-        values, bound = [self.pick(INT) for _ in self.some_types(0, 5)], self.constant(MAX_TRIPS)
+        (values, body), bound = self.values_and_body(), self.bound()
         if self.random.random() < 0.3:
             (bound,) = self.emit("arith.andi", [self.pick(INT), bound], [INT])
-        bounds = [self.constant(0), bound, self.constant(1)]
-        body = self.part(len(values) + 1, lambda block, given: block.following(given[1:]))
-        self.emit("scf.for", [*bounds, *values], [INT] * len(values), regions=[body])
+        operands = [self.constant(0), bound, self.constant(1), *values]
+        self.emit(
+            "scf.for", operands, [INT] * len(values), regions=[self.part(len(values) + 1, body)]
+        )
+
+
+class AffineFor(ScfFor):
+    def loop(self):
+        values, body = self.values_and_body()
+        arguments = self.program.arguments(["index", *[INT] * len(values)])
+        region = self.region(arguments, body, MAX_TRIPS + 1, "affine.yield")
+        trips = self.program.unless_it_slips(self.random.randint(0, MAX_TRIPS), range(MAX_TRIPS))
+        attributes = f"""{{lowerBoundMap = affine_map<() -> (0)>, step = 1 : index,
+            upperBoundMap = affine_map<() -> ({trips})>,
+            operandSegmentSizes = array<i32: 0, 0, {len(values)}>}}"""
+        self.emit("affine.for", values, [INT] * len(values), attributes, [region])
 
 
 KINDS = {
     "stablehlo.while": StableHlo,
     "mhlo.while": Mhlo,
     "tf.WhileRegion": TensorFlow,
+    "tf.While": TensorFlowFunctions,
     "scf.while": ScfWhile,
     "scf.for": ScfFor,
+    "affine.for": AffineFor,
 }
 
 
@@ -201,7 +250,7 @@ def program(random, kind, effects=True):
     block.fill(random.randint(0, 4))
     whole.add(block, "@main", arguments, [block.pick(INT) for _ in range(random.randint(1, 3))])
     text = "\n".join(whole.functions) + "\n"
-    return text.replace(INT, "i32").replace(BOOL, "i1") if kind.startswith("scf") else text
+    return text.replace(INT, "i32").replace(BOOL, "i1") if isinstance(block, Scf) else text
 
 
 def programs():

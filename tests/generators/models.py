@@ -152,10 +152,10 @@ class ModelBlock(Block):
         self.emit("tf.If", [fits, value, self.pick(INT)], [PAIR], attributes)
 
 
-def program(seed):
+def program(seed, has_twins=True):
     """The text of a model whose inputs have the types `INPUTS`."""
     random = Random(seed)
-    model = Program(random, exportable=True)
+    model = Program(random, exportable=True, has_twins=has_twins)
     arguments = model.arguments(INPUTS)
     block = ModelBlock(model, arguments, 0, MAX_STEPS)
     if model.effects:

@@ -1,5 +1,6 @@
 """Programs for `tfl-reduce-while`: loops that end, among calls, branches and effects."""
 
+from random import Random
 from typing import NamedTuple
 
 from hypothesis import strategies as st
@@ -67,12 +68,46 @@ class Block:
         """A value of that type, more often a recent one."""
         known = [value for value in self.values if value[1] == value_type]
         if known:
-            return self.random.choice(known[-4:] if self.random.random() < 0.4 else known)
+            value = self.random.choice(known[-4:] if self.random.random() < 0.4 else known)
+            return self.program.unless_it_slips(value, known)
         if value_type == HANDLE:
             return self.handle()
         if value_type == LIST:
             return self.concatenate(self.row(), self.row())
         return self.constant(self.random.randint(-3, 9))
+
+    def bound(self):
+        trips = range(1, MAX_TRIPS + 1)
+        return self.constant(self.program.unless_it_slips(self.random.choice(trips), trips))
+
+    def twins(self, types):
+        """Pairs of positions, whose values a loop is to start and to compute alike."""
+        if not self.program.has_twins:
+            return []
+        pairs = [(a, b) for b in range(len(types)) for a in range(b) if types[a] == types[b]]
+        return self.random.sample(pairs, min(len(pairs), self.random.choice([0, 1, 1, 2])))
+
+    def start_alike(self, twins, values, counter):
+        for pair in twins:
+            first, second = sorted(pair, key=lambda position: position != counter)
+            if self.random.random() < 0.85:
+                values[second] = values[first]
+
+    def mirror(self, twins, arguments, following):
+        """Computes the next value of each twin with a copy of the same code, or nearly the same."""
+        for pair in twins:
+            values = self.values
+            others = self.random.sample(values, min(len(values), 2))
+            state, made = self.random.getstate(), []
+            for position in pair:
+                self.random.setstate(state)
+                self.values = [*others, arguments[position], arguments[position]]
+                self.fill(self.random.randint(0, 2))
+                following[position] = self.pick(arguments[position][1])
+                made += self.values
+                self.program.slips = Random(self.program.count) if position == pair[0] else None
+            self.values = values + made[-3:]
+        return following
 
     def initial(self, value_type):
         """What a loop's value of that type starts as."""
@@ -222,10 +257,10 @@ class Block:
         carried = self.some_types(0, 5)
         counter = random.randint(0, len(carried))
         carried.insert(counter, INT)
+        twins = self.twins(carried)
 
         def cond(block, arguments):
-            bound = block.constant(random.randint(1, MAX_TRIPS))
-            verdict = block.emit("tfl.less", [arguments[counter], bound], [BOOL])
+            verdict = block.emit("tfl.less", [arguments[counter], block.bound()], [BOOL])
             block.fill(random.choice([0, 0, 1, 2]))
             if random.random() < 0.15:
                 return block.emit("tfl.logical_and", [*verdict, block.condition()], [BOOL])
@@ -234,7 +269,11 @@ class Block:
         def body(block, arguments):
             block.fill(random.randint(0, 5))
             following = [a if random.random() < 0.25 else block.pick(a[1]) for a in arguments]
-            following[counter] = block.binary("tfl.add", arguments[counter], block.constant(1))
+            block.mirror(twins, arguments, following)
+            for position in next((pair for pair in twins if counter in pair), [counter]):
+                following[position] = block.binary(
+                    "tfl.add", arguments[position], block.constant(1)
+                )
             return following
 
         parts = [cond, body]
@@ -242,21 +281,26 @@ class Block:
             pair = self.known([*program.loops], MAX_TRIPS + 1)
             if pair is None:
                 pair = tuple(self.function(carried, part, MAX_TRIPS + 1) for part in parts)
-                program.loops[pair[0], pair[1]] = counter
-            carried, counter = pair[0].inputs, program.loops[pair]
+                program.loops[pair[0], pair[1]] = counter, twins
+            carried, (counter, twins) = pair[0].inputs, program.loops[pair]
             parts = [lambda block, values, f=f: block.call_to(f, values) for f in pair]
         operands = [self.initial(value_type) for value_type in carried]
         operands[counter] = self.constant(random.choice([0, 0, 0, 1, MAX_TRIPS]))
+        self.start_alike(twins, operands, counter)
         regions = [self.region(program.arguments(carried), part, MAX_TRIPS + 1) for part in parts]
         return self.emit("tfl.while", operands, carried, regions=regions)
 
 
 class Program:
-    def __init__(self, random, exportable):
-        self.random, self.exportable = random, exportable
+    def __init__(self, random, exportable, has_twins=True):
+        self.random, self.exportable, self.has_twins = random, exportable, has_twins
         self.effects = random.choice([0, 0.3, 1.5])
         self.functions, self.callees, self.branches, self.loops = [], [], [], {}
-        self.count = 0
+        self.count, self.slips = 0, None
+
+    def unless_it_slips(self, value, others):
+        """While code is being mirrored, a choice now and then comes out differently."""
+        return self.slips.choice(others) if self.slips and self.slips.random() < 0.08 else value
 
     def fresh(self, prefix):
         self.count += 1

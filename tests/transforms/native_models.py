@@ -55,10 +55,10 @@ def is_right(outputs, values):
     return bool(values) and all(v is None or np.array_equal(v, found) for (_, found), v in pairs)
 
 
-def compare(seed, folder):
+def compare(seed, folder, has_twins=True):
     """Assert that no call goes wrong. Returns what the pass did, and the calls compared."""
     before, after = Path(folder, "before.tflite"), Path(folder, "after.tflite")
-    text = models.program(seed)
+    text = models.program(seed, has_twins)
     kg.write(kg.parse(text), before)
     module = kg.read(before)
     report = run_pass(ReduceWhilePass(), module)
@@ -80,6 +80,8 @@ def compare(seed, folder):
         programs=bool(compared),
         calls=compared,
         reduced=bool(compared and report.summary["loop_values_dropped"]),
+        merged=bool(compared and "merged" in report.as_text()),
+        invariant=bool(compared and "took out" in report.as_text()),
         guarded=bool(compared and "LiteRT" in report.as_text()),
     )
 

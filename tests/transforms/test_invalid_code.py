@@ -114,7 +114,8 @@ def test_a_call_of_such_a_function_may_write_its_arguments():
 def test_its_callees_keep_their_signatures():
     module = read(f"""
     func.func private @step(%a: index, %b: index) -> (index, index) {{
-      return %a, %b : index, index
+      %twice = arith.addi %a, %a : index
+      return %twice, %b : index, index
     }}
     func.func @loop(%n: index) -> index {{
       %r:2 = scf.for %i = %n to %n step %n iter_args(%a = %n, %b = %n) -> (index, index) {{

@@ -48,11 +48,21 @@ def inlined(text):
 each_form = pytest.mark.parametrize("form", [str, inlined], ids=["outlined", "inlined"])
 
 
+def shuffle(value, type):
+    """An op that keeps the shape, and is not sized late."""
+    if type == WORDS:
+        return (
+            f'%next = "tfl.gather"({value}, %pair) {{axis = 0 : i32}} : ({type}, {PAIR}) -> {type}'
+        )
+    return f'%next = "tfl.neg"({value}) : ({type}) -> {type}'
+
+
 def loop(start, type, step, loops=1):
     """It carries a counter, the live `%v`, and a dead log that grows. `step` defines `%next`."""
+    step = step or shuffle("%v", type)
     types = f"{INT}, {type}, {LIST}"
     head = f"^bb0(%a: {INT}, %b: {type}, %c: {LIST}):"
-    result = step.split()[-1] if step else type
+    result = step.split()[-1]
     whiles = "".join(
         f"""%r{n}:3 = "tfl.while"(%one, %x, %pair) ({{ {head}
           %go = func.call @cond(%a, %b, %c) : ({types}) -> {BOOL}
@@ -76,7 +86,7 @@ def loop(start, type, step, loops=1):
       {CONSTANTS}%j = "tfl.add"(%i, %one) {ADD} : ({INT}, {INT}) -> {INT}
       {step}
       %longer = "tfl.concatenation"(%log, %row) {JOIN} : ({LIST}, {ONE}) -> {LIST}
-      return %j, {"%next" if step else "%v"}, %longer : {INT}, {result}, {LIST}
+      return %j, %next, %longer : {INT}, {result}, {LIST}
     }}"""
 
 
@@ -113,7 +123,7 @@ def test_a_dead_log_stays_only_for_a_value_at_risk(form, start, type, step, harm
 
 @each_form
 def test_a_value_that_takes_the_place_of_an_earlier_one_is_at_risk(form):
-    text = loop(INT, INT, "").replace("return %j, %v,", "return %j, %i,")
+    text = loop(INT, INT, "").replace("return %j, %next,", "return %j, %i,")
     assert "overwrite #0 before it copies that to #1" in reduced(form(text))[1]
 
 
@@ -139,7 +149,8 @@ def test_a_dead_op_that_is_sized_late_stays_too(form):
 def test_so_does_one_in_a_function_that_the_body_calls():
     text = loop(WORDS, WORDS, f"%next = func.call @pass(%i, %v) : ({INT}, {WORDS}) -> {WORDS}")
     text += f"func.func private @pass(%i: {INT}, %v: {WORDS}) -> {WORDS} {{ {LATE}"
-    output, remarks = reduced(f"{text}\n return %v : {WORDS} }}")
+    text += f"\n{CONSTANTS}{shuffle('%v', WORDS)}"
+    output, remarks = reduced(f"{text}\n return %next : {WORDS} }}")
     assert "tfl.range" in output
     assert "LiteRT, which may otherwise fail to resize #1" in remarks
 
@@ -267,4 +278,4 @@ def test_a_written_model_gives_the_same_outputs(path):
 @pytest.mark.parametrize("seed", [9, 51, 54, 112, 120, 151, 167, 197, 982])
 def test_generated_models(seed, tmp_path):
     """Without the rule on modes, the pass breaks all but the last, which takes it two rounds."""
-    assert native_models.compare(seed, tmp_path)["calls"]
+    assert native_models.compare(seed, tmp_path, has_twins=False)["calls"]

@@ -394,6 +394,8 @@ def test_a_fill_moves_down_to_its_first_use(fill):
         f"new z ; fill z ; func.call @other(%z) : ({M}) -> () ; fill z ; func.call @none() : () -> () ; mix z y",
         "new z ; scf.if %p { ; fill z ; mix x y ; } ; mix z y",
         "new z ; fill z ; mix x y ; fill z ; mix z y",
+        f"new z a ; %e = arith.select %p, %z, %a : {M} ; fill e ; mix a y ; mix z y",
+        f"new z a ; %e = arith.select %p, %a, %z : {M} ; fill e ; mix a y ; mix z y",
     ],
 )
 def test_a_fill_stays_where_something_might_notice(sketch):

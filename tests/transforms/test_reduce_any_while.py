@@ -49,7 +49,9 @@ def hlo_loop(inside="", attributes="", type="!t", returned="%r#2", callees=""):
       }} do {{
         {inside}
         %next = stablehlo.add %i, %x : !t
-        stablehlo.return %next, %junk, %keep : !t, {type}, !t
+        %other = "stablehlo.optimization_barrier"(%junk) : ({type}) -> {type}
+        %negated = stablehlo.negate %keep : !t
+        stablehlo.return %next, %other, %negated : !t, {type}, !t
       }}
       return {returned} : !t
     }}
@@ -242,25 +244,37 @@ def test_a_loop_of_the_users_own():
           %r:2 = "my.repeat"(%n, %x, %x) <{operandSegmentSizes = array<i32: 1, 2>}> ({
           ^bb0(%junk: f32, %keep: f32):
             %more = arith.mulf %junk, %keep : f32
-            "my.next"(%more, %keep) : (f32, f32) -> ()
+            %negated = arith.negf %keep : f32
+            "my.next"(%more, %negated) : (f32, f32) -> ()
           }) : (index, f32, f32) -> (f32, f32)
           return %r#1 : f32
         }""",
         ctx=ctx,
     )
     loop = only(module, "my.repeat")
-    assert (len(loop.counts), len(loop.values), len(loop.body.block.ops)) == (1, 1, 1)
+    assert (len(loop.counts), len(loop.values), len(loop.body.block.ops)) == (1, 1, 2)
     assert "loop reduced from 2 values to 1: dropped #0" in remarks
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_generated_programs_mean_the_same(kind):
-    assert native_loops.changed_share(kind, range(25)) > 0.5
+    assert native_loops.compare_in_checker(kind, range(25))["changed"] > 12
+
+
+@pytest.mark.slow
+def test_so_do_those_with_a_loop_of_the_users_own():
+    assert native_loops.compare_as_a_loop_of_the_users(range(25))["changed"] > 12
 
 
 @pytest.mark.native
 @pytest.mark.parametrize("kind", ["scf.for", "scf.while"])
+def test_no_more_values_are_left_than_by_mlir(kind):
+    assert native_loops.compare_with_mlirs_passes(kind, range(25))["programs"] > 12
+
+
+@pytest.mark.native
+@pytest.mark.parametrize("kind", ["scf.for", "scf.while", "affine.for"])
 def test_generated_programs_under_mlir_runner(kind):
     native_loops.compare_in_mlir_runner(kind, range(40))
 

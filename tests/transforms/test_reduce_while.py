@@ -9,11 +9,18 @@ from tests.support import data_files, llvm, run, shared
 from xdsl_kernelgen import parse, to_text
 from xdsl_kernelgen.ir.walk import walk
 from xdsl_kernelgen.transforms.reduce_while import ReduceWhilePass
-from xdsl_kernelgen.transforms.reduce_while.liveness.solver import MAX_PATHS
+from xdsl_kernelgen.transforms.reduce_while.functions import MAX_PATHS
 
 T, B = "tensor<i32>", "tensor<i1>"
 
-CORPUS = {"cond_in_loop": ([5], [3]), "nested": ([6, 5], [4, 3]), "variables": ([6], [4])}
+CORPUS = {
+    "bilstm": ([6, 6, 5], [5, 5, 4]),
+    "lstm": ([6], [5]),
+    "lstm_flex": ([6], [5]),
+    "cond_in_loop": ([5], [3]),
+    "nested": ([6, 5], [4, 3]),
+    "variables": ([6], [4]),
+}
 
 
 def sizes(module):
@@ -60,8 +67,12 @@ def loop(result, operands="%x, %x, %x", body="body"):
 
 
 def step(name, lines, results="%i, %a, %b", visibility="private"):
-    """A function that fits as the body of `loop`."""
+    """A function that fits as the body of `loop`. Those that are one change each value in its way."""
     header = f"func.func {visibility} @{name}(%i: {T}, %a: {T}, %b: {T}) -> ({T}, {T}, {T})"
+    if name in ("body", "f0"):
+        for op, result in zip(("abs", "neg", "square"), results.split(", "), strict=True):
+            lines += f'\n%{op} = "tfl.{op}"({result}) : ({T}) -> {T}'
+        results = "%abs, %neg, %square"
     return f"{header} {{\n{lines}\nreturn {results} : {T}, {T}, {T}\n}}\n"
 
 
@@ -156,7 +167,8 @@ def test_values_that_feed_each_other(returned, kept):
       return %go : {B}
     }}
     func.func private @body({arguments}) -> ({types}) {{
-      return %v0, {listed("%v{}", count - 1)} : {types}
+      %next = "tfl.abs"(%v0) : ({T}) -> {T}
+      return %next, {listed("%v{}", count - 1)} : {types}
     }}
     """
     wide = outlined_loop("%r", ", ".join(["%x"] * count), "cond", "body", [T] * count)
@@ -176,8 +188,9 @@ def test_a_dead_value_goes_from_a_deep_nest():
         }}, {{
         ^bb0(%i{level}: {T}, %d{level}: {T}):
         """
+    text += f'%next = "tfl.abs"(%i{depth - 1}) : ({T}) -> {T}\n'
     for level in reversed(range(depth)):
-        inner = f"%r{level + 1}#0, %r{level + 1}#1" if level + 1 < depth else "%x, %x"
+        inner = f"%r{level + 1}#0, %r{level + 1}#1" if level + 1 < depth else "%next, %x"
         text += f'"tfl.yield"({inner}) : ({T}, {T}) -> ()\n}}) : ({T}, {T}) -> ({T}, {T})\n'
     assert sizes(reduce(entry("main", text, "%r0#0"))[0]) == [1] * depth
 

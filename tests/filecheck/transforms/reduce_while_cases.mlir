@@ -209,7 +209,8 @@ func.func @nested_capture() -> (tensor<i32>) {
       %s = "tfl.add"(%nb1, %ob2) {fused_activation_function = "NONE"} : (tensor<i32>, tensor<i32>) -> tensor<i32>
       "tfl.yield"(%j, %s) : (tensor<i32>, tensor<i32>) -> ()
     }) : (tensor<i32>, tensor<i32>) -> (tensor<i32>, tensor<i32>)
-    "tfl.yield"(%i, %w#1, %ob2) : (tensor<i32>, tensor<i32>, tensor<i32>) -> ()
+    %step = "tfl.neg"(%ob2) : (tensor<i32>) -> tensor<i32>
+    "tfl.yield"(%i, %w#1, %step) : (tensor<i32>, tensor<i32>, tensor<i32>) -> ()
   }) : (tensor<i32>, tensor<i32>, tensor<i32>) -> (tensor<i32>, tensor<i32>, tensor<i32>)
   "func.return"(%r#1) : (tensor<i32>) -> ()
 }

@@ -376,7 +376,8 @@ func.func private @cond(%i: !t, %a: !t, %b: !t) -> !b {
 }
 func.func private @body(%i: !t, %a: !t, %b: !t) -> (!t, !t, !t) {
   %next = "tfl.square"(%i) : (!t) -> !t
-  %a2 = func.call @pick(%a, %i) : (!t, !t) -> !t
+  %picked = func.call @pick(%a, %i) : (!t, !t) -> !t
+  %a2 = "tfl.neg"(%picked) : (!t) -> !t
   %b2 = tfl.floor_div %b, %i : !t
   return %next, %a2, %b2 : !t, !t, !t
 }

@@ -126,6 +126,9 @@ class IfRegionOp(IRDLOperation):
         verify_branches(self, YieldOp.name)
 
 
+IDENTITIES = "tf.Identity", "tf.IdentityN"
+"""These return their operands."""
+
 _SHARE_STATE = """ReadVariableOp AssignVariableOp AssignAddVariableOp AssignSubVariableOp Assert
 PrintV2"""
 

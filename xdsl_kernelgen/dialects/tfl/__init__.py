@@ -21,7 +21,7 @@ from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove, RecursivelySpeculatable, RecursiveMemoryEffect
 
 from xdsl_kernelgen.dialects.shared.tensorflow import Wrapper, verify_branches, verify_loop
-from xdsl_kernelgen.dialects.tfl.names import IMPURE_OPS, PURE_OPS
+from xdsl_kernelgen.dialects.tfl.names import IMPURE_OPS, PURE_OPS, STATE_OPERANDS
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.edits import OpT, build
 from xdsl_kernelgen.ir.opaque import OpaqueType, opaque_classes
@@ -34,6 +34,9 @@ from xdsl_kernelgen.opdefs.syntax.parts import required_attr
 from xdsl_kernelgen.opdefs.traits.checks import VerifiedByTypes
 from xdsl_kernelgen.opdefs.traits.effects import CONSTANT, PURE, STATEFUL, SharesState
 from xdsl_kernelgen.opdefs.traits.regions import WHILE, Branches
+
+VARIABLE = "tfl.is_variable"
+"""Marks a constant that stands for a variable tensor. Its value means nothing."""
 
 
 class _BinarySyntax(Syntax):
@@ -230,6 +233,12 @@ class NoValueOp(IRDLOperation):
         super().__init__(result_types=[NoneType()], properties={"value": UnitAttr()})
 
 
+def written_by(op: Operation) -> list[SSAValue]:
+    """The operands that LiteRT's kernel for `op` writes into."""
+    positions = (1, 4) if op.name == "tfl.basic_lstm" else STATE_OPERANDS.get(op.name, ())
+    return [op.operands[index] for index in positions if index < len(op.operands)]
+
+
 def only_call(region: Region) -> func.CallOp | None:
     """The call in a region that does nothing but call a function and yield its results."""
     call = region.first_block.first_op if region.first_block else None
@@ -238,8 +247,8 @@ def only_call(region: Region) -> func.CallOp | None:
     return call if tuple(end.operands) == tuple(call.results) else None
 
 
-def outlined_calls(op: WhileOp | IfOp) -> tuple[func.CallOp, func.CallOp] | None:
-    """The calls in the two regions of `op`, if it has the form that a `.tflite` file can hold.
+def outlined_calls(op: Operation) -> tuple[func.CallOp, func.CallOp] | None:
+    """The calls in the two regions of a loop or a branch, if a `.tflite` file can hold its form.
 
     There each region is one call. A loop's calls take the loop's values, in order, and the
     calls of two branches take the same operands.
@@ -251,7 +260,7 @@ def outlined_calls(op: WhileOp | IfOp) -> tuple[func.CallOp, func.CallOp] | None
         fits = tuple(first.operands) == tuple(second.operands)
     else:
         passed = tuple(first.operands), tuple(second.operands)
-        fits = passed == (op.cond.block.args, op.body.block.args)
+        fits = passed == tuple(region.block.args for region in op.regions)
     return (first, second) if fits else None
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from xdsl.dialects.builtin import AnyFloat, IntegerAttr, IntegerType, TensorType, UnitAttr, i32, i64
 from xdsl.ir import Attribute, Operation
 
+from xdsl_kernelgen.dialects.tfl import VARIABLE
 from xdsl_kernelgen.formats.mlir.attribute_writer import attribute_text, quote
 from xdsl_kernelgen.formats.mlir.lexer import unescape
 from xdsl_kernelgen.formats.tflite import tensor_data, types
@@ -16,9 +17,6 @@ from xdsl_kernelgen.formats.tflite.schema import ModelError, Table, items, names
 from xdsl_kernelgen.formats.tflite.types import DType
 from xdsl_kernelgen.ir.elements import attribute_type
 from xdsl_kernelgen.ir.opaque import OpaqueAttr
-
-VARIABLE = "tfl.is_variable"
-"""Marks a constant that stands for a variable tensor. Its value means nothing."""
 
 STORAGE = "tfl.storage_type"
 """Marks a quantized constant of 64 bits. MLIR's quantized types have 32 at most."""

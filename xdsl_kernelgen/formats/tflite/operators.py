@@ -4,6 +4,7 @@ from functools import cache
 
 from xdsl.ir import SSAValue
 
+from xdsl_kernelgen.dialects.tfl.names import STATE_OPERANDS
 from xdsl_kernelgen.formats.tflite.schema import Table, names_of, schema
 
 Code = schema.BuiltinOperator
@@ -32,16 +33,6 @@ OPERAND_COUNTS = {
 }
 """An operator may leave out its last inputs, where the op has `none`."""
 
-_STATE_OPERANDS = {
-    "tfl.bidirectional_sequence_lstm": (35, 36, 37, 38),
-    "tfl.bidirectional_sequence_rnn": (4, 8),
-    "tfl.lstm": (18, 19),
-    "tfl.rnn": (4,),
-    "tfl.svdf": (4,),
-    "tfl.unidirectional_sequence_lstm": (18, 19),
-    "tfl.unidirectional_sequence_rnn": (4,),
-}
-
 WEIGHTED = frozenset(
     f"tfl.{name}"
     for name in "conv_2d depthwise_conv_2d fully_connected prelu transpose_conv".split()
@@ -60,7 +51,7 @@ INTERMEDIATES = [
 
 def is_state(value: SSAValue) -> bool:
     """Whether an op keeps its state in `value`, which must then be a variable tensor."""
-    return any(use.index in _STATE_OPERANDS.get(use.operation.name, ()) for use in value.uses)
+    return any(use.index in STATE_OPERANDS.get(use.operation.name, ()) for use in value.uses)
 
 
 def builtin_code(code: Table) -> int:

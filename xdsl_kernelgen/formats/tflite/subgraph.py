@@ -14,7 +14,7 @@ from xdsl_kernelgen.formats.tflite.draft import NEW, Draft, errors_at
 from xdsl_kernelgen.formats.tflite.importer import IMPLIED, ImportedFrom
 from xdsl_kernelgen.formats.tflite.numbering import options_of
 from xdsl_kernelgen.formats.tflite.operators import Code
-from xdsl_kernelgen.formats.tflite.schema import ModelError, Table, items, schema
+from xdsl_kernelgen.formats.tflite.schema import ModelError, Table, clone, items, schema
 from xdsl_kernelgen.formats.tflite.versions import version_of
 from xdsl_kernelgen.ir.attributes import int_attr
 from xdsl_kernelgen.ir.locations import debug_location
@@ -85,6 +85,9 @@ class SubgraphExporter:
             number = -1
         elif source and self._is_unchanged(value) and self._is_unchanged(constant or value):
             number = source.number
+        elif constant and (tensor := self._tensor_elsewhere(constant)) is not None:
+            number = len(self.tensors)
+            self.tensors.append(clone(tensor))
         else:
             self.draft.refuse_loss()
             number = self._add_tensor(value.type, _name_of(value) or default_name, value)
@@ -95,6 +98,16 @@ class SubgraphExporter:
                 self._fill_constant(constant, self.tensors[number])
         self.numbers[value] = number
         return number
+
+    def _tensor_elsewhere(self, constant: Operation) -> Table | None:
+        """That of a constant which was copied from another subgraph. The two share one buffer."""
+        (value,) = constant.results
+        source, of_op = self.draft.imported.get(value), self.draft.imported.get(constant)
+        if source is None or of_op is None or source.number == IMPLIED:
+            return None
+        if not source.is_unchanged(value) or not of_op.is_unchanged(constant):
+            return None
+        return self.draft.source.model.subgraphs[source.subgraph].tensors[source.number]
 
     def _add_tensor(self, tensor_type: Attribute, name: str, value: SSAValue | None = None) -> int:
         tensor = types.tensor_of(tensor_type)
@@ -108,7 +121,7 @@ class SubgraphExporter:
         if op.name == "tfl.external_const":
             tensor.externalBuffer = constants.add_external_buffer(self.draft.model, op)
             return
-        tensor.isVariable |= constants.VARIABLE in op.attributes
+        tensor.isVariable |= tfl.VARIABLE in op.attributes
         if op in self.draft.translated:
             content = self.draft.translated[op].content
         else:

@@ -1,19 +1,20 @@
-"""Trims the attributes that have an entry for each operand or result, when some of those go.
+"""Reads and trims the attributes that have an entry for each operand or result.
 
 If the second of three values goes, `T = [i8, i16, i32]` becomes `T = [i8, i32]`.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import accumulate, compress, pairwise
 from typing import Any
 
 from xdsl.dialects import builtin
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, IntegerAttr, StringAttr
-from xdsl.ir import Attribute, Operation, TypeAttribute
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue, TypeAttribute
 
 from xdsl_kernelgen.dialects import tf
+from xdsl_kernelgen.formats.mlir.attribute_writer import attribute_text
 from xdsl_kernelgen.ir.attributes import SEGMENTS, array_ints, int_array
 from xdsl_kernelgen.ir.opaque import OpaqueAttr
 from xdsl_kernelgen.transforms.utils.refusal import Refusal
@@ -60,6 +61,54 @@ def trim_attributes(op: Operation, inputs: Mask, outputs: Mask) -> None:
                     holder[name] = new
 
 
+class ValueAttributes:
+    """What the attributes of an op say about one of its results, or a function's about an argument.
+
+    That is a set of names with their texts, such as `{("mhlo.sharding", "{replicated}")}`.
+    """
+
+    def __init__(self, are_ignored: bool) -> None:
+        self._are_ignored = are_ignored
+        self._of_owner: dict[Operation | Block, list[set[tuple[str, str]]]] = {}
+
+    def of(self, value: SSAValue) -> frozenset[tuple[str, str]]:
+        if self._are_ignored or not isinstance(value, OpResult | BlockArgument):
+            return frozenset()
+        if (owner := value.owner) not in self._of_owner:
+            if isinstance(owner, Operation):
+                attributes, count = owner.properties | owner.attributes, len(owner.results)
+                listed = attributes.get("res_attrs")
+            else:
+                attributes, count, op = {}, len(owner.args), owner.parent_op()
+                listed = op.get_attr_or_prop("arg_attrs") if op else None
+            found = self._of_owner[owner] = [set() for _ in range(count)]
+            for name, texts in _shardings_in(attributes, count):
+                for entries, text in zip(found, texts, strict=False):
+                    entries.add((name, text))
+            own_entries = listed.data if isinstance(listed, ArrayAttr) else ()
+            for entries, own in zip(reversed(found), reversed(own_entries), strict=False):
+                entries.update(_entries_of(own))
+        return frozenset(self._of_owner[owner][value.index])
+
+
+def _shardings_in(
+    attributes: Mapping[str, Attribute], count: int
+) -> Iterator[tuple[str, list[str]]]:
+    for name, attr in attributes.items():
+        if isinstance(attr, DictionaryAttr):
+            yield from _shardings_in(attr.data, count)
+        elif name in _SHARDINGS and isinstance(attr, StringAttr | OpaqueAttr):
+            yield name, _listed_shardings(attr.data) or [attr.data] * count
+
+
+def _entries_of(attributes: Attribute) -> Iterator[tuple[str, str]]:
+    """A sharding is spelt as in a list of them. The name of a value says nothing about it."""
+    for name, attr in attributes.data.items() if isinstance(attributes, DictionaryAttr) else ():
+        if name != "tf._user_specified_name":
+            text = attr.data if isinstance(attr, StringAttr) else attribute_text(attr)
+            yield name, text.removeprefix("#sdy.sharding")
+
+
 def _trimmed(
     op: Operation, name: str, attr: Attribute, inputs: Mask, outputs: Mask
 ) -> Attribute | None:
@@ -101,16 +150,23 @@ def _kept(entries: Sequence[Any], mask: Mask) -> list[Any]:
 
 
 def _sharding(text: str, outputs: Mask) -> str:
+    if (listed := _listed_shardings(text)) is None:
+        if not text.startswith("{"):
+            raise Refusal("it is not a sharding of XLA or Shardy")
+        return text if any(outputs) else ""
+    kept = _kept(listed, outputs)
+    if _SHARDY.fullmatch(text):
+        return f"#sdy.sharding_per_value<[{', '.join(kept)}]>" if kept else ""
+    return f"{{{', '.join(kept)}}}" if len(kept) > 1 else "".join(kept)
+
+
+def _listed_shardings(text: str) -> list[str] | None:
     """XLA lists a sharding for each result in braces, or has one for all. Shardy always lists."""
     if shardy := _SHARDY.fullmatch(text):
-        kept = _kept(_split(shardy[1]), outputs)
-        return f"#sdy.sharding_per_value<[{', '.join(kept)}]>" if kept else ""
+        return _split(shardy[1])
     if re.match(r"\{\s*(\{|/\*)", text):
-        kept = _kept(_split(re.sub(r"/\*index=\d+\*/", "", text)[1:-1]), outputs)
-        return f"{{{', '.join(kept)}}}" if len(kept) > 1 else "".join(kept)
-    if not text.startswith("{"):
-        raise Refusal("it is not a sharding of XLA or Shardy")
-    return text if any(outputs) else ""
+        return _split(re.sub(r"/\*index=\d+\*/", "", text)[1:-1])
+    return None
 
 
 def _split(text: str) -> list[str]:

@@ -1,6 +1,7 @@
 """Makes the planned edits."""
 
 from itertools import compress
+from typing import Any
 
 from xdsl.dialects import builtin
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, StringAttr, SymbolRefAttr
@@ -11,18 +12,22 @@ from xdsl_kernelgen.ir.attributes import holder_of
 from xdsl_kernelgen.ir.edits import keep_arguments, keep_results
 from xdsl_kernelgen.ir.module import origins
 from xdsl_kernelgen.transforms.reduce_while.attributes import trim_attributes
-from xdsl_kernelgen.transforms.reduce_while.liveness.functions import Function
+from xdsl_kernelgen.transforms.reduce_while.functions import Function
 from xdsl_kernelgen.transforms.reduce_while.plan import FunctionEdits, Trim
 
 
-def apply_edits(edits: FunctionEdits, copies: dict[Operation, Operation]) -> None:
+def apply_edits(edits: FunctionEdits, copies: dict[Any, Any]) -> None:
     """To edit a copy of the function, pass the result of `copy_function`. Otherwise pass `{}`."""
     for op in edits.dead:
         erase(copies.get(op, op))
     for trim in edits.trims:
         _trim(trim._replace(op=copies.get(trim.op, trim.op)))
     for op, attribute, name in edits.redirects:
-        holder_of(copies.get(op, op), attribute)[attribute] = SymbolRefAttr(name)
+        redirect(copies.get(op, op), attribute, name)
+
+
+def redirect(call: Operation, attribute: str, callee: str) -> None:
+    holder_of(call, attribute)[attribute] = SymbolRefAttr(callee)
 
 
 def erase(op: Operation) -> None:
@@ -47,8 +52,8 @@ def _trim(trim: Trim) -> None:
     trim_attributes(op, inputs, outputs)
 
 
-def copy_function(function: Function, name: str) -> dict[Operation, Operation]:
-    """Add a private copy of the function to its module, and return the copy of each op."""
+def copy_function(function: Function, name: str) -> dict[Any, Any]:
+    """Add a private copy of the function to its module, and map each op, block and value to it."""
     # xDSL's `clone` takes quadratic time in the number of arguments, and adds default properties.
     values: dict[SSAValue, SSAValue] = {}
     blocks: dict[Block | None, Block] = {}
@@ -69,12 +74,12 @@ def copy_function(function: Function, name: str) -> dict[Operation, Operation]:
         copy.operands = [values[operand] for operand in op.operands]
         copy.successors = [blocks[successor] for successor in op.successors]
     known = origins(function.op)  # In a `.tflite` model, a copy comes from the same operator.
-    known.update({new: known[old] for old, new in values.items() if old in known})
-    known.update({new: known[old] for old, new in copies.items() if old in known})
+    everything: dict[Any, Any] = {**copies, **blocks, **values}
+    known.update({new: known[old] for old, new in everything.items() if old in known})
     _make_private(copies[function.op], name)
     assert function.op.parent is not None
     function.op.parent.add_op(copies[function.op])
-    return copies
+    return everything
 
 
 def _make_private(op: Operation, name: str) -> None:

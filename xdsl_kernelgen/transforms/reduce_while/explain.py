@@ -1,15 +1,17 @@
-"""The remark for each loop: what went, and what needs the values that stay."""
+"""The remark for each loop: what went and why, and what needs the values that stay."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.diagnostics import Position
 from xdsl_kernelgen.ir.locations import name_of, position_of
 from xdsl_kernelgen.remarks import Remark, Report
-from xdsl_kernelgen.transforms.reduce_while.liveness.functions import Function
+from xdsl_kernelgen.transforms.reduce_while.functions import Function
 from xdsl_kernelgen.transforms.reduce_while.liveness.reasons import LiveReason, Why
+from xdsl_kernelgen.transforms.reduce_while.numbering.replacements import Finding
+from xdsl_kernelgen.transforms.reduce_while.numbering.substitute import Specialisation
 from xdsl_kernelgen.transforms.reduce_while.plan import FunctionEdits
 
 _SHOWN = 4
@@ -31,6 +33,8 @@ class _Outcome:
     removal: str = ""
     """Why the loop went, if it did."""
     in_copy: str = ""
+    findings: Mapping[int, Finding] = field(default_factory=dict)
+    """The values that never change or equal another, with their numbers in the input."""
 
 
 class LoopHistory:
@@ -69,6 +73,21 @@ class LoopHistory:
                 outcomes.append(replace(old, kept=kept, reason=context.reasons[node[loop]]))
             self._outcomes[copies.get(loop, loop)] = outcomes
 
+    def record_findings(self, edits: Specialisation, copies: Mapping[Operation, Operation]) -> None:
+        function = edits.function
+        for loop in filter(function.is_loop, function.structures):
+            outcomes = [*self._so_far(function, loop)]
+            for index, found in enumerate(edits.substitution.findings.get(loop, ())):
+                numbers, findings = [*outcomes[index].kept], dict(outcomes[index].findings)
+                for position, (other, obstacle) in found.items():
+                    equals = None if other is None else numbers[other]
+                    findings[numbers[position]] = Finding(equals, obstacle)
+                outcomes[index] = replace(outcomes[index], findings=findings)
+            if copies:
+                in_copy = f" in the copy @{edits.copy_name}"
+                outcomes = [replace(each, in_copy=in_copy) for each in outcomes]
+            self._outcomes[copies.get(loop, loop)] = outcomes
+
     def record_removal(self, function: Function) -> None:
         removal = f"nothing needs {function.name} any more"
         for loop in filter(function.is_loop, function.structures):
@@ -99,9 +118,43 @@ class LoopHistory:
         report.summary["loops_removed"] = sum(1 for outcome in outcomes if outcome.removal)
 
 
+def _listed(items: Sequence[str]) -> str:
+    text = ", ".join(items[:_SHOWN])
+    return f"{text} and {len(items) - _SHOWN} more" if len(items) > _SHOWN else text
+
+
 def _numbers(numbers: Sequence[int]) -> str:
-    text = ", ".join(f"#{number}" for number in numbers[:_SHOWN])
-    return f"{text} and {len(numbers) - _SHOWN} more" if len(numbers) > _SHOWN else text
+    return _listed([f"#{number}" for number in numbers])
+
+
+def _never_change(numbers: Sequence[int]) -> str:
+    return "never changes" if len(numbers) == 1 else "never change"
+
+
+def _what_went(outcome: _Outcome) -> list[str]:
+    gone = [number for number in range(outcome.count) if number not in outcome.kept]
+    findings = {number: outcome.findings[number] for number in gone if number in outcome.findings}
+    clauses = []
+    if dead := [number for number in gone if number not in findings]:
+        clauses.append(f"dropped {_numbers(dead)}")
+    if merged := [f"#{n} into #{f.equals}" for n, f in findings.items() if f.equals is not None]:
+        clauses.append(f"merged {_listed(merged)}")
+    if same := [number for number, finding in findings.items() if finding.equals is None]:
+        clauses.append(f"took out {_numbers(same)}, which {_never_change(same)}")
+    return clauses
+
+
+def _obstacles(outcome: _Outcome) -> list[str]:
+    groups: dict[Finding, list[int]] = {}
+    for number, finding in sorted(outcome.findings.items()):
+        if finding.obstacle and number in outcome.kept:
+            groups.setdefault(finding, []).append(number)
+    clauses = []
+    for (other, obstacle), numbers in [*groups.items()][:_SHOWN]:
+        verb = "equals" if len(numbers) == 1 else "equal"
+        fact = _never_change(numbers) if other is None else f"{verb} #{other}"
+        clauses.append(f"{_numbers(numbers)} {fact}, but {obstacle}")
+    return clauses
 
 
 def _remark(outcome: _Outcome) -> Remark:
@@ -117,9 +170,11 @@ def _remark(outcome: _Outcome) -> Remark:
     clauses = [f"{_numbers(groups[reason])} for {reason}" for reason in shown]
     if len(groups) > _SHOWN:
         clauses.append(f"the rest for {len(groups) - _SHOWN} other reasons")
-    kept = "; ".join(clauses) or f"the loop itself for {outcome.reason}"
-    if dropped := [number for number in range(count) if number not in outcome.kept]:
-        change = f"reduced from {values} to {len(outcome.kept)}: dropped {_numbers(dropped)}"
+    kept = "; ".join(
+        [*(clauses or [f"the loop itself for {outcome.reason}"]), *_obstacles(outcome)]
+    )
+    if went := _what_went(outcome):
+        change = f"reduced from {values} to {len(outcome.kept)}: {'; '.join(went)}"
         return Remark(position, True, f"loop{in_copy} {change}; kept {kept}")
     # Every loop has a condition, so any other reason says more.
     telling = [reason for reason in shown if reason.why is not Why.CONDITION]

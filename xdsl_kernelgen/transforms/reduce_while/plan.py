@@ -14,7 +14,7 @@ from xdsl_kernelgen.dialects import tf
 from xdsl_kernelgen.ir.walk import child_blocks
 from xdsl_kernelgen.opdefs.facts import is_constant
 from xdsl_kernelgen.transforms.reduce_while.attributes import Mask
-from xdsl_kernelgen.transforms.reduce_while.liveness.scope import Structure
+from xdsl_kernelgen.transforms.reduce_while.scope import Structure
 from xdsl_kernelgen.transforms.reduce_while.versions import FunctionVersion
 
 
@@ -62,10 +62,15 @@ def plan_edits(version: FunctionVersion) -> FunctionEdits:
         if not version.keeps(op) or op.parent_op() in dead:
             dead.add(op)
             edits.dead.append(op)
-        elif op in function.structures:
+            continue
+        if op in function.structures:
             _plan_structure(edits, op, function.structures[op])
         elif op in function.callees:
             _plan_call(edits, op)
+        if op in function.callees:
+            for attribute, callee in zip(effects_of(op).calls, version.callees[op], strict=True):
+                if callee.copy_name is not None:
+                    edits.redirects.append((op, attribute, callee.copy_name))
     if isinstance(function.op, FuncOp):
         arguments = version.live[: graph.argument_count]
         results = version.live[graph.argument_count : graph.signature_size]
@@ -85,9 +90,6 @@ def _plan_call(edits: FunctionEdits, call: Operation) -> None:
     if isinstance(call, tf.IfOp):
         mask.insert(0, True)  # Its condition.
     edits.trim(call, mask[: len(call.operands)], mask[len(call.operands) :])
-    for attribute, callee in zip(effects_of(call).calls, version.callees[call], strict=True):
-        if callee.copy_name is not None:
-            edits.redirects.append((call, attribute, callee.copy_name))
 
 
 def _plan_structure(edits: FunctionEdits, op: Operation, structure: Structure) -> None:

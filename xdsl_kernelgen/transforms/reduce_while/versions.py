@@ -8,7 +8,7 @@ from itertools import count
 
 from xdsl.ir import Operation, SSAValue
 
-from xdsl_kernelgen.transforms.reduce_while.liveness.functions import Function
+from xdsl_kernelgen.transforms.reduce_while.functions import Function
 from xdsl_kernelgen.transforms.reduce_while.liveness.solver import CallContext, Liveness
 
 _Live = dict[CallContext, bytearray]
@@ -49,7 +49,7 @@ def choose_versions(liveness: Liveness, names: set[str]) -> list[FunctionVersion
             callees = frozenset((site, chosen.get(each)) for site, each in context.callees.items())
             code = bytes(live[context][context.graph.signature_size : context.graph.size])
             same_code.setdefault((code, callees), []).append(context)
-        copy_names = _copy_names(function, taken)
+        unused_names = copy_names(function, taken)
         for group in same_code.values():
             if len(group) > 1:
                 _share_signature(group, live)
@@ -58,7 +58,7 @@ def choose_versions(liveness: Liveness, names: set[str]) -> list[FunctionVersion
                 kept = bytes(live[context])
                 signature = kept[: context.graph.signature_size]
                 if signature not in versions:
-                    versions[signature] = FunctionVersion(context, kept, next(copy_names))
+                    versions[signature] = FunctionVersion(context, kept, next(unused_names))
                 chosen[context] = versions[signature]
     distinct = list(dict.fromkeys(chosen.values()))
     for version in distinct:
@@ -68,7 +68,7 @@ def choose_versions(liveness: Liveness, names: set[str]) -> list[FunctionVersion
     return distinct
 
 
-def _copy_names(function: Function, taken: set[str]) -> Iterator[str | None]:
+def copy_names(function: Function, taken: set[str]) -> Iterator[str | None]:
     """`None` for the first version, and then `f_1`, `f_2` and so on."""
     yield None
     for suffix in count(1):

@@ -13,6 +13,6 @@ with effects, reaches it. A loop value is one node for all the SSA values that h
 
 The return reaches neither the second loop value nor `%product`, so both are dead.
 
-`scope` recognises loops and branches, `functions` gathers facts about each function, `graph` builds
-its graph, and `solver` marks the live nodes. `litert` adds the edges that only that runtime needs.
+`graph` builds the graph of a function, `guards` adds the edges that only LiteRT needs, and `solver`
+marks the live nodes.
 """

@@ -9,16 +9,17 @@ from xdsl.ir import Operation, SSAValue
 
 from xdsl_kernelgen.analysis.regions import senders_of
 from xdsl_kernelgen.dialects import tf
+from xdsl_kernelgen.ir.edits import operands_of
 from xdsl_kernelgen.ir.walk import child_blocks
 from xdsl_kernelgen.transforms.reduce_while.attributes import blocking_attribute
-from xdsl_kernelgen.transforms.reduce_while.liveness.functions import Function
+from xdsl_kernelgen.transforms.reduce_while.functions import Function
 from xdsl_kernelgen.transforms.reduce_while.liveness.reasons import LiveReason, Why
-from xdsl_kernelgen.transforms.reduce_while.liveness.scope import Structure, is_token
+from xdsl_kernelgen.transforms.reduce_while.scope import Structure, is_token
 
 
 @dataclass(eq=False)
 class CallSite:
-    """A call of one function. A `tf.If` is two call sites."""
+    """A call of one function. A `tf.If` or a `tf.While` is two call sites."""
 
     op: Operation
     callee: Function
@@ -55,7 +56,7 @@ class DependenceGraph:
         self._uses: list[tuple[int, Iterable[Operation | SSAValue]]] = []
         """Edges to ops and values, which may have no node yet."""
         self._outlined: dict[Operation, list[int]] = {}
-        """The signature of each call that is a whole region of a `tfl.while` or `tfl.if`."""
+        """The signature of each call that is a whole region of an outlined loop or branch."""
         self._terminators: set[Operation] = set()
         self._only_tfl = only_tfl
 
@@ -77,7 +78,7 @@ class DependenceGraph:
             self.needs[node] += (self.node[item] for item in used)
         self._uses.clear()
         self.size = len(self.needs)
-        """`litert.guards` adds more nodes, which stand for no op or value."""
+        """`guards` adds more nodes, which stand for no op or value."""
 
     @cached_property
     def unrelated_nodes(self) -> dict[int, range]:
@@ -139,27 +140,26 @@ class DependenceGraph:
 
     def _add_structure(self, op: Operation, node: int, structure: Structure) -> None:
         self._terminators.update(structure.terminators)
-        # The operands that are not passed along, such as bounds and conditions, control the op.
-        controls = {each: tuple(each.operands) for each in (op, *structure.terminators)}
         values: list[int] = []
         for carried in structure.carried:
             values = [self.add_node(node) for _ in carried.receivers[0]]
             for receivers in carried.receivers:
                 self.node.update(zip(receivers, values, strict=True))
             for sender in senders_of(carried):
-                split = len(sender.operands) - len(values)
-                self._connect(values, controls[sender][split:])
-                controls[sender] = controls[sender][:split]
+                self._connect(values, operands_of(sender)[len(sender.operands) - len(values) :])
             self._pin(op, values, carried.receivers[0])
         conditions = []
-        for user, operands in controls.items():
+        for user, operands in structure.controls(op).items():
             if operands and structure.is_loop:
                 conditions.append(self.add_reason(node, LiveReason(Why.CONDITION, user)))
                 self._uses.append((conditions[-1], operands))
             else:
                 self._uses.append((node, operands))
+        if op in self.function.callees:  # A `tf.While` calls its condition and its body itself.
+            condition = self.add_reason(node, LiveReason(Why.CONDITION, op))
+            self._add_sites(op, [[*values, condition], [*values, *values]])
         # To stay exportable, an outlined op keeps both calls, with signatures that match its own.
-        if calls := self.function.outlined_calls(op):
+        if calls := self.function.outlined.get(op):
             first, second = calls
             if structure.is_loop:
                 self._outlined[first] = [*values, conditions[0]]
@@ -170,7 +170,6 @@ class DependenceGraph:
             self._uses.append((node, calls))
 
     def _add_call(self, op: Operation, node: int) -> None:
-        callees = self.function.callees[op]
         arguments = op.arguments if isinstance(op, tf.IfOp) else op.operands
         if isinstance(op, tf.IfOp):
             self._uses.append((node, [op.cond]))
@@ -181,11 +180,17 @@ class DependenceGraph:
             signature += (self.add_node(node) for _ in op.results)
         self.node.update(zip(op.results, signature[len(arguments) :], strict=True))
         self._pin(op, signature, [*arguments, *op.results])
-        is_independent = op not in self._outlined and len(callees) == 1
-        self.sites_at[node] = [CallSite(op, each, signature, is_independent) for each in callees]
-        for site in self.sites_at[node]:
+        self._add_sites(op, [signature] * len(self.function.callees[op]))
+
+    def _add_sites(self, op: Operation, signatures: Sequence[Sequence[int]]) -> None:
+        is_independent = op not in self._outlined and len(signatures) == 1
+        pairs = zip(self.function.callees[op], signatures, strict=True)
+        sites = self.sites_at[self.node[op]] = [
+            CallSite(op, *each, is_independent) for each in pairs
+        ]
+        for site in sites:
             self.sites.append(site)
-            for index, passed in enumerate(signature):
+            for index, passed in enumerate(site.signature):
                 self.passed_at.setdefault(passed, []).append((site, index))
 
     def _add_arguments(self, values: Sequence[SSAValue], call: int) -> list[int]:

@@ -9,14 +9,11 @@ and an argument that the callee needs is live in the caller.
 
 from collections import deque
 
-from xdsl_kernelgen.transforms.reduce_while.liveness.functions import Function, ModuleFunctions
+from xdsl_kernelgen.transforms.reduce_while.functions import MAX_PATHS, Function, ModuleFunctions
+from xdsl_kernelgen.transforms.reduce_while.litert.modes import ModeAnalysis
 from xdsl_kernelgen.transforms.reduce_while.liveness.graph import CallSite, DependenceGraph
-from xdsl_kernelgen.transforms.reduce_while.liveness.litert.guards import ModeGuard, ModeGuards
-from xdsl_kernelgen.transforms.reduce_while.liveness.litert.modes import ModeAnalysis
+from xdsl_kernelgen.transforms.reduce_while.liveness.guards import ModeGuard, ModeGuards
 from xdsl_kernelgen.transforms.reduce_while.liveness.reasons import LiveReason, Why
-
-MAX_PATHS = 32
-"""A function that more chains of calls reach gets one context for all. This keeps time linear."""
 
 
 class CallContext:

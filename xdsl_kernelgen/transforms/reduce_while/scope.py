@@ -4,11 +4,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import TupleType
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute, Operation, SSAValue
 
-from xdsl_kernelgen.analysis.regions import carried_by, how_regions_run
+from xdsl_kernelgen.analysis.regions import carried_by, how_regions_run, senders_of
 from xdsl_kernelgen.dialects import tf, tfl
+from xdsl_kernelgen.opdefs.facts import op_class
 from xdsl_kernelgen.opdefs.traits.regions import Branches, Carried, Loop
+
+TF_WHILE = op_class("tf.While")
+"""The one loop that has no regions. It names the functions of its condition and its body."""
 
 _TOKENS = "!stablehlo.token", "!mhlo.token"
 
@@ -20,11 +24,23 @@ class Structure(NamedTuple):
     carried: Sequence[Carried]
     terminators: Sequence[Operation]
 
+    def controls(self, op: Operation) -> dict[Operation, tuple[SSAValue, ...]]:
+        """For `op` and each terminator, the operands that are not passed along, such as bounds."""
+        controls = {each: tuple(each.operands) for each in (op, *self.terminators)}
+        for carried in self.carried:
+            for sender in senders_of(carried):
+                controls[sender] = controls[sender][
+                    : len(sender.operands) - len(carried.receivers[0])
+                ]
+        return controls
+
 
 def structure_of(op: Operation, only_tfl: bool) -> Structure | None:
     """`None` for any other op, and for one that is not as its trait says, as in an old file."""
     if only_tfl and not isinstance(op, tfl.WhileOp | tfl.IfOp | tf.IfRegionOp):
         return None
+    if isinstance(op, TF_WHILE):
+        return Structure(True, [Carried([op], [op.results])], ())
     trait = how_regions_run(op)
     if not isinstance(trait, Loop | Branches) or not (carried := carried_by(op)):
         return None

@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.dialects.func import CallOp, FuncOp
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from xdsl_kernelgen.analysis.call_graph import CallGraph
 from xdsl_kernelgen.analysis.effects import Purity, effects_of, own_purity
 from xdsl_kernelgen.analysis.symbols import is_private, references
 from xdsl_kernelgen.analysis.traversal import postorder
 from xdsl_kernelgen.dialects import tf, tfl
+from xdsl_kernelgen.ir.module import is_model
 from xdsl_kernelgen.ir.opaque import OpaqueAttr
 from xdsl_kernelgen.ir.walk import walk
 from xdsl_kernelgen.opdefs import facts
 from xdsl_kernelgen.opdefs.traits.effects import SharesState
-from xdsl_kernelgen.transforms.reduce_while.liveness.scope import Structure, is_token, structure_of
+from xdsl_kernelgen.transforms.reduce_while.scope import TF_WHILE, Structure, is_token, structure_of
+
+MAX_PATHS = 32
+"""A function that more chains of calls reach is analysed once for all. This keeps time linear."""
 
 _ENTRY_MARKS = ("tf.entry_function", "tf_saved_model.exported_names", "llvm.emit_c_interface")
 _MEANING_MARKS = ("tf._implements", "tf.api_implements")
@@ -37,6 +41,8 @@ class Function:
     """The loops and branches among them."""
     callees: dict[Operation, list[Function]] = field(default_factory=dict)
     """The calls among them that liveness follows, each with the functions that it may run."""
+    outlined: dict[Operation, tuple[CallOp, CallOp]] = field(default_factory=dict)
+    """The loops and branches whose regions are one call each, and must stay so for a model."""
     callers: list[Function] = field(default_factory=list)
     """One entry for each call."""
     effects: list[Operation] = field(default_factory=list)
@@ -47,6 +53,7 @@ class Function:
     """Whether anything but those calls depends on its signature."""
     is_named: bool = False
     """Whether an op other than those calls names it."""
+    is_recursive: bool = False
     why_not_copied: str = ""
     """Empty if it may be copied."""
 
@@ -57,10 +64,11 @@ class Function:
     def is_loop(self, op: Operation) -> bool:
         return op in self.structures and self.structures[op].is_loop
 
-    def outlined_calls(self, op: Operation) -> tuple[CallOp, ...]:
-        """The two calls in a `tfl.while` or `tfl.if`, if each of its regions is just a call."""
-        calls = tfl.outlined_calls(op) if isinstance(op, tfl.WhileOp | tfl.IfOp) else None
-        return calls if calls and all(call in self.callees for call in calls) else ()
+    def calls_of_loop(self, op: Operation) -> Sequence[Operation]:
+        """The ops that call the condition and the body, if `op` is a loop of two functions."""
+        if not self.is_loop(op):
+            return ()
+        return [op] if op in self.callees else self.outlined.get(op, ())
 
     @cached_property
     def top_level(self) -> dict[Operation, Operation]:
@@ -69,6 +77,11 @@ class Function:
         for op in self.ops:
             found[op] = found.get(op.parent_op() or op, op)
         return found
+
+    @cached_property
+    def written(self) -> set[SSAValue]:
+        """The tensors that a kernel of LiteRT writes into."""
+        return {value for op in self.ops for value in tfl.written_by(op)}
 
     def top_level_users(self, op: Operation) -> list[Operation]:
         return [self.top_level[use.operation] for result in op.results for use in result.uses]
@@ -93,10 +106,13 @@ class ModuleFunctions:
 
     def __init__(self, module: ModuleOp, only_tfl: bool, removable: Collection[Operation]) -> None:
         self.only_tfl = only_tfl
+        self.is_model = is_model(module) or "tfl.schema_version" in module.attributes
+        """Whether the module is a `.tflite` model, or the text of one."""
         self.names: set[str] = set()
         """Every name that is defined or referred to."""
         self._mentioned: set[str] = set()
-        self._graph = CallGraph(module, only=(CallOp, tf.IfOp))
+        calls = (CallOp, tf.IfOp) if only_tfl else (CallOp, tf.IfOp, TF_WHILE)
+        self._graph = CallGraph(module, only=calls)
         self._by_op: dict[Operation, Function] = {module: Function(module, is_entry=True)}
         self._by_op.update((op, Function(op)) for op in self._graph.calls if isinstance(op, FuncOp))
         for function in self._by_op.values():
@@ -121,11 +137,12 @@ class ModuleFunctions:
                 self._note_names(op)
                 continue
             function.ops.append(op)
-            if op.regions and (structure := structure_of(op, self.only_tfl)):
+            is_followed = op in self._graph.callees and self._can_follow(op)
+            if (op.regions or is_followed) and (structure := structure_of(op, self.only_tfl)):
                 function.structures[op] = structure
                 function.has_loop |= structure.is_loop
                 terminators.update(structure.terminators)
-            if op in self._graph.callees and self._can_follow(op):
+            if is_followed:
                 function.callees[op] = [self._by_op[callee] for callee in self._graph.callees[op]]
                 for callee in function.callees[op]:
                     callee.callers.append(function)
@@ -137,6 +154,12 @@ class ModuleFunctions:
                 self._note_names(op, in_strings=True)
             else:
                 self._note_names(op)
+        for op, structure in function.structures.items():
+            is_in_a_model = self.is_model and structure.is_loop and len(op.regions) == 2
+            if is_in_a_model or isinstance(op, tfl.WhileOp | tfl.IfOp):
+                calls = tfl.outlined_calls(op)
+                if calls and all(call in function.callees for call in calls):
+                    function.outlined[op] = calls
 
     def _can_follow(self, call: Operation) -> bool:
         """Whether the callees are in the call's own module, which is where their copies go."""
@@ -168,12 +191,12 @@ class ModuleFunctions:
                 if is_uncalled and member.op not in removable:
                     member.is_entry = True
                 if first in callers:
-                    member.why_not_copied = "it is recursive"
+                    member.is_recursive, member.why_not_copied = True, "it is recursive"
 
     def _propagate_to_callers(self) -> None:
-        for function in _with_callers(f for f in self.callees_first if f.has_loop):
+        for function in with_callers(f for f in self.callees_first if f.has_loop):
             function.has_loop = True
-        effectful = _with_callers(f for f in self.callees_first if f.effects)
+        effectful = with_callers(f for f in self.callees_first if f.effects)
         for function in effectful:
             for call, callees in function.callees.items():
                 if not effectful.isdisjoint(callees):
@@ -184,7 +207,7 @@ def _last_callee_first(function: Function) -> list[Function]:
     return [callee for callees in function.callees.values() for callee in callees][::-1]
 
 
-def _with_callers(functions: Iterable[Function]) -> set[Function]:
+def with_callers(functions: Iterable[Function]) -> set[Function]:
     return set(postorder(functions, lambda function: function.callers))
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from xdsl.ir import Block, Operation
 
 from xdsl_kernelgen.ir.locations import position_of
+from xdsl_kernelgen.transforms.reduce_while.litert.modes import ModeAnalysis
 from xdsl_kernelgen.transforms.reduce_while.liveness.graph import CallSite, DependenceGraph
-from xdsl_kernelgen.transforms.reduce_while.liveness.litert.modes import ModeAnalysis
 from xdsl_kernelgen.transforms.reduce_while.liveness.reasons import LiveReason, Why
 
 

@@ -15,6 +15,7 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
+from xdsl_kernelgen.dialects import tfl
 from xdsl_kernelgen.ir.attributes import int_attr
 from xdsl_kernelgen.opdefs.facts import is_constant
 
@@ -85,7 +86,7 @@ def _static_shape(value_type: Attribute) -> tuple[int, ...] | None:
 def _is_constant(value: SSAValue) -> bool:
     if not isinstance(value, OpResult):
         return False
-    return is_constant(value.op) and "tfl.is_variable" not in value.op.attributes
+    return is_constant(value.op) and tfl.VARIABLE not in value.op.attributes
 
 
 def rows_of(value_type: Attribute) -> int | None:

@@ -9,8 +9,8 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from xdsl_kernelgen.dialects import tf, tfl
 from xdsl_kernelgen.ir.locations import position_of
-from xdsl_kernelgen.transforms.reduce_while.liveness.functions import Function
-from xdsl_kernelgen.transforms.reduce_while.liveness.litert.subgraph import (
+from xdsl_kernelgen.transforms.reduce_while.functions import Function
+from xdsl_kernelgen.transforms.reduce_while.litert.subgraph import (
     PreparedSubgraph,
     holds_numbers,
     rows_of,
@@ -70,7 +70,7 @@ class ModeAnalysis:
 
     def _add(self, op: Operation, function: Function) -> None:
         is_loop = isinstance(op, tfl.WhileOp)
-        calls = [op] if isinstance(op, tf.IfOp) else function.outlined_calls(op)
+        calls = [op] if isinstance(op, tf.IfOp) else function.outlined.get(op, ())
         callees = [callee for call in calls for callee in function.callees[call]]
         regions = [callee.op.regions[0] for callee in callees] or op.regions
         given = op.operand_types if is_loop else op.operand_types[1:]
