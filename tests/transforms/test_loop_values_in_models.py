@@ -45,12 +45,12 @@ def model(loop, results, before="", after="", arguments=(("%x", INT),)):
     return function("main", arguments, before + code + after, results) + functions
 
 
-def reduce(text, rewrite=ReduceWhilePass, runs=True):
+def reduce(text):
     """The model after the pass and its remarks, once LiteRT has given the same bits."""
     module = read(before := from_text(text))
-    remarks = rewrite().run(module).as_text()
+    remarks = ReduceWhilePass().run(module).as_text()
     after = written(module)
-    assert not runs or digests(after) == digests(before)
+    assert digests(after) == digests(before)
     assert describe(after)["subgraphs"][0]["outputs"] == describe(before)["subgraphs"][0]["outputs"]
     return after, remarks
 
@@ -125,6 +125,30 @@ def test_a_constant_stays_outside_if_an_op_that_it_sizes_decides_the_mode(is_at_
     after, remarks = reduce(model(loop, [("%r#3", INT)], constant("%k", 4)))
     assert loop_sizes(after) == [3 + is_at_risk]
     assert ("LiteRT may then size 'tfl.range'" in remarks) == is_at_risk
+
+
+def test_a_loop_in_a_control_node_keeps_its_results():
+    code, functions = TWINS
+    types = f"{INT}, {INT}, {INT}"
+    start, loop = code.replace("%r:3", "%w:3").split("\n", 1)
+    node = f"""{start}\n%r:4 = "tfl.control_node"() ({{ {loop}
+      "tfl.yield"(%w#0, %w#1, %w#2) : ({types}) -> () }}) : () -> ({types}, !tfl.control)\n"""
+    module = kg.parse(model((node, functions), [("%sum", INT)], after=SUM))
+    remarks = ReduceWhilePass().run(module).as_text()
+    assert loop_sizes(written(module)) == [3]
+    assert "must yield all the results of its op" in remarks
+
+
+def test_an_outlined_branch_stays_outlined():
+    pair = f"({INT}, {INT})"
+    region = f"""{{ %c:2 = func.call @both(%v1, %v2) : {pair} -> {pair}
+      "tfl.yield"(%c#0, %c#1) : {pair} -> () }}"""
+    body = f'{constant("%yes", "true", BOOL)}%s:2 = "tfl.if"(%yes) ({region}, {region}) : ({BOOL}) -> {pair}\n'
+    loop = counted("%x, %x", body, ["%s#0", "%s#1"], [INT] * 2)
+    both = function("both", [("%v1", INT), ("%v2", INT)], DOUBLED, [("%a", INT), ("%b", INT)])
+    module = kg.parse(model(loop, [("%sum", INT)], after=SUM) + both)
+    ReduceWhilePass().run(module)
+    assert loop_sizes(written(module)) == [2]
 
 
 def reduced_text(text):

@@ -59,8 +59,10 @@ class Hazards:
                 self._require_not_prepared(use.operation, new)
 
     def _require_safe_result(self, use: Use, new: SSAValue) -> None:
-        end = use.operation
-        if end.parent_op() in self._entries:
+        end, around = use.operation, use.operation.parent_op()
+        if around is not None and around.name == "tfl.control_node":
+            raise Refusal("{op} at {at} must yield all the results of its op", around)
+        if around in self._entries:
             raise Refusal("each output of a model needs a tensor of its own")
         if end.parent in self._branches and _is_computed_in(end.parent, new):
             raise Refusal("LiteRT may then not write a result of the branch at {at}", end)

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
 from xdsl_kernelgen.analysis.regions import can_capture
+from xdsl_kernelgen.dialects import tfl
 from xdsl_kernelgen.ir.edits import copy_constant, operands_of
 from xdsl_kernelgen.transforms.reduce_while.attributes import ValueAttributes, blocking_attribute
-from xdsl_kernelgen.transforms.reduce_while.functions import ModuleFunctions
+from xdsl_kernelgen.transforms.reduce_while.functions import Function, ModuleFunctions
 from xdsl_kernelgen.transforms.reduce_while.litert.hazards import Hazards
 from xdsl_kernelgen.transforms.reduce_while.numbering.graph import Instance, LoopValue, ValueGraph
 from xdsl_kernelgen.transforms.reduce_while.scope import is_token
@@ -67,7 +68,8 @@ class Replacements:
         """In the order of the text, so a value is decided before it takes the place of another."""
         earlier: dict[Hashable, OpResult] = {}
         for op in instance.function.ops:
-            self._share_results(instance, op, earlier)
+            if op.parent_op() not in instance.function.outlined:
+                self._share_results(instance, op, earlier)
             if op in instance.loops and (self._functions.only_tfl or not blocking_attribute(op)):
                 findings = [self._plan_list(op, values) for values in instance.loops[op]]
                 self.of[instance].findings[op] = findings
@@ -114,8 +116,7 @@ class Replacements:
         instance, rest = value.holders[0][0], value.holders
         if value.outside is not None:
             outside = value.outside
-            is_closed = self._functions.is_model or instance.function.calls_of_loop(loop)
-            may_capture = can_capture(loop) and not is_closed
+            may_capture = self._may_capture(loop, instance.function)
             rest = [(at, old) for at, old in rest if not may_capture and old.owner is not loop]
             in_reach = [(at, old, outside) for at, old in value.holders if (at, old) not in rest]
             self._replace_all(in_reach, is_invariant=True)
@@ -131,6 +132,11 @@ class Replacements:
                 edits, place = self.of[holder], (block, constants[0])
                 copy = edits.constants.setdefault(place, copy_constant(constants[0]))
                 edits.values[old] = copy.results[0]
+
+    def _may_capture(self, loop: Operation, function: Function) -> bool:
+        """In a model, regions become subgraphs as they are, unless the converter outlines them."""
+        has_subgraphs = self._functions.is_model and not isinstance(loop, tfl.WhileOp)
+        return can_capture(loop) and not has_subgraphs and not function.calls_of_loop(loop)
 
     def _merge(self, value: LoopValue, other: LoopValue) -> None:
         pairs = zip(value.holders, other.holders, strict=True)
