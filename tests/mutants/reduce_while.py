@@ -34,7 +34,10 @@ MUTANTS = [
     ('op.name.startswith(("tf.", "tfl.")) and <<not facts.trait_of(op, SharesState)>>', "False"),
     ('if <<op.get_attr_or_prop("channel_handle") is not None>>:', "False"),
     ("<<(is_unrelated or callee.why_not_copied)>>", "is_unrelated"),
-    ("<<paths[function] > MAX_PATHS>>", "paths[function] > MAX_PATHS + 1"),
+    (
+        "<<paths[function] > MAX_PATHS>> and not self._why_shared[function]",
+        "paths[function] > MAX_PATHS + 1",
+    ),
     # What a live node needs
     (
         "<<self.add_node() if is_top_level else self.add_node(self.node[parent])>>",
@@ -43,9 +46,15 @@ MUTANTS = [
     ("elif <<not is_top_level and parent not in function.structures>>:", "False"),
     ("<<op.next_op is None or>> not is_in_function", ""),
     ("op.next_op is None <<or not is_in_function>>", ""),
-    ("<<self._connect(values, controls[sender][split:])>>", "pass"),
+    (
+        "<<self._connect(values, operands_of(sender)[len(sender.operands) - len(values) :])>>",
+        "pass",
+    ),
     ("<<self.needs[node].append(between)>>", "pass"),
-    ("for user, operands in <<controls.items()>>:", "[*controls.items()][1:]"),
+    (
+        "for user, operands in <<structure.controls(op).items()>>:",
+        "[*structure.controls(op).items()][1:]",
+    ),
     ("<<self._uses.append((node, [op.cond]))>>", "pass"),
     ("if <<node < graph.signature_size>>:", "False"),
     ("elif <<callee.reasons[index]>>:", "False"),
@@ -61,12 +70,12 @@ MUTANTS = [
     ("return <<not _LIST.search(attr.data)>>", "True"),
     # Staying exportable, and running in LiteRT
     (
-        "if calls := <<self.function.outlined_calls(op)>>: first, second = calls if structure.is_loop",
-        "() if structure.is_loop else self.function.outlined_calls(op)",
+        "if calls := <<self.function.outlined.get(op)>>: first, second = calls if structure.is_loop",
+        "() if structure.is_loop else self.function.outlined.get(op)",
     ),
     (
-        "if calls := <<self.function.outlined_calls(op)>>: first, second = calls if structure.is_loop",
-        "structure.is_loop and self.function.outlined_calls(op)",
+        "if calls := <<self.function.outlined.get(op)>>: first, second = calls if structure.is_loop",
+        "structure.is_loop and self.function.outlined.get(op)",
     ),
     ("if <<guard := guards.at.get(node)>>:", "guard := None"),
     ("if <<not any(context.reasons[each] for each in guard.unless)>>:", "False"),

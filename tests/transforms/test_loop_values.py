@@ -389,6 +389,7 @@ def test_a_body_with_random_numbers_is_not(starts, visibility, left):
     text = tf_loops(*["%x, %x, %two", "%x, %y, %y"][:starts], inside=noise, visibility=visibility)
     module, remarks = reduce(text)
     assert (sizes(module), "0 functions cloned" in remarks) == (left, True)
+    assert ("not compared, since @body is not copied: a copy of its" in remarks) == (left != [1])
 
 
 def test_random_numbers_are_never_equal():

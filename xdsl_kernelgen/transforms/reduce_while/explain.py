@@ -35,6 +35,8 @@ class _Outcome:
     in_copy: str = ""
     findings: Mapping[int, Finding] = field(default_factory=dict)
     """The values that never change or equal another, with their numbers in the input."""
+    not_compared: str = ""
+    """Why none could be found, if so."""
 
 
 class LoopHistory:
@@ -76,7 +78,8 @@ class LoopHistory:
     def record_findings(self, edits: Specialisation, copies: Mapping[Operation, Operation]) -> None:
         function = edits.function
         for loop in filter(function.is_loop, function.structures):
-            outcomes = [*self._so_far(function, loop)]
+            reason = edits.substitution.not_compared.get(loop, "")
+            outcomes = [replace(each, not_compared=reason) for each in self._so_far(function, loop)]
             for index, found in enumerate(edits.substitution.findings.get(loop, ())):
                 numbers, findings = [*outcomes[index].kept], dict(outcomes[index].findings)
                 for position, (other, obstacle) in found.items():
@@ -154,6 +157,8 @@ def _obstacles(outcome: _Outcome) -> list[str]:
         verb = "equals" if len(numbers) == 1 else "equal"
         fact = _never_change(numbers) if other is None else f"{verb} #{other}"
         clauses.append(f"{_numbers(numbers)} {fact}, but {obstacle}")
+    if outcome.not_compared:
+        clauses.append(f"its values were not compared, since {outcome.not_compared}")
     return clauses
 
 

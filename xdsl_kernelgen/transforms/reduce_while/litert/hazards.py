@@ -39,11 +39,11 @@ class Hazards:
         callees = [each.op for op in block.ops for each in self._callees.get(op, ())]
         return [inner for op in (*block.ops, *callees) for inner in child_blocks(op)]
 
-    def may_copy(self, function: Function) -> bool:
-        """The loops and branches of a copy would share their subgraphs with the original's."""
-        return not function.why_not_copied and self._modes.of.keys().isdisjoint(
-            function.structures | function.callees
-        )
+    def why_not_copied(self, function: Function) -> str:
+        """Empty if it may be copied."""
+        if any(op in self._modes.of for op in function.ops):
+            return function.why_not_copied or "its loops or branches would share their subgraphs"
+        return function.why_not_copied
 
     def is_output(self, value: SSAValue) -> bool:
         """Whether a model or a branch returns it."""

@@ -9,7 +9,7 @@
 All that could be equal is taken to be, and values are told apart only when the program forces it.
 Nothing forces `%a` and `%b` apart, or `%k` and `%y`.
 
-`graph` turns the module into nodes, and `congruence` numbers them. `replacements` then decides
-which value takes the place of which, and `substitute` makes those edits. A loop value that has been
-replaced has no uses, so `liveness` drops it.
+`graph` makes nodes for the `instances` of each function and gives them their `labels`, and
+`congruence` numbers them. `replacements` then decides which value takes the place of which, and
+`substitute` makes those edits. A loop value that has been replaced is dead, so `liveness` drops it.
 """

@@ -6,13 +6,9 @@ and lie at the same *depth*, which is the number of loops around a value. The re
 a phi as well, and each argument and result of a call is a phi of one source.
 """
 
-from __future__ import annotations
-
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
 
-from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from xdsl_kernelgen.analysis.effects import effects_of
@@ -22,83 +18,39 @@ from xdsl_kernelgen.dialects import tf
 from xdsl_kernelgen.ir.edits import operands_of
 from xdsl_kernelgen.ir.walk import block_ops, child_blocks
 from xdsl_kernelgen.opdefs.facts import is_constant
-from xdsl_kernelgen.transforms.reduce_while.functions import MAX_PATHS, Function, with_callers
+from xdsl_kernelgen.transforms.reduce_while.functions import Function, with_callers
 from xdsl_kernelgen.transforms.reduce_while.numbering.congruence import Node, number_nodes
+from xdsl_kernelgen.transforms.reduce_while.numbering.instances import (
+    Instance,
+    LoopValue,
+    functions_not_inlined,
+)
 from xdsl_kernelgen.transforms.reduce_while.numbering.labels import Labels, is_deterministic
 from xdsl_kernelgen.transforms.reduce_while.scope import Structure
 
 
-@dataclass(eq=False)
-class Instance:
-    """A function as one chain of calls runs it, or else for any arguments."""
-
-    function: Function
-    depth: int
-    nodes: dict[Hashable, Node] = field(default_factory=lambda: defaultdict(Node))
-    """By their values or ops."""
-    callees: dict[Operation, list[Instance | None]] = field(default_factory=dict)
-    """For each call, what it runs. `None` stands for a function that is not inlined."""
-    loops: dict[Operation, list[list[LoopValue]]] = field(default_factory=dict)
-    """For each loop, the lists of values that it carries."""
-
-    def nodes_of(self, values: Iterable[SSAValue]) -> list[Node]:
-        """For one use of each value. A tensor that is written into may be another at each use."""
-        written = self.function.written
-        return [self.nodes[object() if value in written else value] for value in values]
-
-    @property
-    def arguments(self) -> Sequence[SSAValue]:
-        return self.function.op.regions[0].block.args
-
-    @property
-    def returned(self) -> list[Node]:
-        return self.nodes_of(self.function.ops[-1].operands)
-
-
-@dataclass
-class LoopValue:
-    """One value that a loop carries."""
-
-    holders: Sequence[tuple[Instance, SSAValue]]
-    """The result and the arguments that it becomes. An outlined loop's are in its functions."""
-    sent: Sequence[Node]
-    """What each sender passes to it."""
-    outside: SSAValue | None
-    """The value from outside the loop that it is, if it never changes."""
-
-    @property
-    def first(self) -> SSAValue:
-        return self.holders[0][1]
-
-    @property
-    def node(self) -> Node:
-        return self.holders[0][0].nodes[self.first]
-
-
 class ValueGraph:
-    """Builds the graph and numbers it. `may_copy` says which functions may get copies."""
+    """Builds the graph and numbers it."""
 
     def __init__(
-        self, callees_first: Sequence[Function], may_copy: Callable[[Function], bool]
+        self, callees_first: Sequence[Function], why_not_copied: Callable[[Function], str]
     ) -> None:
         self.labels = Labels()
-        self._inlined = _functions_to_inline(callees_first, may_copy)
+        self.not_inlined = functions_not_inlined(callees_first, why_not_copied)
         self._not_deterministic = with_callers(filter(_has_hidden_inputs, callees_first))
         self._definitions: dict[Node, tuple[SSAValue, int]] = {}
         """The value of each node, and its depth."""
         self._without_start: list[tuple[int, LoopValue]] = []
         """The values that no operand of their loop starts, with their depths."""
 
-        general = (f for f in callees_first if f.is_entry or f not in self._inlined)
-        self.general = {function: Instance(function, 0) for function in general}
-        """The instances for any arguments, which the functions themselves must serve."""
-        self.instances = [*self.general.values()]
-        """Callers come first."""
+        general = (each for each in callees_first if each.is_entry or each in self.not_inlined)
+        self.instances = [Instance(function, 0) for function in general]
+        """Those for any arguments come first, and every other follows its caller."""
         for instance in self.instances:
             self._add_function(instance)
         for depth, loop_value in sorted(self._without_start, key=lambda each: -each[0]):
             self._trace_out_of_loop(loop_value, depth)
-        number_nodes([*{node: None for each in self.instances for node in each.nodes.values()}])
+        number_nodes([node for each in self.instances for node in each.nodes.values()])
 
         self.constants: dict[int, list[Operation]] = defaultdict(list)
         """The constant ops, by their numbers."""
@@ -156,9 +108,9 @@ class ValueGraph:
                 self._define(instance, result, "copy", sources=[operand])
             return
         if op.regions:
-            blocks = child_blocks(op)
-            if len(blocks) != len(op.regions) or not all(each.first_block for each in op.regions):
+            if any(len(region.blocks) != 1 for region in op.regions):
                 return
+            blocks = child_blocks(op)
             label = label, depth, *(self.labels.of_types(block.arg_types) for block in blocks)
             for index, block in enumerate(blocks):
                 for argument in block.args:
@@ -188,9 +140,8 @@ class ValueGraph:
         control = instance.nodes[op]
         for index, block in enumerate(child_blocks(op)):  # Those that are not carried are counters.
             for argument in block.args:
-                self._define(
-                    instance, argument, ("counter", depth, index, argument.index), [control]
-                )
+                counter = "counter", depth, index, argument.index
+                self._define(instance, argument, counter, [control])
         for index, carried in enumerate(structure.carried):
             senders = sorted(senders_of(carried), key=lambda each: each is not op)
             count = len(carried.receivers[0])
@@ -255,9 +206,8 @@ class ValueGraph:
         conditions = operands[:1] if isinstance(op, tf.IfOp) else []
         callees = [*filter(None, self._inline(instance, op, depth))]
         for callee in callees:
-            for argument, operand in zip(
-                callee.arguments, operands[len(conditions) :], strict=True
-            ):
+            passed = operands[len(conditions) :]
+            for argument, operand in zip(callee.arguments, passed, strict=True):
                 self._define(callee, argument, "copy", sources=[operand])
         if len(callees) == len(instance.function.callees[op]):
             self._define(instance, op, "call", conditions)
@@ -265,14 +215,13 @@ class ValueGraph:
             for result, *sources in zip(op.results, *returned, strict=True):
                 self._add_phis([(instance, result)], sources, instance.nodes[op], "branch")
         elif self._not_deterministic.isdisjoint(instance.function.callees[op]):
-            # In each nested module, a name may stand for another function.
             self._define(instance, op, tuple(instance.function.callees[op]), operands)
             for result in op.results:
                 self._define(instance, result, ("result", result.index), [instance.nodes[op]])
 
     def _inline(self, caller: Instance, call: Operation, depth: int) -> list[Instance | None]:
         callees = caller.function.callees[call]
-        found = [Instance(each, depth) if each in self._inlined else None for each in callees]
+        found = [None if each in self.not_inlined else Instance(each, depth) for each in callees]
         caller.callees[call] = found
         self.instances += filter(None, found)
         return found
@@ -286,21 +235,3 @@ def _has_hidden_inputs(function: Function) -> bool:
     """Whether its results may depend on more than its arguments, leaving out what it calls."""
     own = (op for op in function.ops if op not in function.callees)
     return bool(function.effects) or not all(map(is_deterministic, own))
-
-
-def _functions_to_inline(
-    callees_first: Sequence[Function], may_copy: Callable[[Function], bool]
-) -> set[Function]:
-    """Those of one block that few chains of calls reach. Each chain may need its own version."""
-    inlined, paths = set(), Counter[Function]()
-    for function in reversed(callees_first):
-        limit = MAX_PATHS if may_copy(function) else 1 - function.is_entry
-        is_plain = isinstance(function.op, FuncOp) and len(function.op.body.blocks) == 1
-        is_plain = is_plain and isinstance(function.ops[-1], ReturnOp)
-        if is_plain and not function.is_recursive and paths[function] <= limit:
-            inlined.add(function)
-        instances = paths[function] + function.is_entry if function in inlined else 1
-        for callees in function.callees.values():
-            for callee in callees:
-                paths[callee] += instances
-    return inlined

@@ -14,7 +14,8 @@ from xdsl_kernelgen.ir.edits import copy_constant, operands_of
 from xdsl_kernelgen.transforms.reduce_while.attributes import ValueAttributes, blocking_attribute
 from xdsl_kernelgen.transforms.reduce_while.functions import Function, ModuleFunctions
 from xdsl_kernelgen.transforms.reduce_while.litert.hazards import Hazards
-from xdsl_kernelgen.transforms.reduce_while.numbering.graph import Instance, LoopValue, ValueGraph
+from xdsl_kernelgen.transforms.reduce_while.numbering.graph import ValueGraph
+from xdsl_kernelgen.transforms.reduce_while.numbering.instances import Instance, LoopValue
 from xdsl_kernelgen.transforms.reduce_while.scope import is_token
 from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
@@ -37,6 +38,8 @@ class Substitution:
     """For a block and a constant from elsewhere, the copy to put at the start of the block."""
     findings: dict[Operation, list[dict[int, Finding]]] = field(default_factory=dict)
     """For each list of each loop, by the position of the value."""
+    not_compared: dict[Operation, str] = field(default_factory=dict)
+    """The loops of whose values nothing is known, each with the reason."""
 
     def key(self) -> Hashable:
         """It is equal for two instances that need the same edits."""
@@ -49,13 +52,13 @@ class Replacements:
 
     def __init__(self, functions: ModuleFunctions) -> None:
         self._functions, self._hazards = functions, Hazards(functions)
-        self.graph = ValueGraph(functions.callees_first, self._hazards.may_copy)
+        self.graph = ValueGraph(functions.callees_first, self._hazards.why_not_copied)
         self.of: dict[Instance, Substitution] = defaultdict(Substitution)
         self._attributes = ValueAttributes(are_ignored=functions.only_tfl)
         self._merged: dict[Instance, set[SSAValue]] = defaultdict(set)
         """The arguments that were replaced by an equal one, and all that is computed from them."""
         for instance in self.graph.instances:
-            if instance.loops or self._merged[instance]:
+            if instance.function.has_loop or self._merged[instance]:
                 self._plan_instance(instance)
 
     def copied_constants(self) -> list[Operation]:
@@ -73,6 +76,9 @@ class Replacements:
             if op in instance.loops and (self._functions.only_tfl or not blocking_attribute(op)):
                 findings = [self._plan_list(op, values) for values in instance.loops[op]]
                 self.of[instance].findings[op] = findings
+            for call in instance.function.calls_of_loop(op):
+                for callee in filter(self.graph.not_inlined.get, instance.function.callees[call]):
+                    self.of[instance].not_compared[op] = self.graph.not_inlined[callee]
 
     def _plan_list(self, loop: Operation, values: Sequence[LoopValue]) -> dict[int, Finding]:
         findings: dict[int, Finding] = {}
@@ -115,11 +121,10 @@ class Replacements:
         """Where the value from outside is out of reach, a copy of a constant may serve."""
         instance, rest = value.holders[0][0], value.holders
         if value.outside is not None:
-            outside = value.outside
             may_capture = self._may_capture(loop, instance.function)
-            rest = [(at, old) for at, old in rest if not may_capture and old.owner is not loop]
-            in_reach = [(at, old, outside) for at, old in value.holders if (at, old) not in rest]
-            self._replace_all(in_reach, is_invariant=True)
+            in_reach = [(at, old) for at, old in rest if may_capture or old.owner is loop]
+            self._replace_all([(*each, value.outside) for each in in_reach], is_invariant=True)
+            rest = [each for each in rest if each not in in_reach]
         if not rest:
             return
         if not (constants := self.graph.constants.get(value.node.number)):

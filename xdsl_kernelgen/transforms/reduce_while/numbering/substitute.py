@@ -11,7 +11,7 @@ from xdsl_kernelgen.ir.edits import replace_operands
 from xdsl_kernelgen.ir.module import origins
 from xdsl_kernelgen.transforms.reduce_while.edit import redirect
 from xdsl_kernelgen.transforms.reduce_while.functions import Function
-from xdsl_kernelgen.transforms.reduce_while.numbering.graph import Instance
+from xdsl_kernelgen.transforms.reduce_while.numbering.instances import Instance
 from xdsl_kernelgen.transforms.reduce_while.numbering.replacements import Replacements, Substitution
 from xdsl_kernelgen.transforms.reduce_while.versions import copy_names
 
