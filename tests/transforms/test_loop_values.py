@@ -66,6 +66,10 @@ func.func private @both(%u: f32, %v: f32) -> (f32, f32) { %p = arith.negf %u : f
 func.func private @read(%v: f32, %m: memref<f32>) -> f32 { %w = memref.load %m[] : memref<f32>
   %sum = arith.addf %v, %w : f32
   return %sum : f32 }
+func.func private @either(%p: i1, %u: f32, %v: f32) -> f32 { cf.cond_br %p, ^yes, ^no
+  ^yes: return %v : f32
+  ^no: %w = arith.negf %u : f32
+  return %w : f32 }
 func.func private @outside(f32) -> f32
 """
 
@@ -110,6 +114,21 @@ GENERATED = """%$t = tensor.generate { ^bb0(%$j: index, %$l: index):
   %$w = arith.addf %$, %$f : f32
   tensor.yield %$w : f32 } : tensor<2x2xf32>
 %$1 = tensor.extract %$t[%c0, %c1] : tensor<2x2xf32>"""
+NESTED = """%$t = linalg.generic {indexing_maps = [affine_map<(d) -> (d)>], iterator_types = ["parallel"]}
+  outs(%init : tensor<2xf32>) { ^bb0(%$out: f32):
+  %$j = linalg.index 0 : index
+  %$u = linalg.generic {indexing_maps = [affine_map<(d) -> (d)>], iterator_types = ["parallel"]}
+    outs(%init : tensor<2xf32>) { ^bb0(%$in: f32):
+    %$l = linalg.index 0 : index
+    %$k = arith.index_cast ? : index to i32
+    %$f = arith.sitofp %$k : i32 to f32
+    linalg.yield %$f : f32 } -> tensor<2xf32>
+  %$w = tensor.extract %$u[%c0] : tensor<2xf32>
+  linalg.yield %$w : f32 } -> tensor<2xf32>
+%$1 = tensor.extract %$t[%c1] : tensor<2xf32>"""
+BLOCKS = """%$1 = scf.execute_region -> f32 { cf.cond_br %p, ?
+  ^yes: scf.yield %$ : f32
+  ^no: scf.yield %y : f32 }"""
 LOADED = "%$w = memref.load %m[] : memref<f32>\n%$1 = arith.addf %$, %$w : f32\n"
 STORE = "memref.store %$1, %m[] : memref<f32>"
 BOTH = "%n:2 = func.call @both(%a, %b) : (f32, f32) -> (f32, f32)\n"
@@ -143,6 +162,9 @@ DIFFERENT = {
     "trip counts": each(INNER, "%c2", "%c3"),
     "counters": each(COUNTED, "%aj", "%i"),
     "arguments of regions": each(GENERATED, "%aj", "%bl"),
+    "indices": "%init = tensor.splat %a : tensor<2xf32>\n" + each(NESTED, "%aj", "%bl"),
+    "successors": each(BLOCKS, "^yes, ^no", "^no, ^yes"),
+    "returns": each("%$1 = func.call @either(%p, %$, ?) : (i1, f32, f32) -> f32", "%x", "%y"),
     "unknown calls": each("%$1 = func.call @outside(%$) : (f32) -> f32"),
     "loads": each(LOADED + STORE),
     "loads in a call": each("%$1 = func.call @read(%$, %m) : (f32, memref<f32>) -> f32\n" + STORE),
@@ -164,6 +186,21 @@ def test_values_that_may_differ_stay(body):
 
 def test_so_do_those_that_start_differently():
     assert sizes(reduce(pair(EQUAL["own constants"], second="%y"))[0]) == [2]
+
+
+def test_values_of_two_types_are_not_called_equal():
+    text = """func.func @f(%x: f32, %n: index) -> (f16, bf16) {
+      %a0 = arith.truncf %x : f32 to f16
+      %b0 = arith.truncf %x : f32 to bf16
+      %r:2 = scf.for %i = %n to %n step %n iter_args(%a = %a0, %b = %b0) -> (f16, bf16) {
+        %y = math.exp %x : f32
+        %a1 = arith.truncf %y : f32 to f16
+        %b1 = arith.truncf %y : f32 to bf16
+        scf.yield %a1, %b1 : f16, bf16
+      }
+      return %r#0, %r#1 : f16, bf16
+    }"""
+    assert "equal" not in reduce(text)[1]
 
 
 @pytest.mark.parametrize("name", ["twice", "read"])
@@ -317,7 +354,7 @@ def tf_loops(*starts, inside="", argument="", type=T, visibility="private"):
     three, arguments = f"({T}, {T}, {T})", f"(%i: {T}, %j: {T}, %k: {type} {argument})"
     loops = "\n".join(
         f'%r{n}:3 = "tf.While"({start}) {{cond = @cond, body = @body}} : {three} -> {three}\n'
-        f'"tf.Print"(%r{n}#0, %r{n}#1) : ({T}, {T}) -> ()'
+        f'"tf.PrintV2"(%r{n}#0, %r{n}#1) : ({T}, {T}) -> ()'
         for n, start in enumerate(starts)
     )
     return f"""func.func @main(%x: {T}, %y: {T}) {{
@@ -371,7 +408,70 @@ def test_loops_share_their_functions_if_they_agree(second, left, copies):
     text = tf_loops("%x, %x, %two", second)
     module, remarks = reduce(text)
     assert (sizes(module), f"{copies} functions cloned" in remarks) == (left, True)
-    check_properties(ReduceAnyWhilePass(), text.replace('"tf.Print"', '"tf.Probe"'))
+    check_properties(ReduceAnyWhilePass(), text)
+
+
+def test_a_function_is_copied_for_the_sake_of_one_that_it_calls():
+    calls = "".join(f"func.call @outer(%x, {y}) : ({T}, {T}) -> ()\n" for y in ("%x", "%y"))
+    text = f"""{tf_loops("%x, %y, %two").replace("@main", "private @inner")}
+    func.func private @outer(%x: {T}, %y: {T}) {{ func.call @inner(%x, %y) : ({T}, {T}) -> ()
+      return }}
+    func.func @main(%x: {T}, %y: {T}) {{ {calls} return }}"""
+    assert sizes(reduce(text)[0]) == [1, 2]
+    check_properties(ReduceAnyWhilePass(), text)
+
+
+def tf_function(name, lines, results=f"%r : {T}", arguments="%v"):
+    declared = ", ".join(f"{each}: {T}" for each in arguments.split())
+    return f"func.func private @{name}({declared}) -> ({results.partition(':')[2]}) {{ {lines}\nreturn {results} }}\n"  # fmt: skip
+
+
+def below(name, bound, arguments="%v"):
+    lines = f"""%end = "tf.Const"() {{value = dense<{bound}> : {T}}} : () -> {T}
+    %go = "tf.Less"(%v, %end) : ({T}, {T}) -> tensor<i1>"""
+    return tf_function(name, lines, "%go : tensor<i1>", arguments)
+
+
+STEPS = below("below_5", 5) + below("below_9", 9)
+STEPS += tf_function("square", f'%r = "tf.Square"(%v) : ({T}) -> {T}')
+STEPS += tf_function("negate", f'%r = "tf.Neg"(%v) : ({T}) -> {T}')
+TF_WHILE = f'%$2 = "tf.While"(%$) {{cond = ?, body = @square}} : ({T}) -> {T}'
+TF_IF = f'%$2 = "tf.If"(?, %$) {{then_branch = @square, else_branch = @negate}} : ({T}, {T}) -> {T}'
+
+
+@pytest.mark.parametrize(
+    ("code", "first", "second", "left"),
+    [
+        (TF_WHILE, "@below_5", "@below_5", 1),
+        (TF_WHILE, "@below_5", "@below_9", 2),
+        (TF_IF, "%a", "%b", 1),
+        (TF_IF, "%a", "%a1", 2),
+    ],
+)
+def test_functions_that_a_loop_or_a_branch_names_are_seen_through(code, first, second, left):
+    two = f"({T}, {T})"
+    body = f'%a1 = "tf.Neg"(%a) : ({T}) -> {T}\n{each(code, first, second)}'
+    text = f"""func.func @main(%x: {T}) -> {two} {{
+      %r:2 = "tf.While"(%x, %x) {{cond = @cond, body = @body}} : {two} -> {two}
+      return %r#0, %r#1 : {T}, {T}
+    }}{below("cond", 99, "%v %b")}{tf_function("body", body, f"%a2, %b2 : {T}, {T}", "%a %b")}{STEPS}"""
+    assert sizes(reduce(text)[0])[0] == left
+
+
+def test_a_loop_of_functions_is_not_like_the_one_around_it():
+    """Both count from 2 by squaring, and the inner one also carries the outer one's count."""
+    two, square = f"({T}, {T})", f'%r = "tf.Square"(%v) : ({T}) -> {T}'
+    start = f'%two = "tf.Const"() {{value = dense<2> : {T}}} : () -> {T}'
+    inner = f'{start}\n%s:2 = "tf.While"(%two, %v) {{cond = @cond, body = @inner}} : {two} -> {two}'
+    shown = f'{square}\n%t:2 = "tf.While"(%v, %w) {{cond = @cond, body = @show}} : {two} -> {two}'
+    show = f'{square}\n%q = "tf.Square"(%w) : ({T}) -> {T}\n"tf.Probe"(%v, %w) : {two} -> ()'
+    text = f"""func.func @main() {{ {start}
+      %r = "tf.While"(%two) {{cond = @below_9, body = @outer}} : ({T}) -> {T}
+      return
+    }}{below("below_9", 9)}{below("cond", 9, "%v %w")}{tf_function("outer", f"{inner} {square}")}"""
+    text += tf_function("inner", shown, f"%r, %w : {T}, {T}", "%v %w")
+    text += tf_function("show", show, f"%r, %q : {T}, {T}", "%v %w")
+    check_properties(ReduceAnyWhilePass(), text)
 
 
 def test_a_public_body_is_copied():

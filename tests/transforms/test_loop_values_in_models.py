@@ -127,6 +127,17 @@ def test_a_constant_stays_outside_if_an_op_that_it_sizes_decides_the_mode(is_at_
     assert ("LiteRT may then size 'tfl.range'" in remarks) == is_at_risk
 
 
+def test_or_that_of_a_loop_around_it():
+    body = f"""%list = "tfl.range"(%one, %v1, %one) : ({INT}, {INT}, {INT}) -> {LIST}
+    {constant("%axis", 0)}
+    %a = "tfl.sum"(%list, %axis) {{keep_dims = false}} : ({LIST}, {INT}) -> {INT}"""
+    code, functions = counted("%k, %v1", body, ["%v1", "%a"], [INT] * 2)
+    inner = (constant("%k", 4) + code).replace("@", "@inner_")
+    outer = counted("%x, %x", inner + binary("%a", "add", "%r#2", "%v1"), ["%a", "%v1"], [INT] * 2)
+    text = model(outer, [("%sum", INT)], after=SUM) + functions.replace("@", "@inner_")
+    assert "LiteRT may then size 'tfl.range'" in reduce(text)[1]
+
+
 def test_a_loop_in_a_control_node_keeps_its_results():
     code, functions = TWINS
     types = f"{INT}, {INT}, {INT}"
@@ -144,11 +155,12 @@ def test_an_outlined_branch_stays_outlined():
     region = f"""{{ %c:2 = func.call @both(%v1, %v2) : {pair} -> {pair}
       "tfl.yield"(%c#0, %c#1) : {pair} -> () }}"""
     body = f'{constant("%yes", "true", BOOL)}%s:2 = "tfl.if"(%yes) ({region}, {region}) : ({BOOL}) -> {pair}\n'
-    loop = counted("%x, %x", body, ["%s#0", "%s#1"], [INT] * 2)
+    body += binary("%c", "add", "%v3", "%s#1")
+    loop = counted("%x, %x, %zero", body, ["%s#0", "%s#1", "%c"], [INT] * 3)
     both = function("both", [("%v1", INT), ("%v2", INT)], DOUBLED, [("%a", INT), ("%b", INT)])
-    module = kg.parse(model(loop, [("%sum", INT)], after=SUM) + both)
+    module = kg.parse(model(loop, [("%sum", INT), ("%r#3", INT)], after=SUM) + both)
     ReduceWhilePass().run(module)
-    assert loop_sizes(written(module)) == [2]
+    assert loop_sizes(written(module)) == [3]
 
 
 def reduced_text(text):
@@ -166,6 +178,12 @@ def test_a_tensor_that_a_kernel_writes_into_does_change():
     assert reduced_text(model(loop, [("%sum", INT)], after=SUM)) == [3]
 
 
+def test_so_two_of_them_do_not_become_one():
+    following = binary("%a", "add", "%v0", "%v0")
+    loop = counted("%x, %x", lstm("%v1", "%v2") + following, ["%a", "%a"], [INT] * 2)
+    assert reduced_text(model(loop, [("%sum", INT)], after=SUM)) == [3]
+
+
 def test_and_is_not_the_same_before_and_after():
     first, second = binary("%a", "add", "%v1", "%state"), binary("%b", "add", "%v2", "%state")
     body = constant("%state", 0) + first + lstm("%state", "%state") + second
@@ -178,12 +196,12 @@ def test_a_variable_is_no_constant():
     assert reduced_text(model(loop, [("%r#1", INT)], variable)) == [3]
 
 
-@pytest.mark.parametrize("through_text", [False, True])
-def test_a_loop_of_stablehlo_in_a_model_stays_a_loop_of_subgraphs(through_text):
+@pytest.mark.parametrize("form", ["model", "its text", "regions"])
+def test_a_loop_of_stablehlo_in_a_model_stays_a_loop_of_subgraphs(form):
     text = f"""!t = {INT}
     func.func @main(%x: !t, %w: !t) -> !t {{
       %r:4 = stablehlo.while(%a = %x, %b = %x, %k = %w, %dead = %w) : !t, !t, !t, !t cond {{
-        %go = stablehlo.compare LT, %b, %k : (!t, !t) -> {BOOL}
+        %go = stablehlo.compare LT, %b, %b : (!t, !t) -> {BOOL}
         stablehlo.return %go : {BOOL}
       }} do {{
         %a1 = stablehlo.add %a, %k : !t
@@ -193,6 +211,13 @@ def test_a_loop_of_stablehlo_in_a_model_stays_a_loop_of_subgraphs(through_text):
       return %r#0 : !t
     }}"""
     module = read(from_text(text))
-    module = kg.parse(kg.to_text(module)) if through_text else module
+    if form == "its text":
+        module = kg.parse(kg.to_text(module))
+    elif form == "regions":
+        module = kg.parse(
+            f"module attributes {{tfl.schema_version = 3 : i32}} {{ {text} }}".replace(
+                "!t =", "//"
+            ).replace("!t", INT)
+        )
     ReduceAnyWhilePass().run(module)
     assert [len(graph.inputs) for graph in load(written(module)).subgraphs] == [2, 2, 2]

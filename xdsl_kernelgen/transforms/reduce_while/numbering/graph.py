@@ -2,8 +2,8 @@
 
 A loop value is a phi of what is passed to it. Its operands are those values, and one node for all
 that decides how often the loop runs. So the values of two loops can be equal too, if both run alike
-and lie at the same *depth*, which is the number of loops around a value. The result of a branch is
-a phi as well, and each argument and result of a call is a phi of one source.
+and lie at the same *depth*, which is the number of regions around a value. The result of a branch
+is a phi as well, and each argument and result of a call is a phi of one source.
 """
 
 from collections import defaultdict
@@ -74,15 +74,21 @@ class ValueGraph:
                 self._add_outlined_loop(instance, op, calls, depth + 1)
                 continue
             if op.regions:
-                depth = depth_in[op] = depth if structure and not structure.is_loop else depth + 1
-                for block in child_blocks(op):
-                    self._note_definitions(instance, block.args, depth)
+                depth = depth_in[op] = depth + 1
+                self._add_arguments(instance, op, depth)
             if structure:
                 self._add_structure(instance, op, structure, depth)
             elif op in function.callees:
                 self._add_call(instance, op, depth)
             elif is_deterministic(op) and not effects_of(op).calls:
                 self._add_op(instance, op, depth)
+
+    def _add_arguments(self, instance: Instance, op: Operation, depth: int) -> None:
+        """An argument is known by its place, so that two regions with the same code are equal."""
+        for index, block in enumerate(child_blocks(op)):
+            self._note_definitions(instance, block.args, depth)
+            for argument in block.args:
+                self._define(instance, argument, ("argument", depth, index, argument.index))
 
     def _note_definitions(self, instance: Instance, values: Iterable[SSAValue], depth: int) -> None:
         for value in values:
@@ -103,21 +109,17 @@ class ValueGraph:
     def _add_op(self, instance: Instance, op: Operation, depth: int) -> None:
         label: Hashable = self.labels.of(op)
         operands = instance.nodes_of(operands_of(op))
-        if op.name in tf.IDENTITIES and op.operand_types == op.result_types:
+        if op.name in tf.IDENTITIES and len(operands) == len(op.results):
             for result, operand in zip(op.results, operands, strict=True):
                 self._define(instance, result, "copy", sources=[operand])
             return
         if op.regions:
             if any(len(region.blocks) != 1 for region in op.regions):
                 return
-            blocks = child_blocks(op)
-            label = label, depth, *(self.labels.of_types(block.arg_types) for block in blocks)
-            for index, block in enumerate(blocks):
-                for argument in block.args:
-                    self._define(instance, argument, ("argument", depth, index, argument.index))
+            for block in child_blocks(op):
                 # What the region gives to the op passes through these, such as its terminator.
                 ends = [instance.nodes[each] for each in block_ops(block) if not each.results]
-                label, operands = (label, len(ends)), operands + ends
+                label, operands = (label, depth, len(ends)), operands + ends
         elif not operands and not is_constant(op):  # Such as `linalg.index`.
             label = label, depth
         if len(op.results) == 1:
@@ -137,11 +139,6 @@ class ValueGraph:
             )
             operands = [node for values in controls.values() for node in instance.nodes_of(values)]
             self._define(instance, op, label, operands)
-        control = instance.nodes[op]
-        for index, block in enumerate(child_blocks(op)):  # Those that are not carried are counters.
-            for argument in block.args:
-                counter = "counter", depth, index, argument.index
-                self._define(instance, argument, counter, [control])
         for index, carried in enumerate(structure.carried):
             senders = sorted(senders_of(carried), key=lambda each: each is not op)
             count = len(carried.receivers[0])
@@ -151,7 +148,7 @@ class ValueGraph:
                 holders = [(instance, each[position]) for each in carried.receivers]
                 values.append(LoopValue(holders, instance.nodes_of(sent), sent[0]))
                 label = (depth, index) if structure.is_loop else "branch"
-                self._add_phis(holders, values[-1].sent, control, label)
+                self._add_phis(holders, values[-1].sent, instance.nodes[op], label)
             if structure.is_loop:
                 instance.loops.setdefault(op, []).append(values)
                 if op not in senders:
