@@ -83,6 +83,7 @@ bench: $(VENV)/.dev native
 	$(BIN)/python -m benchmarks.packing
 	$(BIN)/python -m benchmarks.checker
 	$(BIN)/python -m benchmarks.tflite_models
+	$(BIN)/python -m benchmarks.jax_loops
 
 clean:
 	rm -rf $(VENV) $(NATIVE) build dist *.egg-info

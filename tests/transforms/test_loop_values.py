@@ -44,9 +44,12 @@ def test_iree_gives_the_same_results(name):
     native_loops.compare_program_in_iree(case(name))
 
 
+def test_the_checker_takes_a_reduced_graph():
+    assert check_properties(ReduceAnyWhilePass(), case("tf_while")).is_changed
+
+
 @pytest.mark.native
-def test_tensorflow_takes_the_reduced_graph():
-    check_properties(ReduceAnyWhilePass(), case("tf_while"))
+def test_so_does_tensorflow():
     script = """import sys, tensorflow as tf
 print(tf.mlir.experimental.run_pass_pipeline(sys.stdin.read(), "tf-functional-control-flow-to-regions,inline"))"""
     output = run(native("tf"), "-c", script, stdin=kg.to_text(reduce(case("tf_while"))[0])).stdout
@@ -388,7 +391,7 @@ def test_a_constant_moves_into_the_functions():
 def test_any_other_value_stays_and_says_why():
     module, remarks = reduce(tf_loops("%x, %x, %y"))
     assert sizes(module) == [2]
-    assert "#2 never changes, but the loop can use nothing from outside but constants" in remarks
+    assert "#2 never changes, but the loop can take only constants from outside" in remarks
 
 
 def test_a_constant_of_another_type_stays_outside():

@@ -12,6 +12,8 @@ from xdsl_kernelgen.check.executor.errors import locate
 from xdsl_kernelgen.check.executor.program import Program
 
 _AS_IF_ABSENT = (BoolAttr.from_bool(False), StringAttr(""), ArrayAttr(()))
+_OF_EACH_VALUE = "T", "Tin", "Tout", "output_shapes"
+"""As lists, these repeat the types of a TensorFlow op's operands or results."""
 _SHOWN = 120
 
 Ignored: TypeAlias = tuple[tuple[str, Attribute], ...]
@@ -23,6 +25,7 @@ def _ignored(op: Operation) -> Ignored:
         (name, attr)
         for name, attr in sorted(unread_attributes(op).items())
         if "." not in name and not name.startswith("_") and attr not in _AS_IF_ABSENT
+        if not (name in _OF_EACH_VALUE and isinstance(attr, ArrayAttr))
     )
 
 

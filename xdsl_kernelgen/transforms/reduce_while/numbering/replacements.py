@@ -128,7 +128,7 @@ class Replacements:
         if not rest:
             return
         if not (constants := self.graph.constants.get(value.node.number)):
-            raise Refusal("the loop can use nothing from outside but constants")
+            raise Refusal("the loop can take only constants from outside")
         for _, old in rest:
             self._require_fit(old, constants[0].results[0], is_invariant=True)
         for holder, old in rest:
