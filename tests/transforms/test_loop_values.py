@@ -51,7 +51,7 @@ def test_the_checker_takes_a_reduced_graph():
 @pytest.mark.native
 def test_so_does_tensorflow():
     script = """import sys, tensorflow as tf
-print(tf.mlir.experimental.run_pass_pipeline(sys.stdin.read(), "tf-functional-control-flow-to-regions,inline"))"""
+print(tf.mlir.experimental.run_pass_pipeline(sys.stdin.read(), "tf-functional-control-flow-to-regions"))"""
     output = run(native("tf"), "-c", script, stdin=kg.to_text(reduce(case("tf_while"))[0])).stdout
     assert ':3 = "tf.WhileRegion"' in output
 
