@@ -114,9 +114,9 @@ class _Reduction:
     def _drop_dead_values(self) -> bool:
         """Returns whether doing so again may find more.
 
-        Once reaches the fixed point for a given call graph. With fewer callers, though, a function
-        that had to keep its signature, or to serve them all alike, may no longer have to. And a
-        value that was at risk in LiteRT may no longer be, as when a branch returned it twice.
+        One call reaches the fixed point for a given call graph. With fewer callers, though, a
+        function that had to keep its signature, or to serve them all alike, may no longer have to.
+        And a value that was at risk in LiteRT may no longer be, as when a branch returned it twice.
         """
         liveness = Liveness(self._functions)
         versions = choose_versions(liveness, self._functions.names)

@@ -174,10 +174,10 @@ def _remark(outcome: _Outcome) -> Remark:
     shown = list(groups)[:_SHOWN]
     clauses = [f"{_numbers(groups[reason])} for {reason}" for reason in shown]
     if len(groups) > _SHOWN:
-        clauses.append(f"the rest for {len(groups) - _SHOWN} other reasons")
-    kept = "; ".join(
-        [*(clauses or [f"the loop itself for {outcome.reason}"]), *_obstacles(outcome)]
-    )
+        clauses.append("the rest for other reasons")
+    if not clauses:
+        clauses.append(f"the loop itself for {outcome.reason}")
+    kept = "; ".join(clauses + _obstacles(outcome))
     if went := _what_went(outcome):
         change = f"reduced from {values} to {len(outcome.kept)}: {'; '.join(went)}"
         return Remark(position, True, f"loop{in_copy} {change}; kept {kept}")
