@@ -71,6 +71,6 @@ MUTANTS = [
     ("if <<block in self._branches>>: raise", "False"),
     ("if <<block in self._need_their_mode>> and self._modes.dynamic_ops.get(block):", "False"),
     ("postorder(filter(None, at_risk), <<self._blocks_run_by>>)", "lambda _: ()"),
-    ("is_in_a_model = <<self.is_model and structure.is_loop>> and", "False"),
+    ("is_in_a_model = <<self.is_model>> and facts.trait_of(op, Loop)", "False"),
     ("elif constant and (tensor := <<self._tensor_elsewhere(constant)>>)", "None"),
 ]

@@ -20,6 +20,7 @@ from xdsl_kernelgen.ir.opaque import OpaqueAttr
 from xdsl_kernelgen.ir.walk import walk
 from xdsl_kernelgen.opdefs import facts
 from xdsl_kernelgen.opdefs.traits.effects import SharesState
+from xdsl_kernelgen.opdefs.traits.regions import WHILE, Loop
 from xdsl_kernelgen.transforms.reduce_while.scope import TF_WHILE, Structure, is_token, structure_of
 
 MAX_PATHS = 32
@@ -154,8 +155,11 @@ class ModuleFunctions:
                 self._note_names(op, in_strings=True)
             else:
                 self._note_names(op)
-        for op, structure in function.structures.items():
-            is_in_a_model = self.is_model and structure.is_loop and len(op.regions) == 2
+        self._find_outlined(function)
+
+    def _find_outlined(self, function: Function) -> None:
+        for op in function.structures:
+            is_in_a_model = self.is_model and facts.trait_of(op, Loop) == WHILE
             if is_in_a_model or isinstance(op, tfl.WhileOp | tfl.IfOp):
                 calls = tfl.outlined_calls(op)
                 if calls and all(call in function.callees for call in calls):
