@@ -46,7 +46,7 @@ MUTANTS = [
     ("return bool(function.effects) <<or not all(map(is_deterministic, own))>>", ""),
     # Functions
     ("if (<<instances > 1 or>> function.is_recursive)", ""),
-    ("instances = paths[function] <<+ function.is_entry>>", ""),
+    ("instances = paths[function] + 1 if <<function.is_entry>> else", "False"),
     ("elif <<not _is_one_block(function)>>:", "False"),
     ("key = instance.function, <<replacements.of[instance].key(),>> *callees", ""),
     ("key = instance.function, replacements.of[instance].key()<<, *callees>>", ""),

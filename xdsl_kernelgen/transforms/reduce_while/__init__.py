@@ -108,7 +108,7 @@ class _Reduction:
             if not may_drop_more and not (rounds_left and self._replace_values()):
                 break
         for constant in self._copied_constants:
-            if constant.parent is not None and constant.results[0].first_use is None:
+            if constant.results[0].first_use is None:
                 erase(constant)
 
     def _drop_dead_values(self) -> bool:

@@ -103,7 +103,9 @@ def _shardings_in(
 
 def _entries_of(attributes: Attribute) -> Iterator[tuple[str, str]]:
     """A sharding is spelt as in a list of them. The name of a value says nothing about it."""
-    for name, attr in attributes.data.items() if isinstance(attributes, DictionaryAttr) else ():
+    if not isinstance(attributes, DictionaryAttr):
+        return
+    for name, attr in attributes.data.items():
         if name != "tf._user_specified_name":
             text = attr.data if isinstance(attr, StringAttr) else attribute_text(attr)
             yield name, text.removeprefix("#sdy.sharding")

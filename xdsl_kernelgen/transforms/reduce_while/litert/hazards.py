@@ -25,7 +25,8 @@ class Hazards:
         for op, mode in modes.of.items():
             blocks = [subgraph.block for subgraph in mode.subgraphs]
             (self._bodies if isinstance(op, tfl.WhileOp) else self._branches).update(blocks)
-            at_risk += blocks if mode.at_risk else ()
+            if mode.at_risk:
+                at_risk += blocks
         self._need_their_mode = set(postorder(filter(None, at_risk), self._blocks_run_by))
         """The blocks whose dynamic ops may keep something out of a mode in which it goes wrong."""
         self._entries = {
@@ -52,7 +53,9 @@ class Hazards:
 
     def require_none(self, old: SSAValue, new: SSAValue, is_invariant: bool) -> None:
         """With `is_invariant`, `new` is what a loop starts with, and may be a constant."""
-        for use in old.uses if self._modes.of or self._entries else ():
+        if not self._modes.of and not self._entries:
+            return
+        for use in old.uses:
             if use.operation.next_op is None:
                 self._require_safe_result(use, new)
             elif is_invariant:

@@ -70,7 +70,7 @@ def functions_not_inlined(
     """Those that get one instance for all their calls, each with the reason."""
     reasons, paths = {}, Counter[Function]()
     for function in reversed(callees_first):
-        instances = paths[function] + function.is_entry
+        instances = paths[function] + 1 if function.is_entry else paths[function]
         if (instances > 1 or function.is_recursive) and (reason := why_not_copied(function)):
             reasons[function] = f"{function.name} is not copied: {reason}"
         elif paths[function] > MAX_PATHS:

@@ -67,7 +67,7 @@ def substitute(specialisation: Specialisation, copies: dict[Any, Any]) -> None:
         pairs = (constant, original), (constant.results[0], original.results[0])
         known.update((new, known[old]) for new, old in pairs if old in known)
     values = {copies.get(old, old): copies.get(new, new) for old, new in edits.values.items()}
-    for op in function.ops if values else ():
+    for op in function.ops:
         replace_operands(copies.get(op, op), values)
     for call, attribute, name in redirects:
         redirect(copies.get(call, call), attribute, name)
