@@ -34,5 +34,5 @@ MUTANTS = [
     ),
     ("InsertPoint<<.at_start(cluster.body.block)>>", ".before(cluster.body.block.last_op)"),
     # The original
-    ("if <<constant.results[0].first_use is None>>:", "True"),
+    ("if <<constant.results[0].first_use is None>>: rewriter.erase(", "True"),
 ]

@@ -29,9 +29,8 @@ class Structure(NamedTuple):
         controls = {each: tuple(each.operands) for each in (op, *self.terminators)}
         for carried in self.carried:
             for sender in senders_of(carried):
-                controls[sender] = controls[sender][
-                    : len(sender.operands) - len(carried.receivers[0])
-                ]
+                first_passed = len(sender.operands) - len(carried.receivers[0])
+                controls[sender] = controls[sender][:first_passed]
         return controls
 
 
