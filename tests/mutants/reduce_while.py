@@ -6,6 +6,7 @@ TESTS = [
     "tests/transforms/test_reduce_while.py",
     "tests/transforms/test_litert_modes.py",
     "tests/transforms/test_reduce_any_while.py",
+    "tests/transforms/test_loop_values_in_models.py",
     "tests/test_filecheck.py::test_lit[transforms/reduce_while_cases.mlir]",
 ]
 
@@ -33,7 +34,7 @@ MUTANTS = [
     ("if <<any(mark in function.op.attributes for mark in _MEANING_MARKS)>>:", "False"),
     ('op.name.startswith(("tf.", "tfl.")) and <<not facts.trait_of(op, SharesState)>>', "False"),
     ('if <<op.get_attr_or_prop("channel_handle") is not None>>:', "False"),
-    ("<<(is_unrelated or callee.why_not_copied)>>", "is_unrelated"),
+    ("<<(is_unrelated or self._why_not_copied(callee))>>", "is_unrelated"),
     (
         "<<paths[function] > MAX_PATHS>> and not self._why_shared[function]",
         "paths[function] > MAX_PATHS + 1",
@@ -98,7 +99,8 @@ MUTANTS = [
     ("if <<not _is_constant(value)>>: self.captured.add(value)", "True"),
     ("<<and not repeats[value]>>", ""),
     ("<<and value in self._varying>> and value.op.name in _SIZED_BY", ""),
-    ("callees.count(callee) and <<self._is_unsafe_to_share(callee)>>:", "False"),
+    ("if <<len(callee.callers) > callees.count(callee)>>:", "False"),
+    ("<<self._must_not_share[function] = callee>>", "pass"),
     ("is_dynamic = <<not self._varying.isdisjoint(sizing)>> and", "sizing"),
     ("return <<all(map(_is_constant, op.operands[_SIZED_BY[op.name]]))>>", "True"),
     # Copies
@@ -109,7 +111,7 @@ MUTANTS = [
     ("<<op.attributes = without_signature(op.attributes)>>", "pass"),
     ("<<inputs[1:] if isinstance(op, tf.IfOp) else>> inputs", ""),
     # Code that has nothing to do with a loop
-    ("<<(is_unrelated or callee.why_not_copied)>>", "callee.why_not_copied"),
+    ("<<(is_unrelated or self._why_not_copied(callee))>>", "self._why_not_copied(callee)"),
     ("if <<context.keeps_signature>>: for needed in graph.unrelated_nodes", "False"),
     ("<<is_constant(op) or>> not function.top_level_users(op)", ""),
     ("postorder(removed & dead, lambda op: <<dead_users[op]>>)", "()"),

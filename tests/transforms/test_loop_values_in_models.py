@@ -138,6 +138,38 @@ def test_or_that_of_a_loop_around_it():
     assert "LiteRT may then size 'tfl.range'" in reduce(text)[1]
 
 
+def doubling_branch():
+    arguments, results = [("%v", LIST)], [("%y", LIST)]
+    code = f"""{constant("%p", "true", BOOL)}%s = "tf.If"(%p, %v1)
+      {{then_branch = @yes, else_branch = @no, is_stateless = false}} : ({BOOL}, {LIST}) -> {LIST}"""
+    yes = function("yes", arguments, binary("%y", "add", "%v", "%v", LIST), results)
+    return code, yes + function("no", arguments, binary("%y", "mul", "%v", "%v", LIST), results)
+
+
+def doubling_loop():
+    code, functions = counted("%v1", binary("%y", "add", "%v1", "%v1", LIST), ["%y"], [LIST])
+    code += binary("%s", "add", "%r#1", "%r#1", LIST)
+    return code.replace("@", "@inner_"), functions.replace("@", "@inner_")
+
+
+@pytest.mark.parametrize("inner", [doubling_branch, doubling_loop])
+def test_a_copy_of_a_body_does_not_come_to_share_a_subgraph(inner):
+    """Two loops run one body, on lists of two sizes, and each needs another of its results."""
+    body, inner_functions = inner()
+    body += f"""{constant("%axis", 0)}
+    %t = "tfl.sum"(%s, %axis) {{keep_dims = false}} : ({LIST}, {INT}) -> {INT}
+    {binary("%a", "add", "%t", "%v2")}{binary("%b", "mul", "%t", "%v3")}"""
+    types, loops = [LIST, INT, INT], constant("%zero", 0)
+    _, functions = counted("", body, ["%v1", "%a", "%b"], types)
+    for name, size in ("%r", 2), ("%q", 40):
+        loops += constant(f"{name}0", [*range(size)], f"tensor<{size}xi32>")
+        loop = outlined_loop(name, f"%zero, {name}0, %x, %x", "cond", "body", [INT, *types])
+        loops += loop.replace(f"}}) : ({INT}, {LIST}", f"}}) : ({INT}, tensor<{size}xi32>")
+    after = binary("%sum", "add", "%r#2", "%q#3")
+    _, remarks = reduce(model((loops, functions + inner_functions), [("%sum", INT)], after=after))
+    assert "which is not copied: LiteRT may go wrong if two ops run @" in remarks
+
+
 def test_a_loop_in_a_control_node_keeps_its_results():
     code, functions = TWINS
     types = f"{INT}, {INT}, {INT}"

@@ -6,7 +6,7 @@ from xdsl_kernelgen.analysis.traversal import postorder
 from xdsl_kernelgen.dialects import tfl
 from xdsl_kernelgen.ir.walk import child_blocks
 from xdsl_kernelgen.opdefs.facts import is_constant
-from xdsl_kernelgen.transforms.reduce_while.functions import Function, ModuleFunctions
+from xdsl_kernelgen.transforms.reduce_while.functions import ModuleFunctions
 from xdsl_kernelgen.transforms.reduce_while.litert.modes import ModeAnalysis
 from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
@@ -14,9 +14,8 @@ from xdsl_kernelgen.transforms.utils.refusal import Refusal
 class Hazards:
     """A module that is no model, and has no `tfl` op, has none."""
 
-    def __init__(self, module: ModuleFunctions) -> None:
-        functions = module.callees_first
-        self._modes = modes = ModeAnalysis(functions)
+    def __init__(self, module: ModuleFunctions, modes: ModeAnalysis) -> None:
+        self._modes, functions = modes, module.callees_first
         self._callees = {call: each.callees[call] for each in functions for call in each.callees}
         self._bodies: set[Block | None] = set()
         self._branches: set[Block | None] = set()
@@ -39,12 +38,6 @@ class Hazards:
     def _blocks_run_by(self, block: Block) -> list[Block]:
         callees = [each.op for op in block.ops for each in self._callees.get(op, ())]
         return [inner for op in (*block.ops, *callees) for inner in child_blocks(op)]
-
-    def why_not_copied(self, function: Function) -> str:
-        """Empty if it may be copied."""
-        if any(op in self._modes.of for op in function.ops):
-            return function.why_not_copied or "its loops or branches would share their subgraphs"
-        return function.why_not_copied
 
     def is_output(self, value: SSAValue) -> bool:
         """Whether a model or a branch returns it."""

@@ -49,6 +49,9 @@ class ModeAnalysis:
         self._captures_non_numbers: set[Operation] = set()
         """The ops in whose regions a string, a resource or a variant is captured."""
         self._branches: set[Function] = set()
+        self._run_as_subgraphs: set[Function] = set()
+        self._must_not_share: dict[Function, Function] = {}
+        """For a function, one that a loop or a branch in it runs, and that no second op should."""
         if not any(op.name.startswith("tfl.") for each in callees_first for op in each.ops):
             return
         # The functions that run inside a loop, a branch or an unknown op.
@@ -68,6 +71,13 @@ class ModeAnalysis:
             if function in run_inside:
                 self._add_dynamic_ops(self._as_declared(function))
 
+    def why_not_copied(self, function: Function) -> str:
+        """Empty if it may be copied. The ops of a copy would run the same subgraphs as its own."""
+        if function in self._run_as_subgraphs and function in self._must_not_share:
+            callee = self._must_not_share[function]
+            return function.why_not_copied or f"LiteRT may go wrong if two ops run {callee.name}"
+        return function.why_not_copied
+
     def _add(self, op: Operation, function: Function) -> None:
         is_loop = isinstance(op, tfl.WhileOp)
         calls = [op] if isinstance(op, tf.IfOp) else function.outlined.get(op, ())
@@ -83,8 +93,10 @@ class ModeAnalysis:
         else:
             mode = self.of[op] = ModeFacts(subgraphs, calls)
             _judge_branches(mode, op, subgraphs[0], subgraphs[-1])
-        for callee in callees:
-            if len(callee.callers) > callees.count(callee) and self._is_unsafe_to_share(callee):
+        self._run_as_subgraphs.update(callees)
+        for callee in filter(self._is_unsafe_to_share, callees):
+            self._must_not_share[function] = callee
+            if len(callee.callers) > callees.count(callee):
                 mode.at_risk[None] = f"run {callee.name} as it has prepared it for another caller"
         if not calls:
             for subgraph in subgraphs:

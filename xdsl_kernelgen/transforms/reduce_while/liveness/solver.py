@@ -43,7 +43,8 @@ class Liveness:
         """Callees come first. A function that has no context is never run."""
         self._graphs = {each: DependenceGraph(each, module.only_tfl) for each in functions}
         self._guards = {each: ModeGuards(self._graphs[each], modes) for each in functions}
-        self._why_shared = {each: each.why_not_copied for each in functions}
+        self._why_not_copied = modes.why_not_copied
+        self._why_shared = {each: self._why_not_copied(each) for each in functions}
         """Why one context serves all the calls of a function, if one does."""
         self._fixed: dict[Function, CallContext] = {}
         """The contexts that keep their signatures."""
@@ -126,7 +127,8 @@ class Liveness:
         """Why a caller must keep the argument or result `node`, which is live in `callee`."""
         function, reason = callee.function, callee.reasons[node]
         if callee.keeps_signature:
-            return LiveReason(Why.SIGNATURE, function.op, function.name, function.why_not_copied)
+            not_copied = self._why_not_copied(function)
+            return LiveReason(Why.SIGNATURE, function.op, function.name, not_copied)
         if self._why_shared[function] and len(function.callers) > 1:
             return LiveReason(Why.SHARED, function.op, function.name, self._why_shared[function])
         assert reason is not None
@@ -147,7 +149,7 @@ class Liveness:
     def _context_for(self, caller: CallContext, site: CallSite) -> CallContext:
         callee, contexts = site.callee, self.contexts[site.callee]
         is_unrelated = caller.keeps_signature and not caller.function.is_loop_related(site.op)
-        if callee in self._fixed and (is_unrelated or callee.why_not_copied):
+        if callee in self._fixed and (is_unrelated or self._why_not_copied(callee)):
             return self._fixed[callee]
         if self._why_shared[callee] and contexts and not contexts[-1].keeps_signature:
             return contexts[-1]

@@ -14,6 +14,7 @@ from xdsl_kernelgen.ir.edits import copy_constant, operands_of
 from xdsl_kernelgen.transforms.reduce_while.attributes import ValueAttributes, blocking_attribute
 from xdsl_kernelgen.transforms.reduce_while.functions import Function, ModuleFunctions
 from xdsl_kernelgen.transforms.reduce_while.litert.hazards import Hazards
+from xdsl_kernelgen.transforms.reduce_while.litert.modes import ModeAnalysis
 from xdsl_kernelgen.transforms.reduce_while.numbering.graph import ValueGraph
 from xdsl_kernelgen.transforms.reduce_while.numbering.instances import Instance, LoopValue
 from xdsl_kernelgen.transforms.reduce_while.scope import is_token
@@ -51,8 +52,9 @@ class Replacements:
     """Plans the `Substitution` of each instance."""
 
     def __init__(self, functions: ModuleFunctions) -> None:
-        self._functions, self._hazards = functions, Hazards(functions)
-        self.graph = ValueGraph(functions.callees_first, self._hazards.why_not_copied)
+        modes = ModeAnalysis(functions.callees_first)
+        self._functions, self._hazards = functions, Hazards(functions, modes)
+        self.graph = ValueGraph(functions.callees_first, modes.why_not_copied)
         self.of: dict[Instance, Substitution] = defaultdict(Substitution)
         self._attributes = ValueAttributes(are_ignored=functions.only_tfl)
         self._merged: dict[Instance, set[SSAValue]] = defaultdict(set)
