@@ -19,11 +19,13 @@ import pickle, sys, time
 import numpy as np
 from iree import compiler, runtime
 texts, shapes = pickle.load(sys.stdin.buffer)
-random, flags = np.random.default_rng(0), ["--iree-llvmcpu-target-cpu=host"]
+# With hoisting, the compiler crashes on jax_odeint as JAX prints it.
+flags = ["--iree-llvmcpu-target-cpu=host", "--iree-opt-const-expr-hoisting=false"]
+random = np.random.default_rng(0)
 inputs = [random.normal(0, 0.3, shape).astype("f4") for shape in shapes]
 binaries = [compiler.compile_str(t, target_backends=["llvm-cpu"], extra_args=flags) for t in texts]
 mains = [runtime.load_vm_flatbuffer(each, driver="local-sync")["main"] for each in binaries]
-assert np.array_equal(*(main(*inputs) for main in mains))
+assert np.array_equal(*(np.asarray(main(*inputs)) for main in mains))
 best = [float("inf")] * len(mains)
 for _ in range(200):
     for index, main in enumerate(mains):
