@@ -53,6 +53,7 @@ LOOPS = {
     "variables": ([6], [4]),
 }
 """The values of each loop, before and after, in the models that have some to drop."""
+WITH_EQUAL_VALUES = "bilstm", "keras_lstm", "keras_masked_lstm", "lstm", "lstm_flex"
 
 NO_KERNELS = {"custom_ops", "lstm_flex", *NEED_MORE_THAN_LITERT}
 
@@ -101,6 +102,8 @@ def test_the_pass_only_takes_away(name):
         for op in (*old["operators"], *new["operators"]):
             if op["opcodeIndex"]["builtinCode"] in (Code.WHILE, Code.IF):
                 del op["inputs"], op["outputs"], op["builtinOptions"]
+            elif name in WITH_EQUAL_VALUES:  # An input may give way to an equal one.
+                op["inputs"] = [each and each["shape"] for each in op["inputs"] or ()]
         assert is_subsequence(new["operators"], old["operators"])
 
 
