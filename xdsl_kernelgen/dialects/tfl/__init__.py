@@ -21,7 +21,7 @@ from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove, RecursivelySpeculatable, RecursiveMemoryEffect
 
 from xdsl_kernelgen.dialects.shared.tensorflow import Wrapper, verify_branches, verify_loop
-from xdsl_kernelgen.dialects.tfl.names import IMPURE_OPS, PURE_OPS, STATE_OPERANDS
+from xdsl_kernelgen.dialects.tfl.names import IMPURE_OPS, PURE_OPS
 from xdsl_kernelgen.ir.checks import require
 from xdsl_kernelgen.ir.edits import OpT, build
 from xdsl_kernelgen.ir.opaque import OpaqueType, opaque_classes
@@ -37,6 +37,17 @@ from xdsl_kernelgen.opdefs.traits.regions import WHILE, Branches
 
 VARIABLE = "tfl.is_variable"
 """Marks a constant that stands for a variable tensor. Its value means nothing."""
+
+STATE_OPERANDS = {
+    "tfl.bidirectional_sequence_lstm": (35, 36, 37, 38),
+    "tfl.bidirectional_sequence_rnn": (4, 8),
+    "tfl.lstm": (18, 19),
+    "tfl.rnn": (4,),
+    "tfl.svdf": (4,),
+    "tfl.unidirectional_sequence_lstm": (18, 19),
+    "tfl.unidirectional_sequence_rnn": (4,),
+}
+"""The operands in which an op keeps its state. A model has variable tensors for them."""
 
 
 class _BinarySyntax(Syntax):

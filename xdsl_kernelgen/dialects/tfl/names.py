@@ -27,14 +27,3 @@ custom_tf hashtable hashtable_find hashtable_import hashtable_size if lstm multi
 random_standard_normal random_uniform read_variable svdf unidirectional_sequence_lstm
 unidirectional_sequence_rnn var_handle while
 """.split()
-
-STATE_OPERANDS = {
-    "tfl.bidirectional_sequence_lstm": (35, 36, 37, 38),
-    "tfl.bidirectional_sequence_rnn": (4, 8),
-    "tfl.lstm": (18, 19),
-    "tfl.rnn": (4,),
-    "tfl.svdf": (4,),
-    "tfl.unidirectional_sequence_lstm": (18, 19),
-    "tfl.unidirectional_sequence_rnn": (4,),
-}
-"""The operands in which an op keeps its state. A model has variable tensors for them."""

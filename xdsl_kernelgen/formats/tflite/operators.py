@@ -4,7 +4,7 @@ from functools import cache
 
 from xdsl.ir import SSAValue
 
-from xdsl_kernelgen.dialects.tfl.names import STATE_OPERANDS
+from xdsl_kernelgen.dialects.tfl import STATE_OPERANDS
 from xdsl_kernelgen.formats.tflite.schema import Table, names_of, schema
 
 Code = schema.BuiltinOperator
