@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.measure import print_table
-from xdsl_kernelgen.transforms.plan_memory.packing import Span, height, pack
+from xdsl_kernelgen.transforms.utils.packing import Span, height, pack
 
 OPTIMUM = 1_048_576
 """The capacity that the problems were made for. A few of them fit in a little less."""

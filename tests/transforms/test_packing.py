@@ -9,8 +9,8 @@ import pytest
 
 from benchmarks.packing import OPTIMUM, read_spans
 from tests.support import shared
-from xdsl_kernelgen.transforms.plan_memory import packing, skyline
-from xdsl_kernelgen.transforms.plan_memory.packing import Span, height, pack, peak
+from xdsl_kernelgen.transforms.utils import packing, skyline
+from xdsl_kernelgen.transforms.utils.packing import Span, height, pack, peak
 
 
 def random_spans(seed, count=60, sizes=(0, 1, 24, 64, 1000), alignments=(1, 16, 64)):

@@ -14,8 +14,8 @@ from xdsl_kernelgen.analysis.order import Point
 from xdsl_kernelgen.diagnostics import KernelgenError, Position
 from xdsl_kernelgen.formats import files
 from xdsl_kernelgen.remarks import size_text
-from xdsl_kernelgen.transforms.plan_memory.packing import Span
 from xdsl_kernelgen.transforms.plan_memory.picture import Picture, picture_of
+from xdsl_kernelgen.transforms.utils.packing import Span
 
 _ALLOCATED = {"facecolor": "#e3e8ee", "edgecolor": "#b6c0cb", "linewidth": 0.3}
 _LIVE = {"facecolor": "#3f7cb8", "edgecolor": "#17344f", "linewidth": 0.3}

@@ -14,7 +14,7 @@ callees first, and `plan` decides what happens in one:
 2. `grouping` puts them into arenas, each in one of the `scopes`. `slices` helps with parallel
    loops, and `reuse` with `arena=none`. `shared_frees` finds those that can only move together.
 3. `arena` gives each of their `live_ranges` an offset. `in_place` finds those that share one,
-   `layout` deals with dynamic sizes, and `packing` with constant ones.
+   `layout` deals with dynamic sizes, and `utils.packing` with constant ones.
 4. `peak` proves, from the bounds in `allocations` and `sure_bytes`, that the arenas do not raise
    the peak of the `heap`. They must also do no worse than freeing each buffer early, by the
    estimates in `figures`.

@@ -31,8 +31,8 @@ from xdsl_kernelgen.analysis.sizes.polynomials import (
     termwise,
 )
 from xdsl_kernelgen.analysis.sizes.symbols import evaluated
-from xdsl_kernelgen.transforms.plan_memory import packing
-from xdsl_kernelgen.transforms.plan_memory.packing import Span
+from xdsl_kernelgen.transforms.utils import packing
+from xdsl_kernelgen.transforms.utils.packing import Span
 
 _PAGE, _WIDE_ROW = 4096, 512
 _SMALL, _LARGE = 32, 256

@@ -14,8 +14,8 @@ from xdsl_kernelgen.analysis.order import Point
 from xdsl_kernelgen.analysis.symbols import symbol_name
 from xdsl_kernelgen.transforms.plan_memory import figures
 from xdsl_kernelgen.transforms.plan_memory.figures import GivenSizes
-from xdsl_kernelgen.transforms.plan_memory.packing import Span, pack, peak
 from xdsl_kernelgen.transforms.plan_memory.temporaries import FunctionMemory
+from xdsl_kernelgen.transforms.utils.packing import Span, pack, peak
 
 
 class Picture(NamedTuple):

@@ -18,10 +18,10 @@ from xdsl_kernelgen.opdefs.facts import trait_of
 from xdsl_kernelgen.opdefs.traits.regions import ParallelLoop, RunsOnce
 from xdsl_kernelgen.transforms.plan_memory.arena import Arena, Home, InnerArena, Member, scope_of
 from xdsl_kernelgen.transforms.plan_memory.layout import constant_of
-from xdsl_kernelgen.transforms.plan_memory.packing import aligned
 from xdsl_kernelgen.transforms.plan_memory.sizing import SMALL
 from xdsl_kernelgen.transforms.plan_memory.sure_bytes import iterations
 from xdsl_kernelgen.transforms.plan_memory.temporaries import FunctionMemory
+from xdsl_kernelgen.transforms.utils.packing import aligned
 
 _CACHE_LINE = 64
 

@@ -21,7 +21,7 @@ from random import Random
 from typing import NamedTuple
 
 from xdsl_kernelgen.analysis.order import Point
-from xdsl_kernelgen.transforms.plan_memory.skyline import WORK_OF_A_STEP, Problem, Rectangle, Search
+from xdsl_kernelgen.transforms.utils.skyline import WORK_OF_A_STEP, Problem, Rectangle, Search
 
 _STEPS_FOR_EACH_SPAN, _MAX_STEPS = 700, 150_000
 """The budget of the search. The most steps take about a second."""
