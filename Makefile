@@ -34,13 +34,15 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# TensorFlow, LiteRT and IREE, each in an environment of its own: litert-converter pins an old xDSL.
+# TensorFlow, LiteRT, IREE and tflite-micro, each in an environment of its own: litert-converter pins
+# an old xDSL, and tflite-micro publishes only development versions.
 native: $(NATIVE)/.installed
 $(NATIVE)/.installed: pyproject.toml
-	for name in tf litert iree; do $(PYTHON) -m venv $(NATIVE)/$$name; done
+	for name in tf litert iree micro; do $(PYTHON) -m venv $(NATIVE)/$$name; done
 	$(NATIVE)/tf/bin/python -m pip install --quiet --no-compile --editable '.[tflite]'
 	$(NATIVE)/litert/bin/python -m pip install --quiet --no-compile 'litert-converter==0.5.*' ai-edge-litert
 	$(NATIVE)/iree/bin/python -m pip install --quiet --no-compile 'iree-base-compiler==3.14.*' 'iree-base-runtime==3.14.*'
+	$(NATIVE)/micro/bin/python -m pip install --quiet --no-compile 'tflite-micro>=0.dev20261023'
 	touch $@
 
 test-native fuzz-native fuzz-proof bench: export KERNELGEN_NATIVE = $(abspath $(NATIVE))

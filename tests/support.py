@@ -64,7 +64,7 @@ def shared_files(pattern, *, exclude=()):
 
 
 def native(environment, program="python"):
-    """A program of the `tf`, `litert` or `iree` environment; skips the test without them."""
+    """A program of the `tf`, `litert`, `iree` or `micro` environment; skips the test without it."""
     if NATIVE is None:
         pytest.skip("KERNELGEN_NATIVE is not set")
     return NATIVE / environment / "bin" / program
@@ -145,3 +145,9 @@ def run_in_iree(text, calls):
     """The results of each `(function, arrays)`, as lists."""
     plain = [(name, [(a.tolist(), a.dtype.name) for a in arrays]) for name, arrays in calls]
     return pickle.loads(run(native("iree"), "-c", _IREE, stdin=pickle.dumps((text, plain))).stdout)
+
+
+def in_micro(*jobs):
+    """The result of each job, which is a function of `benchmarks/micro_runner.py` and its arguments."""
+    runner = ROOT / "benchmarks/micro_runner.py"
+    return pickle.loads(run(native("micro"), "-I", runner, stdin=pickle.dumps(jobs)).stdout)

@@ -25,6 +25,8 @@ PASSES = {
     "plan-memory": "plan_memory:PlanMemoryPass",
     "reduce-while": "reduce_while:ReduceAnyWhilePass",
     "tfl-reduce-while": "reduce_while:ReduceWhilePass",
+    "tfl-split-layers": "split_layers:SplitLayersPass",
+    "tfl-plan-arena": "plan_arena:PlanArenaPass",
     "iree-flow-hoist-unstreamable-ops": "hoist_unstreamable_ops:HoistUnstreamableOpsPass",
     "tf-device-constant-sinking": "constant_sinking:ConstantSinkingPass",
     "lmhlo-to-tfrt-while": "lmhlo_to_tfrt_while:LmhloToTfrtWhilePass",

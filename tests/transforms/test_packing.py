@@ -40,7 +40,7 @@ def brick_wall(seed, tallest):
 
 
 def largest_first(spans):
-    return packing._largest_first(spans, packing._neighbours(spans))
+    return packing.largest_first(spans)
 
 
 def meet(a, b):

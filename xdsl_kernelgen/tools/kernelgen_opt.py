@@ -64,7 +64,7 @@ class KernelgenOpt(xDSLOptMain):
             add(f"--mlir-{name}", dest=dest, action="store_true", help=f"the same as --{name}")
         add("--pass-pipeline", help="'builtin.module(func.func(PASS,...))'")
         add("--time-budget", type=float, metavar="SECONDS", help="how long --check may take")
-        add("--memory-plot", metavar="FILE", help="draw the heap before and after the passes")
+        add("--memory-plot", metavar="FILE", help="draw the memory before and after the passes")
         add("--via", metavar="PROGRAM", help=flags.VIA_HELP)
         super().register_all_arguments(arg_parser)
         self._adapt(arg_parser)

@@ -1,4 +1,4 @@
-"""`--memory-plot`: the heap over the course of a function, before and after the passes."""
+"""`--memory-plot`: the memory over the course of a function or a model, before and after the passes."""
 
 import io
 from bisect import bisect_left
@@ -15,12 +15,15 @@ from xdsl_kernelgen.diagnostics import KernelgenError, Position
 from xdsl_kernelgen.formats import files
 from xdsl_kernelgen.remarks import size_text
 from xdsl_kernelgen.transforms.plan_memory.picture import Picture, picture_of
-from xdsl_kernelgen.transforms.utils.packing import Span
+from xdsl_kernelgen.transforms.utils.micro_arena import MicroArena, is_tflite
+from xdsl_kernelgen.transforms.utils.packing import Span, peak
+from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 _ALLOCATED = {"facecolor": "#e3e8ee", "edgecolor": "#b6c0cb", "linewidth": 0.3}
 _LIVE = {"facecolor": "#3f7cb8", "edgecolor": "#17344f", "linewidth": 0.3}
 _PEAK, _BOUND, _COPY = "#222222", "#1a8a4a", "#d1490e"
 _SIZES_SHOWN = 6
+_COPYING_OPS = "tfl.slice", "tfl.concatenation"
 
 
 def write(path: str, before: ModuleOp, after: ModuleOp, sizes: Sequence[int]) -> None:
@@ -28,9 +31,28 @@ def write(path: str, before: ModuleOp, after: ModuleOp, sizes: Sequence[int]) ->
     if suffix not in Figure().canvas.get_supported_filetypes():
         message = "the name of a plot must end in a format, such as .png, .svg or .pdf"
         raise KernelgenError(message, Position(path, 0, 0))
-    first, image = picture_of(before, sizes=sizes), io.BytesIO()
-    draw(first, picture_of(after, first.name, sizes)).savefig(image, format=suffix)
+    if is_tflite(before):
+        first, second = _arena_picture(before, path), _arena_picture(after, path)
+    else:
+        first = picture_of(before, sizes=sizes)
+        second = picture_of(after, first.name, sizes)
+    image = io.BytesIO()
+    draw(first, second).savefig(image, format=suffix)
     files.write_atomically(path, [image.getvalue()])
+
+
+def _arena_picture(module: ModuleOp, path: str) -> Picture:
+    """The head of a model's arena, with each buffer where tflite-micro puts it."""
+    try:
+        arena = MicroArena(module)
+    except Refusal as refusal:
+        raise KernelgenError(f"cannot draw this model: {refusal}", Position(path, 0, 0)) from None
+    boxes = [*zip(arena.spans, arena.current.offsets, strict=True)]
+    operators = arena.model.operators
+    copies = [each.point for each in operators if each.op.name in _COPYING_OPS]
+    steps, head = [each.point for each in operators], arena.current.head
+    bound = min(peak(arena.spans), head)
+    return Picture("activations", steps, boxes, boxes, copies, head, bound)
 
 
 def draw(before: Picture, after: Picture) -> Figure:

@@ -5,6 +5,8 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,8 @@ from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute
 
-from xdsl_kernelgen.check.litert.runs import EntryPoint, ModelTrial, Ports, run
+from xdsl_kernelgen.check.litert import runs
+from xdsl_kernelgen.check.litert.runs import EntryPoint, ModelTrial, Ports
 from xdsl_kernelgen.check.options import CheckOptions, Inputs
 from xdsl_kernelgen.check.verdict import Verdict
 from xdsl_kernelgen.diagnostics import KernelgenError
@@ -44,7 +47,21 @@ def check_models(before: ModuleOp, after: ModuleOp, options: CheckOptions) -> Ve
         entries = _entry_points(models, options.entry, options.inputs)
         if isinstance(entries, Verdict):
             return entries
-        return _compare(paths, entries, options)
+        fault, notes = _plan_verdict(paths)
+        verdict = fault or _compare(paths, entries, options, range(options.trials))
+        return replace(verdict, details=(*verdict.details, *notes))
+
+
+def _plan_verdict(paths: tuple[str, str]) -> tuple[Verdict | None, tuple[str, ...]]:
+    """A verdict if AFTER has a wrong plan of its arena, and else what there is to note of it."""
+    from xdsl_kernelgen.check.litert.plans import plan_report
+
+    if (report := plan_report(paths[1])) is None:
+        return None, ()
+    is_right, text = report
+    if not is_right and report != plan_report(paths[0]):
+        return Verdict("different", f"the arena plan of AFTER {text}"), ()
+    return None, (f"the arena plan of {'AFTER' if is_right else 'both models'} {text}",)
 
 
 def _saved(module: ModuleOp, path: str) -> ModuleOp:
@@ -123,10 +140,17 @@ def _given(inputs: Mapping[Any, Any], key: str | None, function: FuncOp) -> dict
     return {known[str(name)]: value for name, value in inputs.items()}
 
 
-def _compare(paths: tuple[str, str], entries: list[EntryPoint], options: CheckOptions) -> Verdict:
+def _compare(
+    paths: tuple[str, str],
+    entries: list[EntryPoint],
+    options: CheckOptions,
+    trials: Sequence[int],
+    is_reference: bool = False,
+) -> Verdict:
+    run = partial(runs.run, is_reference=is_reference)
     count, seed, seconds = options.trials, options.seed, options.time_budget
     timeout = min(seconds / 6, _LONGEST_TRIAL)
-    before = run(paths[0], entries, range(count), seed, seconds / 3, timeout)
+    before = run(paths[0], entries, trials, seed, seconds / 3, timeout)
     if crashed := next((trial for trial in before.values() if trial.has_crashed), None):
         raise DoesNotRun(crashed.failure, is_expected=False)
     useful = [number for number, trial in before.items() if any(map(_has_numbers, trial.calls))]
@@ -144,7 +168,9 @@ def _compare(paths: tuple[str, str], entries: list[EntryPoint], options: CheckOp
             repeated = run(paths[0], entries, [number], seed, math.inf, timeout)
             if _difference(before[number], repeated.get(number, ModelTrial()), entries):
                 return Verdict("inconclusive", "BEFORE gives other results each time that it runs")
-            return verdict
+            if is_reference or len(after[number].calls) < len(before[number].calls):
+                return verdict
+            return _with_reference_kernels(paths, entries, options, number, verdict)
     if doubt := next(filter(None, verdicts.values()), None):
         return doubt
     compared = [min(len(before[n].calls), len(trial.calls)) for n, trial in after.items()]
@@ -156,6 +182,29 @@ def _compare(paths: tuple[str, str], entries: list[EntryPoint], options: CheckOp
     through = ", ".join(_named(entry.key) for entry in entries)
     summary = f"{sum(compared)} calls of {through} in LiteRT, in {len(compared)} trials"
     return Verdict("same", summary, tuple(details))
+
+
+def _with_reference_kernels(
+    paths: tuple[str, str],
+    entries: list[EntryPoint],
+    options: CheckOptions,
+    number: int,
+    difference: Verdict,
+) -> Verdict:
+    """Compare again, beginning with the trial `number`, in which the outputs had that `difference`.
+
+    An optimized kernel may add floats in an order that depends on the shape. So a layer that runs
+    in strips can round in another way there, though it computes the same sums.
+    """
+    trials = sorted(range(options.trials), key=lambda each: each != number)
+    try:
+        verdict = _compare(paths, entries, options, trials, is_reference=True)
+    except DoesNotRun:
+        return difference
+    if verdict.status == "different":
+        return difference
+    note = f"these are LiteRT's reference kernels; with its optimized ones, {difference.summary}"
+    return replace(verdict, details=(*verdict.details, note))
 
 
 def _has_numbers(call: tuple[Ports, Ports]) -> bool:

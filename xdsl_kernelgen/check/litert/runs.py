@@ -44,12 +44,17 @@ def run(
     seed: int,
     seconds: float,
     seconds_each: float,
+    is_reference: bool = False,
 ) -> dict[int, ModelTrial]:
-    """Run the trials with these `numbers`. Return those that began within `seconds`."""
+    """Run the trials with these `numbers`. Return those that began within `seconds`.
+
+    With `is_reference`, the interpreter uses its reference kernels instead of the optimized ones.
+    """
     trials: dict[int, ModelTrial] = {}
     deadline = time.monotonic() + seconds
     while (left := [n for n in numbers if n not in trials]) and time.monotonic() < deadline:
-        job = path, [*map(tuple, entries)], left, seed, deadline - time.monotonic(), seconds_each
+        times = deadline - time.monotonic(), seconds_each
+        job = path, is_reference, [*map(tuple, entries)], left, seed, *times
         done = subprocess.run(
             [sys.executable, "-P", str(Path(__file__).with_name("worker.py"))],
             input=pickle.dumps(job),

@@ -78,6 +78,7 @@ def _call(
 
 def _events(
     path: str,
+    is_reference: bool,
     entries: Sequence[tuple[str | None, Mapping[Any, Any]]],
     trials: Sequence[int],
     seed: int,
@@ -89,6 +90,8 @@ def _events(
     Each comes with the number of the trial, and the seconds since that began.
     """
     deadline = time.monotonic() + seconds
+    optimized = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+    kernels = OpResolverType.BUILTIN_REF if is_reference else optimized
     for trial in trials:
         if time.monotonic() > deadline:
             return
@@ -97,7 +100,6 @@ def _events(
         yield trial, 0, None
         random = np.random.default_rng([abs(seed), trial])
         try:
-            kernels = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
             interpreter = Interpreter(model_path=path, experimental_op_resolver_type=kernels)
             for key, given in list(entries) * _CALLS_PER_ENTRY:
                 sides = _call(interpreter, key, given, trial, random)

@@ -38,6 +38,9 @@ from xdsl_kernelgen.opdefs.traits.regions import WHILE, Branches
 VARIABLE = "tfl.is_variable"
 """Marks a constant that stands for a variable tensor. Its value means nothing."""
 
+LOSS = "tfl.lost_in_translation"
+"""A module's attribute. It says what the model had that the text cannot hold."""
+
 STATE_OPERANDS = {
     "tfl.bidirectional_sequence_lstm": (35, 36, 37, 38),
     "tfl.bidirectional_sequence_rnn": (4, 8),

@@ -1,4 +1,4 @@
-"""`.tflite` files. The other modules are loaded only if the `litert` extra is there."""
+"""`.tflite` files. The modules that use the schema are loaded only with the `litert` extra."""
 
 from importlib.util import find_spec
 
@@ -8,6 +8,7 @@ from xdsl.dialects.builtin import ModuleOp, UnregisteredOp
 from xdsl_kernelgen.diagnostics import KernelgenError, Position
 from xdsl_kernelgen.formats.files import Chunk
 from xdsl_kernelgen.formats.outputs import Format, format_of
+from xdsl_kernelgen.formats.tflite.arena import MicroModel
 
 
 def _require_extra(position: Position | None = None) -> None:
@@ -39,3 +40,14 @@ def write_tflite(module: ModuleOp) -> list[Chunk]:
     from xdsl_kernelgen.formats.tflite import exporter
 
     return exporter.write(module)
+
+
+def micro_model(module: ModuleOp) -> MicroModel:
+    """What tflite-micro would allocate for the file that `write_tflite` makes of `module`.
+
+    Raises `KernelgenError` if that is not known, or if a change to the model could not be written.
+    """
+    _require_extra()
+    from xdsl_kernelgen.formats.tflite import exporter
+
+    return exporter.micro_model(module)

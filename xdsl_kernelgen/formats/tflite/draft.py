@@ -7,8 +7,9 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
+from xdsl_kernelgen.dialects.tfl import LOSS
 from xdsl_kernelgen.formats.tflite import metadata, values, via_tensorflow
-from xdsl_kernelgen.formats.tflite.importer import LOSS, ImportedModel
+from xdsl_kernelgen.formats.tflite.importer import ImportedModel
 from xdsl_kernelgen.formats.tflite.schema import FAILURE, ModelError, clone, items, schema
 from xdsl_kernelgen.ir.locations import error_at
 from xdsl_kernelgen.ir.module import origins
@@ -38,6 +39,8 @@ class Draft:
         self.numbers: dict[bytes, int] = {}
         """By the name of a function: the number of its subgraph."""
         self.edges: dict[int, metadata.Edges] = {}
+        self.ops: dict[int, list[Operation]] = {}
+        """For each subgraph, the op of each of its operators."""
         self.translated: Mapping[Operation, via_tensorflow.Translation] = {}
         self._buffers: dict[bytes, int] = {}
         self._codes: dict[tuple[int, bytes | None], int] = {}

@@ -4,12 +4,24 @@ The exporter works on a copy of that model. Every entry keeps its number, and ne
 end. Only the last step drops the entries that are no longer used, and renumbers the others.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import flatbuffers
 from xdsl.dialects import builtin, func
 
 from xdsl_kernelgen.diagnostics import KernelgenError
 from xdsl_kernelgen.formats.files import Chunk
-from xdsl_kernelgen.formats.tflite import metadata, numbering, signatures, values, via_tensorflow
+from xdsl_kernelgen.formats.tflite import (
+    arena_metadata,
+    metadata,
+    micro_allocator,
+    numbering,
+    signatures,
+    values,
+    via_tensorflow,
+)
+from xdsl_kernelgen.formats.tflite.arena import PLAN, MicroModel
 from xdsl_kernelgen.formats.tflite.draft import NEW, Draft, errors_at
 from xdsl_kernelgen.formats.tflite.pack import pack
 from xdsl_kernelgen.formats.tflite.schema import FAILURE, ModelError, equal, items
@@ -18,24 +30,46 @@ from xdsl_kernelgen.ir.limits import collector_paused, deep_recursion
 
 
 def write(module: builtin.ModuleOp) -> list[Chunk]:
+    with _exported(module) as draft:
+        model, source = draft.model, draft.source
+        files = metadata.strings_in(module.attributes, metadata.FILES)
+        old_files = metadata.strings_in(source.as_read, metadata.FILES)
+        plan, old_plan = module.attributes.get(PLAN), source.as_read.get(PLAN)
+        if equal(model, source.model) and files == old_files and plan == old_plan:
+            return [source.data]
+        _require_changeable(draft)
+        arena_metadata.renew(model, plan)
+        chunks = pack(model)
+    return [*chunks, metadata.archive_of(files, sum(map(len, chunks)))]
+
+
+def micro_model(module: builtin.ModuleOp) -> MicroModel:
+    with _exported(module) as draft:
+        _require_changeable(draft)
+    try:
+        return micro_allocator.memory_of(draft.model, draft.ops[min(draft.source_numbers)])
+    except ModelError as error:
+        raise KernelgenError(str(error)) from None
+
+
+@contextmanager
+def _exported(module: builtin.ModuleOp) -> Iterator[Draft]:
+    """The model for `module`. A `ModelError` in the `with` block is a failure to write it."""
     module.verify()
     try:
         with deep_recursion(), collector_paused():
             draft = Draft(module)
             _export(draft)
-            model, source = draft.model, draft.source
-            files = metadata.strings_in(module.attributes, metadata.FILES)
-            old_files = metadata.strings_in(source.as_read, metadata.FILES)
-            if equal(model, source.model) and files == old_files:
-                return [source.data]
-            if source.unknown_part:
-                cause = "is newer than the installed ai-edge-litert, and would be lost"
-                raise ModelError(f"{source.unknown_part} {cause}")
-            numbering.refuse_opaque_numbers(model)
-            chunks = pack(model)
+            yield draft
     except (ModelError, flatbuffers.builder.BuilderSizeError) as error:
         raise KernelgenError(f"{FAILURE}: {error}") from None
-    return [*chunks, metadata.archive_of(files, sum(map(len, chunks)))]
+
+
+def _require_changeable(draft: Draft) -> None:
+    if draft.source.unknown_part:
+        cause = "is newer than the installed ai-edge-litert, and would be lost"
+        raise ModelError(f"{draft.source.unknown_part} {cause}")
+    numbering.refuse_opaque_numbers(draft.model)
 
 
 def _export(draft: Draft) -> None:

@@ -31,7 +31,15 @@ from xdsl_kernelgen.diagnostics import KernelgenError, Position
 from xdsl_kernelgen.dialects import tf, tfl
 from xdsl_kernelgen.formats.mlir.text import MlirModuleOp
 from xdsl_kernelgen.formats.mlir.writer import locate_in_print
-from xdsl_kernelgen.formats.tflite import constants, metadata, operators, options, signatures, types
+from xdsl_kernelgen.formats.tflite import (
+    arena_metadata,
+    constants,
+    metadata,
+    operators,
+    options,
+    signatures,
+    types,
+)
 from xdsl_kernelgen.formats.tflite.numbering import buffer_data, check_indices, options_of
 from xdsl_kernelgen.formats.tflite.operators import Code
 from xdsl_kernelgen.formats.tflite.schema import ModelError, Table, items, schema
@@ -44,9 +52,6 @@ from xdsl_kernelgen.ir.opaque import OpaqueAttr, OpaqueType
 from xdsl_kernelgen.opdefs import facts
 
 _CONTROL = OpaqueType("!tfl.control")
-
-LOSS = "tfl.lost_in_translation"
-"""A module's attribute. It says what the model had that the text cannot hold."""
 
 IMPLIED = -1
 """The `number` of an op or a value that only the dialect needs, such as a `none` operand."""
@@ -92,6 +97,7 @@ def read(data: bytes, name: str, classes: Mapping[str, type[Operation]]) -> Mlir
                 importer.note_loss(f"{unknown}, which the installed ai-edge-litert does not know")
             module = importer.run()
             module.attributes |= metadata.attributes_of(model, data)
+            module.attributes |= arena_metadata.attributes_of(model)
             module.is_model = True
             module.origins[module] = ImportedModel(data, model, unknown, {**module.attributes})
             locate_in_print(module, name)
@@ -146,7 +152,7 @@ class _Importer:
 
     def note_loss(self, what: str) -> None:
         """Record that the module's text could not be turned back into this model."""
-        self.module.attributes.setdefault(LOSS, StringAttr(f"MLIR text cannot hold {what}"))
+        self.module.attributes.setdefault(tfl.LOSS, StringAttr(f"MLIR text cannot hold {what}"))
 
 
 class _Subgraph:

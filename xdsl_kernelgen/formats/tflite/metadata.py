@@ -22,8 +22,9 @@ FILES = "tfl.associated_files"
 _METADATA = "tfl.metadata"
 _DESCRIPTION = "tfl.description"
 _ORDER = b"model_control_dependencies"
-_NOT_IN_TEXT = _ORDER, b"debug_metadata"
-"""These entries refer to operators by number, so they would be wrong after a change."""
+ARENA_PLAN = b"OfflineMemoryAllocation"
+_NOT_IN_TEXT = _ORDER, ARENA_PLAN, b"debug_metadata"
+"""These entries refer to operators or tensors by number, so they would be wrong after a change."""
 
 _MAX_GROWTH = 1 << 28
 _ZIP_ERRORS = zipfile.BadZipFile, ValueError, RuntimeError, OSError, OverflowError
@@ -53,9 +54,10 @@ def strings_in(attributes: Mapping[str, Attribute], name: str) -> dict[str, byte
     return {key: string_of(attr, f"each entry of '{name}'") for key, attr in entries.data.items()}
 
 
-def _set_entry(model: Table, name: bytes, content: bytes | None) -> None:
+def set_entry(model: Table, name: bytes, content: bytes | None) -> None:
     model.metadata = [entry for entry in items(model.metadata) if entry.name != name]
     if content is not None:
+        model.buffers = model.buffers or [schema.BufferT()]
         model.metadata.append(schema.MetadataT(name, len(model.buffers)))
         model.buffers.append(schema.BufferT(np.frombuffer(content, np.uint8)))
 
@@ -70,7 +72,7 @@ def update(model: Table, now: Mapping[str, Attribute], as_read: Mapping[str, Att
         new.pop("buffer_location", None)  # It says that the weights follow the flatbuffer.
     for name in old | new:
         if new.get(name) != old.get(name):
-            _set_entry(model, name.encode(errors="surrogateescape"), new.get(name))
+            set_entry(model, name.encode(errors="surrogateescape"), new.get(name))
 
 
 def _varints(data: bytes) -> Iterator[int]:
@@ -111,7 +113,7 @@ def set_control_edges(model: Table, edges: Sequence[Edges]) -> None:
             content.append((number & 127) | 128)
             number >>= 7
         content.append(number)
-    _set_entry(model, _ORDER, bytes(content) if any(edges) else None)
+    set_entry(model, _ORDER, bytes(content) if any(edges) else None)
 
 
 def _associated_files(data: bytes) -> dict[str, bytes]:

@@ -14,7 +14,10 @@ SUBGRAPH_FIELDS = frozenset(
 )
 """The options that hold the numbers of subgraphs."""
 
-_OPAQUE_NUMBERS = b"OfflineMemoryAllocation", b"COMPRESSION_METADATA"
+_COMPILED_OPS = {
+    b"DISPATCH_OP": "refers to code by its place in the file, which changes",
+    b"ethos-u": "is compiled for one plan of the arena; run the passes first, and then Vela",
+}
 
 
 class Reference(NamedTuple):
@@ -146,17 +149,21 @@ def drop_unused(model: Table, original: Table, source_numbers: dict[int, int]) -
     _drop(model, "subgraphs", gone, _to_subgraphs(model))
     gone = _numbers(_to_codes(original)) - _numbers(_to_codes(model))
     _drop(model, "operatorCodes", gone, _to_codes(model))
-    gone = _numbers(_to_buffers(original)) - _numbers(_to_buffers(model)) - {0}
-    _drop(model, "buffers", gone, _to_buffers(model))
+    drop_buffers(model, _numbers(_to_buffers(original)))
+
+
+def drop_buffers(model: Table, numbers: set[int]) -> None:
+    """Drop those of the buffers that nothing uses."""
+    _drop(model, "buffers", numbers - _numbers(_to_buffers(model)) - {0}, _to_buffers(model))
 
 
 def refuse_opaque_numbers(model: Table) -> None:
-    """Some models hold indices in formats of their own, which we cannot renumber."""
-    for entry in items(model.metadata):
-        if entry.name in _OPAQUE_NUMBERS:
-            raise ModelError(
-                f"its '{entry.name.decode()}' metadata refers to tensors by number, and the"
-                " numbers change; run the passes first, and then the tool that added it"
-            )
-    if any(code.customCode == b"DISPATCH_OP" for code in items(model.operatorCodes)):
-        raise ModelError("its 'DISPATCH_OP' refers to code by its place in the file, which changes")
+    """Some models hold indices or offsets in formats of their own, which we cannot update."""
+    if any(entry.name == b"COMPRESSION_METADATA" for entry in items(model.metadata)):
+        raise ModelError(
+            "its 'COMPRESSION_METADATA' refers to tensors by number, and the numbers change;"
+            " run the passes first, and then the tool that added it"
+        )
+    for code in items(model.operatorCodes):
+        if code.customCode in _COMPILED_OPS:
+            raise ModelError(f"its '{code.customCode.decode()}' {_COMPILED_OPS[code.customCode]}")

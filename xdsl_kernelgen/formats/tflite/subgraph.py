@@ -40,16 +40,19 @@ class SubgraphExporter:
         inputs = [self._define(value, f"arg{value.index}") for value in region.block.args]
         found: list[Table] = []
         edges = self.draft.edges[self.number] = []
+        exported = self.draft.ops[self.number] = []
         for op in ops:
             with errors_at(op):
                 if op.name == "tfl.control_node":
                     edges += ((self._tensor(control), len(found)) for control in op.operands)
                     self.numbers[op.results[-1]] = len(found)
                     found.append(self._operator(_controlled(op), op.results[:-1]))
+                    exported.append(op)
                 elif op.name in _STATISTICS:
                     self._set_range(op)
                 elif not is_constant(op) and not self._is_implied(op):
                     found.append(self._operator(op, op.results))
+                    exported.append(op)
         outputs = [*map(self._tensor, end.operands)]
         for field, value in {"inputs": inputs, "outputs": outputs, "operators": found}.items():
             if value or getattr(self.graph, field) is not None or not self.draft.source.data:

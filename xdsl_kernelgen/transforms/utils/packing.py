@@ -14,7 +14,7 @@ same on every run.
 """
 
 from bisect import bisect_left, insort
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import accumulate
 from math import gcd, lcm
 from random import Random
@@ -29,7 +29,7 @@ _MIN_STEPS_FOR_EACH_SPAN = 30
 """A problem that is too large for `_MAX_STEPS` still gets enough for about one try."""
 _WORK_TO_SET_UP_A_SPAN = 6
 _PAIRS, _PAIRS_FOR_EACH = 100_000, 50
-"""With more pairs that are live at once, `_largest_first` is left out, to stay linear."""
+"""With more pairs that are live at once, `largest_first` gives up, to stay linear."""
 
 
 class Span(NamedTuple):
@@ -68,18 +68,20 @@ def height(spans: Sequence[Span], offsets: Sequence[int]) -> int:
 
 def pack(spans: Sequence[Span]) -> list[int]:
     """The offset of each span."""
-    best, bound = _in_order_of_time(spans), peak(spans)
-    if height(spans, best) > bound and (neighbours := _neighbours(spans)) is not None:
-        greedy = _largest_first(spans, neighbours)
+    best = _in_order_of_time(spans)
+    if height(spans, best) > peak(spans) and (greedy := largest_first(spans)) is not None:
         best = min(best, greedy, key=lambda offsets: height(spans, offsets))
-    if height(spans, best) > bound:
-        best = _improved(spans, best)
-    return best
+    return improved(spans, best)
 
 
-def _improved(spans: Sequence[Span], best: list[int]) -> list[int]:
-    """Searches until the lower bound, with padding, is reached or the budget is spent."""
-    problem, random, work = Problem(_boxes(spans)), Random(0), 0
+def improved(spans: Sequence[Span], best: list[int], at_zero: Collection[int] = ()) -> list[int]:
+    """Searches until the lower bound, with padding, is reached or the budget is spent.
+
+    The spans whose numbers are in `at_zero` have the offset 0 in `best`, and keep it.
+    """
+    if height(spans, best) <= peak(spans):
+        return best
+    problem, random, work = Problem(_boxes(spans), at_zero), Random(0), 0
     # With mixed alignments the lower bound leaves out some padding, and may be out of reach.
     fully_padded = peak([each._replace(size=aligned(each.size, each.alignment)) for each in spans])
     while (to_beat := height(spans, best)) > problem.lower_bound:
@@ -141,10 +143,16 @@ def _priorities(problem: Problem, random: Random) -> dict[int, float]:
     return priorities
 
 
-def _largest_first(spans: Sequence[Span], neighbours: Sequence[Sequence[int]]) -> list[int]:
-    """Each span in turn takes the lowest gap that fits it."""
-    offsets: dict[int, int] = {}
-    for number in sorted(range(len(spans)), key=lambda n: -spans[n].size):
+def largest_first(spans: Sequence[Span], given: Mapping[int, int] = {}) -> list[int] | None:
+    """Each span in turn takes the lowest gap that fits it, unless its offset is `given`.
+
+    Returns `None` if too many are live at once.
+    """
+    if (neighbours := _neighbours(spans)) is None:
+        return None
+    offsets = dict(given)
+    free = (number for number in range(len(spans)) if number not in given)
+    for number in sorted(free, key=lambda n: -spans[n].size):
         span, offset = spans[number], 0
         taken = sorted((offsets[n], spans[n].size) for n in neighbours[number] if n in offsets)
         for start, size in taken:

@@ -18,7 +18,7 @@ is stuck it raises the capacity a little and goes on, so one hard spot does not 
 """
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -43,10 +43,11 @@ class Rectangle(NamedTuple):
 
 
 class Problem:
-    """The boxes to place. Each section has at least one."""
+    """The boxes to place. Each section has at least one. Those numbered in `at_zero` lie at 0."""
 
-    def __init__(self, boxes: Sequence[Rectangle]) -> None:
+    def __init__(self, boxes: Sequence[Rectangle], at_zero: Collection[int] = ()) -> None:
         self.boxes = sorted(boxes)
+        self.at_zero = [box for box in boxes if box.number in at_zero]
         sections = max(box.right for box in boxes)
         changes = [0] * (sections + 1)
         for box in boxes:
@@ -98,6 +99,8 @@ class Search:
         self._offsets: dict[int, int] = {}
         self._made: list[tuple[_Move, _Choice]] = []
         self.work = 0
+        for box in problem.at_zero:
+            self._build_on(0, _Move(box.left, box.right, 0, box))
 
     def run(self, max_work: int) -> dict[int, int] | None:
         """The offset of each box by its number, or `None` if the search gives up."""
@@ -195,14 +198,17 @@ class Search:
     def _make_next_move(self, choice: _Choice) -> _Move:
         move = choice.moves.pop()
         self._made.append((move, choice))
+        self._build_on(choice.level, move)
+        return move
+
+    def _build_on(self, level: int, move: _Move) -> None:
         self._add_to_needs(move, move.waste)
-        top = choice.level + move.waste
+        top = level + move.waste
         if move.box is not None:
             self._offsets[move.box.number] = top
             top += move.box.size
         needs = self._needs[move.left : move.right]
         self._skyline[move.left : move.right] = [top if top < n else self._wall for n in needs]
-        return move
 
     def _undo_last_move(self) -> tuple[_Move, _Choice]:
         move, choice = self._made.pop()
