@@ -478,6 +478,40 @@ def loop_nest_chain(n):
     return _function(f"(%arg0: {t})", [*lines, "return"])
 
 
+def residual_blocks(n):
+    """Blocks that widen a map, filter it and narrow it again. Each is worth two strips."""
+    narrow, wide = "tensor<1x12x65536x2xf32>", "tensor<1x12x65536x16xf32>"
+    window = 'fused_activation_function = "NONE", padding = "SAME", stride_h = 1 : i32, stride_w = 1 : i32'
+    conv = f"<{{dilation_h_factor = 1 : i32, dilation_w_factor = 1 : i32, {window}}}>"
+    up, down = "tensor<16x1x1x2xf32>", "tensor<2x1x1x16xf32>"
+    lines = ['%none = "tfl.no_value"() <{value}> : () -> none']
+    for name, weights in ("up", up), ("down", down):
+        lines.append(f'%{name} = "tfl.pseudo_const"() <{{value = dense<0.5> : {weights}}}> : () -> {weights}')  # fmt: skip
+    for i in range(n // 4):
+        lines += [
+            f'%a{i} = "tfl.conv_2d"(%x{i}, %up, %none) {conv} : ({narrow}, {up}, none) -> {wide}',
+            f'%b{i} = "tfl.max_pool_2d"(%a{i}) <{{filter_height = 3 : i32, filter_width = 3 : i32, {window}}}> : ({wide}) -> {wide}',
+            f'%c{i} = "tfl.conv_2d"(%b{i}, %down, %none) {conv} : ({wide}, {down}, none) -> {narrow}',
+            f'%x{i + 1} = tfl.add %x{i}, %c{i} {{fused_activation_function = "NONE"}} : {narrow}',
+        ]
+    return _function(f"(%x0: {narrow}) -> {narrow}", [*lines, f"return %x{n // 4} : {narrow}"])
+
+
+def skip_connections(n):
+    """Tensors of many sizes, each of which is used again a few ops later."""
+    rng, sizes, lines = Random(0), [64], []
+    for i in range(1, n // 2):
+        other, size = rng.randrange(max(i - 6, 0), i), rng.randrange(1, 128)
+        a, b, both, y = (f"tensor<{count}xf32>" for count in (sizes[-1], sizes[other], sizes[-1] + sizes[other], size))  # fmt: skip
+        lines += [
+            f'%j{i} = "tfl.concatenation"(%x{i - 1}, %x{other}) <{{axis = 0 : i32, fused_activation_function = "NONE"}}> : ({a}, {b}) -> {both}',
+            f'%x{i} = "tfl.slice"(%j{i}, %start, %size) : ({both}, tensor<1xi32>, tensor<1xi32>) -> {y}',
+        ]
+        sizes.append(size)
+    arguments = "%x0: tensor<64xf32>, %start: tensor<1xi32>, %size: tensor<1xi32>"
+    return _function(f"({arguments}) -> {y}", [*lines, f"return %x{i} : {y}"])
+
+
 WORST_CASES = [
     ("copy-cleanup", "reads at the far end of a block", far_reads),
     ("copy-cleanup", "a chain of copies", copy_chain),
@@ -504,6 +538,8 @@ WORST_CASES = [
     ("tfl-reduce-while", "one loop, each value feeding the next", wide_loop),
     ("tfl-reduce-while", "nests 200 deep", loop_nests),
     ("tfl-reduce-while", "a chain of calls", loop_call_chain),
+    ("tfl-split-layers", "thousands of residual blocks, all at the peak", residual_blocks),
+    ("tfl-plan-arena", "tensors of many sizes, with skip connections", skip_connections),
     (
         "iree-flow-hoist-unstreamable-ops",
         "dispatches and arithmetic in turn",

@@ -1,4 +1,4 @@
-"""`--memory-plot`: the memory over the course of a function or a model, before and after the passes."""
+"""`--memory-plot`: the memory of a function or a model, before and after the passes."""
 
 import io
 from bisect import bisect_left

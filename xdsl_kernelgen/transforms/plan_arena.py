@@ -2,7 +2,7 @@
 
 The runtime's own planner places the largest tensor first, which can leave gaps. This pass uses the
 packer of `plan-memory`, and keeps its result only if the runtime then needs fewer bytes. No two
-tensors that one op touches overlap, except where `micro_kernels.works_in_place` allows it.
+tensors that one op touches overlap, except where `MicroKernel.works_in_place` allows it.
 """
 
 from dataclasses import dataclass
@@ -37,7 +37,10 @@ class PlanArenaPass(ReportingPass):
         old, new, bound = arena.current, arena.best, packing.peak(arena.tight_spans)
         if arena.has_wrong_plan:
             report.applied(module, "the old plan is dropped: it does not fit the live ranges")
-        if new is old:
+        if (custom := arena.model.unknown_kernel) is not None:
+            cause = f"the scratch buffers of '{custom}' are not known, so it might need more"
+            report.refused(module, f"no new plan: {cause}")
+        elif new is old:
             whose = "the plan that it has" if old.plan else "the runtime's own"
             quality = "the best possible" if old.head == bound else "as good as any that was found"
             report.refused(module, f"no new plan: {whose} is {quality}")
@@ -46,6 +49,7 @@ class PlanArenaPass(ReportingPass):
             sizes = f"{size_text(new.head)} instead of {size_text(old.head)}"
             report.applied(module, f"{done}: the activations take {sizes}")
         arena.adopt(new)
+        report.notes += arena.notes()
         report.summary.update(
             activation_bytes_before=old.head,
             activation_bytes_after=new.head,

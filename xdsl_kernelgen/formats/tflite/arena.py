@@ -64,6 +64,8 @@ class MicroModel(NamedTuple):
     tail: int
     loading: int
     """The bytes that the runtime needs in place of the head while it loads the model."""
+    unknown_kernel: str | None
+    """The name of a custom operator, if it has one whose own memory is not counted."""
 
 
 def aligned_size(size: int) -> int:

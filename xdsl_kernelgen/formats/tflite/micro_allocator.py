@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from xdsl.ir import Operation
 
-from xdsl_kernelgen.formats.tflite import micro_kernels, tensor_data
+from xdsl_kernelgen.formats.tflite import tensor_data
 from xdsl_kernelgen.formats.tflite.arena import (
     MAX_BYTES,
     NODE_BYTES,
@@ -15,10 +15,15 @@ from xdsl_kernelgen.formats.tflite.arena import (
     ArenaBuffer,
     MicroModel,
     MicroOperator,
+    aligned_size,
+)
+from xdsl_kernelgen.formats.tflite.micro_kernels import (
+    RESIZES_ITS_RESULT,
+    MicroKernel,
+    tensor_bytes,
 )
 from xdsl_kernelgen.formats.tflite.numbering import buffer_data, options_of
-from xdsl_kernelgen.formats.tflite.operators import Code, builtin_code
-from xdsl_kernelgen.formats.tflite.options import Tensors
+from xdsl_kernelgen.formats.tflite.operators import Code
 from xdsl_kernelgen.formats.tflite.schema import ModelError, Table, items, names_of
 from xdsl_kernelgen.formats.tflite.types import DType
 
@@ -69,88 +74,90 @@ class _LiveRanges:
         self._mark(number, defined=graph.outputs)
 
 
-def _code(model: Table, operator: Table) -> int:
-    return builtin_code(model.operatorCodes[operator.opcodeIndex])
+class _Subgraph:
+    """The subgraph `number` of `model`, as the allocator sees it."""
 
+    def __init__(self, model: Table, number: int, ranges: _LiveRanges) -> None:
+        self._model, self._number, self._ranges = model, number, ranges
+        graph = model.subgraphs[number]
+        self.tensors, self.inputs = items(graph.tensors), items(graph.inputs)
+        self.kernels = [MicroKernel(model, graph, each) for each in items(graph.operators)]
 
-def _tensors(graph: Table, operator: Table) -> Tensors:
-    return Tensors.of(graph.tensors, items(operator.inputs), items(operator.outputs))
-
-
-def _placeable_tensors(model: Table) -> set[int]:
-    """Those of the first subgraph whose size is sure, and that are written before they are read."""
-    graph = model.subgraphs[0]
-    is_placeable = dict.fromkeys(items(graph.inputs), True)
-    for operator in items(graph.operators):
-        for number in items(operator.inputs):
-            is_placeable.setdefault(number, False)
-        for number in items(operator.outputs):
-            is_placeable.setdefault(number, True)
-            if _code(model, operator) in micro_kernels.RESIZES_ITS_RESULT:
-                is_placeable[number] = False
-    return {number for number, holds in is_placeable.items() if holds}
-
-
-def _activations(model: Table, ranges: _LiveRanges, place: int) -> dict[int, ArenaBuffer]:
-    """The tensors of the subgraph `place` that are in the head, by their numbers."""
-    graph, found = model.subgraphs[place], {}
-    for number, tensor in enumerate(items(graph.tensors)):
-        size, key = micro_kernels.tensor_bytes(tensor), (place, number)
-        if size > MAX_BYTES:
-            raise ModelError(f"its tensor {_name(tensor)} is too large for tflite-micro")
-        if size > 0 and not tensor.isVariable and not len(buffer_data(model, tensor.buffer)):
-            start, end = ranges.starts.get(key, _NEVER), ranges.ends.get(key, _NEVER)
-            found[number] = ArenaBuffer(start, end, size)
-    for operator in items(graph.operators):
-        if _code(model, operator) == Code.VAR_HANDLE:  # Its result is in the kernel's own data.
-            for number in items(operator.outputs):
-                found.pop(number, None)
-    return found
-
-
-def _first_activations(model: Table, ranges: _LiveRanges) -> list[ArenaBuffer]:
-    """Those of the first subgraph, with what a plan may do with each."""
-    graph, found = model.subgraphs[0], _activations(model, ranges, 0)
-    placeable = _placeable_tensors(model).intersection(found)
-    for number in placeable:
-        found[number] = found[number]._replace(tensor=number)
-    for operator in items(graph.operators):
-        if micro_kernels.works_in_place(_code(model, operator), _tensors(graph, operator)):
-            source, result = items(operator.inputs)[0], items(operator.outputs)[0]
-            point, _ = ranges.operators[operator]
+    def activations(self) -> list[ArenaBuffer]:
+        """The tensors that are in the head."""
+        handles = (each for each in self.kernels if each.code == Code.VAR_HANDLE)
+        in_the_tail = {number for each in handles for number in each.output_numbers}
+        placeable, found = self._placeable(), {}
+        for number, tensor in enumerate(self.tensors):
+            size, key = tensor_bytes(tensor), (self._number, number)
+            if size > MAX_BYTES:
+                raise ModelError(f"its tensor {_name(tensor)} is too large for tflite-micro")
+            is_constant = len(buffer_data(self._model, tensor.buffer)) > 0
+            if size > 0 and not (is_constant or tensor.isVariable or number in in_the_tail):
+                start, end = (
+                    self._ranges.starts.get(key, _NEVER),
+                    self._ranges.ends.get(key, _NEVER),
+                )
+                found[number] = ArenaBuffer(
+                    start, end, size, number if number in placeable else None
+                )
+        placeable.intersection_update(found)
+        for kernel in filter(MicroKernel.works_in_place, self.kernels):
+            source, result = kernel.input_numbers[0], kernel.output_numbers[0]
             if not placeable.issuperset([source, result]):
                 continue
+            point, _ = self.points_of(kernel)
             if found[source].end == point == found[result].start < found[result].end:
                 found[result] = found[result]._replace(overwrites=source)
-    return [*found.values()]
+        return [*found.values()]
 
+    def _placeable(self) -> set[int]:
+        """The first subgraph's tensors that have a sure size, and are written before any read."""
+        if self._number != 0:
+            return set()
+        is_placeable = dict.fromkeys(self.inputs, True)
+        for kernel in self.kernels:
+            for number in kernel.input_numbers:
+                is_placeable.setdefault(number, False)
+            for number in kernel.output_numbers:
+                is_placeable.setdefault(number, True)
+                if kernel.code in RESIZES_ITS_RESULT:
+                    is_placeable[number] = False
+        return {number for number, holds in is_placeable.items() if holds}
 
-def _scratch_buffers(model: Table, ranges: _LiveRanges) -> Iterator[ArenaBuffer]:
-    for graph in model.subgraphs:
-        for operator in items(graph.operators):
-            start, end = ranges.operators.get(operator, (_NEVER, _NEVER))
-            sizes = micro_kernels.scratch_bytes(_code(model, operator), _tensors(graph, operator))
-            yield from (ArenaBuffer(start, end, size) for size in sizes)
+    def points_of(self, kernel: MicroKernel) -> tuple[int, int]:
+        return self._ranges.operators.get(kernel.operator, (_NEVER, _NEVER))
 
+    def scratch_buffers(self) -> Iterator[ArenaBuffer]:
+        for kernel in self.kernels:
+            yield from (ArenaBuffer(*self.points_of(kernel), n) for n in kernel.scratch_bytes())
 
-def activations_of(model: Table) -> list[ArenaBuffer]:
-    """The tensors of the first subgraph that are in the head."""
-    return _first_activations(model, _LiveRanges(model))
+    def resources(self) -> dict[object, int]:
+        """The bytes of each resource variable that it assigns, by the variable's name."""
+        names: dict[Table, object] = {}
+        sizes = {}
+        for kernel in self.kernels:
+            if kernel.code == Code.VAR_HANDLE:
+                names |= dict.fromkeys(kernel.outputs, getattr(kernel.options, "sharedName", None))
+            elif kernel.code == Code.ASSIGN_VARIABLE and len(kernel.inputs) == 2:
+                handle, value = kernel.inputs
+                sizes[names.get(handle, handle)] = tensor_bytes(value) if value else 0
+        return sizes
 
+    def require_known_sizes(self) -> None:
+        """tflite-micro takes the shapes that the file gives, which has a dynamic size as 1.
 
-def _name(tensor: Table) -> str:
-    return f"'{(tensor.name or b'').decode(errors='replace')[:60]}'"
-
-
-def _require_known_sizes(model: Table) -> None:
-    """The usual dynamic batch is fine: the file gives it as 1, and tflite-micro never resizes."""
-    inputs = {model.subgraphs[0].tensors[n] for n in items(model.subgraphs[0].inputs) if n >= 0}
-    for graph in model.subgraphs:
-        for tensor in items(graph.tensors):
+        That is right for the usual dynamic batch, unless an operator moves rows into the batch.
+        """
+        batched = (each for each in self.kernels if each.code == Code.SPACE_TO_BATCH_ND)
+        static_from = {number: 0 for each in batched for number in each.output_numbers}
+        if self._number == 0:
+            static_from |= dict.fromkeys(self.inputs, 1)
+        for number, tensor in enumerate(self.tensors):
             shape, signature = items(tensor.shape), items(tensor.shapeSignature)
-            dynamic = [size for size, stated in zip(shape, signature, strict=False) if stated < 0]
-            has_dynamic_side = tensor in inputs and min(signature[1:], default=0) < 0
-            if has_dynamic_side or set(dynamic) - {1} or min(shape, default=0) < 0:
+            defaults = {size for size, stated in zip(shape, signature, strict=False) if stated < 0}
+            static = shape + signature[static_from.get(number, len(signature)) :]
+            if defaults - {1} or min(static, default=0) < 0:
                 raise ModelError(
                     f"its tensor {_name(tensor)} has a dynamic shape, and tflite-micro needs"
                     " static ones; convert the model with fixed sizes"
@@ -160,49 +167,40 @@ def _require_known_sizes(model: Table) -> None:
                 raise ModelError(f"tflite-micro has no tensors of the type {kind}")
 
 
-def _operator_bytes(model: Table, graph: Table, operator: Table) -> int:
-    code, tensors = _code(model, operator), _tensors(graph, operator)
-    return NODE_BYTES + micro_kernels.state_bytes(code, tensors, options_of(operator))
+def _name(tensor: Table) -> str:
+    return f"'{(tensor.name or b'').decode(errors='replace')[:60]}'"
 
 
-def _variable_bytes(model: Table) -> int:
-    """Those of the variable tensors, and of the resource variables, which go by their names."""
-    total, resources = 0, {}
-    for graph in model.subgraphs:
-        total += sum(micro_kernels.tensor_bytes(t) for t in items(graph.tensors) if t.isVariable)
-        names: dict[Table, object] = {}
-        for operator in items(graph.operators):
-            code, (inputs, outputs) = _code(model, operator), _tensors(graph, operator)
-            if code == Code.VAR_HANDLE:
-                names |= dict.fromkeys(outputs, getattr(options_of(operator), "sharedName", None))
-            elif code == Code.ASSIGN_VARIABLE and len(inputs) == 2 and all(inputs):
-                size = _RESOURCE_BYTES + micro_kernels.tensor_bytes(inputs[1])
-                resources[names.get(inputs[0], inputs[0])] = size
-    return total + sum(resources.values())
+def activations_of(model: Table) -> list[ArenaBuffer]:
+    """The tensors of the first subgraph that are in the head."""
+    return _Subgraph(model, 0, _LiveRanges(model)).activations()
 
 
 def memory_of(model: Table, ops: Sequence[Operation]) -> MicroModel:
     """`ops` has the op of each operator of the first subgraph."""
-    _require_known_sizes(model)
-    ranges, main = _LiveRanges(model), model.subgraphs[0]
-    activations, scratch = _first_activations(model, ranges), [*_scratch_buffers(model, ranges)]
-    for place in range(1, len(model.subgraphs)):
-        activations += _activations(model, ranges, place).values()
-    tensor_count = sum(len(items(graph.tensors)) for graph in model.subgraphs)
-    operator_bytes = {
-        operator: _operator_bytes(model, graph, operator)
-        for graph in model.subgraphs
-        for operator in items(graph.operators)
-    }
-    tail = _INTERPRETER_BYTES + _SUBGRAPH_BYTES * len(model.subgraphs)
-    tail += _PORT_BYTES * len(items(main.inputs) + items(main.outputs))
-    tail += TENSOR_BYTES * tensor_count + _HANDLE_BYTES * len(scratch)
-    tail += sum(operator_bytes.values()) + _variable_bytes(model)
+    ranges = _LiveRanges(model)
+    graphs = [_Subgraph(model, number, ranges) for number in range(len(model.subgraphs))]
+    for graph in graphs:
+        graph.require_known_sizes()
+    tensors = [tensor for graph in graphs for tensor in graph.tensors]
+    kernels = [kernel for graph in graphs for kernel in graph.kernels]
+    activations = [each for graph in graphs for each in graph.activations()]
+    scratch = [each for graph in graphs for each in graph.scratch_buffers()]
+    resources = {name: size for graph in graphs for name, size in graph.resources().items()}
+
+    tail = _INTERPRETER_BYTES + _SUBGRAPH_BYTES * len(graphs) + _HANDLE_BYTES * len(scratch)
+    tail += _PORT_BYTES * len(graphs[0].inputs + items(model.subgraphs[0].outputs))
+    tail += TENSOR_BYTES * len(tensors) + sum(tensor_bytes(t) for t in tensors if t.isVariable)
+    tail += sum(NODE_BYTES + kernel.state_bytes() for kernel in kernels)
+    tail += sum(_RESOURCE_BYTES + size for size in resources.values())
     # A scratch buffer has a request too, which is no larger than an entry.
-    loading = _LOADING_BYTES + _LOADING_ENTRY_BYTES * (tensor_count + 2 * len(scratch))
+    loading = _LOADING_BYTES + _LOADING_ENTRY_BYTES * (len(tensors) + 2 * len(scratch))
     loading += _LOADING_BUFFER_BYTES * len(activations + scratch)
+
     operators = [
-        MicroOperator(op, ranges.operators[each][0], operator_bytes[each])
-        for op, each in zip(ops, items(main.operators), strict=True)
+        MicroOperator(op, graphs[0].points_of(kernel)[0], NODE_BYTES + kernel.state_bytes())
+        for op, kernel in zip(ops, graphs[0].kernels, strict=True)
     ]
-    return MicroModel(operators, activations + scratch, tail, loading)
+    unknown = next((each.unknown_name for each in kernels if each.unknown_name is not None), None)
+    sizes = aligned_size(tail), aligned_size(loading)
+    return MicroModel(operators, activations + scratch, *sizes, unknown)

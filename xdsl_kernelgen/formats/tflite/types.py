@@ -59,6 +59,11 @@ def dtype_of(element: Attribute | str) -> int:
     return _DTYPES[plain]
 
 
+def _quantized_axis(tensor: Table) -> int:
+    """Old converters gave the bias of a depthwise convolution the axis of its weights."""
+    return 0 if len(items(tensor.shape)) == 1 else int(tensor.quantization.quantizedDimension)
+
+
 def is_uniform(tensor: Table) -> bool:
     """Whether its quantization can be written as `!quant.uniform`."""
     found = tensor.quantization
@@ -66,7 +71,7 @@ def is_uniform(tensor: Table) -> bool:
         return False
     if found.scale is None or found.zeroPoint is None:
         return False
-    count, axis, shape = len(found.scale), found.quantizedDimension, items(tensor.shape)
+    count, axis, shape = len(found.scale), _quantized_axis(tensor), items(tensor.shape)
     fits = count == 1 or (count > 1 and 0 <= axis < len(shape) and shape[axis] == count)
     is_finite = all(0 <= scale < math.inf for scale in found.scale)
     return fits and is_finite and len(found.zeroPoint) in (1, count)
@@ -89,7 +94,7 @@ def _uniform(tensor: Table, is_narrow: bool) -> OpaqueType:
     zeros = items(found.zeroPoint) * (len(scales) // len(found.zeroPoint))
     pairs = ",".join(f"{s}:{zero}" if zero else s for s, zero in zip(scales, zeros, strict=True))
     if len(scales) > 1:
-        return OpaqueType(f"!quant.uniform<{storage}:f32:{found.quantizedDimension}, {{{pairs}}}>")
+        return OpaqueType(f"!quant.uniform<{storage}:f32:{_quantized_axis(tensor)}, {{{pairs}}}>")
     return OpaqueType(f"!quant.uniform<{storage}:f32, {pairs}>")
 
 

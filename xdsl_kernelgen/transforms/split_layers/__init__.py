@@ -61,23 +61,25 @@ class SplitLayersPass(ReportingPass):
 
     def _split(self, module: ModuleOp, report: Report) -> None:
         before = MicroArena(module)
+        if self.budget is not None and (custom := before.model.unknown_kernel) is not None:
+            raise Refusal(f"the memory that the custom operator '{custom}' needs is not known")
         planner = SplitPlanner(module, before, self.max_extra_work)
         found = planner.smallest() if self.budget is None else planner.within(self.budget)
         if self.budget is not None and found.arena > self.budget:
             raise self._over_budget(module, explain.nearest(planner, found))
         explain.add_remarks(report, planner, found.choice, is_done=self.budget is not None)
-        after = before
+        arena, after = before, before.current
         if found is not planner.unsplit:
             StripBuilder().carry_out(found.choice)
-            after = MicroArena(module)
-            after.adopt(after.unplanned)
-        # The result must hold even if `tfl-plan-arena` does not follow.
-        needed = self.budget or before.current.arena
-        placement = after.unplanned if after is not before else before.current
-        if placement.arena > needed:
-            placement = after.best
-            after.adopt(placement)
-        explain.add_summary(report, planner, found, before.current, placement)
+            arena = MicroArena(module)
+            after = arena.unplanned
+        # The gain, or the budget, must hold even if `tfl-plan-arena` does not follow.
+        if after.arena > (self.budget or before.current.arena):
+            after = arena.best
+        if after is not before.current:
+            arena.adopt(after)
+        explain.add_summary(report, planner, found, before.current, after)
+        report.notes += arena.notes()
 
     def _over_budget(self, module: ModuleOp, cause: str) -> KernelgenError:
         message = f"cannot fit the arena into {self.budget} bytes: {cause}"

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from xdsl.dialects import builtin
-from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseIntOrFPElementsAttr, TensorType
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, TensorType
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from xdsl_kernelgen.ir.attributes import element_type, int_attr, string_attr
@@ -49,6 +49,7 @@ class Layer:
     def __post_init__(self) -> None:
         self.result: SSAValue = self.op.results[0]
         self.inputs = [*dict.fromkeys(self.op.operands[index] for index in self.row_operands)]
+        self.row_bytes = {value: _row_bytes(value) for value in (*self.inputs, self.result)}
 
     def rows_for(self, wanted: range) -> tuple[range, range]:
         """The input rows that the op needs for `wanted`, and the rows that it makes of those."""
@@ -128,10 +129,12 @@ def _element_bytes(element: Attribute) -> int:
     raise Refusal("only tensors of f32, and quantized ones of i8 or i16, can be cut into strips")
 
 
-def row_bytes(value: SSAValue) -> int:
+def _row_bytes(value: SSAValue) -> int:
     """A dynamic batch is 1 in tflite-micro."""
-    count = math.prod(size for size in shape_of(value) if size != DYNAMIC_INDEX)
-    return count // height_of(value) * _element_bytes(element_type(value.type))
+    batch, height, width, channels = (1, 1, 1, 1, *shape_of(value))[-4:]
+    if min(height, width, channels) < 1 or batch == 0:
+        raise Refusal("it has an empty dimension, or a dynamic one other than the batch")
+    return max(batch, 1) * width * channels * _element_bytes(element_type(value.type))
 
 
 def multiply_adds(op: Operation) -> int:
@@ -159,17 +162,8 @@ def layer_of(op: Operation) -> Layer:
     if len(shape_of(result)) != 4:
         raise Refusal("its result is not a feature map of four dimensions")
     if op.name in _CONVOLUTIONS or op.name in _POOLINGS:
-        layer: Layer = _window(op)
-    elif op.name in _PADS:
-        layer = _pad(op)
-    else:
-        layer = _elementwise(op)
-    for value in result, *(op.operands[index] for index in layer.row_operands):
-        batch, *sizes = (1, 1, *shape_of(value))[-4:]
-        if min(sizes) < 1 or batch == 0:
-            raise Refusal("it has a dynamic or empty dimension other than the batch")
-        _element_bytes(element_type(value.type))
-    return layer
+        return _window(op)
+    return _pad(op) if op.name in _PADS else _elementwise(op)
 
 
 def _window(op: Operation) -> WindowLayer:

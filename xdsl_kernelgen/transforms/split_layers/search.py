@@ -6,6 +6,7 @@ added tail and the added work, so each operator keeps the paths that no other be
 lower limit shrinks the head and grows the tail, so many limits are tried.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -74,9 +75,15 @@ class SplitSearch:
             options: list[Choice] = []
             if live <= limit:
                 options += (_with_peak(path, live) for path in paths[end])
+            too_much = math.inf
             for stack in self._stacks_to(end):
                 earlier = paths[end + 1 - len(stack.layers)]
-                if earlier and stack.floor <= limit < stack.peak and (split := stack.split(limit)):
+                is_useful = stack.floor <= limit < stack.peak and stack.live_before < too_much
+                if not earlier or not is_useful:
+                    continue
+                if (split := stack.split(limit)) is None:
+                    too_much = stack.live_before  # A longer stack must begin with less to fit.
+                else:
                     options += (_with_split(path, split) for path in earlier)
             paths.append(self._unbeaten(options))
             if paths[-1]:
@@ -96,7 +103,7 @@ class SplitSearch:
         return kept
 
     def _stacks_to(self, end: int) -> list[Stack]:
-        """The stacks that end with this operator, and may need less than their layers do."""
+        """The stacks that end with this operator, and may lower the peak, from the shortest on."""
         if end not in self._stacks:
             stacks = map(Stack, self._stages_to(end))
             self._stacks[end] = [stack for stack in stacks if stack.floor < stack.peak]

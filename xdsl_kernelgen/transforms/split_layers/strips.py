@@ -17,7 +17,7 @@ from xdsl.ir import OpResult, SSAValue
 
 from xdsl_kernelgen.formats.tflite.arena import NODE_BYTES, TENSOR_BYTES, aligned_size
 from xdsl_kernelgen.opdefs.facts import is_constant
-from xdsl_kernelgen.transforms.split_layers.layers import Layer, PadLayer, height_of, row_bytes
+from xdsl_kernelgen.transforms.split_layers.layers import Layer, PadLayer, height_of
 
 MAX_JOINED = 10
 """tflite-micro's concatenation takes no more inputs."""
@@ -73,7 +73,7 @@ class Stack:
         self._tail = sum(stage.tail + TENSOR_BYTES for stage in stages)
         self._work = sum(layer.work * height_of(layer.result) for layer in self.layers)
         self._last_reader = {value: layer for layer in self.layers for value in layer.inputs}
-        self._row_bytes = {value: row_bytes(value) for value in (*self._last_reader, self.result)}
+        self._row_bytes = {v: size for layer in self.layers for v, size in layer.row_bytes.items()}
         made = {layer.result for layer in self.layers}
         self._inputs = {v: range(height_of(v)) for v in self._last_reader if v not in made}
         dying = {value for stage in stages for value in stage.last_uses}
@@ -84,10 +84,10 @@ class Stack:
         }
         """The inputs that the last strip frees, with their bytes."""
         first = self.layers[0].result
-        self._before = stages[0].live - self._bytes(first, range(height_of(first)))
+        self.live_before = stages[0].live - self._bytes(first, range(height_of(first)))
         """The bytes that are live when the stack begins."""
         whole = self._bytes(self.result, range(self.height))
-        self.floor = max(self._before, self._before - sum(self._freed.values()) + 2 * whole)
+        self.floor = max(self.live_before, self.live_before - sum(self._freed.values()) + 2 * whole)
         """No split needs less, since the strips are live beside their concatenation."""
         self._costs: dict[range, SplitCost] = {}
 
@@ -112,7 +112,7 @@ class Stack:
             return self._costs[rows]
         held = dict(self._inputs)
         freed = dict(self._freed) if rows.stop == self.height else {}
-        live = peak = self._before + self._bytes(self.result, range(rows.start))
+        live = peak = self.live_before + self._bytes(self.result, range(rows.start))
         tail, work = self._tail, 0
         for layer, read, made in self.strip(rows):
             freed_after = 0

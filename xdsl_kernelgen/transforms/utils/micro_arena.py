@@ -85,6 +85,8 @@ class MicroArena:
     def best(self) -> Placement:
         """It has a new plan only if that is better than the old one, and than the runtime's own."""
         best = min(self.current, self.unplanned, key=_head)
+        if self.model.unknown_kernel is not None:
+            return self.current  # Its scratch buffers might find no gap in a plan.
         if best.head > packing.peak(self.spans):
             best = min(best, self._planned(packing.pack(self.spans)), key=_head)
         if self._in_place and packing.peak(self.tight_spans) < packing.peak(self.spans):
@@ -92,6 +94,12 @@ class MicroArena:
             offsets = packing.improved(self.tight_spans, greedy, self._in_place)
             best = min(best, self._planned(offsets), key=_head)
         return best
+
+    def notes(self) -> list[str]:
+        """What a user must know to read the figures."""
+        if self.model.unknown_kernel is None:
+            return []
+        return [f"the arena needs more, for the custom operator '{self.model.unknown_kernel}'"]
 
     def adopt(self, placement: Placement) -> None:
         """Give the module the plan of `placement`, or no plan if that has none."""
