@@ -62,6 +62,7 @@ fuzz-native: $(VENV)/.dev native
 	$(BIN)/python -m tests.transforms.native_nests
 	$(BIN)/python -m tests.transforms.native_loops
 	$(BIN)/python -m tests.transforms.native_models
+	$(BIN)/python -m tests.transforms.native_cnns
 
 fuzz-reader: $(VENV)/.dev
 	$(BIN)/python -m pip install --quiet atheris
@@ -86,6 +87,7 @@ bench: $(VENV)/.dev native
 	$(BIN)/python -m benchmarks.checker
 	$(BIN)/python -m benchmarks.tflite_models
 	$(BIN)/python -m benchmarks.jax_loops
+	$(BIN)/python -m benchmarks.micro_models
 
 clean:
 	rm -rf $(VENV) $(NATIVE) build dist *.egg-info

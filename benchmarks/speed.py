@@ -96,7 +96,7 @@ class Bench:
         }
         for path in sorted(EXAMPLES.glob("*.mlir")):
             text = path.read_text()
-            markers = {"stablehlo.while": "reduce-while", "tfl.while": "tfl-reduce-while", "flow.dispatch": "iree-flow-hoist-unstreamable-ops", "tf_device.": SINK, "lmhlo.while": "lmhlo-to-tfrt-while"}  # fmt: skip
+            markers = {"stablehlo.while": "reduce-while", "tfl.while": "tfl-reduce-while", "tfl.conv_2d": "tfl-split-layers", "flow.dispatch": "iree-flow-hoist-unstreamable-ops", "tf_device.": SINK, "lmhlo.while": "lmhlo-to-tfrt-while"}  # fmt: skip
             name = next(
                 (name for marker, name in markers.items() if marker in text), "copy-cleanup"
             )

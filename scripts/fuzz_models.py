@@ -12,14 +12,21 @@ from collections import Counter
 import xdsl_kernelgen as kg
 from tests.formats.features import FEATURES, with_feature
 from tests.formats.models import MODELS, from_text, read, written
+from tests.generators import cnns
+from tests.transforms.native_cnns import shrunk
+from xdsl_kernelgen.transforms.plan_arena import PlanArenaPass
 from xdsl_kernelgen.transforms.reduce_while import ReduceWhilePass
+from xdsl_kernelgen.transforms.split_layers import SplitLayersPass
 
 MEMORY_CAP = 2 << 30
 
 
 def seeds():
     files = [path.read_bytes() for path in sorted(MODELS.rglob("*.tflite"))]
-    return [*(data for data in files if len(data) < 20_000), *map(with_feature, FEATURES)]
+    networks = [cnns.model(seed) for seed in range(30)]
+    networks += [shrunk(data)[0] for data in networks[:5]]  # These have plans.
+    small = [data for data in files + networks if len(data) < 20_000]
+    return [*small, *map(with_feature, FEATURES)]
 
 
 def damaged(data, generator):
@@ -38,12 +45,13 @@ def damaged(data, generator):
 
 
 def exercise(data):
-    """Read, print, reduce and write the model, from the module and from its text."""
+    """Read and print the model, run its passes and write it, from the module and from its text."""
     try:
         module = read(data)
         text = kg.to_text(module)
         assert written(module) == data
-        ReduceWhilePass().run(module)
+        for each in ReduceWhilePass(), SplitLayersPass(), PlanArenaPass():
+            each.run(module)
         result = written(module)
     except kg.KernelgenError as error:
         if len(str(error).splitlines()) > 3:

@@ -263,7 +263,8 @@ def newer(kind):
     [
         (newer(schema.BuiltinOptions.AddOptions), "a field of its table AddOptions is newer"),
         (newer(250), "the kind 250 of its BuiltinOptions is newer"),
-        (lambda main: main.metadata("OfflineMemoryAllocation", bytes(16)), "tensors by number"),
+        (lambda main: main.metadata("COMPRESSION_METADATA", bytes(16)), "tensors by number"),
+        (lambda main: main.operator(Code.CUSTOM, [], [], custom="ethos-u"), "one plan"),
         (lambda main: main.operator(Code.CUSTOM, [], [], custom="DISPATCH_OP"), "its place"),
     ],
 )

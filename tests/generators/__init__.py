@@ -12,6 +12,8 @@ GENERATORS = [
     "plan_memory",
     "loops",
     "reduce_while",
+    "cnns",
+    "cnn_plans",
     "hoist",
     "constant_sinking",
     "lmhlo_while",

@@ -22,6 +22,8 @@ INPUTS = {
     "plan-memory": "corpus/memref/*.mlir",
     "reduce-while": "cases/dead_values/*.mlir",
     "tfl-reduce-while": "corpus/tfl/*.mlir",
+    "tfl-split-layers": "cases/micro/*.mlir",
+    "tfl-plan-arena": "cases/micro/*.mlir",
     "iree-flow-hoist-unstreamable-ops": "corpus/flow/*.mlir",
     "tf-device-constant-sinking": "corpus/tf_device/*.mlir",
     "lmhlo-to-tfrt-while": "corpus/lmhlo/*.mlir",

@@ -35,6 +35,8 @@ PASSES = {
     "plan-memory": ("plan_memory.PlanMemoryPass", {}),
     "reduce-while": ("reduce_while.ReduceAnyWhilePass", {}),
     "tfl-reduce-while": ("reduce_while.ReduceWhilePass", {}),
+    "tfl-split-layers": ("split_layers.SplitLayersPass", {"max_extra_work": 0.1, "budget": None}),
+    "tfl-plan-arena": ("plan_arena.PlanArenaPass", {}),
     "iree-flow-hoist-unstreamable-ops": ("hoist_unstreamable_ops.HoistUnstreamableOpsPass", {}),
     "tf-device-constant-sinking": ("constant_sinking.ConstantSinkingPass", SINKING_OPTIONS),
     "lmhlo-to-tfrt-while": (

@@ -7,13 +7,14 @@ grow, its head must be what the passes said, and the model must run in the arena
 LiteRT's optimized kernels may round floats otherwise, so those models are only counted.
 """
 
+import math
 import sys
 from collections import Counter
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-from tests.formats.models import Kind, dump, load, read, written
+from tests.formats.models import Kind, dump, load, read, schema, written
 from tests.generators import cnns
 from tests.properties import run_pass
 from tests.support import in_micro
@@ -63,15 +64,39 @@ def common_tensors(old, new):
     return [name for name in results_by_name(old) if name in results_by_name(new)]
 
 
+def plan_of(data):
+    """The numbers in `OfflineMemoryAllocation`, if the model has that."""
+    model = load(data)
+    entries = [each for each in model.metadata or () if each.name == b"OfflineMemoryAllocation"]
+    return model.buffers[entries[0].buffer].data.view("<i4").tolist() if entries else None
+
+
+def multiply_adds(data):
+    """Those of the convolutions of the first subgraph."""
+    graph, total = load(data).subgraphs[0], 0
+    for op in graph.operators:
+        is_depthwise = isinstance(op.builtinOptions, schema.DepthwiseConv2DOptionsT)
+        if is_depthwise or isinstance(op.builtinOptions, schema.Conv2DOptionsT):
+            weights, result = (
+                graph.tensors[n].shape.tolist() for n in (op.inputs[1], op.outputs[0])
+            )
+            total += math.prod(result) * math.prod(weights[1:3] if is_depthwise else weights[1:])
+    return total
+
+
 def arena(run):
     return run["head"] + run["tail"]
+
+
+def work_bound(seed):
+    return 1 if seed % 3 == 1 else 0.1
 
 
 def compare(seeds):
     cases, jobs = [], []
     for seed in seeds:
         old = cnns.model(seed)
-        new, split, plan = shrunk(old, max_extra_work=[0.1, 1, 0.1][seed % 3])
+        new, split, plan = shrunk(old, max_extra_work=work_bound(seed))
         names = common_tensors(old, new)
         middle = names[np.random.default_rng(seed).integers(len(names))]
         cases.append((seed, old, new, split, plan))
@@ -89,11 +114,13 @@ def compare(seeds):
         assert not is_rounded or cnns.kind_of(seed) == Kind.FLOAT32, f"seed {seed}: LiteRT differs"
         assert after["head"] == plan.summary["activation_bytes_after"], f"seed {seed}: the head"
         assert arena(after) < arena(before) or new == old, f"seed {seed}: it does not gain"
+        added = multiply_adds(new) - multiply_adds(old)
+        assert added <= work_bound(seed) * multiply_adds(old), f"seed {seed}: too much work"
         assert shrunk(new)[0] == new, f"seed {seed}: a second run changes it"
         counts.update(
             programs=1,
             split=split.summary["layers_split"] > 0,
-            planned=b"OfflineMemoryAllocation" in new,
+            planned=plan_of(new) is not None,
             rounded_otherwise=is_rounded,
         )
     return counts

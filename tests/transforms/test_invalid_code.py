@@ -21,6 +21,8 @@ EXAMPLES = {
     "plan-memory": "resnet18",
     "reduce-while": "jax_while",
     "tfl-reduce-while": "cond_in_loop",
+    "tfl-split-layers": "small_cnn",
+    "tfl-plan-arena": "small_cnn",
     "iree-flow-hoist-unstreamable-ops": "iree_pyramid",
     "tf-device-constant-sinking": "tpu_mlp",
     "lmhlo-to-tfrt-while": "xla_rnn",

@@ -76,7 +76,7 @@ class SplitLayersPass(ReportingPass):
         # The gain, or the budget, must hold even if `tfl-plan-arena` does not follow.
         if after.arena > (self.budget or before.current.arena):
             after = arena.best
-        if after is not before.current:
+        if after is not before.current or self.budget is not None:
             arena.adopt(after)
         explain.add_summary(report, planner, found, before.current, after)
         report.notes += arena.notes()

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
+    UNKNOWN_LOC,
     DenseIntOrFPElementsAttr,
     IntegerAttr,
     NameLoc,
@@ -18,7 +19,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl_kernelgen.dialects import tfl
 from xdsl_kernelgen.ir.attributes import element_type
 from xdsl_kernelgen.ir.edits import build
-from xdsl_kernelgen.ir.locations import set_debug_location
+from xdsl_kernelgen.ir.locations import debug_location, set_debug_location
 from xdsl_kernelgen.ir.module import origins
 from xdsl_kernelgen.opdefs.facts import op_class
 from xdsl_kernelgen.transforms.split_layers.layers import (
@@ -105,8 +106,9 @@ class StripBuilder:
     def _add(self, op: Operation, like: Operation) -> SSAValue:
         """A model names a tensor after its location, and a device pays for long names in flash."""
         self._count += 1
-        op.location = like.location
-        set_debug_location(op, NameLoc(StringAttr(f"split{self._count}"), NoneAttr()))
+        op.location, origin = like.location, debug_location(like)
+        inner = NoneAttr() if origin is UNKNOWN_LOC else origin
+        set_debug_location(op, NameLoc(StringAttr(f"split{self._count}"), inner))
         self._new.append(op)
         return op.results[0]
 
