@@ -258,15 +258,25 @@ def test_the_checker_keeps_an_output_and_a_variable_live_to_the_end(tmp_path):
     assert not is_right(with_plan(main, {main.tensor(isVariable=True): 0, Y: 0}), tmp_path)
 
 
-def test_the_checker_lets_a_quantization_overwrite_its_input_only_from_the_start(tmp_path):
-    def network():
-        found = Network()
-        found.returning(found.unary(Code.RELU, found.fed_with_floats(found.image(1, 8, 8, 4))))
-        return found
-
-    assert is_right(with_plan(network(), {0: 0, 1: 0}), tmp_path)
-    assert not is_right(with_plan(network(), {0: 0, 1: 16}), tmp_path)
-    assert not is_right(with_plan(network(), {1: 0, 2: 0}), tmp_path)
+@pytest.mark.parametrize(
+    ("offsets", "is_read_again", "holds"),
+    [
+        ({0: 0, 1: 0}, False, True),
+        ({0: 0, 1: 0}, True, False),
+        ({0: 0, 1: 16}, False, False),
+        ({1: 0, 2: 0}, False, False),
+    ],
+)
+def test_a_quantization_may_overwrite_a_dead_input_from_its_start(
+    offsets, is_read_again, holds, tmp_path
+):
+    network = Network()
+    image = network.image(1, 8, 8, 4)
+    result = network.unary(Code.RELU, network.fed_with_floats(image))
+    network.returning(*([result, image] if is_read_again else [result]))
+    data = with_plan(network, offsets)
+    assert is_right(data, tmp_path) == holds
+    assert ("it does not fit the live ranges" not in planned(data)[1].as_text()) == holds
 
 
 @pytest.mark.parametrize("seed", range(20))

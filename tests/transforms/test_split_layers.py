@@ -89,6 +89,7 @@ MIDDLES = {
     "average": (Code.AVERAGE_POOL_2D, lambda n, x: n.pool(x, (3, 2), (2, 1), SAME)),
     "pad": (Code.PADV2, lambda n, x: n.pad(x, (9, 2), (1, 0), Code.PADV2)),
     "residual": (Code.ADD, lambda n, x: n.binary(Code.ADD, x, n.pool(x, (5, 1), (1, 1)))),
+    "narrow branch first": (Code.ADD, lambda n, x: n.binary(Code.ADD, n.unary(Code.RELU, x), n.pool(x, (3, 1), (1, 1)))),
     "square": (Code.MUL, lambda n, x: n.binary(Code.MUL, x, x)),
     "broadcast": (Code.SUB, lambda n, x: n.binary(Code.SUB, n.constant((64,)), x)),
     "constant with rows": (Code.ADD, lambda n, x: n.binary(Code.ADD, x, n.constant((23, 1, 64)))),
@@ -275,6 +276,10 @@ def taller(_, __, tensor):
     tensor.shape[1] += 1
 
 
+def relu_that_grows(network, wide):
+    return network.layer(Code.RELU, [wide], network.map((1, 24, 16, 64)))
+
+
 OBSTACLES = {
     "hybrid": (with_int8_weights, "quantizes its float input by the range of the whole"),
     "mirror": (lambda n, x: n.pad(x, (1, 1), code=Code.MIRROR_PAD), "'tfl.mirror_pad' cannot run in strips"),
@@ -287,7 +292,7 @@ OBSTACLES = {
     "dynamic rows": (altered(relu, lambda n, op, t: vars(t).update(shape=[1, 23, 1, 64], shapeSignature=[1, 23, -1, 64])), "a dynamic one other than the batch"),
     "wrong pool": (altered(pool, taller), "does not have the rows that follow"),
     "wrong pad": (altered(pad, taller), "does not have the rows that follow"),
-    "wrong relu": (altered(relu, taller), "does not have the rows that follow"),
+    "wrong relu": (relu_that_grows, "does not have the rows that follow"),
 }  # fmt: skip
 
 
