@@ -24,7 +24,7 @@ MUTANTS = [
     ("return value.first_use is not None and <<all(use in operands for use in uses)>>", "True"),
     # The rewrite
     ("while <<len(pieces) > MAX_JOINED>>:", "False"),
-    ("<<imported[whole] = imported[last.results[0]]>>", "pass"),
+    ("<<copy_origins(last, {last.results[0]: whole})>>", "pass"),
     ("sizes = [<<-1>> if size == DYNAMIC_INDEX else size", "1"),
     # The choice
     ("if <<path.cost.work <= most_work and>> path.cost.tail <", ""),
@@ -38,7 +38,6 @@ MUTANTS = [
     ("if <<kernel.code in RESIZES_ITS_RESULT>>:", "False"),
     ("not (is_constant or <<tensor.isVariable or>> number in in_the_tail)", ""),
     ("for number in kernel.input_numbers: <<is_placeable.setdefault(number, False)>>", "is_placeable.setdefault(number, True)"),
-    ("if <<found[source].end == point>> == found[result].start < found[result].end:", "point"),
     ("self.code == Code.QUANTIZE <<and types == [[DType.FLOAT32], [DType.INT8]]>>", ""),
     ("if <<defaults - {1} or>> min(static, default=0) < 0:", ""),
     ("if defaults - {1} <<or min(static, default=0) < 0>>:", ""),

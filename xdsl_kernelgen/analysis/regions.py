@@ -9,6 +9,7 @@ from xdsl.traits import IsolatedFromAbove, RegionBranchOpTrait
 
 from xdsl_kernelgen.ir import layouts
 from xdsl_kernelgen.ir.attributes import array_ints, int_attr
+from xdsl_kernelgen.ir.edits import operands_of
 from xdsl_kernelgen.ir.walk import child_blocks
 from xdsl_kernelgen.opdefs.facts import constant_int, parts, trait_of
 from xdsl_kernelgen.opdefs.traits.regions import (
@@ -66,6 +67,11 @@ def senders_of(carried: Carried) -> list[Operation]:
     """The ops that pass the values on, with its terminator in place of each region."""
     ops = (each.block.last_op if isinstance(each, Region) else each for each in carried.senders)
     return [op for op in ops if op is not None]
+
+
+def passed_by(sender: Operation, carried: Carried) -> tuple[SSAValue, ...]:
+    """The values that one of `senders_of(carried)` passes on, which are its last operands."""
+    return operands_of(sender)[len(sender.operands) - len(carried.receivers[0]) :]
 
 
 def senders_to(value: SSAValue) -> list[tuple[Operation, SSAValue]]:

@@ -1,6 +1,6 @@
 """A module, with what its file held beside the ops."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -81,3 +81,9 @@ def origins(op: Operation) -> dict[Operation | SSAValue, Any]:
     """The `origins` of the module around `op`."""
     top = op.get_toplevel_object()
     return top.origins if isinstance(top, FileModuleOp) else {}
+
+
+def copy_origins(op: Operation, copies: Mapping[Any, Any]) -> None:
+    """In the module around `op`, give each copy of an op or a value the origin of its key."""
+    known = origins(op)
+    known.update({new: known[old] for old, new in copies.items() if old in known})

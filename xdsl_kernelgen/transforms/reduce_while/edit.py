@@ -10,7 +10,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from xdsl_kernelgen.ir.attributes import holder_of
 from xdsl_kernelgen.ir.edits import keep_arguments, keep_results
-from xdsl_kernelgen.ir.module import origins
+from xdsl_kernelgen.ir.module import copy_origins
 from xdsl_kernelgen.transforms.reduce_while.attributes import trim_attributes
 from xdsl_kernelgen.transforms.reduce_while.functions import Function
 from xdsl_kernelgen.transforms.reduce_while.plan import FunctionEdits, Trim
@@ -73,9 +73,8 @@ def copy_function(function: Function, name: str) -> dict[Any, Any]:
     for op, copy in copies.items():
         copy.operands = [values[operand] for operand in op.operands]
         copy.successors = [blocks[successor] for successor in op.successors]
-    known = origins(function.op)  # In a `.tflite` model, a copy comes from the same operator.
     everything: dict[Any, Any] = {**copies, **blocks, **values}
-    known.update({new: known[old] for old, new in everything.items() if old in known})
+    copy_origins(function.op, everything)  # In a model, a copy comes from the same operator.
     _make_private(copies[function.op], name)
     assert function.op.parent is not None
     function.op.parent.add_op(copies[function.op])

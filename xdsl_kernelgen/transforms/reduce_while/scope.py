@@ -6,7 +6,7 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import TupleType
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from xdsl_kernelgen.analysis.regions import carried_by, how_regions_run, senders_of
+from xdsl_kernelgen.analysis.regions import carried_by, how_regions_run, passed_by, senders_of
 from xdsl_kernelgen.dialects import tf, tfl
 from xdsl_kernelgen.opdefs.facts import op_class
 from xdsl_kernelgen.opdefs.traits.regions import Branches, Carried, Loop
@@ -29,7 +29,7 @@ class Structure(NamedTuple):
         controls = {each: tuple(each.operands) for each in (op, *self.terminators)}
         for carried in self.carried:
             for sender in senders_of(carried):
-                first_passed = len(sender.operands) - len(carried.receivers[0])
+                first_passed = len(sender.operands) - len(passed_by(sender, carried))
                 controls[sender] = controls[sender][:first_passed]
         return controls
 

@@ -20,7 +20,7 @@ from xdsl_kernelgen.dialects import tfl
 from xdsl_kernelgen.ir.attributes import element_type
 from xdsl_kernelgen.ir.edits import build
 from xdsl_kernelgen.ir.locations import debug_location, set_debug_location
-from xdsl_kernelgen.ir.module import origins
+from xdsl_kernelgen.ir.module import copy_origins
 from xdsl_kernelgen.opdefs.facts import op_class
 from xdsl_kernelgen.transforms.split_layers.layers import (
     ROW_AXIS,
@@ -69,8 +69,7 @@ class StripBuilder:
         Rewriter.insert_op(self._new, InsertPoint.before(last))
         last.results[0].replace_all_uses_with(whole)
         # The result keeps its tensor, to which a signature may refer by number.
-        if last.results[0] in (imported := origins(last)):
-            imported[whole] = imported[last.results[0]]
+        copy_origins(last, {last.results[0]: whole})
         for layer, op in zip(stack.layers[::-1], ops[::-1], strict=True):
             amounts = op.operands[1] if isinstance(layer, PadLayer) else None
             Rewriter.erase_op(op)

@@ -7,9 +7,8 @@ from functools import cached_property
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Operation, SSAValue
 
-from xdsl_kernelgen.analysis.regions import senders_of
+from xdsl_kernelgen.analysis.regions import passed_by, senders_of
 from xdsl_kernelgen.dialects import tf
-from xdsl_kernelgen.ir.edits import operands_of
 from xdsl_kernelgen.ir.walk import child_blocks
 from xdsl_kernelgen.transforms.reduce_while.attributes import blocking_attribute
 from xdsl_kernelgen.transforms.reduce_while.functions import Function
@@ -146,7 +145,7 @@ class DependenceGraph:
             for receivers in carried.receivers:
                 self.node.update(zip(receivers, values, strict=True))
             for sender in senders_of(carried):
-                self._connect(values, operands_of(sender)[len(sender.operands) - len(values) :])
+                self._connect(values, passed_by(sender, carried))
             self._pin(op, values, carried.receivers[0])
         conditions = []
         for user, operands in structure.controls(op).items():

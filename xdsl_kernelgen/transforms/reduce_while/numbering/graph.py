@@ -12,7 +12,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from xdsl_kernelgen.analysis.effects import effects_of
-from xdsl_kernelgen.analysis.regions import senders_of
+from xdsl_kernelgen.analysis.regions import passed_by, senders_of
 from xdsl_kernelgen.analysis.traversal import postorder
 from xdsl_kernelgen.dialects import tf
 from xdsl_kernelgen.ir.edits import operands_of
@@ -141,8 +141,7 @@ class ValueGraph:
             self._define(instance, op, label, operands)
         for index, carried in enumerate(structure.carried):
             senders = sorted(senders_of(carried), key=lambda each: each is not op)
-            count = len(carried.receivers[0])
-            passed = [operands_of(each)[len(each.operands) - count :] for each in senders]
+            passed = [passed_by(each, carried) for each in senders]
             values = []
             for position, sent in enumerate(zip(*passed, strict=True)):
                 holders = [(instance, each[position]) for each in carried.receivers]

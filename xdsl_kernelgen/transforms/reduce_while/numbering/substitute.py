@@ -8,7 +8,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from xdsl_kernelgen.analysis.effects import effects_of
 from xdsl_kernelgen.ir.edits import replace_operands
-from xdsl_kernelgen.ir.module import origins
+from xdsl_kernelgen.ir.module import copy_origins
 from xdsl_kernelgen.transforms.reduce_while.edit import redirect
 from xdsl_kernelgen.transforms.reduce_while.functions import Function
 from xdsl_kernelgen.transforms.reduce_while.numbering.instances import Instance
@@ -61,11 +61,10 @@ def specialise(replacements: Replacements, names: set[str]) -> list[Specialisati
 def substitute(specialisation: Specialisation, copies: dict[Any, Any]) -> None:
     """To edit a copy of the function, pass the result of `copy_function`. Otherwise pass `{}`."""
     function, _, edits, redirects = specialisation
-    known = origins(function.op)  # In a `.tflite` model, a constant keeps its buffer.
     for (block, original), constant in reversed(edits.constants.items()):
         Rewriter.insert_op(constant, InsertPoint.at_start(copies.get(block, block)))
-        pairs = (constant, original), (constant.results[0], original.results[0])
-        known.update((new, known[old]) for new, old in pairs if old in known)
+        # In a `.tflite` model, a constant keeps its buffer.
+        copy_origins(function.op, {original: constant, original.results[0]: constant.results[0]})
     values = {copies.get(old, old): copies.get(new, new) for old, new in edits.values.items()}
     for op in function.ops:
         replace_operands(copies.get(op, op), values)
