@@ -8,8 +8,10 @@ import pytest
 import xdsl_kernelgen as kg
 from tests.formats.features import FEATURES, with_feature
 from tests.formats.models import MODELS, SMALL, describe, from_text, models, read, reduced
+from tests.generators import cnns
 from tests.support import DATA, ROOT, data_path, native, run
 from tests.tensorflow_tool import run_script
+from tests.transforms.native_cnns import shrunk
 
 pytestmark = pytest.mark.native
 
@@ -60,6 +62,13 @@ def by_tensorflow():
 @each_converted
 def test_a_model_is_read_as_tensorflow_reads_it(name, by_tensorflow):
     assert kg.to_text(kg.read(CONVERTED[name])).strip() == by_tensorflow[name][0].strip()
+
+
+def test_litert_reads_the_text_of_a_model_in_strips_with_a_plan():
+    models = [shrunk(cnns.model(seed))[0] for seed in (0, 1, 2, 3, 5, 7)]
+    texts = [kg.to_text(read(data)) for data in models]
+    assert any("tfl.arena_plan" in text and "tfl.slice" in text for text in texts)
+    assert [text for text in reprinted(texts) if text.startswith("error")] == []
 
 
 def computation(data):

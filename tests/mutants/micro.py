@@ -29,7 +29,7 @@ MUTANTS = [
     # The choice
     ("if <<path.cost.work <= most_work and>> path.cost.tail <", ""),
     ("if <<joins_rows(op) and from_slices.issuperset(op.operands)>>:", "False"),
-    ("if <<after.arena > (self.budget or before.current.arena)>>:", "False"),
+    ("if <<after.arena > limit>>:", "False"),
     ("if <<self.budget is not None and found.arena > self.budget>>:", "False"),
     ("if <<(loss := string_attr(self._module, tfl.LOSS)) is not None>>:", "loss := None"),
     # Live ranges and sizes

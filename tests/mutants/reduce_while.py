@@ -48,7 +48,7 @@ MUTANTS = [
     ("<<op.next_op is None or>> not is_in_function", ""),
     ("op.next_op is None <<or not is_in_function>>", ""),
     (
-        "<<self._connect(values, operands_of(sender)[len(sender.operands) - len(values) :])>>",
+        "<<self._connect(values, passed_by(sender, carried))>>",
         "pass",
     ),
     ("<<self.needs[node].append(between)>>", "pass"),

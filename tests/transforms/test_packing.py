@@ -72,7 +72,7 @@ def searches(monkeypatch):
 def searched(spans):
     """What the search finds on its own, when all it has to beat is one stack of all the spans."""
     stacked = accumulate((packing.aligned(span.size, 64) for span in spans[:-1]), initial=0)
-    return packing._improved(spans, [*stacked])
+    return packing.improved(spans, [*stacked])
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -156,3 +156,14 @@ def test_the_hard_problems_of_minimalloc():
     ratios = [checked_height(spans, pack(spans)) / OPTIMUM for spans in problems]
     assert median(ratios) < 1.05
     assert max(ratios) < 1.1
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_span_that_must_lie_at_zero_stays_there(seed):
+    rng = random.Random(seed)
+    starts = [rng.randrange(20) for _ in range(30)]
+    spans = [Span(at, at + rng.randrange(4), rng.randrange(1, 50)) for at in starts]
+    stacked = [*accumulate((span.size for span in spans[:-1]), initial=0)]
+    offsets = packing.improved(spans, stacked, at_zero=[0])
+    assert offsets[0] == 0
+    assert checked_height(spans, offsets) < 1.2 * peak(spans)

@@ -159,8 +159,9 @@ def test_a_layer_that_nothing_uses_is_no_part_of_a_strip():
         network.unary(Code.RELU, wide)
         return wide
 
-    old = around(middle)
-    assert split(old)[0] == old
+    new, report = split(old := around(middle))
+    assert new == old
+    assert "would have to begin or end with too large a tensor" in report.as_text()
 
 
 def test_the_weights_are_shared_and_only_two_operators_are_added():

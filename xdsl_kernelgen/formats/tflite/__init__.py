@@ -11,7 +11,7 @@ from xdsl_kernelgen.formats.outputs import Format, format_of
 from xdsl_kernelgen.formats.tflite.arena import MicroModel
 
 
-def _require_extra(position: Position | None = None) -> None:
+def require_extra(position: Position | None = None) -> None:
     if find_spec("ai_edge_litert") is None:
         raise KernelgenError(
             ".tflite files need the `litert` extra: in a checkout of xdsl-kernelgen, run"
@@ -26,7 +26,7 @@ def read_tflite(data: bytes, name: str, ctx: Context | None = None) -> ModuleOp:
     if format_of(data) is not Format.MODEL:
         cause = "it is not a TensorFlow Lite model" if data else "it is empty"
         raise KernelgenError(f"cannot read this model: {cause}", position)
-    _require_extra(position)
+    require_extra(position)
     from xdsl_kernelgen.formats.tflite import importer
 
     loaded = ctx.loaded_ops if ctx else ()
@@ -36,7 +36,7 @@ def read_tflite(data: bytes, name: str, ctx: Context | None = None) -> ModuleOp:
 
 def write_tflite(module: ModuleOp) -> list[Chunk]:
     """The `.tflite` file for `module`, in pieces. Its loops must be outlined."""
-    _require_extra()
+    require_extra()
     from xdsl_kernelgen.formats.tflite import exporter
 
     return exporter.write(module)
@@ -47,7 +47,7 @@ def micro_model(module: ModuleOp) -> MicroModel:
 
     Raises `KernelgenError` if that is not known, or if a change to the model could not be written.
     """
-    _require_extra()
+    require_extra()
     from xdsl_kernelgen.formats.tflite import exporter
 
     return exporter.micro_model(module)

@@ -68,15 +68,15 @@ class SplitLayersPass(ReportingPass):
         if self.budget is not None and found.arena > self.budget:
             raise self._over_budget(module, explain.nearest(planner, found))
         explain.add_remarks(report, planner, found.choice, is_done=self.budget is not None)
-        arena, after = before, before.current
+        arena, after, limit = before, before.current, self.budget
         if found is not planner.unsplit:
             StripBuilder().carry_out(found.choice)
             arena = MicroArena(module)
-            after = arena.unplanned
-        # The gain, or the budget, must hold even if `tfl-plan-arena` does not follow.
-        if after.arena > (self.budget or before.current.arena):
-            after = arena.best
-        if after is not before.current or self.budget is not None:
+            after, limit = arena.unplanned, limit or before.current.arena - 1
+        if limit is not None:
+            # The gain, or the budget, must hold even if `tfl-plan-arena` does not follow.
+            if after.arena > limit:
+                after = arena.best
             arena.adopt(after)
         explain.add_summary(report, planner, found, before.current, after)
         report.notes += arena.notes()

@@ -20,9 +20,12 @@ def _peak(planner: SplitPlanner, choice: Choice) -> tuple[Operation, str] | None
     if not live:
         return None
     op = max(live, key=lambda op: (live[op], op in planner.refusals))
-    cause = str(planner.refusals.get(op, _NO_GAIN))
-    if op in split and live[op] == split[op].stack.floor:
+    if op not in split:
+        cause = planner.obstacle(op) or _NO_GAIN
+    elif live[op] == split[op].stack.floor:
         op, cause = split[op].stack.layers[-1].op, "its strips are live beside their concatenation"
+    else:
+        cause = _NO_GAIN
     return op, f"{size_text(choice.cost.peak)} are live at the peak, and {cause}"
 
 
@@ -47,7 +50,7 @@ def add_remarks(report: Report, planner: SplitPlanner, choice: Choice, is_done: 
         report.applied(first, f"split: {which} in {len(strips)} strips, with {sizes}")
     if is_done or not (peak := _peak(planner, choice)):
         return
-    report.refused(peak[0], f"not split further: {peak[1]}")
+    report.refused(peak[0], f"{'not split further' if choice.last else 'not split'}: {peak[1]}")
     for op, refusal in planner.refusals.items():
         if op is not peak[0] and op.name in NAMES:
             report.refused(op, f"not split: {refusal}")

@@ -80,6 +80,14 @@ class SplitPlanner:
                 tries += 1
         return self.smallest()
 
+    def obstacle(self, op: Operation) -> str | None:
+        """Why no strips can lower the bytes that are live at `op`, if none can."""
+        if op in self.refusals:
+            return str(self.refusals[op])
+        if not self._search.is_in_a_stack(self.ops.index(op)):
+            return "strips around it would have to begin or end with too large a tensor"
+        return None
+
     def _estimate(self, cost: SplitCost) -> int:
         return cost.peak + self._arena.model.tail + cost.tail
 

@@ -58,6 +58,15 @@ class SplitSearch:
         distinct = {choice.cost: choice for choice in found}
         return [distinct[cost] for cost in sorted(distinct, key=rank)]
 
+    def is_in_a_stack(self, position: int) -> bool:
+        """Whether enough strips could lower the bytes that are live at this operator."""
+        ends = range(position, min(position + _MAX_LAYERS, len(self._steps)))
+        return any(
+            end - len(stack.layers) < position and stack.floor < self._live[position]
+            for end in ends
+            for stack in self._stacks_to(end)
+        )
+
     def _between(self, high: int, low: int, ratio: float) -> Iterator[Choice]:
         limit = high
         while limit > low:

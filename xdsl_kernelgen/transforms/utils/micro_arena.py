@@ -7,7 +7,7 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import ModuleOp
 
 from xdsl_kernelgen.diagnostics import KernelgenError
-from xdsl_kernelgen.formats.tflite import arena, micro_model
+from xdsl_kernelgen.formats.tflite import arena, micro_model, require_extra
 from xdsl_kernelgen.formats.tflite.arena import TensorOffsets
 from xdsl_kernelgen.ir.locations import name_of
 from xdsl_kernelgen.ir.module import is_model
@@ -36,6 +36,7 @@ class MicroArena:
     """The arena of `module` as it is now. Raises `Refusal` if that cannot be worked out."""
 
     def __init__(self, module: ModuleOp) -> None:
+        require_extra()  # Its absence is an error, and no fact about the model.
         try:
             self.model = micro_model(module)
         except KernelgenError as error:
@@ -84,9 +85,9 @@ class MicroArena:
     @cached_property
     def best(self) -> Placement:
         """It has a new plan only if that is better than the old one, and than the runtime's own."""
-        best = min(self.current, self.unplanned, key=_head)
         if self.model.unknown_kernel is not None:
             return self.current  # Its scratch buffers might find no gap in a plan.
+        best = min(self.current, self.unplanned, key=_head)
         if best.head > packing.peak(self.spans):
             best = min(best, self._planned(packing.pack(self.spans)), key=_head)
         if self._in_place and packing.peak(self.tight_spans) < packing.peak(self.spans):
