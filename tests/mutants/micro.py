@@ -7,6 +7,7 @@ MUTANTS = [
     ("start -= <<start % self.stride>>", "0"),
     ("stop += <<(self.height - stop) % self.stride>>", "0"),
     ("padding = <<max(covered - self.height, 0) // 2>>", "(max(covered - self.height, 0) + 1) // 2"),
+    ("if <<self.needs_two_rows and stop - start == 1>>:", "False"),
     ("extent=<<(size - 1) * dilation + 1>>,", "size"),
     ("start = <<min(max(wanted.start - above, 0), self.height - 1)>>", "max(wanted.start - above, 0)"),
     ("wanted[value] = <<range(min(other.start, read.start), max(other.stop, read.stop))>>", "read"),

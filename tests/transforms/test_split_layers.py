@@ -52,12 +52,14 @@ def windows(height, extent, stride, is_padded):
     return [[row if 0 <= row < height else None for row in each] for each in rows]
 
 
-def test_every_strip_of_a_window_covers_the_rows_that_the_whole_does():
+@pytest.mark.parametrize("needs_two_rows", [False, True])
+def test_every_strip_of_a_window_covers_the_rows_that_the_whole_does(needs_two_rows):
     op = next(op for op in read(around(lambda n, x: x)).walk() if op.name == "tfl.conv_2d")
     for height, extent, stride, is_padded in product(range(1, 14), range(1, 8), range(1, 5), (True, False)):  # fmt: skip
         layer = WindowLayer(
             op, [0], extent=extent, stride=stride, is_padded=is_padded, height=height
         )
+        layer.needs_two_rows = needs_two_rows
         whole = windows(height, extent, stride, is_padded)
         for start, stop in product(range(len(whole) + 1), repeat=2):
             if start < stop:
@@ -119,6 +121,25 @@ def test_no_concatenation_has_more_inputs_than_tflite_micro_takes():
     counts = [len(op.inputs) for op in load(new).subgraphs[0].operators]
     assert codes(new).count(Code.SLICE) > 10
     assert max(counts) == 10
+
+
+def test_a_convolution_of_one_row_never_gets_an_input_of_one_row():
+    def heights(size):
+        model = load(split(around(lambda n, x: n.conv(x, 64, size), shape=(1, 9, 400, 1)), max_extra_work=2)[0])  # fmt: skip
+        tensors = model.subgraphs[0].tensors
+        shapes = ([tensors[n].shape for n in op.inputs[:2]] for op in model.subgraphs[0].operators)
+        return {x[1] for x, weights in shapes if tuple(weights) == (64, *size, 64)}
+
+    assert 1 in heights((1, 1))
+    assert min(heights((1, 3))) == 2
+
+
+def test_a_gain_of_less_than_a_hundredth_is_not_taken():
+    network = Network()
+    wide = network.conv(network.image(1, 23, 16, 2), 64)
+    old = network.returning(network.conv(wide, 1), network.image(1, 1000, 1000, 3))
+    assert split(old)[0] == old
+    assert split(old, budget=split(old)[1].summary["arena_bytes_before"] - 1)[0] != old
 
 
 def test_a_dynamic_batch_stays_dynamic():
@@ -221,7 +242,7 @@ def test_a_model_that_would_not_gain_comes_back_unchanged():
     old = around(lambda n, x: x, shape=(1, 4, 2, 1))
     new, report = split(old)
     assert new == old
-    assert "more strips would add more to the arena than they save" in report.as_text()
+    assert "more strips would save too little" in report.as_text()
 
 
 def test_a_second_run_changes_nothing():

@@ -9,7 +9,7 @@ from xdsl_kernelgen.transforms.split_layers.plan import Measured, SplitPlanner
 from xdsl_kernelgen.transforms.split_layers.search import Choice
 from xdsl_kernelgen.transforms.utils.micro_arena import Placement
 
-_NO_GAIN = "more strips would add more to the arena than they save, or exceed max-extra-work"
+_NO_GAIN = "more strips would save too little, or exceed max-extra-work"
 
 
 def _peak(planner: SplitPlanner, choice: Choice) -> tuple[Operation, str] | None:

@@ -71,6 +71,9 @@ class WindowLayer(Layer):
     is_padded: bool
     height: int
     """That of the input."""
+    needs_two_rows: bool = False
+    """For a convolution of 1 x n. On an input of one row, CMSIS-NN takes another kernel for it,
+    which refuses some paddings and strides."""
 
     def result_height(self, height: int) -> int:
         return (height - (1 if self.is_padded else self.extent)) // self.stride + 1
@@ -83,6 +86,11 @@ class WindowLayer(Layer):
             start, stop = max(start - padding, 0), min(stop - padding, self.height)
             start -= start % self.stride
             stop += (self.height - stop) % self.stride
+        if self.needs_two_rows and stop - start == 1:
+            if stop + self.stride <= self.height:
+                stop += self.stride
+            else:
+                start = max(start - self.stride, 0)
         first = start // self.stride
         return range(start, stop), range(first, first + self.result_height(stop - start))
 
@@ -168,10 +176,11 @@ def layer_of(op: Operation) -> Layer:
 
 def _window(op: Operation) -> WindowLayer:
     x, result = op.operands[0], op.results[0]
-    size, dilation = int_attr(op, "filter_height"), 1
+    size, dilation, is_flat = int_attr(op, "filter_height"), 1, False
     if op.name in _CONVOLUTIONS and len(op.operands) > 1:
         weights = op.operands[1]
         size, dilation = height_of(weights), int_attr(op, "dilation_h_factor") or 0
+        is_flat = op.name == "tfl.conv_2d" and size == 1 and shape_of(weights)[2:3] != (1,)
         if (element_type(x.type) == builtin.f32) != (element_type(weights.type) == builtin.f32):
             raise Refusal("it quantizes its float input by the range of the whole tensor")
     stride, padding = int_attr(op, "stride_h") or 0, string_attr(op, "padding")
@@ -185,6 +194,7 @@ def _window(op: Operation) -> WindowLayer:
         stride=stride,
         is_padded=padding == "SAME",
         height=height_of(x),
+        needs_two_rows=is_flat,
     )
     _require_height(op, layer.result_height(layer.height))
     return layer

@@ -18,6 +18,8 @@ from xdsl_kernelgen.transforms.utils.refusal import Refusal
 
 _TRIES = 4
 """The search counts live bytes, but a packing may need more. So this many choices are measured."""
+_LEAST_GAIN = 0.01
+"""Less is not worth two more kernels, and the needs of optimized kernels could undo it."""
 
 
 class Measured(NamedTuple):
@@ -58,7 +60,7 @@ class SplitPlanner:
         for choice in self._search.choices(lambda cost: (self._estimate(cost), cost.work))[:_TRIES]:
             if self._estimate(choice.cost) < best.arena:
                 best = min(best, self._measured(choice), key=lambda each: each.arena)
-        return best
+        return best if best.arena <= (1 - _LEAST_GAIN) * self.unsplit.arena else self.unsplit
 
     def within(self, budget: int) -> Measured:
         """The choice that fits with the least work, or the smallest one if none fits."""
