@@ -9,7 +9,7 @@ from tests.generators import GENERATORS
 from tests.properties import check_properties
 from xdsl_kernelgen.universe import PASSES
 
-FEWER_EXAMPLES = {"crowded": 50, "contents": 12, "cnns": 12, "cnn_plans": 20}
+FEWER_EXAMPLES = {"crowded": 50, "contents": 12, "cnns": 12, "cnn_plans": 8}
 """Their programs take long to check."""
 
 

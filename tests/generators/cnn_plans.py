@@ -1,8 +1,17 @@
-"""The networks of `cnns`, for `tfl-plan-arena`."""
+"""The networks of `cnns` in strips, between which the runtime's own plan leaves gaps."""
 
-from tests.generators.cnns import programs
+import xdsl_kernelgen as kg
+from tests.generators import cnns
 from xdsl_kernelgen.transforms.plan_arena import PlanArenaPass
 
-__all__ = ["PASS", "programs"]
-
 PASS = PlanArenaPass()
+
+
+def _in_strips(text):
+    module = kg.parse(text)
+    cnns.PASS.run(module)
+    return kg.to_text(module)
+
+
+def programs():
+    return cnns.programs().map(_in_strips)

@@ -7,6 +7,7 @@ import pytest
 from ai_edge_litert.interpreter import Interpreter
 
 import xdsl_kernelgen as kg
+from tests.check.running import outcome
 from tests.formats.models import Code, Kind, digests, dump, from_text, load, read, schema, written
 from tests.generators import cnns
 from tests.generators.cnns import SAME, VALID, Network
@@ -116,6 +117,17 @@ def test_generated_networks_give_the_same_bits_through_text_too(seed):
     assert in_litert(from_text(kg.to_text(module)), REFERENCE) == expected
 
 
+@pytest.mark.parametrize("code", [Code.LEAKY_RELU, Code.HARD_SWISH, Code.PRELU])
+def test_text_is_checked_by_kernels_that_agree_with_litert(code):
+    network = Network(Kind.FLOAT32)
+    x = network.image(1, 5, 4, 3)
+    y = network.binary(code, x, network.constant((3,))) if code == Code.PRELU else network.unary(code, x)  # fmt: skip
+    data = network.returning(y)
+    image = np.random.default_rng(0).normal(size=x.shape).astype("f")  # As `in_litert` draws it.
+    (result,) = outcome(kg.to_text(read(data)), image).results
+    assert np.allclose(result.data.ravel(), np.frombuffer(in_litert(data)[0], "f"), atol=1e-6)
+
+
 def test_no_concatenation_has_more_inputs_than_tflite_micro_takes():
     new = assert_split_exactly(around(lambda n, x: x, shape=(1, 60, 400, 1)), Code.SLICE)
     counts = [len(op.inputs) for op in load(new).subgraphs[0].operators]
@@ -189,6 +201,7 @@ def test_the_weights_are_shared_and_only_two_operators_are_added():
     old = MOBILENET.read_bytes()
     new, report = split(old)
     assert set(codes(new)) - set(codes(old)) == {Code.SLICE, Code.CONCATENATION}
+    assert len(load(new).operatorCodes) == len(load(old).operatorCodes) + 2
     assert "register SLICE with AddSlice() and CONCATENATION with" in report.as_text()
     weights = [sum(b.data.size for b in load(d).buffers if b.data is not None) for d in (old, new)]
     assert weights[1] - weights[0] < 1000
@@ -310,6 +323,7 @@ OBSTACLES = {
     "negative amounts": (altered(pad, crop_and_pad), "or are negative"),
     "no stride": (altered(pool, lambda n, op, t: setattr(op.builtinOptions, "strideH", 0)), "stride or padding is not valid"),
     "uint8": (altered(relu, lambda n, op, t: setattr(t, "type", Kind.UINT8)), "only tensors of f32"),
+    "i16 with a zero point": (altered(relu, lambda n, op, t: vars(t).update(type=Kind.INT16, quantization=schema.QuantizationParametersT(scale=[0.5], zeroPoint=[3]))), "symmetric i16"),
     "scales for each row": (altered(relu, scales_for_each_row), "only tensors of f32"),
     "dynamic rows": (altered(relu, lambda n, op, t: vars(t).update(shape=[1, 23, 1, 64], shapeSignature=[1, 23, -1, 64])), "a dynamic one other than the batch"),
     "wrong pool": (altered(pool, taller), "does not have the rows that follow"),

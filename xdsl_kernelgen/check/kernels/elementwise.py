@@ -7,7 +7,7 @@ import numpy as np
 from xdsl.ir import Operation
 
 from xdsl_kernelgen.check.executor.attributes import keyword
-from xdsl_kernelgen.check.executor.elements import BOOL, Function, element_of
+from xdsl_kernelgen.check.executor.elements import BOOL, Array, Function, element_of
 from xdsl_kernelgen.check.kernels import functions
 from xdsl_kernelgen.check.kernels.arrays import array_function, array_kernel, result_types
 from xdsl_kernelgen.check.kernels.functions import ELEMENTARY, broadcasting
@@ -65,6 +65,8 @@ _FUNCTIONS: dict[str, Function] = {
     "tf.NotEqual tfl.not_equal": operator.ne,
     "tf.Pow tfl.pow hlo.power": ELEMENTARY["pow"],
     "tf.Real tfl.real": np.real,
+    "tfl.hard_swish": lambda x: x * _ACTIVATIONS["RELU6"](x + 3) / 6,
+    "tfl.prelu": lambda x, alpha: np.where(x < 0, x * alpha, x),
     "tf.Relu tfl.relu": _ACTIVATIONS["RELU"],
     "tf.Relu6 tfl.relu6": _ACTIVATIONS["RELU6"],
     "tf.Round tfl.round hlo.round_nearest_even": np.rint,
@@ -101,6 +103,11 @@ for _names, _function in _FUNCTIONS.items():
 for _name in "acos acosh asin asinh atan atanh cosh erf erfc sinh tan".split():
     array_function(f"chlo.{_name}")(ELEMENTARY[_name])
 array_function("chlo.square")(np.square)
+
+
+@array_function("tfl.leaky_relu")
+def _leaky_relu(x: Array, *, alpha: float) -> Array:
+    return np.where(x < 0, x * alpha, x)
 
 
 @array_kernel("tf.Cast tfl.cast hlo.convert")

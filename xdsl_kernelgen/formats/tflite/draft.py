@@ -10,6 +10,7 @@ from xdsl.ir import Operation
 from xdsl_kernelgen.dialects.tfl import LOSS
 from xdsl_kernelgen.formats.tflite import metadata, values, via_tensorflow
 from xdsl_kernelgen.formats.tflite.importer import ImportedModel
+from xdsl_kernelgen.formats.tflite.operators import builtin_code
 from xdsl_kernelgen.formats.tflite.schema import FAILURE, ModelError, clone, items, schema
 from xdsl_kernelgen.ir.locations import error_at
 from xdsl_kernelgen.ir.module import origins
@@ -44,6 +45,10 @@ class Draft:
         self.translated: Mapping[Operation, via_tensorflow.Translation] = {}
         self._buffers: dict[bytes, int] = {}
         self._codes: dict[tuple[int, bytes | None], int] = {}
+        self._old_codes = {
+            (builtin_code(entry), entry.customCode or None): number
+            for number, entry in enumerate(self.model.operatorCodes)
+        }
 
     def refuse_loss(self) -> None:
         if LOSS in self.module.attributes:
@@ -74,8 +79,13 @@ class Draft:
         return number
 
     def opcode(self, code: int, custom: bytes | None, version: int) -> int:
-        """New operators of one kind share an entry, which has the highest of their versions."""
-        codes = self.model.operatorCodes
+        """An entry that the model had serves if its version is high enough.
+
+        The other new operators of one kind share an entry, which has the highest of their versions.
+        """
+        codes, old = self.model.operatorCodes, self._old_codes.get((code, custom))
+        if old is not None and codes[old].version >= version:
+            return old
         if (code, custom) not in self._codes:
             self._codes[code, custom] = len(codes)
             # The first field is the old one for the code, which only holds up to 127.

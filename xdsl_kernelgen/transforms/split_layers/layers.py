@@ -32,8 +32,10 @@ _ELEMENTWISE = frozenset(
 )
 NAMES = _ELEMENTWISE.union(_CONVOLUTIONS, _POOLINGS, _PADS, ["tfl.concatenation"])
 
-_QUANTIZED = re.compile(r"!quant\.uniform<i(8|16)\b[^{]*")
+_INT8 = re.compile(r"!quant\.uniform<i8\b[^{]*")
 """With one scale for the whole tensor."""
+_INT16 = re.compile(r"!quant\.uniform<i16\b.*,[^{}:]*")
+"""With one scale and no zero point."""
 
 
 @dataclass(eq=False)
@@ -132,9 +134,10 @@ def _element_bytes(element: Attribute) -> int:
     """For the types that tflite-micro can both slice and concatenate."""
     if element == builtin.f32:
         return 4
-    if isinstance(element, OpaqueType) and (quantized := _QUANTIZED.fullmatch(element.data)):
-        return int(quantized[1]) // 8
-    raise Refusal("only tensors of f32, and quantized ones of i8 or i16, can be cut into strips")
+    for size, pattern in (1, _INT8), (2, _INT16):
+        if isinstance(element, OpaqueType) and pattern.fullmatch(element.data):
+            return size
+    raise Refusal("only tensors of f32, or of i8 or symmetric i16 with one scale, can be split")
 
 
 def _row_bytes(value: SSAValue) -> int:

@@ -51,10 +51,9 @@ class SplitSearch:
     def choices(self, rank: Callable[[SplitCost], tuple[int, ...]]) -> list[Choice]:
         """The ways to lower the peak by more than they add to the tail, from the best `rank` on."""
         found = [*self._between(self._peak, self._floor, _COARSE)]
-        if found:
-            peak = min((choice.cost for choice in found), key=rank).peak
-            high = min(int(peak / _COARSE), self._peak)
-            found += self._between(high, max(int(peak * _COARSE), self._floor), _FINE)
+        peak = min((choice.cost for choice in found), key=rank).peak if found else self._peak
+        high = min(int(peak / _COARSE), self._peak)
+        found += self._between(high, max(int(peak * _COARSE), self._floor), _FINE)
         distinct = {choice.cost: choice for choice in found}
         return [distinct[cost] for cost in sorted(distinct, key=rank)]
 
