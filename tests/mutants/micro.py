@@ -37,7 +37,7 @@ MUTANTS = [
     ("<<self._mark(number, defined=graph.outputs)>>", "pass"),
     ("self._mark(number, defined=operator.outputs, <<used=operator.inputs>>)", ""),
     ("if <<kernel.code in RESIZES_ITS_RESULT>>:", "False"),
-    ("not (is_constant or <<tensor.isVariable or>> number in in_the_tail)", ""),
+    ("<<is_placeable |= dict.fromkeys(variables, False)>>", "pass"),
     ("for number in kernel.input_numbers: <<is_placeable.setdefault(number, False)>>", "is_placeable.setdefault(number, True)"),
     ("self.code == Code.QUANTIZE <<and types == [[DType.FLOAT32], [DType.INT8]]>>", ""),
     ("if <<defaults - {1} or>> min(static, default=0) < 0:", ""),

@@ -99,14 +99,17 @@ def test_the_scratch_buffers_of_a_kernel_are_counted(last):
     assert arena(after) <= arena(before)
 
 
-def test_a_branch_runs_among_planned_tensors():
+def test_a_branch_with_a_variable_runs_among_planned_tensors():
     main = Network(Kind.FLOAT32)
     x = main.conv(main.conv(main.image(1, 24, 8, 2), 32), 4)
-    for code in Code.NEG, Code.ABS:
+    for code in Code.ADD, Code.SUB:
         branch = Network(Kind.FLOAT32)
         branch.model, branch.graph = main.model, schema.SubGraphT([], [], [], [])
         main.model.subgraphs.append(branch.graph)
-        branch.returning(branch.unary(code, branch.image(*x.shape)))
+        # The runtime looks for a variable's offset among those of the first subgraph.
+        state = branch.map(x.shape)
+        branch.graph.tensors[state.number].isVariable = True
+        branch.returning(branch.binary(code, branch.image(*x.shape), state))
     flag = main.tensor([1], Kind.BOOL, b"\1")
     y = main.layer(Code.IF, [flag, x], main.map(x.shape), schema.IfOptionsT(1, 2))
     new, before, after = compared(main.returning(main.binary(Code.MUL, x, y)))

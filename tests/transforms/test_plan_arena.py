@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from xdsl.dialects.builtin import ArrayAttr, TensorType, f32
+from xdsl.dialects.builtin import ArrayAttr, StringAttr, TensorType, f32
 from xdsl.rewriter import Rewriter
 
 import xdsl_kernelgen as kg
@@ -90,6 +90,14 @@ def test_variables_other_subgraphs_and_resized_results_are_left_to_the_runtime()
     _, subgraphs, count, *offsets = plan_of(planned(main.dump())[0])
     assert (subgraphs, count) == (2, gathered + 3)
     assert [n for n, offset in enumerate(offsets) if offset != -1] == [X, A, B, Y]
+
+
+def test_a_tensor_that_has_the_number_of_another_subgraphs_variable_is_left_too():
+    main = chain()
+    assert Graph(main.model).tensor(isVariable=True) == X
+    module = read(with_plan(main, {X: 0, A: 80, B: 0, Y: 32}))
+    module.attributes["tfl.description"] = StringAttr("changed")
+    assert plan_of(written(module))[3:10] == [-1, -1, -1, 80, -1, 0, 32]
 
 
 def test_an_input_that_is_read_again_is_not_overwritten():

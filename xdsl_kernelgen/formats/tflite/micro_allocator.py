@@ -44,17 +44,20 @@ class _LiveRanges:
 
     def __init__(self, model: Table) -> None:
         self.model, self.point = model, 0
-        self.starts: dict[tuple[int, int], int] = {}
+        self._starts: dict[tuple[int, int], int] = {}
         """By the numbers of a subgraph and a tensor."""
-        self.ends: dict[tuple[int, int], int] = {}
+        self._ends: dict[tuple[int, int], int] = {}
         self.operators: dict[Table, tuple[int, int]] = {}
         self._run(0, depth=0)
 
+    def of(self, graph: int, tensor: int) -> tuple[int, int]:
+        return self._starts.get((graph, tensor), _NEVER), self._ends.get((graph, tensor), _NEVER)
+
     def _mark(self, graph: int, defined: object = None, used: object = None) -> None:
         for tensor in items(defined):
-            self.starts.setdefault((graph, tensor), self.point)
+            self._starts.setdefault((graph, tensor), self.point)
         for tensor in items(defined) + items(used):
-            self.ends[graph, tensor] = self.point
+            self._ends[graph, tensor] = self.point
 
     def _run(self, number: int, depth: int) -> None:
         if depth > _MAX_DEPTH or self.point > _MAX_POINTS:
@@ -89,18 +92,13 @@ class _Subgraph:
         in_the_tail = {number for each in handles for number in each.output_numbers}
         placeable, found = self._placeable(), {}
         for number, tensor in enumerate(self.tensors):
-            size, key = tensor_bytes(tensor), (self._number, number)
+            size = tensor_bytes(tensor)
             if size > MAX_BYTES:
                 raise ModelError(f"its tensor {_name(tensor)} is too large for tflite-micro")
             is_constant = len(buffer_data(self._model, tensor.buffer)) > 0
             if size > 0 and not (is_constant or tensor.isVariable or number in in_the_tail):
-                start, end = (
-                    self._ranges.starts.get(key, _NEVER),
-                    self._ranges.ends.get(key, _NEVER),
-                )
-                found[number] = ArenaBuffer(
-                    start, end, size, number if number in placeable else None
-                )
+                own = number if number in placeable else None
+                found[number] = ArenaBuffer(*self._ranges.of(self._number, number), size, own)
         placeable.intersection_update(found)
         for kernel in filter(MicroKernel.works_in_place, self.kernels):
             source, result = kernel.input_numbers[0], kernel.output_numbers[0]
@@ -123,6 +121,11 @@ class _Subgraph:
                 is_placeable.setdefault(number, True)
                 if kernel.code in RESIZES_ITS_RESULT:
                     is_placeable[number] = False
+        # For a variable of any subgraph, the runtime reads the offset that has its number in the
+        # first one. It would leave the variable without memory unless that is unplanned.
+        for graph in self._model.subgraphs:
+            variables = (n for n, tensor in enumerate(items(graph.tensors)) if tensor.isVariable)
+            is_placeable |= dict.fromkeys(variables, False)
         return {number for number, holds in is_placeable.items() if holds}
 
     def points_of(self, kernel: MicroKernel) -> tuple[int, int]:
