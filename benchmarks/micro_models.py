@@ -32,7 +32,7 @@ def row(path, out):
         f"{1 - arena(after) / arena(before):.1%}",
         str(summary["layers_split"]),
         f"{multiply_adds(new) / max(multiply_adds(old), 1) - 1:.1%}",
-        f"{seconds[0] * 1e3:.1f} → {seconds[1] * 1e3:.1f}",
+        f"{seconds[0] * 1e3:.2f} → {seconds[1] * 1e3:.2f}",
         f"{len(old) / 1e3:,.0f} → {len(new) / 1e3:,.0f}",
         f"{cost.seconds:.1f}",
     ]
