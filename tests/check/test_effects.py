@@ -103,7 +103,7 @@ def test_effects_inside_an_unknown_op_are_seen():
 V = "tensor<4xf32>"
 PURE = f"""func.func @f(%x: {V}, %y: {V}) -> ({V}, {V}) {{
   %unused = "tfl.gelu"(%x) : ({V}) -> {V}
-  %a = "tfl.leaky_relu"(%x) <{{alpha = 0.5 : f32}}> : ({V}) -> {V}
+  %a = "tfl.local_response_normalization"(%x) <{{alpha = 0.5 : f32}}> : ({V}) -> {V}
   %b = arith.addf %x, %y : {V}
   return %a, %b : {V}, {V}
 }}"""
@@ -112,12 +112,17 @@ PURE = f"""func.func @f(%x: {V}, %y: {V}) -> ({V}, {V}) {{
 def test_a_pure_op_without_a_kernel_may_be_dropped():
     verdict = check(PURE, changed(PURE, "%unused", "//"), trials=4)
     assert verdict.status == "same"
-    assert "not interpreted, only compared by use: tfl.gelu, tfl.leaky_relu" in str(verdict)
+    assert (
+        "not interpreted, only compared by use: tfl.gelu, tfl.local_response_normalization"
+        in str(verdict)
+    )
 
 
-@pytest.mark.parametrize("name", ["tfl.leaky_relu", "my.unregistered", "tosa.unregistered"])
+@pytest.mark.parametrize(
+    "name", ["tfl.local_response_normalization", "my.unregistered", "tosa.unregistered"]
+)
 def test_a_difference_that_rests_on_an_op_without_a_kernel_is_inconclusive(name):
-    before = changed(PURE, "tfl.leaky_relu", name)
+    before = changed(PURE, "tfl.local_response_normalization", name)
     for after in (
         changed(before, '"(%x) <', '"(%y) <'),
         changed(before, "0.5", "0.25"),
