@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
+from xdsl_kernelgen.formats import files
+
 _TYPE_NAMES = {value: name for name, value in vars(schema.TensorType).items() if name.isupper()}
 
 
@@ -27,8 +29,7 @@ def _plan_of(model: Any) -> list[int] | None:
 
 def plan_report(path: str) -> tuple[bool, str] | None:
     """Whether the plan in this file is right, and a sentence on it. `None` if it has no plan."""
-    with open(path, "rb") as file:
-        model = schema.ModelT.InitFromPackedBuf(file.read())
+    model = schema.ModelT.InitFromPackedBuf(files.read_bytes(path))
     if (numbers := _plan_of(model)) is None:
         return None
     count, graph = sum(len(each.tensors or ()) for each in model.subgraphs), model.subgraphs[0]

@@ -46,8 +46,8 @@ def micro_model(module: ModuleOp) -> MicroModel:
     """What tflite-micro would allocate for the file that `write_tflite` makes of `module`.
 
     Raises `KernelgenError` if that is not known, or if a change to the model could not be written.
+    Call `require_extra` first.
     """
-    require_extra()
     from xdsl_kernelgen.formats.tflite import exporter
 
     return exporter.micro_model(module)

@@ -187,6 +187,7 @@ def memory_of(model: Table, ops: Sequence[Operation]) -> MicroModel:
         graph.require_known_sizes()
     tensors = [tensor for graph in graphs for tensor in graph.tensors]
     kernels = [kernel for graph in graphs for kernel in graph.kernels]
+    kernel_bytes = {kernel: NODE_BYTES + kernel.state_bytes() for kernel in kernels}
     activations = [each for graph in graphs for each in graph.activations()]
     scratch = [each for graph in graphs for each in graph.scratch_buffers()]
     resources = {name: size for graph in graphs for name, size in graph.resources().items()}
@@ -194,14 +195,14 @@ def memory_of(model: Table, ops: Sequence[Operation]) -> MicroModel:
     tail = _INTERPRETER_BYTES + _SUBGRAPH_BYTES * len(graphs) + _HANDLE_BYTES * len(scratch)
     tail += _PORT_BYTES * len(graphs[0].inputs + items(model.subgraphs[0].outputs))
     tail += TENSOR_BYTES * len(tensors) + sum(tensor_bytes(t) for t in tensors if t.isVariable)
-    tail += sum(NODE_BYTES + kernel.state_bytes() for kernel in kernels)
+    tail += sum(kernel_bytes.values())
     tail += sum(_RESOURCE_BYTES + size for size in resources.values())
     # A scratch buffer has a request too, which is no larger than an entry.
     loading = _LOADING_BYTES + _LOADING_ENTRY_BYTES * (len(tensors) + 2 * len(scratch))
     loading += _LOADING_BUFFER_BYTES * len(activations + scratch)
 
     operators = [
-        MicroOperator(op, graphs[0].points_of(kernel)[0], NODE_BYTES + kernel.state_bytes())
+        MicroOperator(op, graphs[0].points_of(kernel)[0], kernel_bytes[kernel])
         for op, kernel in zip(ops, graphs[0].kernels, strict=True)
     ]
     unknown = next((each.unknown_name for each in kernels if each.unknown_name is not None), None)
